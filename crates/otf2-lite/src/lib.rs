@@ -21,7 +21,7 @@ pub use model::table::Field;
 pub use model::value::Value;
 pub use part::Part;
 pub use read::{
-    Archive, Communicator, Definitions, EventReader, Members, MergedEvents, Record, Visitor,
-    find_anchors,
+    Archive, Communicator, Definitions, EventReader, Lane, Members, MergedEvents, Record,
+    RegionKey, Visitor, find_anchors,
 };
 pub use write::{ArchiveWriter, EventWriter};

@@ -87,7 +87,7 @@ impl<'a> Run<'a> {
             let records = &worker.records;
             [
                 records.sends.len(),
-                records.completions.len(),
+                records.receives.len(),
                 records.attendances.len(),
             ] != [0; 3]
         });

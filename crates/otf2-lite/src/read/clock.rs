@@ -31,6 +31,14 @@ impl Step {
         (time.wrapping_sub(self.first) <= self.length).then(|| time.wrapping_add_signed(self.shift))
     }
 
+    /// If a global time lies in this step: the shift, and the last global time that does.
+    #[inline(always)]
+    pub(super) fn rest_from(&self, time: u64) -> Option<(u64, u64)> {
+        let local = time.wrapping_sub(self.shift as u64);
+        let ahead = self.length.checked_sub(local.wrapping_sub(self.first))?;
+        Some((self.shift as u64, time + ahead.min(!time).min(!local)))
+    }
+
     #[inline(always)]
     pub(super) fn correct(&mut self, time: u64, clock: &Clock) -> u64 {
         if self.apply(time).is_none() {

@@ -1,6 +1,7 @@
 //! Which of a thread's calls others waited for.
 
 use std::collections::VecDeque;
+use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 
@@ -61,24 +62,14 @@ impl Blames {
         *head = self.links.push(Link { blame, next: *head });
     }
 
-    #[inline(always)]
-    pub fn has_any(&mut self, call: u32) -> bool {
-        self.head(call) != NONE
+    /// Where the lists of a range's first calls start, or `NONE`.
+    pub fn heads(&mut self, calls: Range<u32>) -> &[u32] {
+        self.heads.piece(calls)
     }
 
+    /// Puts a list into `blames`, in an order that does not depend on how they came.
     #[inline(always)]
-    fn head(&mut self, call: u32) -> u32 {
-        match call < self.heads.len() {
-            true => self.heads.get(call),
-            false => NONE,
-        }
-    }
-
-    /// Replaces `blames` by those of `call`, in an order that does not depend on how they came.
-    #[inline(always)]
-    pub fn of(&mut self, call: u32, blames: &mut Vec<Blame>) {
-        blames.clear();
-        let mut next = self.head(call);
+    pub fn list(&mut self, mut next: u32, blames: &mut Vec<Blame>) {
         while next != NONE {
             let link = self.links.get(next);
             blames.push(link.blame);

@@ -48,9 +48,9 @@ impl Inbox {
         None
     }
 
-    /// Hands over the claims on a point of this kind, if all have come.
+    /// Moves the claims on a point of this kind to the empty `due`, if all have come.
     #[inline(always)]
-    pub fn take(&mut self, point: &Point, kind: usize, mut due: impl FnMut(Box<Claim>)) -> bool {
+    pub fn take(&mut self, point: &Point, kind: usize, due: &mut Vec<Box<Claim>>) -> bool {
         if self.call.replace(point.call) != Some(point.call) {
             // What is left belongs to points that were given up.
             self.present.clear();
@@ -65,13 +65,13 @@ impl Inbox {
             usize::from(claim.kind) == kind && (point.is_cause == 0 || is_partner)
         };
         let (claims, wanted) = (&mut self.present, point.waiters as usize);
-        if claims.len() < wanted || claims.iter().filter(|claim| is_due(claim)).count() < wanted {
+        if claims.len() < wanted {
             return false;
         }
-        for index in (0..claims.len()).rev() {
-            if is_due(&claims[index]) {
-                due(claims.swap_remove(index));
-            }
+        match claims.iter().filter(|claim| is_due(claim)).count() {
+            count if count < wanted => return false,
+            count if count == claims.len() => std::mem::swap(claims, due),
+            _ => due.extend(claims.extract_if(.., |claim| is_due(claim))),
         }
         true
     }

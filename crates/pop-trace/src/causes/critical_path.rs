@@ -6,6 +6,7 @@
 //! ```
 
 use super::history::{History, Point};
+use super::sums::Sums;
 use crate::Result;
 use crate::exchange::{Exchange, Machine, Notes, Standing};
 use crate::report::Metric;
@@ -49,7 +50,7 @@ pub(super) fn walk(
         walker.arrivals.push(call);
     }
     let process_of = |location| layout.process_of(LocationId(location)).0;
-    exchange.run(&mut walkers, first, process_of, &mut ())?;
+    exchange.run(&mut walkers, first, process_of, &mut Sums::default())?;
     let joins = walkers.iter().any(|walker| walker.joins);
     let joins = exchange.share(joins)?.contains(&true);
     walkers.into_iter().for_each(|walker| walker.book(joins));
@@ -92,7 +93,7 @@ impl<'a> Walker<'a> {
         self.near
     }
 
-    fn follow(&mut self, call: u32, notes: &mut Notes<u32>) {
+    fn follow(&mut self, call: u32, sums: &mut Sums, notes: &mut Notes<u32>) {
         let next = self.find(call);
         let History {
             points,
@@ -121,9 +122,10 @@ impl<'a> Walker<'a> {
             if std::mem::replace(&mut point.is_critical, 1) == 1 {
                 return;
             }
-            work.stretches.for_each_in(point.cut..end, |_, stretch| {
-                self.ticks[stretch.node as usize] += { stretch.ticks }.max(0) as u64;
-            });
+            work.sum(point.cut..end, paths.len() as u32, sums);
+            for sum in sums.as_slice() {
+                self.ticks[sum.node as usize] += { sum.ticks }.max(0) as u64;
+            }
             end = point.cut;
             self.joins |= index == *settled;
             let crosses = match point.metric() {
@@ -151,11 +153,11 @@ impl<'a> Walker<'a> {
 
 impl Machine for Walker<'_> {
     type Note = u32;
-    type Shared = ();
+    type Shared = Sums;
 
-    fn run(&mut self, _: u64, _: &mut (), notes: &mut Notes<u32>) {
+    fn run(&mut self, _: u64, sums: &mut Sums, notes: &mut Notes<u32>) {
         while let Some(call) = self.arrivals.pop() {
-            self.follow(call, notes);
+            self.follow(call, sums, notes);
         }
     }
 

@@ -47,21 +47,24 @@ pub(super) struct Point {
     pub is_critical: u8,
 }
 
+/// Whether a metric's code is that of a wait for the other side of a message.
+#[inline(always)]
+pub(super) fn is_message(metric: u8) -> bool {
+    metric == Metric::LateSender as u8 || metric == Metric::LateReceiver as u8
+}
+
+/// Whether such a wait involves single processes, and not a whole communicator.
+#[inline(always)]
+pub(super) fn names_partners(metric: u8) -> bool {
+    is_message(metric)
+        || metric == Metric::LateBroadcast as u8
+        || metric == Metric::EarlyReduce as u8
+}
+
 impl Point {
     #[inline]
     pub fn metric(&self) -> Metric {
         Metric::from_code(self.metric)
-    }
-
-    #[inline]
-    pub fn is_message(&self) -> bool {
-        matches!(self.metric(), Metric::LateSender | Metric::LateReceiver)
-    }
-
-    /// Whether it involves single processes, and not a whole communicator.
-    #[inline]
-    pub fn names_partners(&self) -> bool {
-        self.is_message() || matches!(self.metric(), Metric::LateBroadcast | Metric::EarlyReduce)
     }
 
     #[inline]

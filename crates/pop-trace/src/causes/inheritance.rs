@@ -2,7 +2,10 @@
 
 use std::collections::BinaryHeap;
 
+use super::costs::{Account, Costs};
+use super::history::{Point, is_message};
 use crate::report::Metric;
+use crate::store::NONE;
 
 /// The kinds of delay cost: the short-term and the long-term metric of each.
 pub(super) const COSTS: [(Metric, Metric); 8] = [
@@ -15,25 +18,28 @@ pub(super) const COSTS: [(Metric, Metric); 8] = [
     (Metric::DelayTeamBarrier, Metric::DelayTeamBarrierLater),
     (Metric::DelayIdle, Metric::DelayIdleLater),
 ];
-pub(super) const TEAM_BARRIER: usize = 6;
-pub(super) const IDLE: usize = 7;
+const TEAM_BARRIER: usize = 6;
+const IDLE: usize = 7;
 
 /// One number for each of [`COSTS`].
 pub(super) type ByKind = [f64; COSTS.len()];
 
-/// The place in [`COSTS`] of a wait's metric, if it has delay costs.
-#[inline]
-pub(super) fn kind_of(wait: Metric) -> Option<usize> {
-    Some(match wait {
-        Metric::LateSender => 0,
-        Metric::LateReceiver => 1,
-        Metric::BarrierWait => 2,
-        Metric::WaitNxN => 3,
-        Metric::LateBroadcast => 4,
-        Metric::EarlyReduce => 5,
-        Metric::ExplicitBarrier | Metric::ImplicitBarrier => TEAM_BARRIER,
-        _ => return None,
-    })
+/// The place in [`COSTS`] of a wait's metric, given by its code, if it has delay costs.
+#[inline(always)]
+pub(super) fn kind_of(metric: u8) -> Option<usize> {
+    const KINDS: [u8; 256] = {
+        let mut kinds = [u8::MAX; 256];
+        kinds[Metric::LateSender as usize] = 0;
+        kinds[Metric::LateReceiver as usize] = 1;
+        kinds[Metric::BarrierWait as usize] = 2;
+        kinds[Metric::WaitNxN as usize] = 3;
+        kinds[Metric::LateBroadcast as usize] = 4;
+        kinds[Metric::EarlyReduce as usize] = 5;
+        kinds[Metric::ExplicitBarrier as usize] = TEAM_BARRIER as u8;
+        kinds[Metric::ImplicitBarrier as usize] = TEAM_BARRIER as u8;
+        kinds
+    };
+    Some(usize::from(KINDS[usize::from(metric)])).filter(|&kind| kind < COSTS.len())
 }
 
 /// Factors that apply from the present point back to some earlier one. The walk goes backwards.
@@ -87,18 +93,37 @@ impl Inheritance {
 
     #[inline(always)]
     pub fn is_empty(&self) -> bool {
-        self.factors.is_empty()
+        self.factors.is_empty() && self.propagating.is_empty()
     }
 
-    /// The sums of the factors at the present point.
-    #[inline(always)]
-    pub fn total(&self) -> ByKind {
-        self.total
-    }
-
-    /// The largest factor of a point-to-point wait at the present point.
-    #[inline(always)]
-    pub fn propagating(&self) -> Option<f64> {
-        (self.propagating.peek()).map(|largest| f64::from_bits(largest.0))
+    /// Lists the long-term costs of the present point's wait, during which so many threads were
+    /// `idle`, and books how much of it went on to cause other point-to-point waits.
+    pub fn pass_on(
+        &self,
+        point: &Point,
+        kind: usize,
+        idle: u32,
+        costs: &mut Costs,
+        inherited: &mut Vec<(u8, f64)>,
+    ) {
+        let wait = point.wait as i64 as f64;
+        if let Some(&(largest, _)) = self.propagating.peek()
+            && is_message(point.metric)
+            && point.node != NONE
+        {
+            costs.add(
+                Account::Propagating(kind),
+                point.node,
+                f64::from_bits(largest) * wait,
+            );
+        }
+        let mut factors = self.total;
+        factors[IDLE] += f64::from(idle);
+        if kind == TEAM_BARRIER {
+            factors[TEAM_BARRIER] = 0.0;
+        }
+        for (kind, factor) in (0..).zip(factors).filter(|it| it.1 > 0.0) {
+            inherited.push((kind, factor * wait));
+        }
     }
 }

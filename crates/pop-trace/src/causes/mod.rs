@@ -20,6 +20,7 @@ mod impact;
 mod inheritance;
 mod points;
 mod previous;
+mod sums;
 mod timeline;
 
 use rayon::prelude::*;

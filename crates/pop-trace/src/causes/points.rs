@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::blame::{Blame, Blames};
 use super::blamer::Progress;
 use super::divide::Divide;
-use super::history::{History, Point};
+use super::history::{History, Point, is_message, names_partners};
 use super::previous::Previous;
 use super::timeline::Activities;
 use crate::exchange::Parcel;
@@ -19,13 +19,23 @@ use crate::source::{CommId, Layout, LocationId, ProcessId, Ticks};
 use crate::store::{Log, NONE};
 use crate::waits::{Closed, Wait};
 
+/// Calls that are looked through at once.
+const AT_ONCE: u32 = 512;
+
+/// A call with its index, and how much of the timeline lies before it.
+struct Place<'a> {
+    call: &'a Call,
+    index: u32,
+    cut: u32,
+}
+
 pub(super) struct Writer<'a> {
     pub history: History,
     blames: Blames,
     /// What the matching had closed in earlier rounds, until it is written.
     closed: VecDeque<Closed>,
-    /// How many calls and how much of the timeline are written.
-    written: (u32, u32),
+    /// How many calls are written.
+    written: u32,
     /// The first wait that is not discarded.
     first_wait: u32,
     activities: Activities,
@@ -52,7 +62,7 @@ impl<'a> Writer<'a> {
             history: History::new(process, location, &settings.store),
             blames: Blames::new(&settings.store),
             closed: VecDeque::new(),
-            written: (0, 0),
+            written: 0,
             first_wait: 0,
             activities: Activities::default(),
             waited: 0,
@@ -65,7 +75,7 @@ impl<'a> Writer<'a> {
 
     /// Writes a master's closed calls that end by `time`, and frees their records.
     pub fn write_until(&mut self, records: &mut Records, progress: Progress, time: Ticks) {
-        let calls = self.written.0..progress.closed.calls;
+        let calls = self.written..progress.closed.calls;
         self.activities.add_plain_nodes(progress.nodes);
         if !calls.is_empty() && records.calls.at(calls.start).leave <= time {
             self.history.roll();
@@ -73,9 +83,12 @@ impl<'a> Writer<'a> {
             self.closed.push_back(progress.closed);
             records.calls.warm(calls.clone());
             records.waits.warm(self.first_wait..records.waits.len());
-            let end = records.cuts.get(calls.end - 1);
-            records.timeline.warm(self.written.1..end);
-            self.write(records, calls.end, time);
+            let end = records
+                .calls
+                .partition_point(calls, |call| call.leave <= time);
+            let stretches = self.history.work.stretches.len()..records.cuts.get(end - 1);
+            records.timeline.warm(stretches);
+            self.write(records, end);
             self.discard_written(records);
         }
         records.park();
@@ -84,7 +97,7 @@ impl<'a> Writer<'a> {
     }
 
     fn discard_written(&mut self, records: &mut Records) {
-        let (calls, timeline) = self.written;
+        let (calls, timeline) = (self.written, self.history.work.stretches.len());
         records.calls.discard_before(calls);
         records.cuts.discard_before(calls);
         records.timeline.discard_before(timeline);
@@ -113,14 +126,13 @@ impl<'a> Writer<'a> {
         };
         (self.activities).set_nodes((0..).zip(&ledger.paths).map(first));
         // Only threads have a timeline, so the calls of an accelerator are no points.
-        self.write(records, records.cuts.len(), Ticks::MAX);
+        self.write(records, records.cuts.len());
         let rest = records.timeline.len();
         self.add_timeline(&mut records.timeline, rest);
         *records = Records::new(&settings.store);
         self.blames = Blames::new(&settings.store);
 
         let history = &mut self.history;
-        self.activities.write(&mut history.work);
         history.due = history.points.len() - 1;
         history.paths.clone_from(&ledger.paths);
         if self.layout.master_of(history.process) == ledger.location {
@@ -132,7 +144,7 @@ impl<'a> Writer<'a> {
         history.park();
     }
 
-    fn write(&mut self, records: &mut Records, end: u32, until: Ticks) {
+    fn write(&mut self, records: &mut Records, end: u32) {
         if self.history.points.is_empty() {
             self.history.points.push(Point {
                 node: NONE,
@@ -140,155 +152,173 @@ impl<'a> Writer<'a> {
                 ..Point::zeroed()
             });
         }
-        let mut blames = Vec::new();
-        while self.written.0 < end {
-            let Records {
-                calls,
-                cuts,
-                timeline,
-                waits,
-                ..
-            } = records;
-            for call in calls.piece(self.written.0..end) {
-                if call.leave > until {
-                    return;
-                }
-                let index = self.written.0;
-                self.written.0 += 1;
-                // The timeline waits for the next call that makes a difference.
-                if call.wait != NONE || call.node == NONE || self.blames.has_any(index) {
-                    self.blames.of(index, &mut blames);
-                    self.add_timeline(timeline, cuts.get(index));
-                    let wait = (call.wait != NONE).then(|| waits.at(call.wait));
-                    self.add_call(index, call, wait, &blames);
-                }
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn add_timeline(&mut self, timeline: &mut Log<Stretch>, end: u32) {
-        let range = std::mem::replace(&mut self.written.1, end)..end;
-        let is_serial = self.open_forks == 0;
-        timeline.for_each_in(
-            range,
-            #[inline(always)]
-            |_, stretch| self.activities.add(stretch.node, stretch.ticks, is_serial),
-        );
-    }
-
-    #[inline(always)]
-    fn add_call(&mut self, index: u32, call: &Call, wait: Option<&Wait>, blames: &[Blame]) {
-        if call.node == NONE {
-            self.open_forks = self.open_forks.saturating_sub(1);
-            return;
-        }
-        for blame in blames {
-            let metric = Metric::from_code(blame.metric as u8);
-            if matches!(metric, Metric::LateSender | Metric::LateReceiver) {
-                let completion = call.leave.saturating_sub(blame.leave) as i64;
-                let point = Point {
-                    partner: blame.waiter,
-                    partner_call: blame.waiter_call,
-                    since: self.previous.involving(blame.waiter_process, self.layout),
-                    waiters: 1,
-                    is_cause: 1,
-                    ..self.point(index, call, metric, 0, completion)
+        let Records {
+            calls,
+            cuts,
+            timeline,
+            waits,
+            ..
+        } = records;
+        let (mut blames, mut eventful, start) = (Vec::new(), Vec::new(), self.written);
+        self.blames.extend_to(end);
+        while self.written < end {
+            let first = self.written;
+            let heads = self.blames.heads(first..end.min(first + AT_ONCE));
+            let calls = calls.piece(first..first + heads.len() as u32);
+            self.written += calls.len() as u32;
+            for &(offset, head) in find_eventful(calls, heads, &mut eventful) {
+                let (index, call) = (first + offset, &calls[offset as usize]);
+                let place = Place {
+                    index,
+                    call,
+                    cut: cuts.get(index),
                 };
-                let number = self.history.points.push(point);
-                self.previous.involve(blame.waiter_process, number);
+                if call.node == NONE {
+                    self.add_timeline(timeline, place.cut);
+                    self.open_forks = self.open_forks.saturating_sub(1);
+                    continue;
+                }
+                blames.clear();
+                if head != NONE {
+                    self.blames.list(head, &mut blames);
+                    self.add_causes(&place, &blames);
+                }
+                if call.wait != NONE {
+                    self.add_wait(&place, waits.at(call.wait), &blames, timeline);
+                }
             }
         }
-        if let Some(wait) = wait.filter(|wait| wait.metric() != Metric::NonBlockingWait) {
-            if blames.is_empty() && self.may_be_divide(call, wait) {
-                let (time, causer) = (wait.until, [wait.causer, wait.causer_call]);
-                let number = self.history.points.len();
-                self.history.candidates.add(Divide { time, causer }, number);
-            }
-            self.awaited = self.awaited.max(wait.until);
-            self.add_wait(index, call, wait, blames);
+        if start < end {
+            self.add_timeline(timeline, cuts.get(end - 1));
         }
+    }
+
+    /// The timeline waits until the thread's work changes between serial and parallel.
+    fn add_timeline(&mut self, timeline: &mut Log<Stretch>, end: u32) {
+        (self.activities).take(timeline, end, self.open_forks == 0, &mut self.history.work);
+    }
+
+    #[inline(always)]
+    fn add_causes(&mut self, place: &Place, blames: &[Blame]) {
+        for blame in blames.iter().filter(|blame| is_message(blame.metric as u8)) {
+            let number = self.history.points.len();
+            let since = self
+                .previous
+                .meet_process(blame.waiter_process, number, self.layout);
+            let completion = place.call.leave.saturating_sub(blame.leave) as i64;
+            let point = Point {
+                partner: blame.waiter,
+                partner_call: blame.waiter_call,
+                since,
+                waiters: 1,
+                is_cause: 1,
+                ..self.point(place, blame.metric as u8, 0, completion)
+            };
+            self.history.points.push(point);
+        }
+    }
+
+    #[inline(always)]
+    fn add_wait(
+        &mut self,
+        place: &Place,
+        wait: &Wait,
+        blames: &[Blame],
+        timeline: &mut Log<Stretch>,
+    ) {
+        let (call, number) = (place.call, self.history.points.len());
+        let is_serial = self.open_forks == 0;
+        let (mut work, mut delay) = (-(wait.ticks as i64), wait.ticks);
+        let (mut since, mut comm, mut list) = (0, NONE, NONE);
+        if is_message(wait.metric) {
+            let causer = self.layout.process_of(LocationId(wait.causer)).0;
+            since = self.previous.meet_process(causer, number, self.layout);
+        } else {
+            match wait.metric() {
+                Metric::NonBlockingWait => return,
+                Metric::Fork => {
+                    self.add_timeline(timeline, place.cut);
+                    self.open_forks += u32::from(wait.causer == self.history.location);
+                    work += (call.leave - call.enter) as i64;
+                    self.previous.meet_team(number);
+                }
+                Metric::ExplicitBarrier | Metric::ImplicitBarrier => {
+                    delay += wait.beyond;
+                    (since, list) = (self.previous.meet_team(number), self.list_ties(blames));
+                }
+                _ => {
+                    (comm, list) = (wait.comm, self.history.lists.len());
+                    since = self.meet_members(call, wait, blames, number);
+                }
+            }
+        }
+        self.awaited = self.awaited.max(wait.until);
+        self.waited += wait.ticks;
+        let point = Point {
+            delay,
+            partner: wait.causer,
+            partner_call: wait.causer_call,
+            since,
+            waiters: wait.waiters,
+            comm,
+            list,
+            is_serial: is_serial.into(),
+            ..self.point(place, wait.metric, wait.ticks, wait.completion)
+        };
+        self.history.points.push(point);
+        let own = timeline.get_mut(place.cut);
+        own.ticks = own.ticks.wrapping_add(work);
+    }
+
+    /// Takes part in a collective, and returns the previous point that involves its causer.
+    #[inline(always)]
+    fn meet_members(&mut self, call: &Call, wait: &Wait, blames: &[Blame], number: u32) -> u32 {
+        let members = (self.layout.comm(CommId(wait.comm))).map_or(&[][..], |comm| comm.members());
+        let has_all = members.len() == self.layout.processes.len();
+        if has_all && blames.is_empty() && self.may_be_divide(call, wait) {
+            let (time, causer) = (wait.until, [wait.causer, wait.causer_call]);
+            self.history.candidates.add(Divide { time, causer }, number);
+        }
+        let causer = self.layout.process_of(LocationId(wait.causer)).0;
+        let since = self.previous.involving(causer, self.layout);
+        if wait.waiters > 0 {
+            self.list_previous_points(members);
+        }
+        if !names_partners(wait.metric) {
+            self.previous.meet(wait.comm, has_all, number);
+        } else if wait.waiters > 0 {
+            (blames.iter()).for_each(|it| self.previous.involve(it.waiter_process, number));
+        } else {
+            self.previous.involve(causer, number);
+        }
+        since
     }
 
     #[inline(always)]
     fn may_be_divide(&self, call: &Call, wait: &Wait) -> bool {
-        matches!(wait.metric(), Metric::BarrierWait | Metric::WaitNxN)
+        (wait.is(Metric::BarrierWait) || wait.is(Metric::WaitNxN))
             && (self.awaited < wait.until && wait.until < call.leave)
             && (wait.ticks > 0 || wait.causer == self.history.location)
-            && self.has_all(wait.comm)
     }
 
     #[inline(always)]
-    fn has_all(&self, comm: u32) -> bool {
-        let members = self.layout.comm(CommId(comm)).map(|it| it.members().len());
-        members == Some(self.layout.processes.len())
-    }
-
-    #[inline(always)]
-    fn point(
-        &mut self,
-        index: u32,
-        call: &Call,
-        metric: Metric,
-        wait: Ticks,
-        completion: i64,
-    ) -> Point {
-        self.activities.write(&mut self.history.work);
-        self.waited += wait;
-        let length = call.leave - call.enter;
+    fn point(&self, place: &Place, metric: u8, wait: Ticks, completion: i64) -> Point {
+        let length = place.call.leave - place.call.enter;
         Point {
-            time: call.enter,
+            time: place.call.enter,
             wait,
             delay: wait,
             waited: self.waited,
             trim: (wait as i64 - length as i64).wrapping_add(completion),
-            cut: self.history.work.stretches.len(),
-            node: self.activities.node_for(call.node),
-            call: index,
+            cut: place.cut,
+            node: self.activities.node_for(place.call.node),
+            call: place.index,
             comm: NONE,
             list: NONE,
-            metric: metric as u8,
+            metric,
             is_serial: (self.open_forks == 0).into(),
             ..Point::zeroed()
         }
-    }
-
-    #[inline(always)]
-    fn add_wait(&mut self, index: u32, call: &Call, wait: &Wait, blames: &[Blame]) {
-        let (metric, number) = (wait.metric(), self.history.points.len());
-        let mut point = Point {
-            partner: wait.causer,
-            partner_call: wait.causer_call,
-            waiters: wait.waiters,
-            ..self.point(index, call, metric, wait.ticks, wait.completion)
-        };
-        let mut work = -(wait.ticks as i64);
-        if metric == Metric::Fork {
-            self.open_forks += u32::from(wait.causer == self.history.location);
-            work += (call.leave - call.enter) as i64;
-            self.previous.meet_team(number);
-        } else if point.is_team_barrier() {
-            point.delay += wait.beyond;
-            point.since = self.previous.meet_team(number);
-            point.list = self.list_ties(blames);
-        } else {
-            let causer = self.layout.process_of(LocationId(wait.causer)).0;
-            point.since = self.previous.involving(causer, self.layout);
-            if !point.is_message() {
-                point.comm = wait.comm;
-                point.list = self.list_previous_points(wait);
-            }
-            if !point.names_partners() {
-                self.previous
-                    .meet(wait.comm, self.has_all(wait.comm), number);
-            } else if wait.waiters > 0 {
-                (blames.iter()).for_each(|it| self.previous.involve(it.waiter_process, number));
-            } else {
-                self.previous.involve(causer, number);
-            }
-        }
-        self.history.points.push(point);
-        self.activities.add(call.node, work, self.open_forks == 0);
     }
 
     fn list_ties(&mut self, blames: &[Blame]) -> u32 {
@@ -302,16 +332,27 @@ impl<'a> Writer<'a> {
         start
     }
 
-    #[inline(always)]
-    fn list_previous_points(&mut self, wait: &Wait) -> u32 {
-        let start = self.history.lists.len();
-        if wait.waiters > 0
-            && let Some(comm) = self.layout.comm(CommId(wait.comm))
-        {
-            for member in comm.members() {
-                (self.history.lists).push(self.previous.involving(member.0, self.layout));
-            }
+    #[inline(never)]
+    fn list_previous_points(&mut self, members: &[ProcessId]) {
+        for member in members {
+            (self.history.lists).push(self.previous.involving(member.0, self.layout));
         }
-        start
     }
+}
+
+/// The offsets of the calls that make a difference, with the heads of their blames. Which they are
+/// is anybody's guess, so there is no branch.
+#[inline(never)]
+fn find_eventful<'a>(
+    calls: &[Call],
+    heads: &[u32],
+    found: &'a mut Vec<(u32, u32)>,
+) -> &'a [(u32, u32)] {
+    found.resize(calls.len(), (0, 0));
+    let (found, mut count) = (&mut found[..], 0);
+    for ((offset, call), &head) in (0..).zip(calls).zip(heads) {
+        found[count] = (offset, head);
+        count += usize::from((call.wait & head != NONE) | (call.node == NONE));
+    }
+    &found[..count]
 }

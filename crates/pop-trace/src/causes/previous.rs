@@ -53,13 +53,23 @@ impl Previous {
         }
     }
 
+    /// Involves a process, and returns the previous point that did.
+    #[inline(always)]
+    pub fn meet_process(&mut self, process: u32, point: u32, layout: &Layout) -> u32 {
+        let direct = std::mem::replace(self.processes.get_or(process.into(), || 0), point);
+        self.latest_since(direct, process, layout)
+    }
+
     #[inline(always)]
     pub fn involving(&mut self, process: u32, layout: &Layout) -> u32 {
-        let direct = self
-            .processes
-            .get(process.into())
-            .map_or(0, |point| *point)
-            .max(self.with_all);
+        let direct = self.processes.get(process.into()).map_or(0, |point| *point);
+        self.latest_since(direct, process, layout)
+    }
+
+    /// The later of a point and the latest meeting with a process.
+    #[inline(always)]
+    fn latest_since(&self, direct: u32, process: u32, layout: &Layout) -> u32 {
+        let direct = direct.max(self.with_all);
         match self.with_some > direct {
             true => self.search_meetings(process, direct, layout),
             false => direct,

@@ -2,21 +2,22 @@
 
 use std::ops::Range;
 
+use super::sums::Sums;
 use crate::report::{Ledger, Metric};
+use crate::scan::NodeId;
 use crate::scan::records::Stretch;
-use crate::scan::{NodeId, Sums};
 use crate::store::{Log, NONE, Store};
 
 /// Up to this many stretches are cheaper to pass on than to add up.
 const FEW: usize = 24;
+/// Stretches that are copied at once, and are then still in the cache.
+const COPIED: u32 = 1024;
 
 /// A thread's work as its history is written.
 #[derive(Debug, Default)]
 pub(super) struct Activities {
     /// By node.
     nodes: Vec<Activity>,
-    /// The work since the last point.
-    pending: Sums,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -24,8 +25,7 @@ struct Activity {
     /// The node that takes this one's time, or `NONE`.
     heir: NodeId,
     /// The work outside parallel regions, and that inside.
-    serial: i64,
-    parallel: i64,
+    ticks: [i64; 2],
 }
 
 impl Activities {
@@ -48,22 +48,25 @@ impl Activities {
         self.nodes[node as usize].heir
     }
 
-    #[inline(always)]
-    pub fn add(&mut self, node: NodeId, ticks: i64, is_serial: bool) {
-        let activity = &mut self.nodes[node as usize];
-        if activity.heir != NONE {
-            self.pending.add(activity.heir, ticks);
-            match is_serial {
-                true => activity.serial = activity.serial.wrapping_add(ticks),
-                false => activity.parallel = activity.parallel.wrapping_add(ticks),
+    /// Makes work of the timeline up to `end`. Each stretch keeps its index.
+    pub fn take(
+        &mut self,
+        timeline: &mut Log<Stretch>,
+        end: u32,
+        is_serial: bool,
+        work: &mut Work,
+    ) {
+        let (nodes, work) = (&mut self.nodes[..], &mut work.stretches);
+        while work.len() < end {
+            let piece = timeline.piece(work.len()..end.min(work.len().saturating_add(COPIED)));
+            let mut added = work.len()..work.len() + piece.len() as u32;
+            work.extend(piece);
+            while !added.is_empty() {
+                let stretches = work.piece_mut(added.clone());
+                added.start += stretches.len() as u32;
+                add_up(stretches, nodes, usize::from(!is_serial));
             }
         }
-    }
-
-    /// Writes out the work since the last point.
-    #[inline(always)]
-    pub fn write(&mut self, work: &mut Work) {
-        self.pending.write(&mut work.stretches);
     }
 
     /// Books each call path's activity, and what the serial work costs in idle threads.
@@ -71,14 +74,29 @@ impl Activities {
         let mut totals = vec![[0_i64; 2]; self.nodes.len()];
         for activity in self.nodes {
             if let Some([all, serial]) = totals.get_mut(activity.heir as usize) {
-                *serial = serial.wrapping_add(activity.serial);
-                *all = all.wrapping_add(activity.serial.wrapping_add(activity.parallel));
+                let [outside, inside] = activity.ticks;
+                *serial = serial.wrapping_add(outside);
+                *all = all.wrapping_add(outside.wrapping_add(inside));
             }
         }
         for (node, [all, serial]) in (0..).zip(totals) {
             ledger.add_share(Metric::CriticalActivities, node, all.max(0) as f64);
             let idle = serial.max(0) as f64 * f64::from(workers);
             ledger.add_share(Metric::DelayIdle, node, idle);
+        }
+    }
+}
+
+/// Adds stretches to one of their nodes' two sums, and passes them to the heirs.
+#[inline(never)]
+fn add_up(stretches: &mut [Stretch], nodes: &mut [Activity], sum: usize) {
+    for stretch in stretches {
+        let activity = &mut nodes[stretch.node as usize];
+        activity.ticks[sum % 2] = activity.ticks[sum % 2].wrapping_add(stretch.ticks);
+        match activity.heir {
+            heir if heir == stretch.node => {}
+            NONE => (stretch.node, stretch.ticks) = (0, 0),
+            heir => stretch.node = heir,
         }
     }
 }
@@ -117,9 +135,7 @@ impl Work {
         nodes: u32,
         sums: &'a mut Sums,
     ) -> &'a [Stretch] {
-        if (1..=FEW).contains(&range.len())
-            && self.stretches.piece(range.clone()).len() == range.len()
-        {
+        if range.len() <= FEW && self.stretches.is_one_piece(&range) {
             return self.stretches.piece(range);
         }
         self.sum(range, nodes, sums);
@@ -127,7 +143,7 @@ impl Work {
     }
 
     /// Replaces `sums` by those of some stretches, in a thread with this many nodes.
-    #[inline(always)]
+    #[inline(never)]
     pub fn sum(&mut self, range: Range<u32>, nodes: u32, sums: &mut Sums) {
         sums.clear();
         let spacing = nodes.saturating_mul(4).max(32);

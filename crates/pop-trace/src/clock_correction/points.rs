@@ -78,7 +78,7 @@ pub(super) fn find(run: &mut Run, store: &Store) -> Result<Vec<Points>> {
     let messages: Vec<_> = (run.processes.par_iter_mut().zip(envelopes))
         .map(|(process, envelopes)| {
             let mut points = sends_of(process, store);
-            for_each_pair(process, envelopes, |_, receive, sent| {
+            for_each_pair(process, envelopes, store, |_, receive, sent| {
                 let (kind, key) = (PointKind::Receive, [sent.location, sent.send]);
                 points.push(Point::new(kind, receive.time, receive.call, key));
             });

@@ -9,7 +9,7 @@ use std::ops::Range;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-pub(crate) use parcel::{Outbox, Parcel};
+pub(crate) use parcel::{Address, Outbox, Parcel};
 pub(crate) use schedule::{Machine, Notes, Standing};
 
 use crate::Result;

@@ -47,34 +47,23 @@ impl<T: Pod> Outbox<T> {
 
     #[inline(always)]
     pub fn send(&mut self, to: u32, record: T) {
-        let number = self.open(to, 0);
-        self.add(number, record);
+        self.open(to, 0).push(record);
     }
 
-    /// The number of the parcel to an address. It holds until the next [`take`](Self::take).
+    /// The records for an address.
     #[inline(always)]
-    pub fn open(&mut self, to: u32, channel: u32) -> usize {
-        let (from, store) = (self.from, &self.store);
+    pub fn open(&mut self, to: u32, channel: u32) -> &mut Log<T> {
+        let (from, store) = (&self.from, &self.store);
         let key = u64::from(channel) << 32 | u64::from(to);
-        self.parcels.number(key, move || Parcel {
-            address: Address { to, channel, from },
+        let new = move || Parcel {
+            address: Address {
+                to,
+                channel,
+                from: *from,
+            },
             records: Log::new(store),
-        })
-    }
-
-    /// Opens a parcel that will get about this many records.
-    pub fn open_for(&mut self, to: u32, records: u32) -> usize {
-        let number = self.open(to, 0);
-        let log = &mut self.parcels.at(number).records;
-        if log.is_empty() {
-            *log = Log::expecting(records, &self.store);
-        }
-        number
-    }
-
-    #[inline(always)]
-    pub fn add(&mut self, number: usize, record: T) {
-        self.parcels.at(number).records.push(record);
+        };
+        &mut self.parcels.get_or(key, new).records
     }
 
     /// Takes out the parcels. The next ones to the same addresses start with room for as much.

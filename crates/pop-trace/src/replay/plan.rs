@@ -7,9 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use super::gathering::Rule;
 use crate::IdealNetwork;
-use crate::scan::records::{Receive, Records};
+use crate::scan::records::{Attendance, Kept, Receive, Records, Send};
 use crate::source::Ticks;
-use crate::store::{Log, NONE, Store};
+use crate::store::{Log, NONE, Reader, Store};
 use crate::waits::Segment;
 
 /// A message of this many bytes or more is not sent before its receive is posted.
@@ -112,109 +112,124 @@ impl Plan {
             kept,
             ..
         } = records;
-        let mut sends = Due::new(sends, from.sends..to.sends, |send| send.call);
-        let mut attendances = Due::new(attendances, from.attendances..to.attendances, |own| {
-            own.post
-        });
-        let mut kept = Due::new(kept, from.kept..to.kept, |kept| kept.call);
-        let releases = self.released..self.releases.len();
-        let mut releases = Due::new(&mut self.releases, releases, |release| release.call);
-        let mut push = |action, time, words| {
-            steps.push(Step {
-                time,
-                words,
-                action,
-            });
-        };
-        for start in (from.calls..to.calls).step_by(PACE as usize) {
-            let end = to.calls.min(start + PACE);
-            let now = calls.at(start).enter;
-            let until = calls.at(end - 1).enter.max(now);
-            push(Action::PACE, now, [until as u32, (until >> 32) as u32, 0]);
-            let mut index = start;
-            loop {
-                // The next call that tells another process; those before it can only wait.
-                let telling = sends
-                    .call
-                    .min(releases.call)
-                    .min(attendances.call)
-                    .clamp(index, end);
-                for waiting in index..telling {
-                    let needs = self.needs.get(waiting);
-                    if needs > 0 {
-                        let call = calls.at(waiting);
-                        let mut time = call.work;
-                        while let Some(kept) = kept.next(waiting) {
-                            time =
-                                time.saturating_add(kept.ticks * u64::from(kept.call == waiting));
-                        }
-                        push(Action::WAIT, time, [waiting, needs, call.node]);
+        let mut sends = Due::new(sends.range(from.sends..to.sends));
+        let mut attendances = Due::new(attendances.range(from.attendances..to.attendances));
+        let mut kept = Due::new(kept.range(from.kept..to.kept));
+        let mut releases = Due::new(self.releases.range(self.released..self.releases.len()));
+        let mut index = from.calls;
+        while index < to.calls {
+            let needs = self.needs.piece(index..to.calls.min(index + PACE));
+            let calls = calls.piece(index..index + needs.len() as u32);
+            let (now, until) = (calls[0].enter, calls[calls.len() - 1].enter);
+            let until = until.max(now);
+            push(
+                steps,
+                Action::PACE,
+                now,
+                [until as u32, (until >> 32) as u32, 0],
+            );
+            let mut rare = releases.call.min(attendances.call);
+            for (call, &needs) in calls.iter().zip(needs) {
+                while sends.call == index {
+                    sends.take(
+                        #[inline(always)]
+                        |send| {
+                            if send.target != NONE {
+                                push(
+                                    steps,
+                                    Action::NOTIFY,
+                                    call.work,
+                                    [send.peer, send.target, 0],
+                                );
+                            }
+                        },
+                    );
+                }
+                while rare <= index {
+                    if releases.call <= index {
+                        releases.take(|it| {
+                            push(steps, Action::NOTIFY, call.work, [it.peer, it.target, 0])
+                        });
+                        self.released += 1;
+                    } else {
+                        attendances.take(
+                            #[inline(always)]
+                            |own| come_to(own, call.work, self.rules, steps),
+                        );
                     }
+                    rare = releases.call.min(attendances.call);
                 }
-                if telling == end {
-                    break;
-                }
-                index = telling;
-                let time = calls.at(telling).work;
-                if let Some(send) = sends.next(telling) {
-                    if send.target != NONE {
-                        push(Action::NOTIFY, time, [send.peer, send.target, 0]);
+                if needs > 0 {
+                    let mut time = call.work;
+                    while kept.call <= index {
+                        kept.take(|it| {
+                            time = time.saturating_add(it.ticks * u64::from(it.call == index))
+                        });
                     }
-                } else if let Some(release) = releases.next(telling) {
-                    push(Action::NOTIFY, time, [release.peer, release.target, 0]);
-                } else if let Some(own) = attendances.next(telling)
-                    && let Some((rule, waits)) = Rule::of(&own, self.rules)
-                {
-                    let waiting = if waits { own.call } else { NONE };
-                    push(Action(rule.code()), time, [own.comm, own.instance, waiting]);
+                    push(steps, Action::WAIT, time, [index, needs, call.node]);
                 }
+                index += 1;
             }
         }
-        self.released = releases.rest.start;
         self.needs.discard_before(to.calls);
         self.releases.discard_before(self.released);
     }
 }
 
-/// Records in the order of their calls. Asking costs one comparison while none is due.
-struct Due<'a, T, F> {
-    records: &'a mut Log<T>,
-    rest: Range<u32>,
-    call_of: F,
+#[inline(always)]
+fn push(steps: &mut Log<Step>, action: Action, time: Ticks, words: [u32; 3]) {
+    steps.push(Step {
+        time,
+        words,
+        action,
+    });
+}
+
+#[inline(always)]
+fn come_to(own: &Attendance, time: Ticks, rules: IdealNetwork, steps: &mut Log<Step>) {
+    if let Some((rule, waits)) = Rule::of(own, rules) {
+        let waiting = if waits { own.call } else { NONE };
+        push(
+            steps,
+            Action(rule.code()),
+            time,
+            [own.comm, own.instance, waiting],
+        );
+    }
+}
+
+/// A record that makes a step of one call.
+trait OfCall: Pod {
+    fn call(&self) -> u32;
+}
+
+macro_rules! of_call {
+    ($($record:ty: $field:ident),*) => {$(
+        impl OfCall for $record {
+            #[inline(always)]
+            fn call(&self) -> u32 {
+                self.$field
+            }
+        }
+    )*};
+}
+of_call!(Send: call, Release: call, Attendance: post, Kept: call);
+
+/// Records in the order of their calls.
+struct Due<'a, T> {
+    records: Reader<'a, T>,
     /// The call of the next record.
     call: u32,
 }
 
-impl<'a, T: Pod, F: Fn(&T) -> u32> Due<'a, T, F> {
-    #[inline(always)]
-    fn new(records: &'a mut Log<T>, rest: Range<u32>, call_of: F) -> Self {
-        let mut due = Self {
-            records,
-            rest,
-            call_of,
-            call: NONE,
-        };
-        due.look_ahead();
-        due
+impl<'a, T: OfCall> Due<'a, T> {
+    fn new(mut records: Reader<'a, T>) -> Self {
+        let call = records.peek().map_or(NONE, T::call);
+        Self { records, call }
     }
 
     #[inline(always)]
-    fn look_ahead(&mut self) {
-        self.call = match self.rest.is_empty() {
-            true => NONE,
-            false => (self.call_of)(self.records.at(self.rest.start)),
-        };
-    }
-
-    /// The next record, if it belongs to `call` or an earlier one.
-    #[inline(always)]
-    fn next(&mut self, call: u32) -> Option<T> {
-        if self.call > call {
-            return None;
-        }
-        let record = self.records.get(self.rest.start);
-        self.rest.start += 1;
-        self.look_ahead();
-        Some(record)
+    fn take(&mut self, take: impl FnOnce(&T)) {
+        self.call = self.records.take_and_peek(take).map_or(NONE, T::call);
     }
 }

@@ -37,7 +37,7 @@ impl Ledger {
     }
 
     /// Adds ticks, a count or bytes. A negative amount wraps.
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, metric: Metric, node: NodeId, amount: u64) {
         match self.existing(metric, node) {
             Some(cell) => *cell = cell.wrapping_add(amount),

@@ -10,6 +10,9 @@ use crate::source::{Layout, RegionId};
 #[repr(u8)]
 pub(crate) enum Kind {
     Plain,
+    /// A region in which locks are taken, with the metric of its waits.
+    Lock(Metric),
+    Mpi(MpiCall),
     /// Stands for a call path of another thread, or for none. Its own time is dropped.
     Anchor,
     /// The artificial root that spans a whole process.
@@ -21,9 +24,6 @@ pub(crate) enum Kind {
     Parallel,
     /// An OpenMP barrier, with the metric of its waits.
     Barrier(Metric),
-    /// A region in which locks are taken, with the metric of its waits.
-    Lock(Metric),
-    Mpi(MpiCall),
 }
 
 /// The MPI calls that have rules of their own.
@@ -31,14 +31,14 @@ pub(crate) enum Kind {
 pub(crate) enum MpiCall {
     Init,
     Finalize,
+    Probe,
+    FileIo,
     Send,
     SynchronousSend,
     StartSynchronousSend,
     BufferedSend,
     Wait,
     Test,
-    Probe,
-    FileIo,
     Other,
 }
 
@@ -66,6 +66,20 @@ impl Kind {
             }
             _ => Self::Plain,
         }
+    }
+
+    /// Whether entering and leaving it only moves the time to another call path.
+    #[inline(always)]
+    pub fn is_plain(self) -> bool {
+        matches!(self, Self::Plain | Self::Lock(_))
+    }
+
+    /// Whether it is plain, or an MPI call that only its events make more than that.
+    #[inline(always)]
+    pub fn is_ordinary(self) -> bool {
+        use MpiCall::{FileIo, Finalize, Init, Probe};
+        self.is_plain()
+            || matches!(self, Self::Mpi(call) if !matches!(call, Init | Finalize | Probe | FileIo))
     }
 
     /// Whether time in this very call path is left out of the profile.

@@ -6,14 +6,14 @@ use super::NodeId;
 use super::kind::MpiCall;
 use super::records::{Attendance, Kept, Receive, Send};
 use super::scanner::Scanner;
-use crate::report::Metric;
-use crate::source::{Collective, Layout, Message, Operation, ProcessId, Ticks};
+use crate::report::{Ledger, Metric};
+use crate::source::{Collective, Event, Layout, Message, Operation, ProcessId, Ticks};
 use crate::store::{NONE, Pending};
 
 #[derive(Debug, Default)]
 pub(super) struct MpiState {
     /// The exclusive time of all MPI calls so far, file I/O aside.
-    time: Ticks,
+    pub time: Ticks,
     /// How many MPI calls are open. Those inside the outermost are part of it.
     depth: u32,
     outermost: OpenCall,
@@ -23,10 +23,31 @@ pub(super) struct MpiState {
     last_probe: Option<u32>,
     /// Blocking probes that named their message, by its sender, communicator and tag.
     probes: FxHashMap<[u32; 3], u32>,
+    /// How many receives have been posted, and the number of the one that completed last.
+    posted: u32,
+    completed: u32,
     has_initialised: bool,
 }
 
 impl MpiState {
+    /// When the outermost open call began.
+    #[inline(always)]
+    pub fn call_entered(&self) -> Option<Ticks> {
+        (self.depth > 0).then_some(self.outermost.entered)
+    }
+
+    #[inline(always)]
+    fn post(&mut self, site: Site) -> Posting {
+        let order = self.posted;
+        self.posted = order.saturating_add(1);
+        Posting {
+            posted: site.entered,
+            post: site.call,
+            order,
+            probe: self.last_probe.take().unwrap_or(NONE),
+        }
+    }
+
     /// Whether no record so far will change or be referred to by a later one.
     pub fn is_at_rest(&self) -> bool {
         let has_probes = self.last_probe.is_some() || !self.probes.is_empty();
@@ -60,8 +81,25 @@ impl Default for OpenCall {
 #[derive(Clone, Copy, Debug)]
 enum Request {
     Send(u32),
-    Receive(u32),
+    Receive(Posting),
     Collective(u32),
+}
+
+/// The start of a receive, with the fields of a [`Receive`].
+#[derive(Clone, Copy, Debug)]
+struct Posting {
+    posted: Ticks,
+    post: u32,
+    order: u32,
+    probe: u32,
+}
+
+/// The call that an event belongs to.
+#[derive(Clone, Copy)]
+pub(super) struct Site {
+    pub call: u32,
+    pub node: NodeId,
+    pub entered: Ticks,
 }
 
 impl Scanner<'_> {
@@ -82,6 +120,22 @@ impl Scanner<'_> {
         if kind == MpiCall::Probe {
             self.begin_probe();
         }
+    }
+
+    /// Opens a call that a lane has left unfinished.
+    #[cold]
+    pub(super) fn resume_call(&mut self, kind: MpiCall, entered: Ticks, call: Option<u32>) {
+        let node = &mut self.thread.tree[self.current];
+        let time_before = node.time;
+        (node.time, node.entered) = (time_before.wrapping_add(self.clock.now - entered), entered);
+        self.mpi.depth = 1;
+        self.mpi.outermost = OpenCall {
+            kind,
+            node: self.current,
+            call: call.unwrap_or(NONE),
+            entered,
+            time_before,
+        };
     }
 
     #[cold]
@@ -156,6 +210,19 @@ impl Scanner<'_> {
         self.mpi.outermost.call
     }
 
+    #[inline(always)]
+    fn site(&mut self) -> Site {
+        let (node, entered) = match self.mpi.depth {
+            0 => (self.current, self.clock.now),
+            _ => (self.mpi.outermost.node, self.mpi.outermost.entered),
+        };
+        Site {
+            call: self.call(),
+            node,
+            entered,
+        }
+    }
+
     /// An event outside any MPI call gets one of no length, in which nothing can wait.
     #[cold]
     fn log_empty_call(&mut self) -> u32 {
@@ -168,10 +235,72 @@ impl Scanner<'_> {
     }
 
     #[inline(always)]
-    pub(super) fn send(&mut self, message: Message) {
-        let call = self.call();
+    pub(super) fn mpi_event_in_any_call(&mut self, event: Event) {
+        let is_startup = matches!(self.mpi.outermost.kind, MpiCall::Init | MpiCall::Finalize);
+        match event {
+            Event::CollectiveEnd(_) if is_startup && self.mpi.depth > 0 => {
+                self.mpi.collective_begin = None;
+            }
+            _ => self.mpi_event(event, self.clock.now, self.clock.counting, Self::site),
+        }
+    }
+
+    /// Takes a common event. It counts once or not at all, and `site` logs its call if need be.
+    #[inline(always)]
+    pub(super) fn mpi_event(
+        &mut self,
+        event: Event,
+        now: Ticks,
+        counting: u64,
+        mut site: impl FnMut(&mut Self) -> Site,
+    ) {
+        let node = self.current;
+        match event {
+            Event::Send(message) => {
+                let call = site(self).call;
+                self.send(message, now, call);
+                count_send(&mut self.thread.ledger, node, message.bytes, counting);
+            }
+            Event::SendComplete { request } => {
+                if let Some(Request::Send(index)) = self.mpi.requests.remove(request) {
+                    self.thread.records.sends.get_mut(index).done = site(self).call;
+                }
+            }
+            Event::PostReceive { request } => {
+                let site = site(self);
+                let posting = self.mpi.post(site);
+                self.mpi.requests.insert(request, Request::Receive(posting));
+            }
+            Event::Receive(message) => {
+                let posting = match message.request.and_then(
+                    #[inline(always)]
+                    |it| self.mpi.requests.remove(it),
+                ) {
+                    Some(Request::Receive(posting)) => posting,
+                    _ => {
+                        let site = site(self);
+                        self.mpi.post(site)
+                    }
+                };
+                let site = site(self);
+                self.receive(message, now, posting, site);
+            }
+            Event::CollectiveBegin => self.mpi.collective_begin = Some(now),
+            Event::CollectiveEnd(collective) => {
+                let (post, call) = (site(self), site(self).call);
+                let begin = self.mpi.collective_begin.take().unwrap_or(0);
+                let own = attendance(begin.max(post.entered), now, [post.call, call], collective);
+                self.thread.records.attendances.push(own);
+                count_collective(&mut self.thread.ledger, node, collective, counting);
+            }
+            _ => {}
+        }
+    }
+
+    #[inline(always)]
+    fn send(&mut self, message: Message, time: Ticks, call: u32) {
         let index = self.thread.records.sends.push(Send {
-            time: self.clock.now,
+            time,
             bytes: message.bytes,
             call,
             done: message.request.map_or(call, |_| NONE),
@@ -184,63 +313,31 @@ impl Scanner<'_> {
         if let Some(request) = message.request {
             self.mpi.requests.insert(request, Request::Send(index));
         }
-        match message.bytes {
-            0 => self.count(Metric::EmptySends, 1),
-            bytes => {
-                self.count(Metric::Sends, 1);
-                self.count(Metric::BytesSent, bytes);
-            }
+    }
+
+    #[inline(always)]
+    fn receive(&mut self, message: Message, time: Ticks, mut posting: Posting, site: Site) {
+        if !self.mpi.probes.is_empty() {
+            posting.probe =
+                take_probe(&mut self.mpi.probes, channel(message)).unwrap_or(posting.probe);
         }
-    }
-
-    #[inline(always)]
-    pub(super) fn complete_send(&mut self, request: u64) {
-        if let Some(Request::Send(index)) = self.mpi.requests.remove(request) {
-            self.thread.records.sends.get_mut(index).done = self.call();
-        }
-    }
-
-    #[inline(always)]
-    pub(super) fn post_receive(&mut self, request: u64) {
-        let index = self.open_receive();
-        self.mpi.requests.insert(request, Request::Receive(index));
-    }
-
-    #[inline(always)]
-    fn open_receive(&mut self) -> u32 {
-        let post = self.call();
-        self.thread.records.receives.push(Receive {
-            post,
-            call: NONE,
-            probe: self.mpi.last_probe.take().unwrap_or(NONE),
-            ..bytemuck::Zeroable::zeroed()
-        })
-    }
-
-    #[inline(always)]
-    pub(super) fn receive(&mut self, message: Message) {
-        let posted = (message.request).and_then(|request| self.mpi.requests.remove(request));
-        let index = match posted {
-            Some(Request::Receive(index)) => index,
-            _ => self.open_receive(),
-        };
-        let call = self.call();
-        let receive = self.thread.records.receives.get_mut(index);
-        *receive = Receive {
-            time: self.clock.now,
+        let index = self.thread.records.receives.push(Receive {
+            time,
             bytes: message.bytes,
-            call,
+            posted: posting.posted,
+            entered: site.entered,
+            post: posting.post,
+            call: site.call,
+            node: site.node,
+            order: posting.order,
             peer: message.peer.0,
             comm: message.comm.0,
             tag: message.tag,
-            ..*receive
-        };
-        if !self.mpi.probes.is_empty()
-            && let Some(probe) = take_probe(&mut self.mpi.probes, channel(message))
-        {
-            receive.probe = probe;
+            probe: posting.probe,
+        });
+        if std::mem::replace(&mut self.mpi.completed, posting.order) > posting.order {
+            self.thread.records.in_order_from = index;
         }
-        self.thread.records.completions.push(index);
     }
 
     pub(super) fn cancel(&mut self, request: u64) {
@@ -252,23 +349,6 @@ impl Scanner<'_> {
     pub(super) fn probe(&mut self, message: Message) {
         if let Some(probe) = self.mpi.last_probe.take() {
             self.mpi.probes.entry(channel(message)).or_insert(probe);
-        }
-    }
-
-    #[inline(always)]
-    pub(super) fn begin_collective(&mut self) {
-        self.mpi.collective_begin = Some(self.clock.now);
-    }
-
-    #[inline(always)]
-    pub(super) fn end_collective(&mut self, collective: Collective) {
-        let begin = self.mpi.collective_begin.take();
-        let open = (self.mpi.depth > 0).then_some(&self.mpi.outermost);
-        if !open.is_some_and(|open| matches!(open.kind, MpiCall::Init | MpiCall::Finalize)) {
-            let entered = open.map_or(self.clock.now, |open| open.entered);
-            let index = self.open_collective(begin.unwrap_or(entered).max(entered));
-            self.close_collective(index, collective);
-            self.count_collective(collective);
         }
     }
 
@@ -307,7 +387,6 @@ impl Scanner<'_> {
         self.close_collective(index, collective);
     }
 
-    #[inline(always)]
     fn open_collective(&mut self, begin: Ticks) -> u32 {
         let post = self.call();
         self.thread.records.attendances.push(Attendance {
@@ -319,37 +398,62 @@ impl Scanner<'_> {
         })
     }
 
-    #[inline(always)]
     fn close_collective(&mut self, index: u32, collective: Collective) {
         let call = self.call();
-        let attendance = self.thread.records.attendances.get_mut(index);
-        *attendance = Attendance {
-            end: self.clock.now,
-            sent: collective.sent,
-            received: collective.received,
-            call,
-            comm: collective.comm.0,
-            root: collective.root.0,
-            operation: collective.operation as u8,
-            ..*attendance
-        };
+        let own = self.thread.records.attendances.get_mut(index);
+        *own = attendance(own.begin, self.clock.now, [own.post, call], collective);
     }
+}
 
-    #[inline(always)]
-    fn count_collective(&mut self, collective: Collective) {
-        use Operation::{CreateHandle, Fence, Other};
-        if matches!(collective.operation, CreateHandle | Fence | Other) {
-            return;
-        }
-        let metric = match (collective.sent, collective.received) {
-            (0, 0) => Metric::EmptyCollectives,
-            (_, 0) => Metric::SourceCollectives,
-            (0, _) => Metric::DestinationCollectives,
-            _ => Metric::ExchangeCollectives,
-        };
-        self.count(metric, 1);
-        self.count(Metric::CollectiveBytesOut, collective.sent);
-        self.count(Metric::CollectiveBytesIn, collective.received);
+#[inline(always)]
+fn count_send(ledger: &mut Ledger, node: NodeId, bytes: u64, counting: u64) {
+    if bytes == 0 {
+        return ledger.add(Metric::EmptySends, node, counting);
+    }
+    ledger.add(Metric::Sends, node, counting);
+    ledger.add(Metric::BytesSent, node, bytes * counting);
+}
+
+#[inline(always)]
+fn count_collective(ledger: &mut Ledger, node: NodeId, collective: Collective, counting: u64) {
+    use Operation::{CreateHandle, Fence, Other};
+    if matches!(collective.operation, CreateHandle | Fence | Other) {
+        return;
+    }
+    match (collective.sent, collective.received) {
+        (0, 0) => ledger.add(Metric::EmptyCollectives, node, counting),
+        (_, 0) => ledger.add(Metric::SourceCollectives, node, counting),
+        (0, _) => ledger.add(Metric::DestinationCollectives, node, counting),
+        _ => ledger.add(Metric::ExchangeCollectives, node, counting),
+    }
+    ledger.add(Metric::CollectiveBytesOut, node, collective.sent * counting);
+    ledger.add(
+        Metric::CollectiveBytesIn,
+        node,
+        collective.received * counting,
+    );
+}
+
+#[inline(always)]
+fn attendance(
+    begin: Ticks,
+    end: Ticks,
+    [post, call]: [u32; 2],
+    collective: Collective,
+) -> Attendance {
+    Attendance {
+        begin,
+        end,
+        sent: collective.sent,
+        received: collective.received,
+        post,
+        call,
+        comm: collective.comm.0,
+        root: collective.root.0,
+        instance: NONE,
+        operation: collective.operation as u8,
+        depends: 0,
+        padding: 0,
     }
 }
 

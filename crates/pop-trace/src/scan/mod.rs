@@ -8,10 +8,11 @@ mod kind;
 mod markers;
 mod messages;
 mod observer;
+mod racing;
 pub(crate) mod records;
 mod rounds;
 mod scanner;
-mod sums;
+mod shortcuts;
 mod tasks;
 mod teams;
 mod timeline;
@@ -30,7 +31,6 @@ pub(crate) use observer::{Observer, Step};
 use records::Records;
 pub(crate) use rounds::Rounds;
 use scanner::Scanner;
-pub(crate) use sums::Sums;
 pub(crate) use tree::{LocalTree, Node, NodeId};
 
 use crate::Result;
@@ -88,15 +88,6 @@ impl Thread {
     #[inline]
     pub fn at(threads: &mut [Self], location: u32) -> &mut Self {
         &mut threads[(location - threads[0].ledger.location.0) as usize]
-    }
-
-    /// The kind of MPI call that a call path ends in.
-    #[inline]
-    pub fn mpi_call(&self, node: NodeId) -> MpiCall {
-        match self.tree[node].kind {
-            Kind::Mpi(call) => call,
-            _ => MpiCall::Other,
-        }
     }
 }
 

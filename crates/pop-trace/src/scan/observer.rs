@@ -3,7 +3,7 @@
 use super::records::Records;
 use super::scanner::Scanner;
 use super::{LocalTree, NodeId};
-use crate::source::{CounterId, Ending, Event, EventSink, Pause, RegionId, Ticks};
+use crate::source::{CounterId, Ending, Event, EventSink, Lane, Pause, RegionId, Ticks};
 
 /// Follows the scan of one location.
 pub(crate) trait Observer: Send {
@@ -71,6 +71,12 @@ impl<O: Observer> Observed<'_, O> {
 
 impl<O: Observer> EventSink for Observed<'_, O> {
     const IS_INLINED: bool = O::IS_INLINED;
+    const RACES: bool = size_of::<O>() == 0;
+
+    #[inline(always)]
+    fn race<L: Lane>(&mut self, lane: L) -> L {
+        self.scanner.race(lane)
+    }
 
     #[inline(always)]
     fn wants_callers(&self) -> bool {

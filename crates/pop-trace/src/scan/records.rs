@@ -1,10 +1,12 @@
 //! What the scan keeps of each synchronisation. Records refer to each other by index, or by `NONE`.
 
+use std::ops::Range;
+
 use bytemuck::{Pod, Zeroable};
 
 use super::NodeId;
 use crate::source::Ticks;
-use crate::store::{Log, Store};
+use crate::store::{Log, NONE, Store};
 use crate::waits::Wait;
 
 /// An MPI call with a message or collective in it. With a timeline, also a fork, join or barrier.
@@ -50,10 +52,15 @@ pub(crate) struct Send {
 pub(crate) struct Receive {
     pub time: Ticks,
     pub bytes: u64,
-    /// The call that posts it.
+    /// When the call that posts it began, and the one that completes it.
+    pub posted: Ticks,
+    pub entered: Ticks,
     pub post: u32,
-    /// The call that completes it.
     pub call: u32,
+    /// Of the call that completes it.
+    pub node: NodeId,
+    /// How many receives were posted before it.
+    pub order: u32,
     pub peer: u32,
     pub comm: u32,
     pub tag: u32,
@@ -147,11 +154,13 @@ macro_rules! records {
         #[derive(Debug)]
         pub(crate) struct Records {
             $($(#[$note])* pub $name: Log<$record>,)*
+            /// The receives from this one on complete in the order of their posting.
+            pub in_order_from: u32,
         }
 
         impl Records {
             pub fn new(store: &Store) -> Self {
-                Self { $($name: Log::new(store),)* }
+                Self { $($name: Log::new(store),)* in_order_from: 0 }
             }
 
             /// Frees their memory if it is needed.
@@ -163,12 +172,22 @@ macro_rules! records {
 }
 
 impl Records {
+    /// The indices of some receives in the order of their posting, with `NONE` for the others.
+    pub fn in_posting_order(&self, receives: Range<u32>, store: &Store) -> Log<u32> {
+        let orders = || self.receives.range(receives.clone()).map(|it| it.order);
+        let (first, mut indices) = (orders().min().unwrap_or(0), Log::new(store));
+        for (index, order) in (receives.start..).zip(orders()) {
+            indices.fill_up(NONE, order - first + 1);
+            *indices.get_mut(order - first) = index;
+        }
+        indices
+    }
+
     /// Prepares the logs that rounds use up. Root causes may keep the calls until the end.
     pub fn roll(&mut self, with_calls: bool) {
         self.kept.roll();
         self.sends.roll();
         self.receives.roll();
-        self.completions.roll();
         self.attendances.roll();
         if with_calls {
             self.calls.roll();
@@ -183,10 +202,8 @@ records! {
     calls: Call,
     kept: Kept,
     sends: Send,
-    /// In posting order.
+    /// In order of completion.
     receives: Receive,
-    /// The receives in order of completion.
-    completions: u32,
     attendances: Attendance,
     memberships: Membership,
     barriers: Barrier,

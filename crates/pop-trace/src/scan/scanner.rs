@@ -8,6 +8,7 @@ use super::forks::Forks;
 use super::kind::{Artificial, Kind};
 use super::messages::MpiState;
 use super::records::{Call, Records};
+use super::shortcuts::Shortcuts;
 use super::tasks::Tasks;
 use super::teams::Teams;
 use super::timeline::Timeline;
@@ -29,7 +30,8 @@ pub(super) struct Scanner<'a> {
     pub clock: Clock,
     pub current: NodeId,
     pub thread: Thread,
-    pub timeline: Option<Box<Timeline>>,
+    pub timeline: Option<Timeline>,
+    pub shortcuts: Option<Box<Shortcuts>>,
     pub layout: &'a Layout,
     pub is_master: bool,
     /// From this many calls on, the scan stops where no MPI call or request is open.
@@ -68,7 +70,7 @@ impl EventSink for Scanner<'_> {
                     _ => return self.leave(),
                 }
                 self.current = parent;
-                (self.timeline.iter_mut()).for_each(|timeline| timeline.charge(current, time));
+                self.charge(current, time);
                 return;
             }
         }
@@ -76,12 +78,12 @@ impl EventSink for Scanner<'_> {
             Event::Enter(region) => self.enter(region),
             Event::Leave(region) if self.thread.tree[self.current].region == region => self.leave(),
             Event::Leave(region) => self.leave_out_of_turn(region),
-            Event::Send(message) => self.send(message),
-            Event::SendComplete { request } => self.complete_send(request),
-            Event::PostReceive { request } => self.post_receive(request),
-            Event::Receive(message) => self.receive(message),
-            Event::CollectiveBegin => self.begin_collective(),
-            Event::CollectiveEnd(collective) => self.end_collective(collective),
+            Event::Send(_)
+            | Event::SendComplete { .. }
+            | Event::PostReceive { .. }
+            | Event::Receive(_)
+            | Event::CollectiveBegin
+            | Event::CollectiveEnd(_) => self.mpi_event_in_any_call(event),
             Event::Counter { counter, bits } => self.read_counter(counter, bits),
             rare => self.rare_event(rare),
         }
@@ -106,10 +108,8 @@ impl EventSink for Scanner<'_> {
         let node = &mut nodes[parent as usize];
         node.time = node.time.wrapping_add(enter - now);
         self.clock.now = leave;
-        if let Some(timeline) = &mut self.timeline {
-            timeline.charge(parent, enter);
-            timeline.charge(child, leave);
-        }
+        self.charge(parent, enter);
+        self.charge(child, leave);
         true
     }
 
@@ -124,8 +124,8 @@ impl EventSink for Scanner<'_> {
                 .map(|(node, _)| (node, self.clock.now - finished));
         }
         self.close_all(ending.truncated);
-        if let (Some(timeline), true) = (&mut self.timeline, self.is_master) {
-            timeline.write(&mut self.thread.records);
+        if let (Some(timeline), false) = (&mut self.timeline, self.is_master) {
+            timeline.discard(&mut self.thread.records);
         }
         let faults = &mut self.thread.ledger.faults;
         faults.add(Fault::MissingEvents, ending.missing.into(), 0);
@@ -133,15 +133,16 @@ impl EventSink for Scanner<'_> {
         faults.add(Fault::UnknownRecords, ending.unknown_records, 0);
         self.thread.records.park();
         self.thread.tree.stop_growing();
+        self.shortcuts = None;
     }
 
     fn pause(&self) -> Pause {
-        match self
-            .pause_at
-            .saturating_sub(self.thread.records.calls.len())
-        {
-            0 if self.mpi.is_at_rest() => Pause::Now,
-            calls => Pause::After(calls),
+        match self.wants_pause() {
+            true => Pause::Now,
+            false => Pause::After(
+                self.pause_at
+                    .saturating_sub(self.thread.records.calls.len()),
+            ),
         }
     }
 }
@@ -167,7 +168,8 @@ impl<'a> Scanner<'a> {
                 span: None,
                 padding: None,
             },
-            timeline: (settings.root_causes && is_thread).then(Box::default),
+            timeline: (settings.root_causes && is_thread).then(Timeline::default),
+            shortcuts: None,
             layout,
             is_master: layout.master_of(layout.process_of(location)) == location,
             pause_at: u32::MAX,
@@ -180,6 +182,10 @@ impl<'a> Scanner<'a> {
             finished: None,
             settings,
         }
+    }
+
+    pub fn wants_pause(&self) -> bool {
+        self.thread.records.calls.len() >= self.pause_at && self.mpi.is_at_rest()
     }
 
     pub fn into_thread(mut self) -> Thread {
@@ -205,9 +211,7 @@ impl<'a> Scanner<'a> {
     #[inline(always)]
     pub fn enter(&mut self, region: RegionId) {
         let parent = self.current;
-        if let Some(timeline) = &mut self.timeline {
-            timeline.charge(parent, self.clock.now);
-        }
+        self.charge(parent, self.clock.now);
         let (now, counting) = (self.clock.now, self.clock.counting);
         let child = self.thread.tree.child(parent, region, self.layout);
         self.current = child;
@@ -244,9 +248,7 @@ impl<'a> Scanner<'a> {
             Kind::Barrier(_) => self.leave_barrier(),
             _ => {}
         }
-        if let Some(timeline) = &mut self.timeline {
-            timeline.charge(node, self.clock.now);
-        }
+        self.charge(node, self.clock.now);
         self.current = parent;
         if kind == Kind::Parallel {
             self.leave_parallel(node);
@@ -347,12 +349,25 @@ impl<'a> Scanner<'a> {
         (self.thread.ledger).add(metric, self.current, amount * self.clock.counting);
     }
 
+    /// Gives the timeline's time since the previous enter or leave to `node`.
+    #[inline(always)]
+    pub fn charge(&mut self, node: NodeId, now: Ticks) {
+        if let Some(timeline) = &mut self.timeline {
+            timeline.charge(node, now, &mut self.thread.records);
+        }
+    }
+
     /// Logs a call, and cuts the timeline at the previous enter or leave.
     #[inline(always)]
     pub fn log_call(&mut self, node: NodeId, enter: Ticks, work: Ticks) -> u32 {
         if let Some(timeline) = &mut self.timeline {
-            timeline.cut(&mut self.thread.records);
+            timeline.cut(node, 0, &mut self.thread.records);
         }
+        self.push_call(node, enter, work)
+    }
+
+    #[inline(always)]
+    pub fn push_call(&mut self, node: NodeId, enter: Ticks, work: Ticks) -> u32 {
         self.thread.records.calls.push(Call {
             enter,
             leave: self.clock.now,

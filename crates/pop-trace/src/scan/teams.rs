@@ -49,9 +49,7 @@ impl<'a> Teams<'a> {
 impl Scanner<'_> {
     pub(super) fn fork(&mut self) {
         self.teams.fork = Some(self.clock.now);
-        if let Some(timeline) = &mut self.timeline {
-            timeline.charge(self.current, self.clock.now);
-        }
+        self.charge(self.current, self.clock.now);
     }
 
     pub(super) fn begin_team(&mut self, team: TeamId) {
@@ -62,7 +60,7 @@ impl Scanner<'_> {
             let anchor = known.map_or(Anchor::Team(team), |fork| Anchor::Path(fork.path));
             self.current = self.thread.tree.anchor(anchor);
             if let Some(timeline) = &mut self.timeline {
-                timeline.discard();
+                timeline.discard(&mut self.thread.records);
             }
         }
         let membership = Membership {
@@ -126,7 +124,7 @@ impl Scanner<'_> {
         if node != NONE {
             self.move_gap(node, now - leave);
             if let Some(timeline) = &mut self.timeline {
-                timeline.charge(node, now);
+                timeline.charge(node, now, &mut self.thread.records);
                 self.log_team_call(NONE, now);
             }
         }

@@ -1,26 +1,57 @@
 //! Where a thread's time went between one synchronisation and the next, for the root causes.
 
-use super::records::Records;
-use super::{NodeId, Sums};
+use super::NodeId;
+use super::records::{Records, Stretch};
 use crate::source::Ticks;
+use crate::store::NONE;
 
-/// Sums time by call path until the next cut. Like the scanner, it has its own cache lines.
+/// Sums time by call path until the next cut, in the thread's records.
 #[derive(Debug, Default)]
-#[repr(align(128))]
 pub(super) struct Timeline {
     /// The previous enter or leave.
     pub since: Ticks,
-    pending: Sums,
+    /// The first stretch that can still grow.
+    open: u32,
+    /// By node: the index after its latest stretch.
+    ends: Vec<u32>,
 }
 
 impl Timeline {
     /// Gives the time since the previous enter or leave to `node`.
     #[inline(always)]
-    pub fn charge(&mut self, node: NodeId, now: Ticks) {
+    pub fn charge(&mut self, node: NodeId, now: Ticks, records: &mut Records) {
         let since = std::mem::replace(&mut self.since, now);
-        if now > since {
-            self.pending.add(node, (now - since) as i64);
+        self.add(node, now.saturating_sub(since), records);
+    }
+
+    #[inline(always)]
+    pub fn add(&mut self, node: NodeId, ticks: Ticks, records: &mut Records) {
+        if ticks == 0 {
+            return;
         }
+        match self.ends.get(node as usize) {
+            Some(&end) if end > self.open => {
+                let stretch = records.timeline.get_mut(end - 1);
+                stretch.ticks = stretch.ticks.wrapping_add(ticks as i64);
+            }
+            _ => self.start(node, ticks, records),
+        }
+    }
+
+    #[inline(always)]
+    fn start(&mut self, node: NodeId, ticks: Ticks, records: &mut Records) {
+        let ticks = ticks as i64;
+        let end = records.timeline.push(Stretch { ticks, node }) + 1;
+        match self.ends.get_mut(node as usize) {
+            Some(known) => *known = end,
+            None => self.add_node(node, end),
+        }
+    }
+
+    #[cold]
+    fn add_node(&mut self, node: NodeId, end: u32) {
+        self.ends.resize(node as usize, 0);
+        self.ends.push(end);
     }
 
     /// Leaves out the time up to the next enter or leave: a fork's gap is known only later.
@@ -28,20 +59,21 @@ impl Timeline {
         self.since = Ticks::MAX;
     }
 
-    /// Writes out what has been charged.
-    pub fn write(&mut self, records: &mut Records) {
-        self.pending.write(&mut records.timeline);
-    }
-
-    /// Writes out what has been charged, and notes that the next call lies here.
+    /// Notes that the next call lies here. Unless it is a join, the first stretch is its own.
     #[inline(always)]
-    pub fn cut(&mut self, records: &mut Records) {
-        self.pending.write(&mut records.timeline);
-        records.cuts.push(records.timeline.len());
+    pub fn cut(&mut self, node: NodeId, ticks: Ticks, records: &mut Records) {
+        self.open = records.timeline.len();
+        records.cuts.push(self.open);
+        if node != NONE {
+            self.start(node, ticks, records);
+        }
     }
 
-    /// Forgets what has been charged.
-    pub fn discard(&mut self) {
-        self.pending.clear();
+    /// Forgets what has been charged since the last cut.
+    pub fn discard(&mut self, records: &mut Records) {
+        let end = records.timeline.len();
+        for index in std::mem::replace(&mut self.open, end)..end {
+            records.timeline.get_mut(index).ticks = 0;
+        }
     }
 }

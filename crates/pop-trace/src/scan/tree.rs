@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
-use super::kind::Kind;
-use crate::source::{Layout, RegionId, TeamId, Ticks};
+use super::kind::{Kind, MpiCall};
+use crate::source::{Layout, RegionId, RegionKey, TeamId, Ticks};
 use crate::store::NONE;
 
 /// A call path in a [`LocalTree`].
@@ -19,6 +19,8 @@ pub(crate) struct Node {
     pub parent: NodeId,
     pub region: RegionId,
     pub kind: Kind,
+    /// Its region in a lane, or zero until that is known.
+    pub key: RegionKey,
     /// Exclusive. Below zero, wrapped, only where scout's rules make it so.
     pub time: Ticks,
     pub visits: u64,
@@ -90,6 +92,15 @@ impl LocalTree {
         child
     }
 
+    /// The kind of MPI call that a call path ends in.
+    #[inline(always)]
+    pub fn mpi_call(&self, node: NodeId) -> MpiCall {
+        match self[node].kind {
+            Kind::Mpi(call) => call,
+            _ => MpiCall::Other,
+        }
+    }
+
     /// Frees what only finding and adding children needs.
     pub fn stop_growing(&mut self) {
         (self.children, self.recent) = Default::default();
@@ -133,6 +144,7 @@ impl LocalTree {
             parent,
             region,
             kind,
+            key: 0,
             time: 0,
             visits: 0,
             entered: 0,

@@ -91,6 +91,9 @@ impl Layout {
     #[inline]
     pub fn process_of(&self, location: LocationId) -> ProcessId {
         // Nearly always, all processes have the same number of locations.
+        if self.processes.len() == self.system.locations.len() {
+            return ProcessId(location.0);
+        }
         let guess = location.0 / self.processes[0].locations.end;
         if self
             .processes

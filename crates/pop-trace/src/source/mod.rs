@@ -2,6 +2,7 @@
 
 mod event;
 mod indirect;
+mod lane;
 mod layout;
 pub(crate) mod otf2;
 pub(crate) mod paraver;
@@ -10,6 +11,7 @@ mod registry;
 
 pub(crate) use event::*;
 pub(crate) use indirect::Indirect;
+pub(crate) use lane::{Lane, RegionKey};
 pub(crate) use layout::*;
 pub(crate) use reading::Reading;
 pub(crate) use registry::Registry;
@@ -69,6 +71,15 @@ pub(crate) trait EventSink: Send {
     /// Whether a format's decoder is compiled anew around this sink. That saves a few nanoseconds
     /// per event and costs half a minute of compiling, so all others share one, through [`Indirect`].
     const IS_INLINED: bool = false;
+
+    /// Whether it has a use for a [`Lane`].
+    const RACES: bool = false;
+
+    /// Takes events from a lane, up to one that it wants pushed or up to a pause.
+    #[inline(always)]
+    fn race<L: Lane>(&mut self, lane: L) -> L {
+        lane
+    }
 
     /// Called once, after the last event.
     fn end(&mut self, _ending: Ending) {}

@@ -42,6 +42,29 @@ impl<'a, T: Pod> Reader<'a, T> {
         self.peek().is_some_and(is_due).then(|| self.next())?
     }
 
+    /// Hands over the next record, and shows the one after it.
+    #[inline(always)]
+    pub fn take_and_peek(&mut self, take: impl FnOnce(&T)) -> Option<&T> {
+        if let [next, after, ..] = self.resident.as_slice() {
+            self.resident.next();
+            take(next);
+            return Some(after);
+        }
+        self.take_last_and_peek(take)
+    }
+
+    #[inline(always)]
+    fn take_last_and_peek(&mut self, take: impl FnOnce(&T)) -> Option<&T> {
+        take(&self.next_of_any_page()?);
+        self.peek()
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn next_of_any_page(&mut self) -> Option<T> {
+        self.next()
+    }
+
     /// Moves to the next page if the present one is used up.
     #[inline]
     fn turn_page(&mut self) {
@@ -138,6 +161,17 @@ impl<T: Pod> Queue<T> {
             self.turn_page();
         }
         self.page.get(self.at)
+    }
+
+    /// The next records, as many as lie side by side.
+    pub fn at_hand(&mut self) -> &[T] {
+        self.peek();
+        &self.page[self.at..]
+    }
+
+    /// Drops some of those.
+    pub fn skip_at_hand(&mut self, count: usize) {
+        self.at += count;
     }
 
     /// Takes records as long as `take` accepts them.

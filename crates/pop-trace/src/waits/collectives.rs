@@ -1,21 +1,23 @@
 //! Brings the members of each collective together, and takes the verdicts back to them.
 
-use bytemuck::Zeroable;
 use rustc_hash::FxHashMap;
 
 use super::segment::Segment;
 use super::verdict::{Arrival, Verdict, judge};
 use super::{PENDING, Wait, in_time_order};
 use crate::DiagnosticKind as Fault;
-use crate::exchange::{Outbox, Parcel};
+use crate::exchange::{Address, Outbox, Parcel};
 use crate::replay::{Plan, Rule};
-use crate::report::Metric;
+use crate::report::{Ledger, Metric};
+use crate::scan::records::Attendance;
 use crate::scan::{MpiCall, Settings, Thread};
 use crate::source::{CommId, Communicator, Operation, ProcessId};
-use crate::store::{NONE, Queue, SmallMap, Store};
+use crate::store::{Log, NONE, Queue, SmallMap, Store};
 
 /// The members of a communicator take turns at judging this many of its collectives.
 const TURN: u32 = 256;
+/// Arrivals that are judged together, which stay in the cache.
+const AT_ONCE: usize = 2048;
 
 /// Numbers a process's collectives, and sends each to its judge.
 #[derive(Debug)]
@@ -44,49 +46,71 @@ impl Announcer {
         in_time_order(
             threads,
             |number, thread| segment.range(number, thread, |marks| marks.attendances),
-            |thread, index| thread.records.attendances.at(index).begin,
-            #[inline(always)]
-            |thread, index| {
-                let own = thread.records.attendances.get_mut(index);
-                if own.call == NONE {
-                    return true;
+            |_, thread, index| thread.records.attendances.at(index).begin,
+            |_, thread, mut rest| {
+                while !rest.is_empty() {
+                    let attendances = thread.records.attendances.piece_mut(rest.clone());
+                    rest.start +=
+                        self.announce_run(attendances, rest.start, &mut thread.ledger, settings);
                 }
-                let (count, judge) = self.counts.get_or(own.comm.into(), || (0, None));
-                if *count % TURN == 0 {
-                    // Starting each communicator at another member spreads the work.
-                    let turn = (*count / TURN).wrapping_add(own.comm) as usize;
-                    match settings.layout.comm(CommId(own.comm)) {
-                        Some(comm) if comm.members().is_empty() => {}
-                        Some(comm) if comm.place_of(self.id).is_some() => {
-                            *judge = Some(comm.members()[turn % comm.members().len()]);
-                        }
-                        _ => thread.ledger.faults.note(Fault::UnmatchedCollectives),
-                    }
+                true
+            },
+        );
+        self.outbox.take()
+    }
+
+    /// Announces the first attendances, as many as have one judge, and returns their number.
+    #[inline(always)]
+    fn announce_run(
+        &mut self,
+        attendances: &mut [Attendance],
+        first: u32,
+        ledger: &mut Ledger,
+        settings: &Settings,
+    ) -> u32 {
+        let Attendance { comm: id, call, .. } = attendances[0];
+        if call == NONE {
+            return 1;
+        }
+        let (count, judge) = self.counts.get_or(id.into(), || (0, None));
+        if *count % TURN == 0 {
+            // Starting each communicator at another member spreads the work.
+            let turn = (*count / TURN).wrapping_add(id) as usize;
+            match settings.layout.comm(CommId(id)) {
+                Some(comm) if comm.members().is_empty() => {}
+                Some(comm) if comm.place_of(self.id).is_some() => {
+                    *judge = Some(comm.members()[turn % comm.members().len()]);
                 }
-                let Some(judge) = *judge else {
-                    return true;
-                };
-                own.instance = PENDING;
-                let arrival = Arrival {
+                _ => ledger.faults.note(Fault::UnmatchedCollectives),
+            }
+        }
+        let Some(judge) = *judge else {
+            return 1;
+        };
+        let (arrivals, mut taken) = (self.outbox.open(judge.0, id), 0);
+        let turn = attendances.iter_mut().take((TURN - *count % TURN) as usize);
+        for own in turn.take_while(|own| own.comm == id && own.call != NONE) {
+            own.instance = PENDING;
+            arrivals.push_with(
+                #[inline(always)]
+                || Arrival {
                     begin: own.begin,
                     end: own.end,
-                    instance: *count,
+                    instance: *count + taken,
                     root: own.root,
-                    location: thread.ledger.location.0,
-                    attendance: index,
+                    location: ledger.location.0,
+                    attendance: first + taken,
                     call: own.post,
                     operation: own.operation,
                     sends: (own.sent > 0).into(),
                     receives: (own.received > 0).into(),
                     is_blocking: (own.post == own.call).into(),
-                };
-                let parcel = self.outbox.open(judge.0, own.comm);
-                self.outbox.add(parcel, arrival);
-                *count += 1;
-                true
-            },
-        );
-        self.outbox.take()
+                },
+            );
+            taken += 1;
+        }
+        *count += taken;
+        taken
     }
 }
 
@@ -105,7 +129,7 @@ impl Judge {
         is_last: bool,
         settings: &Settings,
     ) -> Vec<Parcel<Verdict>> {
-        let (mut outbox, mut changed) = (Outbox::new(id, &settings.store), Vec::new());
+        let (mut verdicts, mut changed) = (Vec::new(), Vec::new());
         for Parcel { address, records } in parcels {
             if let Some(comm) = settings.layout.comm(CommId(address.channel))
                 && let Some(place) = comm.place_of(ProcessId(address.from))
@@ -121,47 +145,65 @@ impl Judge {
         }
         changed.sort_unstable();
         changed.dedup();
-        for id in changed {
-            if let Some(mut bench) = self.benches.remove(&id)
-                && let Some(comm) = settings.layout.comm(CommId(id))
+        for channel in changed {
+            if let Some(mut bench) = self.benches.remove(&channel)
+                && let Some(comm) = settings.layout.comm(CommId(channel))
             {
-                judge_bench(comm, &mut bench, is_last, &mut outbox);
+                let logs = judge_bench(comm, &mut bench, is_last, &settings.store);
+                for (member, mut records) in comm
+                    .members()
+                    .iter()
+                    .zip(logs)
+                    .filter(|it| !it.1.is_empty())
+                {
+                    records.park();
+                    let address = Address {
+                        to: member.0,
+                        channel,
+                        from: id.0,
+                    };
+                    verdicts.push(Parcel { address, records });
+                }
                 if bench.iter().any(|member| member.remaining() > 0) {
-                    self.benches.insert(id, bench);
+                    self.benches.insert(channel, bench);
                 }
             }
         }
-        outbox.close()
+        verdicts
     }
 }
 
+/// The verdicts of each member, unless there are none.
 fn judge_bench(
     comm: &Communicator,
     bench: &mut [Queue<Arrival>],
     is_last: bool,
-    outbox: &mut Outbox<Verdict>,
-) {
-    let complete = bench.iter().map(Queue::remaining).min().unwrap_or(0);
+    store: &Store,
+) -> Vec<Log<Verdict>> {
+    let mut complete = bench.iter().map(Queue::remaining).min().unwrap_or(0);
     if complete == 0 && !is_last {
-        return;
+        return Vec::new();
     }
-    let open = |member: &ProcessId| outbox.open_for(member.0, complete as u32);
-    let parcels: Vec<_> = comm.members().iter().map(open).collect();
-    let (mut arrivals, mut verdicts) = (vec![Arrival::zeroed(); bench.len()], Vec::new());
-    for _ in 0..complete {
-        for (arrival, member) in arrivals.iter_mut().zip(&mut *bench) {
-            member
-                .take_one()
-                .into_iter()
-                .for_each(|next| *arrival = *next);
-        }
-        verdicts.clear();
+    let mut logs: Vec<_> = (bench.iter().map(|_| Log::expecting(complete as u32, store))).collect();
+    let mut verdicts = Vec::new();
+    while complete > 0 {
+        let mut arrivals: Vec<_> = bench.iter_mut().map(Queue::at_hand).collect();
+        let most = arrivals.iter().map(|it| it.len()).min().unwrap_or(0);
+        let count = most.min(AT_ONCE.div_ceil(arrivals.len()));
+        arrivals.iter_mut().for_each(|it| *it = &it[..count]);
         judge(comm, &arrivals, &mut verdicts);
-        (parcels.iter().zip(&verdicts)).for_each(|(&parcel, &it)| outbox.add(parcel, it));
+        for ((log, member), verdicts) in
+            logs.iter_mut().zip(&mut *bench).zip(verdicts.chunks(count))
+        {
+            log.extend(verdicts);
+            member.skip_at_hand(count);
+        }
+        complete -= count as u64;
     }
-    for (&parcel, arrivals) in parcels.iter().zip(bench).filter(|_| is_last) {
-        arrivals.for_each(|arrival| outbox.add(parcel, Verdict::unmatched(&arrival)));
+    for (log, arrivals) in logs.iter_mut().zip(bench).filter(|_| is_last) {
+        arrivals.for_each(|arrival| _ = log.push(Verdict::unmatched(&arrival)));
     }
+    logs
 }
 
 pub(super) fn take_verdicts(
@@ -203,10 +245,10 @@ fn book(thread: &mut Thread, verdict: &Verdict, plan: Option<&mut Plan>, setting
     let call = thread.records.calls.get(own.call);
     let waited_until = verdict.last.min(own.end);
     if own.post != own.call {
-        if thread.mpi_call(call.node) != MpiCall::Test {
+        if thread.tree.mpi_call(call.node) != MpiCall::Test {
             let beyond = waited_until.saturating_sub(call.enter);
             let wait = Wait::new(Metric::NonBlockingWait, 0, NONE, NONE);
-            thread.attach(own.call, Wait { beyond, ..wait });
+            thread.attach(own.call, &Wait { beyond, ..wait });
         }
         return;
     }
@@ -231,7 +273,7 @@ fn book(thread: &mut Thread, verdict: &Verdict, plan: Option<&mut Plan>, setting
             waiters: verdict.waiters,
             ..Wait::new(wait, ticks, verdict.causer, verdict.causer_call)
         };
-        thread.attach(own.call, wait);
+        thread.attach(own.call, &wait);
     }
 }
 

@@ -20,19 +20,24 @@ pub(super) fn settle(process: &mut Process) {
     in_time_order(
         &mut process.threads,
         |_, thread| 0..thread.records.locks.len(),
-        |thread, index| thread.records.locks.get(index).time,
-        |thread, index| {
-            let event = thread.records.locks.get(index);
-            let lock = locks.entry(event.lock).or_default();
-            let follows = |release: &LockUse, acquire: &LockUse| release.order == acquire.order - 1;
-            if event.node == NONE {
-                let early = lock.early.take_if(|(_, acquire)| follows(&event, acquire));
-                late.extend(early.map(|(location, acquire)| (location, acquire, event)));
-                lock.release = Some(event);
-            } else if let Some(release) = lock.release.filter(|release| follows(release, &event)) {
-                book(thread, event, release);
-            } else {
-                lock.early = Some((thread.ledger.location.0, event));
+        |_, thread, index| thread.records.locks.get(index).time,
+        |_, thread, run| {
+            for index in run {
+                let event = thread.records.locks.get(index);
+                let lock = locks.entry(event.lock).or_default();
+                let follows =
+                    |release: &LockUse, acquire: &LockUse| release.order == acquire.order - 1;
+                if event.node == NONE {
+                    let early = lock.early.take_if(|(_, acquire)| follows(&event, acquire));
+                    late.extend(early.map(|(location, acquire)| (location, acquire, event)));
+                    lock.release = Some(event);
+                } else if let Some(release) =
+                    lock.release.filter(|release| follows(release, &event))
+                {
+                    book(thread, event, release);
+                } else {
+                    lock.early = Some((thread.ledger.location.0, event));
+                }
             }
             true
         },

@@ -9,7 +9,7 @@ use super::channels::Envelope;
 use super::collectives::{Announcer, Judge, take_verdicts};
 use super::receiving::{Answer, Mail, Receipt, Receiving, Replies};
 use super::segment::{Closed, Marks, Segment};
-use super::sending::{book_call, post, take_answers, take_receipts};
+use super::sending::{post, take_answers, take_receipts};
 use super::verdict::{Arrival, Verdict};
 use crate::IdealNetwork;
 use crate::exchange::{Outbox, Parcel};
@@ -17,7 +17,7 @@ use crate::replay::{Plan, Step};
 use crate::scan::records::Records;
 use crate::scan::{Settings, Thread};
 use crate::source::ProcessId;
-use crate::store::{Log, NONE, Store};
+use crate::store::{Log, Store};
 
 /// Answers mostly concern the oldest open segments.
 const WARMED_SEGMENTS: usize = 2;
@@ -99,7 +99,9 @@ impl Matcher {
             is_received: false,
         };
         let rules = self.plan.as_mut().map(|plan| plan.extend_to(to.calls));
-        self.parcels.envelopes = post(&mut self.envelopes, threads, &segment, rules, settings);
+        let sends = |number, thread: &Thread| segment.range(number, thread, |marks| marks.sends);
+        post(&mut self.envelopes, threads, sends, rules, true, settings);
+        self.parcels.envelopes = self.envelopes.take();
         self.parcels.arrivals = self.announcer.announce(threads, &segment, settings);
         self.unanswered += count(&self.parcels.envelopes) + count(&self.parcels.arrivals);
         self.segments.push_back(segment);
@@ -146,7 +148,8 @@ impl Matcher {
             open.for_each(|segment| segment.warm_answered(&threads[0].records, self.plan.as_ref()));
         }
         self.unanswered -= count(&receipts) + count(&verdicts);
-        take_answers(threads, answers);
+        take_answers(threads, self.replies.take_own(&settings.store));
+        (answers.into_iter()).for_each(|parcel| take_answers(threads, parcel.records));
         take_receipts(threads, receipts, self.plan.as_mut());
         take_verdicts(threads, verdicts, self.plan.as_mut(), settings);
     }
@@ -167,21 +170,10 @@ impl Matcher {
         while let Some(segment) = self.segments.front_mut()
             && (is_last
                 || segment.is_received
-                    && (self.unanswered == 0 || segment.has_all_answers(&mut threads[0].records)))
+                    && (self.unanswered == 0
+                        || segment.has_all_answers(&threads[0].records, settings)))
             && let Some(segment) = self.segments.pop_front()
         {
-            for (number, thread) in of_segment(threads, self.segments.len())
-                .iter_mut()
-                .enumerate()
-            {
-                let range = segment.range(number, thread, |marks| marks.calls);
-                let Records { calls, waits, .. } = &mut thread.records;
-                calls.for_each_in(range, |_, call| {
-                    if call.wait != NONE {
-                        book_call(call.node, waits.at(call.wait), &mut thread.ledger);
-                    }
-                });
-            }
             if let Some(plan) = &mut self.plan {
                 plan.write_steps(&mut threads[0].records, &segment, &mut steps);
             }
@@ -198,7 +190,6 @@ impl Matcher {
         records.kept.discard_before(end.kept);
         records.sends.discard_before(end.sends);
         records.receives.discard_before(end.receives);
-        records.completions.discard_before(end.completions);
         records.attendances.discard_before(end.attendances);
         // A segment's waits are found after it was made.
         let next = self.segments.front().map(|segment| segment.from.waits);

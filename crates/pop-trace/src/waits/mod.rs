@@ -23,14 +23,13 @@ use rayon::prelude::*;
 pub(crate) use channels::{Channels, Envelope};
 pub(crate) use matching::Matching;
 pub(crate) use segment::{Closed, Segment};
-pub(crate) use sending::envelope;
 
-use crate::report::Metric;
-use crate::scan::{Process, Settings, Thread};
+use crate::report::{Ledger, Metric};
+use crate::scan::{NodeId, Process, Settings, Thread};
 use crate::source::Ticks;
 use crate::store::NONE;
 
-/// Marks a send or a collective whose answer has not come yet.
+/// Marks a collective whose answer has not come yet.
 const PENDING: u32 = NONE - 1;
 
 /// A call's part in a synchronisation. A call has at most one. Its wait may be zero.
@@ -70,8 +69,13 @@ impl Wait {
         }
     }
 
-    #[inline]
-    fn compete_with(&mut self, other: Self) {
+    #[inline(always)]
+    pub fn is(&self, metric: Metric) -> bool {
+        self.metric == metric as u8
+    }
+
+    #[inline(always)]
+    fn outranks(&self, other: &Self) -> bool {
         let rank = |wait: &Self| {
             let kind = match wait.metric() {
                 Metric::LateSender => 3,
@@ -81,11 +85,29 @@ impl Wait {
             };
             (kind, wait.ticks, wait.comm, wait.causer, wait.causer_call)
         };
-        let beyond = self.beyond.max(other.beyond);
-        if rank(&other) > rank(self) {
-            *self = other;
+        (self.is(Metric::LateSender) || !other.is(Metric::LateSender)) && rank(self) > rank(other)
+    }
+
+    /// Books a multiple of what counts only as long as the call keeps this wait.
+    #[inline(always)]
+    fn book_if_kept(&self, node: NodeId, times: u64, ledger: &mut Ledger) {
+        if self.is(Metric::LateReceiver) {
+            let count = match self.has_data {
+                0 => Metric::EmptyLateReceivers,
+                _ => Metric::LateReceivers,
+            };
+            ledger.add(Metric::LateReceiver, node, self.ticks.wrapping_mul(times));
+            ledger.add(count, node, times);
         }
-        self.beyond = beyond;
+        let overlaps = [
+            Metric::LateSender,
+            Metric::LateReceiver,
+            Metric::NonBlockingWait,
+        ];
+        if self.beyond > self.ticks && overlaps.contains(&self.metric()) {
+            let ticks = self.beyond - self.ticks;
+            ledger.add(Metric::NonBlockingWait, node, ticks.wrapping_mul(times));
+        }
     }
 
     #[inline]
@@ -98,11 +120,21 @@ impl Thread {
     /// Offers a call a wait. Of several it keeps the same one in whatever order they come: a late
     /// sender before a late receiver before any other, and then the longest.
     #[inline(always)]
-    fn attach(&mut self, call: u32, wait: Wait) {
-        let index = &mut self.records.calls.get_mut(call).wait;
-        match *index {
-            NONE => *index = self.records.waits.push(wait),
-            index => self.records.waits.get_mut(index).compete_with(wait),
+    fn attach(&mut self, call: u32, wait: &Wait) {
+        let call = self.records.calls.get_mut(call);
+        if call.wait == NONE {
+            call.wait = self.records.waits.push(*wait);
+            return wait.book_if_kept(call.node, 1, &mut self.ledger);
+        }
+        let kept = self.records.waits.get_mut(call.wait);
+        let (wins, beyond) = (wait.outranks(kept), kept.beyond.max(wait.beyond));
+        if wins || beyond > kept.beyond {
+            kept.book_if_kept(call.node, 1_u64.wrapping_neg(), &mut self.ledger);
+            *kept = Wait {
+                beyond,
+                ..if wins { *wait } else { *kept }
+            };
+            kept.book_if_kept(call.node, 1, &mut self.ledger);
         }
     }
 }
@@ -117,31 +149,29 @@ pub(crate) fn find_thread_waits(processes: &mut [Process], settings: &Settings) 
 }
 
 /// Visits a range of one kind of record on each of a process's threads, in order of time, as long
-/// as `visit` returns `true`. Returns whether it came to the end.
-#[inline(always)]
+/// as `visit` returns `true`. That gets a thread's number and a run of its records. Returns whether
+/// it came to the end.
 pub(crate) fn in_time_order(
     threads: &mut [Thread],
     range: impl Fn(usize, &Thread) -> Range<u32>,
-    time: impl Fn(&mut Thread, u32) -> Ticks,
-    mut visit: impl FnMut(&mut Thread, u32) -> bool,
+    mut time: impl FnMut(usize, &mut Thread, u32) -> Ticks,
+    mut visit: impl FnMut(usize, &mut Thread, Range<u32>) -> bool,
 ) -> bool {
     let mut next = BinaryHeap::new();
     for (number, thread) in threads.iter_mut().enumerate() {
         let Range { start, end } = range(number, thread);
         if start < end {
-            next.push(Reverse((time(thread, start), number, start, end)));
+            next.push(Reverse((time(number, thread, start), number, start, end)));
         }
     }
     while let Some(Reverse((_, number, start, end))) = next.pop() {
         let thread = &mut threads[number];
         let stop = if next.is_empty() { end } else { start + 1 };
-        for index in start..stop {
-            if !visit(thread, index) {
-                return false;
-            }
+        if !visit(number, thread, start..stop) {
+            return false;
         }
         if stop < end {
-            next.push(Reverse((time(thread, stop), number, stop, end)));
+            next.push(Reverse((time(number, thread, stop), number, stop, end)));
         }
     }
     true

@@ -19,13 +19,13 @@ use super::{Wait, in_time_order};
 use crate::DiagnosticKind as Fault;
 use crate::exchange::{Outbox, Parcel};
 use crate::replay::Plan;
-use crate::report::Metric;
-use crate::scan::records::{Call, Receive};
-use crate::scan::{MpiCall, Settings, Thread};
+use crate::report::{Ledger, Metric};
+use crate::scan::records::{Call, Receive, Records};
+use crate::scan::{LocalTree, MpiCall, Settings, Thread};
 use crate::source::{LocationId, ProcessId, Ticks};
 use crate::store::{Log, NONE, Store};
 
-/// Tells a sender that one of its calls waited for the receiver.
+/// Tells a call that it waited for the other side of a message.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct Answer {
@@ -50,6 +50,8 @@ pub(super) struct Receipt {
 pub(super) struct Replies {
     answers: Outbox<Answer>,
     receipts: Outbox<Receipt>,
+    /// Its own calls hear with the next answers, when they are in the cache again.
+    own: Log<Answer>,
 }
 
 /// What a process works with in one round.
@@ -71,6 +73,13 @@ pub(super) struct Receiving {
     taken: Outbox<Envelope>,
 }
 
+/// The parts of a thread that its receives bear on.
+struct Own<'a> {
+    tree: &'a LocalTree,
+    ledger: &'a mut Ledger,
+    calls: &'a mut Log<Call>,
+}
+
 #[derive(Debug, Default)]
 struct Receiver {
     recent: Recent,
@@ -83,9 +92,9 @@ struct Receiver {
 struct Longest {
     instance: Instance,
     call: u32,
-    /// When the causer's call began, and how long after its end the receiver's ended.
+    /// When the causer's call began and ended.
     until: Ticks,
-    completion: Ticks,
+    left: Ticks,
     causer: [u32; 2],
 }
 
@@ -106,69 +115,81 @@ impl Receiving {
         segment: &mut Segment,
         mail: &mut Mail,
     ) -> bool {
-        let first = threads[0].ledger.location.0;
         if self.receivers.len() < threads.len() {
             self.receivers.resize_with(threads.len(), Receiver::default);
         }
-        segment.warm_receives(&threads[0].records);
+        let records = &threads[0].records;
+        segment.warm_receives(records, mail.settings);
         // scout pairs receives in the order of completion, MPI and the replay in that of posting.
-        let completions = &mut threads[0].records.completions;
-        let is_in_order = *self.is_in_order.get_or_insert_with(|| {
-            let range = segment.from.completions..segment.to.completions;
-            mail.plan.is_none() || is_sorted(completions, range)
+        self.is_in_order.get_or_insert_with(|| {
+            let receives = records
+                .receives
+                .range(segment.from.receives..segment.to.receives);
+            mail.plan.is_none()
+                || records.in_order_from <= segment.from.receives
+                || receives.map(|receive| receive.order).is_sorted()
         });
-        let completed = |thread: &mut Thread, index| {
-            let index = thread.records.completions.get(index);
-            thread.records.receives.get(index)
-        };
-        let mut next = segment.done.completions;
+        let mut next = segment.done.receives;
         let is_through = in_time_order(
             threads,
             |number, thread| match (
                 number,
-                segment.range(number, thread, |marks| marks.completions),
+                segment.range(number, thread, |marks| marks.receives),
             ) {
-                (0, range) => segment.done.completions..range.end,
+                (0, range) => segment.done.receives..range.end,
                 (_, range) => range,
             },
-            |thread, index| completed(thread, index).time,
-            #[inline(always)]
-            |thread, index| {
-                let receive = completed(thread, index);
-                let call = thread.records.calls.get(receive.call);
-                let Some(sent) = self.channels.take(&receive) else {
-                    next = index;
-                    let is_lost = mail.is_last || receive.peer == ProcessId::UNKNOWN.0;
-                    if is_lost {
-                        count(thread, &receive, call, receive.bytes, mail.settings);
-                        thread.ledger.faults.note(Fault::UnmatchedReceives);
-                    }
-                    return is_lost;
-                };
-                count(thread, &receive, call, sent.bytes, mail.settings);
-                let receiver = &mut self.receivers[(thread.ledger.location.0 - first) as usize];
-                receiver.find_late_sender(thread, &receive, call, sent);
-                find_late_probe(thread, &receive, sent);
-                let post = thread.records.calls.get(receive.post);
-                mail.answer_if_late(thread, &receive, post, sent);
-                match is_in_order {
-                    true => mail.acknowledge(&receive, post, sent),
-                    false => self.taken.send(receive.peer, *sent),
-                }
-                true
+            |_, thread, index| thread.records.receives.at(index).time,
+            |number, thread, range| {
+                next = self.receive_run(number, thread, range.clone(), mail);
+                next == range.end
             },
         );
-        segment.done.completions = next;
+        segment.done.receives = next;
         if is_through {
             self.finish(threads, segment, mail);
         }
         is_through
     }
 
+    /// Returns the first receive whose send has not come.
+    #[inline(never)]
+    fn receive_run(
+        &mut self,
+        number: usize,
+        thread: &mut Thread,
+        mut rest: Range<u32>,
+        mail: &mut Mail,
+    ) -> u32 {
+        let (receiver, is_in_order) = (&mut self.receivers[number], self.is_in_order == Some(true));
+        let (receives, mut own) = Own::of(thread);
+        while !rest.is_empty() {
+            for receive in receives.piece(rest.clone()) {
+                if let Some(sent) = self.channels.take(receive) {
+                    own.count(receive, sent.bytes, mail.settings);
+                    receiver.find_late_sender(&mut own, receive, sent, mail);
+                    own.find_late_probe(receive, sent);
+                    mail.answer_if_late(&mut own, receive, sent);
+                    match is_in_order {
+                        true => mail.acknowledge(receive, sent),
+                        false => keep(&mut self.taken, receive.peer, sent),
+                    }
+                } else if mail.is_last || receive.peer == ProcessId::UNKNOWN.0 {
+                    own.count(receive, receive.bytes, mail.settings);
+                    own.ledger.faults.note(Fault::UnmatchedReceives);
+                } else {
+                    return rest.start;
+                }
+                rest.start += 1;
+            }
+        }
+        rest.end
+    }
+
     fn finish(&mut self, threads: &mut [Thread], segment: &mut Segment, mail: &mut Mail) {
         segment.is_received = true;
         for (thread, receiver) in threads.iter_mut().zip(&mut self.receivers) {
-            receiver.book_longest(thread);
+            receiver.book_longest(&mut Own::of(thread).1, mail);
         }
         if self.is_in_order.take() == Some(true) {
             return;
@@ -179,12 +200,12 @@ impl Receiving {
             channels.add_from(parcel.address.to, parcel.records);
         }
         let records = &mut threads[0].records;
-        let receives = records
-            .receives
-            .range(segment.from.receives..segment.to.receives);
-        for receive in receives.filter(|receive| receive.call != NONE) {
-            if let Some(sent) = channels.take(&receive) {
-                mail.acknowledge(&receive, records.calls.get(receive.post), sent);
+        let receives = segment.from.receives..segment.to.receives;
+        let indices = records.in_posting_order(receives, &mail.settings.store);
+        for index in indices.iter().filter(|&index| index != NONE) {
+            let receive = records.receives.at(index);
+            if let Some(sent) = channels.take(receive) {
+                mail.acknowledge(receive, sent);
             }
         }
     }
@@ -204,23 +225,70 @@ impl Receiving {
     }
 }
 
-fn is_sorted(indices: &mut Log<u32>, range: Range<u32>) -> bool {
-    let (mut previous, mut falls) = (0, false);
-    indices.for_each_in(range, |_, &index| {
-        falls |= std::mem::replace(&mut previous, index) > index
-    });
-    !falls
+#[inline(never)]
+fn keep(taken: &mut Outbox<Envelope>, sender: u32, sent: &Envelope) {
+    taken.send(sender, *sent);
 }
 
-#[inline(always)]
-fn count(thread: &mut Thread, receive: &Receive, call: Call, bytes: u64, settings: &Settings) {
-    if settings.window.held(receive.time) {
-        let metric = match bytes {
-            0 => Metric::EmptyReceives,
-            _ => Metric::Receives,
-        };
-        thread.ledger.add(metric, call.node, 1);
-        thread.ledger.add(Metric::BytesReceived, call.node, bytes);
+impl<'a> Own<'a> {
+    fn of(thread: &'a mut Thread) -> (&'a mut Log<Receive>, Self) {
+        let Thread {
+            tree,
+            ledger,
+            records,
+            ..
+        } = thread;
+        let Records {
+            calls, receives, ..
+        } = records;
+        (
+            receives,
+            Self {
+                tree,
+                ledger,
+                calls,
+            },
+        )
+    }
+
+    #[inline(always)]
+    fn count(&mut self, receive: &Receive, bytes: u64, settings: &Settings) {
+        if !settings.window.held(receive.time) {
+            return;
+        }
+        if bytes == 0 {
+            return self.ledger.add(Metric::EmptyReceives, receive.node, 1);
+        }
+        self.ledger.add(Metric::Receives, receive.node, 1);
+        self.ledger.add(Metric::BytesReceived, receive.node, bytes);
+    }
+
+    /// How long a call went on after `time`, which only the root causes ask.
+    #[inline(always)]
+    fn completion(&mut self, call: u32, time: Ticks, settings: &Settings) -> i64 {
+        match settings.root_causes {
+            true => self.calls.at(call).leave.saturating_sub(time) as i64,
+            false => 0,
+        }
+    }
+
+    /// Books a message that came before it was sent, and returns when the wait for it ended.
+    #[cold]
+    fn book_violation(&mut self, receive: &Receive, sent: &Envelope) -> Ticks {
+        (self.ledger.faults).add(Fault::ClockViolations, 1, sent.time - receive.time);
+        sent.enter.min(self.calls.at(receive.call).leave)
+    }
+
+    #[inline(always)]
+    fn find_late_probe(&mut self, receive: &Receive, sent: &Envelope) {
+        if receive.probe != NONE && receive.probe != receive.call {
+            let probe = self.calls.at(receive.probe);
+            // A message sent after the probe returned is not the one that it found.
+            if sent.enter <= probe.leave {
+                let ticks = sent.enter.saturating_sub(probe.enter);
+                self.ledger.add(Metric::ProbeWait, probe.node, ticks);
+            }
+        }
     }
 }
 
@@ -228,75 +296,73 @@ impl Receiver {
     #[inline(always)]
     fn find_late_sender(
         &mut self,
-        thread: &mut Thread,
+        own: &mut Own,
         receive: &Receive,
-        call: Call,
         sent: &Envelope,
+        mail: &mut Mail,
     ) {
         if self.longest.call != receive.call {
-            self.book_longest(thread);
+            self.book_longest(own, mail);
+            self.longest.call = receive.call;
         }
-        if sent.time > receive.time {
-            (thread.ledger.faults).add(Fault::ClockViolations, 1, sent.time - receive.time);
-        }
-        self.recent
-            .check(sent.time, receive.peer, &mut thread.ledger);
-        let ticks = sent.enter.min(call.leave).saturating_sub(call.enter);
-        if ticks > self.longest.instance.ticks && thread.mpi_call(call.node) != MpiCall::Test {
+        let until = match sent.time > receive.time {
+            true => own.book_violation(receive, sent),
+            false => sent.enter,
+        };
+        self.recent.check(sent.time, receive.peer, own.ledger);
+        if until > receive.entered + self.longest.instance.ticks
+            && own.tree.mpi_call(receive.node) != MpiCall::Test
+        {
             let instance = Instance {
-                ticks,
+                ticks: until - receive.entered,
                 sent: sent.time,
                 sender: receive.peer,
-                node: call.node,
+                node: receive.node,
                 has_data: sent.bytes > 0,
             };
             self.longest = Longest {
                 instance,
                 call: receive.call,
                 until: sent.enter,
-                completion: call.leave.saturating_sub(sent.leave),
+                left: sent.leave,
                 causer: [sent.location, sent.call],
             };
         }
     }
 
     #[inline(always)]
-    fn book_longest(&mut self, thread: &mut Thread) {
+    fn book_longest(&mut self, own: &mut Own, mail: &mut Mail) {
         let Longest {
             instance,
             call,
             until,
-            completion,
+            left,
             causer,
-        } = self.longest;
-        if instance.ticks > 0 {
-            self.longest.instance.ticks = 0;
-            let wait = Wait {
-                until,
-                completion: completion as i64,
-                ..Wait::new(Metric::LateSender, instance.ticks, causer[0], causer[1])
-            };
-            let count = match instance.has_data {
-                true => Metric::LateSenders,
-                false => Metric::EmptyLateSenders,
-            };
-            (thread.ledger).add(Metric::LateSender, instance.node, wait.ticks);
-            thread.ledger.add(count, instance.node, 1);
-            thread.attach(call, wait);
-            self.recent.remember(instance);
+        } = &mut self.longest;
+        if instance.ticks == 0 {
+            return;
         }
-    }
-}
-
-#[inline(always)]
-fn find_late_probe(thread: &mut Thread, receive: &Receive, sent: &Envelope) {
-    if receive.probe != NONE && receive.probe != receive.call {
-        let probe = thread.records.calls.get(receive.probe);
-        // A message sent after the probe returned is not the one that it found.
-        if sent.enter <= probe.leave {
-            let ticks = sent.enter.saturating_sub(probe.enter);
-            thread.ledger.add(Metric::ProbeWait, probe.node, ticks);
+        own.ledger
+            .add(Metric::LateSender, instance.node, instance.ticks);
+        match instance.has_data {
+            true => own.ledger.add(Metric::LateSenders, instance.node, 1),
+            false => own.ledger.add(Metric::EmptyLateSenders, instance.node, 1),
         }
+        let completion = own.completion(*call, *left, mail.settings);
+        mail.replies.own.push_with(
+            #[inline(always)]
+            || Answer {
+                wait: Wait {
+                    until: *until,
+                    completion,
+                    ..Wait::new(Metric::LateSender, instance.ticks, causer[0], causer[1])
+                },
+                location: own.ledger.location.0,
+                call: *call,
+            },
+        );
+        self.recent.remember(instance);
+        instance.ticks = 0;
     }
 }
 
@@ -305,33 +371,39 @@ impl Replies {
         Self {
             answers: Outbox::new(id, store),
             receipts: Outbox::new(id, store),
+            own: Log::new(store),
         }
     }
 
     pub fn take(&mut self) -> (Vec<Parcel<Answer>>, Vec<Parcel<Receipt>>) {
+        self.own.park();
         (self.answers.take(), self.receipts.take())
+    }
+
+    pub fn take_own(&mut self, store: &Store) -> Log<Answer> {
+        let next = Log::expecting(self.own.len(), store);
+        std::mem::replace(&mut self.own, next)
     }
 }
 
 impl Mail<'_> {
     #[inline(always)]
-    fn answer_if_late(&mut self, thread: &Thread, receive: &Receive, post: Call, sent: &Envelope) {
-        let is_late = sent.done_enter < post.enter && post.enter < sent.done_leave;
+    fn answer_if_late(&mut self, own: &mut Own, receive: &Receive, sent: &Envelope) {
+        let is_late = sent.done_enter < receive.posted && receive.posted < sent.done_leave;
         if is_late && sent.has(Envelope::CAN_WAIT) {
-            let (ticks, causer) = (post.enter - sent.done_enter, thread.ledger.location.0);
-            let wait = Wait {
-                completion: -(post.leave.saturating_sub(sent.done_leave) as i64),
-                comm: sent.send,
-                has_data: (sent.bytes > 0).into(),
-                ..Wait::new(Metric::LateReceiver, ticks, causer, receive.post)
-            };
-            let (location, call) = (sent.location, sent.done);
-            (self.replies.answers).send(
-                receive.peer,
-                Answer {
-                    wait,
-                    location,
-                    call,
+            let completion = -own.completion(receive.post, sent.done_leave, self.settings);
+            let (ticks, causer) = (receive.posted - sent.done_enter, own.ledger.location.0);
+            self.replies.answers.open(receive.peer, 0).push_with(
+                #[inline(always)]
+                || Answer {
+                    wait: Wait {
+                        completion,
+                        comm: sent.send,
+                        has_data: (sent.bytes > 0).into(),
+                        ..Wait::new(Metric::LateReceiver, ticks, causer, receive.post)
+                    },
+                    location: sent.location,
+                    call: sent.done,
                 },
             );
         }
@@ -339,21 +411,23 @@ impl Mail<'_> {
 
     /// Receives come here in the order of their posting.
     #[inline(always)]
-    fn acknowledge(&mut self, receive: &Receive, post: Call, sent: &Envelope) {
-        let is_rendezvous = sent.has(Envelope::ALWAYS_RENDEZVOUS)
-            || (sent.has(Envelope::RENDEZVOUS) && post.enter < sent.done_leave);
+    fn acknowledge(&mut self, receive: &Receive, sent: &Envelope) {
+        let is_rendezvous = sent.has(Envelope::ALWAYS_RENDEZVOUS | Envelope::RENDEZVOUS)
+            && (sent.has(Envelope::ALWAYS_RENDEZVOUS) || receive.posted < sent.done_leave);
         if let Some(plan) = &mut self.plan {
             plan.add_need(receive.call);
             if is_rendezvous {
                 plan.add_release(receive, sent.done);
             }
         }
-        let receipt = Receipt {
-            location: sent.location,
-            send: sent.send,
-            target: receive.call,
-            is_rendezvous: is_rendezvous.into(),
-        };
-        self.replies.receipts.send(receive.peer, receipt);
+        self.replies.receipts.open(receive.peer, 0).push_with(
+            #[inline(always)]
+            || Receipt {
+                location: sent.location,
+                send: sent.send,
+                target: receive.call,
+                is_rendezvous: is_rendezvous.into(),
+            },
+        );
     }
 }

@@ -4,8 +4,9 @@ use std::ops::Range;
 
 use super::PENDING;
 use crate::replay::Plan;
-use crate::scan::Thread;
-use crate::scan::records::Records;
+use crate::scan::records::{Records, Send};
+use crate::scan::{Settings, Thread};
+use crate::store::NONE;
 
 /// A place in each of a master's logs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -14,7 +15,6 @@ pub(crate) struct Marks {
     pub kept: u32,
     pub sends: u32,
     pub receives: u32,
-    pub completions: u32,
     pub attendances: u32,
     pub waits: u32,
 }
@@ -43,7 +43,6 @@ impl Marks {
             kept: records.kept.len(),
             sends: records.sends.len(),
             receives: records.receives.len(),
-            completions: records.completions.len(),
             attendances: records.attendances.len(),
             waits: records.waits.len(),
         }
@@ -65,11 +64,13 @@ impl Segment {
     }
 
     /// Brings into the cache what receiving needs next.
-    pub(super) fn warm_receives(&self, records: &Records) {
+    pub(super) fn warm_receives(&self, records: &Records, settings: &Settings) {
         let Self { from, to, done, .. } = self;
-        if done.completions == from.completions && from.completions < to.completions {
+        if done.receives == from.receives && from.receives < to.receives {
             records.receives.warm(from.receives..to.receives);
-            records.calls.warm(from.calls..to.calls);
+            if settings.root_causes {
+                records.calls.warm(from.calls..to.calls);
+            }
         }
     }
 
@@ -79,14 +80,15 @@ impl Segment {
         records.calls.warm(from.calls..to.calls);
         records.sends.warm(from.sends..to.sends);
         records.attendances.warm(from.attendances..to.attendances);
-        records.waits.warm(from.waits..records.waits.len());
         plan.iter().for_each(|plan| plan.warm(from.calls..to.calls));
     }
 
-    pub(super) fn has_all_answers(&mut self, records: &mut Records) -> bool {
+    pub(super) fn has_all_answers(&mut self, records: &Records, settings: &Settings) -> bool {
         let Self { done, to, .. } = self;
         let sends = records.sends.range(done.sends..to.sends);
-        done.sends += sends.take_while(|send| send.target != PENDING).count() as u32;
+        let processes = settings.layout.processes.len();
+        let is_done = |send: &Send| send.target != NONE || send.peer as usize >= processes;
+        done.sends += sends.take_while(is_done).count() as u32;
         let attendances = records.attendances.range(done.attendances..to.attendances);
         done.attendances += attendances.take_while(|it| it.instance != PENDING).count() as u32;
         (done.sends, done.attendances) == (to.sends, to.attendances)

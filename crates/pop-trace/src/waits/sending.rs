@@ -1,79 +1,110 @@
 //! The sender's side of messages: it posts envelopes, and hears what became of them.
 
-use bytemuck::Zeroable;
+use std::ops::Range;
 
 use super::channels::Envelope;
+use super::in_time_order;
 use super::receiving::{Answer, Receipt};
-use super::segment::Segment;
-use super::{PENDING, Wait, in_time_order};
 use crate::exchange::{Outbox, Parcel};
 use crate::replay::{EAGER_LIMIT, Plan};
-use crate::report::{Ledger, Metric};
-use crate::scan::records::{Call, Send};
-use crate::scan::{MpiCall, NodeId, Settings, Thread};
-use crate::store::NONE;
+use crate::scan::records::{Call, Records, Send};
+use crate::scan::{LocalTree, MpiCall, Settings, Thread};
+use crate::store::{Log, NONE};
 use crate::{DiagnosticKind as Fault, IdealNetwork};
 
+/// Posts a range of each thread's sends. With `notes_faults`, those to nobody count as unmatched.
 pub(super) fn post(
     outbox: &mut Outbox<Envelope>,
     threads: &mut [Thread],
-    segment: &Segment,
+    range: impl Fn(usize, &Thread) -> Range<u32>,
     rules: Option<IdealNetwork>,
+    notes_faults: bool,
     settings: &Settings,
-) -> Vec<Parcel<Envelope>> {
-    let processes = settings.layout.processes.len();
+) {
+    let processes = settings.layout.processes.len() as u32;
     in_time_order(
         threads,
-        |number, thread| segment.range(number, thread, |marks| marks.sends),
-        |thread, index| thread.records.sends.at(index).time,
-        #[inline(always)]
-        |thread, index| {
-            let send = thread.records.sends.get_mut(index);
-            if (send.peer as usize) < processes {
-                send.target = PENDING;
-                let send = *send;
-                outbox.send(send.peer, envelope(thread, index, send, rules));
-            } else if send.peer != NONE {
-                thread.ledger.faults.note(Fault::UnmatchedSends);
-            }
+        range,
+        |_, thread, index| thread.records.sends.at(index).time,
+        |_, thread, range| {
+            let lost = post_run(outbox, thread, range, rules, processes);
+            let faults = &mut thread.ledger.faults;
+            faults.add(
+                Fault::UnmatchedSends,
+                if notes_faults { lost } else { 0 },
+                0,
+            );
             true
         },
     );
-    outbox.take()
+}
+
+/// Returns how many go to nobody.
+#[inline(never)]
+fn post_run(
+    outbox: &mut Outbox<Envelope>,
+    thread: &mut Thread,
+    range: Range<u32>,
+    rules: Option<IdealNetwork>,
+    processes: u32,
+) -> u64 {
+    let Records { sends, calls, .. } = &mut thread.records;
+    let (tree, location, mut lost) = (&thread.tree, thread.ledger.location.0, 0);
+    sends.for_each_in(
+        range,
+        #[inline(always)]
+        |index, send| {
+            if send.peer >= processes {
+                return lost += u64::from(send.peer != NONE);
+            }
+            let envelopes = outbox.open(send.peer, 0);
+            envelopes.push_with(
+                #[inline(always)]
+                || envelope(send, [location, index], calls, tree, rules),
+            );
+        },
+    );
+    lost
 }
 
 #[inline(always)]
-pub(crate) fn envelope(
-    thread: &mut Thread,
-    index: u32,
-    send: Send,
+fn envelope(
+    send: &Send,
+    [location, index]: [u32; 2],
+    calls: &mut Log<Call>,
+    tree: &LocalTree,
     rules: Option<IdealNetwork>,
 ) -> Envelope {
-    let call = thread.records.calls.get(send.call);
-    let (mut done, mut flags) = (Call::zeroed(), 0);
+    let &Call {
+        enter, leave, node, ..
+    } = calls.at(send.call);
+    let (mut done_enter, mut done_leave, mut flags) = (0, 0, 0);
     if send.done != NONE {
-        done = thread.records.calls.get(send.done);
-        let (kind, is_large) = (thread.mpi_call(call.node), send.bytes >= EAGER_LIMIT);
-        let blocks = send.done == send.call && kind != MpiCall::BufferedSend;
-        flags = match rules {
-            Some(IdealNetwork::Replay) if is_large || kind.is_synchronous() => Envelope::RENDEZVOUS,
-            Some(IdealNetwork::Dimemas) if is_large && blocks => Envelope::ALWAYS_RENDEZVOUS,
-            _ => 0,
-        };
-        if thread.mpi_call(done.node).waits_for_receivers() {
+        let (kind, is_large) = (tree.mpi_call(node), send.bytes >= EAGER_LIMIT);
+        if is_large || kind.is_synchronous() {
+            let blocks = send.done == send.call && kind != MpiCall::BufferedSend;
+            flags = match rules {
+                Some(IdealNetwork::Replay) => Envelope::RENDEZVOUS,
+                Some(IdealNetwork::Dimemas) if is_large && blocks => Envelope::ALWAYS_RENDEZVOUS,
+                _ => 0,
+            };
+        }
+        let done = calls.at(send.done);
+        (done_enter, done_leave) = (done.enter, done.leave);
+        if tree.mpi_call(done.node).waits_for_receivers() {
             flags |= Envelope::CAN_WAIT;
         }
     }
     Envelope {
         time: send.time,
         bytes: send.bytes,
-        enter: call.enter,
-        leave: call.leave,
-        done_enter: done.enter,
-        done_leave: done.leave,
+        enter,
+        leave,
+        done_enter,
+        done_leave,
         comm: send.comm,
         tag: send.tag,
-        location: thread.ledger.location.0,
+        location,
         send: index,
         call: send.call,
         done: send.done,
@@ -81,15 +112,11 @@ pub(crate) fn envelope(
     }
 }
 
-pub(super) fn take_answers(threads: &mut [Thread], parcels: Vec<Parcel<Answer>>) {
-    for parcel in parcels {
-        parcel.records.consume(
-            #[inline(always)]
-            |answer| {
-                Thread::at(threads, answer.location).attach(answer.call, answer.wait);
-            },
-        );
-    }
+pub(super) fn take_answers(threads: &mut [Thread], answers: Log<Answer>) {
+    answers.consume(
+        #[inline(always)]
+        |answer| Thread::at(threads, answer.location).attach(answer.call, &answer.wait),
+    );
 }
 
 pub(super) fn take_receipts(
@@ -111,25 +138,5 @@ pub(super) fn take_receipts(
                 }
             },
         );
-    }
-}
-
-/// Books the waits that are known only when nothing more can come for a call.
-#[inline(always)]
-pub(super) fn book_call(node: NodeId, wait: &Wait, ledger: &mut Ledger) {
-    match wait.metric() {
-        Metric::LateReceiver => {
-            let count = match wait.has_data {
-                0 => Metric::EmptyLateReceivers,
-                _ => Metric::LateReceivers,
-            };
-            ledger.add(Metric::LateReceiver, node, wait.ticks);
-            ledger.add(count, node, 1);
-        }
-        Metric::LateSender | Metric::NonBlockingWait => {}
-        _ => return,
-    }
-    if wait.beyond > wait.ticks {
-        ledger.add(Metric::NonBlockingWait, node, wait.beyond - wait.ticks);
     }
 }

@@ -143,7 +143,7 @@ fn book_barriers(thread: &mut Thread, meetings: &mut Log<Meeting>) {
                 waiters: if is_last { last.present - 1 } else { 0 },
                 ..Wait::new(metric, ticks, last.location, last.call)
             };
-            thread.attach(barrier.call, wait);
+            thread.attach(barrier.call, &wait);
         }
     }
 }
@@ -160,7 +160,7 @@ fn attach_forks(threads: &mut [Thread], number: usize, first: u32, meetings: &mu
                 completion: member.enter.wrapping_sub(earliest) as i64,
                 ..Wait::new(Metric::Fork, 0, first + member.leader[0], leader.call)
             };
-            threads[number].attach(member.call, wait);
+            threads[number].attach(member.call, &wait);
         }
     }
 }

@@ -29,7 +29,7 @@ pub(super) struct Recent {
 
 impl Recent {
     #[inline(always)]
-    pub fn remember(&mut self, instance: Instance) {
+    pub fn remember(&mut self, instance: &Instance) {
         if self.instances.len() - self.first == REMEMBERED {
             self.first += 1;
         }
@@ -37,7 +37,7 @@ impl Recent {
             self.instances.drain(..std::mem::take(&mut self.first));
         }
         self.latest = self.latest.max(instance.sent);
-        self.instances.push((instance, self.latest));
+        self.instances.push((*instance, self.latest));
     }
 
     /// Books those that were sent after a message which is received only now.

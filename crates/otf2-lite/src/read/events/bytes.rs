@@ -39,6 +39,8 @@ pub(super) fn may_be_leaf(record: &Bytes, size: usize) -> bool {
 /// An enter that its leave follows.
 pub(super) struct Leaf {
     pub region: u64,
+    /// The bytes of the enter.
+    pub enter: u32,
     pub leave: u64,
     /// Of both records.
     pub length: usize,
@@ -47,13 +49,14 @@ pub(super) struct Leaf {
 /// The leaf that starts here, if its region's id has this size.
 #[inline(always)]
 pub(super) fn leaf_at(record: &Bytes, size: usize) -> Option<Leaf> {
-    let (region, length) = region_at(record, size);
+    let (length, enter) = (2 + size, number(record, 0, 2 + size));
     let second = length + TIMESTAMP_BYTES;
-    let leave = u64::from(LEAVE) | (size as u64) << 8 | region << 16;
-    let enter = leave ^ u64::from(ENTER ^ LEAVE) | u64::from(TIMESTAMP) << (8 * length);
-    let is_leaf = number(record, 0, length + 1) == enter && number(record, second, length) == leave;
+    let is_leaf = enter as u16 == u16::from_le_bytes([ENTER, size as u8])
+        && record[length] == TIMESTAMP
+        && number(record, second, length) == enter + u64::from(LEAVE - ENTER);
     is_leaf.then(|| Leaf {
-        region,
+        region: enter >> 16,
+        enter: enter as u32,
         leave: number(record, length + 1, 8),
         length: second + length,
     })

@@ -1,6 +1,8 @@
 mod bytes;
+mod lane;
 mod push;
 
+pub use lane::{Lane, RegionKey};
 pub use push::Visitor;
 
 use super::clock::Step;

@@ -10,16 +10,19 @@
 //! ```
 
 mod charging;
+mod excess;
 
 use serde::{Deserialize, Serialize};
 
+use self::excess::Excess;
 use super::claims::{Claim, Inbox};
 use super::costs::Account;
-use super::history::{History, Point};
-use super::inheritance::{IDLE, Inheritance, TEAM_BARRIER, kind_of};
+use super::history::{History, is_message};
+use super::inheritance::{Inheritance, kind_of};
+use super::sums::Sums;
 use crate::Result;
 use crate::exchange::{Exchange, Machine, Notes, Standing};
-use crate::scan::{NodeId, Sums};
+use crate::scan::NodeId;
 use crate::source::{Layout, LocationId};
 use crate::store::NONE;
 
@@ -37,16 +40,14 @@ enum Note {
     },
 }
 
-/// A claim, after the point that its interval starts at and its waiter.
-type Due = ((u32, u32), Box<Claim>);
-
 #[derive(Debug, Default)]
 pub(super) struct Scratch {
     sums: Sums,
-    /// By call path of the trace; all zero between uses.
-    waiter_work: Vec<i64>,
-    excess: Vec<(NodeId, f64)>,
-    due: Vec<Due>,
+    excess: Excess,
+    #[expect(clippy::vec_box, reason = "claims travel boxed, and are reused")]
+    due: Vec<Box<Claim>>,
+    /// For each of those: the point that its interval starts at, its waiter, and its place in `due`.
+    order: Vec<(u64, u32)>,
     starts: Vec<u32>,
     #[expect(clippy::vec_box, reason = "claims travel boxed, and are reused")]
     spare: Vec<Box<Claim>>,
@@ -62,7 +63,7 @@ pub(super) fn attribute(
 ) -> Result<()> {
     let first = histories.first().map_or(0, |history| history.location);
     let mut threads: Vec<_> = (histories.iter_mut().map(|it| Backwards::new(it, layout))).collect();
-    scratch.waiter_work.resize(path_count, 0);
+    scratch.excess.prepare(path_count);
     let process_of = |location| layout.process_of(LocationId(location)).0;
     // Faulty clocks can make waits cause each other in a circle. The latest is then given up.
     while let Some(blocked) = exchange.run(&mut threads, first, process_of, scratch)? {
@@ -106,54 +107,44 @@ impl<'a> Backwards<'a> {
     }
 
     /// Passes this thread's own wait, with all that it has inherited, to its causer.
-    #[inline(always)]
-    fn claim(&mut self, point: &Point, kind: usize, scratch: &mut Scratch) -> Box<Claim> {
-        let wait = point.wait as i64 as f64;
-        if let Some(factor) = self.inheritance.propagating()
-            && point.is_message()
-            && point.node != NONE
-        {
-            (self.history.costs).add(Account::Propagating(kind), point.node, factor * wait);
-        }
+    #[inline(never)]
+    fn claim(&mut self, kind: usize, scratch: &mut Scratch, notes: &mut Notes<Note>) {
         let mut claim = scratch.spare.pop().unwrap_or_default();
-        let work = &mut claim.work;
-        work.clear();
-        if point.delay > 0 {
-            let History {
-                points,
-                work: own,
-                paths,
-                ..
-            } = &mut *self.history;
-            let (start, paths) = (points.at(point.since), &paths[..]);
-            let stretches = own.list(start.cut..point.cut, paths.len() as u32, &mut scratch.sums);
-            work.extend(
+        let History {
+            points,
+            work,
+            paths,
+            costs,
+            workers,
+            location,
+            process,
+            ..
+        } = &mut *self.history;
+        let point = points.at(self.at);
+        (claim.causer_call, claim.process) = (point.partner_call, process.0);
+        (claim.waiter, claim.waiter_call) = (*location, point.call);
+        (claim.node, claim.kind, claim.delay) = (point.node, kind as u8, point.delay);
+        claim.inherited.clear();
+        let idle = *workers * u32::from(point.is_serial);
+        if idle > 0 || !self.inheritance.is_empty() {
+            self.inheritance
+                .pass_on(point, kind, idle, costs, &mut claim.inherited);
+        }
+        let (causer, since, cut) = (point.partner, point.since, point.cut);
+        claim.work.clear();
+        if claim.delay > 0 {
+            let (start, paths) = (points.at(since), &paths[..]);
+            let stretches = work.list(start.cut..cut, paths.len() as u32, &mut scratch.sums);
+            (claim.work).extend(
                 stretches
                     .iter()
                     .map(|it| (paths[it.node as usize], it.ticks)),
             );
-            work.extend(
-                paths
-                    .get(start.node as usize)
-                    .map(|&path| (path, start.trim)),
-            );
-        }
-        (claim.causer_call, claim.process) = (point.partner_call, self.history.process.0);
-        (claim.waiter, claim.waiter_call) = (self.history.location, point.call);
-        (claim.node, claim.kind, claim.delay) = (point.node, kind as u8, point.delay);
-        claim.inherited.clear();
-        let idle = f64::from(self.history.workers * u32::from(point.is_serial));
-        if idle > 0.0 || !self.inheritance.is_empty() {
-            let mut factors = self.inheritance.total();
-            factors[IDLE] += idle;
-            if kind == TEAM_BARRIER {
-                factors[TEAM_BARRIER] = 0.0;
-            }
-            for (kind, factor) in (0..).zip(factors).filter(|it| it.1 > 0.0) {
-                claim.inherited.push((kind, factor * wait));
+            if let Some(&path) = paths.get(start.node as usize) {
+                claim.work.push((path, start.trim));
             }
         }
-        claim
+        notes.push((causer, Note::Claim(claim)));
     }
 }
 
@@ -173,20 +164,17 @@ impl Machine for Backwards<'_> {
             if self.expecting.is_none() && !point.time > horizon {
                 return;
             }
-            let point = *point;
             self.inheritance.move_to(self.at);
-            match kind_of(point.metric()) {
+            match kind_of(point.metric) {
                 Some(kind) if point.waiters > 0 => {
-                    self.expecting = Some(point.waiters);
-                    if !self.collect(&point, kind, &mut scratch.due) {
+                    if !self.settle(kind, scratch, notes) {
                         return;
                     }
-                    self.expecting = None;
-                    self.settle(&point, kind, scratch, notes);
                 }
-                Some(kind) if point.is_message() || point.partner != self.history.location => {
-                    let claim = self.claim(&point, kind, scratch);
-                    notes.push((point.partner, Note::Claim(claim)));
+                Some(kind)
+                    if is_message(point.metric) || point.partner != self.history.location =>
+                {
+                    self.claim(kind, scratch, notes);
                 }
                 _ => {}
             }

@@ -104,7 +104,7 @@ fn list_sends(thread: &mut Thread, script: &mut Script) {
     for index in 0..thread.records.sends.len() {
         let send = thread.records.sends.get(index);
         let node = thread.records.calls.get(send.call).node;
-        let blocks = send.done == send.call && thread.mpi_call(node) != MpiCall::BufferedSend;
+        let blocks = send.done == send.call && thread.tree.mpi_call(node) != MpiCall::BufferedSend;
         script.sends.push(Outgoing {
             bytes: send.bytes,
             call: send.call,
@@ -126,36 +126,41 @@ fn receive(
     (process.threads.iter_mut().zip(&mut *scripts)).for_each(|(it, script)| list_sends(it, script));
     let mut receipts = Outbox::new(process.id, &settings.store);
     let first = process.threads[0].ledger.location.0;
-    for_each_pair(process, envelopes, |thread, receive, sent| {
-        let receiver = thread.ledger.location.0;
-        let script = &mut scripts[(receiver - first) as usize];
-        let protocol = protocol_of(sent, thread.records.calls.get(receive.post).enter);
-        let probes = &mut script.probes;
-        let is_probed = receive.probe < receive.post
-            && sent.enter <= thread.records.calls.get(receive.probe).leave
-            && (probes.is_empty() || probes.get(probes.len() - 1) < receive.probe);
-        if is_probed {
-            probes.push(receive.probe);
-        }
-        script.receives.push(Incoming {
-            bytes: sent.bytes,
-            post: receive.post,
-            call: receive.call,
-            sender: sent.location,
-            send: sent.send,
-            done: sent.done,
-            protocol: Protocol(protocol),
-        });
-        let receipt = Receipt {
-            sender: sent.location,
-            send: sent.send,
-            receiver,
-            target: receive.call,
-            probe: if is_probed { receive.probe } else { NONE },
-            protocol,
-        };
-        receipts.send(receive.peer, receipt);
-    });
+    for_each_pair(
+        process,
+        envelopes,
+        &settings.store,
+        |thread, receive, sent| {
+            let receiver = thread.ledger.location.0;
+            let script = &mut scripts[(receiver - first) as usize];
+            let protocol = protocol_of(sent, receive.posted);
+            let probes = &mut script.probes;
+            let is_probed = receive.probe < receive.post
+                && sent.enter <= thread.records.calls.get(receive.probe).leave
+                && (probes.is_empty() || probes.get(probes.len() - 1) < receive.probe);
+            if is_probed {
+                probes.push(receive.probe);
+            }
+            script.receives.push(Incoming {
+                bytes: sent.bytes,
+                post: receive.post,
+                call: receive.call,
+                sender: sent.location,
+                send: sent.send,
+                done: sent.done,
+                protocol: Protocol(protocol),
+            });
+            let receipt = Receipt {
+                sender: sent.location,
+                send: sent.send,
+                receiver,
+                target: receive.call,
+                probe: if is_probed { receive.probe } else { NONE },
+                protocol,
+            };
+            receipts.send(receive.peer, receipt);
+        },
+    );
     scripts.iter_mut().for_each(Script::park);
     receipts.close()
 }

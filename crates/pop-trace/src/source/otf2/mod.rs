@@ -4,6 +4,7 @@ mod contexts;
 mod copies;
 mod dictionary;
 mod feed;
+mod lane;
 mod regions;
 mod system;
 mod translator;

@@ -57,10 +57,10 @@ impl<T: Pod> Log<T> {
     /// A short-lived log that is likely to get about this many records.
     pub fn expecting(records: u32, store: &Store) -> Self {
         let mut log = Self::new(store);
-        if let Ok(records) = u16::try_from(records.saturating_add(records / 8))
+        if let Ok(records @ 1..) = u16::try_from(records.saturating_add(records / 8))
             && !store.is_full()
         {
-            (log.is_rolling, log.expected) = (true, records.max(SMALL_PAGE));
+            (log.is_rolling, log.expected) = (true, records);
         }
         log
     }
@@ -91,29 +91,31 @@ impl<T: Pod> Log<T> {
     /// Appends a record and returns its index.
     #[inline(always)]
     pub fn push(&mut self, record: T) -> u32 {
-        let index = self.len();
-        if self.tail.len() == self.tail.capacity() && !self.make_room() {
-            return index - 1;
-        }
-        self.tail.push(record);
-        index
+        self.push_with(
+            #[inline(always)]
+            || record,
+        )
     }
 
+    /// Like `push`. The record is made once there is room, so that it is written straight there.
     #[inline(always)]
-    pub fn extend(&mut self, records: &[T]) {
-        let has_room = self.tail.capacity() - self.tail.len() >= records.len();
-        match records {
-            [] => {}
-            [only] => drop(self.push(*only)),
-            _ if has_room => self.tail.extend_from_slice(records),
-            _ => self.extend_slowly(records),
+    pub fn push_with(&mut self, record: impl FnOnce() -> T) -> u32 {
+        if self.tail.len() == self.tail.capacity() {
+            self.make_room();
         }
+        // Asking again tells the compiler that `push` calls nothing.
+        if self.tail.len() != self.tail.capacity() {
+            self.tail.push(record());
+        }
+        self.len() - 1
     }
 
-    #[cold]
-    fn extend_slowly(&mut self, records: &[T]) {
-        for &record in records {
-            self.push(record);
+    pub fn extend(&mut self, mut records: &[T]) {
+        while !records.is_empty() && (self.tail.len() < self.tail.capacity() || self.make_room()) {
+            let room = self.tail.capacity() - self.tail.len();
+            let (fitting, rest) = records.split_at(room.min(records.len()));
+            self.tail.extend_from_slice(fitting);
+            records = rest;
         }
     }
 
@@ -170,11 +172,32 @@ impl<T: Pod> Log<T> {
         }
     }
 
+    /// Whether [`piece`](Self::piece) gives the whole range.
+    #[inline(always)]
+    pub fn is_one_piece(&self, range: &Range<u32>) -> bool {
+        range.start >= self.tail_start
+            || (!range.is_empty()
+                && range.end <= self.tail_start
+                && self.split(range.start).0 == self.split(range.end - 1).0)
+    }
+
     #[inline(never)]
     fn piece_of_page(&mut self, range: Range<u32>) -> &[T] {
         assert!(range.end <= self.len(), "a record past the end is used");
         self.at(range.start);
         self.resident_piece(range).unwrap_or_default()
+    }
+
+    /// The first index of a range whose record fails a test that all before it pass.
+    pub fn partition_point(&mut self, mut range: Range<u32>, passes: impl Fn(&T) -> bool) -> u32 {
+        while !range.is_empty() {
+            let middle = range.start.midpoint(range.end);
+            match passes(self.at(middle)) {
+                true => range.start = middle + 1,
+                false => range.end = middle,
+            }
+        }
+        range.start
     }
 
     /// Visits a range with its indices, as fast as a slice.
@@ -186,6 +209,18 @@ impl<T: Pod> Log<T> {
                 range.start += 1;
             }
         }
+    }
+
+    /// Like [`piece`](Self::piece), to be changed.
+    #[inline]
+    pub fn piece_mut(&mut self, range: Range<u32>) -> &mut [T] {
+        let length = self.piece(range.clone()).len();
+        if let Some(offset) = range.start.checked_sub(self.tail_start) {
+            return &mut self.tail[offset as usize..][..length];
+        }
+        let (number, offset) = self.split(range.start);
+        self.pages[number].changed = true;
+        &mut self.pages[number].records[offset..][..length]
     }
 
     /// Visits all records of a log that has not been used lately.

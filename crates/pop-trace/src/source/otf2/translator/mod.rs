@@ -79,7 +79,11 @@ impl<'a> Translator<'a> {
                 RegionId(NONE) => self.fail("region", region.0),
                 region => sink.event(time, Event::Leave(region)),
             },
-            other => self.common(time, other, sink),
+            Otf2::Metric { metric, values } => self.metric(time, metric, values, sink),
+            other => match self.mpi(other) {
+                Some(event) => sink.event(time, event),
+                None => self.push_rare(time, other, sink),
+            },
         }
     }
 
@@ -97,7 +101,7 @@ impl<'a> Translator<'a> {
 
     /// `NONE` if it is not defined.
     #[inline(always)]
-    fn region(&self, id: RegionRef) -> RegionId {
+    pub fn region(&self, id: RegionRef) -> RegionId {
         match id.0 < self.unchanged_regions {
             true => RegionId(id.0),
             false => self.changed_region(id),
@@ -121,19 +125,16 @@ impl<'a> Translator<'a> {
         self.failure.get_or_insert_with(message);
     }
 
-    /// The reader has a call for each of these kinds, in which the matches here fold away.
+    /// The commonest events of MPI. The reader has a call for each kind, in which this folds away.
     #[inline(always)]
-    fn common(&mut self, time: Ticks, event: Otf2, sink: &mut impl EventSink) {
-        match event {
+    pub fn mpi(&mut self, event: Otf2) -> Option<Event> {
+        Some(match event {
             Otf2::MpiSend {
                 receiver,
                 communicator,
                 msg_tag,
                 msg_length,
-            } => {
-                let message = self.message(receiver, communicator, msg_tag, msg_length, None);
-                sink.event(time, Event::Send(message));
-            }
+            } => Event::Send(self.message(receiver, communicator, msg_tag, msg_length, None)),
             Otf2::MpiIsend {
                 receiver,
                 communicator,
@@ -141,24 +142,15 @@ impl<'a> Translator<'a> {
                 msg_length,
                 request_id,
             } => {
-                let message = self.message(
-                    receiver,
-                    communicator,
-                    msg_tag,
-                    msg_length,
-                    Some(request_id),
-                );
-                sink.event(time, Event::Send(message));
+                let request = Some(request_id);
+                Event::Send(self.message(receiver, communicator, msg_tag, msg_length, request))
             }
             Otf2::MpiRecv {
                 sender,
                 communicator,
                 msg_tag,
                 msg_length,
-            } => {
-                let message = self.message(sender, communicator, msg_tag, msg_length, None);
-                sink.event(time, Event::Receive(message));
-            }
+            } => Event::Receive(self.message(sender, communicator, msg_tag, msg_length, None)),
             Otf2::MpiIrecv {
                 sender,
                 communicator,
@@ -166,17 +158,16 @@ impl<'a> Translator<'a> {
                 msg_length,
                 request_id,
             } => {
-                let message =
-                    self.message(sender, communicator, msg_tag, msg_length, Some(request_id));
-                sink.event(time, Event::Receive(message));
+                let request = Some(request_id);
+                Event::Receive(self.message(sender, communicator, msg_tag, msg_length, request))
             }
             Otf2::MpiIsendComplete {
                 request_id: request,
-            } => sink.event(time, Event::SendComplete { request }),
+            } => Event::SendComplete { request },
             Otf2::MpiIrecvRequest {
                 request_id: request,
-            } => sink.event(time, Event::PostReceive { request }),
-            Otf2::MpiCollectiveBegin => sink.event(time, Event::CollectiveBegin),
+            } => Event::PostReceive { request },
+            Otf2::MpiCollectiveBegin => Event::CollectiveBegin,
             Otf2::MpiCollectiveEnd {
                 collective_op,
                 communicator,
@@ -184,17 +175,11 @@ impl<'a> Translator<'a> {
                 size_sent,
                 size_received,
             } => {
-                let collective = self.collective(
-                    collective_op,
-                    communicator,
-                    root,
-                    (size_sent, size_received),
-                );
-                sink.event(time, Event::CollectiveEnd(collective));
+                let sizes = (size_sent, size_received);
+                Event::CollectiveEnd(self.collective(collective_op, communicator, root, sizes))
             }
-            Otf2::Metric { metric, values } => self.metric(time, metric, values, sink),
-            rare => self.push_rare(time, rare, sink),
-        }
+            _ => return None,
+        })
     }
 
     #[inline(never)]

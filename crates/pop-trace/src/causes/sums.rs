@@ -1,12 +1,11 @@
 //! Ticks by call path, for sums that touch few of many paths.
 
-use super::NodeId;
-use super::records::Stretch;
-use crate::store::Log;
+use crate::scan::NodeId;
+use crate::scan::records::Stretch;
 
 /// Emptying it takes no time, as a place counts only if the sum there names the node.
 #[derive(Debug, Default)]
-pub(crate) struct Sums {
+pub(super) struct Sums {
     sums: Vec<Stretch>,
     /// By node: its place in `sums`.
     places: Vec<u32>,
@@ -41,12 +40,5 @@ impl Sums {
     #[inline(always)]
     pub fn clear(&mut self) {
         self.sums.clear();
-    }
-
-    /// Moves the sums to the end of a log.
-    #[inline(always)]
-    pub fn write(&mut self, stretches: &mut Log<Stretch>) {
-        stretches.extend(&self.sums);
-        self.clear();
     }
 }
