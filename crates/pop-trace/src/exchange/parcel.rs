@@ -31,17 +31,15 @@ pub(crate) struct Parcel<T> {
 /// The parcels that one process is filling.
 #[derive(Debug)]
 pub(crate) struct Outbox<T> {
-    from: u32,
+    sender: (u32, Store),
     parcels: SmallMap<Parcel<T>>,
-    store: Store,
 }
 
 impl<T: Pod> Outbox<T> {
     pub fn new(from: ProcessId, store: &Store) -> Self {
         Self {
-            from: from.0,
+            sender: (from.0, store.clone()),
             parcels: SmallMap::default(),
-            store: store.clone(),
         }
     }
 
@@ -53,15 +51,15 @@ impl<T: Pod> Outbox<T> {
     /// The records for an address.
     #[inline(always)]
     pub fn open(&mut self, to: u32, channel: u32) -> &mut Log<T> {
-        let (from, store) = (&self.from, &self.store);
-        let key = u64::from(channel) << 32 | u64::from(to);
-        let new = move || Parcel {
+        let (key, sender) = (u64::from(channel) << 32 | u64::from(to), &self.sender);
+        // Whatever it captures is written down before each search, so that is one pointer.
+        let new = move |key: u64| Parcel {
             address: Address {
-                to,
-                channel,
-                from: *from,
+                to: key as u32,
+                channel: (key >> 32) as u32,
+                from: sender.0,
             },
-            records: Log::new(store),
+            records: Log::new(&sender.1),
         };
         &mut self.parcels.get_or(key, new).records
     }
@@ -70,7 +68,7 @@ impl<T: Pod> Outbox<T> {
     pub fn take(&mut self) -> Vec<Parcel<T>> {
         let filled = self.parcels.values().filter(|it| !it.records.is_empty());
         let take = |parcel: &mut Parcel<T>| {
-            let next = Log::expecting(parcel.records.len(), &self.store);
+            let next = Log::expecting(parcel.records.len(), &self.sender.1);
             let (address, mut records) =
                 (parcel.address, std::mem::replace(&mut parcel.records, next));
             records.park();

@@ -92,8 +92,12 @@ impl<'a> IdealReplay<'a> {
     }
 
     /// Takes more steps for each process.
-    pub fn add_steps(&mut self, steps: Vec<Log<Step>>) {
-        (self.masters.iter_mut().zip(steps)).for_each(|(master, steps)| master.steps.append(steps));
+    pub fn add_steps(&mut self, steps: impl IntoIterator<Item = Option<Log<Step>>>) {
+        for (master, steps) in self.masters.iter_mut().zip(steps) {
+            steps
+                .into_iter()
+                .for_each(|steps| master.steps.append(steps));
+        }
     }
 
     pub fn advance(&mut self, exchange: &Exchange) -> Result<()> {

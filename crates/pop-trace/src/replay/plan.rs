@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::gathering::Rule;
 use crate::IdealNetwork;
-use crate::scan::records::{Attendance, Kept, Receive, Records, Send};
+use crate::scan::records::{Attendance, Call, Kept, Receive, Records, Send};
 use crate::source::Ticks;
 use crate::store::{Log, NONE, Reader, Store};
 use crate::waits::Segment;
@@ -118,8 +118,8 @@ impl Plan {
         let mut releases = Due::new(self.releases.range(self.released..self.releases.len()));
         let mut index = from.calls;
         while index < to.calls {
-            let needs = self.needs.piece(index..to.calls.min(index + PACE));
-            let calls = calls.piece(index..index + needs.len() as u32);
+            let all_needs = self.needs.piece(index..to.calls.min(index + PACE));
+            let calls = calls.piece(index..index + all_needs.len() as u32);
             let (now, until) = (calls[0].enter, calls[calls.len() - 1].enter);
             let until = until.max(now);
             push(
@@ -128,45 +128,54 @@ impl Plan {
                 now,
                 [until as u32, (until >> 32) as u32, 0],
             );
-            let mut rare = releases.call.min(attendances.call);
-            for (call, &needs) in calls.iter().zip(needs) {
-                while sends.call == index {
-                    sends.take(
-                        #[inline(always)]
-                        |send| {
-                            if send.target != NONE {
-                                push(
-                                    steps,
-                                    Action::NOTIFY,
-                                    call.work,
-                                    [send.peer, send.target, 0],
-                                );
-                            }
-                        },
+            let (first, last) = (index, index + calls.len() as u32 - 1);
+            let work = |call: u32| calls[(call - first) as usize].work;
+            // Between two waits, it does not matter in which order others are told.
+            let mut needs = all_needs[..calls.len()].iter();
+            while index <= last {
+                let waiting = needs
+                    .position(|&needs| needs > 0)
+                    .map(|skipped| index + skipped as u32);
+                index = waiting.unwrap_or(last);
+                sends.take_up_to(
+                    index,
+                    #[inline(always)]
+                    |send| {
+                        if send.target != NONE {
+                            push(
+                                steps,
+                                Action::NOTIFY,
+                                work(send.call),
+                                [send.peer, send.target, 0],
+                            );
+                        }
+                    },
+                );
+                releases.take_up_to(index, |it| {
+                    push(
+                        steps,
+                        Action::NOTIFY,
+                        work(it.call),
+                        [it.peer, it.target, 0],
                     );
-                }
-                while rare <= index {
-                    if releases.call <= index {
-                        releases.take(|it| {
-                            push(steps, Action::NOTIFY, call.work, [it.peer, it.target, 0])
-                        });
-                        self.released += 1;
-                    } else {
-                        attendances.take(
-                            #[inline(always)]
-                            |own| come_to(own, call.work, self.rules, steps),
-                        );
-                    }
-                    rare = releases.call.min(attendances.call);
-                }
-                if needs > 0 {
-                    let mut time = call.work;
-                    while kept.call <= index {
-                        kept.take(|it| {
-                            time = time.saturating_add(it.ticks * u64::from(it.call == index))
-                        });
-                    }
-                    push(steps, Action::WAIT, time, [index, needs, call.node]);
+                    self.released += 1;
+                });
+                attendances.take_up_to(
+                    index,
+                    #[inline(always)]
+                    |own| come_to(own, work(own.post), self.rules, steps),
+                );
+                if waiting.is_some() {
+                    let offset = (index - first) as usize;
+                    let Call {
+                        work: mut time,
+                        node,
+                        ..
+                    } = calls[offset];
+                    kept.take_up_to(index, |it| {
+                        time = time.saturating_add(it.ticks * u64::from(it.call == index))
+                    });
+                    push(steps, Action::WAIT, time, [index, all_needs[offset], node]);
                 }
                 index += 1;
             }
@@ -229,7 +238,32 @@ impl<'a, T: OfCall> Due<'a, T> {
     }
 
     #[inline(always)]
-    fn take(&mut self, take: impl FnOnce(&T)) {
-        self.call = self.records.take_and_peek(take).map_or(NONE, T::call);
+    fn take_up_to(&mut self, call: u32, mut take: impl FnMut(&T)) {
+        while self.call <= call {
+            let records = self.records.at_hand();
+            let later = records.iter().position(
+                #[inline(always)]
+                |record| {
+                    record.call() > call || {
+                        take(record);
+                        false
+                    }
+                },
+            );
+            let taken = later.unwrap_or(records.len());
+            self.call = match later {
+                Some(later) => records[later].call(),
+                None => 0,
+            };
+            self.records.skip_at_hand(taken);
+            if later.is_none() {
+                self.look_ahead();
+            }
+        }
+    }
+
+    #[cold]
+    fn look_ahead(&mut self) {
+        self.call = self.records.peek().map_or(NONE, T::call);
     }
 }

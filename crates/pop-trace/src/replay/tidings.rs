@@ -37,7 +37,7 @@ impl Tidings {
             (self.missing, self.ready) = (self.missing - 1, self.ready.max(time));
             return self.missing == 0;
         }
-        let told = self.early.get_or(call.into(), (0, 0));
+        let told = self.early.entry(call.into());
         *told = (told.0 + 1, told.1.max(time));
         false
     }
@@ -46,7 +46,7 @@ impl Tidings {
     #[inline(always)]
     pub fn wait(&mut self, call: u32, needs: u32) -> Option<Ticks> {
         if call != self.call {
-            let (told, ready) = self.early.remove(call.into()).unwrap_or_default();
+            let (told, ready) = self.early.remove(call.into()).copied().unwrap_or_default();
             (self.call, self.missing, self.ready) = (call, needs.saturating_sub(told), ready);
         }
         (self.missing == 0).then_some(self.ready)

@@ -37,9 +37,24 @@ impl MpiState {
     }
 
     #[inline(always)]
+    fn start(&mut self, request: u64, started: Started, index: u32) -> &mut Request {
+        let request = self.requests.entry(request);
+        (request.started, request.index) = (started, index);
+        request
+    }
+
+    /// Ends a request, and returns it if it is of the expected kind.
+    #[inline(always)]
+    fn end(&mut self, request: u64, expected: Started) -> Option<&Request> {
+        self.requests
+            .remove(request)
+            .filter(|it| it.started == expected)
+    }
+
+    #[inline(always)]
     fn post(&mut self, site: Site) -> Posting {
         let order = self.posted;
-        self.posted = order.saturating_add(1);
+        self.posted = order.wrapping_add(1);
         Posting {
             posted: site.entered,
             post: site.call,
@@ -78,15 +93,24 @@ impl Default for OpenCall {
     }
 }
 
-#[derive(Clone, Copy, Debug)]
-enum Request {
-    Send(u32),
-    Receive(Posting),
-    Collective(u32),
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+enum Started {
+    #[default]
+    Send,
+    Receive,
+    Collective,
 }
 
-/// The start of a receive, with the fields of a [`Receive`].
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
+struct Request {
+    started: Started,
+    /// Of a send or an attendance. A receive has the fields of a [`Receive`] instead.
+    index: u32,
+    posting: Posting,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(C, packed(4))]
 struct Posting {
     posted: Ticks,
     post: u32,
@@ -262,21 +286,22 @@ impl Scanner<'_> {
                 count_send(&mut self.thread.ledger, node, message.bytes, counting);
             }
             Event::SendComplete { request } => {
-                if let Some(Request::Send(index)) = self.mpi.requests.remove(request) {
+                if let Some(&Request { index, .. }) = self.mpi.end(request, Started::Send) {
                     self.thread.records.sends.get_mut(index).done = site(self).call;
                 }
             }
             Event::PostReceive { request } => {
                 let site = site(self);
                 let posting = self.mpi.post(site);
-                self.mpi.requests.insert(request, Request::Receive(posting));
+                self.mpi.start(request, Started::Receive, NONE).posting = posting;
             }
             Event::Receive(message) => {
-                let posting = match message.request.and_then(
+                let request = message.request.and_then(
                     #[inline(always)]
-                    |it| self.mpi.requests.remove(it),
-                ) {
-                    Some(Request::Receive(posting)) => posting,
+                    |it| self.mpi.end(it, Started::Receive),
+                );
+                let posting = match request {
+                    Some(request) => request.posting,
                     _ => {
                         let site = site(self);
                         self.mpi.post(site)
@@ -311,7 +336,7 @@ impl Scanner<'_> {
             target: NONE,
         });
         if let Some(request) = message.request {
-            self.mpi.requests.insert(request, Request::Send(index));
+            self.mpi.start(request, Started::Send, index);
         }
     }
 
@@ -341,7 +366,7 @@ impl Scanner<'_> {
     }
 
     pub(super) fn cancel(&mut self, request: u64) {
-        if let Some(Request::Send(index)) = self.mpi.requests.remove(request) {
+        if let Some(&Request { index, .. }) = self.mpi.end(request, Started::Send) {
             self.thread.records.sends.get_mut(index).peer = NONE;
         }
     }
@@ -354,14 +379,12 @@ impl Scanner<'_> {
 
     pub(super) fn post_collective(&mut self, request: u64) {
         let index = self.open_collective(self.clock.now);
-        self.mpi
-            .requests
-            .insert(request, Request::Collective(index));
+        self.mpi.start(request, Started::Collective, index);
     }
 
     pub(super) fn complete_collective(&mut self, request: u64, collective: Collective) {
-        let index = match self.mpi.requests.remove(request) {
-            Some(Request::Collective(index)) => index,
+        let index = match self.mpi.end(request, Started::Collective) {
+            Some(request) => request.index,
             _ => self.open_collective(self.clock.now),
         };
         self.close_collective(index, collective);

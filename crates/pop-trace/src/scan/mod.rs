@@ -2,6 +2,7 @@
 
 mod clock;
 mod counters;
+mod crew;
 mod forks;
 mod graft;
 mod kind;

@@ -1,13 +1,12 @@
 //! Reads the masters a little at a time and matches what has been read, so that records are used
 //! while they are still in the cache, and their memory is used again.
 
+use std::iter::zip;
 use std::slice::from_mut;
-
-use rayon::prelude::*;
 
 use super::observer::Observed;
 use super::tree::Anchor;
-use super::{Observer, Settings};
+use super::{Observer, Settings, Thread, crew};
 use crate::Result;
 use crate::causes::Causes;
 use crate::exchange::Exchange;
@@ -73,8 +72,13 @@ impl Rounds<'_, '_> {
                     true => master.advance(sink, calls, reading),
                     false => Ok(()),
                 };
-                self.close_and_send(&mut masters, sinks, settings, read)?;
-                self.answer(sinks, settings)?;
+                self.read_and_send(&mut masters, sinks, settings, read)?;
+                let mut threads: Vec<_> = sinks
+                    .iter_mut()
+                    .map(|it| &mut it.1.scanner.thread)
+                    .collect();
+                self.answer(&mut threads, settings)?;
+                self.blame(&mut threads, settings)?;
             }
             Ok(())
         })?;
@@ -85,75 +89,86 @@ impl Rounds<'_, '_> {
         Ok(())
     }
 
-    /// The first half of a round. Each master closes what it can, and reads into the freed memory.
-    fn close_and_send<'s, M: Send, O: Observer>(
+    /// Each master reads on and sends its mail. Without root causes it first closes what it can.
+    fn read_and_send<'s, M: Send, O: Observer>(
         &mut self,
         masters: &mut [M],
         sinks: &mut [(LocationId, Observed<'s, O>)],
         settings: &Settings,
         read: impl Fn(&mut M, &mut Observed<'s, O>) -> Result<()> + Sync,
     ) -> Result<()> {
-        let (blamers, chronicle) = (self.causes.as_mut())
-            .map(|it| (&mut it.blamers, &mut it.chronicle))
-            .unzip();
-        // These go through all processes in turns, on one thread, a few rounds behind.
+        let (closes, mut followed) = (self.causes.is_none(), Ok(()));
+        // These go through all processes in turns, on one thread, a round or two behind.
         let follow = || {
-            (self.replay.iter_mut()).try_for_each(|replay| replay.advance(self.exchange))?;
-            chronicle.map_or(Ok(()), |chronicle| chronicle.advance(self.exchange))
+            followed = (self.replay.iter_mut())
+                .try_for_each(|it| it.advance(self.exchange))
+                .and_then(|()| {
+                    (self.causes.iter_mut()).try_for_each(|it| it.chronicle.advance(self.exchange))
+                });
         };
-        let blamers = each_or_none(blamers, sinks.len());
-        let each = (masters, sinks, &mut self.matching.matchers, blamers).into_par_iter();
-        let steps = each
-            .with_max_len(1)
-            .map(|(master, (_, sink), matcher, blamer)| {
-                let thread = &mut sink.scanner.thread;
-                let steps = matcher.close(from_mut(thread), false, settings);
-                if let Some(blamer) = blamer {
-                    blamer.follow(thread, matcher.closed(), settings.layout);
-                }
-                read(master, sink)?;
+        let mut results: Vec<_> = masters.iter().map(|_| Ok(())).collect();
+        let each = zip(
+            zip(masters, sinks),
+            zip(&mut self.matching.matchers, &mut results),
+        );
+        crew::for_each(each, follow, |((master, (_, sink)), (matcher, result))| {
+            if closes {
+                matcher.close(from_mut(&mut sink.scanner.thread), false, settings);
+            }
+            *result = read(master, sink);
+            if result.is_ok() {
                 matcher.send(from_mut(&mut sink.scanner.thread), settings);
-                Ok(steps)
-            });
-        let (followed, steps) = rayon::join(follow, || steps.collect::<Vec<Result<_>>>());
-        let steps = self
-            .exchange
-            .agree(followed.and(steps.into_iter().collect()))?;
-        if let Some(replay) = &mut self.replay {
-            replay.add_steps(steps);
-        }
+            }
+        });
+        (self.exchange).agree(followed.and(results.into_iter().collect::<Result<()>>()))?;
+        self.pass_on_steps();
         self.matching.deliver_sent(self.exchange)
     }
 
-    /// The second half. Each master answers its mail, and writes its history as far as it is known.
-    fn answer<O: Observer>(
-        &mut self,
-        sinks: &mut [(LocationId, Observed<O>)],
-        settings: &Settings,
-    ) -> Result<()> {
-        let scribes = self
-            .causes
-            .as_mut()
-            .map(|it| it.deliver_blames(self.exchange));
-        let scribes = each_or_none(scribes.transpose()?, sinks.len());
-        let each = (&mut *sinks, &mut self.matching.matchers, scribes).into_par_iter();
-        each.with_max_len(1)
-            .for_each(|((_, sink), matcher, scribe)| {
-                matcher.answer(from_mut(&mut sink.scanner.thread), false, settings);
-                if let Some(scribe) = scribe {
-                    scribe.write(&mut sink.scanner.thread.records);
-                }
-            });
-        self.matching.deliver_answers(self.exchange)?;
-        let trees = sinks.iter().map(|(_, sink)| &sink.scanner.thread.tree);
-        (self.causes.as_mut()).map_or(Ok(()), |causes| causes.find_divide(trees, self.exchange))
+    fn pass_on_steps(&mut self) {
+        if let Some(replay) = &mut self.replay {
+            replay.add_steps(self.matching.matchers.iter_mut().map(|it| it.steps.take()));
+        }
     }
-}
 
-fn each_or_none<T>(items: Option<impl IntoIterator<Item = T>>, count: usize) -> Vec<Option<T>> {
-    let mut items: Vec<_> = items.into_iter().flatten().map(Some).collect();
-    items.resize_with(count, || None);
-    items
+    fn answer(&mut self, masters: &mut [&mut Thread], settings: &Settings) -> Result<()> {
+        let each = zip(masters, &mut self.matching.matchers);
+        crew::for_each(
+            each,
+            || {},
+            |(master, matcher)| matcher.answer(from_mut(master), false, settings),
+        );
+        self.matching.deliver_answers(self.exchange)
+    }
+
+    /// For the root causes, each master closes what it can and sends its blames, and then writes its
+    /// history as far as that is known. Little is then left of the round.
+    fn blame(&mut self, masters: &mut [&mut Thread], settings: &Settings) -> Result<()> {
+        let Some(causes) = &mut self.causes else {
+            return Ok(());
+        };
+        let each = zip(
+            &mut *masters,
+            zip(&mut self.matching.matchers, &mut causes.blamers),
+        );
+        crew::for_each(
+            each,
+            || {},
+            |(master, (matcher, blamer))| {
+                matcher.close(from_mut(master), false, settings);
+                blamer.follow(master, matcher.closed(), settings.layout);
+            },
+        );
+        let each = zip(&mut *masters, causes.deliver_blames(self.exchange)?);
+        crew::for_each(
+            each,
+            || {},
+            |(master, scribe)| scribe.write(&mut master.records),
+        );
+        causes.find_divide(masters.iter().map(|master| &master.tree), self.exchange)?;
+        self.pass_on_steps();
+        Ok(())
+    }
 }
 
 /// Masters beyond this time sit out the next round, or their mail would pile up. It is a stride

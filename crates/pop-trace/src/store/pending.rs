@@ -7,75 +7,89 @@ const SLOTS: usize = 16;
 /// Keys that count up, such as request ids, mostly get a slot of their own and are never hashed.
 #[derive(Debug)]
 pub(crate) struct Pending<V> {
-    slots: [Option<(u64, V)>; SLOTS],
+    /// A slot is free if its key belongs in another one.
+    keys: [u64; SLOTS],
+    values: [V; SLOTS],
     overflow: FxHashMap<u64, V>,
+    /// The value that was last removed from there.
+    removed: V,
 }
 
-impl<V: Copy> Default for Pending<V> {
+impl<V: Copy + Default> Default for Pending<V> {
     fn default() -> Self {
         Self {
-            slots: [None; SLOTS],
+            keys: std::array::from_fn(|slot| !(slot as u64)),
+            values: Default::default(),
             overflow: FxHashMap::default(),
+            removed: V::default(),
         }
     }
 }
 
-impl<V: Copy> Pending<V> {
+#[inline(always)]
+fn slot_of(key: u64) -> usize {
+    key as usize % SLOTS
+}
+
+impl<V: Copy + Default> Pending<V> {
     pub fn is_empty(&self) -> bool {
-        self.overflow.is_empty() && self.slots.iter().all(Option::is_none)
+        self.overflow.is_empty() && (0..SLOTS).all(|slot| slot_of(self.keys[slot]) != slot)
     }
 
-    /// The value of `key`, which is first set to `value` if it has none.
+    /// The value of `key`, which is first set to the default if it has none.
     #[inline(always)]
-    pub fn get_or(&mut self, key: u64, value: V) -> &mut V {
-        let slot = &mut self.slots[key as usize % SLOTS];
-        let is_its_place = match slot {
-            Some((held, _)) => *held == key,
-            None => self.overflow.is_empty() || !has_overflown(&self.overflow, key),
-        };
-        match is_its_place {
-            true => &mut slot.get_or_insert((key, value)).1,
-            false => in_overflow(&mut self.overflow, key, value),
+    pub fn entry(&mut self, key: u64) -> &mut V {
+        let slot = slot_of(key);
+        if self.keys[slot] == key {
+            return &mut self.values[slot];
+        }
+        if slot_of(self.keys[slot]) == slot || !self.overflow.is_empty() {
+            return self.entry_in_crowd(key);
+        }
+        (self.keys[slot], self.values[slot]) = (key, V::default());
+        &mut self.values[slot]
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn entry_in_crowd(&mut self, key: u64) -> &mut V {
+        let slot = slot_of(key);
+        if slot_of(self.keys[slot]) == slot {
+            return self.overflow.entry(key).or_default();
+        }
+        self.keys[slot] = key;
+        self.values[slot] = self.overflow.remove(&key).unwrap_or_default();
+        &mut self.values[slot]
+    }
+
+    #[inline(always)]
+    pub fn remove(&mut self, key: u64) -> Option<&V> {
+        let slot = slot_of(key);
+        if self.keys[slot] == key {
+            self.keys[slot] = !key;
+            return Some(&self.values[slot]);
+        }
+        match self.overflow.is_empty() {
+            true => None,
+            false => self.remove_from_crowd(key),
         }
     }
 
-    #[inline(always)]
-    pub fn insert(&mut self, key: u64, value: V) {
-        *self.get_or(key, value) = value;
+    #[cold]
+    #[inline(never)]
+    fn remove_from_crowd(&mut self, key: u64) -> Option<&V> {
+        self.removed = self.overflow.remove(&key)?;
+        Some(&self.removed)
     }
-
-    #[inline(always)]
-    pub fn remove(&mut self, key: u64) -> Option<V> {
-        match self.slots[key as usize % SLOTS].take_if(|(held, _)| *held == key) {
-            Some((_, value)) => Some(value),
-            None if self.overflow.is_empty() => None,
-            None => from_overflow(&mut self.overflow, key),
-        }
-    }
-}
-
-#[cold]
-fn from_overflow<V>(overflow: &mut FxHashMap<u64, V>, key: u64) -> Option<V> {
-    overflow.remove(&key)
-}
-
-#[cold]
-fn has_overflown<V>(overflow: &FxHashMap<u64, V>, key: u64) -> bool {
-    overflow.contains_key(&key)
-}
-
-#[cold]
-fn in_overflow<V>(overflow: &mut FxHashMap<u64, V>, key: u64, value: V) -> &mut V {
-    overflow.entry(key).or_insert(value)
 }
 
 #[test]
 fn keys_that_share_a_slot_stay_apart() {
     let mut pending = Pending::default();
-    pending.insert(1, 'a');
-    pending.insert(17, 'b');
-    assert_eq!(pending.remove(1), Some('a'));
-    assert_eq!(*pending.get_or(17, 'c'), 'b');
-    assert_eq!([17, 17].map(|key| pending.remove(key)), [Some('b'), None]);
+    (*pending.entry(1), *pending.entry(17), *pending.entry(33)) = ('a', 'b', 'c');
+    assert_eq!(pending.remove(1), Some(&'a'));
+    assert_eq!(*pending.entry(17), 'b');
+    let removed = [17, 17, 33, 33].map(|key| pending.remove(key).copied());
+    assert_eq!(removed, [Some('b'), None, Some('c'), None]);
     assert!(pending.is_empty());
 }

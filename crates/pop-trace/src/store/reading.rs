@@ -42,27 +42,22 @@ impl<'a, T: Pod> Reader<'a, T> {
         self.peek().is_some_and(is_due).then(|| self.next())?
     }
 
-    /// Hands over the next record, and shows the one after it.
+    /// The records of the page that `peek` has shown.
     #[inline(always)]
-    pub fn take_and_peek(&mut self, take: impl FnOnce(&T)) -> Option<&T> {
-        if let [next, after, ..] = self.resident.as_slice() {
-            self.resident.next();
-            take(next);
-            return Some(after);
+    pub fn at_hand(&self) -> &[T] {
+        match self.resident.len() {
+            0 => self.spilled.as_slice(),
+            _ => self.resident.as_slice(),
         }
-        self.take_last_and_peek(take)
     }
 
+    /// Drops some of those.
     #[inline(always)]
-    fn take_last_and_peek(&mut self, take: impl FnOnce(&T)) -> Option<&T> {
-        take(&self.next_of_any_page()?);
-        self.peek()
-    }
-
-    #[cold]
-    #[inline(never)]
-    fn next_of_any_page(&mut self) -> Option<T> {
-        self.next()
+    pub fn skip_at_hand(&mut self, count: usize) {
+        match self.resident.len() {
+            0 => self.spilled.by_ref().take(count).for_each(drop),
+            _ => self.resident = self.resident.as_slice()[count..].iter(),
+        }
     }
 
     /// Moves to the next page if the present one is used up.
@@ -108,11 +103,7 @@ impl<T: Pod> Iterator for Reader<'_, T> {
     #[inline(always)]
     fn fold<B, F: FnMut(B, T) -> B>(mut self, mut result: B, mut visit: F) -> B {
         loop {
-            let page = match self.resident.len() {
-                0 => self.spilled.as_slice(),
-                _ => self.resident.as_slice(),
-            };
-            for &record in page {
+            for &record in self.at_hand() {
                 result = visit(result, record);
             }
             if self.rest.is_empty() {

@@ -84,7 +84,11 @@ impl Channels {
     }
 
     pub fn add_from(&mut self, sender: u32, envelopes: Log<Envelope>) {
-        (self.senders.get_or(sender.into(), Sender::default).unread).append(envelopes);
+        (self
+            .senders
+            .get_or(sender.into(), |_| Sender::default())
+            .unread)
+            .append(envelopes);
     }
 
     #[inline(always)]

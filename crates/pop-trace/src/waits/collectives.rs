@@ -72,7 +72,7 @@ impl Announcer {
         if call == NONE {
             return 1;
         }
-        let (count, judge) = self.counts.get_or(id.into(), || (0, None));
+        let (count, judge) = self.counts.get_or(id.into(), |_| (0, None));
         if *count % TURN == 0 {
             // Starting each communicator at another member spreads the work.
             let turn = (*count / TURN).wrapping_add(id) as usize;

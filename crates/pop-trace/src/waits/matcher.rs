@@ -42,6 +42,8 @@ pub(crate) struct Matcher {
     receiving: Receiving,
     judge: Judge,
     plan: Option<Plan>,
+    /// For the replay, from the segments that were closed last.
+    pub steps: Option<Log<Step>>,
 }
 
 /// Before their delivery those that a process has sent, and after it those that it has got.
@@ -75,6 +77,7 @@ impl Matcher {
             receiving: Receiving::new(store),
             judge: Judge::default(),
             plan: rules.map(|rules| Plan::new(rules, discards, store)),
+            steps: None,
         }
     }
 
@@ -154,13 +157,8 @@ impl Matcher {
         take_verdicts(threads, verdicts, self.plan.as_mut(), settings);
     }
 
-    /// Books the segments that have all their answers, and returns their steps for the replay.
-    pub fn close(
-        &mut self,
-        threads: &mut [Thread],
-        is_last: bool,
-        settings: &Settings,
-    ) -> Log<Step> {
+    /// Books the segments that have all their answers, and writes their steps for the replay.
+    pub fn close(&mut self, threads: &mut [Thread], is_last: bool, settings: &Settings) {
         self.take_answers(threads, settings);
         let calls = self
             .segments
@@ -183,7 +181,7 @@ impl Matcher {
         }
         self.park(threads);
         steps.park();
-        steps
+        self.steps = Some(steps);
     }
 
     fn discard(&mut self, records: &mut Records, end: Marks, settings: &Settings) {

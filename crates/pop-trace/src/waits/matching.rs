@@ -58,7 +58,7 @@ impl Matching {
         processes: &mut [Process],
         settings: &Settings,
         exchange: &Exchange,
-    ) -> Result<Vec<Log<Step>>> {
+    ) -> Result<Vec<Option<Log<Step>>>> {
         self.each(processes).for_each(|(matcher, process)| {
             matcher.take_answers(&mut process.threads, settings);
             matcher.send(&mut process.threads, settings);
@@ -67,8 +67,9 @@ impl Matching {
         (self.each(processes))
             .for_each(|(it, process)| it.answer(&mut process.threads, true, settings));
         self.deliver_answers(exchange)?;
-        let steps = (self.each(processes))
-            .map(|(it, process)| it.close(&mut process.threads, true, settings));
+        (self.each(processes))
+            .for_each(|(it, process)| it.close(&mut process.threads, true, settings));
+        let steps = self.matchers.into_iter().map(|matcher| matcher.steps);
         Ok(steps.collect())
     }
 
