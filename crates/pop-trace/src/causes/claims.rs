@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 use std::collections::BinaryHeap;
+use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
@@ -21,50 +22,88 @@ pub(super) struct Claim {
     pub delay: Ticks,
     /// Its long-term costs, each with its kind.
     pub inherited: Vec<(u8, f64)>,
-    /// The waiter's work since they last met, by call path of the trace. A path may come several
-    /// times, and one whose sum is negative counts as zero.
+    /// Its work since they last met: these stretches of its history, and `trim` in one node.
+    pub stretches: Range<u32>,
+    pub trim: (NodeId, i64),
+    /// Between ranks, the same by call path of the trace.
     pub work: Vec<(u32, i64)>,
 }
 
-/// The claims on one thread.
-#[derive(Debug, Default)]
+/// The claims on one thread, which goes through its calls backwards.
+#[derive(Debug)]
 pub(super) struct Inbox {
-    /// The call that the thread has come to, going backwards, and the claims on it.
-    call: Option<u32>,
+    /// The call that it has come to.
+    reached: u32,
+    /// The claims on one call, and those on calls before it.
     #[expect(clippy::vec_box, reason = "claims travel boxed, and are reused")]
-    present: Vec<Box<Claim>>,
+    next: Vec<Box<Claim>>,
+    next_call: u32,
     earlier: BinaryHeap<ByCall>,
 }
 
-impl Inbox {
-    /// Returns how many claims the present call has, if this is one of them.
-    #[inline(always)]
-    pub fn add(&mut self, claim: Box<Claim>) -> Option<usize> {
-        if self.call == Some(claim.causer_call) {
-            self.present.push(claim);
-            return Some(self.present.len());
+impl Default for Inbox {
+    fn default() -> Self {
+        Self {
+            reached: u32::MAX,
+            next: Vec::new(),
+            next_call: 0,
+            earlier: BinaryHeap::new(),
         }
-        self.earlier.push(ByCall(claim.causer_call, claim));
-        None
+    }
+}
+
+impl Inbox {
+    /// Returns how many claims there are on the call that the thread has come to, if this is one.
+    #[inline(always)]
+    pub fn add(&mut self, claim: Box<Claim>) -> usize {
+        let call = claim.causer_call;
+        if self.next.is_empty() && self.earlier.is_empty() {
+            self.next_call = call;
+        }
+        if call > self.reached || (call != self.next_call && !self.turn_to(call)) {
+            self.put_aside(claim);
+            return 0;
+        }
+        self.next.push(claim);
+        if call == self.reached {
+            self.next.len()
+        } else {
+            0
+        }
+    }
+
+    /// Makes this the next call if it is a later one.
+    #[inline(never)]
+    fn turn_to(&mut self, call: u32) -> bool {
+        let is_later = call > self.next_call;
+        if is_later {
+            let earlier = std::mem::replace(&mut self.next_call, call);
+            (self.next.drain(..)).for_each(|claim| self.earlier.push(ByCall(earlier, claim)));
+        }
+        is_later
+    }
+
+    /// A claim on a call that has been passed belongs to a point that was given up.
+    #[inline(never)]
+    fn put_aside(&mut self, claim: Box<Claim>) {
+        if claim.causer_call <= self.reached {
+            self.earlier.push(ByCall(claim.causer_call, claim));
+        }
     }
 
     /// Moves the claims on a point of this kind to the empty `due`, if all have come.
     #[inline(always)]
     pub fn take(&mut self, point: &Point, kind: usize, due: &mut Vec<Box<Claim>>) -> bool {
-        if self.call.replace(point.call) != Some(point.call) {
-            // What is left belongs to points that were given up.
-            self.present.clear();
-            while self.earlier.peek().is_some_and(|it| it.0 >= point.call) {
-                let claim = self.earlier.pop().filter(|it| it.0 == point.call);
-                claim.into_iter().for_each(|it| self.present.push(it.1));
-            }
+        self.reached = point.call;
+        if self.next_call != point.call {
+            self.move_to(point.call);
         }
         let is_due = |claim: &Claim| {
-            let is_partner =
-                (claim.waiter, claim.waiter_call) == (point.partner, point.partner_call);
-            usize::from(claim.kind) == kind && (point.is_cause == 0 || is_partner)
+            usize::from(claim.kind) == kind
+                && (point.is_cause == 0
+                    || (claim.waiter, claim.waiter_call) == (point.partner, point.partner_call))
         };
-        let (claims, wanted) = (&mut self.present, point.waiters as usize);
+        let (claims, wanted) = (&mut self.next, point.waiters as usize);
         if claims.len() < wanted {
             return false;
         }
@@ -74,6 +113,18 @@ impl Inbox {
             _ => due.extend(claims.extract_if(.., |claim| is_due(claim))),
         }
         true
+    }
+
+    #[inline(never)]
+    fn move_to(&mut self, call: u32) {
+        if !self.turn_to(call) {
+            self.next.clear();
+            self.next_call = call;
+            while self.earlier.peek().is_some_and(|it| it.0 >= call) {
+                let claim = self.earlier.pop().filter(|it| it.0 == call);
+                claim.into_iter().for_each(|it| self.next.push(it.1));
+            }
+        }
     }
 }
 

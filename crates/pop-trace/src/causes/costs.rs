@@ -57,20 +57,19 @@ impl Costs {
     /// Adds ticks that are not negative.
     #[inline(always)]
     pub fn add(&mut self, account: Account, node: NodeId, ticks: f64) {
-        self.add_all(account, &[(node, ticks)], 1.0);
+        add(
+            &mut self.accounts[account.number()],
+            node,
+            ticks * FRACTIONS,
+        );
     }
 
     /// Adds a multiple of some nodes' ticks.
     #[inline(always)]
-    pub fn add_all(&mut self, account: Account, ticks: &[(NodeId, f64)], factor: f64) {
+    pub fn add_all(&mut self, account: Account, ticks: &[(NodeId, i64)], factor: f64) {
         let (sums, scale) = (&mut self.accounts[account.number()], factor * FRACTIONS);
         for &(node, ticks) in ticks {
-            let fractions = ticks * scale;
-            match sums.get_mut(node as usize) {
-                // The processor converts these by itself, and no sum of them can overflow.
-                Some(sum) if fractions < i64::MAX as f64 => *sum += fractions as i64 as u64 as u128,
-                _ => add_rare(sums, node, fractions),
-            }
+            add(sums, node, ticks as f64 * scale);
         }
     }
 
@@ -84,6 +83,15 @@ impl Costs {
             ledger.add_share(Metric::CriticalPath, node, ticks as f64);
         }
         (ledger.faults).add(DiagnosticKind::RootCausesIncomplete, self.given_up, 0);
+    }
+}
+
+#[inline(always)]
+fn add(sums: &mut Vec<u128>, node: NodeId, fractions: f64) {
+    match sums.get_mut(node as usize) {
+        // The processor converts these by itself, and no sum of them can overflow.
+        Some(sum) if fractions < i64::MAX as f64 => *sum += fractions as i64 as u64 as u128,
+        _ => add_rare(sums, node, fractions),
     }
 }
 

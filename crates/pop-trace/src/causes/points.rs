@@ -20,7 +20,7 @@ use crate::store::{Log, NONE};
 use crate::waits::{Closed, Wait};
 
 /// Calls that are looked through at once.
-const AT_ONCE: u32 = 512;
+const AT_ONCE: u32 = 128;
 
 /// A call with its index, and how much of the timeline lies before it.
 struct Place<'a> {
@@ -159,7 +159,8 @@ impl<'a> Writer<'a> {
             waits,
             ..
         } = records;
-        let (mut blames, mut eventful, start) = (Vec::new(), Vec::new(), self.written);
+        let (mut blames, mut eventful, start) =
+            (Vec::new(), [(0, 0); AT_ONCE as usize], self.written);
         self.blames.extend_to(end);
         while self.written < end {
             let first = self.written;
@@ -346,12 +347,11 @@ impl<'a> Writer<'a> {
 fn find_eventful<'a>(
     calls: &[Call],
     heads: &[u32],
-    found: &'a mut Vec<(u32, u32)>,
+    found: &'a mut [(u32, u32); AT_ONCE as usize],
 ) -> &'a [(u32, u32)] {
-    found.resize(calls.len(), (0, 0));
-    let (found, mut count) = (&mut found[..], 0);
-    for ((offset, call), &head) in (0..).zip(calls).zip(heads) {
-        found[count] = (offset, head);
+    let mut count = 0;
+    for (offset, (call, &head)) in calls.iter().zip(heads).enumerate() {
+        found[count % AT_ONCE as usize] = (offset as u32, head);
         count += usize::from((call.wait & head != NONE) | (call.node == NONE));
     }
     &found[..count]

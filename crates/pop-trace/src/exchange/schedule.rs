@@ -69,7 +69,7 @@ impl Exchange<'_> {
         };
         loop {
             let standings: Vec<_> = machines.iter_mut().map(M::standing).collect();
-            let earliest = standings.iter().copied().zip(first..).min();
+            let earliest = standings.iter().copied().zip(first..=u32::MAX).min();
             let horizon = match self.share(earliest)?.into_iter().flatten().min() {
                 Some((Standing::AtHorizon(horizon), _)) => horizon,
                 Some((Standing::Blocked(_), address)) => return Ok(Some(address)),

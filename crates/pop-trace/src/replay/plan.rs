@@ -7,15 +7,15 @@ use serde::{Deserialize, Serialize};
 
 use super::gathering::Rule;
 use crate::IdealNetwork;
-use crate::scan::records::{Attendance, Call, Kept, Receive, Records, Send};
+use crate::scan::records::{Call, Kept, Receive, Records, Send};
 use crate::source::Ticks;
-use crate::store::{Log, NONE, Reader, Store};
+use crate::store::{Log, NONE, Store};
 use crate::waits::Segment;
 
 /// A message of this many bytes or more is not sent before its receive is posted.
 pub(crate) const EAGER_LIMIT: u64 = 32 << 10;
 /// Calls between two looks at the horizon.
-const PACE: u32 = 2048;
+const PACE: u32 = 1024;
 
 /// One thing that a master does. [`Action`] says what the words mean.
 #[derive(Clone, Copy, Debug, Pod, Zeroable, Serialize, Deserialize)]
@@ -25,6 +25,17 @@ pub(crate) struct Step {
     pub time: Ticks,
     pub(super) words: [u32; 3],
     pub(super) action: Action,
+}
+
+impl Step {
+    #[inline(always)]
+    pub(super) fn new(action: Action, time: Ticks, words: [u32; 3]) -> Self {
+        Self {
+            time,
+            words,
+            action,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable, Serialize, Deserialize)]
@@ -112,158 +123,147 @@ impl Plan {
             kept,
             ..
         } = records;
-        let mut sends = Due::new(sends.range(from.sends..to.sends));
-        let mut attendances = Due::new(attendances.range(from.attendances..to.attendances));
-        let mut kept = Due::new(kept.range(from.kept..to.kept));
-        let mut releases = Due::new(self.releases.range(self.released..self.releases.len()));
-        let mut index = from.calls;
-        while index < to.calls {
-            let all_needs = self.needs.piece(index..to.calls.min(index + PACE));
-            let calls = calls.piece(index..index + all_needs.len() as u32);
+        let (mut rest, mut buffers) = (*from, Buffers::default());
+        while rest.calls < to.calls {
+            let first = rest.calls;
+            let needs = self.needs.piece(first..to.calls.min(first + PACE));
+            let calls = calls.piece(first..first + needs.len() as u32);
+            rest.calls += calls.len() as u32;
+            let (end, work) = (rest.calls, |call: u32| calls[(call - first) as usize].work);
+
+            let Buffers {
+                others,
+                merged,
+                spare,
+            } = &mut buffers;
+            others.clear();
+            let due = split_off(attendances, &mut rest.attendances, to.attendances, |it| {
+                it.post < end
+            });
+            attendances.for_each_in(
+                due,
+                #[inline(always)]
+                |_, own| {
+                    if let Some((rule, waits)) = Rule::of(own, self.rules) {
+                        let words = [own.comm, own.instance, if waits { own.call } else { NONE }];
+                        others.push((
+                            own.post,
+                            Step::new(Action(rule.code()), work(own.post), words),
+                        ));
+                    }
+                },
+            );
+            let all = self.releases.len();
+            let due = split_off(&mut self.releases, &mut self.released, all, |it| {
+                it.call < end
+            });
+            if !due.is_empty() {
+                self.releases.for_each_in(due, |_, it| {
+                    others.push((
+                        it.call,
+                        Step::new(Action::NOTIFY, work(it.call), [it.peer, it.target, 0]),
+                    ));
+                });
+                others.sort_by_key(|it| it.0);
+            }
+            let due = split_off(sends, &mut rest.sends, to.sends, |it| it.call < end);
+            let merged = merge(first, calls, needs, sends.whole(due, spare), others, merged);
+            let due = split_off(kept, &mut rest.kept, to.kept, |it| it.call < end);
+            add_kept(merged, kept.range(due));
+
             let (now, until) = (calls[0].enter, calls[calls.len() - 1].enter);
             let until = until.max(now);
-            push(
-                steps,
+            steps.push(Step::new(
                 Action::PACE,
                 now,
                 [until as u32, (until >> 32) as u32, 0],
-            );
-            let (first, last) = (index, index + calls.len() as u32 - 1);
-            let work = |call: u32| calls[(call - first) as usize].work;
-            // Between two waits, it does not matter in which order others are told.
-            let mut needs = all_needs[..calls.len()].iter();
-            while index <= last {
-                let waiting = needs
-                    .position(|&needs| needs > 0)
-                    .map(|skipped| index + skipped as u32);
-                index = waiting.unwrap_or(last);
-                sends.take_up_to(
-                    index,
-                    #[inline(always)]
-                    |send| {
-                        if send.target != NONE {
-                            push(
-                                steps,
-                                Action::NOTIFY,
-                                work(send.call),
-                                [send.peer, send.target, 0],
-                            );
-                        }
-                    },
-                );
-                releases.take_up_to(index, |it| {
-                    push(
-                        steps,
-                        Action::NOTIFY,
-                        work(it.call),
-                        [it.peer, it.target, 0],
-                    );
-                    self.released += 1;
-                });
-                attendances.take_up_to(
-                    index,
-                    #[inline(always)]
-                    |own| come_to(own, work(own.post), self.rules, steps),
-                );
-                if waiting.is_some() {
-                    let offset = (index - first) as usize;
-                    let Call {
-                        work: mut time,
-                        node,
-                        ..
-                    } = calls[offset];
-                    kept.take_up_to(index, |it| {
-                        time = time.saturating_add(it.ticks * u64::from(it.call == index))
-                    });
-                    push(steps, Action::WAIT, time, [index, all_needs[offset], node]);
-                }
-                index += 1;
-            }
+            ));
+            steps.extend(merged);
         }
         self.needs.discard_before(to.calls);
         self.releases.discard_before(self.released);
     }
 }
 
-#[inline(always)]
-fn push(steps: &mut Log<Step>, action: Action, time: Ticks, words: [u32; 3]) {
-    steps.push(Step {
-        time,
-        words,
-        action,
-    });
+#[derive(Default)]
+struct Buffers {
+    /// The steps of collectives and releases, after their calls.
+    others: Vec<(u32, Step)>,
+    merged: Vec<Step>,
+    spare: Vec<Send>,
 }
 
-#[inline(always)]
-fn come_to(own: &Attendance, time: Ticks, rules: IdealNetwork, steps: &mut Log<Step>) {
-    if let Some((rule, waits)) = Rule::of(own, rules) {
-        let waiting = if waits { own.call } else { NONE };
-        push(
-            steps,
-            Action(rule.code()),
-            time,
-            [own.comm, own.instance, waiting],
-        );
-    }
+/// The records from `next` on that are due. They come before all that are not.
+fn split_off<T: Pod>(
+    records: &mut Log<T>,
+    next: &mut u32,
+    end: u32,
+    is_due: impl Fn(&T) -> bool,
+) -> Range<u32> {
+    let stop = match *next < end && !is_due(records.at(end - 1)) {
+        true => records.partition_point(*next..end, is_due),
+        false => end,
+    };
+    std::mem::replace(next, stop)..stop
 }
 
-/// A record that makes a step of one call.
-trait OfCall: Pod {
-    fn call(&self) -> u32;
-}
-
-macro_rules! of_call {
-    ($($record:ty: $field:ident),*) => {$(
-        impl OfCall for $record {
-            #[inline(always)]
-            fn call(&self) -> u32 {
-                self.$field
+/// The steps of some calls. Each first tells others, and then waits.
+#[inline(never)]
+fn merge<'a>(
+    first: u32,
+    calls: &[Call],
+    needs: &[u32],
+    mut sends: &[Send],
+    mut others: &[(u32, Step)],
+    steps: &'a mut Vec<Step>,
+) -> &'a mut [Step] {
+    steps.clear();
+    steps.reserve(calls.len() + sends.len() + others.len());
+    for ((index, call), &needs) in (first..).zip(calls).zip(needs) {
+        while let [send, later @ ..] = sends
+            && send.call == index
+        {
+            sends = later;
+            if send.target != NONE {
+                push(
+                    steps,
+                    Step::new(Action::NOTIFY, call.work, [send.peer, send.target, 0]),
+                );
             }
         }
-    )*};
-}
-of_call!(Send: call, Release: call, Attendance: post, Kept: call);
-
-/// Records in the order of their calls.
-struct Due<'a, T> {
-    records: Reader<'a, T>,
-    /// The call of the next record.
-    call: u32,
-}
-
-impl<'a, T: OfCall> Due<'a, T> {
-    fn new(mut records: Reader<'a, T>) -> Self {
-        let call = records.peek().map_or(NONE, T::call);
-        Self { records, call }
-    }
-
-    #[inline(always)]
-    fn take_up_to(&mut self, call: u32, mut take: impl FnMut(&T)) {
-        while self.call <= call {
-            let records = self.records.at_hand();
-            let later = records.iter().position(
-                #[inline(always)]
-                |record| {
-                    record.call() > call || {
-                        take(record);
-                        false
-                    }
-                },
+        while let [(call, step), later @ ..] = others
+            && *call == index
+        {
+            others = later;
+            push(steps, *step);
+        }
+        if needs > 0 {
+            push(
+                steps,
+                Step::new(Action::WAIT, call.work, [index, needs, call.node]),
             );
-            let taken = later.unwrap_or(records.len());
-            self.call = match later {
-                Some(later) => records[later].call(),
-                None => 0,
-            };
-            self.records.skip_at_hand(taken);
-            if later.is_none() {
-                self.look_ahead();
-            }
         }
     }
+    steps
+}
 
-    #[cold]
-    fn look_ahead(&mut self) {
-        self.call = self.records.peek().map_or(NONE, T::call);
+/// With room reserved, this has no way that would grow the list.
+#[inline(always)]
+fn push(steps: &mut Vec<Step>, step: Step) {
+    assert!(steps.len() != steps.capacity());
+    steps.push(step);
+}
+
+/// A call waits only once the time that it keeps has passed.
+fn add_kept(steps: &mut [Step], kept: impl Iterator<Item = Kept>) {
+    let mut waits = steps
+        .iter_mut()
+        .filter(|it| it.action == Action::WAIT)
+        .peekable();
+    for Kept { ticks, call } in kept {
+        while waits.next_if(|wait| wait.words[0] < call).is_some() {}
+        if let Some(wait) = waits.peek_mut().filter(|wait| wait.words[0] == call) {
+            wait.time = wait.time.saturating_add(ticks);
+        }
     }
 }

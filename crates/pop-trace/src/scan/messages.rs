@@ -148,8 +148,10 @@ impl Scanner<'_> {
 
     /// Opens a call that a lane has left unfinished.
     #[cold]
-    pub(super) fn resume_call(&mut self, kind: MpiCall, entered: Ticks, call: Option<u32>) {
-        let node = &mut self.thread.tree[self.current];
+    pub(super) fn resume_call(&mut self, node: NodeId, entered: Ticks, call: Option<u32>) {
+        self.current = node;
+        let kind = self.thread.tree.mpi_call(node);
+        let node = &mut self.thread.tree[node];
         let time_before = node.time;
         (node.time, node.entered) = (time_before.wrapping_add(self.clock.now - entered), entered);
         self.mpi.depth = 1;
@@ -265,20 +267,24 @@ impl Scanner<'_> {
             Event::CollectiveEnd(_) if is_startup && self.mpi.depth > 0 => {
                 self.mpi.collective_begin = None;
             }
-            _ => self.mpi_event(event, self.clock.now, self.clock.counting, Self::site),
+            _ => self.mpi_event(
+                event,
+                self.clock.now,
+                (self.current, self.clock.counting),
+                Self::site,
+            ),
         }
     }
 
-    /// Takes a common event. It counts once or not at all, and `site` logs its call if need be.
+    /// Takes a common event. It counts for a node once or not at all, and `site` logs its call if need be.
     #[inline(always)]
     pub(super) fn mpi_event(
         &mut self,
         event: Event,
         now: Ticks,
-        counting: u64,
+        (node, counting): (NodeId, u64),
         mut site: impl FnMut(&mut Self) -> Site,
     ) {
-        let node = self.current;
         match event {
             Event::Send(message) => {
                 let call = site(self).call;

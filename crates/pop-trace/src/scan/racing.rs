@@ -2,13 +2,13 @@
 //!
 //! A lane lies inside the window, and before whatever else would need the clock's attention.
 
-use super::kind::{Kind, MpiCall};
+use super::Thread;
 use super::messages::Site;
 use super::records::Records;
 use super::scanner::Scanner;
-use super::shortcuts::Shortcuts;
+use super::shortcuts::{Shortcut, Shortcuts};
 use super::timeline::Timeline;
-use super::tree::{Node, NodeId};
+use super::tree::NodeId;
 use crate::source::{Lane, RegionId, RegionKey, Ticks};
 
 /// The open function, whose time is booked only when another is opened.
@@ -16,13 +16,6 @@ struct Frame {
     node: NodeId,
     /// When its unbooked time would have begun if its callees had taken none.
     since: Ticks,
-}
-
-/// An MPI call that has just been entered.
-struct Entered {
-    node: NodeId,
-    kind: MpiCall,
-    key: RegionKey,
 }
 
 /// A timeline, or none, as a type, so that each has code of its own.
@@ -87,80 +80,45 @@ impl Scanner<'_> {
             since: self.clock.now,
         };
         while lane.advance() {
-            let (nodes, records) = (&mut self.thread.tree.nodes[..], &mut self.thread.records);
-            let now = lane.time();
+            let (now, parent, known) = (lane.time(), frame.node, &mut *shortcuts);
             let entered = lane.take_enter(
                 #[inline(always)]
-                |key| {
-                    let child = shortcuts.child(frame.node, key)?;
-                    nodes[child as usize]
-                        .kind
-                        .is_ordinary()
-                        .then_some((key, child))
+                move |key| {
+                    let shortcut = known.candidate(parent, key);
+                    let is_call = shortcut.is_mpi_call(parent, key);
+                    (is_call || shortcut.is_function(parent, key))
+                        .then_some((key, is_call, shortcut))
                 },
             );
-            let Some((key, child)) = entered else {
-                let &Node {
-                    kind, key, parent, ..
-                } = &nodes[frame.node as usize];
-                if kind.is_plain() && lane.take_leave(key) {
+            let Some((key, is_call, shortcut)) = entered else {
+                let node = &self.thread.tree[parent];
+                if node.kind.is_plain() && lane.take_leave(node.key) {
                     self.clock.now = now;
-                    frame.turn_to(parent, now, nodes, timeline, records);
-                } else if !self.learn_child(frame.node, lane.entered_region(), shortcuts) {
+                    frame.turn_to(node.parent, now, &mut self.thread, timeline);
+                } else if !self.learn_child(parent, lane.entered_region(), shortcuts) {
                     break;
                 }
                 continue;
             };
-            let node = &mut nodes[child as usize];
-            node.visits += 1;
+            shortcut.visits += 1;
             self.clock.now = now;
-            if let Kind::Mpi(kind) = node.kind {
-                let call = Entered {
-                    node: child,
-                    kind,
-                    key,
-                };
-                if self.race_through_call(call, &mut frame, &mut lane, timeline) {
-                    continue;
+            if is_call {
+                if !self.race_through_call(key, shortcut, &mut frame, &mut lane, timeline) {
+                    break;
                 }
-                break;
+            } else if lane.advance() && lane.take_leave(key) {
+                frame.add_callee(shortcut, lane.time() - now);
+                timeline.add(shortcut.child, lane.time() - now, &mut self.thread.records);
+                frame.take_leaves(&mut lane, shortcuts, timeline, &mut self.thread.records);
+                self.clock.now = lane.time();
+            } else {
+                self.thread.tree[shortcut.child].entered = now;
+                frame.turn_to(shortcut.child, now, &mut self.thread, timeline);
             }
-            if !(lane.advance() && lane.take_leave(key)) {
-                node.entered = now;
-                frame.turn_to(child, now, nodes, timeline, records);
-                continue;
-            }
-            frame.add_callee(node, lane.time() - now);
-            timeline.add(child, lane.time() - now, records);
-            lane.take_leaves(
-                #[inline(always)]
-                |key, ticks| {
-                    let Some(child) = shortcuts.child(frame.node, key) else {
-                        return false;
-                    };
-                    let Some(node) = nodes
-                        .get_mut(child as usize)
-                        .filter(|it| it.kind.is_plain())
-                    else {
-                        return false;
-                    };
-                    node.visits += 1;
-                    frame.add_callee(node, ticks);
-                    timeline.add(child, ticks, records);
-                    true
-                },
-            );
-            self.clock.now = lane.time();
         }
         if self.mpi.call_entered().is_none() {
             self.current = frame.node;
-            frame.turn_to(
-                frame.node,
-                self.clock.now,
-                &mut self.thread.tree.nodes,
-                timeline,
-                &mut self.thread.records,
-            );
+            frame.turn_to(frame.node, self.clock.now, &mut self.thread, timeline);
         }
         lane
     }
@@ -169,13 +127,13 @@ impl Scanner<'_> {
     #[inline(always)]
     fn race_through_call(
         &mut self,
-        Entered { node, kind, key }: Entered,
+        key: RegionKey,
+        shortcut: &mut Shortcut,
         frame: &mut Frame,
         lane: &mut impl Lane,
         timeline: &mut impl MaybeTimeline,
     ) -> bool {
-        let entered = self.clock.now;
-        self.current = node;
+        let (entered, node) = (self.clock.now, shortcut.child);
         // Its record is made at the end, when all of it is known.
         let (call, mut has_record) = (self.thread.records.calls.len(), false);
         let has_ended = loop {
@@ -194,7 +152,7 @@ impl Scanner<'_> {
                     self.mpi_event(
                         event,
                         now,
-                        1,
+                        (node, 1),
                         #[inline(always)]
                         |_| {
                             has_record = true;
@@ -211,14 +169,8 @@ impl Scanner<'_> {
                 break false;
             }
         };
-        if timeline.get().is_some() || !has_ended {
-            frame.turn_to(
-                frame.node,
-                entered,
-                &mut self.thread.tree.nodes,
-                timeline,
-                &mut self.thread.records,
-            );
+        if (timeline.get().is_some() && frame.since < entered) || !has_ended {
+            frame.turn_to(frame.node, entered, &mut self.thread, timeline);
         }
         let length = self.clock.now - entered;
         let ticks = if has_ended { length } else { 0 };
@@ -232,15 +184,15 @@ impl Scanner<'_> {
             timeline.add(node, ticks, &mut self.thread.records);
         }
         if !has_ended {
-            self.resume_call(kind, entered, has_record.then_some(call));
+            self.resume_call(node, entered, has_record.then_some(call));
             return false;
         }
-        frame.add_callee(&mut self.thread.tree[node], length);
+        frame.add_callee(shortcut, length);
         self.mpi.time += length;
         call + 1 < self.pause_at || !self.wants_pause()
     }
 
-    /// Makes a shortcut for an enter, unless there is one.
+    /// Makes a shortcut for an enter, if it can have one.
     #[cold]
     fn learn_child(
         &mut self,
@@ -248,22 +200,43 @@ impl Scanner<'_> {
         enter: Option<(RegionKey, RegionId)>,
         shortcuts: &mut Shortcuts,
     ) -> bool {
-        let Some((key, region)) = enter.filter(|it| shortcuts.child(parent, it.0).is_none()) else {
-            return false;
-        };
-        let child = self.thread.tree.child(parent, region, self.layout);
-        self.thread.tree[child].key = key;
-        shortcuts.set(parent, key, child);
-        true
+        enter.is_some_and(|(key, region)| {
+            let child = self.thread.tree.child(parent, region, self.layout);
+            shortcuts.add(key, child, &mut self.thread.tree.nodes)
+        })
     }
 }
 
 impl Frame {
     /// Books a visit that has ended, and had no callees itself.
     #[inline(always)]
-    fn add_callee(&mut self, node: &mut Node, ticks: Ticks) {
-        node.time = node.time.wrapping_add(ticks);
+    fn add_callee(&mut self, callee: &mut Shortcut, ticks: Ticks) {
+        callee.time += ticks;
         self.since += ticks;
+    }
+
+    /// Takes such visits as long as they follow each other.
+    #[inline(always)]
+    fn take_leaves(
+        &mut self,
+        lane: &mut impl Lane,
+        shortcuts: &mut Shortcuts,
+        timeline: &mut impl MaybeTimeline,
+        records: &mut Records,
+    ) {
+        lane.take_leaves(
+            #[inline(always)]
+            |key, ticks| {
+                let callee = shortcuts.candidate(self.node, key);
+                let is_known = callee.is_function(self.node, key);
+                if is_known {
+                    callee.visits += 1;
+                    self.add_callee(callee, ticks);
+                    timeline.add(callee.child, ticks, records);
+                }
+                is_known
+            },
+        );
     }
 
     /// Books the time up to `now`, from when on another function is open.
@@ -272,13 +245,12 @@ impl Frame {
         &mut self,
         next: NodeId,
         now: Ticks,
-        nodes: &mut [Node],
+        thread: &mut Thread,
         timeline: &mut impl MaybeTimeline,
-        records: &mut Records,
     ) {
-        let (node, ticks) = (&mut nodes[self.node as usize], now - self.since);
+        let (node, ticks) = (&mut thread.tree[self.node], now - self.since);
         node.time = node.time.wrapping_add(ticks);
-        timeline.add(self.node, ticks, records);
+        timeline.add(self.node, ticks, &mut thread.records);
         (self.node, self.since) = (next, now);
     }
 }

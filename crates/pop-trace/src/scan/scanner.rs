@@ -133,7 +133,9 @@ impl EventSink for Scanner<'_> {
         faults.add(Fault::UnknownRecords, ending.unknown_records, 0);
         self.thread.records.park();
         self.thread.tree.stop_growing();
-        self.shortcuts = None;
+        if let Some(shortcuts) = self.shortcuts.take() {
+            shortcuts.book(&mut self.thread.tree.nodes);
+        }
     }
 
     fn pause(&self) -> Pause {

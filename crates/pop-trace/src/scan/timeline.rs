@@ -65,7 +65,8 @@ impl Timeline {
         self.open = records.timeline.len();
         records.cuts.push(self.open);
         if node != NONE {
-            self.start(node, ticks, records);
+            let ticks = ticks as i64;
+            records.timeline.push(Stretch { ticks, node });
         }
     }
 

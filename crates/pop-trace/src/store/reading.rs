@@ -42,24 +42,6 @@ impl<'a, T: Pod> Reader<'a, T> {
         self.peek().is_some_and(is_due).then(|| self.next())?
     }
 
-    /// The records of the page that `peek` has shown.
-    #[inline(always)]
-    pub fn at_hand(&self) -> &[T] {
-        match self.resident.len() {
-            0 => self.spilled.as_slice(),
-            _ => self.resident.as_slice(),
-        }
-    }
-
-    /// Drops some of those.
-    #[inline(always)]
-    pub fn skip_at_hand(&mut self, count: usize) {
-        match self.resident.len() {
-            0 => self.spilled.by_ref().take(count).for_each(drop),
-            _ => self.resident = self.resident.as_slice()[count..].iter(),
-        }
-    }
-
     /// Moves to the next page if the present one is used up.
     #[inline]
     fn turn_page(&mut self) {
@@ -103,7 +85,11 @@ impl<T: Pod> Iterator for Reader<'_, T> {
     #[inline(always)]
     fn fold<B, F: FnMut(B, T) -> B>(mut self, mut result: B, mut visit: F) -> B {
         loop {
-            for &record in self.at_hand() {
+            let page = match self.resident.len() {
+                0 => self.spilled.as_slice(),
+                _ => self.resident.as_slice(),
+            };
+            for &record in page {
                 result = visit(result, record);
             }
             if self.rest.is_empty() {

@@ -3,7 +3,7 @@
 
 use crate::Event;
 use crate::read::Translation;
-use crate::wire::{Cursor, ENTER, LEAVE, LOW_BYTES, TIMESTAMP, compressed_size, is_unframed_event};
+use crate::wire::{Cursor, ENTER, LEAVE, LOW_BYTES, TIMESTAMP, is_unframed_event};
 
 const TIMESTAMP_BYTES: usize = 9;
 /// More than the fields of any common event take.
@@ -76,7 +76,8 @@ pub(super) fn decode<'a, const ID: u8>(
     by: &'a Translation,
 ) -> Option<(Event<'a>, usize)> {
     let (start, length) = match is_unframed_event(ID) {
-        true => (1, 1 + compressed_size(record[1])),
+        true if record[1] > 8 => return None,
+        true => (1, 1 + usize::from(record[1])),
         false => (2, record[1].into()),
     };
     if start + length > RECORD_BYTES {

@@ -87,7 +87,7 @@ impl Lane<'_> {
     /// Makes the lane end before the first timestamp that is later than `time`.
     #[inline(always)]
     pub fn end_after(&mut self, time: u64) {
-        self.last = self.last.min(time);
+        self.last = self.last.min(time).max(self.time);
     }
 
     /// Moves to the time of the next event, which must be done before that is taken. Returns
@@ -135,30 +135,27 @@ impl Lane<'_> {
     /// the two. Such pairs are most of a typical trace. This needs no [`advance`](Self::advance).
     #[inline(always)]
     pub fn take_leaves(&mut self, mut accept: impl FnMut(RegionKey, u64) -> bool) {
+        let [mut time, last] = [self.time, self.last].map(|it| it.wrapping_sub(self.shift));
         while let Some(bytes) = self.rest.first_chunk()
             && let (Some(enter), start, record) = split_time(bytes)
         {
             macro_rules! take {
                 ($size:literal) => {
                     if let Some(leaf) = leaf_at(record, $size) {
-                        let [enter, leave] =
-                            [enter, leaf.leave].map(|it| it.wrapping_add(self.shift));
-                        let is_in_order =
-                            self.time <= enter && enter <= leave && leave <= self.last;
+                        let leave = leaf.leave;
+                        let is_in_order = time <= enter && enter <= leave && leave <= last;
                         if is_in_order && accept(RegionKey(leaf.enter), leave - enter) {
-                            (self.time, self.rest) = (leave, &self.rest[start + leaf.length..]);
+                            (time, self.rest) = (leave, &self.rest[start + leaf.length..]);
                             continue;
                         }
                     }
                 };
             }
-            match record[1] {
-                1 => take!(1),
-                2 => take!(2),
-                _ => {}
-            }
+            take!(1);
+            take!(2);
             break;
         }
+        self.time = time.wrapping_add(self.shift);
     }
 
     /// Takes the next event if it is one of MPI's sends, receives, requests and collectives. Each

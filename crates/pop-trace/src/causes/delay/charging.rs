@@ -1,44 +1,43 @@
 //! The causer's side: it collects the claims on a point, and charges them to its work and waits.
 
 use super::excess::Excess;
-use super::{Backwards, Note, Scratch};
+use super::{Backwards, Note, Scratch, Thread};
 use crate::causes::claims::Claim;
 use crate::causes::costs::{Account, Costs};
 use crate::causes::history::{History, Point, is_message, names_partners};
 use crate::causes::inheritance::ByKind;
 use crate::causes::sums::Sums;
 use crate::exchange::Notes;
-use crate::scan::records::Stretch;
-use crate::source::{CommId, Communicator, ProcessId, Ticks};
+use crate::source::{CommId, Communicator, Layout, ProcessId, Ticks};
+use crate::store::NONE;
 
 /// A rank that gets more claims than it makes would otherwise hoard them.
 const SPARE_CLAIMS: usize = 1 << 14;
 
-/// An interval of the causer's, from the point `since` to `point`.
+/// An interval of a thread's, from the point `since` to the present one.
+#[derive(Clone, Copy)]
 struct Case<'a> {
-    point: &'a Point,
+    index: usize,
     kind: usize,
+    is_message: bool,
     since: u32,
+    /// Where its work ends, and the thread's waits up to there.
+    cut: u32,
+    waited: Ticks,
     /// In a collective: when it last met each of the other members, in order.
     starts: &'a [u32],
 }
 
 impl Backwards<'_> {
-    /// Charges the claims on the present point to this thread's work and waits, if all have come.
+    /// Charges the claims that are due to a thread's work and waits before its present point.
     #[inline(never)]
     pub(super) fn settle(
         &mut self,
+        index: usize,
         kind: usize,
         scratch: &mut Scratch,
         notes: &mut Notes<Note>,
-    ) -> bool {
-        let point = self.history.points.at(self.at);
-        if !self.inbox.take(point, kind, &mut scratch.due) {
-            self.expecting = Some(point.waiters);
-            return false;
-        }
-        let point = *point;
-        self.expecting = None;
+    ) {
         let Scratch {
             sums,
             excess,
@@ -47,26 +46,37 @@ impl Backwards<'_> {
             starts,
             spare,
         } = scratch;
-        let comm = self.layout.comm(CommId(point.comm));
-        if let ([claim], None) = (&due[..], comm) {
-            let case = Case {
-                point: &point,
-                kind,
-                since: point.since,
-                starts: &[],
-            };
+        let thread = &mut self.threads[index];
+        let point = thread.history.points.at(thread.at);
+        let mut case = Case {
+            index,
+            kind,
+            is_message: is_message(point.metric),
+            since: point.since,
+            cut: point.cut,
+            waited: point.waited - point.wait,
+            starts: &[],
+        };
+        if let ([claim], NONE) = (&due[..], point.comm) {
             self.charge(case, std::iter::once(&**claim), sums, excess, notes);
         } else {
-            self.sort_claims(&point, comm, due, order, starts);
+            let point = *point;
+            thread.sort_claims(
+                &point,
+                self.layout.comm(CommId(point.comm)),
+                due,
+                order,
+                starts,
+            );
             for group in order.chunk_by(|a, b| a.0 >> 32 == b.0 >> 32) {
-                let case = Case {
-                    point: &point,
-                    kind,
-                    since: (group[0].0 >> 32) as u32,
-                    starts,
-                };
-                let claims = group.iter().map(|it| &*due[it.1 as usize]);
-                self.charge(case, claims, sums, excess, notes);
+                (case.since, case.starts) = ((group[0].0 >> 32) as u32, &starts[..]);
+                self.charge(
+                    case,
+                    group.iter().map(|it| &*due[it.1 as usize]),
+                    sums,
+                    excess,
+                    notes,
+                );
             }
         }
         while let Some(claim) = due.pop() {
@@ -74,9 +84,70 @@ impl Backwards<'_> {
                 spare.push(claim);
             }
         }
-        true
     }
 
+    /// Charges the claims of waiters that were last met at the same point.
+    #[inline(always)]
+    fn charge<'c>(
+        &mut self,
+        case: Case,
+        claims: impl Iterator<Item = &'c Claim>,
+        sums: &mut Sums,
+        excess: &mut Excess,
+        notes: &mut Notes<Note>,
+    ) {
+        let History {
+            points,
+            work,
+            paths,
+            ..
+        } = &mut *self.threads[case.index].history;
+        let start = points.at(case.since);
+        let stretches = work.list(start.cut..case.cut, paths.len() as u32, sums);
+        excess.load(stretches, (start.node, start.trim), paths);
+        let (waits, mut handed_on) = (case.waited - start.waited, ByKind::default());
+        for claim in claims.filter(|claim| claim.delay > 0) {
+            match self
+                .threads
+                .get_mut(claim.waiter.wrapping_sub(self.first) as usize)
+            {
+                Some(waiter) => {
+                    let History { work, paths, .. } = &mut *waiter.history;
+                    let stretches = work.list(claim.stretches.clone(), paths.len() as u32, sums);
+                    excess.set_against(stretches, claim.trim, paths);
+                }
+                None => excess.set_against_paths(&claim.work),
+            }
+            let thread = &mut self.threads[case.index];
+            let factor = book(
+                claim,
+                &case,
+                waits,
+                excess,
+                &mut handed_on,
+                &mut thread.history.costs,
+            );
+            if let Some(factor) = factor.filter(|_| case.is_message && waits > 0) {
+                (thread.inheritance).add_propagating(case.since + 1, factor, thread.at);
+                self.tell_indirect(
+                    claim.waiter,
+                    claim.node,
+                    claim.kind,
+                    factor * waits as f64,
+                    notes,
+                );
+            }
+        }
+        let thread = &mut self.threads[case.index];
+        if waits > 0
+            && let Some(heir) = thread.first_heir(case.since, case.starts, self.layout)
+        {
+            thread.inheritance.add(heir, &handed_on);
+        }
+    }
+}
+
+impl Thread<'_> {
     /// Orders the claims by when their waiters were last met, and lists that for all other members.
     #[inline(never)]
     fn sort_claims(
@@ -104,73 +175,16 @@ impl Backwards<'_> {
         starts.sort_unstable();
     }
 
-    /// Charges the claims of waiters that were last met at the same point.
-    #[inline(always)]
-    fn charge<'c>(
-        &mut self,
-        Case {
-            point,
-            kind,
-            since,
-            starts,
-        }: Case,
-        claims: impl Iterator<Item = &'c Claim>,
-        sums: &mut Sums,
-        excess: &mut Excess,
-        notes: &mut Notes<Note>,
-    ) {
-        let History {
-            points,
-            work,
-            paths,
-            costs,
-            ..
-        } = &mut *self.history;
-        let start = points.at(since);
-        let stretches = work.list(start.cut..point.cut, paths.len() as u32, sums);
-        excess.load(
-            stretches,
-            Stretch {
-                ticks: start.trim,
-                node: start.node,
-            },
-            paths,
-        );
-        let waits = point.waited - point.wait - start.waited;
-        let (mut handed_on, is_message) = (ByKind::default(), is_message(point.metric));
-        for claim in claims.filter(|claim| claim.delay > 0) {
-            let factor = book(
-                claim,
-                kind,
-                is_message,
-                waits,
-                excess,
-                &mut handed_on,
-                costs,
-            );
-            if let Some(factor) = factor.filter(|_| is_message && waits > 0) {
-                (self.inheritance).add_propagating(since + 1, factor, self.at);
-                let (node, kind, ticks) = (claim.node, claim.kind, factor * waits as f64);
-                notes.push((claim.waiter, Note::Indirect { node, kind, ticks }));
-            }
-        }
-        if waits > 0
-            && let Some(heir) = self.first_heir(since, starts)
-        {
-            self.inheritance.add(heir, &handed_on);
-        }
-    }
-
     /// The earliest point whose wait inherits from a waiter that was last met at `since`.
     ///
     /// In collectives scout hands cost on only to the waits from the next member's meeting onwards,
     /// except for the member that was met longest ago. `starts` lists those meetings. Between
     /// two processes it hands on nothing unless they last met in an operation of all.
-    fn first_heir(&mut self, since: u32, starts: &[u32]) -> Option<u32> {
+    fn first_heir(&mut self, since: u32, starts: &[u32], layout: &Layout) -> Option<u32> {
         match starts.first() {
             None => Some(since + 1),
             Some(_)
-                if self.layout.processes.len() == 2
+                if layout.processes.len() == 2
                     && names_partners(self.history.points.at(since).metric) =>
             {
                 None
@@ -188,14 +202,15 @@ impl Backwards<'_> {
 #[inline(always)]
 fn book(
     claim: &Claim,
-    kind: usize,
-    is_message: bool,
+    &Case {
+        kind, is_message, ..
+    }: &Case,
     waits: Ticks,
     excess: &mut Excess,
     handed_on: &mut ByKind,
     costs: &mut Costs,
 ) -> Option<f64> {
-    let (more, sum) = excess.over(&claim.work);
+    let (more, sum) = excess.take();
     let whole = sum.wrapping_add(waits as i64);
     if whole <= 0 {
         return None;

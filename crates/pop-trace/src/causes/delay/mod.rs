@@ -29,8 +29,12 @@ use crate::store::NONE;
 /// Points that are brought into the cache at once.
 const WARMED: u32 = 32;
 
+/// What goes to a thread on another rank, after its location.
 #[derive(Debug, Serialize, Deserialize)]
-enum Note {
+struct Note(u32, News);
+
+#[derive(Debug, Serialize, Deserialize)]
+enum News {
     Claim(Box<Claim>),
     /// The part of a point-to-point wait that the causer's own waits explain.
     Indirect {
@@ -61,41 +65,57 @@ pub(super) fn attribute(
     layout: &Layout,
     exchange: &Exchange,
 ) -> Result<()> {
-    let first = histories.first().map_or(0, |history| history.location);
-    let mut threads: Vec<_> = (histories.iter_mut().map(|it| Backwards::new(it, layout))).collect();
+    let first = histories.first().map_or(NONE, |history| history.location);
+    let threads = histories.iter_mut().map(|it| Thread::new(it)).collect();
+    let mut own = Backwards {
+        threads,
+        first,
+        runnable: Vec::new(),
+        layout,
+    };
     scratch.excess.prepare(path_count);
     let process_of = |location| layout.process_of(LocationId(location)).0;
     // Faulty clocks can make waits cause each other in a circle. The latest is then given up.
-    while let Some(blocked) = exchange.run(&mut threads, first, process_of, scratch)? {
-        if let Some(thread) = threads.get_mut(blocked.wrapping_sub(first) as usize) {
+    while let Some(blocked) =
+        exchange.run(std::slice::from_mut(&mut own), first, process_of, scratch)?
+    {
+        let standings = own.threads.iter_mut().map(|it| (it.standing(), it));
+        if let Some((_, thread)) = standings.min_by_key(|it| it.0).filter(|_| blocked == first) {
             thread.give_up();
         }
     }
     Ok(())
 }
 
-/// One thread, going through its points from the last that is due to the settled ones.
+/// All of a rank's threads are one machine, so that a causer reads its waiters' work where it lies.
 struct Backwards<'a> {
-    history: &'a mut History,
+    threads: Vec<Thread<'a>>,
+    /// The location of the first.
+    first: u32,
+    runnable: Vec<u32>,
     layout: &'a Layout,
+}
+
+/// One thread, going through its points from the last that is due to the settled ones.
+struct Thread<'a> {
+    history: &'a mut History,
     /// The present point.
     at: u32,
     /// The points from here on have been brought into the cache.
     warmed: u32,
-    /// How many waiters this thread has stopped for.
-    expecting: Option<u32>,
+    /// How many waiters it has stopped for, or zero.
+    expecting: u32,
     inbox: Inbox,
     inheritance: Inheritance,
 }
 
-impl<'a> Backwards<'a> {
-    fn new(history: &'a mut History, layout: &'a Layout) -> Self {
+impl<'a> Thread<'a> {
+    fn new(history: &'a mut History) -> Self {
         Self {
             at: history.due,
             warmed: history.due,
             history,
-            layout,
-            expecting: None,
+            expecting: 0,
             inbox: Inbox::default(),
             inheritance: Inheritance::default(),
         }
@@ -103,17 +123,34 @@ impl<'a> Backwards<'a> {
 
     fn give_up(&mut self) {
         self.history.costs.given_up += 1;
-        (self.at, self.expecting) = (self.at - 1, None);
+        (self.at, self.expecting) = (self.at - 1, 0);
     }
 
-    /// Passes this thread's own wait, with all that it has inherited, to its causer.
+    /// Time runs backwards here, so it is given with its bits inverted.
+    fn standing(&mut self) -> Standing {
+        let (points, settled) = (&mut self.history.points, self.history.settled);
+        if self.at == settled {
+            return Standing::Done;
+        }
+        let now = !points.at(self.at).time;
+        let ahead = self.at.saturating_sub(Standing::STEPS).max(settled);
+        match self.expecting {
+            0 => Standing::AtHorizon(now.max(!points.at(ahead).time)),
+            _ => Standing::Blocked(now),
+        }
+    }
+
     #[inline(never)]
-    fn claim(&mut self, kind: usize, scratch: &mut Scratch, notes: &mut Notes<Note>) {
-        let mut claim = scratch.spare.pop().unwrap_or_default();
+    fn warm(&mut self) {
+        let from = self.warmed.saturating_sub(WARMED).max(self.history.settled);
+        (self.history).warm(from..std::mem::replace(&mut self.warmed, from));
+    }
+
+    /// Makes a claim of the present point's wait, with all that it has inherited. Returns the causer.
+    #[inline(always)]
+    fn claim(&mut self, kind: usize, claim: &mut Claim) -> u32 {
         let History {
             points,
-            work,
-            paths,
             costs,
             workers,
             location,
@@ -127,24 +164,112 @@ impl<'a> Backwards<'a> {
         claim.inherited.clear();
         let idle = *workers * u32::from(point.is_serial);
         if idle > 0 || !self.inheritance.is_empty() {
-            self.inheritance
-                .pass_on(point, kind, idle, costs, &mut claim.inherited);
+            (self.inheritance).pass_on(point, kind, idle, costs, &mut claim.inherited);
         }
         let (causer, since, cut) = (point.partner, point.since, point.cut);
+        if claim.delay > 0 {
+            let start = points.at(since);
+            (claim.stretches, claim.trim) = (start.cut..cut, (start.node, start.trim));
+        }
+        causer
+    }
+}
+
+impl Backwards<'_> {
+    /// Takes a thread as far as it can go.
+    #[inline(always)]
+    fn walk(&mut self, index: usize, horizon: u64, scratch: &mut Scratch, notes: &mut Notes<Note>) {
+        loop {
+            let thread = &mut self.threads[index];
+            let (at, settled) = (thread.at, thread.history.settled);
+            if at == settled {
+                return;
+            }
+            if at < thread.warmed + WARMED / 2 && thread.warmed > settled {
+                thread.warm();
+            }
+            let point = thread.history.points.at(at);
+            if !point.time > horizon {
+                return;
+            }
+            thread.inheritance.move_to(at);
+            match kind_of(point.metric) {
+                Some(kind) if point.waiters > 0 => {
+                    if !thread.inbox.take(point, kind, &mut scratch.due) {
+                        return thread.expecting = point.waiters;
+                    }
+                    self.settle(index, kind, scratch, notes);
+                }
+                Some(kind)
+                    if is_message(point.metric) || point.partner != thread.history.location =>
+                {
+                    let mut claim = scratch.spare.pop().unwrap_or_default();
+                    let causer = thread.claim(kind, &mut claim);
+                    if let Some(claim) = self.deliver(causer, claim) {
+                        self.send(index, causer, claim, &mut scratch.sums, notes);
+                    }
+                }
+                _ => {}
+            }
+            self.threads[index].at = at - 1;
+        }
+    }
+
+    /// Gives a claim back if its causer is on another rank.
+    #[inline(always)]
+    fn deliver(&mut self, causer: u32, claim: Box<Claim>) -> Option<Box<Claim>> {
+        let index = causer.wrapping_sub(self.first);
+        let Some(thread) = self.threads.get_mut(index as usize) else {
+            return Some(claim);
+        };
+        let claims = thread.inbox.add(claim);
+        if thread.expecting > 0 && claims >= thread.expecting as usize {
+            thread.expecting = 0;
+            self.runnable.push(index);
+        }
+        None
+    }
+
+    #[cold]
+    fn send(
+        &mut self,
+        index: usize,
+        causer: u32,
+        mut claim: Box<Claim>,
+        sums: &mut Sums,
+        notes: &mut Notes<Note>,
+    ) {
         claim.work.clear();
         if claim.delay > 0 {
-            let (start, paths) = (points.at(since), &paths[..]);
-            let stretches = work.list(start.cut..cut, paths.len() as u32, &mut scratch.sums);
-            (claim.work).extend(
-                stretches
-                    .iter()
-                    .map(|it| (paths[it.node as usize], it.ticks)),
-            );
-            if let Some(&path) = paths.get(start.node as usize) {
-                claim.work.push((path, start.trim));
-            }
+            let History { work, paths, .. } = &mut *self.threads[index].history;
+            let stretches = work.list(claim.stretches.clone(), paths.len() as u32, sums);
+            let all = stretches
+                .iter()
+                .map(|it| (it.node, it.ticks))
+                .chain([claim.trim]);
+            (claim.work)
+                .extend(all.filter_map(|(node, ticks)| Some((*paths.get(node as usize)?, ticks))));
         }
-        notes.push((causer, Note::Claim(claim)));
+        notes.push((causer, Note(causer, News::Claim(claim))));
+    }
+
+    /// Tells a waiter which part of its wait the causer's own waits explain.
+    fn tell_indirect(
+        &mut self,
+        waiter: u32,
+        node: NodeId,
+        kind: u8,
+        ticks: f64,
+        notes: &mut Notes<Note>,
+    ) {
+        match self
+            .threads
+            .get_mut(waiter.wrapping_sub(self.first) as usize)
+        {
+            _ if node == NONE => {}
+            Some(thread) => (thread.history.costs).add(Account::Indirect(kind.into()), node, ticks),
+            None => notes.push((waiter, Note(waiter, News::Indirect { node, kind, ticks }))),
+        }
     }
 }
 
@@ -152,61 +277,39 @@ impl Machine for Backwards<'_> {
     type Note = Note;
     type Shared = Scratch;
 
+    fn addresses(&self) -> usize {
+        self.threads.len()
+    }
+
     fn run(&mut self, horizon: u64, scratch: &mut Scratch, notes: &mut Notes<Note>) {
-        let settled = self.history.settled;
-        while self.at > settled {
-            if self.warmed > settled && self.at < self.warmed + WARMED / 2 {
-                let from = self.warmed.saturating_sub(WARMED).max(settled);
-                self.history
-                    .warm(from..std::mem::replace(&mut self.warmed, from));
-            }
-            let point = self.history.points.at(self.at);
-            if self.expecting.is_none() && !point.time > horizon {
-                return;
-            }
-            self.inheritance.move_to(self.at);
-            match kind_of(point.metric) {
-                Some(kind) if point.waiters > 0 => {
-                    if !self.settle(kind, scratch, notes) {
-                        return;
-                    }
-                }
-                Some(kind)
-                    if is_message(point.metric) || point.partner != self.history.location =>
-                {
-                    self.claim(kind, scratch, notes);
-                }
-                _ => {}
-            }
-            self.at -= 1;
+        while let Some(index) = self.runnable.pop() {
+            self.walk(index as usize, horizon, scratch, notes);
         }
     }
 
-    #[inline(always)]
-    fn accept(&mut self, note: Note, _: &mut Notes<Note>) -> bool {
-        match note {
-            Note::Claim(claim) => (self.inbox.add(claim).zip(self.expecting))
-                .is_some_and(|(claims, waiters)| claims >= waiters as usize),
-            Note::Indirect { node, kind, ticks } => {
-                if node != NONE {
-                    (self.history.costs).add(Account::Indirect(kind.into()), node, ticks);
-                }
-                false
+    fn accept(&mut self, Note(to, news): Note, notes: &mut Notes<Note>) -> bool {
+        match news {
+            News::Claim(claim) => drop(self.deliver(to, claim)),
+            News::Indirect { node, kind, ticks } => {
+                self.tell_indirect(to, node, kind, ticks, notes)
             }
         }
+        !self.runnable.is_empty()
     }
 
-    /// Time runs backwards here, so it is given with its bits inverted.
     fn standing(&mut self) -> Standing {
-        let (points, settled) = (&mut self.history.points, self.history.settled);
-        if self.at == settled {
-            return Standing::Done;
-        }
-        let now = !points.at(self.at).time;
-        let ahead = self.at.saturating_sub(Standing::STEPS).max(settled);
-        match self.expecting {
-            Some(_) => Standing::Blocked(now),
-            None => Standing::AtHorizon(now.max(!points.at(ahead).time)),
-        }
+        self.runnable.clear();
+        let standing = |(index, thread): (u32, &mut Thread)| {
+            let standing = thread.standing();
+            if let Standing::AtHorizon(_) = standing {
+                self.runnable.push(index);
+            }
+            standing
+        };
+        (0..)
+            .zip(&mut self.threads)
+            .map(standing)
+            .min()
+            .unwrap_or(Standing::Done)
     }
 }

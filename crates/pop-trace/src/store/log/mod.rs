@@ -172,6 +172,16 @@ impl<T: Pod> Log<T> {
         }
     }
 
+    /// A whole range, which is copied to `spare` unless it is one piece.
+    pub fn whole<'a>(&'a mut self, range: Range<u32>, spare: &'a mut Vec<T>) -> &'a [T] {
+        if self.is_one_piece(&range) {
+            return self.piece(range);
+        }
+        spare.clear();
+        self.for_each_in(range, |_, record| spare.push(*record));
+        spare
+    }
+
     /// Whether [`piece`](Self::piece) gives the whole range.
     #[inline(always)]
     pub fn is_one_piece(&self, range: &Range<u32>) -> bool {

@@ -28,7 +28,7 @@ pub(super) struct Translator<'a> {
     /// The first reference to something that is not defined.
     pub failure: Option<String>,
     /// The communicator used last, with the processes that its ranks mean.
-    last_comm: Option<(CommRef, CommId, &'a [ProcessId])>,
+    last_comm: (u64, CommId, &'a [ProcessId]),
     program: Option<RegionId>,
     frames: Frames,
     copies: Option<Copies<'a>>,
@@ -54,7 +54,7 @@ impl<'a> Translator<'a> {
             unchanged_regions: source.dictionary.unchanged_regions,
             process: source.layout.process_of(location),
             failure: None,
-            last_comm: None,
+            last_comm: (u64::MAX, CommId::UNKNOWN, &[]),
             program: None,
             frames: Frames::default(),
             copies: Copies::new(source.archive.definitions(), source.location_ref(location)),
@@ -210,7 +210,7 @@ impl<'a> Translator<'a> {
     #[inline(always)]
     fn ranks(&mut self, given: CommRef) -> (CommId, &'a [ProcessId]) {
         match self.last_comm {
-            Some((last, comm, peers)) if last == given => (comm, peers),
+            (last, comm, peers) if last == u64::from(given.0) => (comm, peers),
             _ => self.look_up(given),
         }
     }
@@ -239,7 +239,7 @@ impl<'a> Translator<'a> {
             (Some(own), _) => among(comm, comm.partners_of(own)),
             (None, _) => &[],
         };
-        self.last_comm = Some((given, id, peers));
+        self.last_comm = (given.0.into(), id, peers);
         (id, peers)
     }
 
