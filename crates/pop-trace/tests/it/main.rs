@@ -4,6 +4,8 @@ mod beyond_scout;
 mod cells;
 mod corpus;
 mod faults;
+mod lanes;
+mod odd_programs;
 mod programs;
 mod properties;
 mod same_bytes;
