@@ -1,16 +1,15 @@
 //! What waiters tell their causers, and where it lies until the causer has come to that call.
 
-use std::cmp::Ordering;
-use std::collections::BinaryHeap;
-use std::ops::Range;
+use std::ops::{Index, IndexMut, Range};
 
 use serde::{Deserialize, Serialize};
 
 use super::history::Point;
 use crate::scan::NodeId;
 use crate::source::Ticks;
+use crate::store::Pending;
 
-/// One wait, as its causer sees it. Claims travel boxed, and are reused.
+/// One wait, as its causer sees it.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(super) struct Claim {
     pub causer_call: u32,
@@ -27,129 +26,115 @@ pub(super) struct Claim {
     pub trim: (NodeId, i64),
     /// Between ranks, the same by call path of the trace.
     pub work: Vec<(u32, i64)>,
+    /// The next one in its list.
+    #[serde(skip)]
+    next: ClaimId,
 }
 
-/// The claims on one thread, which goes through its calls backwards.
-#[derive(Debug)]
-pub(super) struct Inbox {
-    /// The call that it has come to.
-    reached: u32,
-    /// The claims on one call, and those on calls before it.
-    #[expect(clippy::vec_box, reason = "claims travel boxed, and are reused")]
-    next: Vec<Box<Claim>>,
-    next_call: u32,
-    earlier: BinaryHeap<ByCall>,
+pub(super) type ClaimId = u32;
+
+/// Claims that are linked to each other.
+#[derive(Clone, Copy, Debug, Default)]
+struct List {
+    first: ClaimId,
+    len: u32,
 }
 
-impl Default for Inbox {
-    fn default() -> Self {
-        Self {
-            reached: u32::MAX,
-            next: Vec::new(),
-            next_call: 0,
-            earlier: BinaryHeap::new(),
-        }
+/// The claims that are under way on one rank. Their memory is used again.
+#[derive(Debug, Default)]
+pub(super) struct Claims {
+    all: Vec<Claim>,
+    free: Vec<ClaimId>,
+}
+
+impl Claims {
+    /// A claim to be filled in.
+    #[inline(always)]
+    pub fn take_free(&mut self) -> ClaimId {
+        self.free.pop().unwrap_or_else(|| self.add())
+    }
+
+    #[cold]
+    fn add(&mut self) -> ClaimId {
+        self.all.push(Claim::default());
+        self.all.len() as ClaimId - 1
+    }
+
+    #[inline(always)]
+    pub fn free(&mut self, id: ClaimId) {
+        self.free.push(id);
+    }
+
+    /// Frees them all. Those on points that were given up are never settled.
+    pub fn clear(&mut self) {
+        self.free.clear();
+        self.free.extend((0..self.all.len() as ClaimId).rev());
     }
 }
+
+impl Index<ClaimId> for Claims {
+    type Output = Claim;
+
+    #[inline(always)]
+    fn index(&self, id: ClaimId) -> &Claim {
+        &self.all[id as usize]
+    }
+}
+
+impl IndexMut<ClaimId> for Claims {
+    #[inline(always)]
+    fn index_mut(&mut self, id: ClaimId) -> &mut Claim {
+        &mut self.all[id as usize]
+    }
+}
+
+/// The claims on one thread, by call.
+#[derive(Debug, Default)]
+pub(super) struct Inbox(Pending<List>);
 
 impl Inbox {
-    /// Returns how many claims there are on the call that the thread has come to, if this is one.
+    /// Returns how many claims there are on the same call.
     #[inline(always)]
-    pub fn add(&mut self, claim: Box<Claim>) -> usize {
-        let call = claim.causer_call;
-        if self.next.is_empty() && self.earlier.is_empty() {
-            self.next_call = call;
-        }
-        if call > self.reached || (call != self.next_call && !self.turn_to(call)) {
-            self.put_aside(claim);
-            return 0;
-        }
-        self.next.push(claim);
-        if call == self.reached {
-            self.next.len()
-        } else {
-            0
-        }
+    pub fn add(&mut self, id: ClaimId, claim: &mut Claim) -> u32 {
+        let list = self.0.entry(claim.causer_call.into());
+        claim.next = std::mem::replace(&mut list.first, id);
+        list.len += 1;
+        list.len
     }
 
-    /// Makes this the next call if it is a later one.
-    #[inline(never)]
-    fn turn_to(&mut self, call: u32) -> bool {
-        let is_later = call > self.next_call;
-        if is_later {
-            let earlier = std::mem::replace(&mut self.next_call, call);
-            (self.next.drain(..)).for_each(|claim| self.earlier.push(ByCall(earlier, claim)));
-        }
-        is_later
-    }
-
-    /// A claim on a call that has been passed belongs to a point that was given up.
-    #[inline(never)]
-    fn put_aside(&mut self, claim: Box<Claim>) {
-        if claim.causer_call <= self.reached {
-            self.earlier.push(ByCall(claim.causer_call, claim));
-        }
-    }
-
-    /// Moves the claims on a point of this kind to the empty `due`, if all have come.
+    /// Replaces `due` by the claims on a point of this kind, if all have come.
     #[inline(always)]
-    pub fn take(&mut self, point: &Point, kind: usize, due: &mut Vec<Box<Claim>>) -> bool {
-        self.reached = point.call;
-        if self.next_call != point.call {
-            self.move_to(point.call);
-        }
-        let is_due = |claim: &Claim| {
-            usize::from(claim.kind) == kind
-                && (point.is_cause == 0
-                    || (claim.waiter, claim.waiter_call) == (point.partner, point.partner_call))
-        };
-        let (claims, wanted) = (&mut self.next, point.waiters as usize);
-        if claims.len() < wanted {
+    pub fn take(
+        &mut self,
+        point: &Point,
+        kind: usize,
+        claims: &mut Claims,
+        due: &mut Vec<ClaimId>,
+    ) -> bool {
+        if self.0.entry(point.call.into()).len < point.waiters {
             return false;
         }
-        match claims.iter().filter(|claim| is_due(claim)).count() {
-            count if count < wanted => return false,
-            count if count == claims.len() => std::mem::swap(claims, due),
-            _ => due.extend(claims.extract_if(.., |claim| is_due(claim))),
-        }
-        true
-    }
-
-    #[inline(never)]
-    fn move_to(&mut self, call: u32) {
-        if !self.turn_to(call) {
-            self.next.clear();
-            self.next_call = call;
-            while self.earlier.peek().is_some_and(|it| it.0 >= call) {
-                let claim = self.earlier.pop().filter(|it| it.0 == call);
-                claim.into_iter().for_each(|it| self.next.push(it.1));
+        let List { mut first, len } = self
+            .0
+            .remove(point.call.into())
+            .copied()
+            .unwrap_or_default();
+        due.clear();
+        for _ in 0..len {
+            let id = first;
+            let claim = &mut claims[id];
+            first = claim.next;
+            let is_partner =
+                || (claim.waiter, claim.waiter_call) == (point.partner, point.partner_call);
+            match usize::from(claim.kind) == kind && (point.is_cause == 0 || is_partner()) {
+                true => due.push(id),
+                false => _ = self.add(id, claim),
             }
         }
+        let have_come = due.len() >= point.waiters as usize;
+        if !have_come {
+            (due.iter()).for_each(|&id| _ = self.add(id, &mut claims[id]));
+        }
+        have_come
     }
 }
-
-/// A claim that is ordered by the call that it blames.
-#[derive(Debug)]
-struct ByCall(u32, Box<Claim>);
-
-impl Ord for ByCall {
-    #[inline(always)]
-    fn cmp(&self, other: &Self) -> Ordering {
-        self.0.cmp(&other.0)
-    }
-}
-
-impl PartialOrd for ByCall {
-    #[inline(always)]
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        Some(self.cmp(other))
-    }
-}
-
-impl PartialEq for ByCall {
-    fn eq(&self, other: &Self) -> bool {
-        self.0 == other.0
-    }
-}
-
-impl Eq for ByCall {}

@@ -123,7 +123,8 @@ impl Plan {
             kept,
             ..
         } = records;
-        let (mut rest, mut buffers) = (*from, Buffers::default());
+        // The others are the steps of collectives and releases, after their calls.
+        let (mut rest, others, spare) = (*from, &mut Vec::new(), &mut Vec::new());
         while rest.calls < to.calls {
             let first = rest.calls;
             let needs = self.needs.piece(first..to.calls.min(first + PACE));
@@ -131,11 +132,6 @@ impl Plan {
             rest.calls += calls.len() as u32;
             let (end, work) = (rest.calls, |call: u32| calls[(call - first) as usize].work);
 
-            let Buffers {
-                others,
-                merged,
-                spare,
-            } = &mut buffers;
             others.clear();
             let due = split_off(attendances, &mut rest.attendances, to.attendances, |it| {
                 it.post < end
@@ -167,30 +163,24 @@ impl Plan {
                 others.sort_by_key(|it| it.0);
             }
             let due = split_off(sends, &mut rest.sends, to.sends, |it| it.call < end);
-            let merged = merge(first, calls, needs, sends.whole(due, spare), others, merged);
-            let due = split_off(kept, &mut rest.kept, to.kept, |it| it.call < end);
-            add_kept(merged, kept.range(due));
-
+            let sends = sends.whole(due, spare);
             let (now, until) = (calls[0].enter, calls[calls.len() - 1].enter);
             let until = until.max(now);
-            steps.push(Step::new(
-                Action::PACE,
-                now,
-                [until as u32, (until >> 32) as u32, 0],
-            ));
-            steps.extend(merged);
+            let due = split_off(kept, &mut rest.kept, to.kept, |it| it.call < end);
+            steps.append_with(1 + calls.len() + sends.len() + others.len(), |steps| {
+                let start = steps.len();
+                steps.push(Step::new(
+                    Action::PACE,
+                    now,
+                    [until as u32, (until >> 32) as u32, 0],
+                ));
+                merge(first, calls, needs, sends, others, steps);
+                add_kept(&mut steps[start..], kept.range(due));
+            });
         }
         self.needs.discard_before(to.calls);
         self.releases.discard_before(self.released);
     }
-}
-
-#[derive(Default)]
-struct Buffers {
-    /// The steps of collectives and releases, after their calls.
-    others: Vec<(u32, Step)>,
-    merged: Vec<Step>,
-    spare: Vec<Send>,
 }
 
 /// The records from `next` on that are due. They come before all that are not.
@@ -209,42 +199,47 @@ fn split_off<T: Pod>(
 
 /// The steps of some calls. Each first tells others, and then waits.
 #[inline(never)]
-fn merge<'a>(
+fn merge(
     first: u32,
     calls: &[Call],
     needs: &[u32],
-    mut sends: &[Send],
-    mut others: &[(u32, Step)],
-    steps: &'a mut Vec<Step>,
-) -> &'a mut [Step] {
-    steps.clear();
-    steps.reserve(calls.len() + sends.len() + others.len());
-    for ((index, call), &needs) in (first..).zip(calls).zip(needs) {
-        while let [send, later @ ..] = sends
-            && send.call == index
-        {
-            sends = later;
+    sends: &[Send],
+    others: &[(u32, Step)],
+    into: &mut Vec<Step>,
+) {
+    // A list of its own can keep its length in a register.
+    let (mut steps, needs) = (std::mem::take(into), &needs[..calls.len()]);
+    let (mut sends, mut others, mut offset) = (sends.iter(), others.iter(), 0);
+    while offset < calls.len() {
+        // Between two waits, it does not matter in which order others are told.
+        while offset + 1 < calls.len() && needs[offset] == 0 {
+            offset += 1;
+        }
+        let index = first + offset as u32;
+        while let Some(send) = sends.as_slice().first().filter(|it| it.call <= index) {
+            sends.next();
             if send.target != NONE {
+                let time = calls[(send.call - first) as usize].work;
                 push(
-                    steps,
-                    Step::new(Action::NOTIFY, call.work, [send.peer, send.target, 0]),
+                    &mut steps,
+                    Step::new(Action::NOTIFY, time, [send.peer, send.target, 0]),
                 );
             }
         }
-        while let [(call, step), later @ ..] = others
-            && *call == index
-        {
-            others = later;
-            push(steps, *step);
+        while let Some((_, step)) = others.as_slice().first().filter(|it| it.0 <= index) {
+            others.next();
+            push(&mut steps, *step);
         }
-        if needs > 0 {
+        if needs[offset] > 0 {
+            let call = &calls[offset];
             push(
-                steps,
-                Step::new(Action::WAIT, call.work, [index, needs, call.node]),
+                &mut steps,
+                Step::new(Action::WAIT, call.work, [index, needs[offset], call.node]),
             );
         }
+        offset += 1;
     }
-    steps
+    *into = steps;
 }
 
 /// With room reserved, this has no way that would grow the list.

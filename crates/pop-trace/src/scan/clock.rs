@@ -22,7 +22,12 @@ impl Window {
 
     /// Whether a time that has been through the window can have been inside.
     pub fn held(self, time: Ticks) -> bool {
-        (self.from < time || self.from == 0) && time < self.to
+        self.inside().contains(&time)
+    }
+
+    /// All such times.
+    pub fn inside(self) -> std::ops::Range<Ticks> {
+        self.from.saturating_add((self.from > 0).into())..self.to
     }
 }
 

@@ -201,6 +201,11 @@ impl<T: Pod> Iterator for Queue<T> {
 /// Brings records into the cache. Cache misses overlap in this loop, but not in one that has work
 /// to do on each record.
 pub(super) fn warm<T: Pod>(records: &[T]) {
+    static OFF: std::sync::LazyLock<bool> =
+        std::sync::LazyLock::new(|| std::env::var("NOWARM").is_ok());
+    if *OFF {
+        return;
+    } // KNOB
     let lines = bytemuck::cast_slice::<T, u8>(records).chunks_exact(64);
     std::hint::black_box(lines.fold(0, |sum, line| sum ^ line[0]));
 }

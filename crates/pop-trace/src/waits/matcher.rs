@@ -160,11 +160,8 @@ impl Matcher {
     /// Books the segments that have all their answers, and writes their steps for the replay.
     pub fn close(&mut self, threads: &mut [Thread], is_last: bool, settings: &Settings) {
         self.take_answers(threads, settings);
-        let calls = self
-            .segments
-            .front()
-            .map_or(0, |it| it.to.calls - it.from.calls);
-        let mut steps = Log::expecting(calls, &settings.store);
+        let most = self.segments.front().map_or(0, Segment::most_steps);
+        let mut steps = Log::expecting(most, &settings.store);
         while let Some(segment) = self.segments.front_mut()
             && (is_last
                 || segment.is_received

@@ -78,6 +78,8 @@ struct Own<'a> {
     tree: &'a LocalTree,
     ledger: &'a mut Ledger,
     calls: &'a mut Log<Call>,
+    /// The times of receives that count.
+    window: Range<Ticks>,
 }
 
 #[derive(Debug, Default)]
@@ -162,11 +164,11 @@ impl Receiving {
         mail: &mut Mail,
     ) -> u32 {
         let (receiver, is_in_order) = (&mut self.receivers[number], self.is_in_order == Some(true));
-        let (receives, mut own) = Own::of(thread);
+        let (receives, mut own) = Own::of(thread, mail.settings);
         while !rest.is_empty() {
             for receive in receives.piece(rest.clone()) {
                 if let Some(sent) = self.channels.take(receive) {
-                    own.count(receive, sent.bytes, mail.settings);
+                    own.count(receive, sent.bytes);
                     receiver.find_late_sender(&mut own, receive, sent, mail);
                     own.find_late_probe(receive, sent);
                     mail.answer_if_late(&mut own, receive, sent);
@@ -175,7 +177,7 @@ impl Receiving {
                         false => keep(&mut self.taken, receive.peer, sent),
                     }
                 } else if mail.is_last || receive.peer == ProcessId::UNKNOWN.0 {
-                    own.count(receive, receive.bytes, mail.settings);
+                    own.count(receive, receive.bytes);
                     own.ledger.faults.note(Fault::UnmatchedReceives);
                 } else {
                     return rest.start;
@@ -189,7 +191,7 @@ impl Receiving {
     fn finish(&mut self, threads: &mut [Thread], segment: &mut Segment, mail: &mut Mail) {
         segment.is_received = true;
         for (thread, receiver) in threads.iter_mut().zip(&mut self.receivers) {
-            receiver.book_longest(&mut Own::of(thread).1, mail);
+            receiver.book_longest(&mut Own::of(thread, mail.settings).1, mail);
         }
         if self.is_in_order.take() == Some(true) {
             return;
@@ -231,7 +233,7 @@ fn keep(taken: &mut Outbox<Envelope>, sender: u32, sent: &Envelope) {
 }
 
 impl<'a> Own<'a> {
-    fn of(thread: &'a mut Thread) -> (&'a mut Log<Receive>, Self) {
+    fn of(thread: &'a mut Thread, settings: &Settings) -> (&'a mut Log<Receive>, Self) {
         let Thread {
             tree,
             ledger,
@@ -247,13 +249,14 @@ impl<'a> Own<'a> {
                 tree,
                 ledger,
                 calls,
+                window: settings.window.inside(),
             },
         )
     }
 
     #[inline(always)]
-    fn count(&mut self, receive: &Receive, bytes: u64, settings: &Settings) {
-        if !settings.window.held(receive.time) {
+    fn count(&mut self, receive: &Receive, bytes: u64) {
+        if !self.window.contains(&receive.time) {
             return;
         }
         if bytes == 0 {

@@ -63,6 +63,17 @@ impl Segment {
         }
     }
 
+    /// How many steps its replay has at most, unless it has large messages.
+    pub(super) fn most_steps(&self) -> u32 {
+        let Self { from, to, .. } = self;
+        let counts = [
+            to.calls - from.calls,
+            to.sends - from.sends,
+            to.attendances - from.attendances,
+        ];
+        counts.into_iter().fold(1, u32::saturating_add)
+    }
+
     /// Brings into the cache what receiving needs next.
     pub(super) fn warm_receives(&self, records: &Records, settings: &Settings) {
         let Self { from, to, done, .. } = self;

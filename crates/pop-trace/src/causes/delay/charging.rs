@@ -2,7 +2,7 @@
 
 use super::excess::Excess;
 use super::{Backwards, Note, Scratch, Thread};
-use crate::causes::claims::Claim;
+use crate::causes::claims::{Claim, ClaimId};
 use crate::causes::costs::{Account, Costs};
 use crate::causes::history::{History, Point, is_message, names_partners};
 use crate::causes::inheritance::ByKind;
@@ -10,9 +10,6 @@ use crate::causes::sums::Sums;
 use crate::exchange::Notes;
 use crate::source::{CommId, Communicator, Layout, ProcessId, Ticks};
 use crate::store::NONE;
-
-/// A rank that gets more claims than it makes would otherwise hoard them.
-const SPARE_CLAIMS: usize = 1 << 14;
 
 /// An interval of a thread's, from the point `since` to the present one.
 #[derive(Clone, Copy)]
@@ -44,7 +41,7 @@ impl Backwards<'_> {
             due,
             order,
             starts,
-            spare,
+            ..
         } = scratch;
         let thread = &mut self.threads[index];
         let point = thread.history.points.at(thread.at);
@@ -57,41 +54,31 @@ impl Backwards<'_> {
             waited: point.waited - point.wait,
             starts: &[],
         };
-        if let ([claim], NONE) = (&due[..], point.comm) {
-            self.charge(case, std::iter::once(&**claim), sums, excess, notes);
+        if let (&[id], NONE) = (&due[..], point.comm) {
+            self.charge(case, std::iter::once(id), sums, excess, notes);
         } else {
             let point = *point;
             thread.sort_claims(
                 &point,
                 self.layout.comm(CommId(point.comm)),
-                due,
+                due.iter().map(|&id| (id, &self.claims[id])),
                 order,
                 starts,
             );
             for group in order.chunk_by(|a, b| a.0 >> 32 == b.0 >> 32) {
                 (case.since, case.starts) = ((group[0].0 >> 32) as u32, &starts[..]);
-                self.charge(
-                    case,
-                    group.iter().map(|it| &*due[it.1 as usize]),
-                    sums,
-                    excess,
-                    notes,
-                );
+                self.charge(case, group.iter().map(|it| it.1), sums, excess, notes);
             }
         }
-        while let Some(claim) = due.pop() {
-            if spare.len() < SPARE_CLAIMS {
-                spare.push(claim);
-            }
-        }
+        due.iter().for_each(|&id| self.claims.free(id));
     }
 
     /// Charges the claims of waiters that were last met at the same point.
     #[inline(always)]
-    fn charge<'c>(
+    fn charge(
         &mut self,
         case: Case,
-        claims: impl Iterator<Item = &'c Claim>,
+        claims: impl Iterator<Item = ClaimId>,
         sums: &mut Sums,
         excess: &mut Excess,
         notes: &mut Notes<Note>,
@@ -106,7 +93,11 @@ impl Backwards<'_> {
         let stretches = work.list(start.cut..case.cut, paths.len() as u32, sums);
         excess.load(stretches, (start.node, start.trim), paths);
         let (waits, mut handed_on) = (case.waited - start.waited, ByKind::default());
-        for claim in claims.filter(|claim| claim.delay > 0) {
+        for id in claims {
+            let claim = &self.claims[id];
+            if claim.delay == 0 {
+                continue;
+            }
             match self
                 .threads
                 .get_mut(claim.waiter.wrapping_sub(self.first) as usize)
@@ -150,11 +141,11 @@ impl Backwards<'_> {
 impl Thread<'_> {
     /// Orders the claims by when their waiters were last met, and lists that for all other members.
     #[inline(never)]
-    fn sort_claims(
+    fn sort_claims<'c>(
         &mut self,
         point: &Point,
         comm: Option<&Communicator>,
-        due: &[Box<Claim>],
+        due: impl Iterator<Item = (ClaimId, &'c Claim)>,
         order: &mut Vec<(u64, u32)>,
         starts: &mut Vec<u32>,
     ) {
@@ -166,9 +157,9 @@ impl Thread<'_> {
                 .for_each(|it| starts.push(it));
         }
         order.clear();
-        order.extend((0..).zip(due).map(|(index, claim)| {
+        order.extend(due.map(|(id, claim)| {
             let since = place_of(claim.process).map_or(point.since, |place| starts[place]);
-            (u64::from(since) << 32 | u64::from(claim.waiter), index)
+            (u64::from(since) << 32 | u64::from(claim.waiter), id)
         }));
         order.sort_unstable_by_key(|it| it.0);
         place_of(self.history.process.0).map(|own| starts.swap_remove(own));

@@ -15,7 +15,7 @@ mod excess;
 use serde::{Deserialize, Serialize};
 
 use self::excess::Excess;
-use super::claims::{Claim, Inbox};
+use super::claims::{Claim, ClaimId, Claims, Inbox};
 use super::costs::Account;
 use super::history::{History, is_message};
 use super::inheritance::{Inheritance, kind_of};
@@ -48,13 +48,11 @@ enum News {
 pub(super) struct Scratch {
     sums: Sums,
     excess: Excess,
-    #[expect(clippy::vec_box, reason = "claims travel boxed, and are reused")]
-    due: Vec<Box<Claim>>,
-    /// For each of those: the point that its interval starts at, its waiter, and its place in `due`.
-    order: Vec<(u64, u32)>,
+    due: Vec<ClaimId>,
+    /// The same, each after the point that its interval starts at and its waiter.
+    order: Vec<(u64, ClaimId)>,
     starts: Vec<u32>,
-    #[expect(clippy::vec_box, reason = "claims travel boxed, and are reused")]
-    spare: Vec<Box<Claim>>,
+    claims: Claims,
 }
 
 /// Charges the waits of the points that are due.
@@ -71,6 +69,7 @@ pub(super) fn attribute(
         threads,
         first,
         runnable: Vec::new(),
+        claims: std::mem::take(&mut scratch.claims),
         layout,
     };
     scratch.excess.prepare(path_count);
@@ -84,6 +83,8 @@ pub(super) fn attribute(
             thread.give_up();
         }
     }
+    scratch.claims = own.claims;
+    scratch.claims.clear();
     Ok(())
 }
 
@@ -93,6 +94,7 @@ struct Backwards<'a> {
     /// The location of the first.
     first: u32,
     runnable: Vec<u32>,
+    claims: Claims,
     layout: &'a Layout,
 }
 
@@ -103,8 +105,8 @@ struct Thread<'a> {
     at: u32,
     /// The points from here on have been brought into the cache.
     warmed: u32,
-    /// How many waiters it has stopped for, or zero.
-    expecting: u32,
+    /// The call and the number of waiters that it has stopped for.
+    expecting: Option<(u32, u32)>,
     inbox: Inbox,
     inheritance: Inheritance,
 }
@@ -115,7 +117,7 @@ impl<'a> Thread<'a> {
             at: history.due,
             warmed: history.due,
             history,
-            expecting: 0,
+            expecting: None,
             inbox: Inbox::default(),
             inheritance: Inheritance::default(),
         }
@@ -123,7 +125,7 @@ impl<'a> Thread<'a> {
 
     fn give_up(&mut self) {
         self.history.costs.given_up += 1;
-        (self.at, self.expecting) = (self.at - 1, 0);
+        (self.at, self.expecting) = (self.at - 1, None);
     }
 
     /// Time runs backwards here, so it is given with its bits inverted.
@@ -135,8 +137,8 @@ impl<'a> Thread<'a> {
         let now = !points.at(self.at).time;
         let ahead = self.at.saturating_sub(Standing::STEPS).max(settled);
         match self.expecting {
-            0 => Standing::AtHorizon(now.max(!points.at(ahead).time)),
-            _ => Standing::Blocked(now),
+            None => Standing::AtHorizon(now.max(!points.at(ahead).time)),
+            Some(_) => Standing::Blocked(now),
         }
     }
 
@@ -195,18 +197,21 @@ impl Backwards<'_> {
             thread.inheritance.move_to(at);
             match kind_of(point.metric) {
                 Some(kind) if point.waiters > 0 => {
-                    if !thread.inbox.take(point, kind, &mut scratch.due) {
-                        return thread.expecting = point.waiters;
+                    if !thread
+                        .inbox
+                        .take(point, kind, &mut self.claims, &mut scratch.due)
+                    {
+                        return thread.expecting = Some((point.call, point.waiters));
                     }
                     self.settle(index, kind, scratch, notes);
                 }
                 Some(kind)
                     if is_message(point.metric) || point.partner != thread.history.location =>
                 {
-                    let mut claim = scratch.spare.pop().unwrap_or_default();
-                    let causer = thread.claim(kind, &mut claim);
-                    if let Some(claim) = self.deliver(causer, claim) {
-                        self.send(index, causer, claim, &mut scratch.sums, notes);
+                    let id = self.claims.take_free();
+                    let causer = thread.claim(kind, &mut self.claims[id]);
+                    if !self.deliver(causer, id) {
+                        self.send(index, causer, id, &mut scratch.sums, notes);
                     }
                 }
                 _ => {}
@@ -215,19 +220,21 @@ impl Backwards<'_> {
         }
     }
 
-    /// Gives a claim back if its causer is on another rank.
+    /// Returns whether the causer is on this rank.
     #[inline(always)]
-    fn deliver(&mut self, causer: u32, claim: Box<Claim>) -> Option<Box<Claim>> {
+    fn deliver(&mut self, causer: u32, id: ClaimId) -> bool {
         let index = causer.wrapping_sub(self.first);
         let Some(thread) = self.threads.get_mut(index as usize) else {
-            return Some(claim);
+            return false;
         };
-        let claims = thread.inbox.add(claim);
-        if thread.expecting > 0 && claims >= thread.expecting as usize {
-            thread.expecting = 0;
+        let claim = &mut self.claims[id];
+        let claims = thread.inbox.add(id, claim);
+        let is_awaited =
+            |&mut (call, waiters): &mut (u32, u32)| call == claim.causer_call && claims >= waiters;
+        if thread.expecting.take_if(is_awaited).is_some() {
             self.runnable.push(index);
         }
-        None
+        true
     }
 
     #[cold]
@@ -235,10 +242,12 @@ impl Backwards<'_> {
         &mut self,
         index: usize,
         causer: u32,
-        mut claim: Box<Claim>,
+        id: ClaimId,
         sums: &mut Sums,
         notes: &mut Notes<Note>,
     ) {
+        let mut claim = Box::new(std::mem::take(&mut self.claims[id]));
+        self.claims.free(id);
         claim.work.clear();
         if claim.delay > 0 {
             let History { work, paths, .. } = &mut *self.threads[index].history;
@@ -289,7 +298,11 @@ impl Machine for Backwards<'_> {
 
     fn accept(&mut self, Note(to, news): Note, notes: &mut Notes<Note>) -> bool {
         match news {
-            News::Claim(claim) => drop(self.deliver(to, claim)),
+            News::Claim(claim) => {
+                let id = self.claims.take_free();
+                self.claims[id] = *claim;
+                self.deliver(to, id);
+            }
             News::Indirect { node, kind, ticks } => {
                 self.tell_indirect(to, node, kind, ticks, notes)
             }

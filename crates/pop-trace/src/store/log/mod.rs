@@ -110,6 +110,19 @@ impl<T: Pod> Log<T> {
         self.len() - 1
     }
 
+    /// Lets `append` push at most so many records to a list that has room for them.
+    pub fn append_with(&mut self, most: usize, append: impl FnOnce(&mut Vec<T>)) {
+        if self.tail.len() == self.tail.capacity() {
+            self.make_room();
+        }
+        if self.tail.capacity() - self.tail.len() >= most {
+            return append(&mut self.tail);
+        }
+        let mut records = Vec::with_capacity(most);
+        append(&mut records);
+        self.extend(&records);
+    }
+
     pub fn extend(&mut self, mut records: &[T]) {
         while !records.is_empty() && (self.tail.len() < self.tail.capacity() || self.make_room()) {
             let room = self.tail.capacity() - self.tail.len();
