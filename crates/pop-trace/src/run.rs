@@ -220,7 +220,7 @@ impl<'a> Run<'a> {
             let own = self.exchange.own_processes();
             let new = || IdealReplay::new(rules, own, self.settings.layout);
             let mut replay = self.replay.take().unwrap_or_else(new);
-            replay.add_steps(steps);
+            replay.add_steps(steps, &self.settings.store);
             match replay.finish(&mut self.processes, &self.exchange)? {
                 Some(blocked) => obstacle = Some(format!("these wait for each other: {blocked}")),
                 None => self.done.push(match rules {

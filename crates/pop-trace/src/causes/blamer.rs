@@ -43,7 +43,7 @@ impl Blamer {
         let is_final = master.records.memberships.is_empty() && master.tree.anchors.is_empty();
         if is_final && self.progress.closed.calls < closed.calls {
             self.send(master, self.progress.closed.calls..closed.calls, layout);
-            self.parcels = self.outbox.take();
+            self.outbox.take(&mut self.parcels);
             let (time, nodes) = (
                 master.records.calls.at(closed.calls - 1).leave,
                 master.tree.nodes.len(),

@@ -51,7 +51,7 @@ pub(crate) struct Scribe<'c, 'a> {
 
 impl Scribe<'_, '_> {
     pub fn write(self, records: &mut Records) {
-        points::take_blames(self.writers, std::mem::take(&mut self.blamer.parcels));
+        points::take_blames(self.writers, self.blamer.parcels.drain(..));
         self.writers[0].write_until(records, self.blamer.progress, self.until);
     }
 }

@@ -36,8 +36,6 @@ pub(super) struct Writer<'a> {
     closed: VecDeque<Closed>,
     /// How many calls are written.
     written: u32,
-    /// The first wait that is not discarded.
-    first_wait: u32,
     activities: Activities,
     waited: Ticks,
     /// The latest time that any wait so far was for.
@@ -48,7 +46,10 @@ pub(super) struct Writer<'a> {
 }
 
 /// Gives a process's blames to its threads.
-pub(super) fn take_blames(writers: &mut [Writer], parcels: Vec<Parcel<Blame>>) {
+pub(super) fn take_blames(
+    writers: &mut [Writer],
+    parcels: impl IntoIterator<Item = Parcel<Blame>>,
+) {
     let first = writers[0].history.location;
     for parcel in parcels {
         (parcel.records)
@@ -63,7 +64,6 @@ impl<'a> Writer<'a> {
             blames: Blames::new(&settings.store),
             closed: VecDeque::new(),
             written: 0,
-            first_wait: 0,
             activities: Activities::default(),
             waited: 0,
             awaited: 0,
@@ -81,13 +81,9 @@ impl<'a> Writer<'a> {
             self.history.roll();
             self.blames.extend_to(calls.end);
             self.closed.push_back(progress.closed);
-            records.calls.warm(calls.clone());
-            records.waits.warm(self.first_wait..records.waits.len());
             let end = records
                 .calls
                 .partition_point(calls, |call| call.leave <= time);
-            let stretches = self.history.work.stretches.len()..records.cuts.get(end - 1);
-            records.timeline.warm(stretches);
             self.write(records, end);
             self.discard_written(records);
         }
@@ -103,7 +99,6 @@ impl<'a> Writer<'a> {
         records.timeline.discard_before(timeline);
         self.blames.discard_before(calls);
         while let Some(closed) = self.closed.front().filter(|it| it.calls <= calls) {
-            self.first_wait = closed.waits;
             records.waits.discard_before(closed.waits);
             self.closed.pop_front();
         }

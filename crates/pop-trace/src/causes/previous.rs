@@ -27,7 +27,7 @@ pub(super) struct Previous {
 impl Previous {
     #[inline(always)]
     pub fn involve(&mut self, process: u32, point: u32) {
-        *self.processes.get_or(process.into(), |_| 0) = point;
+        *self.processes.get_or(process.into(), || 0) = point;
     }
 
     /// Returns the team's previous point. A barrier without a fork reaches back to a collective.
@@ -56,7 +56,7 @@ impl Previous {
     /// Involves a process, and returns the previous point that did.
     #[inline(always)]
     pub fn meet_process(&mut self, process: u32, point: u32, layout: &Layout) -> u32 {
-        let direct = std::mem::replace(self.processes.get_or(process.into(), |_| 0), point);
+        let direct = std::mem::replace(self.processes.get_or(process.into(), || 0), point);
         self.latest_since(direct, process, layout)
     }
 

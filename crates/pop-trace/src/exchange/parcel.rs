@@ -7,13 +7,16 @@ use serde::{Deserialize, Serialize};
 use super::{Exchange, route};
 use crate::Result;
 use crate::source::ProcessId;
-use crate::store::{Log, SmallMap, Store};
+use crate::store::{Batch, Log, SmallMap, Store};
 
 /// What one rank sends in one round, so that no rank holds another's records twice.
 const BYTES_PER_ROUND: usize = 4 << 20;
 
-/// Where a parcel goes. Parcels are delivered in this order.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+/// Addresses that an outbox keeps room for although it has nothing to send them.
+const IDLE_PARCELS: usize = 4;
+
+/// Where a parcel goes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct Address {
     pub to: u32,
     /// Keeps apart the parcels between two processes, for instance by communicator.
@@ -25,20 +28,23 @@ pub(crate) struct Address {
 #[derive(Debug)]
 pub(crate) struct Parcel<T> {
     pub address: Address,
-    pub records: Log<T>,
+    pub records: Batch<T>,
 }
 
 /// The parcels that one process is filling.
 #[derive(Debug)]
 pub(crate) struct Outbox<T> {
-    sender: (u32, Store),
-    parcels: SmallMap<Parcel<T>>,
+    from: u32,
+    store: Store,
+    /// By channel and receiver.
+    parcels: SmallMap<Log<T>>,
 }
 
 impl<T: Pod> Outbox<T> {
     pub fn new(from: ProcessId, store: &Store) -> Self {
         Self {
-            sender: (from.0, store.clone()),
+            from: from.0,
+            store: store.clone(),
             parcels: SmallMap::default(),
         }
     }
@@ -51,40 +57,32 @@ impl<T: Pod> Outbox<T> {
     /// The records for an address.
     #[inline(always)]
     pub fn open(&mut self, to: u32, channel: u32) -> &mut Log<T> {
-        let (key, sender) = (u64::from(channel) << 32 | u64::from(to), &self.sender);
-        // Whatever it captures is written down before each search, so that is one pointer.
-        let new = move |key: u64| Parcel {
-            address: Address {
+        let (key, store) = (u64::from(channel) << 32 | u64::from(to), &self.store);
+        self.parcels.get_or(key, move || Log::new(store))
+    }
+
+    /// Moves the parcels to a list. The next ones to the same addresses start with room for as much.
+    pub fn take(&mut self, parcels: &mut Vec<Parcel<T>>) {
+        let before = parcels.len();
+        for (key, log) in self.parcels.iter_mut().filter(|it| !it.1.is_empty()) {
+            let address = Address {
                 to: key as u32,
                 channel: (key >> 32) as u32,
-                from: sender.0,
-            },
-            records: Log::new(&sender.1),
-        };
-        &mut self.parcels.get_or(key, new).records
-    }
-
-    /// Takes out the parcels. The next ones to the same addresses start with room for as much.
-    pub fn take(&mut self) -> Vec<Parcel<T>> {
-        let filled = self.parcels.values().filter(|it| !it.records.is_empty());
-        let take = |parcel: &mut Parcel<T>| {
-            let next = Log::expecting(parcel.records.len(), &self.sender.1);
-            let (address, mut records) =
-                (parcel.address, std::mem::replace(&mut parcel.records, next));
-            records.park();
-            Parcel { address, records }
-        };
-        let parcels: Vec<_> = filled.map(take).collect();
-        if self.parcels.len() > 2 * parcels.len() {
+                from: self.from,
+            };
+            parcels.push(Parcel {
+                address,
+                records: log.take_batch(),
+            });
+        }
+        if self.parcels.len() > 2 * (parcels.len() - before) + IDLE_PARCELS {
             self.parcels = SmallMap::default();
         }
-        parcels
     }
 
-    pub fn close(self) -> Vec<Parcel<T>> {
-        let mut parcels: Vec<_> = self.parcels.into_values().collect();
-        parcels.retain(|parcel| !parcel.records.is_empty());
-        (parcels.iter_mut()).for_each(|parcel| parcel.records.park());
+    pub fn close(mut self) -> Vec<Parcel<T>> {
+        let mut parcels = Vec::new();
+        self.take(&mut parcels);
         parcels
     }
 }
@@ -98,53 +96,45 @@ struct Piece {
 }
 
 impl Exchange<'_> {
-    /// Takes each own process's outgoing parcels, and returns its incoming ones.
-    pub fn deliver<T: Pod>(&self, sent: Vec<Vec<Parcel<T>>>) -> Result<Vec<Vec<Parcel<T>>>> {
-        let own = self.own_processes();
-        let mut inboxes: Vec<_> = own.clone().map(|_| Vec::new()).collect();
-        let mut leaving = Vec::new();
-        for parcel in sent.into_iter().flatten() {
-            let inbox = inboxes.get_mut(parcel.address.to.wrapping_sub(own.start) as usize);
-            inbox.unwrap_or(&mut leaving).push(parcel);
-        }
-        if self.cluster.is_some() {
-            for parcel in self.ship(leaving)? {
-                inboxes[(parcel.address.to - own.start) as usize].push(parcel);
-            }
-        }
-        (inboxes.iter_mut()).for_each(|inbox| inbox.sort_unstable_by_key(|parcel| parcel.address));
-        self.agree(Ok(inboxes))
+    /// Takes each own process's outgoing parcels, and returns its incoming ones, in no order.
+    pub fn deliver<T: Pod>(&self, mut sent: Vec<Vec<Parcel<T>>>) -> Result<Vec<Vec<Parcel<T>>>> {
+        self.swap(&mut sent, |parcels| parcels)?;
+        Ok(sent)
     }
 
     /// Likewise, where each process keeps both kinds in one place.
     pub fn swap<P, T: Pod>(
         &self,
         processes: &mut [P],
-        parcels: fn(&mut P) -> &mut Vec<Parcel<T>>,
+        parcels: impl Fn(&mut P) -> &mut Vec<Parcel<T>>,
     ) -> Result<()> {
-        let sent = processes.iter_mut().map(|it| std::mem::take(parcels(it)));
-        let arrived = self.deliver(sent.collect())?;
-        (processes.iter_mut().zip(arrived)).for_each(|(it, arrived)| *parcels(it) = arrived);
-        Ok(())
+        let own = self.own_processes();
+        let mut all = Vec::with_capacity(processes.iter_mut().map(|it| parcels(it).len()).sum());
+        (processes.iter_mut()).for_each(|process| all.append(parcels(process)));
+        if self.cluster.is_some() {
+            let leaving = all.extract_if(.., |parcel| !own.contains(&parcel.address.to));
+            let arrived = self.ship(leaving.collect())?;
+            all.extend(arrived);
+        }
+        for parcel in all {
+            parcels(&mut processes[(parcel.address.to - own.start) as usize]).push(parcel);
+        }
+        self.agree(Ok(()))
     }
 
     fn ship<T: Pod>(&self, mut leaving: Vec<Parcel<T>>) -> Result<Vec<Parcel<T>>> {
         let mut arrived: FxHashMap<Address, Log<T>> = FxHashMap::default();
-        // How much of the last parcel has gone.
-        let mut shipped = 0;
         loop {
             let mut pieces: Vec<Vec<Piece>> = (0..self.ranks()).map(|_| Vec::new()).collect();
-            let mut room = BYTES_PER_ROUND / size_of::<T>();
-            while let (Some(Parcel { address, records }), 1..) = (leaving.last_mut(), room) {
-                let end = records.len().min(shipped + room as u32);
-                let part: Vec<T> = (shipped..end).map(|index| records.get(index)).collect();
-                let (address, bytes) = (*address, bytemuck::cast_slice(&part).to_vec());
-                pieces[self.owner_of(address.to)].push(Piece { address, bytes });
-                (room, shipped) = (room - part.len(), end);
-                if end == records.len() {
+            let mut shipped = 0;
+            while let (Some(parcel), ..BYTES_PER_ROUND) = (leaving.last_mut(), shipped) {
+                let Some(page) = parcel.records.take_page() else {
                     leaving.pop();
-                    shipped = 0;
-                }
+                    continue;
+                };
+                let (address, bytes) = (parcel.address, bytemuck::cast_slice(&page).to_vec());
+                shipped += bytes.len();
+                pieces[self.owner_of(address.to)].push(Piece { address, bytes });
             }
             let with_status = |pieces| (pieces, leaving.is_empty());
             let incoming = route(self.cluster, pieces.into_iter().map(with_status).collect())?;
@@ -157,7 +147,10 @@ impl Exchange<'_> {
                 log.park();
             }
             if incoming.iter().all(|(_, is_done)| *is_done) {
-                let parcel = |(address, records)| Parcel { address, records };
+                let parcel = |(address, log): (_, Log<T>)| Parcel {
+                    address,
+                    records: log.into(),
+                };
                 return Ok(arrived.into_iter().map(parcel).collect());
             }
         }

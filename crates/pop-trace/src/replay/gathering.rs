@@ -83,9 +83,13 @@ impl Gathering {
         (time, call): (Ticks, u32),
         mut release: impl FnMut(usize, u32, Ticks),
     ) {
-        let size = self.members.len() as u32;
-        let split = comm.first_group.unwrap_or(size);
         self.members[place as usize] = Some((time, call));
+        let size = self.members.len() as u32;
+        if rule == Rule::Partners && comm.first_group.is_none() && self.groups[0].0 + 1 < size {
+            // Most arrivals release nobody.
+            return self.groups[0] = (self.groups[0].0 + 1, self.groups[0].1.max(time));
+        }
+        let split = comm.first_group.unwrap_or(size);
         let group = usize::from(place >= split);
         self.groups[group] = (self.groups[group].0 + 1, self.groups[group].1.max(time));
         let members = &self.members;

@@ -18,9 +18,9 @@ use super::plan::{Action, Step};
 use super::tidings::Tidings;
 use crate::exchange::{Exchange, Machine, Notes, Standing};
 use crate::report::Metric;
-use crate::scan::Process;
+use crate::scan::{NodeId, Process};
 use crate::source::{CommId, Layout, ProcessId, Ticks};
-use crate::store::{Log, NONE, Queue};
+use crate::store::{Batch, NONE, Queue, Store};
 use crate::{IdealNetwork, Result};
 
 /// Blocked ranks that a message names.
@@ -36,6 +36,8 @@ pub(crate) struct IdealReplay<'a> {
 #[derive(Default)]
 struct Master {
     steps: Queue<Step>,
+    /// The time and the node of the call in which it has stopped.
+    stop: Option<(Ticks, NodeId)>,
     waited: Ticks,
     /// By node.
     waits: Vec<Ticks>,
@@ -92,11 +94,9 @@ impl<'a> IdealReplay<'a> {
     }
 
     /// Takes more steps for each process.
-    pub fn add_steps(&mut self, steps: impl IntoIterator<Item = Option<Log<Step>>>) {
+    pub fn add_steps(&mut self, steps: impl IntoIterator<Item = Batch<Step>>, store: &Store) {
         for (master, steps) in self.masters.iter_mut().zip(steps) {
-            steps
-                .into_iter()
-                .for_each(|steps| master.steps.append(steps));
+            master.steps.append(steps, store);
         }
     }
 
@@ -117,10 +117,10 @@ impl<'a> IdealReplay<'a> {
             IdealNetwork::Dimemas => Metric::DimemasWait,
         };
         let (layout, mut blocked) = (self.network.layout, Vec::new());
-        for (mut master, process) in self.masters.into_iter().zip(processes) {
+        for (master, process) in self.masters.into_iter().zip(processes) {
             let thread = &mut process.threads[0];
-            if let Some(step) = master.steps.peek() {
-                let region = thread.tree[step.words[2]].region;
+            if let Some((_, node)) = master.stop {
+                let region = thread.tree[node].region;
                 let name = (region.0 != NONE).then(|| layout.region(region).name.clone());
                 let name = name.as_deref().unwrap_or("no region");
                 blocked.push(format!("rank {} in {name}", process.id.0));
@@ -144,41 +144,57 @@ impl<'a> IdealReplay<'a> {
 impl Master {
     #[inline(always)]
     fn run(&mut self, index: u32, horizon: u64, network: &mut Network, notes: &mut Notes<Note>) {
-        let from = network.post.first + index;
         let (waits, mut waited) = (&mut self.waits, self.waited);
-        self.steps.take_while_accepted(
-            #[inline(always)]
-            |step| {
-                let time = step.time.saturating_add(waited);
-                if step.action == Action::NOTIFY {
+        if let Some((time, node)) = self.stop.take() {
+            let ready = network.post.tidings[index as usize].ready();
+            book(waits, &mut waited, node, ready.saturating_sub(time));
+        }
+        'pages: while let page @ [_, ..] = self.steps.at_hand() {
+            let (mut steps, all) = (page.iter(), page.len());
+            while let Some(step) = steps.next() {
+                let time = step.time.wrapping_add(waited);
+                let rest = if step.action == Action::NOTIFY {
                     let [to, call, _] = step.words;
                     network.post.tell(to, call, time, notes);
+                    continue;
                 } else if step.action == Action::WAIT {
                     let [call, needs, node] = step.words;
-                    let Some(ready) = network.post.tidings[index as usize].wait(call, needs) else {
-                        return false;
-                    };
-                    let wait = ready.saturating_sub(time);
-                    book(waits, node as usize, wait);
-                    waited = waited.saturating_add(wait);
-                } else if step.action == Action::PACE {
-                    return step.time <= horizon;
+                    if let Some(ready) = network.post.tidings[index as usize].wait(call, needs) {
+                        book(waits, &mut waited, node, ready.saturating_sub(time));
+                        continue;
+                    }
+                    self.stop = Some((time, node));
+                    steps.len()
+                } else if step.action != Action::PACE {
+                    network.gather(network.post.first + index, step, time, notes);
+                    continue;
+                } else if step.time > horizon {
+                    steps.len() + 1
                 } else {
-                    network.gather(from, Step { time, ..*step }, notes);
-                }
-                true
-            },
-        );
+                    continue;
+                };
+                self.steps.skip_at_hand(all - rest);
+                break 'pages;
+            }
+            self.steps.skip_at_hand(all);
+        }
         self.waited = waited;
     }
 }
 
 #[inline(always)]
-fn book(waits: &mut Vec<Ticks>, node: usize, wait: Ticks) {
-    if waits.len() <= node {
-        waits.resize(node + 1, 0);
+fn book(waits: &mut Vec<Ticks>, waited: &mut Ticks, node: NodeId, wait: Ticks) {
+    *waited = waited.wrapping_add(wait);
+    match waits.get_mut(node as usize) {
+        Some(sum) => *sum = sum.wrapping_add(wait),
+        None => book_first(waits, node, wait),
     }
-    waits[node] = waits[node].wrapping_add(wait);
+}
+
+#[cold]
+fn book_first(waits: &mut Vec<Ticks>, node: NodeId, wait: Ticks) {
+    waits.resize(node as usize, 0);
+    waits.push(wait);
 }
 
 impl Post {
@@ -191,30 +207,21 @@ impl Post {
                 self.runnable.push(index);
             }
         } else {
-            let (words, action) = ([to, call, 0], Action::NOTIFY);
-            send(
-                to,
-                to,
-                Step {
-                    time,
-                    words,
-                    action,
-                },
-                notes,
-            );
+            send(to, to, Action::NOTIFY, time, [to, call, 0], notes);
         }
     }
 }
 
 #[cold]
-fn send(to: u32, from: u32, step: Step, notes: &mut Notes<Note>) {
+fn send(to: u32, from: u32, action: Action, time: Ticks, words: [u32; 3], notes: &mut Notes<Note>) {
+    let step = Step::new(action, time, words);
     notes.push((to, Note { to, from, step }));
 }
 
 impl Network<'_> {
     /// Lets a process come to a collective.
     #[inline(always)]
-    fn gather(&mut self, from: u32, step: Step, notes: &mut Notes<Note>) {
+    fn gather(&mut self, from: u32, step: &Step, time: Ticks, notes: &mut Notes<Note>) {
         let [comm_id, instance, call] = step.words;
         let Some(comm) = self.layout.comm(CommId(comm_id)) else {
             return;
@@ -225,15 +232,22 @@ impl Network<'_> {
         let keeper = comm.members()[0].0;
         let index = keeper.wrapping_sub(self.post.first) as usize;
         let Some(gatherings) = self.gatherings.get_mut(index) else {
-            return send(keeper, from, step, notes);
+            return send(keeper, from, step.action, time, step.words, notes);
         };
         if gatherings.key != Some([comm_id, instance]) {
             gatherings.turn_to([comm_id, instance], comm.members().len());
         }
-        let (rule, arrival) = (Rule::from_code(step.action.0), (step.time, call));
-        (gatherings.at_hand).arrive(comm, rule, place, arrival, |place, call, time| {
-            self.post.tell(comm.members()[place].0, call, time, notes);
-        });
+        let (rule, arrival) = (Rule::from_code(step.action.0), (time, call));
+        (gatherings.at_hand).arrive(
+            comm,
+            rule,
+            place,
+            arrival,
+            #[inline(always)]
+            |place, call, time| {
+                self.post.tell(comm.members()[place].0, call, time, notes);
+            },
+        );
         if gatherings.at_hand.is_complete() {
             gatherings.key = None;
         }
@@ -271,7 +285,7 @@ impl Machine for IdealReplay<'_> {
     fn accept(&mut self, Note { to, from, step }: Note, notes: &mut Notes<Note>) -> bool {
         match step.action {
             Action::NOTIFY => self.network.post.tell(to, step.words[1], step.time, notes),
-            _ => self.network.gather(from, step, notes),
+            _ => self.network.gather(from, &step, step.time, notes),
         }
         !self.network.post.runnable.is_empty()
     }
@@ -282,12 +296,16 @@ impl Machine for IdealReplay<'_> {
         } = &mut self.network.post;
         runnable.clear();
         let standing = |((index, master), tidings): ((_, &mut Master), &Tidings)| {
+            if let Some((time, _)) = master.stop {
+                if tidings.is_blocked() {
+                    return Standing::Blocked(time);
+                }
+                runnable.push(index);
+                return Standing::AtHorizon(0);
+            }
             let Some(step) = master.steps.peek() else {
                 return Standing::Done;
             };
-            if tidings.is_blocked() {
-                return Standing::Blocked(step.time);
-            }
             runnable.push(index);
             match (step.action, step.words.map(u64::from)) {
                 (Action::PACE, [low, high, _]) => Standing::AtHorizon(high << 32 | low),

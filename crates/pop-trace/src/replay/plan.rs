@@ -9,7 +9,7 @@ use super::gathering::Rule;
 use crate::IdealNetwork;
 use crate::scan::records::{Call, Kept, Receive, Records, Send};
 use crate::source::Ticks;
-use crate::store::{Log, NONE, Store};
+use crate::store::{Batch, Log, NONE, Store};
 use crate::waits::Segment;
 
 /// A message of this many bytes or more is not sent before its receive is posted.
@@ -61,6 +61,9 @@ pub(crate) struct Plan {
     /// In the order of their calls.
     releases: Log<Release>,
     released: u32,
+    steps: Log<Step>,
+    /// Room for the steps of some collectives and releases, after their calls.
+    others: Vec<(u32, Step)>,
 }
 
 /// Posting a receive lets a sender's call end.
@@ -84,6 +87,8 @@ impl Plan {
             needs,
             releases,
             released: 0,
+            steps: Log::new(store),
+            others: Vec::new(),
         }
     }
 
@@ -107,14 +112,15 @@ impl Plan {
     pub fn park(&mut self) {
         self.needs.park();
         self.releases.park();
+        self.steps.park();
     }
 
-    pub fn warm(&self, calls: Range<u32>) {
-        self.needs.warm(calls);
+    pub fn take_steps(&mut self) -> Batch<Step> {
+        self.steps.take_batch()
     }
 
     /// Appends the steps of a segment that has all its answers.
-    pub fn write_steps(&mut self, records: &mut Records, segment: &Segment, steps: &mut Log<Step>) {
+    pub fn write_steps(&mut self, records: &mut Records, segment: &Segment) {
         let Segment { from, to, .. } = segment;
         let Records {
             calls,
@@ -123,8 +129,7 @@ impl Plan {
             kept,
             ..
         } = records;
-        // The others are the steps of collectives and releases, after their calls.
-        let (mut rest, others, spare) = (*from, &mut Vec::new(), &mut Vec::new());
+        let (mut rest, others, spare) = (*from, &mut self.others, &mut Vec::new());
         while rest.calls < to.calls {
             let first = rest.calls;
             let needs = self.needs.piece(first..to.calls.min(first + PACE));
@@ -167,16 +172,21 @@ impl Plan {
             let (now, until) = (calls[0].enter, calls[calls.len() - 1].enter);
             let until = until.max(now);
             let due = split_off(kept, &mut rest.kept, to.kept, |it| it.call < end);
-            steps.append_with(1 + calls.len() + sends.len() + others.len(), |steps| {
-                let start = steps.len();
-                steps.push(Step::new(
-                    Action::PACE,
-                    now,
-                    [until as u32, (until >> 32) as u32, 0],
-                ));
-                merge(first, calls, needs, sends, others, steps);
-                add_kept(&mut steps[start..], kept.range(due));
-            });
+            let waits = needs[..calls.len()]
+                .iter()
+                .filter(|&&needs| needs > 0)
+                .count();
+            self.steps
+                .append_with(1 + waits + sends.len() + others.len(), |steps| {
+                    let start = steps.len();
+                    steps.push(Step::new(
+                        Action::PACE,
+                        now,
+                        [until as u32, (until >> 32) as u32, 0],
+                    ));
+                    merge(first, calls, needs, sends, others, steps);
+                    add_kept(&mut steps[start..], kept.range(due));
+                });
         }
         self.needs.discard_before(to.calls);
         self.releases.discard_before(self.released);

@@ -42,13 +42,20 @@ impl Tidings {
         false
     }
 
-    /// When `call` can end, if all that it needs have told it.
+    /// When `call` can end, if all that it needs have told it. Otherwise the master stops in it.
     #[inline(always)]
     pub fn wait(&mut self, call: u32, needs: u32) -> Option<Ticks> {
-        if call != self.call {
-            let (told, ready) = self.early.remove(call.into()).copied().unwrap_or_default();
-            (self.call, self.missing, self.ready) = (call, needs.saturating_sub(told), ready);
+        let (told, ready) = self.early.remove(call.into()).copied().unwrap_or_default();
+        if told >= needs {
+            return Some(ready);
         }
-        (self.missing == 0).then_some(self.ready)
+        (self.call, self.missing, self.ready) = (call, needs - told, ready);
+        None
+    }
+
+    /// When the call that it has stopped in can end, once it is not blocked.
+    #[inline(always)]
+    pub fn ready(&self) -> Ticks {
+        self.ready
     }
 }

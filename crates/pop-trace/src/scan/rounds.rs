@@ -17,8 +17,8 @@ use crate::waits::Matching;
 
 /// Calls per round over all masters, and the least for each. Fewer would not be worth the wait for
 /// all threads at the end of a round.
-const CALLS: u64 = 1 << 15;
-const LEAST_CALLS: u64 = 1024;
+const CALLS: u64 = 1 << 14;
+const LEAST_CALLS: u64 = 256;
 /// The memory that a call takes while its round and the next few last.
 const CALL_BYTES: u64 = 1024;
 
@@ -121,13 +121,16 @@ impl Rounds<'_, '_> {
             }
         });
         (self.exchange).agree(followed.and(results.into_iter().collect::<Result<()>>()))?;
-        self.pass_on_steps();
+        self.pass_on_steps(&settings.store);
         self.matching.deliver_sent(self.exchange)
     }
 
-    fn pass_on_steps(&mut self) {
+    fn pass_on_steps(&mut self, store: &Store) {
         if let Some(replay) = &mut self.replay {
-            replay.add_steps(self.matching.matchers.iter_mut().map(|it| it.steps.take()));
+            replay.add_steps(
+                self.matching.matchers.iter_mut().map(|it| it.take_steps()),
+                store,
+            );
         }
     }
 
@@ -166,7 +169,7 @@ impl Rounds<'_, '_> {
             |(master, scribe)| scribe.write(&mut master.records),
         );
         causes.find_divide(masters.iter().map(|master| &master.tree), self.exchange)?;
-        self.pass_on_steps();
+        self.pass_on_steps(&settings.store);
         Ok(())
     }
 }

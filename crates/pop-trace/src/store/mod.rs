@@ -1,5 +1,6 @@
 //! Where synchronisation records live: in memory up to a budget, and beyond it in a temporary file.
 
+mod batch;
 mod budget;
 mod log;
 mod pending;
@@ -11,6 +12,7 @@ use std::io;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+pub(crate) use batch::Batch;
 pub(crate) use budget::default_memory;
 pub(crate) use log::Log;
 pub(crate) use pending::Pending;
@@ -77,7 +79,7 @@ impl Store {
         self.0.budget
     }
 
-    fn is_full(&self) -> bool {
+    pub fn is_full(&self) -> bool {
         self.0.resident.load(Ordering::Relaxed) > self.0.budget
     }
 }

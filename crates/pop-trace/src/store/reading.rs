@@ -5,8 +5,11 @@ use std::ops::Range;
 
 use bytemuck::Pod;
 
-use super::Log;
 use super::log::PAGE;
+use super::{Batch, Log, Store};
+
+/// A queue with more batches than this is not being used up in time.
+const LOOSE_BATCHES: usize = 2;
 
 /// A range of a log's records.
 #[derive(Debug)]
@@ -101,13 +104,13 @@ impl<T: Pod> Iterator for Reader<'_, T> {
     }
 }
 
-/// Logs that are used up one after another. Each page is freed as soon as it has been read.
+/// Batches that are used up one after another. Each page is freed as soon as it has been read.
 #[derive(Debug)]
 pub(crate) struct Queue<T> {
     page: Vec<T>,
     /// The next record of `page`.
     at: usize,
-    logs: VecDeque<Log<T>>,
+    batches: VecDeque<Batch<T>>,
     len: u64,
 }
 
@@ -116,16 +119,23 @@ impl<T> Default for Queue<T> {
         Self {
             page: Vec::new(),
             at: 0,
-            logs: VecDeque::new(),
+            batches: VecDeque::new(),
             len: 0,
         }
     }
 }
 
 impl<T: Pod> Queue<T> {
-    pub fn append(&mut self, log: Log<T>) {
-        self.len += u64::from(log.len());
-        self.logs.push_back(log);
+    pub fn append(&mut self, mut batch: Batch<T>, store: &Store) {
+        if self.remaining() == 0 && matches!(batch, Batch::Loose(_)) {
+            (self.page, self.at) = (batch.take_page().unwrap_or_default(), 0);
+        } else if batch.len() > 0 {
+            if self.batches.len() >= LOOSE_BATCHES {
+                batch.park(store);
+            }
+            self.len += u64::from(batch.len());
+            self.batches.push_back(batch);
+        }
     }
 
     pub fn remaining(&self) -> u64 {
@@ -141,29 +151,16 @@ impl<T: Pod> Queue<T> {
     }
 
     /// The next records, as many as lie side by side.
+    #[inline(always)]
     pub fn at_hand(&mut self) -> &[T] {
         self.peek();
         &self.page[self.at..]
     }
 
     /// Drops some of those.
+    #[inline(always)]
     pub fn skip_at_hand(&mut self, count: usize) {
         self.at += count;
-    }
-
-    /// Takes records as long as `take` accepts them.
-    #[inline(always)]
-    pub fn take_while_accepted(&mut self, mut take: impl FnMut(&T) -> bool) {
-        while self.peek().is_some() {
-            let rest = &self.page[self.at..];
-            match rest.iter().position(
-                #[inline(always)]
-                |record| !take(record),
-            ) {
-                Some(taken) => return self.at += taken,
-                None => self.at = self.page.len(),
-            }
-        }
     }
 
     /// Like `next`, without the copy.
@@ -177,14 +174,13 @@ impl<T: Pod> Queue<T> {
     #[cold]
     fn turn_page(&mut self) {
         (self.page, self.at) = (Vec::new(), 0);
-        while let Some(log) = self.logs.front_mut() {
-            if let Some(page) = log.take_page() {
+        while let Some(batch) = self.batches.front_mut() {
+            if let Some(page) = batch.take_page() {
                 self.len -= page.len() as u64;
-                warm(&page);
                 self.page = page;
                 return;
             }
-            self.logs.pop_front();
+            self.batches.pop_front();
         }
     }
 }
@@ -201,11 +197,6 @@ impl<T: Pod> Iterator for Queue<T> {
 /// Brings records into the cache. Cache misses overlap in this loop, but not in one that has work
 /// to do on each record.
 pub(super) fn warm<T: Pod>(records: &[T]) {
-    static OFF: std::sync::LazyLock<bool> =
-        std::sync::LazyLock::new(|| std::env::var("NOWARM").is_ok());
-    if *OFF {
-        return;
-    } // KNOB
     let lines = bytemuck::cast_slice::<T, u8>(records).chunks_exact(64);
     std::hint::black_box(lines.fold(0, |sum, line| sum ^ line[0]));
 }

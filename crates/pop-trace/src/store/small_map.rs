@@ -26,9 +26,9 @@ impl<V> SmallMap<V> {
         Some(&mut self.slots.get_mut(place)?.as_mut()?.1)
     }
 
-    /// The value of `key`, which is first set to `new(key)` if it has none.
+    /// The value of `key`, which is first set to `new()` if it has none.
     #[inline(always)]
-    pub fn get_or(&mut self, key: u64, new: impl FnOnce(u64) -> V) -> &mut V {
+    pub fn get_or(&mut self, key: u64, new: impl FnOnce() -> V) -> &mut V {
         let place = self.home(key);
         if !matches!(self.slots.get(place), Some(Some((held, _))) if *held == key) {
             return self.search_or_add(key, new);
@@ -57,7 +57,7 @@ impl<V> SmallMap<V> {
 
     #[cold]
     #[inline(never)]
-    fn search_or_add(&mut self, key: u64, new: impl FnOnce(u64) -> V) -> &mut V {
+    fn search_or_add(&mut self, key: u64, new: impl FnOnce() -> V) -> &mut V {
         if self.get(key).is_none() {
             self.len += 1;
             if 2 * self.len > self.slots.len() {
@@ -65,7 +65,7 @@ impl<V> SmallMap<V> {
             }
         }
         let place = self.place(key);
-        &mut self.slots[place].get_or_insert_with(|| (key, new(key))).1
+        &mut self.slots[place].get_or_insert_with(|| (key, new())).1
     }
 
     fn grow(&mut self) {
@@ -82,8 +82,11 @@ impl<V> SmallMap<V> {
         self.len
     }
 
-    pub fn values(&mut self) -> impl Iterator<Item = &mut V> {
-        self.slots.iter_mut().flatten().map(|entry| &mut entry.1)
+    pub fn iter_mut(&mut self) -> impl Iterator<Item = (u64, &mut V)> {
+        self.slots
+            .iter_mut()
+            .flatten()
+            .map(|entry| (entry.0, &mut entry.1))
     }
 
     pub fn into_values(self) -> impl Iterator<Item = V> {
@@ -96,7 +99,7 @@ fn keys_stay_apart_as_it_grows() {
     let mut map = SmallMap::default();
     assert_eq!(map.get(0), None);
     for key in (0..100).chain((0..100).rev()) {
-        *map.get_or(key << 7, |_| key) += 1;
+        *map.get_or(key << 7, || key) += 1;
     }
     assert!((0..100).all(|key| map.get(key << 7) == Some(&mut (key + 2))));
     assert_eq!((map.get(1).copied(), map.len()), (None, 100));

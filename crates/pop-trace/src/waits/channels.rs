@@ -5,10 +5,9 @@ use std::collections::VecDeque;
 use bytemuck::{Pod, Zeroable};
 use rustc_hash::FxHashMap;
 
-use crate::exchange::Parcel;
 use crate::scan::records::Receive;
 use crate::source::Ticks;
-use crate::store::{Log, Queue, SmallMap};
+use crate::store::{Batch, Queue, SmallMap, Store};
 
 /// Overtaken messages are searched one by one up to this many, and by channel beyond.
 const FEW: usize = 8;
@@ -77,18 +76,8 @@ struct Overtaken {
 }
 
 impl Channels {
-    pub fn add(&mut self, parcels: Vec<Parcel<Envelope>>) {
-        for parcel in parcels {
-            self.add_from(parcel.address.from, parcel.records);
-        }
-    }
-
-    pub fn add_from(&mut self, sender: u32, envelopes: Log<Envelope>) {
-        (self
-            .senders
-            .get_or(sender.into(), |_| Sender::default())
-            .unread)
-            .append(envelopes);
+    pub fn add(&mut self, sender: u32, envelopes: Batch<Envelope>, store: &Store) {
+        (self.senders.get_or(sender.into(), Sender::default).unread).append(envelopes, store);
     }
 
     #[inline(always)]

@@ -12,12 +12,12 @@ use crate::report::{Ledger, Metric};
 use crate::scan::records::Attendance;
 use crate::scan::{MpiCall, Settings, Thread};
 use crate::source::{CommId, Communicator, Operation, ProcessId};
-use crate::store::{Log, NONE, Queue, SmallMap, Store};
+use crate::store::{Batch, Log, NONE, Queue, SmallMap, Store};
 
 /// The members of a communicator take turns at judging this many of its collectives.
 const TURN: u32 = 256;
 /// Arrivals that are judged together, which stay in the cache.
-const AT_ONCE: usize = 2048;
+const AT_ONCE: usize = 4096;
 
 /// Numbers a process's collectives, and sends each to its judge.
 #[derive(Debug)]
@@ -41,8 +41,9 @@ impl Announcer {
         &mut self,
         threads: &mut [Thread],
         segment: &Segment,
+        parcels: &mut Vec<Parcel<Arrival>>,
         settings: &Settings,
-    ) -> Vec<Parcel<Arrival>> {
+    ) {
         in_time_order(
             threads,
             |number, thread| segment.range(number, thread, |marks| marks.attendances),
@@ -56,7 +57,7 @@ impl Announcer {
                 true
             },
         );
-        self.outbox.take()
+        self.outbox.take(parcels);
     }
 
     /// Announces the first attendances, as many as have one judge, and returns their number.
@@ -72,7 +73,7 @@ impl Announcer {
         if call == NONE {
             return 1;
         }
-        let (count, judge) = self.counts.get_or(id.into(), |_| (0, None));
+        let (count, judge) = self.counts.get_or(id.into(), || (0, None));
         if *count % TURN == 0 {
             // Starting each communicator at another member spreads the work.
             let turn = (*count / TURN).wrapping_add(id) as usize;
@@ -125,18 +126,19 @@ impl Judge {
     pub fn judge(
         &mut self,
         id: ProcessId,
-        parcels: Vec<Parcel<Arrival>>,
+        parcels: impl Iterator<Item = Parcel<Arrival>>,
+        verdicts: &mut Vec<Parcel<Verdict>>,
         is_last: bool,
         settings: &Settings,
-    ) -> Vec<Parcel<Verdict>> {
-        let (mut verdicts, mut changed) = (Vec::new(), Vec::new());
+    ) {
+        let mut changed = Vec::new();
         for Parcel { address, records } in parcels {
             if let Some(comm) = settings.layout.comm(CommId(address.channel))
                 && let Some(place) = comm.place_of(ProcessId(address.from))
             {
                 let bench = self.benches.entry(address.channel).or_default();
                 bench.resize_with(comm.members().len(), Queue::default);
-                bench[place as usize].append(records);
+                bench[place as usize].append(records, &settings.store);
                 changed.push(address.channel);
             }
         }
@@ -150,13 +152,12 @@ impl Judge {
                 && let Some(comm) = settings.layout.comm(CommId(channel))
             {
                 let logs = judge_bench(comm, &mut bench, is_last, &settings.store);
-                for (member, mut records) in comm
-                    .members()
-                    .iter()
-                    .zip(logs)
-                    .filter(|it| !it.1.is_empty())
+                for (member, mut records) in
+                    comm.members().iter().zip(logs).filter(|it| it.1.len() > 0)
                 {
-                    records.park();
+                    if let Batch::Logged(log) = &mut records {
+                        log.park();
+                    }
                     let address = Address {
                         to: member.0,
                         channel,
@@ -169,7 +170,6 @@ impl Judge {
                 }
             }
         }
-        verdicts
     }
 }
 
@@ -179,36 +179,38 @@ fn judge_bench(
     bench: &mut [Queue<Arrival>],
     is_last: bool,
     store: &Store,
-) -> Vec<Log<Verdict>> {
+) -> Vec<Batch<Verdict>> {
     let mut complete = bench.iter().map(Queue::remaining).min().unwrap_or(0);
     if complete == 0 && !is_last {
         return Vec::new();
     }
-    let mut logs: Vec<_> = (bench.iter().map(|_| Log::expecting(complete as u32, store))).collect();
-    let mut verdicts = Vec::new();
+    let is_brief = !is_last && !store.is_full();
+    let new = |_| match is_brief {
+        true => Batch::default(),
+        false => Log::new(store).into(),
+    };
+    let mut logs: Vec<_> = bench.iter().map(new).collect();
     while complete > 0 {
         let mut arrivals: Vec<_> = bench.iter_mut().map(Queue::at_hand).collect();
         let most = arrivals.iter().map(|it| it.len()).min().unwrap_or(0);
         let count = most.min(AT_ONCE.div_ceil(arrivals.len()));
         arrivals.iter_mut().for_each(|it| *it = &it[..count]);
-        judge(comm, &arrivals, &mut verdicts);
-        for ((log, member), verdicts) in
-            logs.iter_mut().zip(&mut *bench).zip(verdicts.chunks(count))
-        {
-            log.extend(verdicts);
+        let verdicts = judge(comm, &arrivals);
+        for ((log, member), verdicts) in logs.iter_mut().zip(&mut *bench).zip(verdicts) {
+            log.append(verdicts);
             member.skip_at_hand(count);
         }
         complete -= count as u64;
     }
     for (log, arrivals) in logs.iter_mut().zip(bench).filter(|_| is_last) {
-        arrivals.for_each(|arrival| _ = log.push(Verdict::unmatched(&arrival)));
+        arrivals.for_each(|arrival| log.append(vec![Verdict::unmatched(&arrival)]));
     }
     logs
 }
 
 pub(super) fn take_verdicts(
     threads: &mut [Thread],
-    parcels: Vec<Parcel<Verdict>>,
+    parcels: impl Iterator<Item = Parcel<Verdict>>,
     mut plan: Option<&mut Plan>,
     settings: &Settings,
 ) {

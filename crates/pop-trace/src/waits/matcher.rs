@@ -1,7 +1,6 @@
 //! One process's part in the matching: it sends, answers and closes, with deliveries in between.
 
 use std::collections::VecDeque;
-use std::mem::take;
 
 use bytemuck::Pod;
 
@@ -17,10 +16,7 @@ use crate::replay::{Plan, Step};
 use crate::scan::records::Records;
 use crate::scan::{Settings, Thread};
 use crate::source::ProcessId;
-use crate::store::{Log, Store};
-
-/// Answers mostly concern the oldest open segments.
-const WARMED_SEGMENTS: usize = 2;
+use crate::store::{Batch, Store};
 
 /// Neighbours in a list are in use on different threads, so they must not share a cache line.
 #[repr(align(128))]
@@ -42,8 +38,6 @@ pub(crate) struct Matcher {
     receiving: Receiving,
     judge: Judge,
     plan: Option<Plan>,
-    /// For the replay, from the segments that were closed last.
-    pub steps: Option<Log<Step>>,
 }
 
 /// Before their delivery those that a process has sent, and after it those that it has got.
@@ -77,12 +71,16 @@ impl Matcher {
             receiving: Receiving::new(store),
             judge: Judge::default(),
             plan: rules.map(|rules| Plan::new(rules, discards, store)),
-            steps: None,
         }
     }
 
     pub fn closed(&self) -> Closed {
         self.closed
+    }
+
+    /// The replay's steps in the segments that were closed since the last call.
+    pub fn take_steps(&mut self) -> Batch<Step> {
+        self.plan.as_mut().map(Plan::take_steps).unwrap_or_default()
     }
 
     /// Makes a segment of the new records, and sends it.
@@ -104,26 +102,31 @@ impl Matcher {
         let rules = self.plan.as_mut().map(|plan| plan.extend_to(to.calls));
         let sends = |number, thread: &Thread| segment.range(number, thread, |marks| marks.sends);
         post(&mut self.envelopes, threads, sends, rules, true, settings);
-        self.parcels.envelopes = self.envelopes.take();
-        self.parcels.arrivals = self.announcer.announce(threads, &segment, settings);
+        self.envelopes.take(&mut self.parcels.envelopes);
+        (self.announcer).announce(threads, &segment, &mut self.parcels.arrivals, settings);
         self.unanswered += count(&self.parcels.envelopes) + count(&self.parcels.arrivals);
         self.segments.push_back(segment);
-        self.park(threads);
+        self.park(threads, settings);
     }
 
     /// Judges the collectives and receives the messages that have come.
     pub fn answer(&mut self, threads: &mut [Thread], is_last: bool, settings: &Settings) {
-        let arrivals = take(&mut self.parcels.arrivals);
-        self.parcels.verdicts = self.judge.judge(self.id, arrivals, is_last, settings);
+        let Parcels {
+            envelopes,
+            arrivals,
+            verdicts,
+            ..
+        } = &mut self.parcels;
+        (self.judge).judge(self.id, arrivals.drain(..), verdicts, is_last, settings);
+        for Parcel { address, records } in envelopes.drain(..) {
+            (self.receiving.channels).add(address.from, records, &settings.store);
+        }
         let mut mail = Mail {
             replies: &mut self.replies,
             plan: self.plan.as_mut(),
             is_last,
             settings,
         };
-        self.receiving
-            .channels
-            .add(take(&mut self.parcels.envelopes));
         let open = self.segments.partition_point(|segment| segment.is_received);
         let count = self.segments.len() - open;
         for (later, segment) in (0..count).rev().zip(self.segments.range_mut(open..)) {
@@ -135,8 +138,8 @@ impl Matcher {
         if is_last {
             self.receiving.return_leftovers(&mut mail);
         }
-        self.park(threads);
-        (self.parcels.answers, self.parcels.receipts) = self.replies.take();
+        self.park(threads, settings);
+        (self.replies).take(&mut self.parcels.answers, &mut self.parcels.receipts);
     }
 
     pub(super) fn take_answers(&mut self, threads: &mut [Thread], settings: &Settings) {
@@ -145,23 +148,17 @@ impl Matcher {
             receipts,
             verdicts,
             ..
-        } = take(&mut self.parcels);
-        if !receipts.is_empty() || !verdicts.is_empty() {
-            let open = self.segments.iter().take(WARMED_SEGMENTS);
-            open.for_each(|segment| segment.warm_answered(&threads[0].records, self.plan.as_ref()));
-        }
-        self.unanswered -= count(&receipts) + count(&verdicts);
-        take_answers(threads, self.replies.take_own(&settings.store));
-        (answers.into_iter()).for_each(|parcel| take_answers(threads, parcel.records));
-        take_receipts(threads, receipts, self.plan.as_mut());
-        take_verdicts(threads, verdicts, self.plan.as_mut(), settings);
+        } = &mut self.parcels;
+        self.unanswered -= count(receipts) + count(verdicts);
+        take_answers(threads, self.replies.take_own());
+        (answers.drain(..)).for_each(|parcel| take_answers(threads, parcel.records));
+        take_receipts(threads, receipts.drain(..), self.plan.as_mut());
+        take_verdicts(threads, verdicts.drain(..), self.plan.as_mut(), settings);
     }
 
     /// Books the segments that have all their answers, and writes their steps for the replay.
     pub fn close(&mut self, threads: &mut [Thread], is_last: bool, settings: &Settings) {
         self.take_answers(threads, settings);
-        let most = self.segments.front().map_or(0, Segment::most_steps);
-        let mut steps = Log::expecting(most, &settings.store);
         while let Some(segment) = self.segments.front_mut()
             && (is_last
                 || segment.is_received
@@ -170,15 +167,13 @@ impl Matcher {
             && let Some(segment) = self.segments.pop_front()
         {
             if let Some(plan) = &mut self.plan {
-                plan.write_steps(&mut threads[0].records, &segment, &mut steps);
+                plan.write_steps(&mut threads[0].records, &segment);
             }
             if self.discards {
                 self.discard(&mut threads[0].records, segment.to, settings);
             }
         }
-        self.park(threads);
-        steps.park();
-        self.steps = Some(steps);
+        self.park(threads, settings);
     }
 
     fn discard(&mut self, records: &mut Records, end: Marks, settings: &Settings) {
@@ -198,9 +193,11 @@ impl Matcher {
         }
     }
 
-    fn park(&mut self, threads: &mut [Thread]) {
-        threads.iter_mut().for_each(|thread| thread.records.park());
-        self.plan.iter_mut().for_each(Plan::park);
+    fn park(&mut self, threads: &mut [Thread], settings: &Settings) {
+        if settings.store.is_full() {
+            threads.iter_mut().for_each(|thread| thread.records.park());
+            self.plan.iter_mut().for_each(Plan::park);
+        }
     }
 }
 

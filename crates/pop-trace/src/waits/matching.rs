@@ -13,7 +13,7 @@ use crate::exchange::Exchange;
 use crate::replay::Step;
 use crate::scan::{Process, Settings};
 use crate::source::ProcessId;
-use crate::store::Log;
+use crate::store::Batch;
 use crate::{IdealNetwork, Result};
 
 /// The matching of this rank's processes.
@@ -58,7 +58,7 @@ impl Matching {
         processes: &mut [Process],
         settings: &Settings,
         exchange: &Exchange,
-    ) -> Result<Vec<Option<Log<Step>>>> {
+    ) -> Result<Vec<Batch<Step>>> {
         self.each(processes).for_each(|(matcher, process)| {
             matcher.take_answers(&mut process.threads, settings);
             matcher.send(&mut process.threads, settings);
@@ -69,7 +69,7 @@ impl Matching {
         self.deliver_answers(exchange)?;
         (self.each(processes))
             .for_each(|(it, process)| it.close(&mut process.threads, true, settings));
-        let steps = self.matchers.into_iter().map(|matcher| matcher.steps);
+        let steps = self.matchers.iter_mut().map(Matcher::take_steps);
         Ok(steps.collect())
     }
 

@@ -157,6 +157,10 @@ pub(crate) fn in_time_order(
     mut time: impl FnMut(usize, &mut Thread, u32) -> Ticks,
     mut visit: impl FnMut(usize, &mut Thread, Range<u32>) -> bool,
 ) -> bool {
+    if let [only] = threads {
+        let range = range(0, only);
+        return range.is_empty() || visit(0, only, range);
+    }
     let mut next = BinaryHeap::new();
     for (number, thread) in threads.iter_mut().enumerate() {
         let Range { start, end } = range(number, thread);

@@ -42,7 +42,7 @@ pub(crate) fn for_each_pair(
     mut visit: impl FnMut(&mut Thread, &Receive, &Envelope),
 ) {
     let mut channels = Channels::default();
-    channels.add(envelopes);
+    (envelopes.into_iter()).for_each(|it| channels.add(it.address.from, it.records, store));
     let sort = |thread: &Thread| {
         let (records, mut sorted) = (&thread.records, Log::new(store));
         let indices = records.in_posting_order(0..records.receives.len(), store);

@@ -23,7 +23,7 @@ use crate::report::{Ledger, Metric};
 use crate::scan::records::{Call, Receive, Records};
 use crate::scan::{LocalTree, MpiCall, Settings, Thread};
 use crate::source::{LocationId, ProcessId, Ticks};
-use crate::store::{Log, NONE, Store};
+use crate::store::{Batch, Log, NONE, Store};
 
 /// Tells a call that it waited for the other side of a message.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
@@ -121,7 +121,6 @@ impl Receiving {
             self.receivers.resize_with(threads.len(), Receiver::default);
         }
         let records = &threads[0].records;
-        segment.warm_receives(records, mail.settings);
         // scout pairs receives in the order of completion, MPI and the replay in that of posting.
         self.is_in_order.get_or_insert_with(|| {
             let receives = records
@@ -199,7 +198,7 @@ impl Receiving {
         let empty = Outbox::new(ProcessId::UNKNOWN, &mail.settings.store);
         let mut channels = Channels::default();
         for parcel in std::mem::replace(&mut self.taken, empty).close() {
-            channels.add_from(parcel.address.to, parcel.records);
+            channels.add(parcel.address.to, parcel.records, &mail.settings.store);
         }
         let records = &mut threads[0].records;
         let receives = segment.from.receives..segment.to.receives;
@@ -378,14 +377,14 @@ impl Replies {
         }
     }
 
-    pub fn take(&mut self) -> (Vec<Parcel<Answer>>, Vec<Parcel<Receipt>>) {
+    pub fn take(&mut self, answers: &mut Vec<Parcel<Answer>>, receipts: &mut Vec<Parcel<Receipt>>) {
         self.own.park();
-        (self.answers.take(), self.receipts.take())
+        self.answers.take(answers);
+        self.receipts.take(receipts);
     }
 
-    pub fn take_own(&mut self, store: &Store) -> Log<Answer> {
-        let next = Log::expecting(self.own.len(), store);
-        std::mem::replace(&mut self.own, next)
+    pub fn take_own(&mut self) -> Batch<Answer> {
+        self.own.take_batch()
     }
 }
 

@@ -3,7 +3,6 @@
 use std::ops::Range;
 
 use super::PENDING;
-use crate::replay::Plan;
 use crate::scan::records::{Records, Send};
 use crate::scan::{Settings, Thread};
 use crate::store::NONE;
@@ -61,37 +60,6 @@ impl Segment {
             0 => log(self.from)..log(self.to),
             _ => 0..log(Marks::at_end(&thread.records)),
         }
-    }
-
-    /// How many steps its replay has at most, unless it has large messages.
-    pub(super) fn most_steps(&self) -> u32 {
-        let Self { from, to, .. } = self;
-        let counts = [
-            to.calls - from.calls,
-            to.sends - from.sends,
-            to.attendances - from.attendances,
-        ];
-        counts.into_iter().fold(1, u32::saturating_add)
-    }
-
-    /// Brings into the cache what receiving needs next.
-    pub(super) fn warm_receives(&self, records: &Records, settings: &Settings) {
-        let Self { from, to, done, .. } = self;
-        if done.receives == from.receives && from.receives < to.receives {
-            records.receives.warm(from.receives..to.receives);
-            if settings.root_causes {
-                records.calls.warm(from.calls..to.calls);
-            }
-        }
-    }
-
-    /// Likewise for the answers, and for closing.
-    pub(super) fn warm_answered(&self, records: &Records, plan: Option<&Plan>) {
-        let Self { from, to, .. } = self;
-        records.calls.warm(from.calls..to.calls);
-        records.sends.warm(from.sends..to.sends);
-        records.attendances.warm(from.attendances..to.attendances);
-        plan.iter().for_each(|plan| plan.warm(from.calls..to.calls));
     }
 
     pub(super) fn has_all_answers(&mut self, records: &Records, settings: &Settings) -> bool {

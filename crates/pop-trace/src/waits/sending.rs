@@ -9,7 +9,7 @@ use crate::exchange::{Outbox, Parcel};
 use crate::replay::{EAGER_LIMIT, Plan};
 use crate::scan::records::{Call, Records, Send};
 use crate::scan::{LocalTree, MpiCall, Settings, Thread};
-use crate::store::{Log, NONE};
+use crate::store::{Batch, Log, NONE};
 use crate::{DiagnosticKind as Fault, IdealNetwork};
 
 /// Posts a range of each thread's sends. With `notes_faults`, those to nobody count as unmatched.
@@ -112,7 +112,7 @@ fn envelope(
     }
 }
 
-pub(super) fn take_answers(threads: &mut [Thread], answers: Log<Answer>) {
+pub(super) fn take_answers(threads: &mut [Thread], answers: Batch<Answer>) {
     answers.consume(
         #[inline(always)]
         |answer| Thread::at(threads, answer.location).attach(answer.call, &answer.wait),
@@ -121,7 +121,7 @@ pub(super) fn take_answers(threads: &mut [Thread], answers: Log<Answer>) {
 
 pub(super) fn take_receipts(
     threads: &mut [Thread],
-    parcels: Vec<Parcel<Receipt>>,
+    parcels: impl Iterator<Item = Parcel<Receipt>>,
     mut plan: Option<&mut Plan>,
 ) {
     for parcel in parcels {

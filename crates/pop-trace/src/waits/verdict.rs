@@ -79,9 +79,8 @@ impl Verdict {
     }
 }
 
-/// Judges some collectives, given each member's arrivals at them. Replaces `verdicts` by those of
-/// the first member, then those of the second, and so on.
-pub(super) fn judge(comm: &Communicator, members: &[&[Arrival]], verdicts: &mut Vec<Verdict>) {
+/// Judges some collectives, given each member's arrivals at them. Returns each member's verdicts.
+pub(super) fn judge(comm: &Communicator, members: &[&[Arrival]]) -> Vec<Vec<Verdict>> {
     let split = comm.first_group.unwrap_or(NONE);
     let mut cases: Vec<_> = members[0].iter().map(Case::new).collect();
     for (place, arrivals) in (0..).zip(members) {
@@ -93,19 +92,26 @@ pub(super) fn judge(comm: &Communicator, members: &[&[Arrival]], verdicts: &mut 
     for (index, case) in cases.iter_mut().enumerate() {
         case.deliberate(comm, |place| &members[place as usize][index]);
     }
-    verdicts.clear();
-    for (place, arrivals) in (0..).zip(members) {
+    let of_member = |(place, arrivals): (u32, &&[Arrival])| {
         let group = usize::from(place < split && split != NONE);
         let each = cases.iter_mut().zip(*arrivals);
-        verdicts.extend(each.map(
+        let verdicts = each.map(
             #[inline(always)]
             |(case, arrival)| case.verdict(place, group, arrival),
-        ));
+        );
+        verdicts.collect()
+    };
+    let mut verdicts: Vec<Vec<_>> = (0..).zip(members).map(of_member).collect();
+    for verdicts in &mut verdicts {
+        (verdicts.iter_mut().zip(&cases))
+            .for_each(|(verdict, case)| verdict.first_end = case.points_end);
     }
-    let count = cases.len();
     for (index, case) in cases.iter().enumerate() {
-        case.close(&mut verdicts[index..], count);
+        if let Some(causers) = verdicts.get_mut(case.causer as usize) {
+            case.tell_causer(&mut causers[index]);
+        }
     }
+    verdicts
 }
 
 /// A member that others may wait for.
@@ -298,14 +304,8 @@ impl Case {
         verdict
     }
 
-    /// Gives all the first end, and the causer its waiters. Its verdicts lie `stride` apart.
-    fn close(&self, verdicts: &mut [Verdict], stride: usize) {
-        for verdict in verdicts.iter_mut().step_by(stride) {
-            verdict.first_end = self.points_end;
-        }
-        let Some(causer) = verdicts.get_mut((self.causer as usize).saturating_mul(stride)) else {
-            return;
-        };
+    /// Follows the last `verdict`.
+    fn tell_causer(&self, causer: &mut Verdict) {
         causer.waiters = self.waiters;
         if self.pattern == Pattern::OneToAll && self.waiters > 0 {
             causer.waits_for(&self.root);

@@ -1,5 +1,7 @@
 //! Late senders that were needless: a message sent earlier was received later.
 
+use std::collections::VecDeque;
+
 use crate::report::{Ledger, Metric};
 use crate::scan::NodeId;
 use crate::source::Ticks;
@@ -20,9 +22,8 @@ pub(super) struct Instance {
 /// A location's latest late senders.
 #[derive(Debug, Default)]
 pub(super) struct Recent {
-    /// From `first` on. Each has a time that none up to it was sent after.
-    instances: Vec<(Instance, Ticks)>,
-    first: usize,
+    /// Each has a time that none up to it was sent after.
+    instances: VecDeque<(Instance, Ticks)>,
     /// That time of the last.
     latest: Ticks,
 }
@@ -30,14 +31,11 @@ pub(super) struct Recent {
 impl Recent {
     #[inline(always)]
     pub fn remember(&mut self, instance: &Instance) {
-        if self.instances.len() - self.first == REMEMBERED {
-            self.first += 1;
-        }
-        if self.first == REMEMBERED / 4 {
-            self.instances.drain(..std::mem::take(&mut self.first));
+        if self.instances.len() == REMEMBERED {
+            self.instances.pop_front();
         }
         self.latest = self.latest.max(instance.sent);
-        self.instances.push((*instance, self.latest));
+        self.instances.push_back((*instance, self.latest));
     }
 
     /// Books those that were sent after a message which is received only now.
@@ -50,7 +48,7 @@ impl Recent {
 
     #[inline(never)]
     fn book_later(&mut self, sent: Ticks, sender: u32, ledger: &mut Ledger) {
-        let remembered = self.instances[self.first..].iter().rev();
+        let remembered = self.instances.iter().rev();
         let suspects = remembered.take_while(|it| it.1 > sent).count();
         let start = self.instances.len() - suspects;
         let mut kept = start;

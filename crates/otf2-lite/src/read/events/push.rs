@@ -62,7 +62,7 @@ impl EventReader {
     /// `false` once there are no more.
     #[inline(always)]
     pub fn visit<V: Visitor>(&mut self, bytes: usize, visitor: &mut V) -> Result<bool> {
-        let end = self.bytes_read().saturating_add(bytes as u64);
+        let end = self.bytes_read().saturating_add(bytes.max(1) as u64);
         loop {
             let ControlFlow::<Infallible>::Continue(()) = self.visit_common_events(
                 end.saturating_sub(self.bytes_read()) as usize,
@@ -77,6 +77,9 @@ impl EventReader {
                     |visitor: &mut V, enter, leave, region| visitor.leaf(enter, leave, region),
                 ),
             );
+            if self.bytes_read() >= end {
+                return Ok(true);
+            }
             let Some(record) = self.next_record()? else {
                 return Ok(false);
             };

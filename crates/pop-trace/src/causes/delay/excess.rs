@@ -115,7 +115,7 @@ fn compare(shares: &mut [Share], more: &mut [(NodeId, i64)]) -> (usize, i64) {
     let (mut sum, mut count) = (0_i64, 0);
     for share in shares {
         let theirs = std::mem::take(&mut share.theirs).max(0);
-        let ticks = share.own.max(0).wrapping_sub(theirs).max(0);
+        let ticks = share.own.max(theirs) - theirs;
         more[count] = (share.node, ticks);
         count += usize::from(ticks > 0);
         sum = sum.wrapping_add(ticks);

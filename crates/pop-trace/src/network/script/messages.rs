@@ -87,13 +87,14 @@ pub(in crate::network) fn connect_messages(
 
     let both = settings.layout.processes.par_iter().zip(scripts);
     (both.zip(receipts)).for_each(|((process, scripts), receipts)| {
-        for receipt in receipts.iter().flat_map(|parcel| parcel.records.iter()) {
+        let mut take = |receipt: &Receipt| {
             let script = &mut scripts[(receipt.sender - process.locations.start) as usize];
             let send = script.sends.get_mut(receipt.send);
             (send.receiver, send.target) = (receipt.receiver, receipt.target);
             send.probe = receipt.probe;
             send.protocol.0 |= receipt.protocol;
-        }
+        };
+        (receipts.into_iter()).for_each(|parcel| parcel.records.consume(&mut take));
         scripts.iter_mut().for_each(Script::park);
     });
     Ok(())

@@ -11,12 +11,12 @@ use bytemuck::Pod;
 
 use self::paging::Page;
 use super::reading::warm;
-use super::{Reader, Store};
+use super::{Batch, Reader, Store};
 
 /// Records per page.
 pub(super) const PAGE: usize = 256;
 /// The first page starts small, as most logs of a wide trace are tiny.
-const SMALL_PAGE: u16 = 32;
+const SMALL_PAGE: usize = 32;
 /// A rolling log with this many records is not being discarded after all, and goes on in pages.
 const LONGEST_TAIL: usize = 1 << 16;
 
@@ -27,8 +27,6 @@ pub(crate) struct Log<T> {
     tail: Vec<T>,
     tail_start: u32,
     is_rolling: bool,
-    /// How many records the first allocation holds.
-    expected: u16,
     /// Full pages, from the record `origin` on. Only in a parked log is the last one the tail.
     pages: Vec<Page<T>>,
     origin: u32,
@@ -45,7 +43,6 @@ impl<T: Pod> Log<T> {
             tail: Vec::new(),
             tail_start: 0,
             is_rolling: false,
-            expected: SMALL_PAGE,
             pages: Vec::new(),
             origin: 0,
             resident: VecDeque::new(),
@@ -54,15 +51,17 @@ impl<T: Pod> Log<T> {
         }
     }
 
-    /// A short-lived log that is likely to get about this many records.
-    pub fn expecting(records: u32, store: &Store) -> Self {
-        let mut log = Self::new(store);
-        if let Ok(records @ 1..) = u16::try_from(records.saturating_add(records / 8))
-            && !store.is_full()
-        {
-            (log.is_rolling, log.expected) = (true, records);
+    /// Takes out all records. The log then expects about as many again, and soon.
+    pub fn take_batch(&mut self) -> Batch<T> {
+        if !self.is_rolling || self.tail_start > 0 || self.store.is_full() {
+            let full = std::mem::replace(self, Self::new(&self.store));
+            self.roll();
+            return full.into();
         }
-        log
+        let (len, capacity) = (self.tail.len(), self.tail.capacity());
+        let next = capacity.min(len + len / 4 + 8);
+        self.store.refund((capacity - next) * size_of::<T>());
+        Batch::Loose(std::mem::replace(&mut self.tail, Vec::with_capacity(next)))
     }
 
     /// Says that old records will be discarded as new ones come. As long as they are, the rest
@@ -112,10 +111,14 @@ impl<T: Pod> Log<T> {
 
     /// Lets `append` push at most so many records to a list that has room for them.
     pub fn append_with(&mut self, most: usize, append: impl FnOnce(&mut Vec<T>)) {
-        if self.tail.len() == self.tail.capacity() {
-            self.make_room();
+        let needed = self.tail.len() + most;
+        if self.is_rolling
+            && (self.tail.capacity() + 1..LONGEST_TAIL).contains(&needed)
+            && self.pages.is_empty()
+        {
+            self.grow_tail(needed + needed / 4);
         }
-        if self.tail.capacity() - self.tail.len() >= most {
+        if needed <= self.tail.capacity() {
             return append(&mut self.tail);
         }
         let mut records = Vec::with_capacity(most);
@@ -244,17 +247,6 @@ impl<T: Pod> Log<T> {
         let (number, offset) = self.split(range.start);
         self.pages[number].changed = true;
         &mut self.pages[number].records[offset..][..length]
-    }
-
-    /// Visits all records of a log that has not been used lately.
-    #[inline(always)]
-    pub fn consume(mut self, mut visit: impl FnMut(&T)) {
-        while let Some(page) = self.take_page() {
-            warm(&page);
-            for record in &page {
-                visit(record);
-            }
-        }
     }
 
     /// Brings records into the cache, unless they are too many for it.

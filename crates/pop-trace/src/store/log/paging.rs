@@ -4,7 +4,7 @@ use std::io;
 
 use bytemuck::Pod;
 
-use super::{LONGEST_TAIL, Log, PAGE};
+use super::{LONGEST_TAIL, Log, PAGE, SMALL_PAGE};
 use crate::store::spill::Slot;
 use crate::store::{NONE, Store};
 
@@ -94,15 +94,18 @@ impl<T: Pod> Log<T> {
             self.reopen_tail(number);
         }
         let capacity = match self.tail.len() {
-            0 if self.is_empty() && usize::from(self.expected) <= PAGE => self.expected.into(),
-            0 if self.is_empty() => usize::from(self.expected).next_multiple_of(PAGE),
+            0 if self.is_empty() => SMALL_PAGE,
             0..PAGE => PAGE,
             length => (length + length / 2).next_multiple_of(PAGE),
         };
+        self.grow_tail(capacity);
+        true
+    }
+
+    pub(super) fn grow_tail(&mut self, capacity: usize) {
         let before = bytes_of(&self.tail);
         self.tail.reserve_exact(capacity - self.tail.len());
         self.store.charge(bytes_of(&self.tail) - before);
-        true
     }
 
     fn reopen_tail(&mut self, number: usize) {
