@@ -1,4 +1,4 @@
-use super::ALL_ONES;
+use super::{ALL_ONES, rarely};
 use crate::read::Translation;
 use crate::{MappingType, StringRef, Value};
 
@@ -171,6 +171,7 @@ impl<'a> Cursor<'a> {
             && !self.big_endian
         {
             if size > width {
+                rarely();
                 self.at += 1;
                 return oversized(size);
             }

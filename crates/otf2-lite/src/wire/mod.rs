@@ -31,6 +31,11 @@ pub(crate) fn is_unframed_event(id: u8) -> bool {
     matches!(id, ENTER | LEAVE | 16 | 17 | 20 | 21 | 24 | 28..=30)
 }
 
+/// Marks a branch as seldom taken, so that the compiler lays out the other one in a straight line.
+#[cold]
+#[inline(always)]
+pub(crate) fn rarely() {}
+
 /// The codec that a table names for a field, else the one of the field's type.
 macro_rules! codec {
     () => {

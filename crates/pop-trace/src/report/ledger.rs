@@ -41,8 +41,15 @@ impl Ledger {
     pub fn add(&mut self, metric: Metric, node: NodeId, amount: u64) {
         match self.existing(metric, node) {
             Some(cell) => *cell = cell.wrapping_add(amount),
-            None if amount != 0 => *self.grow(metric, node) = amount,
-            None => {}
+            None => self.add_first(metric, node, amount),
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn add_first(&mut self, metric: Metric, node: NodeId, amount: u64) {
+        if amount != 0 {
+            *self.grow(metric, node) = amount;
         }
     }
 

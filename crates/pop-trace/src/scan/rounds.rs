@@ -54,7 +54,6 @@ impl Rounds<'_, '_> {
     ) -> Result<()> {
         let calls = CALLS.min(settings.store.budget() / CALL_BYTES);
         let calls = (calls / sinks.len().max(1) as u64).max(LEAST_CALLS) as u32;
-        let calls = std::env::var("CALLS").map_or(calls, |it| it.parse().unwrap()); // KNOB
 
         let master = |(location, sink): &mut (LocationId, Observed<O>)| {
             (sink.scanner.thread.records).roll(self.causes.is_some() || !settings.root_causes);

@@ -264,7 +264,7 @@ fn book(thread: &mut Thread, verdict: &Verdict, plan: Option<&mut Plan>, setting
     };
     let afterwards = own.end.saturating_sub(verdict.first_end.max(waited_until));
     thread.ledger.add(wait, call.node, ticks);
-    if let Some(completion) = completion {
+    if let Some(completion) = completion.filter(|_| afterwards > 0) {
         thread.ledger.add(completion, call.node, afterwards);
     }
     if settings.root_causes && verdict.is_point == 1 {

@@ -11,7 +11,7 @@ const RECORD_BYTES: usize = 48;
 pub(super) const LOOKAHEAD: usize = TIMESTAMP_BYTES + RECORD_BYTES;
 
 /// A record and what follows it.
-type Bytes = [u8; RECORD_BYTES];
+pub(super) type Bytes = [u8; RECORD_BYTES];
 
 /// The time that stands before a record, if any; where the record starts; and the record.
 #[inline(always)]
@@ -24,21 +24,15 @@ pub(super) fn split_time(bytes: &[u8; LOOKAHEAD]) -> (Option<u64>, usize, &Bytes
     }
 }
 
-/// The local region of an enter or leave whose id has this size, and the record's length.
+/// A quick test, which every timestamp with a [`Leaf`] after it passes.
 #[inline(always)]
-pub(super) fn region_at(record: &Bytes, size: usize) -> (u64, usize) {
-    (number(record, 2, size), 2 + size)
-}
-
-/// A quick test of an enter, which every [`Leaf`] passes.
-#[inline(always)]
-pub(super) fn may_be_leaf(record: &Bytes, size: usize) -> bool {
-    record[2 + size + TIMESTAMP_BYTES] == LEAVE
+pub(super) fn may_be_leaf(bytes: &[u8; LOOKAHEAD]) -> bool {
+    let size = usize::from(bytes[TIMESTAMP_BYTES + 1] & 3);
+    bytes[2 * TIMESTAMP_BYTES + 2 + size] == LEAVE
 }
 
 /// An enter that its leave follows.
 pub(super) struct Leaf {
-    pub region: u64,
     /// The bytes of the enter.
     pub enter: u32,
     pub leave: u64,
@@ -55,7 +49,6 @@ pub(super) fn leaf_at(record: &Bytes, size: usize) -> Option<Leaf> {
         && record[length] == TIMESTAMP
         && number(record, second, length) == enter + u64::from(LEAVE - ENTER);
     is_leaf.then(|| Leaf {
-        region: enter >> 16,
         enter: enter as u32,
         leave: number(record, length + 1, 8),
         length: second + length,

@@ -1,9 +1,9 @@
 //! The fastest way through a location: the caller asks for the event that it expects.
 
-use super::bytes::{LOOKAHEAD, decode, leaf_at, split_time};
+use super::bytes::{LOOKAHEAD, leaf_at, may_be_leaf, split_time};
 use super::{EventReader, State};
 use crate::read::Translation;
-use crate::wire::{ENTER, LEAVE};
+use crate::wire::{ENTER, LEAVE, rarely};
 use crate::{Event, MappingType, RegionRef};
 
 /// A location's next events, as far as they are in memory, common, and in order of time.
@@ -12,12 +12,12 @@ use crate::{Event, MappingType, RegionRef};
 /// to the [`EventReader`] that lent it, which also reports all faults.
 #[derive(Clone, Copy, Debug)]
 pub struct Lane<'a> {
-    rest: &'a [u8],
+    pub(super) rest: &'a [u8],
     time: u64,
     /// The last time that it goes to. Up to there, each is `shift` after the location's own.
     last: u64,
     shift: u64,
-    translation: &'a Translation,
+    pub(super) translation: &'a Translation,
 }
 
 /// A region as one location names it, which saves translating it at each visit.
@@ -37,6 +37,12 @@ impl EventReader {
     /// Lends the next events to `read`, which may take any number of them, and gives the lane back.
     #[inline(always)]
     pub fn lend(&mut self, read: impl FnOnce(Lane<'_>) -> Lane<'_>) {
+        self.lend_within(usize::MAX, read);
+    }
+
+    /// Lends those that start within so many bytes.
+    #[inline(always)]
+    pub(super) fn lend_within(&mut self, bytes: usize, read: impl FnOnce(Lane<'_>) -> Lane<'_>) {
         let (State::After(skip), false) = (self.state, self.stream.big_endian) else {
             return;
         };
@@ -44,6 +50,7 @@ impl EventReader {
             return;
         };
         let window = self.stream.unread();
+        let window = &window[..window.len().min(bytes.saturating_add(skip + LOOKAHEAD - 1))];
         let lane = read(Lane {
             rest: &window[skip..],
             time: self.time,
@@ -58,24 +65,42 @@ impl EventReader {
 /// The bytes of an enter or leave whose id has at most two, and their number.
 #[inline(always)]
 fn region_record(bytes: &[u8], id: u8) -> Option<(u32, usize)> {
-    let word = u32::from_le_bytes(*bytes.first_chunk()?);
+    let bytes: &[u8; 4] = bytes.first_chunk()?;
+    if bytes[0] != id {
+        return None;
+    }
+    let key =
+        |size: u8, region: u16| u32::from(u16::from_le_bytes([id, size])) | u32::from(region) << 16;
     // With a constant for each size, the processor runs ahead without waiting for the size byte.
-    let has_size = |size| word as u16 == u16::from_le_bytes([id, size]);
-    if has_size(1) {
-        Some((word & 0xFF_FFFF, 3))
-    } else {
-        cold();
-        let (record, length) = if has_size(2) {
-            (word, 4)
-        } else {
-            (word & 0xFFFF, 2)
-        };
-        (has_size(2) || has_size(0)).then_some((record, length))
+    if bytes[1] == 1 {
+        return Some((key(1, bytes[2].into()), 3));
+    }
+    rarely();
+    match bytes[1] {
+        0 => Some((key(0, 0), 2)),
+        2 => Some((key(2, u16::from_le_bytes([bytes[2], bytes[3]])), 4)),
+        _ => None,
     }
 }
 
-#[cold]
-fn cold() {}
+/// Takes a lane's next event if it has one of these ids, and evaluates an expression with it. Each
+/// kind of event has that written out, so an inlined `match` on the event folds away.
+macro_rules! decode_one_of {
+    ($lane:expr, [$($id:literal)*], |$event:ident| $take:expr) => {
+        $lane.rest.first_chunk().and_then(
+            #[inline(always)]
+            |record: &super::bytes::Bytes| match record[0] {
+                $($id => {
+                    let ($event, length) = super::bytes::decode::<$id>(record, $lane.translation)?;
+                    $lane.rest = &$lane.rest[length..];
+                    Some($take)
+                })*
+                _ => None,
+            },
+        )
+    };
+}
+pub(super) use decode_one_of;
 
 impl Lane<'_> {
     /// The time of the event that was taken last or, after [`advance`](Self::advance), of the next.
@@ -119,9 +144,6 @@ impl Lane<'_> {
     /// Takes the next event if it leaves the region whose key has these [bits](RegionKey::bits).
     #[inline(always)]
     pub fn take_leave(&mut self, key: u32) -> bool {
-        if self.rest.first() != Some(&LEAVE) {
-            return false;
-        }
         match region_record(self.rest, LEAVE) {
             Some((record, length)) if record == key ^ u32::from(ENTER ^ LEAVE) => {
                 self.rest = &self.rest[length..];
@@ -131,10 +153,12 @@ impl Lane<'_> {
         }
     }
 
-    /// Takes enters that their leaves follow, as long as `accept` agrees, given the time between
+    /// Takes enters that their leaves follow, as long as `accept` agrees, given the times of
     /// the two. Such pairs are most of a typical trace. This needs no [`advance`](Self::advance).
     #[inline(always)]
-    pub fn take_leaves(&mut self, mut accept: impl FnMut(RegionKey, u64) -> bool) {
+    pub fn take_leaves(&mut self, mut accept: impl FnMut(RegionKey, u64, u64) -> bool) {
+        let shift = self.shift;
+        let global = |time: u64| time.wrapping_add(shift);
         let [mut time, last] = [self.time, self.last].map(|it| it.wrapping_sub(self.shift));
         while let Some(bytes) = self.rest.first_chunk()
             && let (Some(enter), start, record) = split_time(bytes)
@@ -144,7 +168,9 @@ impl Lane<'_> {
                     if let Some(leaf) = leaf_at(record, $size) {
                         let leave = leaf.leave;
                         let is_in_order = time <= enter && enter <= leave && leave <= last;
-                        if is_in_order && accept(RegionKey(leaf.enter), leave - enter) {
+                        if is_in_order
+                            && accept(RegionKey(leaf.enter), global(enter), global(leave))
+                        {
                             (time, self.rest) = (leave, &self.rest[start + leaf.length..]);
                             continue;
                         }
@@ -155,32 +181,28 @@ impl Lane<'_> {
             take!(2);
             break;
         }
-        self.time = time.wrapping_add(self.shift);
+        self.time = global(time);
     }
 
     /// Takes the next event if it is one of MPI's sends, receives, requests and collectives. Each
     /// kind has a call of its own, in which an inlined `match` on the event folds away.
     #[inline(always)]
     pub fn take_mpi(&mut self, mut take: impl FnMut(Event<'_>)) -> bool {
-        let Some(record) = self.rest.first_chunk() else {
-            return false;
-        };
-        macro_rules! take_one_of {
-            ($($id:literal)*) => {
-                match record[0] {
-                    $($id => match decode::<$id>(record, self.translation) {
-                        Some((event, length)) => {
-                            self.rest = &self.rest[length..];
-                            take(event);
-                            true
-                        }
-                        None => false,
-                    },)*
-                    _ => false,
-                }
-            };
-        }
-        take_one_of!(14 15 16 17 18 19 22 23)
+        decode_one_of!(self, [14 15 16 17 18 19 22 23], |event| take(event)).is_some()
+    }
+
+    /// Takes the next event if it is this one of an enter and a leave.
+    #[inline(always)]
+    pub(super) fn take_region(&mut self, id: u8) -> Option<RegionKey> {
+        let (record, length) = region_record(self.rest, id)?;
+        self.rest = &self.rest[length..];
+        Some(RegionKey(record))
+    }
+
+    /// A quick test, without which `take_leaves` takes nothing.
+    #[inline(always)]
+    pub(super) fn may_be_at_leaf(&self) -> bool {
+        (self.rest.first_chunk()).is_some_and(may_be_leaf)
     }
 
     /// The region that a key of this location stands for.

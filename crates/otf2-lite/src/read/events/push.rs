@@ -1,14 +1,12 @@
-//! The fast way through a location: common events are decoded straight from the window.
+//! Hands a location's events to a callback: the common ones from a lane, the others one by one.
 
 use std::convert::Infallible;
 use std::ops::ControlFlow;
 
-use super::bytes::{LOOKAHEAD, decode, leaf_at, may_be_leaf, region_at, split_time};
-use super::{EventReader, State};
-use crate::read::Translation;
-use crate::read::clock::Step;
+use super::lane::decode_one_of;
+use super::{EventReader, Lane};
 use crate::wire::{ENTER, LEAVE};
-use crate::{Event, MappingType, RegionRef, Result};
+use crate::{Event, RegionRef, Result};
 
 /// Takes events from [`EventReader::visit`].
 ///
@@ -39,13 +37,8 @@ impl EventReader {
         mut visit: impl FnMut(u64, Event<'_>) -> ControlFlow<B>,
     ) -> Result<Option<B>> {
         loop {
-            let flow = self.visit_common_events(
-                usize::MAX,
-                &mut visit,
-                #[inline(always)]
-                |visit, time, event| visit(time, event),
-                None::<fn(&mut _, _, _, _) -> _>,
-            );
+            let mut flow = ControlFlow::Continue(());
+            self.lend(|lane| visit_lane(lane, &mut visit, &mut flow));
             if let ControlFlow::Break(value) = flow {
                 return Ok(Some(value));
             }
@@ -64,18 +57,27 @@ impl EventReader {
     pub fn visit<V: Visitor>(&mut self, bytes: usize, visitor: &mut V) -> Result<bool> {
         let end = self.bytes_read().saturating_add(bytes.max(1) as u64);
         loop {
-            let ControlFlow::<Infallible>::Continue(()) = self.visit_common_events(
+            self.lend_within(
                 end.saturating_sub(self.bytes_read()) as usize,
-                visitor,
                 #[inline(always)]
-                |visitor, time, event| {
-                    visitor.event(time, event);
-                    ControlFlow::Continue(())
+                |mut lane| {
+                    let ControlFlow::<Infallible>::Continue(()) = lane.visit(
+                        visitor,
+                        #[inline(always)]
+                        |visitor, time, event| {
+                            visitor.event(time, event);
+                            ControlFlow::Continue(())
+                        },
+                        #[inline(always)]
+                        |visitor, lane| {
+                            if lane.may_be_at_leaf() {
+                                *lane = offer_leaves(*lane, visitor);
+                            }
+                            ControlFlow::Continue(())
+                        },
+                    );
+                    lane
                 },
-                Some(
-                    #[inline(always)]
-                    |visitor: &mut V, enter, leave, region| visitor.leaf(enter, leave, region),
-                ),
             );
             if self.bytes_read() >= end {
                 return Ok(true);
@@ -89,137 +91,101 @@ impl EventReader {
             }
         }
     }
+}
 
-    /// Stops before the first record that needs the general path, which also reports all faults.
+impl Lane<'_> {
+    /// Visits all that the lane has. `after_leave` may take some itself.
     #[inline(always)]
-    fn visit_common_events<V, B>(
+    fn visit<V, B>(
         &mut self,
-        bytes: usize,
         visitor: &mut V,
         visit: impl Fn(&mut V, u64, Event<'_>) -> ControlFlow<B>,
-        leaf: Option<impl Fn(&mut V, u64, u64, RegionRef) -> bool>,
+        after_leave: impl Fn(&mut V, &mut Self) -> ControlFlow<B>,
     ) -> ControlFlow<B> {
-        let (State::After(skip), false) = (self.state, self.stream.big_endian) else {
-            return ControlFlow::Continue(());
-        };
-        let (window, translation) = (&self.stream.unread()[skip..], &self.translation);
-        let window = &window[..window.len().min(bytes.saturating_add(LOOKAHEAD - 1))];
-        let (mut rest, mut step, mut time) = (window, self.step, self.time);
-        let mut flow = ControlFlow::Continue(());
-        while let Some(bytes) = rest.first_chunk() {
-            let (local, start, record) = split_time(bytes);
-            if let Some(local) = local {
-                time = step.correct(local, &translation.clock);
-            }
-            // With a constant for the usual sizes of a region's id, the processor runs ahead to the
-            // next record without waiting for the size byte.
-            macro_rules! usual_region {
-                ($size:literal) => {{
-                    if let Some(leaf) = &leaf
-                        && record[0] == ENTER
-                        && may_be_leaf(record, $size)
-                    {
-                        let run = Run {
-                            window: rest,
-                            time,
-                            step,
-                            translation,
-                        };
-                        if let (length @ 1.., last) = run.offer::<$size, _>(visitor, leaf) {
-                            (rest, time) = (&rest[length..], last);
-                            continue;
-                        }
-                    }
-                    region_at(record, $size)
-                }};
-            }
-            macro_rules! visit_records {
-                ($($id:literal)*) => {
-                    match record[0] {
-                        $($id => match decode::<$id>(record, translation) {
-                            Some((event, length)) => {
-                                rest = &rest[start + length..];
-                                visit(visitor, time, event)
-                            }
-                            None => break,
-                        },)*
-                        _ => break,
-                    }
-                };
-            }
-            let visited = if record[0] | (ENTER ^ LEAVE) == LEAVE {
-                let (local, length) = match record[1] {
-                    1 => usual_region!(1),
-                    2 => usual_region!(2),
-                    size @ 0..=4 => region_at(record, size.into()),
-                    _ => break,
-                };
-                rest = &rest[start + length..];
-                let region = global_region(local, translation);
-                match record[0] {
-                    ENTER => visit(visitor, time, Event::Enter { region }),
-                    _ => visit(visitor, time, Event::Leave { region }),
-                }
+        while self.advance() {
+            let time = self.time();
+            if let Some(key) = self.take_region(ENTER) {
+                visit(
+                    visitor,
+                    time,
+                    Event::Enter {
+                        region: self.region(key),
+                    },
+                )?;
+            } else if let Some(key) = self.take_region(LEAVE) {
+                visit(
+                    visitor,
+                    time,
+                    Event::Leave {
+                        region: self.region(key),
+                    },
+                )?;
+                after_leave(visitor, self)?;
             } else {
                 // MPI's sends, receives, requests and collectives, and the teams of threads.
-                visit_records!(14 15 16 17 18 19 22 23 53 54 55 56)
-            };
-            if visited.is_break() {
-                flow = visited;
-                break;
+                match decode_one_of!(self, [14 15 16 17 18 19 22 23 53 54 55 56], |event| visit(visitor, time, event))
+                {
+                    Some(flow) => flow?,
+                    None => break,
+                }
             }
         }
-        self.state = State::After(skip + window.len() - rest.len());
-        (self.step, self.time) = (step, time);
-        flow
+        ControlFlow::Continue(())
+    }
+
+    /// Visits the enters that their leaves follow, and those, as long as there are any.
+    #[inline(always)]
+    fn visit_leaves<B>(
+        &mut self,
+        visit: &mut impl FnMut(u64, Event<'_>) -> ControlFlow<B>,
+    ) -> ControlFlow<B> {
+        let (before, mut flow) = (*self, ControlFlow::Continue(()));
+        self.take_leaves(
+            #[inline(always)]
+            |key, enter, leave| {
+                let region = before.region(key);
+                flow = match visit(enter, Event::Enter { region }) {
+                    ControlFlow::Break(value) => ControlFlow::Break((value, &[ENTER][..])),
+                    _ => visit(leave, Event::Leave { region })
+                        .map_break(|value| (value, &[ENTER, LEAVE][..])),
+                };
+                flow.is_continue()
+            },
+        );
+        flow.map_break(|(value, visited)| {
+            for &id in visited {
+                self.advance();
+                self.take_region(id);
+            }
+            value
+        })
     }
 }
 
-/// Leaves, one after the other, at the start of a window.
-struct Run<'a> {
-    window: &'a [u8],
-    /// Of the previous event.
-    time: u64,
-    step: Step,
-    translation: &'a Translation,
+/// Like the next, this is a function of its own so that its loop has the registers to itself.
+#[inline(never)]
+fn visit_lane<'a, B>(
+    before: Lane<'a>,
+    visit: &mut impl FnMut(u64, Event<'_>) -> ControlFlow<B>,
+    flow: &mut ControlFlow<B>,
+) -> Lane<'a> {
+    let mut lane = before;
+    *flow = lane.visit(
+        visit,
+        #[inline(always)]
+        |visit, time, event| visit(time, event),
+        #[inline(always)]
+        |visit, lane| lane.visit_leaves(visit),
+    );
+    lane
 }
 
-impl Run<'_> {
-    /// Offers those whose ids have this size. Returns their length, and the time after them.
-    ///
-    /// As a function of its own, this loop has the processor's registers to itself.
-    #[inline(never)]
-    fn offer<const SIZE: usize, V>(
-        self,
-        visitor: &mut V,
-        take: &impl Fn(&mut V, u64, u64, RegionRef) -> bool,
-    ) -> (usize, u64) {
-        let Self {
-            window,
-            mut time,
-            step,
-            translation,
-        } = self;
-        let mut rest = window;
-        while let Some(bytes) = rest.first_chunk()
-            && let (local, start, record) = split_time(bytes)
-            && let Some(enter) = local.map_or(Some(time), |local| step.apply(local))
-            && let Some(leaf) = leaf_at(record, SIZE)
-            && let Some(leave) = step.apply(leaf.leave)
-            && take(
-                visitor,
-                enter,
-                leave,
-                global_region(leaf.region, translation),
-            )
-        {
-            (rest, time) = (&rest[start + leaf.length..], leave);
-        }
-        (window.len() - rest.len(), time)
-    }
-}
-
-#[inline(always)]
-fn global_region(local: u64, translation: &Translation) -> RegionRef {
-    RegionRef(translation.global_id(MappingType::REGION, local) as u32)
+#[inline(never)]
+fn offer_leaves<'a>(before: Lane<'a>, visitor: &mut impl Visitor) -> Lane<'a> {
+    let mut lane = before;
+    lane.take_leaves(
+        #[inline(always)]
+        |key, enter, leave| visitor.leaf(enter, leave, before.region(key)),
+    );
+    lane
 }

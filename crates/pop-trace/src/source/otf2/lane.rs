@@ -37,7 +37,7 @@ impl Lane for Otf2Lane<'_, '_, '_> {
     fn take_leaves(&mut self, mut accept: impl FnMut(RegionKey, Ticks) -> bool) {
         self.events.take_leaves(
             #[inline(always)]
-            |key, ticks| accept(key.bits(), ticks),
+            |key, enter, leave| accept(key.bits(), leave.wrapping_sub(enter)),
         );
     }
 
