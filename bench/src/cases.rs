@@ -47,32 +47,32 @@ pub fn all(with_mpi: bool) -> Vec<Case> {
     cases.extend(profiles());
     cases.extend(sizes());
     if with_mpi {
-        cases.push(case(
-            "mpi: analyze messages x10, 4 ranks against 1",
-            ShareOfPeak(0.4),
-            None,
-            |tools| {
-                let (trace, output) = (tools.ring(Ring::MESSAGES.longer(10))?, tools.output());
-                let on = |ranks| {
-                    words![
-                        "mpiexec",
-                        "--oversubscribe",
-                        "-n",
-                        ranks,
-                        tools.program,
-                        "analyze",
-                        trace,
-                        "--jobs",
-                        "1",
-                        "-o",
-                        output
-                    ]
-                };
-                Ok((on("4"), on("1")))
-            },
+        cases.push(on_ranks("messages x10", Ring::MESSAGES.longer(10)));
+        cases.push(on_ranks(
+            "messages with threads",
+            Ring::MESSAGES_WITH_THREADS,
         ));
     }
     cases
+}
+
+fn on_ranks(name: &str, ring: Ring) -> Case {
+    let name = format!("mpi: analyze {name}, 4 ranks against 1");
+    case(name, ShareOfPeak(0.4), None, move |tools| {
+        let analyze = [
+            tools.command("analyze", tools.ring(ring)?),
+            words!["--jobs", "1"],
+        ]
+        .concat();
+        let on = |ranks| {
+            [
+                words!["mpiexec", "--oversubscribe", "-n", ranks],
+                analyze.clone(),
+            ]
+            .concat()
+        };
+        Ok((on("4"), on("1")))
+    })
 }
 
 fn traces() -> Vec<Case> {

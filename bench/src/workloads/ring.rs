@@ -58,6 +58,8 @@ pub struct Ring {
 impl Ring {
     pub const HYBRID: Self = Self::new(16, 4, 2000, 100);
     pub const MESSAGES: Self = Self::new(64, 1, 10_000, 2);
+    /// Root causes keep its records to the end.
+    pub const MESSAGES_WITH_THREADS: Self = Self::new(64, 2, 10_000, 2);
     pub const LONG: Self = Self::new(2, 1, 100_000, 50);
     pub const WIDE: Self = Self::new(4096, 4, 10, 20);
 

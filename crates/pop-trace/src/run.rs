@@ -103,8 +103,7 @@ impl<'a> Run<'a> {
         in_rounds: bool,
     ) -> Result<(Self, Vec<O>)> {
         let layout = source.layout();
-        // A quarter is left for call trees, buffers and the pages that are in use.
-        let store = Store::new(options.memory.unwrap_or_else(default_memory) / 4 * 3);
+        let store = Store::within(options.memory.unwrap_or_else(default_memory));
         let exchange = Exchange::new(cluster, layout, &store);
         let reading = || Reading::new(options.partial, &options.progress);
         let settings = Settings {

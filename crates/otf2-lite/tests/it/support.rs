@@ -62,13 +62,61 @@ impl Visitor for Listing {
     }
 }
 
+/// The events up to the first fault. Each lane is cut short, and declines a third of the regions.
+fn through_lanes(mut reader: EventReader) -> Vec<(u64, String)> {
+    let mut events = Vec::new();
+    let mut list = |time, event: Event<'_>| events.push((time, format!("{event:?}")));
+    loop {
+        reader.lend(|mut lane| {
+            let (start, mut last_key) = (lane, 0);
+            let wanted = |key| Some((key, start.region(key))).filter(|it| it.1.0 % 3 > 0);
+            let mut region = RegionRef::UNDEFINED;
+            lane.end_after(lane.time().saturating_add(5000));
+            while lane.advance() {
+                let time = lane.time();
+                assert!(time - start.time() <= 5000);
+                if let Some(entered) = lane.take_enter(wanted) {
+                    (last_key, region) = (entered.0.bits(), entered.1);
+                    list(time, Event::Enter { region });
+                } else if lane.take_leave(last_key) {
+                    list(time, Event::Leave { region });
+                } else if !lane.take_mpi(|event| list(time, event)) {
+                    break;
+                }
+                lane.take_leaves(|key, enter, leave| {
+                    let leaf = wanted(key).inspect(|&(_, region)| {
+                        list(enter, Event::Enter { region });
+                        list(leave, Event::Leave { region });
+                    });
+                    leaf.is_some()
+                });
+            }
+            lane
+        });
+        match reader.next_record() {
+            Ok(Some(record)) => list(record.time, record.event),
+            _ => return events,
+        }
+    }
+}
+
 /// A location's times and events, after checking that all ways of reading agree.
 pub fn events_of(archive: &Archive, location: LocationRef) -> Result<Vec<(u64, String)>> {
     let (mut pushed, mut pulled) = (Vec::new(), Vec::new());
-    let push = archive.events(location)?.for_each(|time, event| {
+    let mut pusher = archive.events(location)?;
+    let mut take = |time, event: Event<'_>| {
         pushed.push((time, format!("{event:?}")));
-        ControlFlow::<()>::Continue(())
-    });
+        match pushed.len() % 7 {
+            0 => ControlFlow::Break(()),
+            _ => ControlFlow::Continue(()),
+        }
+    };
+    let push = loop {
+        match pusher.for_each(&mut take) {
+            Ok(Some(())) => {}
+            other => break other,
+        }
+    };
     let mut reader = archive.events(location)?;
     let pull = loop {
         match reader.next_record() {
@@ -83,6 +131,7 @@ pub fn events_of(archive: &Archive, location: LocationRef) -> Result<Vec<(u64, S
     assert_eq!(last.unwrap().is_ok(), pull.is_ok());
     assert_eq!(listing.events, pulled);
     assert_eq!(pushed, pulled);
+    assert_eq!(through_lanes(archive.events(location)?), pulled);
     assert_eq!(
         push.err().map(|e| e.to_string()),
         pull.as_ref().err().map(|e| e.to_string())

@@ -59,7 +59,7 @@ impl Recording {
     pub(crate) fn take_memory(options: &mut Options) -> Store {
         let memory = options.memory.unwrap_or_else(default_memory) / 2;
         options.memory = Some(memory);
-        Store::new(memory / 4 * 3)
+        Store::within(memory)
     }
 
     fn scan(source: &impl Source, path: &Path, options: &Options, store: Store) -> Result<Self> {

@@ -1,6 +1,8 @@
 //! Step one: read the events, locations in parallel, into call trees and synchronisation records.
 
+mod calls;
 mod clock;
+mod collectives;
 mod counters;
 mod crew;
 mod forks;
@@ -11,6 +13,7 @@ mod messages;
 mod observer;
 mod racing;
 pub(crate) mod records;
+mod requests;
 mod rounds;
 mod scanner;
 mod shortcuts;

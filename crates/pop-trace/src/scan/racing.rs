@@ -3,7 +3,7 @@
 //! A lane lies inside the window, and before whatever else would need the clock's attention.
 
 use super::Thread;
-use super::messages::Site;
+use super::calls::Site;
 use super::records::Records;
 use super::scanner::Scanner;
 use super::shortcuts::{Shortcut, Shortcuts};

@@ -2,11 +2,11 @@
 
 use cube_io::LocationKind;
 
+use super::calls::MpiState;
 use super::clock::Clock;
 use super::counters::Counters;
 use super::forks::Forks;
 use super::kind::{Artificial, Kind};
-use super::messages::MpiState;
 use super::records::{Call, Records};
 use super::shortcuts::Shortcuts;
 use super::tasks::Tasks;
@@ -301,7 +301,7 @@ impl<'a> Scanner<'a> {
     fn rare_event(&mut self, event: Event) {
         match event {
             Event::Cancel { request } => self.cancel(request),
-            Event::Probe(message) => self.probe(message),
+            Event::Probe(message) => self.mpi.requests.name_probed(message),
             Event::PostCollective { request } => self.post_collective(request),
             Event::CompleteCollective {
                 request,

@@ -49,6 +49,11 @@ impl Store {
         }))
     }
 
+    /// Leaves room for call trees, buffers, the pages in use, and what the allocator holds back.
+    pub fn within(memory: u64) -> Self {
+        Self::new(memory / 8 * 5)
+    }
+
     /// Fails if a log could not be written or read. Each step of an analysis ends with this.
     pub fn check(&self) -> Result<()> {
         match locked(&self.0.failure).take() {

@@ -1,11 +1,12 @@
 //! The temporary file that holds pages which do not fit in memory.
 
 use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom, Write};
-use std::sync::Mutex;
+use std::io;
+use std::sync::{Arc, Mutex};
 
 use rustc_hash::FxHashMap;
 
+use self::positioned::{read_at, write_at};
 use super::locked;
 
 /// A file of reusable slots. It has no name, so the system removes it however the program ends.
@@ -14,7 +15,7 @@ pub(super) struct SpillFile(Mutex<Slots>);
 
 #[derive(Debug, Default)]
 struct Slots {
-    file: Option<File>,
+    file: Option<Arc<File>>,
     end: u64,
     free_by_size: FxHashMap<usize, Vec<u64>>,
 }
@@ -34,12 +35,16 @@ impl SpillFile {
         let reused = slots.free_by_size.get_mut(&size).and_then(Vec::pop);
         let offset = reused.unwrap_or(slots.end);
         slots.end = slots.end.max(offset + size as u64);
-        slots.file_at(offset)?.write_all(bytes)?;
+        let file = slots.file()?;
+        // Other threads need not wait for the copying.
+        drop(slots);
+        write_at(&file, bytes, offset)?;
         Ok(Slot { offset, size })
     }
 
     pub fn read(&self, slot: Slot, bytes: &mut [u8]) -> io::Result<()> {
-        locked(&self.0).file_at(slot.offset)?.read_exact(bytes)
+        let file = locked(&self.0).file()?;
+        read_at(&file, bytes, slot.offset)
     }
 
     pub fn free(&self, slot: Slot) {
@@ -50,12 +55,47 @@ impl SpillFile {
 }
 
 impl Slots {
-    fn file_at(&mut self, offset: u64) -> io::Result<&mut File> {
-        let file = match &mut self.file {
-            Some(file) => file,
-            empty => empty.insert(tempfile::tempfile()?),
-        };
+    fn file(&mut self) -> io::Result<Arc<File>> {
+        match &mut self.file {
+            Some(file) => Ok(file.clone()),
+            empty => Ok(empty.insert(tempfile::tempfile()?.into()).clone()),
+        }
+    }
+}
+
+#[cfg(unix)]
+mod positioned {
+    use std::os::unix::fs::FileExt;
+
+    use super::{File, io};
+
+    pub fn write_at(file: &File, bytes: &[u8], offset: u64) -> io::Result<()> {
+        file.write_all_at(bytes, offset)
+    }
+
+    pub fn read_at(file: &File, bytes: &mut [u8], offset: u64) -> io::Result<()> {
+        file.read_exact_at(bytes, offset)
+    }
+}
+
+/// Elsewhere the threads take turns at a file's one position.
+#[cfg(not(unix))]
+mod positioned {
+    use std::io::{Read, Seek, SeekFrom, Write};
+
+    use super::{File, Mutex, io, locked};
+
+    static TURN: Mutex<()> = Mutex::new(());
+
+    pub fn write_at(mut file: &File, bytes: &[u8], offset: u64) -> io::Result<()> {
+        let _turn = locked(&TURN);
         file.seek(SeekFrom::Start(offset))?;
-        Ok(file)
+        file.write_all(bytes)
+    }
+
+    pub fn read_at(mut file: &File, bytes: &mut [u8], offset: u64) -> io::Result<()> {
+        let _turn = locked(&TURN);
+        file.seek(SeekFrom::Start(offset))?;
+        file.read_exact(bytes)
     }
 }

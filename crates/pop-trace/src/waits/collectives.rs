@@ -2,8 +2,9 @@
 
 use rustc_hash::FxHashMap;
 
+use super::case::judge;
 use super::segment::Segment;
-use super::verdict::{Arrival, Verdict, judge};
+use super::verdict::{Arrival, Verdict};
 use super::{PENDING, Wait, in_time_order};
 use crate::DiagnosticKind as Fault;
 use crate::exchange::{Address, Outbox, Parcel};

@@ -6,7 +6,8 @@ use bytemuck::Pod;
 
 use super::channels::Envelope;
 use super::collectives::{Announcer, Judge, take_verdicts};
-use super::receiving::{Answer, Mail, Receipt, Receiving, Replies};
+use super::receiving::Receiving;
+use super::replies::{Answer, Mail, Receipt, Replies};
 use super::segment::{Closed, Marks, Segment};
 use super::sending::{post, take_answers, take_receipts};
 use super::verdict::{Arrival, Verdict};

@@ -1,12 +1,15 @@
 //! Step two: pair each synchronisation with its partners, and book who waited for whom.
 
+mod case;
 mod channels;
 mod collectives;
+mod lateness;
 mod locks;
 mod matcher;
 mod matching;
 pub(crate) mod pairs;
 mod receiving;
+mod replies;
 mod segment;
 mod sending;
 mod teams;

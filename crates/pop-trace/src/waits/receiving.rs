@@ -1,66 +1,17 @@
-//! The receiver's side of messages: it matches the envelopes, and finds who waited.
-//!
-//! ```text
-//! late sender                      late receiver
-//! sender     ======[ send ]        [ send: wait    ]
-//! receiver   [ wait  recv ]        ==========[ recv ]
-//! ```
-//!
-//! A call that completes several messages waits once, for the latest.
+//! The receiver's side of messages: it pairs its receives with the envelopes that have come.
 
 use std::ops::Range;
 
-use bytemuck::{Pod, Zeroable};
-
 use super::channels::{Channels, Envelope};
+use super::in_time_order;
+use super::lateness::{Own, Receiver};
+use super::replies::{Mail, Receipt};
 use super::segment::Segment;
-use super::wrong_order::{Instance, Recent};
-use super::{Wait, in_time_order};
 use crate::DiagnosticKind as Fault;
-use crate::exchange::{Outbox, Parcel};
-use crate::replay::Plan;
-use crate::report::{Ledger, Metric};
-use crate::scan::records::{Call, Receive, Records};
-use crate::scan::{LocalTree, MpiCall, Settings, Thread};
-use crate::source::{LocationId, ProcessId, Ticks};
-use crate::store::{Batch, Log, NONE, Store};
-
-/// Tells a call that it waited for the other side of a message.
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
-#[repr(C)]
-pub(super) struct Answer {
-    pub wait: Wait,
-    pub location: u32,
-    pub call: u32,
-}
-
-/// Tells a sender which call receives its message.
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
-#[repr(C)]
-pub(super) struct Receipt {
-    pub location: u32,
-    pub send: u32,
-    /// `NONE` if none does.
-    pub target: u32,
-    /// Whether in the replay the send waits for the receive to be posted.
-    pub is_rendezvous: u32,
-}
-
-/// What a process writes to its senders.
-pub(super) struct Replies {
-    answers: Outbox<Answer>,
-    receipts: Outbox<Receipt>,
-    /// Its own calls hear with the next answers, when they are in the cache again.
-    own: Log<Answer>,
-}
-
-/// What a process works with in one round.
-pub(super) struct Mail<'a> {
-    pub replies: &'a mut Replies,
-    pub plan: Option<&'a mut Plan>,
-    pub is_last: bool,
-    pub settings: &'a Settings<'a>,
-}
+use crate::exchange::Outbox;
+use crate::scan::Thread;
+use crate::source::{LocationId, ProcessId};
+use crate::store::{NONE, Store};
 
 /// What a process remembers from one receive to the next.
 pub(super) struct Receiving {
@@ -71,33 +22,6 @@ pub(super) struct Receiving {
     is_in_order: Option<bool>,
     /// If not: the sends that they took, by sender, to be paired again in that order.
     taken: Outbox<Envelope>,
-}
-
-/// The parts of a thread that its receives bear on.
-struct Own<'a> {
-    tree: &'a LocalTree,
-    ledger: &'a mut Ledger,
-    calls: &'a mut Log<Call>,
-    /// The times of receives that count.
-    window: Range<Ticks>,
-}
-
-#[derive(Debug, Default)]
-struct Receiver {
-    recent: Recent,
-    /// The longest wait so far in the latest call.
-    longest: Longest,
-}
-
-/// None if its instance has no ticks.
-#[derive(Debug, Default)]
-struct Longest {
-    instance: Instance,
-    call: u32,
-    /// When the causer's call began and ended.
-    until: Ticks,
-    left: Ticks,
-    causer: [u32; 2],
 }
 
 impl Receiving {
@@ -170,7 +94,7 @@ impl Receiving {
                     own.count(receive, sent.bytes);
                     receiver.find_late_sender(&mut own, receive, sent, mail);
                     own.find_late_probe(receive, sent);
-                    mail.answer_if_late(&mut own, receive, sent);
+                    own.find_late_receiver(receive, sent, mail);
                     match is_in_order {
                         true => mail.acknowledge(receive, sent),
                         false => keep(&mut self.taken, receive.peer, sent),
@@ -229,207 +153,4 @@ impl Receiving {
 #[inline(never)]
 fn keep(taken: &mut Outbox<Envelope>, sender: u32, sent: &Envelope) {
     taken.send(sender, *sent);
-}
-
-impl<'a> Own<'a> {
-    fn of(thread: &'a mut Thread, settings: &Settings) -> (&'a mut Log<Receive>, Self) {
-        let Thread {
-            tree,
-            ledger,
-            records,
-            ..
-        } = thread;
-        let Records {
-            calls, receives, ..
-        } = records;
-        (
-            receives,
-            Self {
-                tree,
-                ledger,
-                calls,
-                window: settings.window.inside(),
-            },
-        )
-    }
-
-    #[inline(always)]
-    fn count(&mut self, receive: &Receive, bytes: u64) {
-        if !self.window.contains(&receive.time) {
-            return;
-        }
-        if bytes == 0 {
-            return self.ledger.add(Metric::EmptyReceives, receive.node, 1);
-        }
-        self.ledger.add(Metric::Receives, receive.node, 1);
-        self.ledger.add(Metric::BytesReceived, receive.node, bytes);
-    }
-
-    /// How long a call went on after `time`, which only the root causes ask.
-    #[inline(always)]
-    fn completion(&mut self, call: u32, time: Ticks, settings: &Settings) -> i64 {
-        match settings.root_causes {
-            true => self.calls.at(call).leave.saturating_sub(time) as i64,
-            false => 0,
-        }
-    }
-
-    /// Books a message that came before it was sent, and returns when the wait for it ended.
-    #[cold]
-    fn book_violation(&mut self, receive: &Receive, sent: &Envelope) -> Ticks {
-        (self.ledger.faults).add(Fault::ClockViolations, 1, sent.time - receive.time);
-        sent.enter.min(self.calls.at(receive.call).leave)
-    }
-
-    #[inline(always)]
-    fn find_late_probe(&mut self, receive: &Receive, sent: &Envelope) {
-        if receive.probe != NONE && receive.probe != receive.call {
-            let probe = self.calls.at(receive.probe);
-            // A message sent after the probe returned is not the one that it found.
-            if sent.enter <= probe.leave {
-                let ticks = sent.enter.saturating_sub(probe.enter);
-                self.ledger.add(Metric::ProbeWait, probe.node, ticks);
-            }
-        }
-    }
-}
-
-impl Receiver {
-    #[inline(always)]
-    fn find_late_sender(
-        &mut self,
-        own: &mut Own,
-        receive: &Receive,
-        sent: &Envelope,
-        mail: &mut Mail,
-    ) {
-        if self.longest.call != receive.call {
-            self.book_longest(own, mail);
-            self.longest.call = receive.call;
-        }
-        let until = match sent.time > receive.time {
-            true => own.book_violation(receive, sent),
-            false => sent.enter,
-        };
-        self.recent.check(sent.time, receive.peer, own.ledger);
-        if until > receive.entered + self.longest.instance.ticks
-            && own.tree.mpi_call(receive.node) != MpiCall::Test
-        {
-            let instance = Instance {
-                ticks: until - receive.entered,
-                sent: sent.time,
-                sender: receive.peer,
-                node: receive.node,
-                has_data: sent.bytes > 0,
-            };
-            self.longest = Longest {
-                instance,
-                call: receive.call,
-                until: sent.enter,
-                left: sent.leave,
-                causer: [sent.location, sent.call],
-            };
-        }
-    }
-
-    #[inline(always)]
-    fn book_longest(&mut self, own: &mut Own, mail: &mut Mail) {
-        let Longest {
-            instance,
-            call,
-            until,
-            left,
-            causer,
-        } = &mut self.longest;
-        if instance.ticks == 0 {
-            return;
-        }
-        own.ledger
-            .add(Metric::LateSender, instance.node, instance.ticks);
-        match instance.has_data {
-            true => own.ledger.add(Metric::LateSenders, instance.node, 1),
-            false => own.ledger.add(Metric::EmptyLateSenders, instance.node, 1),
-        }
-        let completion = own.completion(*call, *left, mail.settings);
-        mail.replies.own.push_with(
-            #[inline(always)]
-            || Answer {
-                wait: Wait {
-                    until: *until,
-                    completion,
-                    ..Wait::new(Metric::LateSender, instance.ticks, causer[0], causer[1])
-                },
-                location: own.ledger.location.0,
-                call: *call,
-            },
-        );
-        self.recent.remember(instance);
-        instance.ticks = 0;
-    }
-}
-
-impl Replies {
-    pub fn new(id: ProcessId, store: &Store) -> Self {
-        Self {
-            answers: Outbox::new(id, store),
-            receipts: Outbox::new(id, store),
-            own: Log::new(store),
-        }
-    }
-
-    pub fn take(&mut self, answers: &mut Vec<Parcel<Answer>>, receipts: &mut Vec<Parcel<Receipt>>) {
-        self.own.park();
-        self.answers.take(answers);
-        self.receipts.take(receipts);
-    }
-
-    pub fn take_own(&mut self) -> Batch<Answer> {
-        self.own.take_batch()
-    }
-}
-
-impl Mail<'_> {
-    #[inline(always)]
-    fn answer_if_late(&mut self, own: &mut Own, receive: &Receive, sent: &Envelope) {
-        let is_late = sent.done_enter < receive.posted && receive.posted < sent.done_leave;
-        if is_late && sent.has(Envelope::CAN_WAIT) {
-            let completion = -own.completion(receive.post, sent.done_leave, self.settings);
-            let (ticks, causer) = (receive.posted - sent.done_enter, own.ledger.location.0);
-            self.replies.answers.open(receive.peer, 0).push_with(
-                #[inline(always)]
-                || Answer {
-                    wait: Wait {
-                        completion,
-                        comm: sent.send,
-                        has_data: (sent.bytes > 0).into(),
-                        ..Wait::new(Metric::LateReceiver, ticks, causer, receive.post)
-                    },
-                    location: sent.location,
-                    call: sent.done,
-                },
-            );
-        }
-    }
-
-    /// Receives come here in the order of their posting.
-    #[inline(always)]
-    fn acknowledge(&mut self, receive: &Receive, sent: &Envelope) {
-        let is_rendezvous = sent.has(Envelope::ALWAYS_RENDEZVOUS | Envelope::RENDEZVOUS)
-            && (sent.has(Envelope::ALWAYS_RENDEZVOUS) || receive.posted < sent.done_leave);
-        if let Some(plan) = &mut self.plan {
-            plan.add_need(receive.call);
-            if is_rendezvous {
-                plan.add_release(receive, sent.done);
-            }
-        }
-        self.replies.receipts.open(receive.peer, 0).push_with(
-            #[inline(always)]
-            || Receipt {
-                location: sent.location,
-                send: sent.send,
-                target: receive.call,
-                is_rendezvous: is_rendezvous.into(),
-            },
-        );
-    }
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::channels::Envelope;
 use super::in_time_order;
-use super::receiving::{Answer, Receipt};
+use super::replies::{Answer, Receipt};
 use crate::exchange::{Outbox, Parcel};
 use crate::replay::{EAGER_LIMIT, Plan};
 use crate::scan::records::{Call, Records, Send};

@@ -51,7 +51,7 @@ impl EventReader {
         }
     }
 
-    /// Hands `visitor` the events in about the next `bytes` bytes, and at least one. Returns
+    /// Hands `visitor` the events in about the next `bytes` bytes. It always moves on, and returns
     /// `false` once there are no more.
     #[inline(always)]
     pub fn visit<V: Visitor>(&mut self, bytes: usize, visitor: &mut V) -> Result<bool> {
@@ -162,7 +162,7 @@ impl Lane<'_> {
     }
 }
 
-/// Like the next, this is a function of its own so that its loop has the registers to itself.
+/// This and the next are functions of their own, so that each loop has the registers to itself.
 #[inline(never)]
 fn visit_lane<'a, B>(
     before: Lane<'a>,

@@ -1,0 +1,206 @@
+//! The scanner's part for MPI calls: their nesting, their time and their records.
+
+use super::NodeId;
+use super::kind::MpiCall;
+use super::records::Kept;
+use super::requests::Requests;
+use super::scanner::Scanner;
+use crate::source::Ticks;
+use crate::store::NONE;
+
+#[derive(Debug, Default)]
+pub(super) struct MpiState {
+    /// The exclusive time of all MPI calls so far, file I/O aside.
+    pub time: Ticks,
+    /// How many MPI calls are open. Those inside the outermost are part of it.
+    depth: u32,
+    outermost: OpenCall,
+    pub requests: Requests,
+    pub collective_begin: Option<Ticks>,
+    pub has_initialised: bool,
+}
+
+impl MpiState {
+    /// When the outermost open call began.
+    #[inline(always)]
+    pub fn call_entered(&self) -> Option<Ticks> {
+        (self.depth > 0).then_some(self.outermost.entered)
+    }
+
+    /// Whether the open call is a collective by itself, whatever its events say.
+    #[inline(always)]
+    pub fn is_in_init_or_finalize(&self) -> bool {
+        self.depth > 0 && matches!(self.outermost.kind, MpiCall::Init | MpiCall::Finalize)
+    }
+
+    /// Whether no record so far will change or be referred to by a later one.
+    pub fn is_at_rest(&self) -> bool {
+        self.depth == 0 && self.requests.is_empty()
+    }
+}
+
+#[derive(Debug)]
+struct OpenCall {
+    kind: MpiCall,
+    node: NodeId,
+    /// Its record, from when an event has needed one until it ends.
+    call: u32,
+    entered: Ticks,
+    /// The node's time when the call began.
+    time_before: Ticks,
+}
+
+impl Default for OpenCall {
+    fn default() -> Self {
+        Self {
+            kind: MpiCall::Other,
+            node: NONE,
+            call: NONE,
+            entered: 0,
+            time_before: 0,
+        }
+    }
+}
+
+/// The call that an event belongs to.
+#[derive(Clone, Copy)]
+pub(super) struct Site {
+    pub call: u32,
+    pub node: NodeId,
+    pub entered: Ticks,
+}
+
+impl Scanner<'_> {
+    /// Takes the time that the call path has so far, as does `leave_mpi`.
+    #[inline(always)]
+    pub(super) fn enter_mpi(&mut self, kind: MpiCall, time_before: Ticks) {
+        self.mpi.depth += 1;
+        if self.mpi.depth > 1 {
+            return;
+        }
+        self.mpi.outermost = OpenCall {
+            kind,
+            node: self.current,
+            call: NONE,
+            entered: self.clock.now,
+            time_before,
+        };
+        if kind == MpiCall::Probe {
+            self.begin_probe();
+        }
+    }
+
+    /// Opens a call that a lane has left unfinished.
+    #[cold]
+    pub(super) fn resume_call(&mut self, node: NodeId, entered: Ticks, call: Option<u32>) {
+        self.current = node;
+        let kind = self.thread.tree.mpi_call(node);
+        let node = &mut self.thread.tree[node];
+        let time_before = node.time;
+        (node.time, node.entered) = (time_before.wrapping_add(self.clock.now - entered), entered);
+        self.mpi.depth = 1;
+        self.mpi.outermost = OpenCall {
+            kind,
+            node: self.current,
+            call: call.unwrap_or(NONE),
+            entered,
+            time_before,
+        };
+    }
+
+    #[cold]
+    fn begin_probe(&mut self) {
+        self.mpi.requests.last_probe = Some(self.call());
+    }
+
+    #[inline(always)]
+    pub(super) fn leave_mpi(&mut self, kind: MpiCall, time: Ticks) {
+        let is_usual = self.mpi.depth == 1 && self.mpi.outermost.node == self.current;
+        match kind {
+            MpiCall::Init | MpiCall::Finalize | MpiCall::FileIo => self.leave_rare_mpi(kind),
+            _ if !is_usual => self.leave_rare_mpi(kind),
+            _ => self.end_call(time),
+        }
+    }
+
+    #[cold]
+    fn leave_rare_mpi(&mut self, kind: MpiCall) {
+        if self.mpi.depth > 1 {
+            self.mpi.depth -= 1;
+            return;
+        }
+        if matches!(kind, MpiCall::Init | MpiCall::Finalize) {
+            self.meet_the_world(kind);
+        }
+        let open = &self.mpi.outermost;
+        match open.kind {
+            _ if self.mpi.depth == 0 => {}
+            MpiCall::FileIo => self.end_call(open.time_before),
+            _ => self.end_call(self.thread.tree[open.node].time),
+        }
+    }
+
+    /// Ends the outermost call. What its node has gained up to `time` is MPI's.
+    #[inline(always)]
+    fn end_call(&mut self, time: Ticks) {
+        let open = &mut self.mpi.outermost;
+        let length = self.clock.now - open.entered;
+        let own = time.wrapping_sub(open.time_before).min(length);
+        let call = std::mem::replace(&mut open.call, NONE);
+        (self.mpi.depth, self.mpi.time) = (0, self.mpi.time + own);
+        if call != NONE {
+            self.thread.records.calls.get_mut(call).leave = self.clock.now;
+            if own < length {
+                self.keep(call, length - own);
+            }
+        }
+    }
+
+    #[cold]
+    fn keep(&mut self, call: u32, ticks: Ticks) {
+        self.thread.records.kept.push(Kept { ticks, call });
+    }
+
+    /// The record of the call that the present event belongs to.
+    #[inline(always)]
+    pub(super) fn call(&mut self) -> u32 {
+        let OpenCall {
+            node,
+            call,
+            entered,
+            ..
+        } = self.mpi.outermost;
+        if call != NONE {
+            return call;
+        }
+        if self.mpi.depth == 0 {
+            return self.log_empty_call();
+        }
+        self.mpi.outermost.call = self.log_call_since(node, entered);
+        self.mpi.outermost.call
+    }
+
+    #[inline(always)]
+    pub(super) fn site(&mut self) -> Site {
+        let (node, entered) = match self.mpi.depth {
+            0 => (self.current, self.clock.now),
+            _ => (self.mpi.outermost.node, self.mpi.outermost.entered),
+        };
+        Site {
+            call: self.call(),
+            node,
+            entered,
+        }
+    }
+
+    /// An event outside any MPI call gets one of no length, in which nothing can wait.
+    #[cold]
+    fn log_empty_call(&mut self) -> u32 {
+        self.log_call_since(self.current, self.clock.now)
+    }
+
+    #[inline(always)]
+    pub(super) fn log_call_since(&mut self, node: NodeId, enter: Ticks) -> u32 {
+        self.log_call(node, enter, enter.saturating_sub(self.mpi.time))
+    }
+}

@@ -1,0 +1,119 @@
+//! The scanner's part for collectives.
+
+use super::NodeId;
+use super::calls::Site;
+use super::kind::MpiCall;
+use super::records::Attendance;
+use super::requests::Started;
+use super::scanner::Scanner;
+use crate::report::{Ledger, Metric};
+use crate::source::{Collective, Layout, Operation, ProcessId, Ticks};
+use crate::store::NONE;
+
+impl Scanner<'_> {
+    /// Logs a blocking one, given the calls of its start and its end.
+    #[inline(always)]
+    pub(super) fn attend(&mut self, collective: Collective, now: Ticks, post: Site, call: u32) {
+        let begin = self.mpi.collective_begin.take().unwrap_or(0);
+        let own = attendance(begin.max(post.entered), now, [post.call, call], collective);
+        self.thread.records.attendances.push(own);
+    }
+
+    pub(super) fn post_collective(&mut self, request: u64) {
+        let index = self.open_collective(self.clock.now);
+        self.mpi.requests.start(request, Started::Collective, index);
+    }
+
+    pub(super) fn complete_collective(&mut self, request: u64, collective: Collective) {
+        let index = match self.mpi.requests.end(request, Started::Collective) {
+            Some(request) => request.index,
+            _ => self.open_collective(self.clock.now),
+        };
+        self.close_collective(index, collective);
+    }
+
+    /// Books `MPI_Init` or `MPI_Finalize` as a collective of all processes, from enter to leave.
+    #[cold]
+    pub(super) fn meet_the_world(&mut self, kind: MpiCall) {
+        let (operation, comm) = match kind {
+            MpiCall::Init if self.mpi.has_initialised => return,
+            MpiCall::Init => (Operation::Init, Layout::INIT),
+            _ => (Operation::Finalize, Layout::FINALIZE),
+        };
+        self.mpi.has_initialised = true;
+        let index = self.open_collective(self.thread.tree[self.current].entered);
+        let collective = Collective {
+            operation,
+            comm,
+            root: ProcessId::UNKNOWN,
+            sent: 0,
+            received: 0,
+        };
+        self.close_collective(index, collective);
+    }
+
+    fn open_collective(&mut self, begin: Ticks) -> u32 {
+        let post = self.call();
+        self.thread.records.attendances.push(Attendance {
+            begin,
+            post,
+            call: NONE,
+            instance: NONE,
+            ..bytemuck::Zeroable::zeroed()
+        })
+    }
+
+    fn close_collective(&mut self, index: u32, collective: Collective) {
+        let call = self.call();
+        let own = self.thread.records.attendances.get_mut(index);
+        *own = attendance(own.begin, self.clock.now, [own.post, call], collective);
+    }
+}
+
+#[inline(always)]
+pub(super) fn count_collective(
+    ledger: &mut Ledger,
+    node: NodeId,
+    collective: Collective,
+    counting: u64,
+) {
+    use Operation::{CreateHandle, Fence, Other};
+    if matches!(collective.operation, CreateHandle | Fence | Other) {
+        return;
+    }
+    match (collective.sent, collective.received) {
+        (0, 0) => ledger.add(Metric::EmptyCollectives, node, counting),
+        (_, 0) => ledger.add(Metric::SourceCollectives, node, counting),
+        (0, _) => ledger.add(Metric::DestinationCollectives, node, counting),
+        _ => ledger.add(Metric::ExchangeCollectives, node, counting),
+    }
+    ledger.add(Metric::CollectiveBytesOut, node, collective.sent * counting);
+    ledger.add(
+        Metric::CollectiveBytesIn,
+        node,
+        collective.received * counting,
+    );
+}
+
+#[inline(always)]
+fn attendance(
+    begin: Ticks,
+    end: Ticks,
+    [post, call]: [u32; 2],
+    collective: Collective,
+) -> Attendance {
+    Attendance {
+        begin,
+        end,
+        sent: collective.sent,
+        received: collective.received,
+        post,
+        call,
+        comm: collective.comm.0,
+        root: collective.root.0,
+        instance: NONE,
+        operation: collective.operation as u8,
+        depends: 0,
+        padding: 0,
+    }
+}

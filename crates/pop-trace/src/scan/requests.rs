@@ -1,0 +1,103 @@
+//! What a thread has started in MPI and not yet completed.
+
+use rustc_hash::FxHashMap;
+
+use super::calls::Site;
+use crate::source::{Message, Ticks};
+use crate::store::{NONE, Pending};
+
+#[derive(Debug, Default)]
+pub(super) struct Requests {
+    pending: Pending<Request>,
+    /// A blocking probe whose message is taken to be the next one received.
+    pub last_probe: Option<u32>,
+    /// Blocking probes that named their message, by its sender, communicator and tag.
+    probes: FxHashMap<[u32; 3], u32>,
+    /// How many receives have been posted, and the number of the one that completed last.
+    posted: u32,
+    completed: u32,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) enum Started {
+    #[default]
+    Send,
+    Receive,
+    Collective,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Request {
+    started: Started,
+    /// Of a send or an attendance. A receive has a posting instead.
+    pub index: u32,
+    pub posting: Posting,
+}
+
+/// The fields of a [`Receive`](super::records::Receive) that are known at its start.
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(C, packed(4))]
+pub(super) struct Posting {
+    pub posted: Ticks,
+    pub post: u32,
+    pub order: u32,
+    pub probe: u32,
+}
+
+impl Requests {
+    pub fn is_empty(&self) -> bool {
+        self.last_probe.is_none() && self.probes.is_empty() && self.pending.is_empty()
+    }
+
+    #[inline(always)]
+    pub fn start(&mut self, request: u64, started: Started, index: u32) -> &mut Request {
+        let request = self.pending.entry(request);
+        (request.started, request.index) = (started, index);
+        request
+    }
+
+    /// Ends a request, and returns it if it is of the expected kind.
+    #[inline(always)]
+    pub fn end(&mut self, request: u64, expected: Started) -> Option<&Request> {
+        self.pending
+            .remove(request)
+            .filter(|it| it.started == expected)
+    }
+
+    #[inline(always)]
+    pub fn post(&mut self, site: Site) -> Posting {
+        let order = self.posted;
+        self.posted = order.wrapping_add(1);
+        Posting {
+            posted: site.entered,
+            post: site.call,
+            order,
+            probe: self.last_probe.take().unwrap_or(NONE),
+        }
+    }
+
+    /// Gives a posting the probe that named its message. Returns whether a later one overtook it.
+    #[inline(always)]
+    pub fn complete(&mut self, posting: &mut Posting, message: Message) -> bool {
+        if !self.probes.is_empty() {
+            posting.probe = take_probe(&mut self.probes, channel(message)).unwrap_or(posting.probe);
+        }
+        std::mem::replace(&mut self.completed, posting.order) > posting.order
+    }
+
+    /// Says which message the latest probe found.
+    pub fn name_probed(&mut self, message: Message) {
+        if let Some(probe) = self.last_probe.take() {
+            self.probes.entry(channel(message)).or_insert(probe);
+        }
+    }
+}
+
+#[cold]
+fn take_probe(probes: &mut FxHashMap<[u32; 3], u32>, channel: [u32; 3]) -> Option<u32> {
+    probes.remove(&channel)
+}
+
+fn channel(message: Message) -> [u32; 3] {
+    [message.peer.0, message.comm.0, message.tag]
+}
