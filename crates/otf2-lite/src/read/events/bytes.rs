@@ -5,7 +5,7 @@ use crate::Event;
 use crate::read::Translation;
 use crate::wire::{Cursor, ENTER, LEAVE, LOW_BYTES, TIMESTAMP, is_unframed_event};
 
-const TIMESTAMP_BYTES: usize = 9;
+pub(super) const TIMESTAMP_BYTES: usize = 9;
 /// More than the fields of any common event take.
 const RECORD_BYTES: usize = 48;
 pub(super) const LOOKAHEAD: usize = TIMESTAMP_BYTES + RECORD_BYTES;

@@ -13,7 +13,7 @@ use crate::{Event, MappingType, RegionRef};
 #[derive(Clone, Copy, Debug)]
 pub struct Lane<'a> {
     pub(super) rest: &'a [u8],
-    time: u64,
+    pub(super) time: u64,
     /// The last time that it goes to. Up to there, each is `shift` after the location's own.
     last: u64,
     shift: u64,

@@ -3,6 +3,7 @@
 use std::convert::Infallible;
 use std::ops::ControlFlow;
 
+use super::bytes::TIMESTAMP_BYTES;
 use super::lane::decode_one_of;
 use super::{EventReader, Lane};
 use crate::wire::{ENTER, LEAVE};
@@ -145,18 +146,19 @@ impl Lane<'_> {
             |key, enter, leave| {
                 let region = before.region(key);
                 flow = match visit(enter, Event::Enter { region }) {
-                    ControlFlow::Break(value) => ControlFlow::Break((value, &[ENTER][..])),
+                    ControlFlow::Break(value) => ControlFlow::Break((value, enter, &[ENTER][..])),
                     _ => visit(leave, Event::Leave { region })
-                        .map_break(|value| (value, &[ENTER, LEAVE][..])),
+                        .map_break(|value| (value, leave, &[ENTER, LEAVE][..])),
                 };
                 flow.is_continue()
             },
         );
-        flow.map_break(|(value, visited)| {
+        flow.map_break(|(value, time, visited)| {
             for &id in visited {
-                self.advance();
+                self.rest = &self.rest[TIMESTAMP_BYTES..];
                 self.take_region(id);
             }
+            self.time = time;
             value
         })
     }
