@@ -97,13 +97,13 @@ impl Rounds<'_, '_> {
         read: impl Fn(&mut M, &mut Observed<'s, O>) -> Result<()> + Sync,
     ) -> Result<()> {
         let (closes, mut followed) = (self.causes.is_none(), Ok(()));
-        // These go through all processes in turns, on one thread, a round or two behind.
+        // The root causes or else the replay go through all processes in turns, a round behind.
         let follow = || {
-            followed = (self.replay.iter_mut())
-                .try_for_each(|it| it.advance(self.exchange))
-                .and_then(|()| {
-                    (self.causes.iter_mut()).try_for_each(|it| it.chronicle.advance(self.exchange))
-                });
+            followed = match (&mut self.causes, &mut self.replay) {
+                (Some(causes), _) => causes.chronicle.advance(self.exchange),
+                (None, Some(replay)) => replay.advance(self.exchange),
+                (None, None) => Ok(()),
+            };
         };
         let mut results: Vec<_> = masters.iter().map(|_| Ok(())).collect();
         let each = zip(
@@ -133,13 +133,19 @@ impl Rounds<'_, '_> {
         }
     }
 
+    /// Each master answers its mail. The replay comes here if the root causes have taken its turn.
     fn answer(&mut self, masters: &mut [&mut Thread], settings: &Settings) -> Result<()> {
+        let mut followed = Ok(());
+        let follow = || {
+            if let (Some(_), Some(replay)) = (&self.causes, &mut self.replay) {
+                followed = replay.advance(self.exchange);
+            }
+        };
         let each = zip(masters, &mut self.matching.matchers);
-        crew::for_each(
-            each,
-            || {},
-            |(master, matcher)| matcher.answer(from_mut(master), false, settings),
-        );
+        crew::for_each(each, follow, |(master, matcher)| {
+            matcher.answer(from_mut(master), false, settings)
+        });
+        followed?;
         self.matching.deliver_answers(self.exchange)
     }
 

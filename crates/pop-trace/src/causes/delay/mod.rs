@@ -12,6 +12,8 @@
 mod charging;
 mod excess;
 
+use std::collections::VecDeque;
+
 use serde::{Deserialize, Serialize};
 
 use self::excess::Excess;
@@ -28,6 +30,9 @@ use crate::store::NONE;
 
 /// Points that are brought into the cache at once.
 const WARMED: u32 = 32;
+/// Points after which a thread lets the others go on, so that its claims are settled while they are
+/// still in the cache.
+const TURN: u32 = 8;
 
 /// What goes to a thread on another rank, after its location.
 #[derive(Debug, Serialize, Deserialize)]
@@ -68,7 +73,7 @@ pub(super) fn attribute(
     let mut own = Backwards {
         threads,
         first,
-        runnable: Vec::new(),
+        runnable: VecDeque::new(),
         claims: std::mem::take(&mut scratch.claims),
         layout,
     };
@@ -93,7 +98,7 @@ struct Backwards<'a> {
     threads: Vec<Thread<'a>>,
     /// The location of the first.
     first: u32,
-    runnable: Vec<u32>,
+    runnable: VecDeque<u32>,
     claims: Claims,
     layout: &'a Layout,
 }
@@ -178,10 +183,10 @@ impl<'a> Thread<'a> {
 }
 
 impl Backwards<'_> {
-    /// Takes a thread as far as it can go.
+    /// Takes a thread as far as it can go in one turn.
     #[inline(always)]
     fn walk(&mut self, index: usize, horizon: u64, scratch: &mut Scratch, notes: &mut Notes<Note>) {
-        loop {
+        for _ in 0..TURN {
             let thread = &mut self.threads[index];
             let (at, settled) = (thread.at, thread.history.settled);
             if at == settled {
@@ -218,6 +223,7 @@ impl Backwards<'_> {
             }
             self.threads[index].at = at - 1;
         }
+        self.runnable.push_back(index as u32);
     }
 
     /// Returns whether the causer is on this rank.
@@ -232,7 +238,7 @@ impl Backwards<'_> {
         let is_awaited =
             |&mut (call, waiters): &mut (u32, u32)| call == claim.causer_call && claims >= waiters;
         if thread.expecting.take_if(is_awaited).is_some() {
-            self.runnable.push(index);
+            self.runnable.push_back(index);
         }
         true
     }
@@ -291,7 +297,7 @@ impl Machine for Backwards<'_> {
     }
 
     fn run(&mut self, horizon: u64, scratch: &mut Scratch, notes: &mut Notes<Note>) {
-        while let Some(index) = self.runnable.pop() {
+        while let Some(index) = self.runnable.pop_front() {
             self.walk(index as usize, horizon, scratch, notes);
         }
     }
@@ -315,7 +321,7 @@ impl Machine for Backwards<'_> {
         let standing = |(index, thread): (u32, &mut Thread)| {
             let standing = thread.standing();
             if let Standing::AtHorizon(_) = standing {
-                self.runnable.push(index);
+                self.runnable.push_back(index);
             }
             standing
         };
