@@ -135,7 +135,7 @@ impl Scanner<'_> {
     ) -> bool {
         let (entered, node) = (self.clock.now, shortcut.child);
         // Its record is made at the end, when all of it is known.
-        let (call, mut has_record) = (self.thread.records.calls.len(), false);
+        let (mut call, mut has_record) = (self.thread.records.calls.len(), false);
         let has_ended = loop {
             if !lane.advance() {
                 break false;
@@ -179,7 +179,7 @@ impl Scanner<'_> {
                 #[inline(always)]
                 |it| it.cut(node, ticks, &mut self.thread.records),
             );
-            self.push_call(node, entered, entered.saturating_sub(self.mpi.time));
+            call = self.push_call(node, entered, entered.saturating_sub(self.mpi.time));
         } else {
             timeline.add(node, ticks, &mut self.thread.records);
         }

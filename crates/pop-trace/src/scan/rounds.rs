@@ -114,7 +114,7 @@ impl Rounds<'_, '_> {
             if closes {
                 matcher.close(from_mut(&mut sink.scanner.thread), false, settings);
             }
-            *result = read(master, sink);
+            *result = read(master, sink).and_then(|()| settings.store.check());
             if result.is_ok() {
                 matcher.send(from_mut(&mut sink.scanner.thread), settings);
             }
