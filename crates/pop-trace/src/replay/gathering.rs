@@ -16,7 +16,7 @@ pub(crate) enum Rule {
 }
 
 impl Rule {
-    /// A number below `NONE - 2`.
+    /// A number below `NONE - 3`.
     #[inline]
     pub fn code(self) -> u32 {
         match self {
@@ -74,6 +74,7 @@ impl Gathering {
     }
 
     /// Adds a member, and calls `release(place, call, time)` for each call that may now end.
+    /// Returns whether it was the last.
     #[inline(always)]
     pub fn arrive(
         &mut self,
@@ -82,12 +83,13 @@ impl Gathering {
         place: u32,
         (time, call): (Ticks, u32),
         mut release: impl FnMut(usize, u32, Ticks),
-    ) {
+    ) -> bool {
         self.members[place as usize] = Some((time, call));
         let size = self.members.len() as u32;
         if rule == Rule::Partners && comm.first_group.is_none() && self.groups[0].0 + 1 < size {
             // Most arrivals release nobody.
-            return self.groups[0] = (self.groups[0].0 + 1, self.groups[0].1.max(time));
+            self.groups[0] = (self.groups[0].0 + 1, self.groups[0].1.max(time));
+            return false;
         }
         let split = comm.first_group.unwrap_or(size);
         let group = usize::from(place >= split);
@@ -122,5 +124,6 @@ impl Gathering {
                 }
             }
         }
+        self.is_complete()
     }
 }

@@ -14,12 +14,12 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::gathering::{Gathering, Rule};
-use super::plan::{Action, Step};
+use super::step::{Action, Step};
 use super::tidings::Tidings;
 use crate::exchange::{Exchange, Machine, Notes, Standing};
 use crate::report::Metric;
 use crate::scan::{NodeId, Process};
-use crate::source::{CommId, Layout, ProcessId, Ticks};
+use crate::source::{CommId, Communicator, Layout, ProcessId, Ticks};
 use crate::store::{Batch, NONE, Queue, Store};
 use crate::{IdealNetwork, Result};
 
@@ -54,8 +54,8 @@ pub(crate) struct Note {
 /// What lies between the masters.
 struct Network<'a> {
     post: Post,
-    /// By master. A communicator's first member keeps track of its collectives.
-    gatherings: Vec<Gatherings>,
+    /// By [`CommId::number`], where its first member is on this rank and keeps track of them.
+    gatherings: Vec<Option<Box<Gatherings<'a>>>>,
     layout: &'a Layout,
 }
 
@@ -67,12 +67,13 @@ struct Post {
     runnable: Vec<u32>,
 }
 
-#[derive(Default)]
-struct Gatherings {
-    /// The communicator and instance of the one that is kept at hand.
-    key: Option<[u32; 2]>,
+/// The collectives of one communicator that have begun.
+struct Gatherings<'a> {
+    comm: &'a Communicator,
+    /// The instance of the one that is kept at hand, or `NONE`.
+    instance: u32,
     at_hand: Gathering,
-    others: FxHashMap<[u32; 2], Gathering>,
+    others: FxHashMap<u32, Gathering>,
 }
 
 impl<'a> IdealReplay<'a> {
@@ -84,10 +85,10 @@ impl<'a> IdealReplay<'a> {
         };
         Self {
             rules,
-            masters: processes.clone().map(|_| Master::default()).collect(),
+            masters: processes.map(|_| Master::default()).collect(),
             network: Network {
                 post,
-                gatherings: processes.map(|_| Gatherings::default()).collect(),
+                gatherings: Vec::new(),
                 layout,
             },
         }
@@ -153,27 +154,26 @@ impl Master {
             let (mut steps, all) = (page.iter(), page.len());
             while let Some(step) = steps.next() {
                 let time = step.time.wrapping_add(waited);
-                let rest = if step.action == Action::NOTIFY {
-                    let [to, call, _] = step.words;
-                    network.post.tell(to, call, time, notes);
-                    continue;
-                } else if step.action == Action::WAIT {
-                    let [call, needs, node] = step.words;
-                    if let Some(ready) = network.post.tidings[index as usize].wait(call, needs) {
-                        book(waits, &mut waited, node, ready.saturating_sub(time));
-                        continue;
-                    }
-                    self.stop = Some((time, node));
-                    steps.len()
-                } else if step.action != Action::PACE {
+                if step.action == Action::NOTIFY {
+                    network.post.tell(step.words[0], step.words[1], time, notes);
+                } else if step.action < Action::PACE {
                     network.gather(network.post.first + index, step, time, notes);
+                } else if step.action == Action::PACE && step.time > horizon {
+                    let done = all - steps.len() - 1;
+                    self.steps.skip_at_hand(done);
+                    break 'pages;
+                }
+                if step.needs == 0 {
                     continue;
-                } else if step.time > horizon {
-                    steps.len() + 1
-                } else {
+                }
+                let tidings = &mut network.post.tidings[index as usize];
+                if let Some(ready) = tidings.wait(step.call, step.needs) {
+                    book(waits, &mut waited, step.node, ready.saturating_sub(time));
                     continue;
-                };
-                self.steps.skip_at_hand(all - rest);
+                }
+                self.stop = Some((time, step.node));
+                let done = all - steps.len();
+                self.steps.skip_at_hand(done);
                 break 'pages;
             }
             self.steps.skip_at_hand(all);
@@ -207,14 +207,13 @@ impl Post {
                 self.runnable.push(index);
             }
         } else {
-            send(to, to, Action::NOTIFY, time, [to, call, 0], notes);
+            send(to, to, Step::new(Action::NOTIFY, time, [to, call]), notes);
         }
     }
 }
 
 #[cold]
-fn send(to: u32, from: u32, action: Action, time: Ticks, words: [u32; 3], notes: &mut Notes<Note>) {
-    let step = Step::new(action, time, words);
+fn send(to: u32, from: u32, step: Step, notes: &mut Notes<Note>) {
     notes.push((to, Note { to, from, step }));
 }
 
@@ -222,47 +221,66 @@ impl Network<'_> {
     /// Lets a process come to a collective.
     #[inline(always)]
     fn gather(&mut self, from: u32, step: &Step, time: Ticks, notes: &mut Notes<Note>) {
-        let [comm_id, instance, call] = step.words;
-        let Some(comm) = self.layout.comm(CommId(comm_id)) else {
-            return;
+        let [comm, instance] = step.words;
+        let Some(Some(gatherings)) = self.gatherings.get_mut(CommId(comm).number()) else {
+            return self.find_keeper(from, Step { time, ..*step }, notes);
         };
+        let comm = gatherings.comm;
         let Some(place) = comm.place_of(ProcessId(from)) else {
             return;
         };
-        let keeper = comm.members()[0].0;
-        let index = keeper.wrapping_sub(self.post.first) as usize;
-        let Some(gatherings) = self.gatherings.get_mut(index) else {
-            return send(keeper, from, step.action, time, step.words, notes);
-        };
-        if gatherings.key != Some([comm_id, instance]) {
-            gatherings.turn_to([comm_id, instance], comm.members().len());
+        if gatherings.instance != instance {
+            gatherings.turn_to(instance);
         }
-        let (rule, arrival) = (Rule::from_code(step.action.0), (time, call));
-        (gatherings.at_hand).arrive(
+        let is_complete = gatherings.at_hand.arrive(
             comm,
-            rule,
+            Rule::from_code(step.action.0),
             place,
-            arrival,
+            (time, step.call),
             #[inline(always)]
             |place, call, time| {
                 self.post.tell(comm.members()[place].0, call, time, notes);
             },
         );
-        if gatherings.at_hand.is_complete() {
-            gatherings.key = None;
+        if is_complete {
+            gatherings.instance = NONE;
         }
+    }
+
+    /// Likewise, where this rank keeps no collectives of the communicator so far.
+    #[cold]
+    #[inline(never)]
+    fn find_keeper(&mut self, from: u32, step: Step, notes: &mut Notes<Note>) {
+        let id = CommId(step.words[0]);
+        let Some(comm) = self.layout.comm(id) else {
+            return;
+        };
+        let keeper = comm.members()[0].0;
+        if keeper.wrapping_sub(self.post.first) as usize >= self.post.tidings.len() {
+            return send(keeper, from, step, notes);
+        }
+        let length = self.gatherings.len().max(id.number() + 1);
+        self.gatherings.resize_with(length, || None);
+        self.gatherings[id.number()] = Some(Box::new(Gatherings {
+            comm,
+            instance: NONE,
+            at_hand: Gathering::default(),
+            others: FxHashMap::default(),
+        }));
+        self.gather(from, &step, step.time, notes);
     }
 }
 
-impl Gatherings {
+impl Gatherings<'_> {
     #[inline(never)]
-    fn turn_to(&mut self, key: [u32; 2], members: usize) {
-        if let Some(old) = self.key.replace(key) {
+    fn turn_to(&mut self, instance: u32) {
+        let old = std::mem::replace(&mut self.instance, instance);
+        if old != NONE {
             self.others.insert(old, std::mem::take(&mut self.at_hand));
         }
-        match self.others.remove(&key) {
+        match self.others.remove(&instance) {
             Some(begun) => self.at_hand = begun,
-            None => self.at_hand.reset(members),
+            None => self.at_hand.reset(self.comm.members().len()),
         }
     }
 }
@@ -308,7 +326,7 @@ impl Machine for IdealReplay<'_> {
             };
             runnable.push(index);
             match (step.action, step.words.map(u64::from)) {
-                (Action::PACE, [low, high, _]) => Standing::AtHorizon(high << 32 | low),
+                (Action::PACE, [low, high]) => Standing::AtHorizon(high << 32 | low),
                 _ => Standing::AtHorizon(0),
             }
         };

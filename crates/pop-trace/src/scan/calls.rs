@@ -27,6 +27,12 @@ impl MpiState {
         (self.depth > 0).then_some(self.outermost.entered)
     }
 
+    /// See [`Call::work`](super::records::Call::work).
+    #[inline(always)]
+    pub fn work_until(&self, enter: Ticks) -> Ticks {
+        enter.saturating_sub(self.time)
+    }
+
     /// Whether the open call is a collective by itself, whatever its events say.
     #[inline(always)]
     pub fn is_in_init_or_finalize(&self) -> bool {
@@ -201,6 +207,6 @@ impl Scanner<'_> {
 
     #[inline(always)]
     pub(super) fn log_call_since(&mut self, node: NodeId, enter: Ticks) -> u32 {
-        self.log_call(node, enter, enter.saturating_sub(self.mpi.time))
+        self.log_call(node, enter, self.mpi.work_until(enter))
     }
 }

@@ -26,7 +26,7 @@ impl Scanner<'_> {
 
     pub(super) fn complete_collective(&mut self, request: u64, collective: Collective) {
         let index = match self.mpi.requests.end(request, Started::Collective) {
-            Some(request) => request.index,
+            Some(index) => index,
             _ => self.open_collective(self.clock.now),
         };
         self.close_collective(index, collective);

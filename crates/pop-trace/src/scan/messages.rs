@@ -4,7 +4,7 @@ use super::NodeId;
 use super::calls::Site;
 use super::collectives::count_collective;
 use super::records::{Receive, Send};
-use super::requests::{Posting, Request, Started};
+use super::requests::{Posting, Started};
 use super::scanner::Scanner;
 use crate::report::{Ledger, Metric};
 use crate::source::{Event, Message, Ticks};
@@ -42,26 +42,21 @@ impl Scanner<'_> {
                 count_send(&mut self.thread.ledger, node, message.bytes, counting);
             }
             Event::SendComplete { request } => {
-                if let Some(&Request { index, .. }) = self.mpi.requests.end(request, Started::Send)
-                {
+                if let Some(index) = self.mpi.requests.end(request, Started::Send) {
                     self.thread.records.sends.get_mut(index).done = site(self).call;
                 }
             }
             Event::PostReceive { request } => {
                 let site = site(self);
-                let posting = self.mpi.requests.post(site);
-                self.mpi
-                    .requests
-                    .start(request, Started::Receive, NONE)
-                    .posting = posting;
+                self.mpi.requests.start_receive(request, site);
             }
             Event::Receive(message) => {
                 let request = message.request.and_then(
                     #[inline(always)]
-                    |it| self.mpi.requests.end(it, Started::Receive),
+                    |it| self.mpi.requests.end_receive(it),
                 );
                 let posting = match request {
-                    Some(request) => request.posting,
+                    Some(&posting) => posting,
                     _ => {
                         let site = site(self);
                         self.mpi.requests.post(site)
@@ -121,7 +116,7 @@ impl Scanner<'_> {
     }
 
     pub(super) fn cancel(&mut self, request: u64) {
-        if let Some(&Request { index, .. }) = self.mpi.requests.end(request, Started::Send) {
+        if let Some(index) = self.mpi.requests.end(request, Started::Send) {
             self.thread.records.sends.get_mut(index).peer = NONE;
         }
     }

@@ -103,7 +103,19 @@ impl Scanner<'_> {
             shortcut.visits += 1;
             self.clock.now = now;
             if is_call {
-                if !self.race_through_call(key, shortcut, &mut frame, &mut lane, timeline) {
+                let site = Site {
+                    call: self.thread.records.calls.len(),
+                    node: shortcut.child,
+                    entered: now,
+                };
+                let (has_ended, has_record) = self.race_through_call(key, site, &mut lane);
+                if !has_ended {
+                    frame.turn_to(frame.node, now, &mut self.thread, timeline);
+                    self.leave_call_open(site, has_record, timeline.get());
+                    return lane;
+                }
+                self.end_raced_call(site, has_record, shortcut, &mut frame, timeline);
+                if site.call + 1 >= self.pause_at && self.wants_pause() {
                     break;
                 }
             } else if lane.advance() && lane.take_leave(key) {
@@ -116,34 +128,25 @@ impl Scanner<'_> {
                 frame.turn_to(shortcut.child, now, &mut self.thread, timeline);
             }
         }
-        if self.mpi.call_entered().is_none() {
-            self.current = frame.node;
-            frame.turn_to(frame.node, self.clock.now, &mut self.thread, timeline);
-        }
+        self.current = frame.node;
+        frame.turn_to(frame.node, self.clock.now, &mut self.thread, timeline);
         lane
     }
 
-    /// Returns whether the call has ended, and no pause is due.
+    /// Takes the events of an MPI call. Returns whether it has ended, and whether it needs a record.
     #[inline(always)]
     fn race_through_call(
         &mut self,
         key: RegionKey,
-        shortcut: &mut Shortcut,
-        frame: &mut Frame,
+        site: Site,
         lane: &mut impl Lane,
-        timeline: &mut impl MaybeTimeline,
-    ) -> bool {
-        let (entered, node) = (self.clock.now, shortcut.child);
-        // Its record is made at the end, when all of it is known.
-        let (mut call, mut has_record) = (self.thread.records.calls.len(), false);
-        let has_ended = loop {
-            if !lane.advance() {
-                break false;
-            }
+    ) -> (bool, bool) {
+        let mut has_record = false;
+        while lane.advance() {
             let now = lane.time();
             if lane.take_leave(key) {
                 self.clock.now = now;
-                break true;
+                return (true, has_record);
             }
             let is_taken = lane.take_mpi(
                 #[inline(always)]
@@ -152,44 +155,56 @@ impl Scanner<'_> {
                     self.mpi_event(
                         event,
                         now,
-                        (node, 1),
+                        (site.node, 1),
                         #[inline(always)]
                         |_| {
                             has_record = true;
-                            Site {
-                                call,
-                                node,
-                                entered,
-                            }
+                            site
                         },
                     );
                 },
             );
             if !is_taken {
-                break false;
+                break;
             }
-        };
-        if (timeline.get().is_some() && frame.since < entered) || !has_ended {
+        }
+        (false, has_record)
+    }
+
+    /// A call's record is made at its end, when all of it is known.
+    #[inline(always)]
+    fn end_raced_call(
+        &mut self,
+        Site { node, entered, .. }: Site,
+        has_record: bool,
+        shortcut: &mut Shortcut,
+        frame: &mut Frame,
+        timeline: &mut impl MaybeTimeline,
+    ) {
+        let (length, work) = (self.clock.now - entered, self.mpi.work_until(entered));
+        if timeline.get().is_some() && frame.since < entered {
             frame.turn_to(frame.node, entered, &mut self.thread, timeline);
-        }
-        let length = self.clock.now - entered;
-        let ticks = if has_ended { length } else { 0 };
-        if has_record {
-            (timeline.get().into_iter()).for_each(
-                #[inline(always)]
-                |it| it.cut(node, ticks, &mut self.thread.records),
-            );
-            call = self.push_call(node, entered, entered.saturating_sub(self.mpi.time));
-        } else {
-            timeline.add(node, ticks, &mut self.thread.records);
-        }
-        if !has_ended {
-            self.resume_call(node, entered, has_record.then_some(call));
-            return false;
         }
         frame.add_callee(shortcut, length);
         self.mpi.time += length;
-        call + 1 < self.pause_at || !self.wants_pause()
+        if !has_record {
+            return timeline.add(node, length, &mut self.thread.records);
+        }
+        if let Some(timeline) = timeline.get() {
+            timeline.cut(node, length, &mut self.thread.records);
+        }
+        self.push_call(node, entered, work);
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn leave_call_open(&mut self, site: Site, has_record: bool, timeline: Option<&mut Timeline>) {
+        if has_record && let Some(timeline) = timeline {
+            timeline.cut(site.node, 0, &mut self.thread.records);
+        }
+        let work = self.mpi.work_until(site.entered);
+        let call = has_record.then(|| self.push_call(site.node, site.entered, work));
+        self.resume_call(site.node, site.entered, call);
     }
 
     /// Makes a shortcut for an enter, if it can have one.

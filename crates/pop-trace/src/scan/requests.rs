@@ -27,11 +27,10 @@ pub(super) enum Started {
 }
 
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Request {
+struct Request {
     started: Started,
-    /// Of a send or an attendance. A receive has a posting instead.
-    pub index: u32,
-    pub posting: Posting,
+    /// That of a receive. For a send or an attendance, `post` is its index.
+    posting: Posting,
 }
 
 /// The fields of a [`Receive`](super::records::Receive) that are known at its start.
@@ -50,15 +49,30 @@ impl Requests {
     }
 
     #[inline(always)]
-    pub fn start(&mut self, request: u64, started: Started, index: u32) -> &mut Request {
-        let request = self.pending.entry(request);
-        (request.started, request.index) = (started, index);
-        request
+    pub fn start(&mut self, request: u64, started: Started, index: u32) {
+        let request = self.pending.place(request);
+        (request.started, request.posting.post) = (started, index);
     }
 
-    /// Ends a request, and returns it if it is of the expected kind.
     #[inline(always)]
-    pub fn end(&mut self, request: u64, expected: Started) -> Option<&Request> {
+    pub fn start_receive(&mut self, request: u64, site: Site) {
+        let (started, posting) = (Started::Receive, self.post(site));
+        *self.pending.place(request) = Request { started, posting };
+    }
+
+    /// Ends a send or a collective, and returns its index if it is of the expected kind.
+    #[inline(always)]
+    pub fn end(&mut self, request: u64, expected: Started) -> Option<u32> {
+        Some(self.take(request, expected)?.posting.post)
+    }
+
+    #[inline(always)]
+    pub fn end_receive(&mut self, request: u64) -> Option<&Posting> {
+        Some(&self.take(request, Started::Receive)?.posting)
+    }
+
+    #[inline(always)]
+    fn take(&mut self, request: u64, expected: Started) -> Option<&Request> {
         self.pending
             .remove(request)
             .filter(|it| it.started == expected)

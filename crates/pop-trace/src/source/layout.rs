@@ -31,6 +31,12 @@ pub(crate) struct CommId(pub u32);
 
 impl CommId {
     pub const UNKNOWN: Self = Self(u32::MAX);
+
+    /// Counts up from zero, with [`Layout::FINALIZE`] and [`Layout::INIT`] first.
+    #[inline(always)]
+    pub fn number(self) -> usize {
+        self.0.wrapping_sub(Layout::FINALIZE.0) as usize
+    }
 }
 
 /// The definitions of a trace.

@@ -8,8 +8,7 @@ const SLOTS: usize = 16;
 #[derive(Debug)]
 pub(crate) struct Pending<V> {
     /// A slot is free if its key belongs in another one.
-    keys: [u64; SLOTS],
-    values: [V; SLOTS],
+    slots: [(u64, V); SLOTS],
     overflow: FxHashMap<u64, V>,
     /// The value that was last removed from there.
     removed: V,
@@ -18,8 +17,7 @@ pub(crate) struct Pending<V> {
 impl<V: Copy + Default> Default for Pending<V> {
     fn default() -> Self {
         Self {
-            keys: std::array::from_fn(|slot| !(slot as u64)),
-            values: Default::default(),
+            slots: std::array::from_fn(|slot| (!(slot as u64), V::default())),
             overflow: FxHashMap::default(),
             removed: V::default(),
         }
@@ -33,41 +31,58 @@ fn slot_of(key: u64) -> usize {
 
 impl<V: Copy + Default> Pending<V> {
     pub fn is_empty(&self) -> bool {
-        self.overflow.is_empty() && (0..SLOTS).all(|slot| slot_of(self.keys[slot]) != slot)
+        let is_free = |(slot, (key, _)): (usize, &(u64, V))| slot_of(*key) != slot;
+        self.overflow.is_empty() && self.slots.iter().enumerate().all(is_free)
     }
 
     /// The value of `key`, which is first set to the default if it has none.
     #[inline(always)]
     pub fn entry(&mut self, key: u64) -> &mut V {
         let slot = slot_of(key);
-        if self.keys[slot] == key {
-            return &mut self.values[slot];
+        if self.slots[slot].0 != key {
+            if !self.has_room_for(key) {
+                return self.entry_in_crowd(key);
+            }
+            self.slots[slot] = (key, V::default());
         }
-        if slot_of(self.keys[slot]) == slot || !self.overflow.is_empty() {
+        &mut self.slots[slot].1
+    }
+
+    /// Likewise, for a caller who overwrites the value.
+    #[inline(always)]
+    pub fn place(&mut self, key: u64) -> &mut V {
+        if !self.has_room_for(key) {
             return self.entry_in_crowd(key);
         }
-        (self.keys[slot], self.values[slot]) = (key, V::default());
-        &mut self.values[slot]
+        let slot = &mut self.slots[slot_of(key)];
+        slot.0 = key;
+        &mut slot.1
+    }
+
+    #[inline(always)]
+    fn has_room_for(&self, key: u64) -> bool {
+        slot_of(self.slots[slot_of(key)].0 ^ key) != 0 && self.overflow.is_empty()
     }
 
     #[cold]
     #[inline(never)]
     fn entry_in_crowd(&mut self, key: u64) -> &mut V {
-        let slot = slot_of(key);
-        if slot_of(self.keys[slot]) == slot {
-            return self.overflow.entry(key).or_default();
+        let slot = &mut self.slots[slot_of(key)];
+        if slot_of(slot.0) != slot_of(key) {
+            *slot = (key, self.overflow.remove(&key).unwrap_or_default());
         }
-        self.keys[slot] = key;
-        self.values[slot] = self.overflow.remove(&key).unwrap_or_default();
-        &mut self.values[slot]
+        match slot.0 == key {
+            true => &mut slot.1,
+            false => self.overflow.entry(key).or_default(),
+        }
     }
 
     #[inline(always)]
     pub fn remove(&mut self, key: u64) -> Option<&V> {
         let slot = slot_of(key);
-        if self.keys[slot] == key {
-            self.keys[slot] = !key;
-            return Some(&self.values[slot]);
+        if self.slots[slot].0 == key {
+            self.slots[slot].0 = !key;
+            return Some(&self.slots[slot].1);
         }
         match self.overflow.is_empty() {
             true => None,

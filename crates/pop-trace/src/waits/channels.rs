@@ -21,8 +21,8 @@ pub(crate) struct Envelope {
     /// The call that starts it.
     pub enter: Ticks,
     pub leave: Ticks,
-    /// The call that completes it.
-    pub done_enter: Ticks,
+    /// The call that completes it. It begins never if it cannot suffer a late receiver.
+    pub waits_from: Ticks,
     pub done_leave: Ticks,
     pub comm: u32,
     pub tag: u32,
@@ -35,12 +35,10 @@ pub(crate) struct Envelope {
 }
 
 impl Envelope {
-    /// The completing call can suffer a late receiver.
-    pub const CAN_WAIT: u64 = 1;
     /// By the rules of the replay, it needs the receive to be posted if it was so in time.
-    pub const RENDEZVOUS: u64 = 2;
+    pub const RENDEZVOUS: u64 = 1;
     /// It needs that in any case.
-    pub const ALWAYS_RENDEZVOUS: u64 = 4;
+    pub const ALWAYS_RENDEZVOUS: u64 = 2;
 
     #[inline(always)]
     fn channel(&self) -> (u32, u32) {

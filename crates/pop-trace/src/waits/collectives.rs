@@ -8,7 +8,7 @@ use super::verdict::{Arrival, Verdict};
 use super::{PENDING, Wait, in_time_order};
 use crate::DiagnosticKind as Fault;
 use crate::exchange::{Address, Outbox, Parcel};
-use crate::replay::{Plan, Rule};
+use crate::replay::Plan;
 use crate::report::{Ledger, Metric};
 use crate::scan::records::Attendance;
 use crate::scan::{MpiCall, Settings, Thread};
@@ -234,10 +234,8 @@ fn book(thread: &mut Thread, verdict: &Verdict, plan: Option<&mut Plan>, setting
     if verdict.instance == NONE {
         return thread.ledger.faults.note(Fault::UnmatchedCollectives);
     }
-    if let Some(plan) = plan
-        && let Some((_, true)) = Rule::of(&own, plan.rules)
-    {
-        plan.add_need(own.call);
+    if let Some(plan) = plan {
+        plan.attend(&own);
     }
     if verdict.takes_part == 0 {
         return;

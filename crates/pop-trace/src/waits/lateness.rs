@@ -10,16 +10,78 @@
 
 use std::ops::Range;
 
+use bytemuck::{Pod, Zeroable};
+
 use super::Wait;
 use super::channels::Envelope;
-use super::replies::{Answer, Mail};
+use super::replies::Mail;
 use super::wrong_order::{Instance, Recent};
 use crate::DiagnosticKind as Fault;
 use crate::report::{Ledger, Metric};
-use crate::scan::records::{Call, Receive, Records};
-use crate::scan::{LocalTree, MpiCall, Settings, Thread};
+use crate::scan::records::{Call, Receive, Records, Send};
+use crate::scan::{Kind, LocalTree, MpiCall, Settings, Thread};
 use crate::source::Ticks;
 use crate::store::{Log, NONE};
+
+/// A call's longest wait for a sender.
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct LateSender {
+    ticks: Ticks,
+    /// When the causer's call began and ended.
+    until: Ticks,
+    left: Ticks,
+    causer: [u32; 2],
+    location: u32,
+    call: u32,
+}
+
+/// The wait of the call that completes a send. None if it has no ticks.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct LateReceiver {
+    pub ticks: Ticks,
+    completion: i64,
+    causer: [u32; 2],
+}
+
+impl LateSender {
+    #[inline(always)]
+    pub fn attach(&self, threads: &mut [Thread]) {
+        let thread = Thread::at(threads, self.location);
+        let leave = thread.records.calls.at(self.call).leave;
+        let wait = Wait {
+            until: self.until,
+            completion: leave.saturating_sub(self.left) as i64,
+            ..Wait::new(
+                Metric::LateSender,
+                self.ticks,
+                self.causer[0],
+                self.causer[1],
+            )
+        };
+        thread.attach(self.call, &wait);
+    }
+}
+
+impl LateReceiver {
+    /// Takes the send with its number.
+    #[inline(always)]
+    pub fn attach(&self, thread: &mut Thread, send: &Send, number: u32) {
+        let wait = Wait {
+            completion: self.completion,
+            comm: number,
+            has_data: (send.bytes > 0).into(),
+            ..Wait::new(
+                Metric::LateReceiver,
+                self.ticks,
+                self.causer[0],
+                self.causer[1],
+            )
+        };
+        thread.attach(send.done, &wait);
+    }
+}
 
 /// The parts of a thread that its receives bear on.
 pub(super) struct Own<'a> {
@@ -28,24 +90,15 @@ pub(super) struct Own<'a> {
     calls: &'a mut Log<Call>,
     /// The times of receives that count.
     window: Range<Ticks>,
+    root_causes: bool,
 }
 
 #[derive(Debug, Default)]
 pub(super) struct Receiver {
     recent: Recent,
-    /// The longest wait so far in the latest call.
-    longest: Longest,
-}
-
-/// None if its instance has no ticks.
-#[derive(Debug, Default)]
-struct Longest {
+    /// The longest wait so far in the latest call, in both forms. None if it has no ticks.
+    longest: LateSender,
     instance: Instance,
-    call: u32,
-    /// When the causer's call began and ended.
-    until: Ticks,
-    left: Ticks,
-    causer: [u32; 2],
 }
 
 impl<'a> Own<'a> {
@@ -66,6 +119,7 @@ impl<'a> Own<'a> {
                 ledger,
                 calls,
                 window: settings.window.inside(),
+                root_causes: settings.root_causes,
             },
         )
     }
@@ -82,15 +136,6 @@ impl<'a> Own<'a> {
         self.ledger.add(Metric::BytesReceived, receive.node, bytes);
     }
 
-    /// How long a call went on after `time`, which only the root causes ask.
-    #[inline(always)]
-    fn completion(&mut self, call: u32, time: Ticks, settings: &Settings) -> i64 {
-        match settings.root_causes {
-            true => self.calls.at(call).leave.saturating_sub(time) as i64,
-            false => 0,
-        }
-    }
-
     /// Books a message that came before it was sent, and returns when the wait for it ended.
     #[cold]
     fn book_violation(&mut self, receive: &Receive, sent: &Envelope) -> Ticks {
@@ -99,24 +144,18 @@ impl<'a> Own<'a> {
     }
 
     #[inline(always)]
-    pub fn find_late_receiver(&mut self, receive: &Receive, sent: &Envelope, mail: &mut Mail) {
-        let is_late = sent.done_enter < receive.posted && receive.posted < sent.done_leave;
-        if is_late && sent.has(Envelope::CAN_WAIT) {
-            let completion = -self.completion(receive.post, sent.done_leave, mail.settings);
-            let (ticks, causer) = (receive.posted - sent.done_enter, self.ledger.location.0);
-            mail.replies.answers.open(receive.peer, 0).push_with(
-                #[inline(always)]
-                || Answer {
-                    wait: Wait {
-                        completion,
-                        comm: sent.send,
-                        has_data: (sent.bytes > 0).into(),
-                        ..Wait::new(Metric::LateReceiver, ticks, causer, receive.post)
-                    },
-                    location: sent.location,
-                    call: sent.done,
-                },
-            );
+    pub fn find_late_receiver(&mut self, receive: &Receive, sent: &Envelope) -> LateReceiver {
+        // Without a branch, as this is anybody's guess.
+        let is_in_time = receive.posted < sent.done_leave;
+        let ticks = receive.posted.saturating_sub(sent.waits_from) * u64::from(is_in_time);
+        let left = match self.root_causes {
+            true => self.calls.at(receive.post).leave,
+            false => 0,
+        };
+        LateReceiver {
+            ticks,
+            completion: -(left.saturating_sub(sent.done_leave) as i64),
+            causer: [self.ledger.location.0, receive.post],
         }
     }
 
@@ -151,58 +190,43 @@ impl Receiver {
             false => sent.enter,
         };
         self.recent.check(sent.time, receive.peer, own.ledger);
-        if until > receive.entered + self.longest.instance.ticks
-            && own.tree.mpi_call(receive.node) != MpiCall::Test
+        if until > receive.entered + self.longest.ticks
+            && own.tree[receive.node].kind != Kind::Mpi(MpiCall::Test)
         {
-            let instance = Instance {
+            self.instance = Instance {
                 ticks: until - receive.entered,
                 sent: sent.time,
                 sender: receive.peer,
                 node: receive.node,
                 has_data: sent.bytes > 0,
             };
-            self.longest = Longest {
-                instance,
-                call: receive.call,
+            self.longest = LateSender {
+                ticks: self.instance.ticks,
                 until: sent.enter,
                 left: sent.leave,
                 causer: [sent.location, sent.call],
+                location: own.ledger.location.0,
+                call: receive.call,
             };
         }
     }
 
     #[inline(always)]
     pub fn book_longest(&mut self, own: &mut Own, mail: &mut Mail) {
-        let Longest {
-            instance,
-            call,
-            until,
-            left,
-            causer,
-        } = &mut self.longest;
-        if instance.ticks == 0 {
+        let (ticks, node) = (self.longest.ticks, self.instance.node);
+        if ticks == 0 {
             return;
         }
-        own.ledger
-            .add(Metric::LateSender, instance.node, instance.ticks);
-        match instance.has_data {
-            true => own.ledger.add(Metric::LateSenders, instance.node, 1),
-            false => own.ledger.add(Metric::EmptyLateSenders, instance.node, 1),
+        own.ledger.add(Metric::LateSender, node, ticks);
+        match self.instance.has_data {
+            true => own.ledger.add(Metric::LateSenders, node, 1),
+            false => own.ledger.add(Metric::EmptyLateSenders, node, 1),
         }
-        let completion = own.completion(*call, *left, mail.settings);
-        mail.replies.own.push_with(
+        mail.late_senders.push_with(
             #[inline(always)]
-            || Answer {
-                wait: Wait {
-                    until: *until,
-                    completion,
-                    ..Wait::new(Metric::LateSender, instance.ticks, causer[0], causer[1])
-                },
-                location: own.ledger.location.0,
-                call: *call,
-            },
+            || self.longest,
         );
-        self.recent.remember(instance);
-        instance.ticks = 0;
+        self.recent.remember(&self.instance);
+        self.longest.ticks = 0;
     }
 }

@@ -6,10 +6,11 @@ use bytemuck::Pod;
 
 use super::channels::Envelope;
 use super::collectives::{Announcer, Judge, take_verdicts};
+use super::lateness::LateSender;
 use super::receiving::Receiving;
-use super::replies::{Answer, Mail, Receipt, Replies};
+use super::replies::{Mail, Receipt};
 use super::segment::{Closed, Marks, Segment};
-use super::sending::{post, take_answers, take_receipts};
+use super::sending::{post, take_receipts};
 use super::verdict::{Arrival, Verdict};
 use crate::IdealNetwork;
 use crate::exchange::{Outbox, Parcel};
@@ -17,7 +18,7 @@ use crate::replay::{Plan, Step};
 use crate::scan::records::Records;
 use crate::scan::{Settings, Thread};
 use crate::source::ProcessId;
-use crate::store::{Batch, Store};
+use crate::store::{Batch, Log, Store};
 
 /// Neighbours in a list are in use on different threads, so they must not share a cache line.
 #[repr(align(128))]
@@ -34,7 +35,8 @@ pub(crate) struct Matcher {
     discards: bool,
     pub(super) parcels: Parcels,
     envelopes: Outbox<Envelope>,
-    replies: Replies,
+    receipts: Outbox<Receipt>,
+    late_senders: Log<LateSender>,
     announcer: Announcer,
     receiving: Receiving,
     judge: Judge,
@@ -46,7 +48,6 @@ pub(crate) struct Matcher {
 pub(super) struct Parcels {
     pub envelopes: Vec<Parcel<Envelope>>,
     pub arrivals: Vec<Parcel<Arrival>>,
-    pub answers: Vec<Parcel<Answer>>,
     pub receipts: Vec<Parcel<Receipt>>,
     pub verdicts: Vec<Parcel<Verdict>>,
 }
@@ -67,7 +68,8 @@ impl Matcher {
             discards,
             parcels: Parcels::default(),
             envelopes: Outbox::new(id, store),
-            replies: Replies::new(id, store),
+            receipts: Outbox::new(id, store),
+            late_senders: Log::new(store),
             announcer: Announcer::new(id, store),
             receiving: Receiving::new(store),
             judge: Judge::default(),
@@ -100,7 +102,8 @@ impl Matcher {
             done: from,
             is_received: false,
         };
-        let rules = self.plan.as_mut().map(|plan| plan.extend_to(to.calls));
+        let rules = self.plan.as_ref().map(|plan| plan.rules);
+        (self.plan.iter_mut()).for_each(|plan| plan.draft(&mut threads[0].records, &segment));
         let sends = |number, thread: &Thread| segment.range(number, thread, |marks| marks.sends);
         post(&mut self.envelopes, threads, sends, rules, true, settings);
         self.envelopes.take(&mut self.parcels.envelopes);
@@ -123,7 +126,8 @@ impl Matcher {
             (self.receiving.channels).add(address.from, records, &settings.store);
         }
         let mut mail = Mail {
-            replies: &mut self.replies,
+            receipts: &mut self.receipts,
+            late_senders: &mut self.late_senders,
             plan: self.plan.as_mut(),
             is_last,
             settings,
@@ -140,20 +144,20 @@ impl Matcher {
             self.receiving.return_leftovers(&mut mail);
         }
         self.park(threads, settings);
-        (self.replies).take(&mut self.parcels.answers, &mut self.parcels.receipts);
+        self.late_senders.park();
+        self.receipts.take(&mut self.parcels.receipts);
     }
 
     pub(super) fn take_answers(&mut self, threads: &mut [Thread], settings: &Settings) {
         let Parcels {
-            answers,
-            receipts,
-            verdicts,
-            ..
+            receipts, verdicts, ..
         } = &mut self.parcels;
-        self.unanswered -= count(receipts) + count(verdicts);
-        take_answers(threads, self.replies.take_own());
-        (answers.drain(..)).for_each(|parcel| take_answers(threads, parcel.records));
-        take_receipts(threads, receipts.drain(..), self.plan.as_mut());
+        self.late_senders.take_batch().consume(
+            #[inline(always)]
+            |late| late.attach(threads),
+        );
+        self.unanswered -= take_receipts(threads, receipts.drain(..), self.plan.as_mut());
+        self.unanswered -= count(verdicts);
         take_verdicts(threads, verdicts.drain(..), self.plan.as_mut(), settings);
     }
 

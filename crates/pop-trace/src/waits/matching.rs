@@ -46,7 +46,6 @@ impl Matching {
 
     /// Follows [`Matcher::answer`].
     pub fn deliver_answers(&mut self, exchange: &Exchange) -> Result<()> {
-        exchange.swap(&mut self.matchers, |it| &mut it.parcels.answers)?;
         exchange.swap(&mut self.matchers, |it| &mut it.parcels.receipts)?;
         exchange.swap(&mut self.matchers, |it| &mut it.parcels.verdicts)
     }

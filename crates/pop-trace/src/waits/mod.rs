@@ -32,7 +32,7 @@ use crate::scan::{NodeId, Process, Settings, Thread};
 use crate::source::Ticks;
 use crate::store::NONE;
 
-/// Marks a collective whose answer has not come yet.
+/// Marks a collective or a send whose answer has not come yet.
 const PENDING: u32 = NONE - 1;
 
 /// A call's part in a synchronisation. A call has at most one. Its wait may be zero.

@@ -2,14 +2,17 @@
 
 use std::ops::Range;
 
+use bytemuck::Zeroable;
+
 use super::channels::{Channels, Envelope};
 use super::in_time_order;
-use super::lateness::{Own, Receiver};
+use super::lateness::{LateReceiver, Own, Receiver};
 use super::replies::{Mail, Receipt};
 use super::segment::Segment;
 use crate::DiagnosticKind as Fault;
 use crate::exchange::Outbox;
 use crate::scan::Thread;
+use crate::scan::records::Receive;
 use crate::source::{LocationId, ProcessId};
 use crate::store::{NONE, Store};
 
@@ -94,14 +97,17 @@ impl Receiving {
                     own.count(receive, sent.bytes);
                     receiver.find_late_sender(&mut own, receive, sent, mail);
                     own.find_late_probe(receive, sent);
-                    own.find_late_receiver(receive, sent, mail);
+                    let late = own.find_late_receiver(receive, sent);
                     match is_in_order {
-                        true => mail.acknowledge(receive, sent),
-                        false => keep(&mut self.taken, receive.peer, sent),
+                        true => mail.acknowledge(receive, sent, late),
+                        false => keep(&mut self.taken, receive, sent, late, mail),
                     }
                 } else if mail.is_last || receive.peer == ProcessId::UNKNOWN.0 {
                     own.count(receive, receive.bytes);
                     own.ledger.faults.note(Fault::UnmatchedReceives);
+                    if is_in_order {
+                        mail.give_up(receive);
+                    }
                 } else {
                     return rest.start;
                 }
@@ -129,8 +135,9 @@ impl Receiving {
         let indices = records.in_posting_order(receives, &mail.settings.store);
         for index in indices.iter().filter(|&index| index != NONE) {
             let receive = records.receives.at(index);
-            if let Some(sent) = channels.take(receive) {
-                mail.acknowledge(receive, sent);
+            match channels.take(receive) {
+                Some(sent) => mail.acknowledge(receive, sent, LateReceiver::zeroed()),
+                None => mail.give_up(receive),
             }
         }
     }
@@ -138,19 +145,20 @@ impl Receiving {
     /// Tells the senders of all messages that nobody received.
     pub fn return_leftovers(&mut self, mail: &mut Mail) {
         for sent in std::mem::take(&mut self.channels).into_leftovers() {
-            let receipt = Receipt {
-                location: sent.location,
-                send: sent.send,
-                target: NONE,
-                is_rendezvous: 0,
-            };
             let sender = mail.settings.layout.process_of(LocationId(sent.location));
-            mail.replies.receipts.send(sender.0, receipt);
+            mail.receipts.send(sender.0, Receipt::unmatched(&sent));
         }
     }
 }
 
 #[inline(never)]
-fn keep(taken: &mut Outbox<Envelope>, sender: u32, sent: &Envelope) {
-    taken.send(sender, *sent);
+fn keep(
+    taken: &mut Outbox<Envelope>,
+    receive: &Receive,
+    sent: &Envelope,
+    late: LateReceiver,
+    mail: &mut Mail,
+) {
+    mail.tell_early(receive, sent, late);
+    taken.send(receive.peer, *sent);
 }

@@ -3,13 +3,14 @@
 use std::ops::Range;
 
 use super::channels::Envelope;
-use super::in_time_order;
-use super::replies::{Answer, Receipt};
+use super::replies::Receipt;
+use super::{PENDING, in_time_order};
 use crate::exchange::{Outbox, Parcel};
 use crate::replay::{EAGER_LIMIT, Plan};
 use crate::scan::records::{Call, Records, Send};
 use crate::scan::{LocalTree, MpiCall, Settings, Thread};
-use crate::store::{Batch, Log, NONE};
+use crate::source::Ticks;
+use crate::store::{Log, NONE};
 use crate::{DiagnosticKind as Fault, IdealNetwork};
 
 /// Posts a range of each thread's sends. With `notes_faults`, those to nobody count as unmatched.
@@ -78,7 +79,7 @@ fn envelope(
     let &Call {
         enter, leave, node, ..
     } = calls.at(send.call);
-    let (mut done_enter, mut done_leave, mut flags) = (0, 0, 0);
+    let (mut waits_from, mut done_leave, mut flags) = (Ticks::MAX, 0, 0);
     if send.done != NONE {
         let (kind, is_large) = (tree.mpi_call(node), send.bytes >= EAGER_LIMIT);
         if is_large || kind.is_synchronous() {
@@ -90,9 +91,9 @@ fn envelope(
             };
         }
         let done = calls.at(send.done);
-        (done_enter, done_leave) = (done.enter, done.leave);
+        done_leave = done.leave;
         if tree.mpi_call(done.node).waits_for_receivers() {
-            flags |= Envelope::CAN_WAIT;
+            waits_from = done.enter;
         }
     }
     Envelope {
@@ -100,7 +101,7 @@ fn envelope(
         bytes: send.bytes,
         enter,
         leave,
-        done_enter,
+        waits_from,
         done_leave,
         comm: send.comm,
         tag: send.tag,
@@ -112,31 +113,39 @@ fn envelope(
     }
 }
 
-pub(super) fn take_answers(threads: &mut [Thread], answers: Batch<Answer>) {
-    answers.consume(
-        #[inline(always)]
-        |answer| Thread::at(threads, answer.location).attach(answer.call, &answer.wait),
-    );
-}
-
+/// Returns how many sends have had their last.
 pub(super) fn take_receipts(
     threads: &mut [Thread],
     parcels: impl Iterator<Item = Parcel<Receipt>>,
     mut plan: Option<&mut Plan>,
-) {
+) -> u64 {
+    let mut answered = 0;
     for parcel in parcels {
+        answered += u64::from(parcel.records.len());
         parcel.records.consume(
             #[inline(always)]
             |receipt| {
                 let thread = Thread::at(threads, receipt.location);
                 let send = thread.records.sends.get_mut(receipt.send);
-                send.target = receipt.target;
-                if receipt.target == NONE {
-                    thread.ledger.faults.note(Fault::UnmatchedSends);
-                } else if let (Some(plan), 1) = (&mut plan, receipt.is_rendezvous) {
-                    plan.add_need(send.done);
+                match receipt.target {
+                    NONE => thread.ledger.faults.note(Fault::UnmatchedSends),
+                    PENDING => answered -= 1,
+                    target => {
+                        send.target = target;
+                        if let Some(plan) = &mut plan {
+                            plan.notify(send.call, send.peer, target);
+                            if receipt.is_rendezvous == 1 {
+                                plan.add_need(send.done);
+                            }
+                        }
+                    }
+                }
+                if receipt.late.ticks > 0 {
+                    let send = *send;
+                    receipt.late.attach(thread, &send, receipt.send);
                 }
             },
         );
     }
+    answered
 }

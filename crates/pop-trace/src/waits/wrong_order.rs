@@ -1,13 +1,12 @@
 //! Late senders that were needless: a message sent earlier was received later.
 
-use std::collections::VecDeque;
-
 use crate::report::{Ledger, Metric};
 use crate::scan::NodeId;
 use crate::source::Ticks;
 
 /// As in scout.
 const REMEMBERED: usize = 100;
+const SLACK: usize = 28;
 
 /// A wait for a late sender.
 #[derive(Clone, Copy, Debug, Default)]
@@ -22,8 +21,9 @@ pub(super) struct Instance {
 /// A location's latest late senders.
 #[derive(Debug, Default)]
 pub(super) struct Recent {
-    /// Each has a time that none up to it was sent after.
-    instances: VecDeque<(Instance, Ticks)>,
+    /// Each has a time that none up to it was sent after. All but the last `REMEMBERED` are
+    /// forgotten, and are dropped in bulk.
+    instances: Vec<(Instance, Ticks)>,
     /// That time of the last.
     latest: Ticks,
 }
@@ -31,11 +31,16 @@ pub(super) struct Recent {
 impl Recent {
     #[inline(always)]
     pub fn remember(&mut self, instance: &Instance) {
-        if self.instances.len() == REMEMBERED {
-            self.instances.pop_front();
+        if self.instances.len() == REMEMBERED + SLACK {
+            self.drop_forgotten();
         }
         self.latest = self.latest.max(instance.sent);
-        self.instances.push_back((*instance, self.latest));
+        self.instances.push((*instance, self.latest));
+    }
+
+    #[inline(never)]
+    fn drop_forgotten(&mut self) {
+        (self.instances).drain(..self.instances.len().saturating_sub(REMEMBERED));
     }
 
     /// Books those that were sent after a message which is received only now.
@@ -48,6 +53,7 @@ impl Recent {
 
     #[inline(never)]
     fn book_later(&mut self, sent: Ticks, sender: u32, ledger: &mut Ledger) {
+        self.drop_forgotten();
         let remembered = self.instances.iter().rev();
         let suspects = remembered.take_while(|it| it.1 > sent).count();
         let start = self.instances.len() - suspects;

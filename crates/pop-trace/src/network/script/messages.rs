@@ -171,7 +171,7 @@ fn protocol_of(sent: &Envelope, posted: u64) -> u32 {
         0
     } else if sent.has(Envelope::RENDEZVOUS) {
         Protocol::RENDEZVOUS
-    } else if sent.has(Envelope::CAN_WAIT) && sent.done_enter < posted {
+    } else if sent.waits_from < posted {
         Protocol::WAITED
     } else {
         0

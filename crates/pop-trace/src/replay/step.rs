@@ -1,0 +1,58 @@
+//! What a master does in the replay on an ideal network.
+
+use bytemuck::{Pod, Zeroable};
+use serde::{Deserialize, Serialize};
+
+use crate::scan::NodeId;
+use crate::source::Ticks;
+use crate::store::NONE;
+
+/// It first does its action, and then waits until enough others have told its call.
+#[derive(Clone, Copy, Debug, Pod, Zeroable, Serialize, Deserialize)]
+#[repr(C)]
+pub(crate) struct Step {
+    /// When, if the master had never waited.
+    pub(super) time: Ticks,
+    pub(super) call: u32,
+    pub(super) node: NodeId,
+    pub(super) needs: u32,
+    pub(super) action: Action,
+    pub(super) words: [u32; 2],
+}
+
+impl Step {
+    /// One that does not wait.
+    #[inline(always)]
+    pub(super) fn new(action: Action, time: Ticks, words: [u32; 2]) -> Self {
+        Self {
+            time,
+            call: NONE,
+            node: NONE,
+            needs: 0,
+            action,
+            words,
+        }
+    }
+}
+
+/// Any but those named is the code of a [`Rule`](super::Rule): come to a collective, which later
+/// tells the step's call. Its words are the communicator and the instance.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Pod, Zeroable, Serialize, Deserialize)]
+#[repr(transparent)]
+pub(super) struct Action(pub u32);
+
+impl Action {
+    pub const NOTHING: Self = Self(NONE);
+    /// Nothing either, as the call's actions have steps of their own. In a draft, the first word
+    /// says where their list starts.
+    pub const LISTED: Self = Self(NONE - 1);
+    /// Tell a process that its call need no longer wait for this one: process, call.
+    pub const NOTIFY: Self = Self(NONE - 2);
+    /// Stop if the measured time is past the horizon: the low and high half of the time to ask for.
+    pub const PACE: Self = Self(NONE - 3);
+
+    #[inline(always)]
+    pub fn is_idle(self) -> bool {
+        self >= Self::LISTED
+    }
+}
