@@ -48,15 +48,6 @@ pub(crate) const LOW_BYTES: [u64; 9] = {
     masks
 };
 
-/// The integer whose size byte is more than its field allows.
-#[inline(always)]
-fn oversized(size: u8) -> Decoded<u64> {
-    match size {
-        ALL_ONES => Ok(u64::MAX),
-        _ => Err(Fault::WideInteger),
-    }
-}
-
 #[inline(never)]
 fn fold(bytes: &[u8], big_endian: bool) -> u64 {
     let append = |value: u64, &byte: &u8| value << 8 | u64::from(byte);
@@ -170,17 +161,33 @@ impl<'a> Cursor<'a> {
         if let Some(&[size, ref word @ ..]) = self.ahead().first_chunk::<9>()
             && !self.big_endian
         {
-            if size > width {
+            // With a constant for a common size, the processor runs ahead to the next field without
+            // waiting for the size byte.
+            let (value, size) = if size == 1 {
+                (word[0].into(), 1)
+            } else if size == 0 {
+                (0, 0)
+            } else if size == 2 {
+                (u16::from_le_bytes([word[0], word[1]]).into(), 2)
+            } else if size <= width {
+                (
+                    u64::from_le_bytes(*word) & LOW_BYTES[usize::from(size)],
+                    usize::from(size),
+                )
+            } else if size == ALL_ONES {
                 rarely();
+                (u64::MAX, 0)
+            } else {
                 self.at += 1;
-                return oversized(size);
-            }
-            self.at += 1 + usize::from(size);
-            return Ok(u64::from_le_bytes(*word) & LOW_BYTES[usize::from(size)]);
+                return Err(Fault::WideInteger);
+            };
+            self.at += 1 + size;
+            return Ok(value);
         }
         match self.u8()? {
             size if size <= width => self.fixed(size.into()),
-            size => oversized(size),
+            ALL_ONES => Ok(u64::MAX),
+            _ => Err(Fault::WideInteger),
         }
     }
 

@@ -66,9 +66,14 @@ impl Costs {
 
     /// Adds a multiple of some nodes' ticks.
     #[inline(always)]
-    pub fn add_all(&mut self, account: Account, ticks: &[(NodeId, i64)], factor: f64) {
+    pub fn add_all(
+        &mut self,
+        account: Account,
+        ticks: impl Iterator<Item = (NodeId, i64)>,
+        factor: f64,
+    ) {
         let (sums, scale) = (&mut self.accounts[account.number()], factor * FRACTIONS);
-        for &(node, ticks) in ticks {
+        for (node, ticks) in ticks {
             add(sums, node, ticks as f64 * scale);
         }
     }

@@ -102,6 +102,8 @@ impl<'a> IdealReplay<'a> {
     }
 
     pub fn advance(&mut self, exchange: &Exchange) -> Result<()> {
+        // The masters take short turns, in which cache misses would not overlap.
+        (self.masters.iter_mut()).for_each(|master| master.steps.warm());
         let first = self.network.post.first;
         (exchange.run(std::slice::from_mut(self), first, |id| id, &mut ())).map(drop)
     }
@@ -325,8 +327,8 @@ impl Machine for IdealReplay<'_> {
                 return Standing::Done;
             };
             runnable.push(index);
-            match (step.action, step.words.map(u64::from)) {
-                (Action::PACE, [low, high]) => Standing::AtHorizon(high << 32 | low),
+            match step.action {
+                Action::PACE => Standing::AtHorizon(Step::join(step.words)),
                 _ => Standing::AtHorizon(0),
             }
         };

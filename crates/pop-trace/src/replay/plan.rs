@@ -1,6 +1,7 @@
-//! Drafts a step of the replay for each of a master's calls, which the matching then fills in.
+//! Notes by call what the matching finds, and makes the steps of a master's replay of that.
 
 use std::collections::VecDeque;
+use std::iter::zip;
 
 use bytemuck::{Pod, Zeroable};
 
@@ -8,6 +9,7 @@ use super::gathering::Rule;
 use super::step::{Action, Step};
 use crate::IdealNetwork;
 use crate::scan::records::{Attendance, Call, Kept, Records};
+use crate::source::Ticks;
 use crate::store::{Batch, Log, NONE, Store};
 use crate::waits::Segment;
 
@@ -20,18 +22,30 @@ const PACE: u32 = 1024;
 pub(crate) struct Plan {
     pub rules: IdealNetwork,
     /// By call.
-    drafts: Log<Step>,
+    drafts: Log<Draft>,
     /// The actions that their call's draft has no room for, as linked lists.
     extras: Log<Extra>,
-    /// For each open segment, how many of those there were when it was drafted.
+    /// For each open segment, how many of those there were when it began.
     earlier_extras: VecDeque<u32>,
     steps: Log<Step>,
 }
 
+/// The parts of a [`Step`] that its call's record does not have.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
-#[repr(C, packed(4))]
+#[repr(C)]
+struct Draft {
+    needs: u32,
+    action: Action,
+    words: [u32; 2],
+}
+
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
 struct Extra {
-    step: Step,
+    action: Action,
+    words: [u32; 2],
+    /// The call that its step names.
+    call: u32,
     next: u32,
 }
 
@@ -52,23 +66,17 @@ impl Plan {
     }
 
     /// Takes in a new segment, in which every receive is expected to find its send.
-    pub fn draft(&mut self, records: &mut Records, Segment { from, to, .. }: &Segment) {
+    pub fn begin(&mut self, records: &mut Records, Segment { from, to, .. }: &Segment) {
         self.earlier_extras.push_back(self.extras.len());
-        let mut first = from.calls;
-        while first < to.calls {
-            let calls = records.calls.piece(first..to.calls.min(first + PACE));
-            let drafts = calls
-                .iter()
-                .zip(first..first + calls.len() as u32)
-                .map(draft);
-            (self.drafts).append_with(calls.len(), |steps| steps.extend(drafts));
-            first += calls.len() as u32;
-        }
+        self.drafts.fill_up(Draft::EMPTY, to.calls);
         records.receives.for_each_in(
             from.receives..to.receives,
             #[inline(always)]
             |_, receive| self.add_need(receive.call),
         );
+        for Kept { ticks, call } in records.kept.range(from.kept..to.kept) {
+            self.add_action(call, Action::KEEP, Step::split(ticks), NONE);
+        }
     }
 
     #[inline(always)]
@@ -99,14 +107,17 @@ impl Plan {
         }
     }
 
-    /// `waiter` is the call that the action's step must name.
+    /// `named` is the call that the action's step must name.
     #[inline(always)]
-    fn add_action(&mut self, call: u32, action: Action, words: [u32; 2], waiter: u32) {
+    fn add_action(&mut self, call: u32, action: Action, words: [u32; 2], named: u32) {
         let draft = self.drafts.get_mut(call);
-        match draft.action == Action::NOTHING && waiter == call {
-            true => (draft.action, draft.words) = (action, words),
-            false => add_extra(draft, action, words, waiter, &mut self.extras),
+        if draft.action == Action::NOTHING && named == call {
+            return (draft.action, draft.words) = (action, words);
         }
+        if !draft.action.is_idle() {
+            draft.list(draft.action, draft.words, call, &mut self.extras);
+        }
+        draft.list(action, words, named, &mut self.extras);
     }
 
     pub fn park(&mut self) {
@@ -121,23 +132,13 @@ impl Plan {
 
     /// Appends the steps of the oldest open segment, which has all its answers.
     pub fn write_steps(&mut self, records: &mut Records, Segment { from, to, .. }: &Segment) {
-        // A call waits only once the time that it keeps has passed, but acts before.
-        for Kept { ticks, call } in records.kept.range(from.kept..to.kept) {
-            let draft = self.drafts.get_mut(call);
-            list_action(draft, &mut self.extras);
-            draft.time = draft.time.saturating_add(ticks);
-        }
         let mut first = from.calls;
         while first < to.calls {
             let drafts = self.drafts.piece(first..to.calls.min(first + PACE));
-            let end = first + drafts.len() as u32;
-            let [now, until] = [first, end - 1].map(|call| records.calls.at(call).enter);
-            let until = until.max(now);
-            let words = [until as u32, (until >> 32) as u32];
-            self.steps.push(Step::new(Action::PACE, now, words));
-            write_out(drafts, &mut self.extras, &mut self.steps);
-            self.drafts.discard_before(end);
-            first = end;
+            let calls = records.calls.piece(first..first + drafts.len() as u32);
+            write(first, calls, drafts, &mut self.extras, &mut self.steps);
+            first += calls.len() as u32;
+            self.drafts.discard_before(first);
         }
         self.earlier_extras.pop_front();
         let in_use = self.earlier_extras.front().copied();
@@ -145,53 +146,75 @@ impl Plan {
     }
 }
 
-#[inline(always)]
-fn draft((call, index): (&Call, u32)) -> Step {
-    Step {
-        call: index,
-        node: call.node,
-        ..Step::new(Action::NOTHING, call.work, [NONE; 2])
-    }
-}
+impl Draft {
+    const EMPTY: Self = Self {
+        needs: 0,
+        action: Action::NOTHING,
+        words: [NONE; 2],
+    };
 
-/// Moves a draft's own action, if it has one, to its list.
-fn list_action(draft: &mut Step, extras: &mut Log<Extra>) {
-    if !draft.action.is_idle() {
-        let (step, next) = (Step { needs: 0, ..*draft }, NONE);
-        (draft.action, draft.words[0]) = (Action::LISTED, extras.push(Extra { step, next }));
+    #[inline(never)]
+    fn list(&mut self, action: Action, words: [u32; 2], call: u32, extras: &mut Log<Extra>) {
+        let next = match std::mem::replace(&mut self.action, Action::LISTED) {
+            Action::LISTED => self.words[0],
+            _ => NONE,
+        };
+        self.words[0] = extras.push(Extra {
+            action,
+            words,
+            call,
+            next,
+        });
     }
 }
 
 #[inline(never)]
-fn add_extra(
-    draft: &mut Step,
-    action: Action,
-    words: [u32; 2],
-    call: u32,
+fn write(
+    first: u32,
+    calls: &[Call],
+    drafts: &[Draft],
     extras: &mut Log<Extra>,
+    steps: &mut Log<Step>,
 ) {
-    list_action(draft, extras);
-    let step = Step {
-        call,
-        ..Step::new(action, draft.time, words)
-    };
-    let next = draft.words[0];
-    (draft.action, draft.words[0]) = (Action::LISTED, extras.push(Extra { step, next }));
+    let (now, until) = (calls[0].enter, calls[calls.len() - 1].enter);
+    steps.push(Step::new(Action::PACE, now, Step::split(until.max(now))));
+    for (offset, (call, draft)) in zip(calls, drafts).enumerate() {
+        let time = match draft.action {
+            Action::NOTHING if draft.needs == 0 => continue,
+            Action::LISTED => write_list(draft.words[0], call.work, extras, steps),
+            _ => call.work,
+        };
+        steps.push_with(
+            #[inline(always)]
+            || Step {
+                time,
+                call: first + offset as u32,
+                node: call.node,
+                needs: draft.needs,
+                action: draft.action,
+                words: draft.words,
+            },
+        );
+    }
 }
 
-/// Copies drafts, each after the steps of its list.
-fn write_out(drafts: &[Step], extras: &mut Log<Extra>, steps: &mut Log<Step>) {
-    let mut written = 0;
-    for (index, draft) in drafts.iter().enumerate() {
-        if draft.action == Action::LISTED {
-            steps.extend(&drafts[std::mem::replace(&mut written, index)..index]);
-            let mut next = draft.words[0];
-            while next != NONE {
-                let extra = extras.get(next);
-                steps.push(extra.step);
-                next = extra.next;
+/// Returns when the call begins to wait, which is only once the time that it keeps has passed.
+#[cold]
+#[inline(never)]
+fn write_list(mut next: u32, time: Ticks, extras: &mut Log<Extra>, steps: &mut Log<Step>) -> Ticks {
+    let mut kept = 0;
+    while next != NONE {
+        let extra = extras.get(next);
+        match extra.action {
+            Action::KEEP => kept += Step::join(extra.words),
+            action => {
+                steps.push(Step {
+                    call: extra.call,
+                    ..Step::new(action, time, extra.words)
+                });
             }
         }
+        next = extra.next;
     }
-    steps.extend(&drafts[written..]);
+    time.saturating_add(kept)
 }

@@ -33,6 +33,15 @@ impl Step {
             words,
         }
     }
+
+    /// A time as two words.
+    pub(super) fn split(time: Ticks) -> [u32; 2] {
+        [time as u32, (time >> 32) as u32]
+    }
+
+    pub(super) fn join([low, high]: [u32; 2]) -> Ticks {
+        u64::from(high) << 32 | u64::from(low)
+    }
 }
 
 /// Any but those named is the code of a [`Rule`](super::Rule): come to a collective, which later
@@ -48,8 +57,10 @@ impl Action {
     pub const LISTED: Self = Self(NONE - 1);
     /// Tell a process that its call need no longer wait for this one: process, call.
     pub const NOTIFY: Self = Self(NONE - 2);
-    /// Stop if the measured time is past the horizon: the low and high half of the time to ask for.
+    /// Stop if the measured time is past the horizon: the time to ask for.
     pub const PACE: Self = Self(NONE - 3);
+    /// Only in a list: the time in the call that is not MPI's.
+    pub const KEEP: Self = Self(NONE - 4);
 
     #[inline(always)]
     pub fn is_idle(self) -> bool {

@@ -77,7 +77,6 @@ impl Rounds<'_, '_> {
                     .map(|it| &mut it.1.scanner.thread)
                     .collect();
                 self.answer(&mut threads, settings)?;
-                self.blame(&mut threads, settings)?;
             }
             Ok(())
         })?;
@@ -88,7 +87,7 @@ impl Rounds<'_, '_> {
         Ok(())
     }
 
-    /// Each master reads on and sends its mail. Without root causes it first closes what it can.
+    /// Each master closes what it can, reads on, and sends its mail.
     fn read_and_send<'s, M: Send, O: Observer>(
         &mut self,
         masters: &mut [M],
@@ -96,11 +95,15 @@ impl Rounds<'_, '_> {
         settings: &Settings,
         read: impl Fn(&mut M, &mut Observed<'s, O>) -> Result<()> + Sync,
     ) -> Result<()> {
-        let (closes, mut followed) = (self.causes.is_none(), Ok(()));
+        let (blamers, chronicle) = match &mut self.causes {
+            Some(causes) => (&mut causes.blamers[..], Some(&mut causes.chronicle)),
+            None => Default::default(),
+        };
+        let mut followed = Ok(());
         // The root causes or else the replay go through all processes in turns, a round behind.
         let follow = || {
-            followed = match (&mut self.causes, &mut self.replay) {
-                (Some(causes), _) => causes.chronicle.advance(self.exchange),
+            followed = match (chronicle, &mut self.replay) {
+                (Some(chronicle), _) => chronicle.advance(self.exchange),
                 (None, Some(replay)) => replay.advance(self.exchange),
                 (None, None) => Ok(()),
             };
@@ -110,73 +113,64 @@ impl Rounds<'_, '_> {
             zip(masters, sinks),
             zip(&mut self.matching.matchers, &mut results),
         );
-        crew::for_each(each, follow, |((master, (_, sink)), (matcher, result))| {
-            if closes {
+        let each = each_with_any(each, blamers);
+        crew::for_each(
+            each,
+            follow,
+            |(((master, (_, sink)), (matcher, result)), blamer)| {
                 matcher.close(from_mut(&mut sink.scanner.thread), false, settings);
-            }
-            *result = read(master, sink).and_then(|()| settings.store.check());
-            if result.is_ok() {
-                matcher.send(from_mut(&mut sink.scanner.thread), settings);
-            }
-        });
+                if let Some(blamer) = blamer {
+                    blamer.follow(&mut sink.scanner.thread, matcher.closed(), settings.layout);
+                }
+                match read(master, sink).and_then(|()| settings.store.check()) {
+                    Ok(()) => matcher.send(from_mut(&mut sink.scanner.thread), settings),
+                    failure => *result = failure,
+                }
+            },
+        );
         (self.exchange).agree(followed.and(results.into_iter().collect::<Result<()>>()))?;
-        self.pass_on_steps(&settings.store);
+        if let Some(replay) = &mut self.replay {
+            let steps = self.matching.matchers.iter_mut().map(|it| it.take_steps());
+            replay.add_steps(steps, &settings.store);
+        }
         self.matching.deliver_sent(self.exchange)
     }
 
-    fn pass_on_steps(&mut self, store: &Store) {
-        if let Some(replay) = &mut self.replay {
-            replay.add_steps(
-                self.matching.matchers.iter_mut().map(|it| it.take_steps()),
-                store,
-            );
-        }
-    }
-
-    /// Each master answers its mail. The replay comes here if the root causes have taken its turn.
+    /// Each master writes its history as far as that is known, and answers its mail. The replay
+    /// comes here if the root causes have taken its turn.
     fn answer(&mut self, masters: &mut [&mut Thread], settings: &Settings) -> Result<()> {
-        let mut followed = Ok(());
+        let (mut followed, has_causes) = (Ok(()), self.causes.is_some());
         let follow = || {
-            if let (Some(_), Some(replay)) = (&self.causes, &mut self.replay) {
+            if has_causes && let Some(replay) = &mut self.replay {
                 followed = replay.advance(self.exchange);
             }
         };
-        let each = zip(masters, &mut self.matching.matchers);
-        crew::for_each(each, follow, |(master, matcher)| {
-            matcher.answer(from_mut(master), false, settings)
+        let scribes = match &mut self.causes {
+            Some(causes) => causes.deliver_blames(self.exchange)?,
+            None => Vec::new(),
+        };
+        let each = each_with_any(zip(&mut *masters, &mut self.matching.matchers), scribes);
+        crew::for_each(each, follow, |((master, matcher), scribe)| {
+            if let Some(scribe) = scribe {
+                scribe.write(&mut master.records);
+            }
+            matcher.answer(from_mut(master), false, settings);
         });
         followed?;
+        if let Some(causes) = &mut self.causes {
+            causes.find_divide(masters.iter().map(|master| &master.tree), self.exchange)?;
+        }
         self.matching.deliver_answers(self.exchange)
     }
+}
 
-    /// For the root causes, each master closes what it can and sends its blames, and then writes its
-    /// history as far as that is known. Little is then left of the round.
-    fn blame(&mut self, masters: &mut [&mut Thread], settings: &Settings) -> Result<()> {
-        let Some(causes) = &mut self.causes else {
-            return Ok(());
-        };
-        let each = zip(
-            &mut *masters,
-            zip(&mut self.matching.matchers, &mut causes.blamers),
-        );
-        crew::for_each(
-            each,
-            || {},
-            |(master, (matcher, blamer))| {
-                matcher.close(from_mut(master), false, settings);
-                blamer.follow(master, matcher.closed(), settings.layout);
-            },
-        );
-        let each = zip(&mut *masters, causes.deliver_blames(self.exchange)?);
-        crew::for_each(
-            each,
-            || {},
-            |(master, scribe)| scribe.write(&mut master.records),
-        );
-        causes.find_divide(masters.iter().map(|master| &master.tree), self.exchange)?;
-        self.pass_on_steps(&settings.store);
-        Ok(())
-    }
+/// Like `zip`, where there may be no companions.
+fn each_with_any<T, C>(
+    items: impl ExactSizeIterator<Item = T>,
+    companions: impl IntoIterator<Item = C>,
+) -> impl ExactSizeIterator<Item = (T, Option<C>)> {
+    let mut companions = companions.into_iter();
+    items.map(move |item| (item, companions.next()))
 }
 
 /// Masters beyond this time sit out the next round, or their mail would pile up. It is a stride

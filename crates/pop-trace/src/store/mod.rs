@@ -9,7 +9,7 @@ mod small_map;
 mod spill;
 
 use std::io;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 pub(crate) use batch::Batch;
@@ -37,6 +37,7 @@ struct Shared {
     file: SpillFile,
     /// Logs cannot fail on each access and stay fast, so the first failure waits here.
     failure: Mutex<Option<io::Error>>,
+    has_failed: AtomicBool,
 }
 
 impl Store {
@@ -46,6 +47,7 @@ impl Store {
             resident: AtomicU64::new(0),
             file: SpillFile::default(),
             failure: Mutex::new(None),
+            has_failed: AtomicBool::new(false),
         }))
     }
 
@@ -56,7 +58,8 @@ impl Store {
 
     /// Fails if a log could not be written or read. Each step of an analysis ends with this.
     pub fn check(&self) -> Result<()> {
-        match locked(&self.0.failure).take() {
+        let has_failed = self.0.has_failed.load(Ordering::Acquire);
+        match has_failed.then(|| locked(&self.0.failure).take()).flatten() {
             Some(source) => Err(Cause::Spill {
                 folder: std::env::temp_dir(),
                 source,
@@ -68,6 +71,7 @@ impl Store {
 
     fn fail(&self, error: io::Error) {
         locked(&self.0.failure).get_or_insert(error);
+        self.0.has_failed.store(true, Ordering::Release);
     }
 
     fn charge(&self, bytes: usize) {

@@ -157,6 +157,11 @@ impl<T: Pod> Queue<T> {
         &self.page[self.at..]
     }
 
+    /// Brings those into the cache.
+    pub fn warm(&mut self) {
+        warm(self.at_hand());
+    }
+
     /// Drops some of those.
     #[inline(always)]
     pub fn skip_at_hand(&mut self, count: usize) {

@@ -209,6 +209,7 @@ fn judge_bench(
     logs
 }
 
+#[inline(never)]
 pub(super) fn take_verdicts(
     threads: &mut [Thread],
     parcels: impl Iterator<Item = Parcel<Verdict>>,

@@ -45,9 +45,18 @@ pub(super) struct LateReceiver {
     causer: [u32; 2],
 }
 
+/// Gives the calls their waits, and empties the list.
+#[inline(never)]
+pub(super) fn take_late_senders(threads: &mut [Thread], list: &mut Log<LateSender>) {
+    list.drain(
+        #[inline(always)]
+        |late| late.attach(threads),
+    );
+}
+
 impl LateSender {
     #[inline(always)]
-    pub fn attach(&self, threads: &mut [Thread]) {
+    fn attach(&self, threads: &mut [Thread]) {
         let thread = Thread::at(threads, self.location);
         let leave = thread.records.calls.at(self.call).leave;
         let wait = Wait {

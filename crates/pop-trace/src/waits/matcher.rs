@@ -6,7 +6,7 @@ use bytemuck::Pod;
 
 use super::channels::Envelope;
 use super::collectives::{Announcer, Judge, take_verdicts};
-use super::lateness::LateSender;
+use super::lateness::{LateSender, take_late_senders};
 use super::receiving::Receiving;
 use super::replies::{Mail, Receipt};
 use super::segment::{Closed, Marks, Segment};
@@ -103,7 +103,7 @@ impl Matcher {
             is_received: false,
         };
         let rules = self.plan.as_ref().map(|plan| plan.rules);
-        (self.plan.iter_mut()).for_each(|plan| plan.draft(&mut threads[0].records, &segment));
+        (self.plan.iter_mut()).for_each(|plan| plan.begin(&mut threads[0].records, &segment));
         let sends = |number, thread: &Thread| segment.range(number, thread, |marks| marks.sends);
         post(&mut self.envelopes, threads, sends, rules, true, settings);
         self.envelopes.take(&mut self.parcels.envelopes);
@@ -152,10 +152,7 @@ impl Matcher {
         let Parcels {
             receipts, verdicts, ..
         } = &mut self.parcels;
-        self.late_senders.take_batch().consume(
-            #[inline(always)]
-            |late| late.attach(threads),
-        );
+        take_late_senders(threads, &mut self.late_senders);
         self.unanswered -= take_receipts(threads, receipts.drain(..), self.plan.as_mut());
         self.unanswered -= count(verdicts);
         take_verdicts(threads, verdicts.drain(..), self.plan.as_mut(), settings);

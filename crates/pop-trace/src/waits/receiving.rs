@@ -97,10 +97,11 @@ impl Receiving {
                     own.count(receive, sent.bytes);
                     receiver.find_late_sender(&mut own, receive, sent, mail);
                     own.find_late_probe(receive, sent);
-                    let late = own.find_late_receiver(receive, sent);
                     match is_in_order {
-                        true => mail.acknowledge(receive, sent, late),
-                        false => keep(&mut self.taken, receive, sent, late, mail),
+                        true => {
+                            mail.acknowledge(receive, sent, own.find_late_receiver(receive, sent))
+                        }
+                        false => keep(&mut self.taken, receive, sent, &mut own, mail),
                     }
                 } else if mail.is_last || receive.peer == ProcessId::UNKNOWN.0 {
                     own.count(receive, receive.bytes);
@@ -156,9 +157,9 @@ fn keep(
     taken: &mut Outbox<Envelope>,
     receive: &Receive,
     sent: &Envelope,
-    late: LateReceiver,
+    own: &mut Own,
     mail: &mut Mail,
 ) {
-    mail.tell_early(receive, sent, late);
+    mail.tell_early(receive, sent, own.find_late_receiver(receive, sent));
     taken.send(receive.peer, *sent);
 }

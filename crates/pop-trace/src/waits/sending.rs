@@ -114,6 +114,7 @@ fn envelope(
 }
 
 /// Returns how many sends have had their last.
+#[inline(never)]
 pub(super) fn take_receipts(
     threads: &mut [Thread],
     parcels: impl Iterator<Item = Parcel<Receipt>>,

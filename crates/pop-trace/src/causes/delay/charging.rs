@@ -156,11 +156,19 @@ impl Thread<'_> {
             (self.history.lists.range(point.list..point.list + members))
                 .for_each(|it| starts.push(it));
         }
+        // By their places they are mostly in order already, which saves the sorting.
         order.clear();
-        order.extend(due.map(|(id, claim)| {
-            let since = place_of(claim.process).map_or(point.since, |place| starts[place]);
-            (u64::from(since) << 32 | u64::from(claim.waiter), id)
-        }));
+        order.resize(members as usize, (0, NONE));
+        for (id, claim) in due {
+            let place = place_of(claim.process);
+            let since = place.map_or(point.since, |place| starts[place]);
+            let entry = (u64::from(since) << 32 | u64::from(claim.waiter), id);
+            match place.map(|place| &mut order[place]) {
+                Some(free @ (_, NONE)) => *free = entry,
+                _ => order.push(entry),
+            }
+        }
+        order.retain(|it| it.1 != NONE);
         order.sort_unstable_by_key(|it| it.0);
         place_of(self.history.process.0).map(|own| starts.swap_remove(own));
         starts.sort_unstable();
@@ -208,7 +216,7 @@ fn book(
     }
     for &(kind, cost) in &claim.inherited {
         let (kind, factor) = (usize::from(kind), cost / whole as f64);
-        costs.add_all(Account::LongTerm(kind), more, factor);
+        costs.add_all(Account::LongTerm(kind), more.clone(), factor);
         handed_on[kind] += factor;
     }
     let most = if is_message { whole } else { i64::MAX };

@@ -3,11 +3,11 @@
 use crate::scan::NodeId;
 use crate::scan::records::Stretch;
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug)]
 struct Share {
     own: i64,
-    /// The waiter's ticks; zero between comparisons.
-    theirs: i64,
+    /// How much of that the latest waiter lacked.
+    more: i64,
     node: NodeId,
     path: u32,
 }
@@ -15,110 +15,96 @@ struct Share {
 /// The causer's work in one interval, to be compared with that of its waiters.
 #[derive(Debug, Default)]
 pub(super) struct Excess {
-    /// The first takes the waiters' work in all other call paths.
     shares: Vec<Share>,
-    /// By call path of the trace: its place in `shares`.
+    /// By call path of the trace: its place in `shares`, which counts only if the share there agrees.
     places: Vec<u32>,
-    more: Vec<(NodeId, i64)>,
+    /// Likewise: the waiter's ticks. Between comparisons, those of the shares are zero, and the
+    /// others mean nothing.
+    theirs: Vec<i64>,
 }
 
 impl Excess {
     /// Makes room for this many call paths.
     pub fn prepare(&mut self, paths: usize) {
         self.places.resize(paths.max(self.places.len()), 0);
-        self.shares
-            .resize(self.shares.len().max(1), Share::default());
+        self.theirs.resize(self.places.len(), 0);
     }
 
     /// Replaces the causer's work by some stretches and one more.
     #[inline(never)]
     pub fn load(&mut self, stretches: &[Stretch], trim: (NodeId, i64), paths: &[u32]) {
         let (shares, places) = (&mut self.shares, &mut self.places[..]);
-        (shares[1..].iter()).for_each(|share| places[share.path as usize] = 0);
-        shares.truncate(1);
-        let mut add = |(node, ticks): (NodeId, i64)| {
+        let theirs = &mut self.theirs[..places.len()];
+        shares.clear();
+        let mut add = |(node, own): (NodeId, i64)| {
             let Some(&path) = paths.get(node as usize) else {
                 return;
             };
-            match places.get_mut(path as usize) {
-                Some(place @ 0) => {
-                    *place = shares.len() as u32;
+            let Some(place) = places.get_mut(path as usize) else {
+                return;
+            };
+            match shares.get_mut(*place as usize) {
+                Some(share) if share.path == path => share.own = share.own.wrapping_add(own),
+                _ => {
+                    (*place, theirs[path as usize]) = (shares.len() as u32, 0);
                     shares.push(Share {
-                        own: ticks,
-                        theirs: 0,
+                        own,
+                        more: 0,
                         node,
                         path,
                     });
                 }
-                Some(&mut place) => {
-                    let own = &mut shares[place as usize].own;
-                    *own = own.wrapping_add(ticks);
-                }
-                None => {}
             }
         };
         stretches.iter().for_each(|it| add((it.node, it.ticks)));
         add(trim);
-        if self.more.len() < shares.len() {
-            self.more.resize(shares.len(), (0, 0));
-        }
     }
 
     /// Takes a waiter's work, given likewise.
     #[inline(always)]
     pub fn set_against(&mut self, stretches: &[Stretch], trim: (NodeId, i64), paths: &[u32]) {
-        set_against(&mut self.shares, &self.places, stretches, paths, &trim);
+        set_against(&mut self.theirs, stretches, paths);
+        if let Some(&path) = paths.get(trim.0 as usize) {
+            add_theirs(&mut self.theirs, path, trim.1);
+        }
     }
 
     /// Takes a waiter's work by call path.
     #[cold]
     pub fn set_against_paths(&mut self, work: &[(u32, i64)]) {
-        (work.iter())
-            .for_each(|&(path, ticks)| add_theirs(&mut self.shares, &self.places, path, ticks));
+        (work.iter()).for_each(|&(path, ticks)| add_theirs(&mut self.theirs, path, ticks));
     }
 
-    /// The nodes in which the causer did more than that waiter, and the sum.
+    /// What the causer did more than that waiter, and the sum. Where it did no more is anybody's
+    /// guess, so those are not left out.
     #[inline(always)]
-    pub fn take(&mut self) -> (&[(NodeId, i64)], i64) {
-        let (count, sum) = compare(&mut self.shares[1..], &mut self.more);
-        (&self.more[..count], sum)
+    pub fn take(&mut self) -> (impl Iterator<Item = (NodeId, i64)> + Clone, i64) {
+        let sum = compare(&mut self.shares, &mut self.theirs);
+        (self.shares.iter().map(|it| (it.node, it.more)), sum)
     }
 }
 
 #[inline(never)]
-fn set_against(
-    shares: &mut [Share],
-    places: &[u32],
-    stretches: &[Stretch],
-    paths: &[u32],
-    trim: &(NodeId, i64),
-) {
+fn set_against(theirs: &mut [i64], stretches: &[Stretch], paths: &[u32]) {
     for stretch in stretches {
-        add_theirs(shares, places, paths[stretch.node as usize], stretch.ticks);
-    }
-    if let Some(&path) = paths.get(trim.0 as usize) {
-        add_theirs(shares, places, path, trim.1);
+        add_theirs(theirs, paths[stretch.node as usize], stretch.ticks);
     }
 }
 
 #[inline(always)]
-fn add_theirs(shares: &mut [Share], places: &[u32], path: u32, ticks: i64) {
-    if let Some(&place) = places.get(path as usize) {
-        let theirs = &mut shares[place as usize].theirs;
-        *theirs = theirs.wrapping_add(ticks);
+fn add_theirs(theirs: &mut [i64], path: u32, ticks: i64) {
+    if let Some(sum) = theirs.get_mut(path as usize) {
+        *sum = sum.wrapping_add(ticks);
     }
 }
 
-/// Without a branch, as who did more is anybody's guess.
 #[inline(never)]
-fn compare(shares: &mut [Share], more: &mut [(NodeId, i64)]) -> (usize, i64) {
-    let (mut sum, mut count) = (0_i64, 0);
+fn compare(shares: &mut [Share], theirs: &mut [i64]) -> i64 {
+    let mut sum = 0_i64;
     for share in shares {
-        let theirs = std::mem::take(&mut share.theirs).max(0);
-        let ticks = share.own.max(theirs) - theirs;
-        more[count] = (share.node, ticks);
-        count += usize::from(ticks > 0);
-        sum = sum.wrapping_add(ticks);
+        let theirs = std::mem::take(&mut theirs[share.path as usize]).max(0);
+        share.more = share.own.max(theirs) - theirs;
+        sum = sum.wrapping_add(share.more);
     }
-    (count, sum)
+    sum
 }

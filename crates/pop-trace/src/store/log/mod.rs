@@ -59,9 +59,26 @@ impl<T: Pod> Log<T> {
             return full.into();
         }
         let (len, capacity) = (self.tail.len(), self.tail.capacity());
-        let next = capacity.min(len + len / 4 + 8);
+        // The budget's counter is shared by all threads, so small changes are not worth it.
+        let next = match capacity > len + len / 2 + 16 {
+            true => len + len / 4 + 8,
+            false => capacity,
+        };
         self.store.refund((capacity - next) * size_of::<T>());
         Batch::Loose(std::mem::replace(&mut self.tail, Vec::with_capacity(next)))
+    }
+
+    /// Visits and drops all records. The log then expects about as many again, and soon.
+    #[inline(always)]
+    pub fn drain(&mut self, mut visit: impl FnMut(&T)) {
+        if self.tail_start > 0 {
+            return self.take_batch().consume(visit);
+        }
+        for record in &self.tail {
+            visit(record);
+        }
+        self.tail.clear();
+        self.roll();
     }
 
     /// Says that old records will be discarded as new ones come. As long as they are, the rest
@@ -107,23 +124,6 @@ impl<T: Pod> Log<T> {
             self.tail.push(record());
         }
         self.len() - 1
-    }
-
-    /// Lets `append` push at most so many records to a list that has room for them.
-    pub fn append_with(&mut self, most: usize, append: impl FnOnce(&mut Vec<T>)) {
-        let needed = self.tail.len() + most;
-        if self.is_rolling
-            && (self.tail.capacity() + 1..LONGEST_TAIL).contains(&needed)
-            && self.pages.is_empty()
-        {
-            self.grow_tail(needed + needed / 4);
-        }
-        if needed <= self.tail.capacity() {
-            return append(&mut self.tail);
-        }
-        let mut records = Vec::with_capacity(most);
-        append(&mut records);
-        self.extend(&records);
     }
 
     pub fn extend(&mut self, mut records: &[T]) {
@@ -186,16 +186,6 @@ impl<T: Pod> Log<T> {
             true => &self.tail[start as usize..end as usize],
             false => self.piece_of_page(range),
         }
-    }
-
-    /// A whole range, which is copied to `spare` unless it is one piece.
-    pub fn whole<'a>(&'a mut self, range: Range<u32>, spare: &'a mut Vec<T>) -> &'a [T] {
-        if self.is_one_piece(&range) {
-            return self.piece(range);
-        }
-        spare.clear();
-        self.for_each_in(range, |_, record| spare.push(*record));
-        spare
     }
 
     /// Whether [`piece`](Self::piece) gives the whole range.
