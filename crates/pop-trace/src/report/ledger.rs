@@ -6,6 +6,7 @@ use super::Metric;
 use crate::diagnostics::Faults;
 use crate::scan::NodeId;
 use crate::source::{CounterMode, CounterType, LocationId};
+use crate::store::lengthen;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Ledger {
@@ -80,7 +81,7 @@ impl Ledger {
             self.columns.resize(metric as usize + 1, Vec::new());
         }
         let column = &mut self.columns[metric as usize];
-        column.resize(node as usize + 1, 0);
+        lengthen(column, node as usize + 1);
         &mut column[node as usize]
     }
 }

@@ -91,7 +91,10 @@ impl Thread {
     /// The one among a process's threads that is at `location`.
     #[inline]
     pub fn at(threads: &mut [Self], location: u32) -> &mut Self {
-        &mut threads[(location - threads[0].ledger.location.0) as usize]
+        match threads {
+            [only] => only,
+            _ => &mut threads[(location - threads[0].ledger.location.0) as usize],
+        }
     }
 }
 

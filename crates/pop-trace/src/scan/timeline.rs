@@ -3,7 +3,7 @@
 use super::NodeId;
 use super::records::{Records, Stretch};
 use crate::source::Ticks;
-use crate::store::NONE;
+use crate::store::{NONE, lengthen};
 
 /// Sums time by call path until the next cut, in the thread's records.
 #[derive(Debug, Default)]
@@ -50,8 +50,8 @@ impl Timeline {
 
     #[cold]
     fn add_node(&mut self, node: NodeId, end: u32) {
-        self.ends.resize(node as usize, 0);
-        self.ends.push(end);
+        lengthen(&mut self.ends, node as usize + 1);
+        self.ends[node as usize] = end;
     }
 
     /// Leaves out the time up to the next enter or leave: a fork's gap is known only later.

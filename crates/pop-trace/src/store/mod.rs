@@ -2,6 +2,7 @@
 
 mod batch;
 mod budget;
+mod lines;
 mod log;
 mod pending;
 mod reading;
@@ -14,6 +15,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 pub(crate) use batch::Batch;
 pub(crate) use budget::default_memory;
+pub(crate) use lines::lengthen;
 pub(crate) use log::Log;
 pub(crate) use pending::Pending;
 pub(crate) use reading::{Queue, Reader};
