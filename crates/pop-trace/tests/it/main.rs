@@ -8,6 +8,7 @@ mod lanes;
 mod odd_programs;
 mod programs;
 mod properties;
+mod replay;
 mod same_bytes;
 mod scout;
 mod study;

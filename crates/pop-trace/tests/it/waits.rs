@@ -71,6 +71,37 @@ fn scout_pairs_receives_as_they_complete_and_the_replay_as_they_were_posted() {
 }
 
 #[test]
+fn a_send_waits_for_its_receiver_also_where_receives_overtake_each_other() {
+    let mut trace = TraceBuilder::new(2);
+    trace.rank(0).send(10, 35, 1, 0, 8).send(36, 37, 1, 1, 8);
+    let mut receiver = trace.rank(1);
+    receiver.irecv(30, 30, 0, 0, 8, 1).irecv(31, 31, 0, 1, 8, 2);
+    receiver.wait(40, 41, &[2]).wait(42, 43, &[1]);
+    let found = Found::new(trace);
+    assert_eq!(found.by_rank("mpi_latereceiver", ""), [30.0 - 10.0, 0.0]);
+    assert_eq!(found.faults(), []);
+}
+
+#[test]
+fn only_the_last_hundred_late_senders_can_be_in_the_wrong_order() {
+    for late_senders in [99_u32, 100, 101, 120, 300] {
+        let mut trace = TraceBuilder::new(3);
+        let end = 10 * u64::from(late_senders);
+        for start in (0..end).step_by(10) {
+            trace.rank(0).recv(start, start + 5, 1, 0, 8);
+            trace.rank(1).send(start + 3, start + 4, 0, 0, 8);
+        }
+        // Sent before all of them, and received after.
+        trace.rank(2).send(0, 1, 0, 0, 8);
+        trace.rank(0).recv(end, end + 1, 2, 0, 8);
+        assert_eq!(
+            Found::new(trace).by_rank("mpi_lswo_different", "")[0],
+            3.0 * f64::from(late_senders.min(100))
+        );
+    }
+}
+
+#[test]
 fn a_cancelled_send_is_not_matched() {
     let mut trace = TraceBuilder::new(2);
     trace.rank(0).isend(0, 1, 1, 0, 8, 7).enter(2, "MPI_Wait");
