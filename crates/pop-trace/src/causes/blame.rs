@@ -70,10 +70,12 @@ impl Blames {
     /// Puts a list into `blames`, in an order that does not depend on how they came.
     #[inline(always)]
     pub fn list(&mut self, mut next: u32, blames: &mut Vec<Blame>) {
-        while next != NONE {
+        // Links only go back, so even a page that could not be read makes no circle.
+        let mut previous = NONE;
+        while next < previous {
             let link = self.links.get(next);
             blames.push(link.blame);
-            next = link.next;
+            (previous, next) = (next, link.next);
         }
         if blames.len() > 1 {
             blames.sort_unstable_by_key(|blame| (blame.waiter, blame.waiter_call));

@@ -202,8 +202,9 @@ fn write(
 #[cold]
 #[inline(never)]
 fn write_list(mut next: u32, time: Ticks, extras: &mut Log<Extra>, steps: &mut Log<Step>) -> Ticks {
-    let mut kept = 0;
-    while next != NONE {
+    // Links only go back, so even a page that could not be read makes no circle.
+    let (mut kept, mut previous) = (0, NONE);
+    while next < previous {
         let extra = extras.get(next);
         match extra.action {
             Action::KEEP => kept += Step::join(extra.words),
@@ -214,7 +215,7 @@ fn write_list(mut next: u32, time: Ticks, extras: &mut Log<Extra>, steps: &mut L
                 });
             }
         }
-        next = extra.next;
+        (previous, next) = (next, extra.next);
     }
     time.saturating_add(kept)
 }

@@ -17,8 +17,8 @@ use crate::waits::Matching;
 
 /// Calls per round over all masters, and the least for each. Fewer would not be worth the wait for
 /// all threads at the end of a round.
-const CALLS: u64 = 1 << 14;
-const LEAST_CALLS: u64 = 256;
+const CALLS: u64 = 64 * LEAST_CALLS;
+const LEAST_CALLS: u64 = 192;
 /// The memory that a call takes while its round and the next few last.
 const CALL_BYTES: u64 = 1024;
 

@@ -107,4 +107,11 @@ fn keys_that_share_a_slot_stay_apart() {
     let removed = [17, 17, 33, 33].map(|key| pending.remove(key).copied());
     assert_eq!(removed, [Some('b'), None, Some('c'), None]);
     assert!(pending.is_empty());
+    (*pending.place(2), *pending.place(18), *pending.place(2)) = ('a', 'b', 'c');
+    assert_eq!(pending.remove(2), Some(&'c'));
+    *pending.place(18) = 'd';
+    assert_eq!(
+        [18, 18].map(|key| pending.remove(key).copied()),
+        [Some('d'), None]
+    );
 }

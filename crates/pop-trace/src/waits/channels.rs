@@ -21,7 +21,7 @@ pub(crate) struct Envelope {
     /// The call that starts it.
     pub enter: Ticks,
     pub leave: Ticks,
-    /// The call that completes it. It begins never if it cannot suffer a late receiver.
+    /// The call that completes it. The start is the highest time if it cannot wait for a receiver.
     pub waits_from: Ticks,
     pub done_leave: Ticks,
     pub comm: u32,
