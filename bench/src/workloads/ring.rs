@@ -114,7 +114,10 @@ impl Ring {
             );
         }
         let end = begins[self.iterations as usize] + LATENCY;
-        let archive = ArchiveWriter::create(anchor, Anchor::default())?;
+        // Larger chunks than these would slow the baseline down, for each location.
+        let mut settings = Anchor::default();
+        settings.definition_chunk_bytes = (16 * self.ranks * self.threads).max(256 << 10);
+        let archive = ArchiveWriter::create(anchor, settings)?;
         let write = |location: u64| {
             let (rank, thread) = (location / self.threads, location % self.threads);
             let mut events = archive.events(TraceBuilder::location(rank as u32, thread as u32))?;
