@@ -48,6 +48,15 @@ pub(crate) const LOW_BYTES: [u64; 9] = {
     masks
 };
 
+/// The integer whose size byte is more than its field allows.
+#[inline(always)]
+fn oversized(size: u8) -> Decoded<u64> {
+    match size {
+        ALL_ONES => Ok(u64::MAX),
+        _ => Err(Fault::WideInteger),
+    }
+}
+
 #[inline(never)]
 fn fold(bytes: &[u8], big_endian: bool) -> u64 {
     let append = |value: u64, &byte: &u8| value << 8 | u64::from(byte);
@@ -67,6 +76,9 @@ pub(crate) struct Cursor<'a> {
     at: usize,
     end: usize,
     big_endian: bool,
+    /// Whether common sizes of integers have branches of their own. The processor then runs ahead
+    /// without waiting for the size byte, which pays only where much work follows on the fields.
+    pub(crate) guesses_sizes: bool,
     translation: Option<&'a Translation>,
     scratch: Option<&'a mut Scratch>,
 }
@@ -79,6 +91,7 @@ impl<'a> Cursor<'a> {
             at: 0,
             end: bytes.len(),
             big_endian,
+            guesses_sizes: false,
             translation: None,
             scratch: None,
         }
@@ -161,33 +174,26 @@ impl<'a> Cursor<'a> {
         if let Some(&[size, ref word @ ..]) = self.ahead().first_chunk::<9>()
             && !self.big_endian
         {
-            // With a constant for a common size, the processor runs ahead to the next field without
-            // waiting for the size byte.
-            let (value, size) = if size == 1 {
+            let (value, size) = if self.guesses_sizes && size == 1 {
                 (word[0].into(), 1)
-            } else if size == 0 {
+            } else if self.guesses_sizes && size == 0 {
                 (0, 0)
-            } else if size == 2 {
+            } else if self.guesses_sizes && size == 2 {
                 (u16::from_le_bytes([word[0], word[1]]).into(), 2)
             } else if size <= width {
-                (
-                    u64::from_le_bytes(*word) & LOW_BYTES[usize::from(size)],
-                    usize::from(size),
-                )
-            } else if size == ALL_ONES {
-                rarely();
-                (u64::MAX, 0)
+                let size = usize::from(size);
+                (u64::from_le_bytes(*word) & LOW_BYTES[size], size)
             } else {
+                rarely();
                 self.at += 1;
-                return Err(Fault::WideInteger);
+                return oversized(size);
             };
             self.at += 1 + size;
             return Ok(value);
         }
         match self.u8()? {
             size if size <= width => self.fixed(size.into()),
-            ALL_ONES => Ok(u64::MAX),
-            _ => Err(Fault::WideInteger),
+            size => oversized(size),
         }
     }
 

@@ -67,6 +67,7 @@ fn number(record: &Bytes, start: usize, size: usize) -> u64 {
 pub(super) fn decode<'a, const ID: u8>(
     record: &'a Bytes,
     by: &'a Translation,
+    guesses_sizes: bool,
 ) -> Option<(Event<'a>, usize)> {
     let (start, length) = match is_unframed_event(ID) {
         true if record[1] > 8 => return None,
@@ -83,6 +84,7 @@ pub(super) fn decode<'a, const ID: u8>(
         #[inline(always)]
         |cursor| {
             cursor.translate(by, None);
+            cursor.guesses_sizes = guesses_sizes;
             Event::decode(ID, cursor)
         },
     );

@@ -86,12 +86,13 @@ fn region_record(bytes: &[u8], id: u8) -> Option<(u32, usize)> {
 /// Takes a lane's next event if it has one of these ids, and evaluates an expression with it. Each
 /// kind of event has that written out, so an inlined `match` on the event folds away.
 macro_rules! decode_one_of {
-    ($lane:expr, [$($id:literal)*], |$event:ident| $take:expr) => {
+    ($lane:expr, [$($id:literal)*], guesses_sizes: $guesses:literal, |$event:ident| $take:expr) => {
         $lane.rest.first_chunk().and_then(
             #[inline(always)]
             |record: &super::bytes::Bytes| match record[0] {
                 $($id => {
-                    let ($event, length) = super::bytes::decode::<$id>(record, $lane.translation)?;
+                    let ($event, length) =
+                        super::bytes::decode::<$id>(record, $lane.translation, $guesses)?;
                     $lane.rest = &$lane.rest[length..];
                     Some($take)
                 })*
@@ -188,7 +189,8 @@ impl Lane<'_> {
     /// kind has a call of its own, in which an inlined `match` on the event folds away.
     #[inline(always)]
     pub fn take_mpi(&mut self, mut take: impl FnMut(Event<'_>)) -> bool {
-        decode_one_of!(self, [14 15 16 17 18 19 22 23], |event| take(event)).is_some()
+        decode_one_of!(self, [14 15 16 17 18 19 22 23], guesses_sizes: true, |event| take(event))
+            .is_some()
     }
 
     /// Takes the next event if it is this one of an enter and a leave.

@@ -124,8 +124,12 @@ impl Lane<'_> {
                 after_leave(visitor, self)?;
             } else {
                 // MPI's sends, receives, requests and collectives, and the teams of threads.
-                match decode_one_of!(self, [14 15 16 17 18 19 22 23 53 54 55 56], |event| visit(visitor, time, event))
-                {
+                match decode_one_of!(
+                    self,
+                    [14 15 16 17 18 19 22 23 53 54 55 56],
+                    guesses_sizes: false,
+                    |event| visit(visitor, time, event)
+                ) {
                     Some(flow) => flow?,
                     None => break,
                 }
