@@ -17,7 +17,7 @@ mod value;
 mod write;
 
 pub use algebra::{Alignment, CompareOptions, Comparison, diff, mean, merge};
-pub use classify::{Device, DeviceActivity};
+pub use classify::{Device, DeviceActivity, DeviceIdentity};
 pub use classify::{MpiKind, OpenMpKind, PthreadKind, RegionClass, Runtime, UsefulKind};
 pub use error::{Error, ErrorKind, Result};
 pub use format::Format;

@@ -83,9 +83,13 @@ impl Measurement {
     }
 
     pub(crate) fn model_for(&self, query: &Query) -> Model {
-        query
-            .model
-            .unwrap_or(Model::default_for(self.processes(), self.threads()))
+        let default = || Model::default_for(self.processes(), self.threads(), self.has_devices());
+        query.model.unwrap_or_else(default)
+    }
+
+    /// Whether accelerators were recorded, or the calls that drive them.
+    pub(crate) fn has_devices(&self) -> bool {
+        self.reducer().paths.has_offload_calls || !self.profile().definitions().devices().is_empty()
     }
 
     pub(crate) fn ideal_for(&self, query: &Query) -> Ideal {
@@ -137,9 +141,15 @@ impl Measurement {
         let mut warnings = [self.warnings(), warnings?].concat();
         warnings.extend(check::of_focus(&sums, &team, &times, &metrics));
         let focus = &query.focus;
-        warnings.extend(crate::devices::add_metrics(
+        warnings.extend(check::unknown_paradigms(
             self.reducer(),
             &team,
+            focus,
+            &sums,
+        )?);
+        warnings.extend(crate::devices::add_metrics(
+            self.reducer(),
+            &times,
             focus,
             &mut metrics,
         )?);

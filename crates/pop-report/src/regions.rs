@@ -111,6 +111,13 @@ fn factors(model: Model) -> &'static [(Key, &'static str)] {
             (MpiCommunicationEfficiency, "MPI comm."),
             (OpenmpParallelEfficiency, "OpenMP"),
         ],
+        Model::Offload => &[
+            (ParallelEfficiency, "Parallel"),
+            (MpiLoadBalance, "MPI bal."),
+            (MpiCommunicationEfficiency, "MPI comm."),
+            (OpenmpParallelEfficiency, "OpenMP"),
+            (DeviceOffloadEfficiency, "Offload"),
+        ],
         _ => &[
             (ParallelEfficiency, "Parallel"),
             (LoadBalance, "Balance"),

@@ -231,7 +231,7 @@ pub(crate) fn groups(series: &Series) -> Vec<Vec<(usize, Key, String)>> {
         .filter(|&key| known(key) || key == Ipc || known(Ipc));
     let devices = crate::computation::DEVICE_EFFICIENCIES
         .into_iter()
-        .filter(|&(_, key)| present(key));
+        .filter(|&(_, key)| present(key) && model.iter().all(|row| row.1 != key));
     vec![
         times.collect(),
         efficiencies,

@@ -6,6 +6,7 @@ mod devices_corpus;
 mod epoch;
 mod folding;
 mod marks;
+mod offload;
 mod phases;
 mod programs;
 mod series;

@@ -3,18 +3,22 @@
 //! The rules are those of Score-P's and Scalasca's metric hierarchies, so that useful time is
 //! Cube's `comp`. Regions without a paradigm or a role are judged by their names.
 
+mod accelerators;
 mod devices;
 mod mpi;
+mod paradigm;
 mod tasks;
 mod threads;
 
 use serde::{Deserialize, Serialize};
 
-pub use devices::{Device, DeviceActivity};
+pub use accelerators::DeviceActivity;
+pub use devices::{Device, DeviceIdentity};
 pub use mpi::MpiKind;
 pub use threads::{OpenMpKind, PthreadKind};
 
-use crate::{Definitions, Region};
+use crate::{Definitions, LocationKind, Region};
+use paradigm::{is_known, is_unknown};
 
 /// What the exclusive time of a region is spent on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -69,6 +73,12 @@ pub enum Runtime {
     OpenCl,
     /// OpenACC.
     OpenAcc,
+    /// OpenMP's `target` constructs.
+    OpenMpTarget,
+    /// Kokkos's deep copies, in a run with devices.
+    Kokkos,
+    /// A paradigm that these rules do not know. It may be the program's own work.
+    Unknown,
 }
 
 const COMPUTATION: RegionClass = RegionClass::Useful(UsefulKind::Computation);
@@ -82,6 +92,11 @@ impl RegionClass {
     /// Whether it is an MPI call.
     pub fn is_mpi(self) -> bool {
         matches!(self, Self::Mpi(_))
+    }
+
+    /// Whether it is a call in which a host feeds or awaits an accelerator.
+    pub fn is_offload(self) -> bool {
+        matches!(self, Self::Runtime(it) if !matches!(it, Runtime::Shmem | Runtime::Unknown))
     }
 }
 
@@ -97,14 +112,6 @@ impl Region {
     /// ```
     pub fn class(&self) -> RegionClass {
         let name = self.name.as_str();
-        let accelerator = |runtime, kernel_file: &str| match name {
-            "BUFFER FLUSH" => RegionClass::Overhead,
-            "COMPUTE IDLE" => RegionClass::AcceleratorIdle,
-            _ if self.file.eq_ignore_ascii_case(kernel_file) => {
-                RegionClass::Useful(UsefulKind::Kernel(runtime))
-            }
-            _ => RegionClass::Runtime(runtime),
-        };
         match self.inferred_paradigm() {
             // Score-P's stand-in for a missing main function.
             "mpi" if name == "PARALLEL" => COMPUTATION,
@@ -112,19 +119,23 @@ impl Region {
             "openmp" => {
                 OpenMpKind::of(name, self.openmp_role()).map_or(COMPUTATION, RegionClass::OpenMp)
             }
-            "pthread" => PthreadKind::of(name).map_or(COMPUTATION, RegionClass::Pthread),
+            "pthread" => {
+                PthreadKind::of(self.function_name()).map_or(COMPUTATION, RegionClass::Pthread)
+            }
             "shmem" => RegionClass::Runtime(Runtime::Shmem),
-            "openacc" => RegionClass::Runtime(Runtime::OpenAcc),
-            "cuda" => accelerator(Runtime::Cuda, "CUDA_KERNEL"),
-            "hip" => accelerator(Runtime::Hip, "HIP_KERNEL"),
-            "opencl" => accelerator(Runtime::OpenCl, "OPENCL_KERNEL"),
+            "openacc" => self.accelerator_class(Runtime::OpenAcc),
+            "cuda" => self.accelerator_class(Runtime::Cuda),
+            "hip" => self.accelerator_class(Runtime::Hip),
+            "opencl" => self.accelerator_class(Runtime::OpenCl),
+            "openmp target" => self.accelerator_class(Runtime::OpenMpTarget),
             "measurement" if matches!(name, "TRACE BUFFER FLUSH" | "TRACING") => {
                 RegionClass::Overhead
             }
             "paraver" => RegionClass::NotRunning,
             "io" => RegionClass::Useful(UsefulKind::FileIo),
-            other if other.starts_with("libwrap") => RegionClass::Useful(UsefulKind::Library),
-            _ => COMPUTATION,
+            "libwrap" => RegionClass::Useful(UsefulKind::Library),
+            other if is_known(other) || is_unknown(other) => COMPUTATION,
+            _ => RegionClass::Runtime(Runtime::Unknown),
         }
     }
 
@@ -142,22 +153,6 @@ impl Region {
         self.role == "artificial" || is_unknown(&self.role)
     }
 
-    /// The paradigm, taken from the name where the producer gave none.
-    pub(crate) fn inferred_paradigm(&self) -> &str {
-        let name = self.name.as_str();
-        match self.paradigm.as_str() {
-            // EZTrace calls everything a user region.
-            "user" if name.starts_with("MPI_") => "mpi",
-            given if !is_unknown(given) => given,
-            _ if name.starts_with("MPI_") => "mpi",
-            _ if name.starts_with("!$omp ") || name.starts_with("omp_") => "openmp",
-            _ if name.starts_with("pthread_") => "pthread",
-            _ if name.starts_with("shmem_") => "shmem",
-            _ if matches!(name, "TRACE BUFFER FLUSH" | "TRACING") => "measurement",
-            given => given,
-        }
-    }
-
     fn openmp_role(&self) -> &str {
         if is_unknown(&self.role) {
             threads::construct(&self.name)
@@ -167,18 +162,18 @@ impl Region {
     }
 }
 
-fn is_unknown(word: &str) -> bool {
-    matches!(word, "" | "unknown" | "none")
-}
-
 impl Definitions {
     /// The class of each region. Unlike [`Region::class`] it sees the whole profile: where MPI
-    /// calls have a paradigm of their own, a user's region named `MPI_...` stays the user's.
+    /// calls have a paradigm of their own, a user's region named `MPI_...` stays the user's, and
+    /// where there are devices, Kokkos's deep copies are offloading.
     pub fn region_classes(&self) -> Vec<RegionClass> {
         let mpi_is_marked = self.regions.iter().any(|region| region.paradigm == "mpi");
+        let has_devices = (self.locations.iter()).any(|it| it.kind == LocationKind::Accelerator);
         let class = |region: &Region| {
             if mpi_is_marked && region.paradigm == "user" {
                 COMPUTATION
+            } else if has_devices && region.name == "kokkos_deep_copy" {
+                RegionClass::Runtime(Runtime::Kokkos)
             } else {
                 region.class()
             }

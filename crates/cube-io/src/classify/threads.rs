@@ -15,7 +15,7 @@ pub enum OpenMpKind {
     LockApi,
     /// Entering an `ordered` section.
     Ordered,
-    /// A `taskwait` directive.
+    /// A `taskwait` or `taskgroup` directive.
     Taskwait,
     /// A `flush` directive.
     Flush,
@@ -26,10 +26,13 @@ pub enum OpenMpKind {
 impl OpenMpKind {
     pub(super) fn of(name: &str, role: &str) -> Option<Self> {
         let lock_verb = (name.strip_prefix("omp_")).and_then(|rest| {
+            let rest = rest.strip_suffix("_with_hint").unwrap_or(rest);
             rest.strip_suffix("_nest_lock")
                 .or_else(|| rest.strip_suffix("_lock"))
         });
         Some(match role {
+            // Score-P calls it a barrier, but only one thread waits there, for its tasks.
+            _ if construct(name) == "taskgroup" => Self::Taskwait,
             "barrier" => Self::ExplicitBarrier,
             "implicit barrier" | "ibarrier" => Self::ImplicitBarrier,
             "critical" | "atomic" => Self::Critical,
@@ -67,18 +70,19 @@ pub(super) fn construct(name: &str) -> &str {
 pub enum PthreadKind {
     /// Creating, joining and ending threads.
     Management,
-    /// A call on a mutex.
+    /// A call on a mutex or another lock.
     Mutex,
-    /// A call on a condition variable.
+    /// A call on a condition variable or a barrier.
     Condition,
 }
 
 impl PthreadKind {
     pub(super) fn of(name: &str) -> Option<Self> {
-        match name.strip_prefix("pthread_")? {
-            "cancel" | "create" | "detach" | "exit" | "join" => Some(Self::Management),
-            call if call.starts_with("mutex_") => Some(Self::Mutex),
-            call if call.starts_with("cond_") => Some(Self::Condition),
+        let call = name.strip_prefix("pthread_")?;
+        match call.split_once('_').unwrap_or((call, "")) {
+            ("cancel" | "create" | "detach" | "exit" | "join", "") => Some(Self::Management),
+            ("mutex" | "rwlock" | "spin", _) => Some(Self::Mutex),
+            ("cond" | "barrier", _) => Some(Self::Condition),
             _ => None,
         }
     }

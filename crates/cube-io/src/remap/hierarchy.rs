@@ -120,7 +120,7 @@ impl<'a> Input<'a> {
             Some(("uses", paradigms)) => calls.any(|call| {
                 paradigms
                     .split('/')
-                    .any(|name| name == call.region.inferred_paradigm())
+                    .any(|name| name.replace('_', " ") == call.region.inferred_paradigm())
             }),
             Some(("has", set)) => calls.any(|call| call.is(set)),
             Some((_, metric)) => self.metrics.contains(metric),

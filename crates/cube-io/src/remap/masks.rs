@@ -37,7 +37,8 @@ impl Call<'_> {
     }
 
     fn name_has(&self, words: &[&str]) -> bool {
-        words.iter().any(|word| self.region.name.contains(word))
+        let name = self.region.function_name();
+        words.iter().any(|word| name.contains(word))
     }
 
     fn is_mpi(&self, member: &str, kind: MpiKind) -> bool {
@@ -118,6 +119,13 @@ impl Call<'_> {
                 (&["acc_wait"], "sync"),
                 (&["acc_launch_kernel"], "launch"),
             ],
+            (Runtime::OpenMpTarget, "data transfer" | "allocate" | "deallocate") => {
+                return "transfer";
+            }
+            (Runtime::OpenMpTarget, "wrapper") => return "launch",
+            (Runtime::OpenMpTarget | Runtime::Kokkos | Runtime::Unknown, _) => &[],
+            (Runtime::Hip, "allocate" | "deallocate" | "reallocate") => return "memory",
+            (Runtime::Hip, "rma" | "data transfer") => return "copy",
             (Runtime::Hip, _) => &[
                 (&["Synchronize", "StreamWait"], "sync"),
                 (&["Launch"], "launch"),
@@ -177,6 +185,9 @@ fn runtime_name(runtime: Runtime) -> &'static str {
         Runtime::Hip => "hip",
         Runtime::OpenCl => "opencl",
         Runtime::OpenAcc => "openacc",
+        Runtime::OpenMpTarget => "omp_target",
+        Runtime::Kokkos => "kokkos",
+        Runtime::Unknown => "unknown",
     }
 }
 

@@ -1,6 +1,7 @@
 //! Tests of the public interface.
 
 mod algebra;
+mod classify;
 mod corpus;
 mod cubepl;
 mod dialects;

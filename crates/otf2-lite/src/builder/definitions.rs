@@ -175,6 +175,43 @@ impl TraceBuilder {
         self.add_location(rank, "Stream", LocationType::ACCELERATOR_STREAM, id)
     }
 
+    /// Moves the streams on a rank's accelerator under a node for that device on `node0`, as
+    /// Score-P 8 has them. Devices of one `name` have one node, which gets the `properties`.
+    pub fn place_device(
+        &mut self,
+        (rank, device): (u32, u32),
+        name: &str,
+        properties: &[(&str, &str)],
+    ) -> &mut Self {
+        let host = self.node("node0");
+        let fresh = SystemTreeNodeRef(self.names.nodes.len() as u32 + 1);
+        let node = *self
+            .names
+            .nodes
+            .entry(format!("node0/{name}"))
+            .or_insert(fresh);
+        if node == fresh {
+            self.system_tree_node(node, name, "CUDA Device", host);
+        }
+        for (name, value) in properties {
+            let property = crate::definition::SystemTreeNodeProperty {
+                system_tree_node: node,
+                name: self.string(name),
+                value: crate::Value::String(self.string(value)),
+            };
+            self.define(property);
+        }
+        let id = self.names.devices.get(&(rank, device)).copied();
+        for definition in &mut self.definitions {
+            if let Definition::LocationGroup(group) = definition
+                && Some(group.id) == id
+            {
+                group.system_tree_parent = node;
+            }
+        }
+        self
+    }
+
     /// Moves a rank to the compute node of this name. At first all are on `node0`.
     pub fn place(&mut self, rank: u32, node: &str) -> &mut Self {
         let node = self.node(node);

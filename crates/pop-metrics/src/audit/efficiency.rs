@@ -23,6 +23,10 @@ pub struct RawTimes {
     pub max_busy: Option<f64>,
     /// The time that a thread idles during serial computation, on average.
     pub idle_while_serial: Option<f64>,
+    /// A thread's time in calls that feed and await accelerators, on average.
+    pub mean_in_offload_calls: Option<f64>,
+    /// A thread's time in those calls, in computation and in OpenMP, idle or not, on average.
+    pub mean_host_time: Option<f64>,
 }
 
 impl RawTimes {
@@ -40,6 +44,8 @@ impl RawTimes {
             mean_busy: quantities.busy.mean.0.ok(),
             max_busy: quantities.busy.max.0.ok(),
             idle_while_serial: quantities.idle_while_serial.0.ok(),
+            mean_in_offload_calls: quantities.in_offload_calls.0.ok(),
+            mean_host_time: quantities.host_time.0.ok(),
         }
     }
 }

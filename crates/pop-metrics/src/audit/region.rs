@@ -49,7 +49,9 @@ impl RegionAudit {
     ) -> Result<Self> {
         let (measurements, focus) = (&runs.measurements, &query.focus);
         let series = Series::new(measurements, query, &runs.options)?;
-        let other_models = (Model::ALL.iter().filter(|&&model| model != series.model))
+        let has_devices = measurements.iter().any(|run| run.has_devices());
+        let other_models = (Model::ALL.iter())
+            .filter(|&&model| model != series.model && (has_devices || model != Model::Offload))
             .map(|&model| Series::new(measurements, &query.clone().model(model), &runs.options))
             .collect::<Result<_>>()?;
         let views = measurements.iter().map(|run| View::new(run, focus));

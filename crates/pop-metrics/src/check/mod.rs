@@ -2,11 +2,13 @@
 
 mod counters;
 mod focus;
+mod paradigms;
 pub(crate) mod tiny_functions;
 
 use serde::Serialize;
 
 pub(crate) use focus::of_focus;
+pub(crate) use paradigms::unknown_paradigms;
 
 use crate::error::Result;
 use crate::reduce::Reducer;

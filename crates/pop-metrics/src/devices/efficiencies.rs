@@ -11,13 +11,13 @@
 
 use std::collections::HashSet;
 
-use cube_io::{CnodeId, Device, RegionClass, Runtime};
+use cube_io::{CnodeId, Device, DeviceIdentity};
 
 use super::{DeviceTimes, times};
 use crate::error::Result;
 use crate::model::Known;
-use crate::reduce::{Reducer, Team};
-use crate::{Focus, Key, Metrics, Warning, WarningKind};
+use crate::reduce::Reducer;
+use crate::{Focus, Key, Metrics, RunTimes, Warning, WarningKind};
 
 /// A profile's kernel times are added up if overlap cannot matter by more than this share of the
 /// runtime.
@@ -26,26 +26,22 @@ const HARMLESS_OVERLAP: f64 = 0.01;
 const NO_KERNELS: &str = "no kernel was recorded; add `kernel` to SCOREP_CUDA_ENABLE or its like";
 const NO_COPY_TIMES: &str =
     "a profile has no times of copies; add a trace, measured with SCOREP_ENABLE_TRACING=true";
-const NO_HOST_CALLS: &str = "no call of the accelerator's runtime was recorded; add `runtime` to \
-                             SCOREP_CUDA_ENABLE, or `api` to SCOREP_HIP_ENABLE or SCOREP_OPENCL_ENABLE";
 const NO_CALL_PATHS: &str = "kernels lie outside the hosts' call paths, so a focus on regions cannot \
                              select them; use --window";
 
-/// Adds the metrics of the devices of `team`, if there are any. `metrics` must hold the runtime.
+/// Adds the metrics of the devices of the focus, if there are any. `metrics` must hold the runtime.
 pub(crate) fn add_metrics(
     reducer: &Reducer,
-    team: &Team,
+    hosts: &RunTimes,
     focus: &Focus,
     metrics: &mut Metrics,
 ) -> Result<Vec<Warning>> {
     let definitions = reducer.profile.definitions();
     let mut devices = definitions.devices();
     devices.retain(|device| {
-        let rank = device
-            .process
-            .map(|group| u64::from(definitions[group].rank));
+        let mut ranks = (device.processes.iter()).map(|&group| u64::from(definitions[group].rank));
         let is_chosen = |rank| focus.ranks.iter().any(|ranks| ranks.contains(&rank));
-        focus.ranks.is_empty() || rank.is_some_and(is_chosen)
+        focus.ranks.is_empty() || ranks.any(is_chosen)
     });
     if devices.is_empty() {
         return Ok(Vec::new());
@@ -110,7 +106,7 @@ pub(crate) fn add_metrics(
         warnings.push(WarningKind::Trace.caution(message));
     }
     metrics.set([
-        (Key::DeviceOffloadEfficiency, offload(reducer, team, focus)?),
+        (Key::DeviceOffloadEfficiency, hosts.offload_efficiency()),
         (Key::DeviceParallelEfficiency, mean / runtime),
         (Key::DeviceLoadBalance, mean / most),
         (Key::DeviceCommunicationEfficiency, most / active),
@@ -119,44 +115,10 @@ pub(crate) fn add_metrics(
     Ok(warnings)
 }
 
-fn is_device_call(class: RegionClass) -> bool {
-    matches!(class, RegionClass::Runtime(runtime) if runtime != Runtime::Shmem)
-}
-
-/// The share of the hosts' time outside MPI that is not spent in an accelerator's runtime. As in
-/// TALP, a worker has the time of its master, idle or not.
-fn offload(reducer: &Reducer, team: &Team, focus: &Focus) -> Result<Known<'static>> {
-    const WORK: usize = 0;
-    const CALLS: usize = 1;
-    let mut paths = reducer.profile.definitions().cnode_ids();
-    if !paths.any(|id| is_device_call(reducer.paths[id].class)) {
-        return Ok(Known(Err(NO_HOST_CALLS)));
-    }
-    let slot = |id: CnodeId| match reducer.paths[id].class {
-        class if is_device_call(class) => Some(CALLS),
-        RegionClass::Useful(_) | RegionClass::OpenMp(_) | RegionClass::Pthread(_) => Some(WORK),
-        _ => None,
-    };
-    let terms = reducer.select(focus)?;
-    let mut sums = reducer.add_up::<f64>(reducer.time()?, &terms, slot)?;
-    if let Some(idle) = reducer.metrics.idle {
-        sums.add(-1, &reducer.add_up(idle, &terms, slot)?);
-    }
-    let own = |column| sums.get(WORK, column) + sums.get(CALLS, column);
-    let outside_mpi = team.processes.iter().map(|process| {
-        let summed: f64 = process.columns.iter().copied().map(own).sum();
-        summed.max(own(process.master()) * process.columns.len() as f64)
-    });
-    let calls: f64 = team.columns().map(|column| sums.get(CALLS, column)).sum();
-    let outside_mpi = Known::new(outside_mpi.sum()).positive("the hosts spend no time outside MPI");
-    let condensed = team.is_condensed().then_some("the profile is condensed");
-    Ok((Known::ONE - Known::new(calls) / outside_mpi).unless(condensed))
-}
-
 fn lacks_copies(reducer: &Reducer) -> bool {
     let definitions = reducer.profile.definitions();
     let copies = |id: CnodeId| {
-        is_device_call(reducer.paths[id].class)
+        reducer.paths[id].class.is_offload()
             && definitions
                 .region_of(id)
                 .name
@@ -166,18 +128,30 @@ fn lacks_copies(reducer: &Reducer) -> bool {
     super::transfers::stored(definitions).is_empty() && definitions.cnode_ids().any(copies)
 }
 
+/// Where the file does not prove which ranks share a device.
 fn warn_of_sharing(reducer: &Reducer, devices: &[Device]) -> Option<Warning> {
     let definitions = reducer.profile.definitions();
     let mut seen = HashSet::new();
-    let is_repeated = |device: &&Device| {
-        let node = device.process.map(|group| definitions[group].node);
-        node.is_some() && device.name.contains('[') && !seen.insert((node, device.name.clone()))
+    let doubt = |device: &Device| {
+        let name = &device.name;
+        match (device.identity, &device.processes[..]) {
+            (DeviceIdentity::Name, &[process])
+                if name.contains('[')
+                    && !seen.insert((definitions[process].node, name.clone())) =>
+            {
+                Some(format!(
+                    "several ranks of one node use a device called {name}, and the file does not say \
+                     whether it is the same; each rank's counts as a device of its own, so if they \
+                     share one, it is busier than the device efficiencies say"
+                ))
+            }
+            (DeviceIdentity::Node, [_, _, ..]) => Some(format!(
+                "the system tree has several ranks on the device {name}, so they count as sharing it; \
+                 it has no UUID or PCI id, and would look the same if each rank saw only its own"
+            )),
+            _ => None,
+        }
     };
-    devices.iter().find(is_repeated).map(|device| {
-        WarningKind::Focus.caution(format!(
-            "several ranks of one node use a device called {}; each rank's counts as a device of \
-             its own, so if they share one, it is busier than the device efficiencies say",
-            device.name
-        ))
-    })
+    let message = devices.iter().find_map(doubt)?;
+    Some(WarningKind::Focus.caution(message))
 }

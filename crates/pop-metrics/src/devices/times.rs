@@ -12,8 +12,10 @@ use crate::reduce::{Reducer, Term};
 pub struct DeviceTimes {
     /// Such as `CUDA[0]`.
     pub name: String,
-    /// The rank that drives it, if the measurement says.
+    /// The first of `ranks`.
     pub rank: Option<u64>,
+    /// The ranks that drive it, as far as the measurement says.
+    pub ranks: Vec<u64>,
     /// The number of its streams.
     pub streams: usize,
     /// The lengths of all its kernels added up, whether they overlap or not.
@@ -61,13 +63,25 @@ pub(super) fn of(reducer: &Reducer, devices: &[Device]) -> Result<Vec<DeviceTime
     let (kernels, copies) = (stored("device_kernel_time")?, stored("device_copy_time")?);
     let times = |device: &Device| {
         let streams = || device.streams.iter().copied();
-        let [kernel_time, copy_time] =
-            [&kernels, &copies].map(|stored| stored.as_ref().map(|of| streams().map(of).sum()));
+        // Times that were stored for each rank apart may overlap on a device that they share.
+        let has_times = |id: &_| {
+            [&kernels, &copies]
+                .into_iter()
+                .flatten()
+                .any(|of| of(*id) > 0.0)
+        };
+        let is_whole = streams().filter(has_times).count() < 2;
+        let [kernel_time, copy_time] = [&kernels, &copies].map(|stored| {
+            let stored = stored.as_ref().filter(|_| is_whole);
+            stored.map(|of| streams().map(of).sum())
+        });
+        let ranks = (device.processes.iter()).map(|&group| u64::from(definitions[group].rank));
         let summed_kernel_time = streams().map(&in_kernels).sum();
         let busy_streams = streams().filter(|&id| in_kernels(id) > 1e-12).count();
         DeviceTimes {
             name: device.name.clone(),
-            rank: device.process.map(|group| definitions[group].rank.into()),
+            rank: ranks.clone().next(),
+            ranks: ranks.collect(),
             streams: device.streams.len(),
             summed_kernel_time,
             kernel_time: kernel_time.or((busy_streams < 2).then_some(summed_kernel_time)),

@@ -1,4 +1,4 @@
-//! The four models of the POP Centre of Excellence.
+//! The four models of the POP Centre of Excellence, and TALP's for hosts that drive accelerators.
 //!
 //! ```text
 //! rank 0  |######## useful ########|.wait.|=transfer=|
@@ -15,11 +15,12 @@ use super::{Key, Known, Metrics, Model};
 pub(super) const NO_USEFUL_TIME: &str = "there is no useful time in this part of the run";
 const NO_TIME: &str = "there is no time in the focus";
 const ONLY_MPI: &str = "the master threads spend no time outside MPI in the focus";
+const ONLY_OFFLOAD: &str = "the hosts do nothing in the focus but feed and await accelerators";
 
 pub(super) fn efficiencies(q: &Quantities<'_>, model: Model) -> Metrics {
     let runtime = q.runtime.positive(NO_TIME);
     let ideal = match model {
-        Model::Standard | Model::Multiplicative => q.ideal_runtime,
+        Model::Standard | Model::Multiplicative | Model::Offload => q.ideal_runtime,
         Model::Additive | Model::ProcessThread => q.ideal_runtime_of_processes,
     };
     let hybrid = Level::new(q.useful, ideal, runtime, NO_USEFUL_TIME);
@@ -33,6 +34,8 @@ pub(super) fn efficiencies(q: &Quantities<'_>, model: Model) -> Metrics {
     let process = Level::new(q.busy, ideal, runtime, NO_USEFUL_TIME);
     // U_omp + Avg S: the useful time if the serial computation kept every thread busy.
     let with_serial = q.useful.mean + q.idle_while_serial;
+    let mpi = Level::new(q.outside_mpi, ideal, runtime, ONLY_MPI);
+    let outside_mpi = hybrid.parallel / mpi.parallel.positive(ONLY_MPI);
     match model {
         Model::Standard => metrics.set(hybrid.factors()),
         Model::Additive => {
@@ -65,19 +68,11 @@ pub(super) fn efficiencies(q: &Quantities<'_>, model: Model) -> Metrics {
             ]);
         }
         Model::Multiplicative => {
-            let mpi = Level::new(q.outside_mpi, ideal, runtime, ONLY_MPI);
+            metrics.set(mpi.mpi_factors());
             metrics.set([
                 (Key::LoadBalance, hybrid.load_balance),
                 (Key::CommunicationEfficiency, hybrid.communication),
-                (Key::MpiParallelEfficiency, mpi.parallel),
-                (Key::MpiLoadBalance, mpi.load_balance),
-                (Key::MpiCommunicationEfficiency, mpi.communication),
-                (Key::MpiSerialisationEfficiency, mpi.serialisation),
-                (Key::MpiTransferEfficiency, mpi.transfer),
-                (
-                    Key::OpenmpParallelEfficiency,
-                    hybrid.parallel / mpi.parallel.positive(ONLY_MPI),
-                ),
+                (Key::OpenmpParallelEfficiency, outside_mpi),
                 (
                     Key::OpenmpLoadBalance,
                     hybrid.load_balance / mpi.load_balance,
@@ -88,8 +83,30 @@ pub(super) fn efficiencies(q: &Quantities<'_>, model: Model) -> Metrics {
                 ),
             ]);
         }
+        Model::Offload => {
+            // Rounding leaves a little of a focus that holds nothing but such calls.
+            let offload = offload(q);
+            let only_calls = offload.0.is_ok_and(|it| it < 1e-12).then_some(ONLY_OFFLOAD);
+            metrics.set(mpi.mpi_factors());
+            metrics.set([
+                (
+                    Key::OpenmpParallelEfficiency,
+                    outside_mpi / offload.unless(only_calls),
+                ),
+                (Key::DeviceOffloadEfficiency, recorded_offload(q)),
+            ]);
+        }
     }
     metrics
+}
+
+/// 1 - G / H.
+fn offload<'a>(q: &Quantities<'a>) -> Known<'a> {
+    Known::ONE - q.in_offload_calls / q.host_time.positive(ONLY_MPI)
+}
+
+pub(super) fn recorded_offload<'a>(q: &Quantities<'a>) -> Known<'a> {
+    offload(q).unless(q.unrecorded_offload)
 }
 
 /// The standard factors for one notion of work: useful time, time outside MPI, or busy time.
@@ -110,6 +127,16 @@ impl<'a> Level<'a> {
             serialisation: work.max / ideal.positive(no_work),
             transfer: ideal / runtime,
         }
+    }
+
+    fn mpi_factors(&self) -> [(Key, Known<'a>); 5] {
+        [
+            (Key::MpiParallelEfficiency, self.parallel),
+            (Key::MpiLoadBalance, self.load_balance),
+            (Key::MpiCommunicationEfficiency, self.communication),
+            (Key::MpiSerialisationEfficiency, self.serialisation),
+            (Key::MpiTransferEfficiency, self.transfer),
+        ]
     }
 
     fn factors(&self) -> [(Key, Known<'a>); 4] {

@@ -41,6 +41,8 @@ pub enum Model {
     Multiplicative,
     /// Processes times threads. PyPOP and Cube call this one multiplicative.
     ProcessThread,
+    /// MPI times OpenMP times offloading to accelerators, as in TALP.
+    Offload,
 }
 
 impl Model {
@@ -50,11 +52,15 @@ impl Model {
         Self::Additive,
         Self::Multiplicative,
         Self::ProcessThread,
+        Self::Offload,
     ];
 
-    /// The default for a run: `Standard` with one thread per process, else `Additive`.
-    pub(crate) fn default_for(processes: usize, threads: usize) -> Self {
-        if threads > processes {
+    /// The default: `Offload` with devices, else `Standard` with one thread per process, else
+    /// `Additive`.
+    pub(crate) fn default_for(processes: usize, threads: usize, has_devices: bool) -> Self {
+        if has_devices {
+            Self::Offload
+        } else if threads > processes {
             Self::Additive
         } else {
             Self::Standard
@@ -68,6 +74,7 @@ impl Model {
             Self::Additive => "additive",
             Self::Multiplicative => "multiplicative",
             Self::ProcessThread => "process-thread",
+            Self::Offload => "offload",
         }
     }
 
@@ -108,6 +115,16 @@ impl Model {
                 (2, OpenmpCommunicationEfficiency),
                 (0, LoadBalance),
                 (0, CommunicationEfficiency),
+            ],
+            Self::Offload => &[
+                (0, ParallelEfficiency),
+                (1, MpiParallelEfficiency),
+                (2, MpiLoadBalance),
+                (2, MpiCommunicationEfficiency),
+                (3, MpiSerialisationEfficiency),
+                (3, MpiTransferEfficiency),
+                (1, OpenmpParallelEfficiency),
+                (1, DeviceOffloadEfficiency),
             ],
         }
     }

@@ -5,6 +5,7 @@ use super::{Known, MpiTimes, ProcessTimes, RunTimes};
 const NO_MPI_TIME: &str = "the time in MPI is not known; measure the MPI calls";
 const NO_WAITS: &str = "the waiting time in MPI was not given";
 const NO_REGIONS: &str = "the time in parallel regions was not given";
+const NO_OFFLOAD: &str = "the time in accelerators' calls was not given";
 
 /// A quantity over processes. The mean weighs each process by its threads.
 #[derive(Clone, Copy)]
@@ -26,6 +27,12 @@ pub(crate) struct Quantities<'a> {
     pub busy: Spread<'a>,
     /// The sum of (t - 1) S over T: a thread's mean time idle during serial computation.
     pub idle_while_serial: Known<'a>,
+    /// avg G: a thread's time in calls that feed and await accelerators.
+    pub in_offload_calls: Known<'a>,
+    /// avg H: a thread's time in those calls, in computation and in its threading runtime.
+    pub host_time: Known<'a>,
+    /// Why G is 0 although the hosts may have made such calls.
+    pub unrecorded_offload: Option<&'a str>,
     /// I = Max(E - M + W + F).
     pub ideal_runtime: Known<'a>,
     /// The same, with MPI inside parallel regions left as it is.
@@ -78,7 +85,18 @@ impl<'a> Quantities<'a> {
             .any(|p| p.mpi.is_none_or(|mpi| mpi.total != 0.0));
         let or_runtime = |ideal: Spread<'a>| if has_mpi { ideal.max } else { runtime };
 
+        let per_thread = |p: &ProcessTimes, time| time / Known::new(p.threads.len() as f64);
+        let calls = spread(run, |p| per_thread(p, Known(p.offload.ok_or(NO_OFFLOAD))));
+        let host_time = spread(run, |p| {
+            let master = p.threads.first().map_or(0.0, |master| master.elapsed);
+            let outside_mpi = master - p.mpi.unwrap_or_default().total;
+            Known::new(outside_mpi) + per_thread(p, Known::new(p.host_time_excess))
+        });
+
         Self {
+            in_offload_calls: calls.mean,
+            host_time: host_time.mean.unless(gaps.single_threads.as_deref()),
+            unrecorded_offload: gaps.offload.as_deref(),
             runtime,
             useful_time,
             useful: Spread {

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::quantities::Quantities;
-use super::{Counters, Metrics, Model, counters, formulas};
+use super::{Counters, Known, Metrics, Model, counters, formulas};
 use crate::error::{ErrorKind, Result};
 
 /// The times of every thread of a run, in seconds, from a measurement or from timers of your own.
@@ -34,6 +34,7 @@ pub(crate) struct Gaps {
     pub single_threads: Option<String>,
     pub parallel_regions: Option<String>,
     pub waits: Option<String>,
+    pub offload: Option<String>,
     /// In the order of `Counter::ALL`.
     pub counters: [Option<String>; 3],
 }
@@ -54,6 +55,11 @@ pub struct ProcessTimes {
     pub mpi: Option<MpiTimes>,
     /// The part of `mpi` that lies inside parallel regions.
     pub mpi_in_parallel: MpiTimes,
+    /// The time of all its threads in calls that feed and await accelerators.
+    pub offload: Option<f64>,
+    /// H less the master's time outside MPI for each thread. Flushes make it negative.
+    #[serde(skip)]
+    pub(crate) host_time_excess: f64,
 }
 
 /// The times of one thread.
@@ -133,6 +139,15 @@ impl ProcessTimes {
         }
     }
 
+    /// Adds the time of all its threads in calls that feed and await accelerators.
+    #[must_use]
+    pub fn with_offload(self, calls: f64) -> Self {
+        Self {
+            offload: Some(calls),
+            ..self
+        }
+    }
+
     fn fault(&self) -> Option<&'static str> {
         let Some(master) = self.threads.first() else {
             return Some("has no thread");
@@ -154,7 +169,10 @@ impl ProcessTimes {
             .into_iter()
             .flatten()
             .map(|part| (part, master.elapsed));
-        let mut parts = of_master.chain(self.threads.iter().map(|t| (t.useful, t.elapsed)));
+        let of_all =
+            (self.offload).map(|part| (part, self.threads.iter().map(|t| t.elapsed).sum()));
+        let of_each = self.threads.iter().map(|t| (t.useful, t.elapsed));
+        let mut parts = of_master.chain(of_each).chain(of_all);
         parts.find_map(|(part, whole)| {
             if !(part >= 0.0 && whole >= 0.0 && whole.is_finite()) {
                 Some("has a time that is negative or not a number")
@@ -199,6 +217,22 @@ impl RunTimes {
             }
         }
         Ok(self.unchecked_metrics(model))
+    }
+
+    /// What a run with devices gets beside any model.
+    pub(crate) fn offload_efficiency(&self) -> Known<'_> {
+        formulas::recorded_offload(&Quantities::of(self))
+    }
+
+    /// Takes over the calls to accelerators, which no replay changes.
+    #[cfg(feature = "trace")]
+    pub(crate) fn with_offload_of(mut self, measured: Self) -> Self {
+        for (process, measured) in self.processes.iter_mut().zip(measured.processes) {
+            process.offload = measured.offload;
+            process.host_time_excess = measured.host_time_excess;
+        }
+        self.gaps.offload = measured.gaps.offload;
+        self
     }
 
     /// For times from a measurement, whose faults are warnings of their own.

@@ -139,9 +139,13 @@ impl Replayer {
             true => ideal.clone(),
             false => self.replay(scenario)?,
         };
+        let mut times = times::run_times(&prediction, ideal);
+        if self.measurement.has_devices() {
+            times = times.with_offload_of(self.measurement.times(&crate::Query::default())?);
+        }
         Ok(Forecast {
             runtime: prediction.runtime,
-            times: times::run_times(&prediction, ideal),
+            times,
             notes: prediction.notes,
         })
     }

@@ -12,6 +12,10 @@ pub(crate) enum Part {
     MpiFileIo,
     MpiOther,
     Flush,
+    /// The synchronisation and management of OpenMP and POSIX threads.
+    Threading,
+    /// The calls in which a host feeds and awaits accelerators.
+    Offload,
     /// Other runtimes, and Paraver's states in which a thread does not run.
     Other,
 }
@@ -26,6 +30,8 @@ impl Part {
         Self::MpiFileIo,
         Self::MpiOther,
         Self::Flush,
+        Self::Threading,
+        Self::Offload,
         Self::Other,
     ];
 
@@ -37,6 +43,8 @@ impl Part {
             RegionClass::Mpi(kind) if kind.is_file_io() => Self::MpiFileIo,
             RegionClass::Mpi(_) => Self::MpiOther,
             RegionClass::Overhead => Self::Flush,
+            RegionClass::OpenMp(_) | RegionClass::Pthread(_) => Self::Threading,
+            _ if class.is_offload() => Self::Offload,
             _ => Self::Other,
         }
     }
@@ -60,6 +68,7 @@ pub(crate) struct Paths {
     paths: Vec<Path>,
     pub stubs: Vec<CnodeId>,
     pub has_parallel_regions: bool,
+    pub has_offload_calls: bool,
     pub from_paraver: bool,
 }
 
@@ -100,6 +109,7 @@ impl Paths {
         }
         let has_parallel_regions = paths.iter().any(|path| path.in_parallel);
         Self {
+            has_offload_calls: paths.iter().any(|path| path.part == Part::Offload),
             paths,
             stubs,
             has_parallel_regions,

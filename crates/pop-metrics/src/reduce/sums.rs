@@ -75,7 +75,7 @@ impl Reducer {
         }
         if let Some(management) = self.metrics.management {
             // Only a trace knows this part of a parallel region's own time.
-            let other_slot = |id: CnodeId| Some(slot(Part::Other, self.paths[id].in_parallel));
+            let other_slot = |id: CnodeId| Some(slot(Part::Threading, self.paths[id].in_parallel));
             let is_useful = |id: &CnodeId| self.paths[*id].class.is_useful();
             let useful: Vec<Term> = terms
                 .iter()

@@ -11,6 +11,9 @@ const CONDENSED: &str = "the profile is condensed and has no values for single t
                          SCOREP_PROFILING_FORMAT=cube4";
 const NO_PARALLEL_REGIONS: &str = "threads work outside OpenMP parallel regions, as POSIX threads do, so \
                                    processes and threads cannot be told apart; use --model multiplicative";
+const NO_OFFLOAD_CALLS: &str = "no call of an accelerator's runtime was recorded; add `runtime` to \
+                                SCOREP_CUDA_ENABLE, or `api` to SCOREP_HIP_ENABLE or SCOREP_OPENCL_ENABLE";
+const NO_OFFLOAD_EVENTS: &str = "the trace has no call of an accelerator's runtime";
 
 /// Workers may do this share of the useful work outside parallel regions, as they start up.
 const STRAY_WORK: f64 = 0.01;
@@ -43,6 +46,10 @@ impl Reducer {
                     .works_outside_regions(sums, team)
                     .then(|| NO_PARALLEL_REGIONS.into()),
                 waits: Some(self.why_no_waits(ideal)),
+                offload: (!self.paths.has_offload_calls).then(|| match self.paths.from_paraver {
+                    true => NO_OFFLOAD_EVENTS.into(),
+                    false => NO_OFFLOAD_CALLS.into(),
+                }),
                 counters: Counter::ALL.map(|counter| {
                     match self.metrics.counters[counter as usize] {
                         Some(_) => negative_counts(sums, team, counter),
@@ -97,7 +104,23 @@ impl Reducer {
                 file_io: time(&[Part::MpiFileIo]),
             }
         };
+        let of_all = |parts: &[Part]| -> f64 {
+            let columns = process.columns.iter();
+            columns.map(|&column| sums.time(column, parts)).sum()
+        };
+        // As in TALP, a worker has the time of its master, idle or not.
+        let host = [
+            Part::Computation,
+            Part::Unmeasured,
+            Part::Threading,
+            Part::Offload,
+        ];
+        let team = process.columns.len() as f64;
+        let host_time = of_all(&host).max(team * sums.time(master, &host));
+        let outside_mpi = sums.time(master, Part::ALL) - sums.time(master, Part::MPI);
         ProcessTimes {
+            offload: Some(of_all(&[Part::Offload]).max(0.0)),
+            host_time_excess: host_time - team * outside_mpi,
             rank: process.rank,
             threads: process.columns.iter().map(thread).collect(),
             serial_useful: Some(sums.time_where(master, Part::USEFUL, false).max(0.0)),

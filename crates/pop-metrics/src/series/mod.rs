@@ -69,11 +69,14 @@ impl Series {
         let all = measurements.iter().chain(&options.baseline);
         let (processes, threads) = (
             all.clone().map(Measurement::processes),
-            all.map(Measurement::threads),
+            all.clone().map(Measurement::threads),
         );
-        let model = query
-            .model
-            .unwrap_or(Model::default_for(processes.sum(), threads.sum()));
+        let has_devices = all.clone().any(Measurement::has_devices);
+        let model = query.model.unwrap_or(Model::default_for(
+            processes.sum(),
+            threads.sum(),
+            has_devices,
+        ));
         let query = query.clone().model(model);
 
         let names = labels::names(measurements, &options.labels)?;

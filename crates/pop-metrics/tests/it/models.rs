@@ -152,6 +152,7 @@ fn any_process() -> impl Strategy<Value = ProcessTimes> {
         ProcessTimes::new(threads)
             .with_parallel_regions(parallel, serial)
             .with_mpi(mpi, Some(mpi * waiting))
+            .with_offload(0.1 * parallel)
     })
 }
 

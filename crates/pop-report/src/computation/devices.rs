@@ -38,7 +38,7 @@ pub fn devices(result: &Devices) -> Document {
 
     let mut table = Table::new([
         "Device",
-        "Rank",
+        "Ranks",
         "Streams",
         "Kernels added up",
         "In kernels",
@@ -47,7 +47,10 @@ pub fn devices(result: &Devices) -> Document {
     for device in result.devices.iter().take(SHOWN_DEVICES) {
         table.row([
             Cell::text(shorten(&device.name, 40)),
-            shown(device.rank, count),
+            shown(device.rank, |_| {
+                let ranks: Vec<_> = device.ranks.iter().map(u64::to_string).collect();
+                shorten(&ranks.join(", "), 24).into_owned()
+            }),
             Cell::number(device.streams),
             Cell::number(seconds(device.summed_kernel_time)),
             shown(device.kernel_time, seconds),

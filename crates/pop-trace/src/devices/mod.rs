@@ -6,35 +6,19 @@
 //! device     |##################|=========|....     kernel time, copy time, idle
 //! ```
 
+mod booking;
 mod intervals;
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 
 use cube_io::{DeviceActivity, LocationKind};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use self::intervals::Union;
+pub(crate) use self::booking::{attach, book};
 use crate::follow::{ByNode, Follower};
-use crate::report::CounterColumn;
-use crate::run::Run;
 use crate::scan::{NodeId, Step};
-use crate::source::{
-    Counter, CounterMode, CounterType, Direction, Event, Layout, LocationId, ProcessId, Ticks,
-};
-use crate::{Analysis, Result};
-
-/// The profile's attribute for the copies: an entry for each direction and size class, with the
-/// direction, the least size, the count, the bytes, the seconds, and the seconds during kernels.
-const TRANSFERS: &str = "pop::transfers";
-/// The metrics that hold a device's times.
-const TIMES: [(&str, &str); 2] = [
-    ("device_kernel_time", "A device runs at least one kernel"),
-    ("device_copy_time", "A device copies and runs no kernel"),
-];
-/// Each size class is this many times as large as the one before.
-const SIZE_STEP: u64 = 16;
+use crate::source::{Direction, Event, Layout, LocationId, Ticks};
 
 pub(crate) fn has_devices(layout: &Layout) -> bool {
     (layout.system.locations.iter()).any(|location| location.kind == LocationKind::Accelerator)
@@ -56,6 +40,7 @@ pub(crate) fn follower(layout: &Layout, location: LocationId) -> Follower<'_> {
     }))
 }
 
+#[derive(Serialize, Deserialize)]
 struct Copy {
     time: Range<Ticks>,
     direction: Option<Direction>,
@@ -134,110 +119,4 @@ impl StreamObserver<'_> {
             }
         }
     }
-}
-
-/// The copies of one direction and size class.
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
-struct Sum {
-    count: u64,
-    bytes: u64,
-    ticks: Ticks,
-    during_kernels: Ticks,
-}
-
-impl Sum {
-    fn add(&mut self, other: Self) {
-        self.count += other.count;
-        self.bytes = self.bytes.saturating_add(other.bytes);
-        self.ticks = self.ticks.saturating_add(other.ticks);
-        self.during_kernels = self.during_kernels.saturating_add(other.during_kernels);
-    }
-}
-
-/// Stores what [`book`] returned.
-pub(crate) fn attach(mut analysis: Analysis, transfers: Option<String>) -> Analysis {
-    if let Some(text) = transfers.filter(|text| !text.is_empty()) {
-        analysis.profile = analysis.profile.with_attribute(TRANSFERS, text);
-    }
-    analysis
-}
-
-/// Books each device's times on its first stream that has events. Returns the text of
-/// [`TRANSFERS`], on rank 0.
-pub(crate) fn book(run: &mut Run, followers: Vec<Follower>) -> Result<String> {
-    let layout = run.settings.layout;
-    let streams = followers.into_iter().filter_map(|follower| match follower {
-        Follower::Stream(stream) => Some((stream.location, stream)),
-        _ => None,
-    });
-    let counters = TIMES.map(|(name, description)| {
-        layout.counters.intern(Counter {
-            name: name.into(),
-            description: description.into(),
-            unit: "sec".into(),
-            mode: CounterMode::Increase,
-            value_type: CounterType::Real,
-            base: 10,
-            exponent: 0,
-        })
-    });
-    let mut streams: FxHashMap<_, _> = streams.collect();
-    let mut sums: BTreeMap<(Option<Direction>, Option<u64>), Sum> = BTreeMap::new();
-    for device in layout.system.devices() {
-        let streams: Vec<_> = (device.streams.iter())
-            .filter_map(|id| streams.remove(id))
-            .collect();
-        let Some((location, node)) =
-            (streams.iter()).find_map(|it| Some((it.location, it.heading?)))
-        else {
-            continue;
-        };
-        let kernels = Union::new(streams.iter().flat_map(|it| it.kernels.iter().cloned()));
-        let copies = || streams.iter().flat_map(|stream| &stream.copies);
-        for copy in copies() {
-            let class = copy.bytes.map(|bytes| match bytes.checked_ilog(SIZE_STEP) {
-                Some(power @ 1..) => SIZE_STEP.pow(power),
-                _ => 0,
-            });
-            sums.entry((copy.direction, class)).or_default().add(Sum {
-                count: 1,
-                bytes: copy.bytes.unwrap_or(0),
-                ticks: copy.time.end - copy.time.start,
-                during_kernels: kernels.overlap(&copy.time),
-            });
-        }
-        let copying = Union::new(copies().map(|copy| copy.time.clone()));
-        let hidden: Ticks = copying.parts().map(|part| kernels.overlap(part)).sum();
-
-        let ProcessId(process) = layout.process_of(location);
-        let own = (process - run.exchange.own_processes().start) as usize;
-        let ledger = &mut run.processes[own].thread(location.0).ledger;
-        for (counter, ticks) in counters
-            .into_iter()
-            .zip([kernels.length(), copying.length() - hidden])
-        {
-            let mut values = vec![None; node as usize];
-            values.push(Some(layout.seconds(ticks as f64).to_bits()));
-            ledger.counters.push(CounterColumn { counter, values });
-        }
-    }
-    let mut whole: BTreeMap<_, Sum> = BTreeMap::new();
-    for (key, sum) in run.exchange.gather(Vec::from_iter(sums))? {
-        whole.entry(key).or_default().add(sum);
-    }
-    let line = |((direction, class), sum): ((Option<Direction>, Option<u64>), Sum)| {
-        let direction = match direction {
-            Some(Direction::ToDevice) => "host_to_device",
-            Some(Direction::ToHost) => "device_to_host",
-            Some(Direction::BetweenDevices) => "device_to_device",
-            None => "unknown",
-        };
-        let class = class.map_or("unknown".into(), |least| least.to_string());
-        let [time, hidden] = [sum.ticks, sum.during_kernels].map(|it| layout.seconds(it as f64));
-        format!(
-            "{direction} {class} {} {} {time} {hidden};",
-            sum.count, sum.bytes
-        )
-    };
-    Ok(whole.into_iter().map(line).collect())
 }

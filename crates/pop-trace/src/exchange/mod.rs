@@ -85,6 +85,15 @@ impl<'a> Exchange<'a> {
             .collect())
     }
 
+    /// Sends each value to the rank that analyses the process beside it.
+    pub fn scatter<T: Wire>(&self, values: impl Iterator<Item = (u32, T)>) -> Result<Vec<T>> {
+        let mut outgoing = Vec::new();
+        outgoing.resize_with(self.ranks(), Vec::new);
+        values.for_each(|(process, value)| outgoing[self.owner_of(process)].push(value));
+        let incoming = route(self.cluster, outgoing)?;
+        Ok(incoming.into_iter().flatten().collect())
+    }
+
     /// Makes a failure on any rank, of a step or of the store, the failure of all.
     pub fn agree<T>(&self, result: Result<T>) -> Result<T> {
         agree(self.cluster, self.store.check().and(result))

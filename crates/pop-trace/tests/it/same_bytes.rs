@@ -146,6 +146,21 @@ fn root_causes_do_not_depend_on_where_a_trace_is_divided() {
 }
 
 #[test]
+fn a_device_that_processes_share_gives_the_same_bytes() {
+    let mut trace = otf2_lite::TraceBuilder::new(4);
+    for rank in 0..4 {
+        trace.rank(rank).visit(0, 100, "main");
+        let (stream, from) = (trace.stream(rank, 0), u64::from(rank) * 10);
+        trace.thread(rank, stream).visit(from, from + 35, "kernel");
+        trace.place_device((rank, 0), &(rank % 2).to_string(), &[]);
+    }
+    let folder = tempfile::tempdir().unwrap();
+    let anchor = folder.path().join("traces.otf2");
+    trace.write(&anchor).unwrap();
+    assert_always_the_same(&anchor, &everything());
+}
+
+#[test]
 fn a_failure_on_another_rank_is_the_failure_of_all() {
     let folder = tempfile::tempdir().unwrap();
     let anchor = folder.path().join("traces.otf2");

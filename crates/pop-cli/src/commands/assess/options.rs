@@ -14,7 +14,7 @@ use crate::arguments::parse_ranks;
 #[derive(Args)]
 pub(crate) struct QueryOptions {
     /// How parallel efficiency is split; what PyPOP and Cube call multiplicative is process-thread
-    /// [default: standard with one thread per process, else additive]
+    /// [default: offload with devices, else standard with one thread per process, else additive]
     #[arg(long, value_parser = models())]
     model: Option<Model>,
     /// How the runtime on an ideal network is found [default: replay if the input allows it, else waits]
@@ -76,6 +76,10 @@ pub(crate) fn models() -> impl TypedValueParser<Value = Model> {
         (
             Model::ProcessThread.name(),
             "processes x threads; PyPOP and Cube call this one multiplicative",
+        ),
+        (
+            Model::Offload.name(),
+            "MPI x OpenMP x offloading to devices, as in TALP",
         ),
     ])
 }

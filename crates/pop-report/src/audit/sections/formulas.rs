@@ -10,7 +10,7 @@ type Symbol = (
 );
 
 /// Each symbol with its meaning and its value.
-pub(super) const SYMBOLS: [Symbol; 9] = [
+pub(super) const SYMBOLS: [Symbol; 11] = [
     ("R", "the runtime", |run, _| run.metrics.get(Key::Runtime)),
     (
         "I",
@@ -42,6 +42,16 @@ pub(super) const SYMBOLS: [Symbol; 9] = [
         "a thread's idle time during serial work, on average",
         |_, raw| raw.idle_while_serial,
     ),
+    (
+        "avg G",
+        "a thread's time feeding and awaiting devices, on average",
+        |_, raw| raw.mean_in_offload_calls,
+    ),
+    (
+        "avg H",
+        "a thread's time in those calls, in computation and in OpenMP, on average",
+        |_, raw| raw.mean_host_time,
+    ),
 ];
 
 pub(super) fn about(model: Model) -> &'static str {
@@ -55,13 +65,16 @@ pub(super) fn about(model: Model) -> &'static str {
         Model::ProcessThread => {
             "Ranks times threads, which PyPOP and Cube call multiplicative. A metric is the product of those below it."
         }
+        Model::Offload => {
+            "MPI times OpenMP times offloading to devices, as in TALP. A metric is the product of those below it."
+        }
         _ => "Every thread counts like a rank, and a metric is the product of those below it.",
     }
 }
 
 pub(super) fn formula(series: &Series, key: Key) -> String {
     use Key::*;
-    use Model::{Additive, ProcessThread};
+    use Model::{Additive, Offload, ProcessThread};
     let text = match (key, series.model) {
         (Runtime, _) => "R",
         (IdealRuntime, _) => "I",
@@ -89,6 +102,8 @@ pub(super) fn formula(series: &Series, key: Key) -> String {
         (MpiLoadBalance, _) => "avg N / max N",
         (MpiCommunicationEfficiency, _) => "max N / R",
         (MpiSerialisationEfficiency, _) => "max N / I",
+        (DeviceOffloadEfficiency, _) => "1 − avg G / avg H",
+        (OpenmpParallelEfficiency, Offload) => "(avg U / avg N) / (1 − avg G / avg H)",
         (OpenmpParallelEfficiency, _) => "avg U / avg N",
         (OpenmpLoadBalance, _) => "(avg U / max U) / (avg N / max N)",
         (OpenmpCommunicationEfficiency, _) => "max U / max N",

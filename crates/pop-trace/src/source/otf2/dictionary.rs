@@ -72,8 +72,10 @@ pub(super) fn translate(archive: &Archive) -> Result<(Layout, Dictionary)> {
 
     let mut dictionary = Dictionary::default();
     let regions = Registry::default();
+    let groups = regions::groups(definitions);
     for given in definitions.regions() {
-        let id = RegionId(regions.intern(regions::region(definitions, given)));
+        let group = groups.get(&given.id.0.into()).copied();
+        let id = RegionId(regions.intern(regions::region(definitions, given, group)));
         dictionary.regions.insert(given.id, id);
     }
     let known = |id| (dictionary.regions.get(&RegionRef(id))).map_or(u32::MAX, |known| known.0);

@@ -1,11 +1,26 @@
 //! OTF2's regions in Cube's vocabulary.
 
 use cube_io::Region;
-use otf2_lite::{Definitions, Paradigm, RegionRole, StringRef, definition};
+use otf2_lite::{Definitions, GroupType, Paradigm, RegionRole, StringRef, definition};
+use rustc_hash::FxHashMap;
 
 use crate::source::paraver::{NOT_RUNNING, NOT_RUNNING_FILE};
 
-pub(super) fn region(definitions: &Definitions, given: &definition::Region) -> Region {
+/// The name of the group of each region that has one, by the region's id.
+pub(super) fn groups(definitions: &Definitions) -> FxHashMap<u64, &str> {
+    let groups = (definitions.groups()).filter(|group| group.group_type == GroupType::REGIONS);
+    let members = groups.flat_map(|group| {
+        let name = definitions.string(group.name);
+        group.members.iter().map(move |&region| (region, name))
+    });
+    members.collect()
+}
+
+pub(super) fn region(
+    definitions: &Definitions,
+    given: &definition::Region,
+    group: Option<&str>,
+) -> Region {
     let text = |id| definitions.string(id).to_owned();
     let line = |line| Some(line).filter(|line| (1..u32::MAX).contains(line));
     let mut region = Region::new(
@@ -24,6 +39,17 @@ pub(super) fn region(definitions: &Definitions, given: &definition::Region) -> R
         && !region.name.starts_with("MPI_")
     {
         region.paradigm = "io".into();
+    }
+    // Only the group tells kernels and calls from the program's ranges, and a wrapped library
+    // from a region of no paradigm. A profile spells it so.
+    match (group, given.paradigm, given.region_role) {
+        (Some(group), Paradigm::CUDA | Paradigm::HIP, _) if group != region.file => {
+            region.paradigm = format!("{}:{group}", region.paradigm);
+        }
+        (Some(group), Paradigm::NONE, RegionRole::WRAPPER) => {
+            region.paradigm = format!("libwrap:{group}");
+        }
+        _ => {}
     }
     // A trace converted from Paraver marks its states so.
     if region.file == NOT_RUNNING_FILE {
@@ -51,6 +77,7 @@ fn paradigm(paradigm: Paradigm) -> String {
     match paradigm {
         Paradigm::MEASUREMENT_SYSTEM => "measurement".into(),
         Paradigm::NONE => "unknown".into(),
+        other if other.name().is_none() => format!("paradigm {}", other.0),
         other => in_words(other.name()),
     }
 }

@@ -7,7 +7,7 @@ use cube_io::{
 use otf2_lite::definition::{self, LocationGroup};
 use otf2_lite::{
     Communicator, Definition, Definitions, LocationGroupRef, LocationGroupType, LocationRef,
-    LocationType, Paradigm, SystemTreeNodeRef,
+    LocationType, Paradigm, SystemTreeNodeRef, Value,
 };
 use rustc_hash::FxHashMap;
 
@@ -55,6 +55,7 @@ impl System {
             system.add_process(definitions, &locations, &mut other_ranks);
         }
         system.add_topologies(definitions);
+        system.add_properties(definitions);
         system
     }
 
@@ -157,6 +158,33 @@ impl System {
                     SystemNodeId(nodes.len() as u32 - 1)
                 })
         })
+    }
+
+    /// The properties of nodes and locations, among which are the ids of devices.
+    fn add_properties(&mut self, definitions: &Definitions) {
+        for record in definitions.records() {
+            let (attributes, name, value) = match record {
+                Definition::SystemTreeNodeProperty(given) => {
+                    let node = self.nodes.get(&given.system_tree_node);
+                    let node = node.map(|node| &mut self.tree.system_nodes[node.index()]);
+                    (node.map(|it| &mut it.attributes), given.name, given.value)
+                }
+                Definition::LocationProperty(given) => {
+                    let place = self.places.get(&given.location);
+                    let location = place.map(|place| &mut self.tree.locations[place.1.index()]);
+                    (
+                        location.map(|it| &mut it.attributes),
+                        given.name,
+                        given.value,
+                    )
+                }
+                _ => continue,
+            };
+            if let (Some(attributes), Value::String(value)) = (attributes, value) {
+                let [name, value] = [name, value].map(|id| definitions.string(id).to_owned());
+                attributes.push((name, value));
+            }
+        }
     }
 
     fn add_topologies(&mut self, definitions: &Definitions) {

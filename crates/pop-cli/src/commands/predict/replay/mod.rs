@@ -30,7 +30,7 @@ use values::{Speedup, parse_factor, parse_speedup};
 pub(crate) struct Replay {
     /// An OTF2 or Paraver trace, or an experiment directory with one
     trace: PathBuf,
-    /// How parallel efficiency is split [default: standard with one thread per process, else additive]
+    /// How parallel efficiency is split [default: offload with devices, else standard with one thread per process, else additive]
     #[arg(long, value_parser = models())]
     model: Option<Model>,
     /// How to print the result
