@@ -1,5 +1,6 @@
 //! What every command shares: where results, warnings and progress go.
 
+use std::borrow::Cow;
 use std::fmt::Display;
 use std::io::{self, BufWriter, IsTerminal, Write};
 
@@ -49,10 +50,8 @@ impl Context {
 
     /// Prints a value as indented JSON.
     pub fn print_json(&self, value: &impl serde::Serialize) -> io::Result<()> {
-        unless_closed(self.stream(|out| {
-            serde_json::to_writer_pretty(&mut *out, value)?;
-            writeln!(out)
-        }))
+        let json = serde_json::to_string_pretty(value)?;
+        self.print(format_args!("{}\n", escape_controls(json)))
     }
 
     /// Lends buffered standard output to a long result, and flushes it.
@@ -102,6 +101,21 @@ impl Context {
             lines.join("\n  ")
         );
     }
+}
+
+/// The same JSON, with an escape for each character that JSON allows raw and a terminal obeys.
+pub(crate) fn escape_controls(json: String) -> String {
+    if json.bytes().all(|byte| byte < 0x7f) {
+        return json;
+    }
+    let mut safe = String::with_capacity(json.len());
+    for c in json.chars() {
+        match c >= '\x7f' && matches!(terminal_safe(c.encode_utf8(&mut [0; 4])), Cow::Owned(_)) {
+            true => safe += &format!("\\u{:04x}", u32::from(c)),
+            false => safe.push(c),
+        }
+    }
+    safe
 }
 
 /// A reader that has left must not turn a failed threshold into success, so the command goes on.

@@ -10,13 +10,13 @@ mod interrupt;
 mod load;
 mod output;
 mod progress;
+mod quantities;
 #[cfg(feature = "mpi")]
 mod ranks;
 
 use std::process::ExitCode;
 
 use anyhow::Context as _;
-use clap::Parser;
 use pop_trace::Ranks;
 
 use crate::arguments::Arguments;
@@ -29,14 +29,14 @@ pub fn run() -> ExitCode {
     #[cfg(feature = "mpi")]
     return ranks::run(lead, || {
         // Rank 0 reports what is wrong with the arguments.
-        let _ = Arguments::try_parse().map(|arguments| start_threads(arguments.global.jobs));
+        let _ = Arguments::read().map(|arguments| start_threads(arguments.global.jobs));
     });
     #[cfg(not(feature = "mpi"))]
     lead(None)
 }
 
 fn lead(ranks: Option<Ranks>) -> ExitCode {
-    let Arguments { global, command } = match Arguments::try_parse() {
+    let Arguments { global, command } = match Arguments::read() {
         Ok(arguments) => arguments,
         Err(usage) => return exit::usage(&usage),
     };

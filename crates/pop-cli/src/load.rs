@@ -8,6 +8,7 @@ use cube_io::Profile;
 use pop_metrics::Loader;
 
 use crate::Context;
+use crate::quantities::split_unit;
 
 /// Lends a loader that follows the global options, and clears its bar afterwards.
 pub(crate) fn with_loader<T>(
@@ -70,6 +71,16 @@ fn parse_window(text: &str) -> Result<Range<f64>, String> {
             parse_seconds(text)
         }
     };
+    // `1..2min` may start at 1 s or at 1 min, while `30..2min` has only one reading.
+    if let ((start, ""), (end, unit)) = (split_unit(from), split_unit(to))
+        && let (Ok(first), Ok(last)) = (start.parse::<f64>(), end.parse::<f64>())
+        && (0.0 < first && first < last)
+        && parse_seconds(to)? != last
+    {
+        return Err(format!(
+            "only the end has a unit; write {start}{unit}..{end}{unit}, or {start}s for seconds"
+        ));
+    }
     let window = bound(from, 0.0)?..bound(to, f64::INFINITY)?;
     if window.is_empty() {
         Err("the window must end after it starts".into())
@@ -81,9 +92,9 @@ fn parse_window(text: &str) -> Result<Range<f64>, String> {
 pub(crate) fn parse_seconds(text: &str) -> Result<f64, String> {
     let text = text.trim();
     let number = text.trim_end_matches(char::is_alphabetic);
-    let (seconds, parts) = match &text[number.len()..] {
+    let (seconds, parts) = match text[number.len()..].to_lowercase().as_str() {
         "ns" => (1.0, 1e9),
-        "us" | "µs" => (1.0, 1e6),
+        "us" | "µs" | "μs" => (1.0, 1e6),
         "ms" => (1.0, 1e3),
         "" | "s" => (1.0, 1.0),
         "min" => (60.0, 1.0),
@@ -113,7 +124,17 @@ mod tests {
         assert_eq!(parse_window("0.5..2"), Ok(0.5..2.0));
         assert_eq!(parse_window("250ms.."), Ok(0.25..f64::INFINITY));
         assert_eq!(parse_window("..2min"), Ok(0.0..120.0));
-        for bad in ["2", "3..1", "1..1", "-1..2", "1..2 parsecs", "nan..1"] {
+        assert_eq!(parse_window("30..2MIN"), Ok(30.0..120.0));
+        assert_eq!(parse_window("1..2s"), Ok(1.0..2.0));
+        for bad in [
+            "1..2min",
+            "2",
+            "3..1",
+            "1..1",
+            "-1..2",
+            "1..2 parsecs",
+            "nan..1",
+        ] {
             assert!(parse_window(bad).is_err(), "{bad}");
         }
     }

@@ -27,5 +27,5 @@ pub use findings::{findings, findings_data};
 pub use lcpi::{counter_plan, lcpi, lcpi_data};
 pub use regions::{regions, regions_data};
 pub use series::{series, series_data};
-pub use table::{Cell, Table, Tone};
+pub use table::{Cell, Table, Tone, spreadsheet_safe};
 pub use text::{bytes, count, percent, seconds, shorten, terminal_safe};

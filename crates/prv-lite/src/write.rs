@@ -1,10 +1,10 @@
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
-use tempfile::TempPath;
+use whole_file::{NewFiles, folder_of};
 
 use crate::read::stem_of;
 use crate::{Error, ErrorKind, Header, Labels, Names, Record, Result};
@@ -17,7 +17,7 @@ use crate::{Error, ErrorKind, Header, Labels, Names, Record, Result};
 pub struct Writer {
     path: PathBuf,
     out: BufWriter<Output>,
-    temporary: TempPath,
+    files: NewFiles,
 }
 
 #[derive(Debug)]
@@ -42,27 +42,19 @@ impl Write for Output {
     }
 }
 
-/// A new file beside `path`, with the permissions of an ordinary one.
-fn stage(path: &Path) -> io::Result<(File, TempPath)> {
+fn stage(path: &Path) -> io::Result<(File, NewFiles)> {
     if path.is_dir() {
         return Err(io::ErrorKind::IsADirectory.into());
     }
-    let folder = path
-        .parent()
-        .filter(|folder| !folder.as_os_str().is_empty());
-    let staged = tempfile::Builder::new()
-        .prefix(".prv-")
-        .make_in(folder.unwrap_or(Path::new(".")), |path| {
-            File::create_new(path)
-        })?;
-    Ok(staged.into_parts())
+    let files = NewFiles::create_in(folder_of(path))?;
+    Ok((File::create_new(files.path(".prv"))?, files))
 }
 
 impl Writer {
     /// Starts a trace. It is compressed if `path` ends in `.gz`.
     pub fn create(path: impl AsRef<Path>, header: &Header) -> Result<Self> {
         let path = path.as_ref();
-        let (file, temporary) = stage(path).map_err(|error| Error::new(error, path))?;
+        let (file, files) = stage(path).map_err(|error| Error::new(error, path))?;
         let output = match path
             .extension()
             .is_some_and(|e| e.eq_ignore_ascii_case("gz"))
@@ -75,7 +67,7 @@ impl Writer {
         Ok(Self {
             path: path.into(),
             out,
-            temporary,
+            files,
         })
     }
 
@@ -96,22 +88,14 @@ impl Writer {
             Err(error) => Err(error.into_error()),
         };
         closed.map_err(|error| Error::new(error, &self.path))?;
-        let mut files = Vec::new();
+        let mut entries = vec![(self.files.path(".prv"), self.path.clone())];
         for (extension, text) in [(".pcf", labels.to_string()), (".row", names.to_string())] {
             let mut path = stem_of(&self.path).into_os_string();
             path.push(extension);
-            let path = PathBuf::from(path);
-            let written = stage(&path).and_then(|(mut file, temporary)| {
-                file.write_all(text.as_bytes()).map(|()| temporary)
-            });
-            files.push((written.map_err(|error| Error::new(error, &path))?, path));
+            let (new, path) = (self.files.path(extension), PathBuf::from(path));
+            fs::write(&new, text).map_err(|error| Error::new(error, &path))?;
+            entries.push((new, path));
         }
-        files.push((self.temporary, self.path));
-        for (temporary, path) in files {
-            temporary
-                .persist(&path)
-                .map_err(|failure| Error::new(failure.error, &path))?;
-        }
-        Ok(())
+        (self.files.commit(&entries)).map_err(|error| Error::new(error, &self.path))
     }
 }

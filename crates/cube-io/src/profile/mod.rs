@@ -92,8 +92,17 @@ impl Profile {
     }
 
     /// The metric with this unique name, or an error that lists those there are.
+    ///
+    /// The letter case matters only where two names differ by nothing else.
     pub fn metric(&self, name: &str) -> Result<MetricId> {
-        self.definitions.find_metric(name).ok_or_else(|| {
+        let definitions = &self.definitions;
+        let in_another_case = || {
+            let fits = |&id: &MetricId| definitions[id].name.eq_ignore_ascii_case(name);
+            let mut all = definitions.metric_ids().filter(fits);
+            all.next().filter(|_| all.next().is_none())
+        };
+        let found = definitions.find_metric(name).or_else(in_another_case);
+        found.ok_or_else(|| {
             let known: Vec<&str> = self
                 .definitions
                 .metrics

@@ -62,7 +62,7 @@ impl std::str::FromStr for ScoreOrder {
     fn from_str(word: &str) -> Result<Self> {
         let found = Self::ALL
             .iter()
-            .find(|(name, _)| *name == word)
+            .find(|(name, _)| name.eq_ignore_ascii_case(word))
             .map(|&(_, order)| order);
         found.ok_or_else(|| {
             crate::Error::invalid(format_args!(

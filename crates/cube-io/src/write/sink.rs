@@ -1,9 +1,11 @@
 //! Where bytes go: positioned writes, which threads can share.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
+
+use whole_file::NewFile;
 
 use crate::read::Extent;
 use crate::{Error, Result};
@@ -85,39 +87,14 @@ impl Write for Stream<'_> {
     }
 }
 
-/// Fills a temporary file beside `path` and then renames it, so that `path` is never half written.
+/// Writes `path` whole or not at all.
 pub fn replace_file(path: &Path, fill: impl FnOnce(&Sink) -> Result<()>) -> Result<()> {
-    // A symbolic link stays a link, and its target is replaced.
-    let path = fs::canonicalize(path).unwrap_or_else(|_| path.into());
-    let existing = fs::metadata(&path).ok();
-    if existing
-        .as_ref()
-        .is_some_and(|metadata| !metadata.is_file())
-    {
-        return Err(Error::invalid("exists and is not a regular file"));
-    }
-    let folder = path
-        .parent()
-        .filter(|folder| !folder.as_os_str().is_empty())
-        .unwrap_or(Path::new("."));
-    let create = |name: &Path| File::options().write(true).create_new(true).open(name);
-    let temporary = tempfile::Builder::new()
-        .prefix(".cube-")
-        .suffix(".tmp")
-        .make_in(folder, create);
-    let (file, name) = temporary
-        .map_err(|cause| Error::io(cause).at("cannot write here"))?
-        .into_parts();
-    if let Some(metadata) = existing {
-        file.set_permissions(metadata.permissions())
-            .map_err(Error::io)?;
-    }
+    let new = NewFile::create(path).map_err(|cause| Error::io(cause).at("cannot write here"))?;
     fill(&Sink::File {
-        file,
-        folder: folder.into(),
+        file: new.as_file().try_clone().map_err(Error::io)?,
+        folder: new.folder().into(),
     })?;
-    name.persist(&path)
-        .map_err(|failure| Error::io(failure.error))
+    new.commit().map_err(Error::io)
 }
 
 #[cfg(unix)]

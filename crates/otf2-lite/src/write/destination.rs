@@ -4,7 +4,7 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use tempfile::TempDir;
+use whole_file::{NewFiles, folder_of};
 
 use crate::wire::{BIG_ENDIAN, CHUNK_HEADER, LITTLE_ENDIAN};
 use crate::{Archive, Error, ErrorKind, Limits, Part, Result};
@@ -49,10 +49,13 @@ impl Destination {
     }
 }
 
+/// The name of the archive until it is complete.
+const STEM: &str = "archive";
+
 /// A temporary folder beside the final place, removed if the archive is never completed.
 #[derive(Debug)]
 pub(crate) struct Staging {
-    folder: TempDir,
+    files: NewFiles,
     anchor: PathBuf,
     stem: PathBuf,
 }
@@ -83,19 +86,17 @@ impl Staging {
         if stem.exists() && !holds_only_location_files(&stem) {
             return refuse(in_the_way, &stem);
         }
-        let parent = anchor.parent().filter(|path| !path.as_os_str().is_empty());
-        let folder = TempDir::with_prefix_in(".otf2-", parent.unwrap_or(Path::new(".")));
-        let folder = folder.map_err(failed(anchor))?;
-        fs::create_dir(folder.path().join("new")).map_err(failed(anchor))?;
+        let files = NewFiles::create_in(folder_of(anchor)).map_err(failed(anchor))?;
+        fs::create_dir(files.path(STEM)).map_err(failed(anchor))?;
         Ok(Self {
-            folder,
+            files,
             anchor: anchor.into(),
             stem,
         })
     }
 
     pub(crate) fn append(&self, part: Part, bytes: &[u8]) -> Result<()> {
-        let path = part.path(&self.folder.path().join("new"));
+        let path = part.path(&self.files.path(STEM));
         let file = File::options().create(true).append(true).open(path);
         let written = file.and_then(|mut file| file.write_all(bytes));
         written.map_err(|error| failed(&part.path(&self.stem))(error))
@@ -108,21 +109,10 @@ impl Staging {
                 [Part::Anchor, Part::Definitions, Part::Markers].map(|part| part.path(&stem));
             [anchor, definitions, markers, stem]
         };
-        let [old, new] = ["old", "new"].map(|name| entries(self.folder.path().join(name)));
-        let mut target = entries(self.stem.clone());
-        target[0] = self.anchor.clone();
-        let moves = target.iter().zip(&old).chain(new.iter().zip(&target).rev());
-        let mut done = Vec::new();
-        for (from, to) in moves.filter(|(from, _)| from.symlink_metadata().is_ok()) {
-            if let Err(error) = fs::rename(from, to) {
-                for (from, to) in done.into_iter().rev() {
-                    // The first error is the one to report.
-                    let _ = fs::rename(to, from);
-                }
-                return Err(failed(&self.anchor)(error));
-            }
-            done.push((from, to));
-        }
+        let mut places = entries(self.stem.clone());
+        places[0] = self.anchor.clone();
+        let moves = Vec::from_iter(entries(self.files.path(STEM)).into_iter().zip(places));
+        self.files.commit(&moves).map_err(failed(&self.anchor))?;
         Archive::open(&self.anchor)
     }
 }

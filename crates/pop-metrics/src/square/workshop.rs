@@ -1,7 +1,6 @@
 //! The steps of `square`, each of which makes one file.
 
 use std::collections::BTreeMap;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use cube_io::{Profile, RemapOptions, WriteOptions};
@@ -233,15 +232,7 @@ impl<'a> Workshop<'a> {
     }
 
     pub fn write_text(&mut self, path: &Path, text: &str) -> Result<()> {
-        let write = || -> std::io::Result<()> {
-            let folder = path.parent().unwrap_or(Path::new("."));
-            let mut file = tempfile::Builder::new()
-                .prefix(".square-")
-                .make_in(folder, |name| std::fs::File::create_new(name))?;
-            file.write_all(text.as_bytes())?;
-            Ok(file.persist(path).map(drop)?)
-        };
-        write().map_err(|error| Error::from(error).at(path))?;
+        whole_file::write(path, text).map_err(|error| Error::from(error).at(path))?;
         self.done.written.push(path.into());
         Ok(())
     }

@@ -5,6 +5,12 @@ use super::{Report, SECTIONS};
 use crate::table::escape_markdown;
 use crate::text::{shorten, terminal_safe};
 
+/// The name of the figure or table whose caption this line is.
+pub(super) fn linked_data(line: &str) -> Option<&str> {
+    let (_, link) = line.strip_suffix(".csv)")?.rsplit_once("[CSV](")?;
+    link.rsplit('/').next()
+}
+
 impl Report {
     /// The report in GitHub's Markdown. It expects its [`attachments`](Self::attachments) in
     /// `folder`, which is relative to it.

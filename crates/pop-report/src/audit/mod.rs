@@ -82,6 +82,13 @@ impl Report {
         })
     }
 
+    /// The names that the [`attachments`](Self::attachments) of an earlier report can have, from its Markdown.
+    pub fn attachments_of(markdown: &str) -> Vec<String> {
+        let stems = markdown.lines().filter_map(markdown::linked_data);
+        let files = stems.flat_map(|stem| [format!("{stem}.svg"), format!("{stem}.csv")]);
+        files.collect()
+    }
+
     fn blocks(&self) -> impl Iterator<Item = &Block> {
         let all = [&self.opening].into_iter().chain(&self.sections);
         all.flat_map(Blocks::flattened)

@@ -1,5 +1,7 @@
 //! Tables as CSV.
 
+use std::borrow::Cow;
+
 use super::Table;
 use crate::text::terminal_safe;
 
@@ -28,9 +30,30 @@ impl Table {
 }
 
 fn inert(text: &str) -> String {
-    let text = terminal_safe(text);
-    match text.trim_start().starts_with(['=', '+', '-', '@']) {
-        true => format!("'{text}"),
-        false => text.into_owned(),
+    spreadsheet_safe(&terminal_safe(text)).into_owned()
+}
+
+/// Text for a CSV cell, with an apostrophe before what a spreadsheet would run as a formula.
+///
+/// Many spreadsheets start a new cell at a semicolon or a tab, so what follows those is guarded too.
+///
+/// ```
+/// use pop_report::spreadsheet_safe;
+///
+/// assert_eq!(spreadsheet_safe("=1+1"), "'=1+1");
+/// assert_eq!(spreadsheet_safe("f;@SUM(A1)"), "f;'@SUM(A1)");
+/// assert_eq!(spreadsheet_safe("-1.5e3"), "-1.5e3");
+/// assert_eq!(spreadsheet_safe("operator="), "operator=");
+/// ```
+pub fn spreadsheet_safe(text: &str) -> Cow<'_, str> {
+    let is_formula = |cell: &str| {
+        let start = cell.trim_start_matches(|c: char| c.is_whitespace() || c == '"');
+        start.starts_with(['=', '+', '-', '@']) && !cell.parse().is_ok_and(f64::is_finite)
+    };
+    let cells = || text.split_inclusive([';', '\t', '\n', '\r']);
+    if !cells().any(is_formula) {
+        return text.into();
     }
+    let guarded = cells().flat_map(|cell| [if is_formula(cell) { "'" } else { "" }, cell]);
+    guarded.collect::<String>().into()
 }

@@ -4,6 +4,7 @@ mod csv;
 mod markdown;
 mod terminal;
 
+pub use csv::spreadsheet_safe;
 pub(crate) use markdown::escape as escape_markdown;
 
 /// Rows of cells under an optional header. Each format escapes the text that it must.

@@ -5,21 +5,14 @@ use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
 use serde_json::json;
+use whole_file::NewFile;
 
 use super::recording::{Recording, Step, Track};
 use crate::{Error, Result};
 
 pub(super) fn write(recording: &Recording, path: &Path) -> Result<()> {
     let failed = |error| Error::io(path, error);
-    let folder = path
-        .parent()
-        .filter(|folder| !folder.as_os_str().is_empty());
-    let file = tempfile::Builder::new()
-        .prefix(".trace-")
-        .make_in(folder.unwrap_or(Path::new(".")), |path| {
-            File::create_new(path)
-        })
-        .map_err(failed)?;
+    let file = NewFile::create(path).map_err(failed)?;
     let names = recording.regions.iter().map(|(region, _)| {
         format!(
             r#""name":{},"cat":{}"#,
@@ -43,9 +36,7 @@ pub(super) fn write(recording: &Recording, path: &Path) -> Result<()> {
         recording.report(number + 1)?;
     }
     writer.finish().map_err(failed)?;
-    file.persist(path)
-        .map_err(|failure| failed(failure.error))?;
-    Ok(())
+    file.commit().map_err(failed)
 }
 
 struct Writer<'a> {

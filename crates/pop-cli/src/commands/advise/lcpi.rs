@@ -8,6 +8,7 @@ use pop_metrics::{CounterPlan, Ideal, LcpiOptions, Machine, Measurement};
 
 use crate::commands::assess::options::{FocusOptions, Format};
 use crate::load::{TraceOptions, with_loader};
+use crate::quantities::parse_share;
 use crate::{Context, Outcome};
 
 #[derive(Args)]
@@ -21,8 +22,8 @@ pub(crate) struct Lcpi {
     /// A TOML file with the machine's latencies [default: Sandy Bridge at 2.7 GHz]
     #[arg(long, value_name = "FILE")]
     machine: Option<PathBuf>,
-    /// Rate the functions and loops with at least this share of the cycles
-    #[arg(long, value_name = "SHARE", default_value_t = LcpiOptions::default().threshold)]
+    /// Rate the functions and loops with at least this share of the cycles, such as 5% or 0.05
+    #[arg(long, value_name = "SHARE", default_value_t = LcpiOptions::default().threshold, value_parser = parse_share)]
     threshold: f64,
     /// Rate at most this many
     #[arg(long, value_name = "N", default_value_t = LcpiOptions::default().most)]

@@ -34,6 +34,7 @@ pub(crate) struct Merge {
 impl Merge {
     pub fn run(self, context: &Context) -> anyhow::Result<Outcome> {
         if let Some(output) = &self.output {
+            output::check_profile_name(output)?;
             for input in &self.inputs {
                 output::check(output, &Vec::from_iter(Input::find(input)?.files()))?;
             }
@@ -69,6 +70,7 @@ pub(crate) struct Analyze {
 
 impl Analyze {
     pub fn run(self, context: &Context) -> anyhow::Result<Outcome> {
+        output::check_profile_name(&self.output)?;
         let input = Input::find(&self.trace)?;
         if input.traces.is_empty() {
             bail!(

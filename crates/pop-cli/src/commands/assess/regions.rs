@@ -6,6 +6,7 @@ use clap::Args;
 
 use super::options::{Format, QueryOptions};
 use crate::load::{TraceOptions, with_loader};
+use crate::quantities::parse_share;
 use crate::{Context, Outcome};
 
 #[derive(Args)]
@@ -46,18 +47,4 @@ impl Regions {
         )?;
         Ok(Outcome::Success)
     }
-}
-
-fn parse_share(text: &str) -> Result<f64, String> {
-    let (number, divisor) = text
-        .strip_suffix('%')
-        .map_or((text, 1.0), |percent| (percent, 100.0));
-    let share = number
-        .trim()
-        .parse::<f64>()
-        .ok()
-        .map(|number| number / divisor);
-    share
-        .filter(|share| (0.0..=1.0).contains(share))
-        .ok_or("expected a share such as 5% or 0.05".into())
 }

@@ -3,6 +3,8 @@
 use anyhow::bail;
 use pop_metrics::{Key, Series, Unit};
 
+use crate::quantities::parse_fraction;
+
 #[derive(Clone, Copy)]
 pub(super) struct Threshold {
     key: Key,
@@ -17,17 +19,14 @@ pub(super) fn parse(text: &str) -> Result<Threshold, String> {
         .trim()
         .parse()
         .map_err(|error: pop_metrics::Error| error.to_string())?;
-    let (number, divisor) = value
-        .strip_suffix('%')
-        .map_or((value, 1.0), |percent| (percent, 100.0));
-    match number.trim().parse::<f64>().map(|number| number / divisor) {
-        Ok(least) if key.unit() == Unit::Efficiency && least >= 5.0 && least.is_finite() => {
+    match parse_fraction(value) {
+        Some(least) if key.unit() == Unit::Efficiency && least >= 5.0 && least.is_finite() => {
             Err(format!(
                 "efficiencies are fractions: write {} or {least}%",
                 least / 100.0
             ))
         }
-        Ok(least) if least.is_finite() => Ok(Threshold { key, least }),
+        Some(least) if least.is_finite() => Ok(Threshold { key, least }),
         _ => Err(format!("`{value}` is not a number")),
     }
 }

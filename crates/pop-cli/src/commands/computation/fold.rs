@@ -46,7 +46,8 @@ impl Fold {
             .warnings
             .iter()
             .for_each(|warning| context.warn(warning));
-        (self.output).write_figures(context, || pop_report::folding_figures(&folding))?;
+        let names = ["folded-", "rate-"];
+        (self.output).write_figures(context, &names, || pop_report::folding_figures(&folding))?;
         Ok((self.output.format).print(
             context,
             &folding,

@@ -5,11 +5,8 @@ mod fold;
 mod parts;
 mod phases;
 
-use std::fs;
-use std::io::Write;
 use std::path::PathBuf;
 
-use anyhow::Context as _;
 use clap::{Args, Subcommand};
 use pop_report::Figure;
 
@@ -53,20 +50,30 @@ struct Output {
 }
 
 impl Output {
+    /// `names` are those of all figures that the command can draw, without their numbers.
     fn write_figures(
         &self,
         context: &Context,
+        names: &[&str],
         figures: impl FnOnce() -> Vec<Figure>,
     ) -> anyhow::Result<()> {
         let Some(folder) = &self.figures else {
             return Ok(());
         };
-        for figure in figures() {
-            fs::create_dir_all(folder)
-                .with_context(|| format!("cannot create {}", folder.display()))?;
-            let path = folder.join(format!("{}.svg", figure.name()));
-            output::write(&path, |out| Ok(out.write_all(figure.to_svg().as_bytes())?))?;
-            context.note(format_args!("wrote {}", path.display()));
+        let file = |figure: &Figure| (format!("{}.svg", figure.name()), figure.to_svg());
+        let files = Vec::from_iter(figures().iter().map(file));
+        if files.is_empty() && !folder.exists() {
+            return Ok(());
+        }
+        output::write_figures(folder, &files, |file| {
+            let Some(stem) = file.strip_suffix(".svg") else {
+                return false;
+            };
+            let name = stem.trim_end_matches(|c: char| c.is_ascii_digit());
+            names.contains(if name.ends_with('-') { &name } else { &stem })
+        })?;
+        for (name, _) in &files {
+            context.note(format_args!("wrote {}", folder.join(name).display()));
         }
         Ok(())
     }

@@ -39,7 +39,8 @@ impl Part {
             .warnings
             .iter()
             .for_each(|warning| context.warn(warning));
-        (self.output).write_figures(context, || pop_report::devices_figures(&devices))?;
+        let names = ["device-time", "kernels"];
+        (self.output).write_figures(context, &names, || pop_report::devices_figures(&devices))?;
         Ok((self.output.format).print(
             context,
             &devices,
@@ -54,7 +55,8 @@ impl Part {
             .warnings
             .iter()
             .for_each(|warning| context.warn(warning));
-        (self.output).write_figures(context, || pop_report::tasks_figures(&tasks))?;
+        let names = ["task-lengths"];
+        (self.output).write_figures(context, &names, || pop_report::tasks_figures(&tasks))?;
         Ok((self.output.format).print(
             context,
             &tasks,

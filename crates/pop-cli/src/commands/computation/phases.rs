@@ -37,7 +37,8 @@ impl Phases {
             (run.warnings.iter())
                 .for_each(|warning| context.warn(format_args!("{}: {warning}", run.input)));
         }
-        (self.output).write_figures(context, || pop_report::phases_figures(&phases))?;
+        let names = ["clusters", "cluster-timeline", "phase-scaling", "phase-ipc"];
+        (self.output).write_figures(context, &names, || pop_report::phases_figures(&phases))?;
         Ok((self.output.format).print(
             context,
             &phases,

@@ -8,6 +8,7 @@ use cube_io::{Alignment, CompareOptions, Format, Profile, RemapOptions};
 use pop_report::terminal_safe;
 
 use super::open;
+use crate::quantities::parse_fraction;
 use crate::{Context, Outcome, output};
 
 #[derive(Subcommand)]
@@ -59,6 +60,7 @@ impl Output {
         compute: impl FnOnce(&[Profile]) -> anyhow::Result<Profile>,
     ) -> anyhow::Result<Outcome> {
         let mut path = self.output.clone().unwrap_or_else(|| default_name.into());
+        output::check_profile_name(&path)?;
         if Format::from_extension(&path).is_none() && !path.is_dir() {
             path.as_mut_os_string().push(".cubex");
         }
@@ -203,8 +205,7 @@ pub(crate) struct Cmp {
 }
 
 fn parse_tolerance(text: &str) -> Result<f64, &'static str> {
-    text.parse()
-        .ok()
+    parse_fraction(text)
         .filter(|tolerance| (0.0..f64::INFINITY).contains(tolerance))
         .ok_or("expected a number that is not negative")
 }

@@ -1,11 +1,12 @@
 //! `pop-cli score`.
 
-use std::io::Write;
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 use cube_io::{Filter, Limits, ScoreOptions, ScoreOrder};
 
+use crate::load::parse_seconds;
+use crate::quantities::{parse_percentage, split_unit};
 use crate::{Context, Outcome, output};
 
 #[derive(Clone, Copy, Default, ValueEnum)]
@@ -58,17 +59,20 @@ pub(crate) struct Score {
     /// Write a filter file for short and frequent user regions; by default initial_scorep.filter
     #[arg(long, short = 'g', value_name = "FILE", num_args = 0..=1, require_equals = true, default_missing_value = "initial_scorep.filter")]
     propose: Option<PathBuf>,
-    /// Propose regions whose visits are shorter than this many microseconds
-    #[arg(long, value_name = "US", default_value_t = 1.0, requires = "propose")]
+    /// Propose regions whose visits are shorter than this, such as 500ns; a bare number is microseconds
+    #[arg(long, value_name = "TIME", default_value = "1", value_parser = parse_microseconds, requires = "propose")]
     shorter_than: f64,
     /// Propose regions that take at least this percentage of the largest buffer
-    #[arg(
-        long,
-        value_name = "PERCENT",
-        default_value_t = 1.0,
-        requires = "propose"
-    )]
+    #[arg(long, value_name = "PERCENT", default_value = "1", value_parser = parse_percentage, requires = "propose")]
     buffer_share: f64,
+}
+
+/// Gives seconds.
+fn parse_microseconds(text: &str) -> Result<f64, String> {
+    match split_unit(text) {
+        (number, "") => parse_seconds(&format!("{number} us")),
+        _ => parse_seconds(text),
+    }
 }
 
 impl Score {
@@ -88,8 +92,8 @@ impl Score {
         let profile = super::open(context, &self.input)?;
         let mut score = profile.score(&options)?;
         if let Some(path) = &self.propose {
-            let text = score.propose_filter(self.shorter_than * 1e-6, self.buffer_share / 100.0);
-            output::write(path, |out| Ok(out.write_all(text.as_bytes())?))?;
+            let text = score.propose_filter(self.shorter_than, self.buffer_share);
+            output::write(path, &text)?;
             options.filter = Some(Filter::parse(&text)?);
             let filtered = profile.score(&options)?;
             let regions = filtered

@@ -8,6 +8,7 @@ use cube_io::{CnodeId, MetricId, Profile, Query, Scope, Value};
 use pop_report::{Cell, Table, Tone, percent, shorten, terminal_safe};
 use serde::Serialize;
 
+use crate::quantities::parse_percentage;
 use crate::{Context, Outcome};
 
 /// Deeper call paths show their depth as a number, so that lines stay short.
@@ -37,14 +38,6 @@ pub(crate) struct Tree {
     /// How to print the tree
     #[arg(long, value_enum, default_value_t)]
     format: Format,
-}
-
-fn parse_percentage(text: &str) -> Result<f64, &'static str> {
-    let number = text.trim_end_matches('%').trim().parse::<f64>().ok();
-    number
-        .filter(|number| (0.0..=100.0).contains(number))
-        .map(|number| number / 100.0)
-        .ok_or("expected a percentage from 0 to 100")
 }
 
 #[derive(Serialize)]

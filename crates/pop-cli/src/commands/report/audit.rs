@@ -7,8 +7,8 @@ use anyhow::{Context as _, bail};
 use clap::Args;
 use pop_report::{Notes, Report};
 
+use super::extension;
 use super::subject::Subject;
-use super::{extension, write_text};
 use crate::{Context, output};
 
 const LONGEST_NOTES: u64 = 8 << 20;
@@ -32,7 +32,7 @@ impl Audit {
     pub fn run(self, context: &Context) -> anyhow::Result<()> {
         let path = &self.output;
         let write = match extension(path).as_str() {
-            "html" | "htm" => |path: &Path, report: &Report| write_text(path, &report.to_html()),
+            "html" | "htm" => |path: &Path, report: &Report| output::write(path, &report.to_html()),
             "md" | "markdown" => write_markdown,
             "json" => return self.write_json(context),
             _ => bail!(
@@ -69,7 +69,7 @@ impl Audit {
         self.subject.check_output(&self.output)?;
         output::check(&self.output, self.notes.as_slice())?;
         let json = serde_json::to_string_pretty(&self.subject.audit(context)?)?;
-        write_text(&self.output, &(json + "\n"))?;
+        output::write(&self.output, &(json + "\n"))?;
         context.note(format_args!("wrote {}", self.output.display()));
         Ok(())
     }
@@ -92,9 +92,15 @@ fn write_markdown(path: &Path, report: &Report) -> anyhow::Result<()> {
         path.file_stem().unwrap_or_default().to_string_lossy()
     );
     let folder = path.with_file_name(&name);
-    fs::create_dir_all(&folder).with_context(|| format!("cannot write {}", folder.display()))?;
-    for (file, content) in report.attachments() {
-        write_text(&folder.join(file), &content)?;
-    }
-    write_text(path, &report.to_markdown(&name))
+    let (old, text) = (
+        fs::read(path).unwrap_or_default(),
+        report.to_markdown(&name),
+    );
+    let outdated = Report::attachments_of(&String::from_utf8_lossy(&old));
+    let figures = Vec::from_iter(report.attachments());
+    output::write_after(path, &text, || {
+        output::write_figures(&folder, &figures, |file| {
+            outdated.iter().any(|it| it == file)
+        })
+    })
 }

@@ -4,12 +4,11 @@ mod audit;
 mod plot;
 mod subject;
 
-use std::io::Write;
 use std::path::Path;
 
 use clap::Subcommand;
 
-use crate::{Context, Outcome, output};
+use crate::{Context, Outcome};
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
@@ -35,8 +34,4 @@ impl Command {
 fn extension(path: &Path) -> String {
     let extension = path.extension().unwrap_or_default();
     extension.to_string_lossy().to_lowercase()
-}
-
-fn write_text(path: &Path, text: &str) -> anyhow::Result<()> {
-    output::write(path, |out| Ok(out.write_all(text.as_bytes())?))
 }

@@ -6,9 +6,9 @@ use anyhow::{anyhow, bail};
 use clap::Args;
 use pop_report::{Cell, Figure, Notes, Report, Table};
 
+use super::extension;
 use super::subject::Subject;
-use super::{extension, write_text};
-use crate::Context;
+use crate::{Context, output};
 
 #[derive(Args)]
 pub(crate) struct Plot {
@@ -56,7 +56,11 @@ impl Plot {
             Some(name) => vec![name.as_str()],
             None => vec![&stem, "speedup", "timeline", "losses"],
         };
-        let named = |name: &&str| report.figures().find(|figure| figure.name() == *name);
+        let named = |name: &&str| {
+            report
+                .figures()
+                .find(|figure| figure.name().eq_ignore_ascii_case(name))
+        };
         let figure = wanted.iter().find_map(named).ok_or_else(|| {
             let names: Vec<&str> = report.figures().map(Figure::name).collect();
             let names = if names.is_empty() {
@@ -69,7 +73,7 @@ impl Plot {
                 wanted[0]
             )
         })?;
-        write_text(path, &render(figure))?;
+        output::write(path, &render(figure))?;
         context.note(format_args!(
             "wrote the figure `{}` to {}",
             figure.name(),

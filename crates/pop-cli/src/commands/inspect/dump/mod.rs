@@ -61,12 +61,12 @@ impl Dump {
                 &options,
             );
         }
-        let wants_all = self.metric == ["all"];
+        let wants_all = matches!(&self.metric[..], [name] if name.eq_ignore_ascii_case("all"));
         // Root causes cost a second pass, so they are found only if a name may need them.
         let is_cause = |name: &String| {
             ["critical", "impact", "delay", "waitstate"]
                 .iter()
-                .any(|w| name.contains(w))
+                .any(|w| name.to_ascii_lowercase().contains(w))
         };
         let has_trace = !Input::find(&self.input)?.traces.is_empty();
         let profile = super::profile_of(context, &self.input, |mut loader| {

@@ -4,7 +4,9 @@ use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 
 use clap::ValueEnum;
-use pop_report::terminal_safe;
+use pop_report::{spreadsheet_safe, terminal_safe};
+
+use crate::context::escape_controls;
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub(super) enum Format {
@@ -32,26 +34,29 @@ impl<'a> Rows<'a> {
         }
     }
 
-    /// Text as a field. Only a terminal gets it changed, so that it cannot run escape sequences.
+    /// Text as a field that neither a spreadsheet nor a terminal obeys. JSON keeps it exact.
     pub fn text(&self, text: &str) -> String {
-        let text = if self.on_terminal {
-            terminal_safe(text)
-        } else {
-            text.into()
-        };
-        match self.format {
-            Format::Json => serde_json::Value::from(text).to_string(),
-            Format::Csv if text.contains([',', '"', '\n', '\r']) => {
-                format!("\"{}\"", text.replace('"', "\"\""))
-            }
-            Format::Csv => text.into(),
+        if self.format == Format::Json {
+            return escape_controls(serde_json::Value::from(text).to_string());
+        }
+        // A pipe often ends on a terminal too, so it gets only tabs and line breaks as they are.
+        let is_kept = |c| !self.on_terminal && matches!(c, '\t' | '\n' | '\r');
+        let parts = text.split_inclusive(is_kept).flat_map(|part| {
+            let (body, end) = part.split_at(part.trim_end_matches(is_kept).len());
+            [terminal_safe(body), end.into()]
+        });
+        let text: String = parts.collect();
+        let text = spreadsheet_safe(&text);
+        match text.contains([',', '"', '\n', '\r']) {
+            true => format!("\"{}\"", text.replace('"', "\"\"")),
+            false => text.into(),
         }
     }
 
     /// Named values as one field: an object in JSON, and `name=value` pairs in CSV.
     pub fn object(&self, fields: Vec<(String, serde_json::Value)>) -> String {
         if self.format == Format::Json {
-            return serde_json::Value::from_iter(fields).to_string();
+            return escape_controls(serde_json::Value::from_iter(fields).to_string());
         }
         let pair = |(name, value): (String, serde_json::Value)| match value.as_str() {
             Some(text) => format!("{name}={text}"),

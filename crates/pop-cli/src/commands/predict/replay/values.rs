@@ -6,6 +6,7 @@ use pop_metrics::network::{Collective, CollectiveCost, Phase, Placement, Size, S
 use serde_json::{Value, json};
 
 use crate::arguments::parse_size;
+use crate::quantities::{check_units, split_unit};
 
 /// A value for reading, and as data.
 pub(super) type Shown = (String, Value);
@@ -33,7 +34,7 @@ fn unlimited() -> Shown {
 }
 
 pub(super) fn parse_factor(text: &str) -> Result<f64, String> {
-    let factor = text.trim().trim_end_matches('x').parse::<f64>().ok();
+    let factor = text.trim().trim_end_matches(['x', 'X']).parse::<f64>().ok();
     (factor.filter(|&factor| factor > 0.0))
         .ok_or_else(|| "expected a factor above 0: 2 is twice as fast, inf takes no time".into())
 }
@@ -49,6 +50,7 @@ pub(super) fn parse_speedup(text: &str) -> Result<Speedup, String> {
     // C++ names hold `=` and `,` themselves.
     let (region, factors) = (text.rsplit_once('=').filter(|parts| !parts.0.is_empty()))
         .ok_or("expected REGION=FACTOR, such as solve=2 or solve=1.5,2,4")?;
+    check_units(&Vec::from_iter(factors.split(',')))?;
     Ok(Speedup {
         region: region.into(),
         factors: (factors.split(',').map(parse_factor)).collect::<Result<_, _>>()?,
@@ -61,18 +63,28 @@ pub(super) fn parse_bandwidth(text: &str) -> Result<f64, String> {
     if is_unlimited(text) || text.trim() == "0" {
         return Ok(f64::INFINITY);
     }
-    let text = text.trim();
-    let text = (text.strip_suffix("/s").or(text.strip_suffix("ps"))).unwrap_or(text);
-    let number = text.trim_end_matches(char::is_alphabetic);
-    let unit = &text[number.len()..];
-    let (prefix, bytes) = match unit.strip_suffix("bit").or(unit.strip_suffix('b')) {
-        Some("g" | "m" | "t") => return Err("write GB/s for bytes, or Gbit/s for bits".into()),
-        Some(prefix) => (prefix, 0.125),
-        None => (unit.strip_suffix('B').unwrap_or(unit), 1.0),
+    let (number, given) = split_unit(text);
+    let lower = given.to_ascii_lowercase();
+    let unit = (lower.strip_suffix("/s").or(lower.strip_suffix("ps"))).unwrap_or(&lower);
+    let (prefix, bytes) = match (unit.strip_suffix("bit"), unit.strip_suffix('b')) {
+        (Some(prefix), _) => (prefix, 0.125),
+        (_, Some(prefix)) => {
+            // Typed in one case throughout, `gb/s` and `GBPS` may be bits as well as bytes.
+            let is_small = given[prefix.len()..].starts_with('b');
+            let is_unclear = match is_small {
+                true => given.starts_with(prefix) && !["", "k"].contains(&prefix),
+                false => given.ends_with("PS"),
+            };
+            if is_unclear {
+                return Err("write GB/s for bytes, or Gbit/s for bits".into());
+            }
+            (prefix, if is_small { 0.125 } else { 1.0 })
+        }
+        _ => (unit, 1.0),
     };
     let (prefix, base) = (prefix.strip_suffix('i')).map_or((prefix, 1e3_f64), |it| (it, 1024.0));
     let mut prefixes = ["", "k", "m", "g", "t"].into_iter();
-    let power = (prefixes.position(|it| it.eq_ignore_ascii_case(prefix))).ok_or_else(bad)?;
+    let power = (prefixes.position(|it| it == prefix)).ok_or_else(bad)?;
     let number = number.trim().parse::<f64>().ok().filter(|&it| it > 0.0);
     Ok(number.ok_or_else(bad)? * bytes * base.powi(power as i32))
 }
@@ -148,6 +160,7 @@ pub(super) fn show_links(LinkCount(links): LinkCount) -> Shown {
 }
 
 pub(super) fn parse_placement(text: &str) -> Result<Placement, String> {
+    let text = text.trim().to_ascii_lowercase();
     let placement = match text.split_once(':') {
         None if text == "traced" => Some(Placement::Traced),
         None => text.parse().ok().map(Placement::PerNode),
@@ -227,9 +240,13 @@ mod tests {
         assert_eq!(parse_bandwidth("2 MiB/s"), Ok(2_097_152.0));
         assert_eq!(parse_bandwidth("100Gbit/s"), Ok(12.5e9));
         assert_eq!(parse_bandwidth("8Gbps"), Ok(1e9));
+        assert_eq!(parse_bandwidth("8GBIT/S"), Ok(1e9));
+        assert_eq!(parse_bandwidth("2MIB/S"), Ok(2_097_152.0));
         assert_eq!(parse_bandwidth("1e9"), Ok(1e9));
         assert_eq!(parse_bandwidth("inf"), Ok(f64::INFINITY));
-        for bad in ["", "GB/s", "-1GB/s", "0GB/s", "10gb/s", "3us", "nan"] {
+        for bad in [
+            "", "GB/s", "-1GB/s", "0GB/s", "10gb/s", "512mib/s", "100GBPS", "3us", "nan",
+        ] {
             assert!(parse_bandwidth(bad).is_err(), "{bad}");
         }
     }
