@@ -115,7 +115,7 @@ impl Recording {
     fn predict_alike(&self, scenarios: &[&Scenario]) -> Vec<Result<Prediction>> {
         let apply = |scenario: &&Scenario| match scenario.fault() {
             Some(fault) => Err(self.refuse(fault)),
-            None => changes::apply(self, &scenario.changes),
+            None => changes::apply(self, scenario),
         };
         let applied: Vec<_> = scenarios.par_iter().map(apply).collect();
         let mut cases = Vec::new();

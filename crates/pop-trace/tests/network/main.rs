@@ -1,5 +1,6 @@
 //! Replays and clock correction, against arithmetic and generated traces. A tick is a nanosecond.
 
+mod balancing;
 mod clocks;
 mod collectives;
 mod messages;

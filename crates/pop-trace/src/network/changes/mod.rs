@@ -1,16 +1,18 @@
 //! Turns speedups and balancing into the time that each thread gains or loses before each stop.
 
 mod balance;
-mod shares;
+mod pieces;
+mod rounds;
 mod targets;
 
 use bytemuck::{Pod, Zeroable};
 use rayon::prelude::*;
 
 use super::script::{Script, Work};
-use super::{Change, Effect, Recording};
+use super::{Change, Effect, Recording, Scenario, engine};
 use crate::Result;
 use crate::store::{Log, Store};
+use pieces::Scope;
 use targets::{describe, owners};
 
 /// Useful time that is added on the way to a stop.
@@ -31,8 +33,12 @@ pub(super) struct Changes {
     pub notes: Vec<String>,
 }
 
-pub(super) fn apply(recording: &Recording, changes: &[Change]) -> Result<Changes> {
-    let mut result = Changes::default();
+const LEFT_UNEVEN: &str = "even shares would take longer than the measured ones, which make up for \
+                           something else, such as a late start, file I/O or the order of the \
+                           messages; so the work stays where it is";
+
+pub(super) fn apply(recording: &Recording, scenario: &Scenario) -> Result<Changes> {
+    let changes = &scenario.changes;
     let is_speedup = |change: &&Change| matches!(change.effect, Effect::Speedup(_));
     let (speedups, balances): (Vec<_>, Vec<_>) = changes.iter().partition(is_speedup);
     let scale = |owner: u32| match speedups.get(owner as usize).map(|change| change.effect) {
@@ -40,23 +46,36 @@ pub(super) fn apply(recording: &Recording, changes: &[Change]) -> Result<Changes
         _ => 1.0,
     };
     let scales: Vec<f64> = (owners(recording, &speedups)?.into_iter().map(scale)).collect();
-    if !speedups.is_empty() {
-        let speed_up = |script: &Script| {
-            let gain = |work: Work| {
-                let scale = scales.get(script.path_of(&work)).unwrap_or(&1.0);
-                (work.stop, work.ticks as f64 * (scale - 1.0))
-            };
-            adjustments(script.work.iter().map(gain), &recording.store)
+    let speed_up = |script: &Script| {
+        let gain = |work: Work| {
+            let scale = scales.get(script.path_of(&work)).unwrap_or(&1.0);
+            (work.stop, work.ticks as f64 * (scale - 1.0))
         };
-        (result.layers).push(recording.scripts.par_iter().map(speed_up).collect());
-    }
+        adjustments(script.work.iter().map(gain), &recording.store)
+    };
+    let sped_up = || Changes {
+        layers: Vec::from_iter(
+            (!speedups.is_empty()).then(|| recording.scripts.par_iter().map(speed_up).collect()),
+        ),
+        notes: Vec::new(),
+    };
+    let mut result = sped_up();
     let owners = owners(recording, &balances)?;
+    // Balancing a part of the work can truly lose, where it made up for another part.
+    let (mut may_lose, mut is_matched, mut names) = (false, true, Vec::new());
     for (number, change) in (0..).zip(balances) {
-        let target = balance::Balanced::new(recording, &owners, number, &scales, change.effect);
-        let (layers, notes) = target.balance();
+        let scope = Scope::new(recording, &owners, number, &scales);
+        let balanced = balance::balance(recording, &scope, change.effect);
         let name = describe(recording, &change.target);
-        result.layers.extend(layers);
-        (result.notes).extend(notes.iter().map(|note| format!("balancing {name}: {note}")));
+        result.layers.extend(balanced.layers);
+        (result.notes).extend((balanced.notes.iter()).map(|it| format!("balancing {name}: {it}")));
+        may_lose |= !balanced.is_all_work;
+        is_matched &= balanced.is_matched;
+        names.push(name);
+    }
+    if !(names.is_empty() || (may_lose && is_matched)) {
+        let note = format!("balancing {}: {LEFT_UNEVEN}", names.join(" and "));
+        result = unless_slower(recording, scenario, result, sped_up(), note);
     }
     let is_independent = |script: &Script| !script.is_worker && script.computes();
     let others = (recording.processes.iter()).flat_map(|threads| threads.clone().skip(1));
@@ -68,6 +87,37 @@ pub(super) fn apply(recording: &Recording, changes: &[Change]) -> Result<Changes
         );
     }
     Ok(result)
+}
+
+/// The ideal network decides, so that a scenario and its ideal runtime are of the same program.
+fn unless_slower(
+    recording: &Recording,
+    scenario: &Scenario,
+    even: Changes,
+    mut uneven: Changes,
+    note: String,
+) -> Changes {
+    let ideal = scenario.idealised();
+    uneven.notes.push(note);
+    let cases = [(&ideal, even), (&ideal, uneven)];
+    let is_slower = match &engine::replay(recording, &cases)[..] {
+        // Less than half a tick is rounding.
+        [Ok(even), Ok(uneven)] => {
+            (even.runtime - uneven.runtime) * recording.ticks_per_second > 0.5
+        }
+        _ => false,
+    };
+    let [(_, even), (_, uneven)] = cases;
+    if is_slower { uneven } else { even }
+}
+
+/// The record at `index`, after filling the log with zeros as far as needed.
+#[inline]
+fn at<T: Pod>(log: &mut Log<T>, index: u32) -> &mut T {
+    while log.len() <= index {
+        log.push(T::zeroed());
+    }
+    log.get_mut(index)
 }
 
 /// Sums amounts that come in the order of their stops.

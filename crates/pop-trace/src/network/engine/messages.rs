@@ -44,6 +44,14 @@ impl<const N: usize> Engine<'_, N> {
             Network::Measured => Protocol::RENDEZVOUS | Protocol::WAITED,
             _ => Protocol::RENDEZVOUS,
         };
+        while matches!(network, Network::Measured)
+            && let Some(own) = (self.players[id as usize].progress).next_if(|it| it.call <= call)
+        {
+            match own.waiter {
+                [NONE, _] => _ = self.players[id as usize].expect(call),
+                waiter => self.notify(waiter.into(), start),
+            }
+        }
         let sends_before = self.players[id as usize].sends.taken;
         while let Some(send) = (self.players[id as usize].sends).next_if(|it| it.call <= call) {
             match network {

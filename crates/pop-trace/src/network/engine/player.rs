@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::cursor::Cursor;
 use super::{Case, Lanes, Moment};
 use crate::network::changes::Adjustment;
-use crate::network::script::{Call, Incoming, Meeting, Outgoing, Script, Stop, StopKind};
+use crate::network::script::{Call, Incoming, Meeting, Outgoing, Progress, Script, Stop, StopKind};
 use crate::network::{Network, Recording};
 use crate::scan::NodeId;
 use crate::scan::records::{Attendance, Kept};
@@ -69,6 +69,7 @@ pub(super) struct Player<'a, const N: usize> {
     pub sends: Cursor<'a, Outgoing>,
     pub receives: Cursor<'a, Incoming>,
     pub probes: Cursor<'a, u32>,
+    pub progress: Cursor<'a, Progress>,
     pub attendances: Cursor<'a, Attendance>,
     stops: Cursor<'a, Stop>,
     calls: Cursor<'a, Call>,
@@ -104,6 +105,7 @@ impl<'a, const N: usize> Player<'a, N> {
             sends: Cursor::new(&script.sends),
             receives: Cursor::new(&script.receives),
             probes: Cursor::new(&script.probes),
+            progress: Cursor::new(&script.progress),
             attendances: Cursor::new(&script.attendances),
             stops: Cursor::new(&script.stops),
             calls: Cursor::new(&script.calls),

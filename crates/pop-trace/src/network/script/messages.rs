@@ -4,6 +4,7 @@ use bytemuck::{Pod, Zeroable};
 use rayon::prelude::*;
 
 use super::Script;
+use super::progress::{Progress, connect_progress};
 use crate::Result;
 use crate::exchange::{Outbox, Parcel};
 use crate::run::Run;
@@ -65,6 +66,8 @@ pub(in crate::network) struct Incoming {
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 struct Receipt {
+    /// When the call that completes the receive began, and when the message came.
+    waited: [u64; 2],
     sender: u32,
     send: u32,
     receiver: u32,
@@ -81,22 +84,28 @@ pub(in crate::network) fn connect_messages(
     let envelopes = post_envelopes(run)?;
     let (settings, exchange) = (&run.settings, &run.exchange);
     let both = run.processes.par_iter_mut().zip(&mut *scripts);
-    let receipts = (both.zip(envelopes))
-        .map(|((process, scripts), envelopes)| receive(process, scripts, envelopes, settings));
-    let receipts = exchange.deliver(receipts.collect())?;
+    let (receipts, mut waits): (Vec<_>, Vec<_>) = (both.zip(envelopes))
+        .map(|((process, scripts), envelopes)| receive(process, scripts, envelopes, settings))
+        .unzip();
+    let receipts = exchange.deliver(receipts)?;
 
-    let both = settings.layout.processes.par_iter().zip(scripts);
-    (both.zip(receipts)).for_each(|((process, scripts), receipts)| {
+    let both = settings.layout.processes.par_iter().zip(&mut *scripts);
+    (both.zip(receipts).zip(&mut waits)).for_each(|(((process, scripts), receipts), waits)| {
         let mut take = |receipt: &Receipt| {
             let script = &mut scripts[(receipt.sender - process.locations.start) as usize];
             let send = script.sends.get_mut(receipt.send);
             (send.receiver, send.target) = (receipt.receiver, receipt.target);
             send.probe = receipt.probe;
             send.protocol.0 |= receipt.protocol;
+            let (send, [from, to]) = (*send, receipt.waited);
+            let call = script.progress_in(send.call..=send.done, send.bytes, from..to);
+            let waiter = [receipt.receiver, receipt.target];
+            waits.extend(call.map(|call| (receipt.sender, Progress { call, waiter })));
         };
         (receipts.into_iter()).for_each(|parcel| parcel.records.consume(&mut take));
         scripts.iter_mut().for_each(Script::park);
     });
+    connect_progress(waits.concat(), scripts);
     Ok(())
 }
 
@@ -123,9 +132,10 @@ fn receive(
     scripts: &mut [Script],
     envelopes: Vec<Parcel<Envelope>>,
     settings: &Settings,
-) -> Vec<Parcel<Receipt>> {
+) -> (Vec<Parcel<Receipt>>, Vec<(u32, Progress)>) {
     (process.threads.iter_mut().zip(&mut *scripts)).for_each(|(it, script)| list_sends(it, script));
     let mut receipts = Outbox::new(process.id, &settings.store);
+    let mut waits = Vec::new();
     let first = process.threads[0].ledger.location.0;
     for_each_pair(
         process,
@@ -151,7 +161,11 @@ fn receive(
                 done: sent.done,
                 protocol: Protocol(protocol),
             });
+            let (waited, waiter) = (sent.waits_from..sent.done_leave, [sent.location, sent.done]);
+            let call = script.progress_in(receive.post..=receive.call, sent.bytes, waited);
+            waits.extend(call.map(|call| (receiver, Progress { call, waiter })));
             let receipt = Receipt {
+                waited: [receive.entered, receive.time],
                 sender: sent.location,
                 send: sent.send,
                 receiver,
@@ -163,7 +177,7 @@ fn receive(
         },
     );
     scripts.iter_mut().for_each(Script::park);
-    receipts.close()
+    (receipts.close(), waits)
 }
 
 fn protocol_of(sent: &Envelope, posted: u64) -> u32 {

@@ -6,12 +6,14 @@
 //! ```
 
 mod messages;
+mod progress;
 mod recorder;
 mod teams;
 
 use bytemuck::{Pod, Zeroable};
 
 pub(super) use messages::{Incoming, Outgoing, Protocol, connect_messages};
+pub(super) use progress::Progress;
 pub(crate) use recorder::Recorder;
 pub(super) use teams::connect_teams;
 
@@ -33,6 +35,7 @@ pub(super) struct Script {
     pub receives: Log<Incoming>,
     /// The calls that probe for a message until it is sent.
     pub probes: Log<u32>,
+    pub progress: Log<Progress>,
     pub attendances: Log<Attendance>,
     pub work: Log<Work>,
     /// The call node of each node.
@@ -149,6 +152,7 @@ impl Script {
             sends: Log::new(store),
             receives: Log::new(store),
             probes: Log::new(store),
+            progress: Log::new(store),
             attendances: Log::new(store),
             work: Log::new(store),
             paths: Vec::new(),
