@@ -51,7 +51,7 @@ pub struct Communicator {
     pub application: u32,
     /// The number that events use.
     pub id: u64,
-    /// The members in rank order, counted from 1.
+    /// The members in rank order, counted from 1. Negative ones are left out.
     pub tasks: Vec<u32>,
 }
 
@@ -163,18 +163,22 @@ impl Header {
     /// Reads a line that starts with `c:` or `i:`, in either case.
     pub(crate) fn parse_communicator(&mut self, line: &str) -> Option<()> {
         let (kind, rest) = line.split_once(':')?;
-        let fields: Vec<u64> = numbers(rest.trim_end_matches(':'), ':')?;
+        let rest = rest.trim_end_matches(':');
         if kind.eq_ignore_ascii_case("i") {
+            let fields: Vec<u64> = numbers(rest, ':')?;
             self.inter_communicators.push(fields.try_into().ok()?);
             return Some(());
         }
+        let fields: Vec<i128> = numbers(rest, ':')?;
         let (&[application, id, size], tasks) = fields.split_first_chunk()?;
-        let tasks = tasks.iter().map(|&task| task.try_into().ok());
-        let tasks: Vec<u32> = tasks.collect::<Option<_>>()?;
+        let tasks = (tasks.len() as i128 == size).then_some(tasks)?;
+        // Early tracers list `MPI_COMM_SELF` with the member -1.
+        let tasks = tasks.iter().filter(|&&task| task >= 0);
+        let tasks = tasks.map(|&task| task.try_into().ok());
         self.communicators.push(Communicator {
             application: application.try_into().ok()?,
-            id,
-            tasks: (tasks.len() as u64 == size).then_some(tasks)?,
+            id: id.try_into().ok()?,
+            tasks: tasks.collect::<Option<_>>()?,
         });
         Some(())
     }

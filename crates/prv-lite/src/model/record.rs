@@ -20,7 +20,8 @@ pub struct State {
     pub thread: ThreadId,
     /// From when.
     pub begin: u64,
-    /// Until when; `u64::MAX` if the state was never closed.
+    /// Until when; `u64::MAX` if the state was never closed. Traces that were merged by other
+    /// tools than Extrae's can have it before `begin`, which [`Survey`](crate::Survey) counts.
     pub end: u64,
     /// What: 1 is computing, and [`Labels::state`](crate::Labels::state) names the others.
     pub state: u32,

@@ -104,9 +104,6 @@ impl Block {
         let (cpu, thread) = (head.who.cpu, head.who.id);
         let stored = if kind == 1 {
             let (begin, end, state) = (head.time, fields.inner()?, fields.last()?);
-            if end < begin {
-                return Err("a state ends before it begins");
-            }
             Stored::State(State {
                 cpu,
                 thread,
@@ -165,7 +162,7 @@ impl Block {
 
 /// The rest of a line of events. On its own, this loop has all the registers.
 #[inline(never)]
-fn parse_pairs<F: Fields>(mut fields: F, pairs: &mut Vec<(u64, u64)>) -> Parsed<F> {
+pub(super) fn parse_pairs<F: Fields>(mut fields: F, pairs: &mut Vec<(u64, u64)>) -> Parsed<F> {
     loop {
         let (event_type, (value, is_last)) = (fields.event_type()?, fields.any()?);
         pairs.push((event_type, value));

@@ -5,6 +5,7 @@ mod fields;
 mod head;
 mod input;
 mod quick;
+mod sightings;
 mod survey;
 mod text;
 mod threads;

@@ -1,11 +1,13 @@
+use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU8, Ordering};
 
 use super::block::record_type;
 use super::fields::{Careful, Fields, PADDING, Parsed, split_line};
 use super::head::{Heads, ThreadIndex};
 use super::quick::Quick;
+use super::sightings::sightings;
 use super::text::{Blocks, Text};
-use crate::{Result, Trace};
+use crate::{Result, ThreadId, Trace};
 
 /// What a quick first pass over a trace finds. Bad lines are left for the real pass to report.
 #[derive(Debug, Clone, Default)]
@@ -13,6 +15,8 @@ use crate::{Result, Trace};
 pub struct Survey {
     /// The number of state records.
     pub states: u64,
+    /// How many of them end before they begin.
+    pub backward_states: u64,
     /// The number of event lines.
     pub event_lines: u64,
     /// The number of messages.
@@ -23,6 +27,8 @@ pub struct Survey {
     pub last_time: u64,
     /// For each thread, in the order of [`Header::threads`](crate::Header::threads).
     pub threads: Vec<ThreadActivity>,
+    /// When each thread first has the event that [`Trace::survey_for`] was given.
+    pub sightings: BTreeMap<ThreadId, u64>,
     /// For each block, the earliest time in it or any later one.
     pub(super) floors: Vec<u64>,
 }
@@ -46,6 +52,7 @@ const HAS_EVENTS: u8 = 4;
 struct Tally {
     /// By record type.
     lines: [u64; 3],
+    backward_states: u64,
     first: u64,
     last: u64,
     failed: bool,
@@ -55,6 +62,7 @@ impl Tally {
     fn of(text: &Text, index: &ThreadIndex, flags: &[AtomicU8]) -> Self {
         let mut tally = Self {
             lines: [0; 3],
+            backward_states: 0,
             first: u64::MAX,
             last: 0,
             failed: text.failure.is_some(),
@@ -111,7 +119,9 @@ impl Tally {
             }
         };
         self.lines[kind as usize - 1] += 1;
-        let other_time = if other_time == u64::MAX {
+        let is_backward = kind == 1 && other_time < head.time;
+        self.backward_states += u64::from(is_backward);
+        let other_time = if other_time == u64::MAX || is_backward {
             head.time
         } else {
             other_time
@@ -130,18 +140,35 @@ impl Tally {
 impl Trace {
     /// Looks at the start of every line, in parallel on the current rayon pool.
     pub fn survey(&self) -> Result<Survey> {
+        self.survey_with(None)
+    }
+
+    /// Like [`survey`](Self::survey), and also finds when each thread first has this event.
+    pub fn survey_for(&self, event_type: u64, value: u64) -> Result<Survey> {
+        self.survey_with(Some((event_type, value)))
+    }
+
+    fn survey_with(&self, wanted: Option<(u64, u64)>) -> Result<Survey> {
         let flags: Vec<_> = (0..self.index.len()).map(|_| AtomicU8::new(0)).collect();
         let (mut blocks, mut survey) = (Blocks::new(self)?.in_long_batches(), Survey::default());
         loop {
-            let batch = blocks.next_batch(|text| Tally::of(text, &self.index, &flags));
-            for tally in &batch {
+            let batch = blocks.next_batch(|text| {
+                let seen = wanted.map(|event| sightings(text, &self.index, event));
+                (Tally::of(text, &self.index, &flags), seen)
+            });
+            for (tally, seen) in &batch {
+                for &(thread, time) in seen.iter().flatten() {
+                    let first = survey.sightings.entry(thread).or_insert(time);
+                    *first = time.min(*first);
+                }
+                survey.backward_states += tally.backward_states;
                 survey.states += tally.lines[0];
                 survey.event_lines += tally.lines[1];
                 survey.messages += tally.lines[2];
                 survey.last_time = survey.last_time.max(tally.last);
                 survey.floors.push(tally.first);
             }
-            if batch.is_empty() || batch.iter().any(|tally| tally.failed) {
+            if batch.is_empty() || batch.iter().any(|(tally, _)| tally.failed) {
                 break;
             }
         }

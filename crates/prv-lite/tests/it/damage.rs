@@ -18,7 +18,6 @@ fn a_bad_line_is_an_error_with_its_number() {
         ("2:1:1:1:1:5:7:1:", "cut off"),
         ("1:1:1:1:1:0:10:1:1", "too many"),
         ("1:1:1:1:2:0:10:1", "not in the header"),
-        ("1:1:1:1:1:9:8:1", "ends before"),
         ("2:1:1:1:1:5:7:18446744073709551616", "64 bits"),
         ("hello", "not a Paraver record"),
     ];

@@ -134,3 +134,25 @@ fn threads_whose_lines_begin_alike_are_told_apart() {
     text += &expected.join("\n");
     assert_eq!(lines(&open(text).unwrap()).unwrap(), expected);
 }
+
+#[test]
+fn a_negative_member_and_a_backward_state_cost_only_themselves() {
+    let trace = open(format!(
+        "{HEADER}c:1:2:1:-1\n1:1:1:1:1:7:9:1\n1:1:1:1:1:9:3:1\n"
+    ))
+    .unwrap();
+    assert_eq!(trace.header().communicators[1].tasks, [0; 0]);
+    assert_eq!(lines(&trace).unwrap().len(), 2);
+    let survey = trace.survey().unwrap();
+    assert_eq!((survey.backward_states, survey.first_time), (1, 7));
+}
+
+#[test]
+fn a_survey_finds_an_event_only_as_a_type_with_its_value() {
+    let body = "2:1:1:1:1:5:1:70:32:0\n2:1:1:1:1:6:70:320\n2:1:1:1:1:9:70:32\n\
+                2:1:1:1:1:8:4:4:70:32\r\n1:1:1:2:1:60:70:32\n";
+    let trace = open(format!("{HEADER}{body}")).unwrap();
+    let seen = trace.survey_for(70, 32).unwrap().sightings;
+    let seen = Vec::from_iter(seen.iter().map(|(id, &time)| (id.task, time)));
+    assert_eq!(seen, [(1, 8)]);
+}
