@@ -107,7 +107,8 @@ pub struct Focus {
     pub regions: Vec<String>,
     /// Patterns of the call paths to leave out.
     pub excluded: Vec<String>,
-    /// Whether to leave out `MPI_Init` and `MPI_Finalize`.
+    /// Whether to leave out `MPI_Init` and `MPI_Finalize`, and in a Paraver trace all before and
+    /// after them.
     pub skip_init: bool,
     /// The ranks to keep. None means all.
     pub ranks: Vec<RangeInclusive<u64>>,

@@ -1,5 +1,31 @@
 use serde::{Deserialize, Serialize};
 
+use crate::Region;
+
+const START_UP: &str = "START-UP";
+const SHUT_DOWN: &str = "SHUT-DOWN";
+
+impl Region {
+    /// The role of a test or a probe that also holds the failed ones before it, so that it waits
+    /// as the blocking call would.
+    pub const POLLING: &str = "polling";
+
+    /// The artificial region around all that a process does until `MPI_Init` ends.
+    pub fn start_up() -> Self {
+        Self::new(START_UP, "measurement", "artificial")
+    }
+
+    /// The one around all from the beginning of `MPI_Finalize`.
+    pub fn shut_down() -> Self {
+        Self::new(SHUT_DOWN, "measurement", "artificial")
+    }
+
+    /// Whether it is [`start_up`](Self::start_up) or [`shut_down`](Self::shut_down).
+    pub fn is_start_up_or_shut_down(&self) -> bool {
+        self.role == "artificial" && [START_UP, SHUT_DOWN].contains(&self.name.as_str())
+    }
+}
+
 /// The sorts of MPI calls.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -47,6 +73,11 @@ impl MpiKind {
     /// Whether it reads or writes a file, which is Cube's `mpi_io`.
     pub fn is_file_io(self) -> bool {
         matches!(self, Self::FileIndividual | Self::FileCollective)
+    }
+
+    /// Whether it reads, writes, opens, closes or positions a file. No network makes that faster.
+    pub fn uses_files(self) -> bool {
+        self.is_file_io() || self == Self::FileManagement
     }
 
     pub(super) fn of(name: &str, role: &str) -> Self {

@@ -40,9 +40,10 @@ pub(super) fn check(reducer: &Reducer) -> Result<Option<Warning>> {
         terms.push(Term::own(id));
     }
     let all_visits: f64 = path_visits.iter().map(|&visits| visits as f64).sum();
-    // No filter removes an OpenMP construct or a region that the measurement made up.
-    let can_be_filtered =
-        |region: &cube_io::Region| region.paradigm != "openmp" && region.role != "artificial";
+    // No filter removes an OpenMP construct or a region that the measurement made up or sampled.
+    let can_be_filtered = |region: &cube_io::Region| {
+        !["openmp", "sampling"].contains(&region.paradigm.as_str()) && region.role != "artificial"
+    };
     let mut frequent: Vec<_> = definitions.regions.iter().zip(regions).collect();
     frequent.retain(|(region, (visits, _))| {
         can_be_filtered(region) && *visits >= FEWEST_VISITS.max(FREQUENT * all_visits)

@@ -40,7 +40,7 @@ impl Part {
             RegionClass::Useful(_) if name == "MEASUREMENT OFF" => Self::Unmeasured,
             RegionClass::Useful(_) => Self::Computation,
             RegionClass::Mpi(MpiKind::Init | MpiKind::Finalize) => Self::MpiStartup,
-            RegionClass::Mpi(kind) if kind.is_file_io() => Self::MpiFileIo,
+            RegionClass::Mpi(kind) if kind.uses_files() => Self::MpiFileIo,
             RegionClass::Mpi(_) => Self::MpiOther,
             RegionClass::Overhead => Self::Flush,
             RegionClass::OpenMp(_) | RegionClass::Pthread(_) => Self::Threading,
@@ -54,6 +54,9 @@ impl Part {
 pub(crate) struct Path {
     pub class: RegionClass,
     pub part: Part,
+    /// Whether `--skip-init` leaves it out: `MPI_Init`, `MPI_Finalize`, all below them, and in a
+    /// Paraver trace all before and after.
+    pub is_startup: bool,
     /// Whether it is at or below a parallel region, or below `TASKS`.
     pub in_parallel: bool,
     /// For a path below `TASKS`, the child of `TASKS` that it belongs to.
@@ -88,9 +91,13 @@ impl Paths {
                 tasks.entry(cnode.region).or_insert(id);
             }
             let class = classes[cnode.region.index()];
+            let part = Part::of(class, &region.name);
             paths.push(Path {
                 class,
-                part: Part::of(class, &region.name),
+                part,
+                is_startup: parent.is_some_and(|p| p.is_startup)
+                    || part == Part::MpiStartup
+                    || region.is_start_up_or_shut_down(),
                 in_parallel: parent.is_some_and(|p| p.in_parallel)
                     || region.is_parallel()
                     || region.is_tasks_root(),

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use cube_io::CnodeId;
 
-use super::{Part, Reducer, Term, pattern};
+use super::{Reducer, Term, pattern};
 use crate::Focus;
 use crate::error::Result;
 
@@ -22,7 +22,7 @@ impl Reducer {
     pub fn unwanted(&self, focus: &Focus) -> Result<Vec<bool>> {
         let mut unwanted = self.mark(&focus.excluded)?;
         for id in self.profile.definitions().cnode_ids() {
-            unwanted[id.index()] |= focus.skip_init && self.paths[id].part == Part::MpiStartup;
+            unwanted[id.index()] |= focus.skip_init && self.paths[id].is_startup;
         }
         self.hand_down(&mut unwanted);
         Ok(unwanted)

@@ -88,11 +88,10 @@ impl StreamObserver<'_> {
                 direction,
                 bytes,
             } => {
-                let (direction, bytes) = (Some(direction), Some(bytes));
                 let copy = Copy {
                     time: step.to..step.to,
                     direction,
-                    bytes,
+                    bytes: Some(bytes),
                 };
                 self.open.insert(id, (copy, step.is_in_window));
                 self.copy_region

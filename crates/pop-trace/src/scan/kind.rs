@@ -53,7 +53,7 @@ impl Kind {
         let by_name_only = region.paradigm == "user" && !layout.user_regions_may_be_mpi;
         match region.class() {
             RegionClass::Mpi(_) if by_name_only => Self::Plain,
-            RegionClass::Mpi(kind) => Self::Mpi(MpiCall::of(kind, &region.name)),
+            RegionClass::Mpi(kind) => Self::Mpi(MpiCall::of(kind, &region)),
             RegionClass::OpenMp(OpenMpKind::ExplicitBarrier) => barrier(Metric::ExplicitBarrier),
             RegionClass::OpenMp(OpenMpKind::ImplicitBarrier) => barrier(Metric::ImplicitBarrier),
             RegionClass::Pthread(PthreadKind::Mutex) => Self::Lock(Metric::MutexContention),
@@ -93,12 +93,16 @@ fn is_program(region: &Region) -> bool {
 }
 
 impl MpiCall {
-    fn of(kind: MpiKind, name: &str) -> Self {
-        let name = name.to_ascii_lowercase();
+    fn of(kind: MpiKind, region: &Region) -> Self {
+        let name = region.name.to_ascii_lowercase();
         // Fortran's bindings add underscores, and those for large counts add `_c`.
         let name = name.trim_end_matches('_');
         match name.strip_suffix("_c").unwrap_or(name) {
-            _ if kind.is_file_io() => Self::FileIo,
+            _ if kind.uses_files() => Self::FileIo,
+            "mpi_iprobe" | "mpi_improbe" if region.role == Region::POLLING => Self::Probe,
+            _ if region.role == Region::POLLING => Self::Wait,
+            // A mark of where the call begins, which nobody waits in.
+            "mpi_finalize" if region.role == "artificial" => Self::Other,
             "mpi_init" | "mpi_init_thread" => Self::Init,
             "mpi_finalize" => Self::Finalize,
             "mpi_send" => Self::Send,

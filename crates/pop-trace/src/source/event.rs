@@ -69,7 +69,7 @@ pub(crate) enum Event {
     /// An accelerator's stream starts to copy.
     CopyBegin {
         id: u64,
-        direction: Direction,
+        direction: Option<Direction>,
         bytes: u64,
     },
     CopyEnd {

@@ -60,7 +60,7 @@ impl<'a> Copies<'a> {
         };
         Some(Event::CopyBegin {
             id,
-            direction,
+            direction: Some(direction),
             bytes,
         })
     }
