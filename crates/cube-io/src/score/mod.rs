@@ -2,6 +2,7 @@
 
 mod events;
 mod filter;
+mod pattern;
 mod tally;
 mod text;
 

@@ -36,6 +36,12 @@ fn patterns_are_those_of_the_shell() {
         ("op[]", "op[]"),
         (r"f\ \#\*", "f #*"),
         ("*a*b", "aabab"),
+        ("f[[:digit:]_]", "f7"),
+        ("[![:upper:][:space:]]x", "ax"),
+        (r"a[\]]", "a]"),
+        (r"[a\-z]", "-"),
+        ("[[.-.]a][[=b=]]", "-b"),
+        ("*/?util", "src/a/.util"),
     ];
     for (pattern, name) in matching {
         assert!(excludes(&format!("EXCLUDE {pattern}"), name), "{pattern}");
@@ -44,6 +50,14 @@ fn patterns_are_those_of_the_shell() {
             "{pattern}"
         );
     }
+    for (pattern, name) in [
+        ("[[:digit:]]", "d]"),
+        (r"[a\-z]", "b"),
+        ("[![:nope:]]", "a"),
+        ("[z-a]", "m"),
+    ] {
+        assert!(!excludes(&format!("EXCLUDE {pattern}"), name), "{pattern}");
+    }
     assert!(!excludes(
         &format!("EXCLUDE {}b", "*a".repeat(50)),
         &"a".repeat(500)
@@ -51,7 +65,7 @@ fn patterns_are_those_of_the_shell() {
 }
 
 #[test]
-fn a_filter_in_utf16_is_read_and_an_unfinished_one_is_refused() {
+fn a_filter_in_utf16_is_read() {
     let file = tempfile::NamedTempFile::new().unwrap();
     let text = "\u{feff}SCOREP_REGION_NAMES_BEGIN\r\nEXCLUDE é\r\nSCOREP_REGION_NAMES_END\r\n";
     std::fs::write(
@@ -64,11 +78,38 @@ fn a_filter_in_utf16_is_read_and_an_unfinished_one_is_refused() {
             .unwrap()
             .excludes(&Region::new("é", "user", ""))
     );
-    assert_fails(
-        Filter::parse("SCOREP_FILE_NAMES_BEGIN EXCLUDE *"),
-        ErrorKind::Malformed,
-        &["SCOREP_FILE_NAMES_END"],
-    );
+}
+
+#[test]
+fn each_include_or_exclude_ends_mangled() {
+    assert!(!excludes("EXCLUDE MANGLED _Z* INCLUDE foo*", "foo()"));
+    assert!(!excludes("EXCLUDE MANGLED x EXCLUDE _Z*", "foo()"));
+    assert!(excludes("EXCLUDE MANGLED x\n_Z*", "foo()"));
+}
+
+#[test]
+fn a_filter_is_accepted_where_score_p_accepts_it() {
+    assert!(excludes("SCOREP_REGION_NAMES_BEGIN EXCLUDE main", "main"));
+    assert!(excludes("SCOREP_FILE_NAMES_BEGIN EXCLUDE *.c", "main"));
+    assert!(excludes(r"EXCLUDE a\\ b # c\", r"a\ b"));
+    for (text, cause) in [
+        (
+            "SCOREP_REGION_NAMES_BEGIN MANGLED EXCLUDE a",
+            "INCLUDE or EXCLUDE",
+        ),
+        ("SCOREP_FILE_NAMES_BEGIN EXCLUDE MANGLED a", "MANGLED"),
+        (
+            "SCOREP_FILE_NAMES_BEGIN EXCLUDE a SCOREP_REGION_NAMES_BEGIN",
+            "SCOREP_FILE_NAMES_END",
+        ),
+        ("SCOREP_REGION_NAMES_BEGIN EXCLUDE a \\\r\nb", "backslash"),
+    ] {
+        assert_fails(
+            Filter::parse(text),
+            ErrorKind::Malformed,
+            &["line 1", cause],
+        );
+    }
 }
 
 #[test]
