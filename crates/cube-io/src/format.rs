@@ -12,6 +12,10 @@ pub(crate) const COMPRESSED_MAGIC: &[u8] = b"ZCUBEX.DATA";
 pub(crate) const SPARSE_INDEX: u8 = 1;
 pub(crate) const DENSE_INDEX: u8 = 3;
 
+/// XML has no way to hold most control characters. A reference to the picture of one, which Unicode
+/// has at this offset, stands for it.
+pub(crate) const CONTROL_PICTURES: u32 = 0x2400;
+
 /// A kind of Cube file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]

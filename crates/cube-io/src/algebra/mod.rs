@@ -8,9 +8,11 @@ mod compare;
 mod cut;
 mod regrouped;
 mod system;
+mod tuples;
 
 pub use alignment::Alignment;
 pub use compare::{CompareOptions, Comparison};
+pub(crate) use tuples::TICKS;
 
 use crate::{Profile, Result};
 

@@ -13,11 +13,12 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use crate::algebra::TICKS;
 use crate::derived::{Derived, Masks};
 use crate::model::push;
 use crate::read::parse_specification;
 use crate::{DataType, Definitions, Formulas, Metric, MetricId, MetricKind, Profile, Result};
-use renumbered::Renumbered;
+pub(crate) use renumbered::Renumbered;
 
 const SPECIFICATION: &str = "remapping.spec";
 
@@ -79,7 +80,7 @@ impl Profile {
 /// The hierarchy's metrics with the input's values, followed by the input's other metrics.
 fn adopt(input: &Profile, hierarchy: Definitions) -> Result<Profile> {
     let own = input.definitions();
-    let void = own.void_metrics();
+    let (void, counts_ticks) = (own.void_metrics(), input.counts_ticks());
     let mut unused: FxHashMap<&str, MetricId> = own
         .metric_ids()
         .rev()
@@ -107,6 +108,9 @@ fn adopt(input: &Profile, hierarchy: Definitions) -> Result<Profile> {
             metric.value.clone_from(&own[origin].value);
             metric.attributes.clone_from(&own[origin].attributes);
             metric.kind = MetricKind::Exclusive;
+        }
+        if metric.unit == "sec" && counts_ticks {
+            metric.unit = TICKS.into();
         }
         origins.push(origin);
     }

@@ -5,8 +5,8 @@ use std::io::{BufWriter, Write};
 use flate2::Compression;
 use flate2::write::GzEncoder;
 
-use super::Sink;
 use super::anchor::{self, Dialect};
+use super::{Sink, empty_cells};
 use crate::{DataType, Error, Profile, Progress, Result, Scope};
 
 impl Profile {
@@ -67,7 +67,7 @@ fn write_text(profile: &Profile, out: &mut dyn Write, progress: &Progress) -> Re
             DataType::MinDouble | DataType::MaxDouble
         );
         writeln!(out, "<matrix metricId=\"{}\">", metric.0).map_err(Error::io)?;
-        profile.for_each_row(metric, Scope::Exclusive, |cnode, row| {
+        empty_cells::for_each_row(profile, metric, Scope::Exclusive, |cnode, row| {
             progress.report(
                 "writing the profile",
                 metric.0.into(),
@@ -75,7 +75,7 @@ fn write_text(profile: &Profile, out: &mut dyn Write, progress: &Progress) -> Re
             )?;
             writeln!(out, "<row cnodeId=\"{}\">", cnode_keys[cnode.index()]).map_err(Error::io)?;
             let written = if is_extreme {
-                // The neutral value shows as 0 but must not become one.
+                // A cell that has stayed empty would show as 0.
                 row.words
                     .iter()
                     .try_for_each(|&bits| writeln!(out, "{:e}", f64::from_bits(bits)))

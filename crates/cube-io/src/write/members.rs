@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use flate2::{Compress, Compression, FlushCompress};
 
-use super::{Sink, WriteOptions};
+use super::{Sink, WriteOptions, empty_cells};
 use crate::format::{COMPRESSED_MAGIC, DATA_MAGIC, INDEX_MAGIC, SPARSE_INDEX, member_names};
 use crate::read::Extent;
 use crate::value::ByteOrder;
@@ -69,7 +69,7 @@ impl<'a> MetricRows<'a> {
             return Ok(None);
         }
         let scope = definition.kind.scope();
-        let present = profile.rows().present(metric, scope)?;
+        let present = empty_cells::present(profile, metric, scope)?;
         if !present.contains(&true) {
             return Ok(None);
         }
@@ -123,20 +123,19 @@ impl<'a> MetricRows<'a> {
     ) -> Result<()> {
         let metric = &self.profile.definitions[self.metric];
         let mut encoded = Vec::new();
-        self.profile
-            .for_each_row(self.metric, self.scope, |cnode, row| {
-                tally.count_row()?;
-                let slot = self.slots[cnode.index()] as usize;
-                if metric.data_type.is_stored_as_is(self.order) {
-                    return store(slot, bytemuck::cast_slice(&row.words));
-                }
-                encoded.clear();
-                let fits = metric
-                    .data_type
-                    .encode(self.order, &row.words, &mut encoded);
-                fits.map_err(|error| error.at(format_args!("metric {}", metric.name)))?;
-                store(slot, &encoded)
-            })
+        empty_cells::for_each_row(self.profile, self.metric, self.scope, |cnode, row| {
+            tally.count_row()?;
+            let slot = self.slots[cnode.index()] as usize;
+            if metric.data_type.is_stored_as_is(self.order) {
+                return store(slot, bytemuck::cast_slice(&row.words));
+            }
+            encoded.clear();
+            let fits = metric
+                .data_type
+                .encode(self.order, &row.words, &mut encoded);
+            fits.map_err(|error| error.at(format_args!("metric {}", metric.name)))?;
+            store(slot, &encoded)
+        })
     }
 
     pub fn write_plain(&self, sink: &Sink, start: u64, tally: &Tally) -> Result<()> {

@@ -3,6 +3,8 @@
 mod anchor;
 mod archive;
 mod cube3;
+mod empty_cells;
+mod ghosts;
 mod members;
 mod sink;
 mod system;
@@ -51,10 +53,14 @@ impl Profile {
     }
 
     fn write_to(&self, sink: &Sink, format: Option<Format>, options: &WriteOptions) -> Result<()> {
+        let profile = ghosts::last(self);
         match format.unwrap_or(Format::Cubex) {
-            Format::Cubex => archive::write(self, sink, options),
-            Format::Cube3 => cube3::write(self, sink, false, &options.progress),
-            Format::Cube3Gzip => cube3::write(self, sink, true, &options.progress),
+            Format::Cubex => archive::write(&profile, sink, options),
+            // CubeLib resolves clusters only in an archive.
+            format => {
+                let gzip = format == Format::Cube3Gzip;
+                cube3::write(&profile.expand_clusters()?, sink, gzip, &options.progress)
+            }
         }
     }
 }

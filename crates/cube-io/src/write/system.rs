@@ -2,21 +2,33 @@
 
 use super::anchor::Dialect;
 use super::xml::Xml;
-use crate::model::positions;
-use crate::{Definitions, GroupKind, LocationKind, SystemElement, SystemNodeId};
+use crate::{Definitions, GroupId, GroupKind, LocationKind, SystemElement, SystemNodeId};
 
 /// Whether machines, nodes, processes and threads, without attributes, say it all.
 fn fits_legacy_tree(definitions: &Definitions) -> bool {
     let is_machine = |id: SystemNodeId| definitions[id].parent.is_none();
-    definitions.system_nodes.iter().all(|node| {
-        let class = node.parent.map_or(Some("machine"), |parent| {
-            is_machine(parent).then_some("node")
-        });
-        class == Some(&node.class) && node.attributes.is_empty()
-    }) && (definitions.groups.iter()).all(|group| {
-        group.kind == GroupKind::Process && !is_machine(group.node) && group.attributes.is_empty()
-    }) && (definitions.locations.iter())
-        .all(|location| location.kind == LocationKind::Thread && location.attributes.is_empty())
+    // The legacy grammar has no machine without nodes, and no node without processes.
+    let mut is_used = vec![false; definitions.system_nodes.len()];
+    for location in &definitions.locations {
+        let node = definitions[location.group].node;
+        for node in definitions[node].parent.into_iter().chain([node]) {
+            is_used[node.index()] = true;
+        }
+    }
+    !is_used.contains(&false)
+        && definitions.system_nodes.iter().all(|node| {
+            let class = node.parent.map_or(Some("machine"), |parent| {
+                is_machine(parent).then_some("node")
+            });
+            class == Some(&node.class) && node.attributes.is_empty()
+        })
+        && (definitions.groups.iter()).all(|group| {
+            group.kind == GroupKind::Process
+                && !is_machine(group.node)
+                && group.attributes.is_empty()
+        })
+        && (definitions.locations.iter())
+            .all(|location| location.kind == LocationKind::Thread && location.attributes.is_empty())
 }
 
 pub fn system(xml: &mut Xml, definitions: &Definitions, dialect: Dialect) {
@@ -26,17 +38,20 @@ pub fn system(xml: &mut Xml, definitions: &Definitions, dialect: Dialect) {
     } else {
         ("locationgroup", "location")
     };
-    let (tree, groups_of) = (definitions.system_tree(), definitions.groups_by_node());
+    let (tree, mut groups_of) = (definitions.system_tree(), definitions.groups_by_node());
+    let members = definitions.locations_by_group();
+    // CubeLib's grammar has no group without locations.
+    let is_written = |group: &GroupId| !members[group.index()].is_empty();
+    groups_of
+        .iter_mut()
+        .for_each(|groups| groups.retain(is_written));
     // Cube numbers nodes and groups in the order of the text, and legacy machines and nodes apart.
-    let group_keys = positions(
-        &tree
-            .preorder()
-            .flat_map(|node| groups_of[node.index()].clone())
-            .collect::<Vec<_>>(),
-    );
+    let mut group_keys = vec![0; members.len()];
+    for (key, group) in (0..).zip(tree.preorder().flat_map(|node| &groups_of[node.index()])) {
+        group_keys[group.index()] = key;
+    }
     let is_machine = |node: SystemNodeId| legacy && definitions[node].parent.is_none();
     let (mut node_keys, mut counts) = (vec![0; groups_of.len()], [0, 0]);
-    let members = definitions.locations_by_group();
 
     xml.tree(&tree, |xml, id| {
         let node = &definitions[id];
@@ -75,24 +90,27 @@ pub fn system(xml: &mut Xml, definitions: &Definitions, dialect: Dialect) {
         tag
     });
 
-    topologies(xml, definitions, |element| match element {
-        SystemElement::Location(id) => (if legacy { "thrdId" } else { "locId" }, id.0),
-        SystemElement::Group(id) => (
-            if legacy { "procId" } else { "lgId" },
-            group_keys[id.index()],
-        ),
-        SystemElement::Node(id) if is_machine(id) => ("machId", node_keys[id.index()]),
-        SystemElement::Node(id) => (
-            if legacy { "nodeId" } else { "stnId" },
-            node_keys[id.index()],
-        ),
+    topologies(xml, definitions, |element| {
+        Some(match element {
+            SystemElement::Group(id) if !is_written(&id) => return None,
+            SystemElement::Location(id) => (if legacy { "thrdId" } else { "locId" }, id.0),
+            SystemElement::Group(id) => (
+                if legacy { "procId" } else { "lgId" },
+                group_keys[id.index()],
+            ),
+            SystemElement::Node(id) if is_machine(id) => ("machId", node_keys[id.index()]),
+            SystemElement::Node(id) => (
+                if legacy { "nodeId" } else { "stnId" },
+                node_keys[id.index()],
+            ),
+        })
     });
 }
 
 fn topologies(
     xml: &mut Xml,
     definitions: &Definitions,
-    reference: impl Fn(SystemElement) -> (&'static str, u32),
+    reference: impl Fn(SystemElement) -> Option<(&'static str, u32)>,
 ) {
     xml.start("topologies").end();
     for topology in &definitions.topologies {
@@ -107,7 +125,9 @@ fn topologies(
                 .end_empty();
         }
         for (element, position) in &topology.coordinates {
-            let (key, id) = reference(*element);
+            let Some((key, id)) = reference(*element) else {
+                continue;
+            };
             let numbers: Vec<String> = position.iter().map(i64::to_string).collect();
             xml.start("coord")
                 .number(key, id)

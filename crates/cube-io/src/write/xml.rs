@@ -3,6 +3,7 @@
 use std::fmt::{Display, Write};
 
 use crate::Attributes;
+use crate::format::CONTROL_PICTURES;
 use crate::model::{Id, Tree};
 
 /// Tags are not indented, so that the size does not grow with the square of a tree's depth.
@@ -100,7 +101,9 @@ impl Xml {
                 '\'' => self.0.push_str("&apos;"),
                 '\t' | '\n' if !in_attribute => self.0.push(character),
                 // Writing to a string cannot fail.
-                '\0'..' ' => _ = write!(self.0, "&#{};", u32::from(character)),
+                '\t' | '\n' | '\r' => _ = write!(self.0, "&#{};", u32::from(character)),
+                '\0'..' ' => _ = write!(self.0, "&#{};", CONTROL_PICTURES + u32::from(character)),
+                '\u{fffe}' | '\u{ffff}' => self.0.push(char::REPLACEMENT_CHARACTER),
                 _ => self.0.push(character),
             }
         }

@@ -3,6 +3,7 @@
 mod algebra;
 mod classify;
 mod corpus;
+mod cubelib;
 mod cubepl;
 mod dialects;
 mod faults;
@@ -14,3 +15,4 @@ mod remap;
 mod scale;
 mod score;
 mod support;
+mod tuples;

@@ -71,6 +71,7 @@ impl Measurement {
     ///
     /// If the profile is condensed and its numbers of threads cannot be read.
     pub fn from_profile(profile: Profile) -> Result<Self> {
+        let profile = profile.sum_tuples()?;
         let of_file = profile
             .warnings()
             .iter()

@@ -210,6 +210,36 @@ fn a_condensed_profile_gives_what_is_still_defined() {
 }
 
 #[test]
+fn a_tuple_profile_gives_what_a_condensed_one_gives() {
+    use cube_io::{Cnode, DataType, Metric, ProfileBuilder, Region};
+    // The run of the last test, as Score-P writes it: inclusive, and in ticks.
+    let mut builder = ProfileBuilder::new();
+    builder.add_process(0, 1);
+    let metrics = ["time", "PAPI_TOT_INS", "PAPI_TOT_CYC"]
+        .map(|name| builder.add_metric(Metric::new(name, DataType::TauAtomic, "")));
+    let mut parent = None;
+    for (name, threads, each) in [("main", 1.0, 5e9), ("!$omp parallel @a:1", 4.0, 3e9)] {
+        let region = builder.add_region(Region::new(name, "unknown", "unknown"));
+        let cnode = builder.add_cnode(Cnode::new(region, parent));
+        for (metric, each) in metrics.into_iter().zip([each, 3.0 * each, 2.0 * each]) {
+            let tuple = vec![threads, each, each, threads * each, threads * each * each];
+            builder.set_row(metric, cnode, tuple);
+        }
+        parent = Some(cnode);
+    }
+    let run = pop_metrics::Measurement::from_profile(builder.build().unwrap()).unwrap();
+    let whole = assess(&run, Focus::default());
+    assert_eq!(whole.threads, 4);
+    let expected = [
+        (ParallelEfficiency, 14.0 / 20.0),
+        (Ipc, 1.5),
+        (UsefulCycles, 28e9),
+    ];
+    assert_metrics(&whole.metrics, &expected);
+    assert!(reason(&whole.metrics, LoadBalance).contains("condensed"));
+}
+
+#[test]
 fn gpu_streams_and_metric_locations_are_no_threads() {
     let mut made = Made::new(&[]);
     let node = made

@@ -8,6 +8,7 @@ use std::str::FromStr;
 
 use memchr::{memchr, memchr_iter, memmem};
 
+use crate::format::CONTROL_PICTURES;
 use crate::{Error, Result};
 
 pub enum Token<'a> {
@@ -217,7 +218,11 @@ fn entity(name: &str) -> Option<char> {
         "quot" => Some('"'),
         _ => match name.strip_prefix("#x") {
             Some(hex) => char::from_u32(u32::from_str_radix(hex, 16).ok()?),
-            None => char::from_u32(name.strip_prefix('#')?.parse().ok()?),
+            None => {
+                let code: u32 = name.strip_prefix('#')?.parse().ok()?;
+                let control = code.checked_sub(CONTROL_PICTURES).filter(|&it| it < 0x20);
+                char::from_u32(control.unwrap_or(code))
+            }
         },
     }
 }

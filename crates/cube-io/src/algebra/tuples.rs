@@ -1,0 +1,282 @@
+//! Score-P's format `thread_tuple` holds statistics over the threads of each process.
+//!
+//! Its times and counters are declared exclusive but are inclusive, and count only the threads that
+//! entered a call path. Its times are ticks of the timer, whose rate it does not hold.
+
+use std::sync::Arc;
+
+use crate::profile::{Cells, Source};
+use crate::value::floats;
+use crate::{CnodeId, DataType, Metric, MetricId, Profile, Result, Row, Scope};
+
+/// The unit of times that cannot be turned into seconds.
+pub const TICKS: &str = "ticks";
+
+/// The part of a total that may be uncertain without a warning.
+const NEGLIGIBLE: f64 = 0.01;
+
+#[derive(Clone, Copy)]
+struct Tuple {
+    threads: f64,
+    least: f64,
+    most: f64,
+    sum: f64,
+}
+
+impl Tuple {
+    /// The least and the most of this call path that the threads of its caller can have.
+    ///
+    /// The most is the better guess for a master, which is the first in a parallel region and the
+    /// last to leave.
+    fn share_of(self, caller: Self) -> [f64; 2] {
+        match caller.threads {
+            threads if threads >= self.threads => [self.sum; 2],
+            threads => [self.least, self.most].map(|each| (each * threads).min(self.sum)),
+        }
+    }
+}
+
+fn tuples(profile: &Profile, metric: MetricId, cnode: CnodeId) -> Result<Vec<Tuple>> {
+    let mut row = Row::new();
+    profile.read_row(metric, cnode, Scope::Exclusive, &mut row)?;
+    let tuple = |parts: &[f64]| Tuple {
+        threads: parts[0],
+        least: parts[1],
+        most: parts[2],
+        sum: parts[3],
+    };
+    Ok(row.lanes().map(floats).map(tuple).collect())
+}
+
+/// For each location, the most and the least that is left of an inclusive sum without its callees.
+fn remainders(profile: &Profile, metric: MetricId, cnode: CnodeId) -> Result<Vec<[f64; 2]>> {
+    let own = tuples(profile, metric, cnode)?;
+    let mut left = Vec::from_iter(own.iter().map(|tuple| [tuple.sum; 2]));
+    for &child in profile.children(cnode) {
+        for (at, callee) in tuples(profile, metric, child)?.into_iter().enumerate() {
+            let share = callee.share_of(own[at]);
+            left[at] = [0, 1].map(|end| left[at][end] - share[end]);
+        }
+    }
+    Ok(left)
+}
+
+/// What one pass over a metric shows.
+#[derive(Default)]
+struct Survey {
+    /// Whether the same threads have it as have time, as with counters and unlike with bytes.
+    is_dense: bool,
+    is_whole: bool,
+    /// The sum of the tuples as they are.
+    total: f64,
+    /// Were it inclusive: the sum of the exclusive values, how much more they may be, and what
+    /// callers lack to cover their callees.
+    exclusive: f64,
+    doubt: f64,
+    deficit: f64,
+}
+
+impl Survey {
+    fn of(profile: &Profile, metric: MetricId, time: MetricId) -> Result<Self> {
+        let mut survey = Self::default();
+        (survey.is_dense, survey.is_whole) = (true, true);
+        for cnode in profile.definitions.cnode_ids() {
+            let timed = tuples(profile, time, cnode)?;
+            for (tuple, timed) in tuples(profile, metric, cnode)?.iter().zip(timed) {
+                survey.is_dense &= tuple.threads == timed.threads;
+                survey.is_whole &= tuple.sum.fract() == 0.0;
+                survey.total += tuple.sum;
+            }
+            for [most, least] in remainders(profile, metric, cnode)? {
+                survey.exclusive += least.max(0.0);
+                survey.doubt += most.max(0.0) - least.max(0.0);
+                survey.deficit -= most.min(0.0);
+            }
+        }
+        Ok(survey)
+    }
+}
+
+enum Origin {
+    Same(MetricId),
+    Sum(MetricId),
+    /// The sum less that of the callees.
+    Remainder(MetricId),
+    Threads(MetricId),
+    /// The one row of a root.
+    Root(CnodeId, Vec<f64>),
+}
+
+impl Profile {
+    /// Whether `time` counts the ticks of a timer of unknown rate, so that only its ratios mean anything.
+    pub fn counts_ticks(&self) -> bool {
+        let time = self.definitions.find_metric("time");
+        time.is_some_and(|time| self.definitions[time].unit == TICKS)
+    }
+
+    /// Turns Score-P's format `thread_tuple` into `thread_sum`: the sums over the threads of each
+    /// process, with the metric `num_threads`. The statistics stay as `time_statistics` and so on.
+    /// Any other profile is returned as it is.
+    pub fn sum_tuples(&self) -> Result<Self> {
+        let old = self.definitions();
+        let is_tuple = |&id: &MetricId| old[id].data_type == DataType::TauAtomic;
+        let Some(time) = old.find_metric("time").filter(is_tuple) else {
+            return Ok(self.clone());
+        };
+        let of_time = Survey::of(self, time, time)?;
+        // No clock gives whole seconds throughout a day.
+        let counts_ticks = of_time.is_whole && of_time.total > 1e5;
+        let creator = old.attribute("Creator").unwrap_or_default();
+        let is_inclusive = (counts_ticks || creator.starts_with("Score-P"))
+            && of_time.deficit <= NEGLIGIBLE * of_time.exclusive;
+
+        let mut warnings = self.warnings.clone();
+        let mut warn = |message: String| warnings.push(format!("{}: {message}", self.name));
+        let mut metrics = Vec::from_iter(
+            old.metric_ids()
+                .map(|id| (old[id].clone(), Origin::Same(id))),
+        );
+        for id in old.metric_ids().filter(is_tuple) {
+            let (name, survey) = (&old[id].name, Survey::of(self, id, time)?);
+            let is_count = ["visits", "hits"].contains(&name.as_str());
+            // The others, such as the peak of the heap, do not add up.
+            if !(is_count || survey.is_dense || name.contains("bytes")) {
+                continue;
+            }
+            let (mut summed, mut statistics) = (old[id].clone(), old[id].clone());
+            summed.data_type = match id != time && survey.is_whole {
+                true => DataType::Int64,
+                false => DataType::Double,
+            };
+            let mut origin = Origin::Sum(id);
+            if is_inclusive && survey.is_dense && !is_count {
+                origin = Origin::Remainder(id);
+                if survey.doubt > NEGLIGIBLE * survey.exclusive {
+                    warn(format!(
+                        "a tuple does not say which thread is the master, so `{name}` may be up to {:.0}% too low",
+                        100.0 * survey.doubt / (survey.exclusive + survey.doubt)
+                    ));
+                }
+            }
+            if id == time && counts_ticks {
+                (summed.unit, statistics.unit) = (TICKS.into(), TICKS.into());
+                warn("its times are not seconds but ticks of a timer of unknown rate, so only their \
+                      ratios hold; measure with SCOREP_PROFILING_FORMAT=cube4 or thread_sum".into());
+            }
+            statistics.name += "_statistics";
+            statistics.display_name += " (statistics)";
+            statistics.parent = None;
+            metrics[id.index()] = (summed, origin);
+            metrics.push((statistics, Origin::Same(id)));
+        }
+        if old.find_metric("num_threads").is_none() {
+            let threads = Metric::new("num_threads", DataType::Uint64, "threads");
+            metrics.push((threads, Origin::Threads(time)));
+        }
+        if let (None, Some(&root)) = (old.find_metric("max_time"), self.roots().first()) {
+            let unit = &metrics[time.index()].0.unit;
+            let longest = Metric::new("max_time", DataType::MaxDouble, unit);
+            metrics.push((
+                longest,
+                Origin::Root(root, self.elapsed(time, root, is_inclusive)?),
+            ));
+        }
+        let (mut definitions, origins);
+        definitions = old.clone();
+        (definitions.metrics, origins) = metrics.into_iter().unzip();
+        let definitions = Arc::new(definitions);
+        let types = definitions.metrics.iter().map(|it| it.data_type).collect();
+        Ok(Self {
+            source: Arc::new(Summed {
+                input: self.clone(),
+                origins,
+                types,
+            }),
+            definitions,
+            warnings,
+            ..self.clone()
+        })
+    }
+
+    /// For each location, how long its master was in `root`.
+    fn elapsed(&self, time: MetricId, root: CnodeId, is_inclusive: bool) -> Result<Vec<f64>> {
+        let of_root = tuples(self, time, root)?;
+        if is_inclusive {
+            return Ok(of_root.iter().map(|it| it.most.max(0.0)).collect());
+        }
+        // The threads of a team are equally long in its parallel region, whoever works there.
+        let (mut elapsed, mut teams) = (vec![0.0; of_root.len()], Vec::<Vec<f64>>::new());
+        for (cnode, depth) in self.tree.descend(&[root]) {
+            teams.truncate(depth);
+            let mut team = teams.last().cloned().unwrap_or(vec![1.0; elapsed.len()]);
+            for (at, tuple) in tuples(self, time, cnode)?.iter().enumerate() {
+                team[at] = team[at].max(tuple.threads);
+                elapsed[at] += tuple.sum / team[at];
+            }
+            teams.push(team);
+        }
+        Ok(elapsed)
+    }
+}
+
+struct Summed {
+    input: Profile,
+    origins: Vec<Origin>,
+    types: Vec<DataType>,
+}
+
+impl Source for Summed {
+    fn serves(&self, metric: MetricId, scope: Scope) -> bool {
+        match self.origins[metric.index()] {
+            Origin::Same(id) => self.input.source.serves(id, scope),
+            _ => scope == Scope::Exclusive,
+        }
+    }
+
+    fn has_row(&self, metric: MetricId, cnode: CnodeId, scope: Scope) -> Result<bool> {
+        match self.origins[metric.index()] {
+            Origin::Same(id) | Origin::Sum(id) | Origin::Remainder(id) | Origin::Threads(id) => {
+                self.input.rows().has_row(id, cnode, scope)
+            }
+            Origin::Root(root, _) => Ok(cnode == root),
+        }
+    }
+
+    fn read(&self, metric: MetricId, cnode: CnodeId, scope: Scope, row: &mut [u64]) -> Result<()> {
+        let input = &self.input;
+        let values: Vec<f64> = match self.origins[metric.index()] {
+            Origin::Same(id) => return input.source.read(id, cnode, scope, row),
+            Origin::Sum(id) => tuples(input, id, cnode)?.iter().map(|it| it.sum).collect(),
+            Origin::Threads(id) => tuples(input, id, cnode)?
+                .iter()
+                .map(|it| it.threads)
+                .collect(),
+            Origin::Remainder(id) => remainders(input, id, cnode)?
+                .iter()
+                .map(|it| it[1].max(0.0))
+                .collect(),
+            Origin::Root(_, ref values) => values.clone(),
+        };
+        let is_integer = self.types[metric.index()].is_integer();
+        for (word, value) in row.iter_mut().zip(values) {
+            *word = if is_integer {
+                value as i64 as u64
+            } else {
+                value.to_bits()
+            };
+        }
+        Ok(())
+    }
+
+    fn is_additive(&self, metric: MetricId) -> bool {
+        match self.origins[metric.index()] {
+            Origin::Same(id) => self.input.source.is_additive(id),
+            _ => true,
+        }
+    }
+
+    fn aggregate(&self, metric: MetricId, cells: &Cells) -> Result<f64> {
+        // Only a metric that keeps its id can be a formula.
+        self.input.source.aggregate(metric, cells)
+    }
+}

@@ -1,0 +1,42 @@
+//! CubeLib numbers the metrics as it parses them, and a ghost before a visible one leaves a hole in
+//! its table, on which its tools crash.
+
+use std::sync::Arc;
+
+use crate::model::{Id, positions};
+use crate::remap::Renumbered;
+use crate::{Metric, MetricId, Profile};
+
+/// The same profile with its ghost metrics after all others, in trees of their own.
+pub fn last(profile: &Profile) -> Profile {
+    let old = profile.definitions();
+    if !old.metrics.iter().any(|metric| metric.ghost) {
+        return profile.clone();
+    }
+    let mut order = Vec::from_iter(old.metric_ids());
+    order.sort_by_key(|&id| old[id].ghost);
+    let (places, void) = (positions(&order), old.void_metrics());
+    let moved = |&id: &MetricId| {
+        let mut ancestors = std::iter::successors(old[id].parent, |&parent| old[parent].parent);
+        let parent = ancestors.find(|&parent| old[parent].ghost == old[id].ghost);
+        let mut metric = Metric {
+            parent: parent.map(|parent| MetricId::at(places[parent.index()] as usize)),
+            ..old[id].clone()
+        };
+        if void[id.index()] && !parent.is_some_and(|parent| void[parent.index()]) {
+            metric.value = "VOID".into();
+        }
+        metric
+    };
+    let mut definitions = old.clone();
+    definitions.metrics = order.iter().map(moved).collect();
+    Profile {
+        definitions: Arc::new(definitions),
+        source: Arc::new(Renumbered {
+            input: profile.clone(),
+            origins: order.into_iter().map(Some).collect(),
+            inclusive_only: false,
+        }),
+        ..profile.clone()
+    }
+}
