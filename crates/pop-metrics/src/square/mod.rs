@@ -3,6 +3,7 @@
 
 mod aggregate;
 mod sanity;
+mod strangers;
 mod workshop;
 
 use std::path::{Path, PathBuf};
@@ -30,7 +31,7 @@ const PROFILE: &str = "profile.cubex";
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Square {
-    /// Redoes every step (`-F`). An existing `scout.cubex` is still taken as it is.
+    /// Redoes every step (`-F`). A `scout.cubex` that fits its trace is still taken as it is.
     pub force: bool,
     /// Combines runs even if their call trees or visits differ (`-I`).
     pub ignore_differences: bool,
@@ -70,7 +71,7 @@ pub struct Squared {
 
 impl Square {
     /// Post-processes a single-run or multi-run experiment, analysing each trace that has no
-    /// `scout.cubex` yet.
+    /// `scout.cubex` yet. An analysis of another run than the trace beside it is renamed, and not used.
     ///
     /// # Errors
     ///

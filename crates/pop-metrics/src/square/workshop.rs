@@ -5,17 +5,27 @@ use std::path::{Path, PathBuf};
 
 use cube_io::{Profile, RemapOptions, WriteOptions};
 
+use super::strangers::{Outline, set_aside};
 use super::{ANALYSIS, Combine, PROFILE, REPORTS, Square, Squared};
-use crate::Input;
 use crate::error::{Error, Result};
+use crate::{ErrorKind, Ideal, Input, Measurement};
 
 const SPECIFICATION: &str = "remapping.spec";
+
+/// The files that hold an analysis, flat or post-processed.
+fn analyses_in(directory: &Path) -> Vec<PathBuf> {
+    let pairs = REPORTS.iter().filter(|(flat, _)| flat.starts_with("scout"));
+    let paths = pairs.flat_map(|&(flat, report)| [flat, report].map(|name| directory.join(name)));
+    paths.filter(|path| path.exists()).collect()
+}
 
 /// A flat file and the report that was made of it.
 type Made = Option<(PathBuf, PathBuf)>;
 
 pub struct Workshop<'a> {
     settings: &'a Square,
+    /// Files to make anew, whatever their dates.
+    outdated: Vec<PathBuf>,
     pub done: Squared,
 }
 
@@ -23,14 +33,19 @@ impl<'a> Workshop<'a> {
     pub fn new(settings: &'a Square) -> Self {
         Self {
             settings,
+            outdated: Vec::new(),
             done: Squared::default(),
         }
     }
 
     /// The profile and the analysis of one run are post-processed apart, never merged.
     pub fn single_run(&mut self, run: &Path) -> Result<Made> {
-        let summary = self.report(run, PROFILE)?;
         self.analyze(run)?;
+        self.reports(run)
+    }
+
+    fn reports(&mut self, run: &Path) -> Result<Made> {
+        let summary = self.report(run, PROFILE)?;
         let mut best = self.report(run, ANALYSIS)?.or(summary);
         for (flat, _) in REPORTS
             .iter()
@@ -52,7 +67,7 @@ impl<'a> Workshop<'a> {
         for run in &runs {
             self.analyze(run)?;
             if self.settings.each_run {
-                self.single_run(run)?;
+                self.reports(run)?;
             }
             if run.join("scorep.cfg").exists()
                 && !run.join(PROFILE).exists()
@@ -64,6 +79,7 @@ impl<'a> Workshop<'a> {
                 ));
             }
         }
+        self.check_aggregates(experiment, &runs)?;
         let [(merged, _), (traces, _), (profiles, _), ..] = REPORTS;
         self.aggregate(
             &runs,
@@ -93,7 +109,7 @@ impl<'a> Workshop<'a> {
         best.map_or(Ok(None), |flat| self.report(experiment, flat))
     }
 
-    /// Makes `scout.cubex` if there is a trace without one.
+    /// Makes `scout.cubex` if there is a trace without one that fits it.
     fn analyze(&mut self, run: &Path) -> Result<()> {
         let output = run.join(ANALYSIS);
         let is_trace = |path: &Path| {
@@ -105,19 +121,113 @@ impl<'a> Workshop<'a> {
         let has_trace = run
             .read_dir()
             .is_ok_and(|entries| entries.flatten().any(|entry| is_trace(&entry.path())));
-        if output.exists() || !has_trace {
+        if !has_trace {
             return Ok(());
         }
-        let input = Input::find(run)?;
+        let input = match Input::find(run) {
+            Err(error) if output.exists() => return self.unchecked(&output, error),
+            found => found?,
+        };
         self.done
             .warnings
             .extend(input.warnings.iter().map(ToString::to_string));
         let Some(trace) = input.traces.first() else {
             return Ok(());
         };
+        let analysis = || {
+            let mut loader = self.settings.loader.clone();
+            loader.root_causes = true;
+            loader.open(trace)
+        };
+        let (mut fresh, present) = (None, analyses_in(run));
+        let outline = match output.exists() {
+            true => match self.outline_of_trace(trace) {
+                Err(error) => return self.unchecked(&output, error),
+                Ok(outline) => outline,
+            },
+            false if present.is_empty() => {
+                let analysis = analysis()?;
+                return self.step(&[], &output, |_| Ok(analysis.profile().clone()));
+            }
+            false => Outline::of(fresh.insert(analysis()?))?,
+        };
+        let mut strangers = Vec::new();
+        for path in present {
+            match self.outline_of_file(&path) {
+                Ok(own) if own.is_among(std::slice::from_ref(&outline)) => {}
+                Ok(own) => strangers.push((
+                    path,
+                    format!("is of {own}, but the trace beside it of {outline}"),
+                )),
+                Err(error) if error.kind() == ErrorKind::Io => return Err(error),
+                Err(_) => strangers.push((path, "is no readable analysis".into())),
+            }
+        }
+        // Nothing is renamed unless its replacement can be made.
+        if strangers.iter().any(|(path, _)| *path == output) {
+            fresh = Some(analysis()?);
+        }
+        for (path, fault) in strangers {
+            let aside = set_aside(&path)?;
+            let (path, aside) = (path.display(), aside.display());
+            self.done.warnings.push(format!(
+                "{path} {fault}; it is not used, and is kept as {aside}"
+            ));
+        }
+        fresh.map_or(Ok(()), |run| {
+            self.step(&[], &output, |_| Ok(run.profile().clone()))
+        })
+    }
+
+    /// Goes on with an analysis whose trace cannot be read.
+    fn unchecked(&mut self, analysis: &Path, error: Error) -> Result<()> {
+        if error.kind() == ErrorKind::Cancelled {
+            return Err(error);
+        }
+        let analysis = analysis.display();
+        self.done.warnings.push(format!(
+            "{analysis} cannot be checked against its trace: {error}"
+        ));
+        Ok(())
+    }
+
+    fn outline_of_trace(&self, trace: &Path) -> Result<Outline> {
         let mut loader = self.settings.loader.clone();
-        loader.root_causes = true;
-        self.step(&[], &output, |_| Ok(loader.open(trace)?.profile().clone()))
+        (loader.ideal, loader.root_causes, loader.partial) = (Some(Ideal::Waits), false, true);
+        let run = loader.open(trace)?;
+        let outline = Outline::of(&run)?;
+        Ok(if run.is_partial() {
+            outline.without_runtime()
+        } else {
+            outline
+        })
+    }
+
+    fn outline_of_file(&self, path: &Path) -> Result<Outline> {
+        let profile = Profile::open_with(path, &self.settings.loader.limits)?;
+        Outline::of(&Measurement::from_profile(profile)?)
+    }
+
+    /// Marks the aggregates that cannot have been made of the analyses of these runs.
+    fn check_aggregates(&mut self, experiment: &Path, runs: &[PathBuf]) -> Result<()> {
+        let mut aggregates = analyses_in(experiment);
+        if aggregates.is_empty() {
+            return Ok(());
+        }
+        let analyses = runs
+            .iter()
+            .map(|run| run.join(ANALYSIS))
+            .filter(|path| path.exists());
+        let outlines = analyses
+            .map(|path| self.outline_of_file(&path))
+            .collect::<Result<Vec<_>>>()?;
+        let fits = |path: &PathBuf| {
+            self.outline_of_file(path)
+                .is_ok_and(|it| it.is_among(&outlines))
+        };
+        aggregates.retain(|path| !outlines.is_empty() && !fits(path));
+        self.outdated = aggregates;
+        Ok(())
     }
 
     /// Averages the repetitions of each configuration, then combines the configurations.
@@ -208,7 +318,7 @@ impl<'a> Workshop<'a> {
                     && modified(input).is_some_and(|changed| changed <= made)
             })
         });
-        if is_current && !self.settings.force {
+        if is_current && !self.settings.force && !self.outdated.iter().any(|path| path == output) {
             self.done.kept.push(output.into());
             return Ok(());
         }
@@ -220,7 +330,7 @@ impl<'a> Workshop<'a> {
     }
 
     pub fn open(&mut self, path: &Path) -> Result<Profile> {
-        let profile = Profile::open_with(path, &self.settings.loader.limits)?;
+        let profile = Profile::open_with(path, &self.settings.loader.limits)?.sum_tuples()?;
         let new: Vec<String> = profile
             .warnings()
             .iter()
