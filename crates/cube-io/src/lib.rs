@@ -2,6 +2,7 @@
 
 mod algebra;
 mod classify;
+mod counter;
 mod cubepl;
 mod derived;
 mod error;
@@ -19,6 +20,7 @@ mod write;
 pub use algebra::{Alignment, CompareOptions, Comparison, diff, mean, merge};
 pub use classify::{Device, DeviceActivity, DeviceIdentity};
 pub use classify::{MpiKind, OpenMpKind, PthreadKind, RegionClass, Runtime, UsefulKind};
+pub use counter::{CounterSetPart, HardwareEvent};
 pub use error::{Error, ErrorKind, Result};
 pub use format::Format;
 pub use limits::Limits;

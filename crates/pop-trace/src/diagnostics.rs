@@ -1,8 +1,15 @@
 //! What is doubtful about a trace, and how often.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
-use crate::source::{Layout, LocationId, Ticks};
+use crate::report::{Ledger, PathTree};
+use crate::scan::NodeId;
+use crate::source::{Layout, RegionId, Ticks};
+
+/// A call path is named by this many of its last regions.
+const NAMED_REGIONS: usize = 3;
 
 /// One kind of fault in a trace, summed over all locations.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -41,7 +48,7 @@ pub enum DiagnosticKind {
     UnmatchedTeams,
     /// A message arrived before it was sent, or a collective ended before all had come.
     ClockViolations,
-    /// A counter that only grows went down.
+    /// A counter that only grows went down, or counted more than a thread can.
     CounterWrapped,
     /// The tracer wrote its buffer during the run.
     Flushes,
@@ -69,12 +76,34 @@ impl Diagnostic {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Faults(Vec<Fault>);
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 struct Fault {
     kind: DiagnosticKind,
     count: u64,
     /// The size of the worst case, for kinds that have one.
     worst: Ticks,
+    /// The earliest case, for kinds that happen at some time.
+    first: Option<Case>,
+    /// The counters of all cases.
+    counters: BTreeSet<u32>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+struct Case {
+    time: Ticks,
+    node: NodeId,
+    subject: Subject,
+}
+
+/// What a fault is about, besides its time and call path.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) enum Subject {
+    None,
+    /// The region that was left out of turn.
+    Left(RegionId),
+    /// A timestamp, and the next one, which cannot follow it.
+    Stamps([Ticks; 2]),
+    Counter(u32),
 }
 
 impl Faults {
@@ -84,35 +113,111 @@ impl Faults {
 
     #[cold]
     pub fn add(&mut self, kind: DiagnosticKind, count: u64, worst: Ticks) {
-        match self.0.iter_mut().find(|fault| fault.kind == kind) {
-            Some(fault) => {
-                fault.count = fault.count.saturating_add(count);
-                fault.worst = fault.worst.max(worst);
-            }
-            None if count > 0 => self.0.push(Fault { kind, count, worst }),
-            None => {}
+        if count > 0 {
+            self.count(kind, count, worst);
         }
+    }
+
+    /// Notes one case of some `size`, with its time and its node in the location's call tree.
+    #[cold]
+    pub fn note_at(&mut self, kind: DiagnosticKind, size: Ticks, place: (Ticks, NodeId)) {
+        self.add_at(kind, size, place, Subject::None);
+    }
+
+    #[cold]
+    pub fn add_at(
+        &mut self,
+        kind: DiagnosticKind,
+        size: Ticks,
+        (time, node): (Ticks, NodeId),
+        subject: Subject,
+    ) {
+        let fault = self.count(kind, 1, size);
+        if let Subject::Counter(counter) = subject {
+            fault.counters.insert(counter);
+        }
+        // Cases come in any order. Of those at one time, the innermost has the highest node.
+        if (fault.first).is_none_or(|first| (time, first.node) < (first.time, node)) {
+            fault.first = Some(Case {
+                time,
+                node,
+                subject,
+            });
+        }
+    }
+
+    fn count(&mut self, kind: DiagnosticKind, count: u64, worst: Ticks) -> &mut Fault {
+        let known = self.0.iter().position(|fault| fault.kind == kind);
+        let position = known.unwrap_or_else(|| {
+            self.0.push(Fault {
+                kind,
+                count: 0,
+                worst: 0,
+                first: None,
+                counters: BTreeSet::new(),
+            });
+            self.0.len() - 1
+        });
+        let fault = &mut self.0[position];
+        fault.count = fault.count.saturating_add(count);
+        fault.worst = fault.worst.max(worst);
+        fault
     }
 }
 
-/// Sums the faults of all locations, which come in order.
+/// Sums the faults of all locations, which come in order. Times count from `origin`.
 pub(crate) fn summarise<'a>(
-    locations: impl Iterator<Item = (LocationId, &'a Faults)>,
+    ledgers: impl IntoIterator<Item = &'a Ledger>,
+    tree: &PathTree,
+    origin: Ticks,
     layout: &Layout,
 ) -> Vec<Diagnostic> {
-    let (mut total, mut first_places) = (Faults::default(), Vec::new());
-    for (location, faults) in locations {
-        for fault in &faults.0 {
-            total.add(fault.kind, fault.count, fault.worst);
-            first_places.resize(total.0.len(), location);
+    let faults = |ledger: &'a Ledger| ledger.faults.0.iter().map(move |fault| (fault, ledger));
+    let mut all: Vec<_> = ledgers.into_iter().flat_map(faults).collect();
+    all.sort_by_key(|(fault, _)| (fault.kind, fault.first.map_or(Ticks::MAX, |case| case.time)));
+    let describe = |of_kind: &[(&Fault, &Ledger)]| {
+        let (mut total, ledger) = (of_kind[0].0.clone(), of_kind[0].1);
+        for (fault, _) in &of_kind[1..] {
+            total.count = total.count.saturating_add(fault.count);
+            total.worst = total.worst.max(fault.worst);
+            total.counters.extend(&fault.counters);
         }
-    }
-    let describe = |(fault, location): (&Fault, LocationId)| Diagnostic {
-        kind: fault.kind,
-        count: fault.count,
-        message: fault.sentence(&layout.describe(location), layout),
+        let case = total
+            .first
+            .map(|case| case.describe(ledger, tree, origin, layout));
+        let place = layout.describe(ledger.location) + &case.unwrap_or_default();
+        Diagnostic {
+            kind: total.kind,
+            count: total.count,
+            message: total.sentence(&place, layout),
+        }
     };
-    total.0.iter().zip(first_places).map(describe).collect()
+    let kinds = all.chunk_by(|a, b| a.0.kind == b.0.kind);
+    kinds.map(describe).collect()
+}
+
+impl Case {
+    fn describe(&self, ledger: &Ledger, tree: &PathTree, origin: Ticks, layout: &Layout) -> String {
+        let step = |path: &u32| tree.paths.get(*path as usize);
+        let innermost = ledger.paths.get(self.node as usize).and_then(step);
+        let steps = std::iter::successors(innermost, |(parent, _)| step(parent));
+        let name = |&(_, region): &(u32, RegionId)| layout.region(region).name.clone();
+        let mut names: Vec<_> = steps.take(NAMED_REGIONS).map(name).collect();
+        names.reverse();
+        let within = match names.is_empty() {
+            true => String::new(),
+            false => format!(" in `{}`", names.join("/")),
+        };
+        let subject = match self.subject {
+            Subject::Left(region) => format!(", where `{}` is left", layout.region(region).name),
+            Subject::Stamps([before, after]) => {
+                format!(", where the timestamp {after} follows {before}")
+            }
+            Subject::None | Subject::Counter(_) => String::new(),
+        };
+        let seconds = layout.seconds(self.time.saturating_sub(origin) as f64);
+        format!(" at {seconds:.6} s{within}{subject}")
+    }
 }
 
 impl Fault {
@@ -142,8 +247,8 @@ impl Fault {
                 "wait states are unreliable by that much, which --time-correct mends",
             ),
             CounterWrapped => (
-                "counter readings that wrapped or went down",
-                "those intervals are left out of the counts",
+                "counter readings that went down or are impossible",
+                "those intervals are left out, and the whole counter where many are impossible",
             ),
             Flushes => (
                 "trace buffer flushes",
@@ -165,8 +270,13 @@ impl Fault {
             seconds if seconds < 1.0 => format!(", at worst {:.3} ms", seconds * 1e3),
             seconds => format!(", at worst {seconds:.3} s"),
         };
+        let name = |&counter: &u32| layout.counters.get(counter).name.clone();
+        let counters = match BTreeSet::from_iter(self.counters.iter().map(name)) {
+            names if names.is_empty() => String::new(),
+            names => format!(" of {}", Vec::from_iter(names).join(", ")),
+        };
         format!(
-            "{what}: {} (first on {place}{worst}); {consequence}",
+            "{what}: {}{counters} (first on {place}{worst}); {consequence}",
             self.count
         )
     }

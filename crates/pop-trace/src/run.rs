@@ -24,6 +24,8 @@ pub(crate) struct Run<'a> {
     pub tree: PathTree,
     /// The times of the first and the last event, within the window.
     pub span: (Ticks, Ticks),
+    /// The time of the first event, whatever the window.
+    pub origin: Ticks,
     pub settings: Settings<'a>,
     pub exchange: Exchange<'a>,
     pub diagnostics: Vec<Diagnostic>,
@@ -156,6 +158,7 @@ impl<'a> Run<'a> {
             tree: PathTree::unify(&mut processes, layout, &exchange)?,
             processes,
             span,
+            origin: first,
             whole_runtime,
             matching,
             replay,
@@ -268,10 +271,8 @@ impl<'a> Run<'a> {
         if self.done.contains(&Presence::RootCauses) {
             share_out_impact(&mut ledgers, self.tree.paths.len(), layout);
         }
-        let faults = ledgers
-            .iter()
-            .map(|ledger| (ledger.location, &ledger.faults));
-        self.diagnostics.extend(summarise(faults, layout));
+        let faults = summarise(&ledgers, &self.tree, self.origin, layout);
+        self.diagnostics.extend(faults);
         self.diagnostics.sort_by_key(|diagnostic| diagnostic.kind);
 
         let mut builder = build_profile(layout, &self.tree, &ledgers, &self.done);

@@ -3,6 +3,7 @@
 mod bad_input;
 mod check;
 mod common;
+mod counters;
 mod expected;
 mod focus;
 mod manual;

@@ -1,13 +1,13 @@
 //! How fast the computation itself runs.
 
-use cube_io::RegionClass;
+use cube_io::{HardwareEvent, MetricId};
 use serde::Serialize;
 
 use super::over_time::Bursts;
 use super::part::Part;
 use super::view::{Code, View, largest, ratio};
 use crate::error::Result;
-use crate::reduce::is_counter;
+use crate::reduce::{Counts, Term, is_counter};
 use crate::{Assessment, Key};
 
 const HOT_REGIONS: usize = 10;
@@ -101,34 +101,40 @@ pub struct CacheMisses {
 impl Serial {
     pub(super) fn of(views: &[View], runs: &[Assessment], bursts: Part<Bursts>) -> Result<Self> {
         let (mut caches, mut memory_bandwidth) = (Vec::new(), vec![None; runs.len()]);
-        let per = |counts: &[Option<f64>], key: Key, factor: f64| -> Vec<Option<f64>> {
-            let pairs = counts.iter().zip(runs);
-            pairs
-                .map(|(count, run)| ratio((*count)? * factor, run.metrics.get(key)?))
-                .collect()
-        };
+        let counts = views
+            .iter()
+            .map(useful_counts)
+            .collect::<Result<Vec<_>>>()?;
+        let by_run = |value: &dyn Fn(usize) -> Option<f64>| (0..runs.len()).map(value).collect();
         for (cache, misses, accesses) in CACHES {
-            let Some((name, misses)) = first_counted(views, misses)? else {
+            let Some((name, misses)) = first_counted(views, &counts, misses) else {
                 continue;
             };
-            let (below, accesses) = first_counted(views, accesses)?.unzip();
-            let miss_ratio = |run: usize| ratio(misses[run]?, accesses.as_ref()?[run]?);
+            let (below, accesses) = first_counted(views, &counts, accesses).unzip();
+            let per_event = |run: usize, event| counts[run].ratio(misses[run]?, event?).ok();
+            let per_second = |run: usize, time: Key| {
+                let misses = counts[run].at_full_time(misses[run]?).ok()?;
+                ratio(misses, runs[run].metrics.get(time)?)
+            };
             if cache == "L3" {
-                memory_bandwidth = per(&misses, Key::Runtime, CACHE_LINE);
+                memory_bandwidth = by_run(&|run| Some(CACHE_LINE * per_second(run, Key::Runtime)?));
             }
+            let instructions = |run: usize| views[run].reducer.counters.model[0];
             caches.push(CacheMisses {
                 cache: cache.into(),
                 misses: name.into(),
                 accesses: below.map(Into::into),
-                miss_ratio: (0..runs.len()).map(miss_ratio).collect(),
-                per_thousand_instructions: per(&misses, Key::UsefulInstructions, 1000.0),
-                per_second: per(&misses, Key::UsefulTime, 1.0),
+                miss_ratio: by_run(&|run| per_event(run, accesses.as_ref()?[run])),
+                per_thousand_instructions: by_run(&|run| {
+                    Some(1000.0 * per_event(run, instructions(run))?)
+                }),
+                per_second: by_run(&|run| per_second(run, Key::UsefulTime)),
             });
         }
         let no_caches = "no cache misses were counted; add a run with the counters \
                          PAPI_L1_DCM, PAPI_L2_DCM and PAPI_L3_TCM";
         Ok(Self {
-            regions: hot_regions(views, runs)?,
+            regions: hot_regions(views)?,
             bursts,
             caches: Part::or(Some(caches).filter(|it| !it.is_empty()), no_caches),
             memory_bandwidth,
@@ -136,30 +142,50 @@ impl Serial {
     }
 }
 
-/// A counter, with each run's count during useful time.
-type Counted = (&'static str, Vec<Option<f64>>);
-
-/// The first of these counters that any run has.
-fn first_counted(views: &[View], names: &[&'static str]) -> Result<Option<Counted>> {
-    for &name in names {
-        let mut counts = Vec::new();
-        for view in views {
-            let mut metrics = view.metrics(&[name]);
-            metrics.retain(|&metric| is_counter(&view.definitions()[metric]));
-            let by_path = view.only(
-                RegionClass::is_useful,
-                view.totals(&metrics, &view.threads)?,
-            );
-            counts.push(Some(by_path.iter().sum()).filter(|&count: &f64| count > 0.0));
-        }
-        if counts.iter().any(Option::is_some) {
-            return Ok(Some((name, counts)));
-        }
-    }
-    Ok(None)
+fn counter(view: &View, name: &str) -> Option<MetricId> {
+    let mut metrics = view.metrics(&[name]).into_iter();
+    metrics.find(|&metric| is_counter(&view.definitions()[metric]))
 }
 
-fn hot_regions(views: &[View], runs: &[Assessment]) -> Result<Vec<HotRegion>> {
+fn useful_terms<'a>(view: &'a View) -> impl Iterator<Item = Term> + 'a {
+    let terms = view.terms.iter().copied();
+    terms.filter(|term| view.class(term.counts_as.index()).is_useful())
+}
+
+/// The counts of the caches and the instructions during useful time.
+fn useful_counts<'a>(view: &'a View) -> Result<Counts<'a>> {
+    let names = CACHES
+        .iter()
+        .flat_map(|cache| cache.1.iter().chain(cache.2));
+    let mut counters: Vec<_> = names.filter_map(|name| counter(view, name)).collect();
+    if !counters.is_empty() {
+        counters.extend(view.reducer.counters.model[0]);
+    }
+    counters.sort_unstable();
+    counters.dedup();
+    let counts = view.reducer.path_counts(&counters, &view.team)?;
+    Ok(counts.of(&Vec::from_iter(useful_terms(view))))
+}
+
+/// The first of these counters that any run has counts of, with its metric in the runs that do.
+fn first_counted(
+    views: &[View],
+    counts: &[Counts],
+    names: &[&'static str],
+) -> Option<(&'static str, Vec<Option<MetricId>>)> {
+    names.iter().find_map(|&name| {
+        let counted = |(view, counts): (&View, &Counts)| {
+            counter(view, name).filter(|&id| counts.measured(id).is_ok_and(|count| count > 0.0))
+        };
+        let metrics: Vec<_> = views.iter().zip(counts).map(counted).collect();
+        metrics
+            .iter()
+            .any(Option::is_some)
+            .then_some((name, metrics))
+    })
+}
+
+fn hot_regions(views: &[View]) -> Result<Vec<HotRegion>> {
     let Some(last) = views.last() else {
         return Ok(Vec::new());
     };
@@ -173,31 +199,21 @@ fn hot_regions(views: &[View], runs: &[Assessment]) -> Result<Vec<HotRegion>> {
         ipc: Vec::new(),
     };
     let mut regions: Vec<HotRegion> = largest(&times, HOT_REGIONS).into_iter().map(new).collect();
-    for (view, run) in views.iter().zip(runs) {
-        // A counter that the metrics reject as a whole is not trusted in its parts either.
-        let counts = |counter: usize, key| -> Result<Vec<f64>> {
-            let metric =
-                view.reducer.metrics.counters[counter].filter(|_| run.metrics.get(key).is_some());
-            Ok(view.by_region(&view.totals(metric.as_slice(), &view.threads)?))
-        };
-        let (instructions, cycles) = (
-            counts(0, Key::UsefulInstructions)?,
-            counts(1, Key::UsefulCycles)?,
-        );
+    for view in views {
+        let [instructions, cycles, _] = view.reducer.counters.model;
+        let counters = Vec::from_iter(instructions.into_iter().chain(cycles));
+        let counts = view.reducer.path_counts(&counters, &view.team)?;
         for hot in &mut regions {
-            let all = view.definitions().regions.iter().enumerate();
-            let named = all
-                .filter(|(_, region)| region.name == hot.code.name)
-                .map(|it| it.0);
-            let same: Vec<usize> = named
-                .filter(|&it| view.region(it).file == hot.code.file)
-                .collect();
-            let sum = |counts: &[f64]| same.iter().map(|&region| counts[region]).sum::<f64>();
-            hot.instructions = Some(sum(&instructions)).filter(|&count| count > 0.0);
-            hot.ipc.push(
-                hot.instructions
-                    .and_then(|count| ratio(count, sum(&cycles))),
-            );
+            let is_hot = |term: &Term| {
+                let region = view.definitions()[term.counts_as].region;
+                view.definitions()[region].name == hot.code.name
+                    && view.region(region.index()).file == hot.code.file
+            };
+            let counts = counts.of(&Vec::from_iter(useful_terms(view).filter(is_hot)));
+            let total = instructions.and_then(|id| counts.total(id).ok());
+            let ipc = (instructions.zip(cycles)).and_then(|(a, b)| counts.ratio(a, b).ok());
+            hot.instructions = total.filter(|&count| count > 0.0);
+            (hot.ipc).push(ipc.filter(|&ipc| ipc > 0.0 && ipc <= HardwareEvent::HIGHEST_IPC));
         }
     }
     Ok(regions)

@@ -7,9 +7,6 @@ use crate::{Key, Metrics, RunTimes, Warning, WarningKind};
 const STARTUP_SHARE: f64 = 0.05;
 const FLUSH_SHARE: f64 = 0.01;
 const UNMEASURED_SHARE: f64 = 0.01;
-/// No processor completes more instructions in a cycle, or runs faster.
-const HIGHEST_IPC: f64 = 16.0;
-const HIGHEST_GHZ: f64 = 10.0;
 /// Times that should not exceed others may do so by this share of the runtime.
 const SLACK: f64 = 1e-3;
 
@@ -77,29 +74,7 @@ pub(crate) fn of_focus(
              misleads; select the whole parallel region, or use --model standard",
         ));
     }
-    warnings.extend(absurd_counts(times, metrics));
+    let impossible = times.gaps.impossible_count.as_deref();
+    warnings.extend(impossible.map(super::counters::left_out));
     warnings
-}
-
-fn absurd_counts(times: &RunTimes, metrics: &Metrics) -> Option<Warning> {
-    // A thread with few cycles can have any quotient, from the order in which counters are read.
-    let ipcs = times.threads().filter_map(|thread| {
-        let cycles = thread.counters.cycles.filter(|&cycles| cycles > 100_000)?;
-        Some(thread.counters.instructions? as f64 / cycles as f64)
-    });
-    let ipc = ipcs.chain(metrics.get(Key::Ipc)).fold(0.0, f64::max);
-    let [ghz, stalled] =
-        [Key::FrequencyGhz, Key::StalledCycles].map(|key| metrics.get(key).unwrap_or(0.0));
-    let absurdity = if ipc > HIGHEST_IPC {
-        format!("an IPC of {ipc:.1}")
-    } else if ghz > HIGHEST_GHZ {
-        format!("a frequency of {ghz:.1} GHz")
-    } else if stalled > 1.0 + SLACK {
-        format!("{:.0}% of the cycles stalled", stalled * 100.0)
-    } else {
-        return None;
-    };
-    Some(WarningKind::Counters.serious(format!(
-        "the counters give {absurdity}, which is absurd; do not trust them"
-    )))
 }

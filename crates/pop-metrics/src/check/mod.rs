@@ -2,6 +2,7 @@
 
 mod counters;
 mod focus;
+mod hidden_mpi;
 mod paradigms;
 pub(crate) mod tiny_functions;
 
@@ -38,6 +39,7 @@ impl Measurement {
     /// If the profile cannot be read, or holds no times.
     pub fn check(&self) -> Result<Check> {
         let mut warnings = self.assess(&Query::default())?.warnings;
+        warnings.extend(hidden_mpi::without_mpi(self.reducer()));
         warnings.sort_by_key(|warning| std::cmp::Reverse(warning.severity));
         Ok(Check {
             schema: SCHEMA,
@@ -53,9 +55,8 @@ impl Measurement {
 
 /// The checks that hold for any focus.
 pub(crate) fn of_values(reducer: &Reducer) -> Result<Vec<Warning>> {
-    let (counters, tiny) = rayon::join(
-        || counters::check(reducer),
-        || tiny_functions::check(reducer),
-    );
-    Ok(counters?.into_iter().chain(tiny?).collect())
+    let mut warnings = counters::check(reducer);
+    warnings.extend(hidden_mpi::check(reducer)?);
+    warnings.extend(tiny_functions::check(reducer)?);
+    Ok(warnings)
 }

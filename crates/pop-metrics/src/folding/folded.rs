@@ -88,19 +88,26 @@ pub(super) fn fold(
     samples.sort_by(|a, b| a.0.total_cmp(&b.0));
     result.samples = samples.len() as u64;
 
+    let pair = [Counter::Instructions, Counter::Cycles].map(|it| find_counter(&all.counters, it));
+    let has_both = |thread: &ThreadStretches, at| {
+        (pair.iter()).all(|counter| counter.and_then(|it| thread.count(it, at)).is_some())
+    };
+    let is_paired = kept().any(|(thread, at)| has_both(&all.threads[thread], at));
     let mut fitted = Vec::new();
     for (counter, name) in all.counters.iter().enumerate() {
+        // An IPC needs instructions and cycles of the same instances.
+        let needs_both = is_paired && pair.contains(&Some(counter));
+        let count = |thread: &ThreadStretches, at| {
+            (thread.count(counter, at)).filter(|_| !needs_both || has_both(thread, at))
+        };
         let point = |&(x, sample, thread): &(f64, &Sample, &ThreadStretches)| {
-            let y = sample.counts[counter] / thread.count(counter, sample.stretch)?;
+            let y = sample.counts[counter] / count(thread, sample.stretch)?;
             (0.0..=1.0).contains(&y).then_some((x, y))
         };
         let points: Vec<_> = samples.iter().filter_map(point).collect();
         if points.len() >= FEWEST_SAMPLES {
             let counted = |(thread, at): (usize, usize)| {
-                Some((
-                    all.threads[thread].count(counter, at)?,
-                    length((thread, at)),
-                ))
+                Some((count(&all.threads[thread], at)?, length((thread, at))))
             };
             let (total, ticks) = kept()
                 .filter_map(counted)
@@ -153,6 +160,7 @@ pub(super) fn fold(
             .filter_map(|sample| sample.1.line);
         let mut segment = segment(&result.counters, at, ends, duration);
         (segment.samples, segment.lines) = ((end - first) as u64, sampled_lines(all, lines));
+        segment.ipc = segment.ipc.filter(|_| is_paired);
         result.segments.push(segment);
     }
     let xs: Vec<f64> = [0.0]

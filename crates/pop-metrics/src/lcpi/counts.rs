@@ -1,22 +1,59 @@
 //! The time and the counts of each function and loop.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use cube_io::{MetricId, RegionId};
-use rayon::prelude::*;
 
 use super::formulas::{self, CYCLES, Counts, INSTRUCTIONS};
 use crate::Focus;
 use crate::error::Result;
 use crate::model::Counter;
-use crate::reduce::{Part, Reducer, is_counter};
+use crate::reduce::{self, Part, Reducer, Term, is_counter};
 
 /// The own values of a region on all its call paths, summed over threads.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Tally {
     pub region: Option<RegionId>,
     pub seconds: f64,
+    /// What was counted, without the counters that are wrong here.
     pub counts: Counts,
+    /// The same for the formulas: each in its ratio to the instructions of the same intervals.
+    pub comparable: Counts,
+    /// The same for the rates: each as if it had been read all the time.
+    pub at_full_time: Counts,
+    /// Why counters are left out.
+    pub gaps: Vec<String>,
+}
+
+impl Tally {
+    fn count(&mut self, counters: &BTreeMap<String, MetricId>, counts: &reduce::Counts) {
+        let instructions = counters.get(INSTRUCTIONS);
+        let instructions = instructions.and_then(|&id| Some((id, counts.measured(id).ok()?)));
+        for (name, &id) in counters {
+            let (count, whole) = match counts
+                .measured(id)
+                .and_then(|it| Ok((it, counts.at_full_time(id)?)))
+            {
+                Ok(counted) => counted,
+                Err(reason) => {
+                    self.gaps.push(reason);
+                    continue;
+                }
+            };
+            self.counts.insert(name.clone(), count);
+            self.at_full_time.insert(name.clone(), whole);
+            let comparable = match instructions {
+                Some((of, all)) if all > 0.0 && count >= 0.0 => {
+                    counts.ratio(id, of).map(|it| it * all)
+                }
+                _ => Ok(count),
+            };
+            match comparable {
+                Ok(count) => _ = self.comparable.insert(name.clone(), count),
+                Err(reason) => self.gaps.push(reason),
+            }
+        }
+    }
 }
 
 /// The useful computation of a focus.
@@ -31,7 +68,7 @@ fn counters(reducer: &Reducer) -> BTreeMap<String, MetricId> {
     let definitions = reducer.profile.definitions();
     let named = |id: MetricId| {
         let metric = &definitions[id];
-        let is = |counter: Counter| reducer.metrics.counters[counter as usize] == Some(id);
+        let is = |counter: Counter| reducer.counters.model[counter as usize] == Some(id);
         let event = metric.name.strip_suffix(":u").unwrap_or(&metric.name);
         let known = formulas::known_counters().find(|known| known.eq_ignore_ascii_case(event));
         let name = match known {
@@ -62,70 +99,51 @@ pub(super) fn tally(
 ) -> Result<Tallies> {
     let (profile, team) = (&reducer.profile, reducer.team.restricted(&focus.ranks)?);
     let definitions = profile.definitions();
-    let terms = reducer.select(focus)?;
+    let mut terms = reducer.select(focus)?;
     let mut counters = counters(reducer);
     counters.retain(|name, _| is_wanted(name));
 
-    let per_path = |metric: MetricId, is_count: bool| -> Result<Vec<f64>> {
+    let per_path = |metric: MetricId| -> Result<Vec<f64>> {
         let mut sums = vec![0.0; definitions.cnodes.len()];
-        match is_count {
-            true => profile.for_each_exclusive_i64(metric, |id, row| {
-                sums[id.index()] = team.columns().map(|at| row[at] as f64).sum();
-            }),
-            false => profile.for_each_exclusive_f64(metric, |id, row| {
-                sums[id.index()] = team.columns().map(|at| row[at]).sum();
-            }),
-        }?;
+        profile.for_each_exclusive_f64(metric, |id, row| {
+            sums[id.index()] = team.columns().map(|at| row[at]).sum();
+        })?;
         Ok(sums)
     };
-    let mut seconds = per_path(reducer.time()?, false)?;
+    let mut seconds = per_path(reducer.time()?)?;
     for metric in [reducer.metrics.idle, reducer.metrics.management]
         .into_iter()
         .flatten()
     {
-        let part = per_path(metric, false)?;
+        let part = per_path(metric)?;
         seconds
             .iter_mut()
             .zip(part)
             .for_each(|(sum, part)| *sum -= part);
     }
-    let counts: Vec<_> = counters
-        .par_iter()
-        .map(|(_, &metric)| per_path(metric, true))
-        .collect();
-    let counts = counts.into_iter().collect::<Result<Vec<_>>>()?;
+    let counts = reducer.path_counts(&Vec::from_iter(counters.values().copied()), &team)?;
 
-    let mut by_region = HashMap::<RegionId, (f64, Vec<f64>)>::new();
-    for term in terms {
-        if reducer.paths[term.counts_as].part == Part::Computation {
-            let region = definitions[term.counts_as].region;
-            let sums = by_region
-                .entry(region)
-                .or_insert_with(|| (0.0, vec![0.0; counts.len()]));
-            sums.0 += seconds[term.cnode.index()];
-            for (sum, counts) in sums.1.iter_mut().zip(&counts) {
-                *sum += counts[term.cnode.index()];
-            }
-        }
+    terms.retain(|term| reducer.paths[term.counts_as].part == Part::Computation);
+    let mut by_name = BTreeMap::<&str, Vec<Term>>::new();
+    for &term in &terms {
+        let name = &definitions.region_of(term.counts_as).name;
+        by_name.entry(name).or_default().push(term);
     }
-    let mut by_region: Vec<_> = by_region.into_iter().collect();
-    by_region.sort_by_key(|(region, _)| *region);
-    let mut tallies = Tallies {
-        total: Tally::default(),
-        regions: BTreeMap::new(),
+    let tally = |terms: &[Term], region| {
+        let mut tally = Tally {
+            region,
+            seconds: terms.iter().map(|term| seconds[term.cnode.index()]).sum(),
+            ..Tally::default()
+        };
+        tally.count(&counters, &counts.of(terms));
+        tally
     };
-    for (region, (seconds, sums)) in by_region {
-        let own = tallies
-            .regions
-            .entry(definitions[region].name.clone())
-            .or_default();
-        own.region.get_or_insert(region);
-        for tally in [own, &mut tallies.total] {
-            tally.seconds += seconds;
-            for (name, sum) in counters.keys().zip(&sums) {
-                *tally.counts.entry(name.clone()).or_default() += sum;
-            }
-        }
-    }
-    Ok(tallies)
+    let regions = by_name.into_iter().map(|(name, terms)| {
+        let region = terms.iter().map(|it| definitions[it.counts_as].region);
+        (name.to_owned(), tally(&terms, region.min()))
+    });
+    Ok(Tallies {
+        total: tally(&terms, None),
+        regions: regions.collect(),
+    })
 }

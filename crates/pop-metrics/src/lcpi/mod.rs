@@ -159,7 +159,7 @@ impl<'a> Run<'a> {
 
     fn share(&self, tally: &Tally) -> f64 {
         let total = &self.tallies.total;
-        match total.counts.get(CYCLES).zip(tally.counts.get(CYCLES)) {
+        match (total.at_full_time.get(CYCLES)).zip(tally.at_full_time.get(CYCLES)) {
             Some((&all, own)) if all > 0.0 => own / all,
             _ => tally.seconds / total.seconds,
         }
@@ -206,13 +206,17 @@ impl<'a> Run<'a> {
             .get(INSTRUCTIONS)
             .is_some_and(|&count| count > 0.0);
         let reason = |&category: &Category| {
-            let mut missing = formulas::missing(category, &total.counts);
+            let mut missing = formulas::missing(category, &self.tallies.total.comparable);
             if !has_instructions {
                 missing.insert(0, INSTRUCTIONS);
             }
             let missing: Vec<String> = missing.into_iter().map(Into::into).collect();
+            let present = counts::present(self.measurement.reducer());
             let reason = match missing.is_empty() {
                 true => format!("{CYCLES} counted nothing"),
+                false if missing.iter().any(|name| present.contains_key(name)) => {
+                    format!("no sound counts of {}", list(&missing))
+                }
                 false => format!("no counts of {}", list(&missing)),
             };
             total
@@ -269,7 +273,9 @@ impl<'a> Run<'a> {
             .repetitions
             .iter()
             .filter(|run| run.total.counts.contains_key(INSTRUCTIONS));
-        let instructions = counted.map(|run| pick(run).map_or(0.0, |own| own.counts[INSTRUCTIONS]));
+        let instructions = counted.filter_map(|run| {
+            pick(run).map_or(Some(0.0), |own| own.counts.get(INSTRUCTIONS).copied())
+        });
         let times = self
             .repetitions
             .iter()

@@ -38,7 +38,7 @@ pub struct Section {
     pub floating_point_share: Option<f64>,
     /// Data accesses as a share of all instructions, if known.
     pub data_access_share: Option<f64>,
-    /// The events of each counter.
+    /// The events of each counter, in the intervals in which it was read.
     pub counts: BTreeMap<String, f64>,
     /// The events of each counter in one second of one thread.
     pub rates: BTreeMap<String, f64>,
@@ -68,16 +68,17 @@ pub(super) type Variability = (f64, &'static str);
 
 impl Section {
     pub(super) fn new(name: &str, tally: &Tally, share: f64, machine: &Machine) -> Self {
-        let (mut counts, mut warnings) = (Counts::new(), Vec::new());
-        for (counter, &count) in &tally.counts {
-            if count >= -JITTER {
-                counts.insert(counter.clone(), count.max(0.0));
-            } else {
-                warnings.push(format!(
-                    "{counter} is negative, so it wrapped or is damaged; it is left out"
-                ));
-            }
-        }
+        let left_out = |reason| format!("{reason}; it is left out");
+        let mut warnings: Vec<String> = tally.gaps.iter().map(left_out).collect();
+        let negative = tally.counts.iter().filter(|(_, count)| **count < -JITTER);
+        warnings.extend(negative.map(|(counter, _)| {
+            format!("{counter} is negative, so it wrapped or is damaged; it is left out")
+        }));
+        let sound = |counts: &Counts| -> Counts {
+            let sound = counts.iter().filter(|(_, count)| **count >= -JITTER);
+            (sound.map(|(name, count)| (name.clone(), count.max(0.0)))).collect()
+        };
+        let counts = sound(&tally.comparable);
         let (mut values, mut parts) = (BTreeMap::new(), Vec::new());
         for &category in Category::ALL {
             let terms = formulas::parts(category, &counts);
@@ -112,18 +113,18 @@ impl Section {
             parts,
             floating_point_share,
             data_access_share,
-            rates: counts
+            rates: sound(&tally.at_full_time)
                 .iter()
                 .filter(|_| tally.seconds > 0.0)
                 .map(rate)
                 .collect(),
-            counts,
+            counts: sound(&tally.counts),
             variability: None,
             remedies: Vec::new(),
             warnings,
         };
         section.remedies = remedies::rank(&section);
-        section.warn_of_counts(machine);
+        section.warn_of_counts(tally, machine);
         section
     }
 
@@ -147,12 +148,15 @@ impl Section {
         }
     }
 
-    fn warn_of_counts(&mut self, machine: &Machine) {
+    fn warn_of_counts(&mut self, tally: &Tally, machine: &Machine) {
         let stuck = [INSTRUCTIONS, CYCLES].into_iter();
         let stuck: Vec<String> = (stuck.filter(|&name| self.counts.get(name) == Some(&0.0)))
             .map(Into::into)
             .collect();
-        let cycles = self.counts.get(CYCLES).filter(|&&cycles| cycles > 0.0);
+        let cycles = tally
+            .at_full_time
+            .get(CYCLES)
+            .filter(|&&cycles| cycles > 0.0);
         let length = cycles.map_or(self.seconds, |cycles| cycles / (machine.ghz * 1e9));
         if !stuck.is_empty() {
             self.warnings

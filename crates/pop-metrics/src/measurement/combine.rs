@@ -2,7 +2,9 @@
 //!
 //! A trace run carries no counters, which would disturb it, and a counter run has no waits.
 
-use cube_io::{Alignment, Metric};
+use std::sync::Arc;
+
+use cube_io::{Alignment, CounterSetPart, Metric};
 use serde::Serialize;
 
 use super::{Loaded, Measurement, PARTIAL, partners};
@@ -78,9 +80,14 @@ pub(super) fn combine(mut parts: Vec<Measurement>, traces: usize) -> Result<Load
         gives_times.fill(true);
     }
     let mut warnings = drop_what_covers_more(&mut parts, &mut gives_times);
-    if let [only] = &parts[..] {
+    if parts.len() == 1 {
+        let only = parts.remove(0);
         warnings.extend_from_slice(only.warnings());
-        return Ok(Loaded::new(Reducer::new(only.profile().clone())?, warnings));
+        let reducer = match Arc::try_unwrap(only.0) {
+            Ok(loaded) => loaded.reducer,
+            Err(shared) => Reducer::new(shared.reducer.profile.clone())?,
+        };
+        return Ok(Loaded::new(reducer, warnings));
     }
     refuse_mixed_forms(&parts, &gives_times)?;
     partners::refuse_other_layouts(&parts)?;
@@ -104,6 +111,7 @@ pub(super) fn combine(mut parts: Vec<Measurement>, traces: usize) -> Result<Load
         };
         warnings.extend(part.warnings().iter().map(named));
     }
+    warnings.extend(unused_counters(&parts));
     warnings.extend(partners::compare(&parts, &sources, &alignment)?);
     warnings.extend(compare_runtimes(&sources));
 
@@ -189,6 +197,23 @@ fn givers(
     };
     let profiles_know_best =
         |metric: &Metric| is_counter(metric) || matches!(name, "min_time" | "max_time");
+    // The sets of a trace's counter say nothing about the same counter from a profile.
+    if let Some(counter) = CounterSetPart::parse(name).and_then(|part| part.counter) {
+        let holders: Vec<_> = (0..parts.len())
+            .filter(|&it| holds(&parts[it], counter))
+            .collect();
+        if !(givers(counter, &holders, parts, gives_times).iter()).any(|&it| gives_times[it]) {
+            return Vec::new();
+        }
+    }
+    // A mean would hide a wrong count.
+    let is_sound = |&part: &usize| !is_faulty(&parts[part], name);
+    let sound: Vec<usize> = holders.iter().copied().filter(is_sound).collect();
+    let holders = if sound.is_empty() {
+        &holders[..holders.len().min(1)]
+    } else {
+        &sound
+    };
     let (timed, mut others): (Vec<usize>, Vec<usize>) =
         holders.iter().partition(|&&part| gives_times[part]);
     others.retain(|&part| {
@@ -203,6 +228,33 @@ fn givers(
         true => timed,
         false => others,
     }
+}
+
+fn holds(part: &Measurement, metric: &str) -> bool {
+    part.profile().definitions().find_metric(metric).is_some()
+}
+
+fn is_faulty(part: &Measurement, counter: &str) -> bool {
+    let id = part.profile().definitions().find_metric(counter);
+    id.is_some_and(|id| part.reducer().counters.is_faulty(id))
+}
+
+/// The wrong counters that another run stands in for.
+fn unused_counters(parts: &[Measurement]) -> Vec<Warning> {
+    let mut warnings = Vec::new();
+    for part in parts {
+        for fault in &part.reducer().counters.judgement.faults {
+            let name = &part.profile().definitions()[fault.counter].name;
+            if (parts.iter()).any(|other| holds(other, name) && !is_faulty(other, name)) {
+                warnings.push(WarningKind::Counters.caution(format!(
+                    "{}: {}; it is taken from the other runs",
+                    part.name(),
+                    fault.message
+                )));
+            }
+        }
+    }
+    warnings
 }
 
 fn compare_runtimes(sources: &[Source]) -> Vec<Warning> {

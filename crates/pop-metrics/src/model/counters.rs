@@ -1,8 +1,9 @@
 //! The metrics that come from hardware counters.
 
+use cube_io::HardwareEvent;
 use serde::Serialize;
 
-use super::{Key, Known, Metrics, Value};
+use super::{Gaps, Key, Known, Metrics, Value};
 
 /// Hardware counts of one thread while it computes. `None` means not measured.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
@@ -46,18 +47,26 @@ pub(crate) enum Counter {
 impl Counter {
     pub const ALL: [Self; 3] = [Self::Instructions, Self::Cycles, Self::Stalls];
 
-    /// PAPI's name, then perf's.
-    pub fn names(self) -> &'static [&'static str] {
+    /// PAPI's name.
+    pub fn name(self) -> &'static str {
         match self {
-            Self::Instructions => &["PAPI_TOT_INS", "instructions"],
-            Self::Cycles => &["PAPI_TOT_CYC", "cycles", "cpu-cycles"],
-            Self::Stalls => &["PAPI_RES_STL"],
+            Self::Instructions => "PAPI_TOT_INS",
+            Self::Cycles => "PAPI_TOT_CYC",
+            Self::Stalls => "PAPI_RES_STL",
+        }
+    }
+
+    pub fn event(self) -> HardwareEvent {
+        match self {
+            Self::Instructions => HardwareEvent::Instructions,
+            Self::Cycles => HardwareEvent::Cycles,
+            Self::Stalls => HardwareEvent::Stalls,
         }
     }
 
     /// What to measure to get this counter, with Extrae or else with Score-P.
     pub fn missing(self, with_extrae: bool) -> String {
-        let name = self.names()[0];
+        let name = self.name();
         let stalls = if self == Self::Stalls {
             ",PAPI_RES_STL"
         } else {
@@ -75,26 +84,35 @@ impl Counter {
     }
 }
 
+/// The ratios of counts, in the order of [`Gaps::counter_ratios`], and what they cannot exceed.
+const HIGHEST_RATIOS: [(Key, f64); 3] = [
+    (Key::Ipc, HardwareEvent::HIGHEST_IPC),
+    (Key::FrequencyGhz, HardwareEvent::HIGHEST_HERTZ / 1e9),
+    (Key::StalledCycles, 1.001),
+];
+
 /// Adds the counter metrics of all `threads`. Each is a ratio of sums, never a mean of ratios.
 pub(super) fn add_metrics(
     metrics: &mut Metrics,
     threads: impl Iterator<Item = Counters> + Clone,
     useful_time: Known<'_>,
-    gaps: &[Option<String>; 3],
+    gaps: &Gaps,
 ) {
     let [instructions, cycles, stalls] = Counter::ALL.map(|counter| {
         let counts = threads
             .clone()
             .map(|mut thread| thread.of(counter).map(u128::from));
-        match (&gaps[counter as usize], counts.sum::<Option<u128>>()) {
+        match (
+            &gaps.counters[counter as usize],
+            counts.sum::<Option<u128>>(),
+        ) {
             (Some(reason), _) => Value::Unavailable(reason.clone()),
-            (None, None) => Value::Unavailable(format!(
-                "{} was not given for every thread",
-                counter.names()[0]
-            )),
+            (None, None) => {
+                Value::Unavailable(format!("{} was not given for every thread", counter.name()))
+            }
             (None, Some(0)) if counter != Counter::Stalls => Value::Unavailable(format!(
                 "{} counted nothing during the useful time",
-                counter.names()[0]
+                counter.name()
             )),
             (None, Some(sum)) => u64::try_from(sum).map_or(Value::Real(sum as f64), Value::Count),
         }
@@ -107,6 +125,17 @@ pub(super) fn add_metrics(
         ),
         (Key::StalledCycles, stalls.known() / cycles.known()),
     ]);
+    let given = gaps.counter_ratios.iter().flatten();
+    for ((key, _), ratio) in HIGHEST_RATIOS.into_iter().zip(given) {
+        metrics.insert(key, ratio.clone());
+    }
+    // So few events pass as a matter of when they were read, but their quotient means nothing.
+    for (key, highest) in HIGHEST_RATIOS {
+        if let Some(ratio) = metrics.get(key).filter(|&ratio| ratio > highest) {
+            let reason = format!("the counts give {ratio:.2}, which no processor reaches");
+            metrics.insert(key, Value::Unavailable(reason));
+        }
+    }
     metrics.insert(Key::UsefulInstructions, instructions);
     metrics.insert(Key::UsefulCycles, cycles);
 }

@@ -37,6 +37,10 @@ pub(crate) struct Gaps {
     pub offload: Option<String>,
     /// In the order of `Counter::ALL`.
     pub counters: [Option<String>; 3],
+    /// IPC, frequency and stalled cycles, where the threads' counts are not of the same intervals.
+    pub counter_ratios: Option<[super::Value; 3]>,
+    /// A count that shows as impossible only in this focus.
+    pub impossible_count: Option<String>,
 }
 
 /// The times of one process. Whatever is `None` makes the metrics that need it unavailable.
@@ -241,7 +245,7 @@ impl RunTimes {
         let mut metrics = formulas::efficiencies(&quantities, model);
         let counts = self.threads().map(|thread| thread.counters);
         let useful_time = quantities.useful_time.positive(formulas::NO_USEFUL_TIME);
-        counters::add_metrics(&mut metrics, counts, useful_time, &self.gaps.counters);
+        counters::add_metrics(&mut metrics, counts, useful_time, &self.gaps);
         metrics
     }
 }

@@ -14,7 +14,7 @@ use super::summary::{Bursts, Cluster, summarise};
 use super::{Features, PhaseOptions};
 use crate::error::{Error, ErrorKind, Result};
 use crate::measurement::trace::to_warning;
-use crate::{Input, Loader, Warning, WarningKind};
+use crate::{Input, Loader, Warning};
 
 const NO_COUNTERS: &str = "the trace has no instructions and cycles for most bursts; measure with \
     SCOREP_METRIC_PAPI=PAPI_TOT_INS,PAPI_TOT_CYC, or put both into each of Extrae's counter sets";
@@ -144,12 +144,7 @@ impl Clustering {
         let labels = Labels::find(&space, options);
         let processes = bursts.threads.chunk_by(|a, b| a.rank == b.rank).count();
         let summary = summarise(&space, &labels, processes);
-        let mut warnings: Vec<_> = bursts.diagnostics.iter().map(to_warning).collect();
-        if !summary.absurd.is_empty() {
-            let names = summary.absurd.join(", ");
-            let message = format!("left out where they count over 1e12 events a second: {names}");
-            warnings.push(WarningKind::Counters.caution(message));
-        }
+        let warnings: Vec<_> = bursts.diagnostics.iter().map(to_warning).collect();
         let all = Sequence::of_masters(&space, &labels.of, labels.clusters);
         let run = RunPhases {
             input: input.display().to_string(),

@@ -30,14 +30,7 @@ pub(super) struct Space<'a> {
 
 /// The position of a counter that the models know, under any of its names.
 pub(crate) fn find_counter(names: &[String], counter: Counter) -> Option<usize> {
-    counter.names().iter().find_map(|wanted| {
-        let bare = |name: &String| {
-            name.split(':')
-                .next()
-                .is_some_and(|it| it.eq_ignore_ascii_case(wanted))
-        };
-        names.iter().position(bare)
-    })
+    counter.event().find(names.iter().map(String::as_str))
 }
 
 impl<'a> Space<'a> {

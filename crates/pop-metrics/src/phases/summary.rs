@@ -8,8 +8,8 @@ use serde::Serialize;
 use super::labels::{Label, Labels, NOISE, SHORT};
 use super::space::Space;
 
-/// A counter that claims more events in each second than this is broken.
-const ABSURD_RATE: f64 = 1e12;
+/// Instructions are unknown if bursts with this share of the time have lost theirs.
+const UNCOUNTED_SHARE: f64 = 0.001;
 
 /// Some of a run's bursts, added up over all threads.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
@@ -21,7 +21,7 @@ pub struct Bursts {
     pub time: f64,
     /// Their share of the useful time.
     pub share: f64,
-    /// Their instructions, if the trace has any.
+    /// Their instructions, if they were counted throughout.
     pub instructions: Option<u64>,
     /// The instructions per cycle of those that have both counts.
     pub ipc: Option<f64>,
@@ -108,6 +108,8 @@ struct Sum {
     bursts: u64,
     ticks: f64,
     instructions: u64,
+    /// The ticks of the bursts whose instructions are lost.
+    uncounted: f64,
     /// The instructions and cycles of the bursts that have both.
     paired: [f64; 2],
 }
@@ -116,8 +118,13 @@ impl Sum {
     fn add(&mut self, other: &Self) {
         self.bursts += other.bursts;
         self.ticks += other.ticks;
+        self.uncounted += other.uncounted;
         self.instructions = self.instructions.saturating_add(other.instructions);
         self.paired = [0, 1].map(|at| self.paired[at] + other.paired[at]);
+    }
+
+    fn is_counted(&self) -> bool {
+        self.uncounted <= UNCOUNTED_SHARE * self.ticks
     }
 
     fn ipc(&self) -> Option<f64> {
@@ -129,7 +136,9 @@ impl Sum {
             bursts: self.bursts,
             time: space.seconds(self.ticks),
             share: self.ticks / space.useful_ticks.max(1.0),
-            instructions: space.instructions.map(|_| self.instructions),
+            instructions: space
+                .instructions
+                .and(self.is_counted().then_some(self.instructions)),
             ipc: self.ipc(),
         }
     }
@@ -194,8 +203,6 @@ pub(super) struct Summary {
     pub noise: Bursts,
     pub short: Bursts,
     pub useful: Bursts,
-    /// The counters that are left out of some cluster.
-    pub absurd: Vec<String>,
 }
 
 pub(super) fn summarise(space: &Space, labels: &Labels, ranks: usize) -> Summary {
@@ -210,6 +217,10 @@ pub(super) fn summarise(space: &Space, labels: &Labels, ranks: usize) -> Summary
         SHORT => labels.clusters + 1,
         cluster => usize::from(cluster),
     };
+    let has_gaps = space
+        .instructions
+        .is_some_and(|it| space.bursts.has_gaps[it]);
+    let is_paired = !has_gaps && space.cycles.is_none_or(|it| !space.bursts.has_gaps[it]);
     for (position, (thread, own)) in threads.iter().zip(&labels.of).enumerate() {
         for (burst, &label) in own.iter().enumerate() {
             let (tally, ticks) = (&mut tallies[slot(label)], thread.lengths[burst] as f64);
@@ -222,6 +233,11 @@ pub(super) fn summarise(space: &Space, labels: &Labels, ranks: usize) -> Summary
             tally.rank.add(&Sum {
                 bursts: 1,
                 ticks,
+                uncounted: if has_gaps && instructions.is_none() {
+                    ticks
+                } else {
+                    0.0
+                },
                 instructions: instructions.unwrap_or(0.0).round() as u64,
                 paired: instructions.zip(cycles).unwrap_or_default().into(),
             });
@@ -236,7 +252,9 @@ pub(super) fn summarise(space: &Space, labels: &Labels, ranks: usize) -> Summary
         let (instructions, cycles) = (timeless(space.instructions), timeless(space.cycles));
         tallies[slot(SHORT)].rank.add(&Sum {
             instructions: instructions.unwrap_or(0.0).round() as u64,
-            paired: instructions.zip(cycles).unwrap_or_default().into(),
+            paired: (instructions.zip(cycles).filter(|_| is_paired))
+                .unwrap_or_default()
+                .into(),
             ..Sum::default()
         });
         if threads
@@ -248,7 +266,6 @@ pub(super) fn summarise(space: &Space, labels: &Labels, ranks: usize) -> Summary
     }
     let mut useful = Sum::default();
     tallies.iter().for_each(|tally| useful.add(&tally.whole));
-    let mut absurd = Vec::new();
     let cluster = |(id, tally): (usize, &Tally)| {
         let balance = |sum: f64, of: f64, most: f64| (most > 0.0).then(|| sum / of / most);
         let measured = names
@@ -262,9 +279,6 @@ pub(super) fn summarise(space: &Space, labels: &Labels, ranks: usize) -> Summary
             per_burst: total / bursts,
             per_second: total / space.seconds(ticks),
         });
-        let (counters, broken): (Vec<_>, Vec<_>) =
-            counters.partition(|sum| sum.per_second < ABSURD_RATE);
-        absurd.extend(broken.into_iter().map(|sum| sum.name));
         Cluster {
             id,
             part: tally.whole.finish(space),
@@ -274,24 +288,22 @@ pub(super) fn summarise(space: &Space, labels: &Labels, ranks: usize) -> Summary
                 tally.whole.instructions as f64,
                 ranks as f64,
                 tally.most[1],
-            ),
+            )
+            .filter(|_| tally.whole.is_counted()),
             ipc_balance: balance(tally.ipcs.0, tally.ipcs.1, tally.most[2]),
             places: tally.places(space),
-            counters,
+            counters: counters.collect(),
         }
     };
     let clusters = (1..)
         .zip(&tallies[..labels.clusters])
         .map(cluster)
         .collect();
-    absurd.sort();
-    absurd.dedup();
     let [noise, short] = [NOISE, SHORT].map(|label| tallies[slot(label)].whole.finish(space));
     Summary {
         clusters,
         noise,
         short,
         useful: useful.finish(space),
-        absurd,
     }
 }

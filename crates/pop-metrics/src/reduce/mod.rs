@@ -1,5 +1,7 @@
 //! From a profile to per-thread times.
 
+mod counter_faults;
+mod counts;
 mod paths;
 mod pattern;
 mod rows;
@@ -11,6 +13,7 @@ mod wanted;
 
 use cube_io::{MetricId, Profile};
 
+pub(crate) use counts::{CounterFacts, Counts};
 pub(crate) use paths::{Part, Path, Paths};
 pub(crate) use rows::Term;
 pub(crate) use sums::Sums;
@@ -24,6 +27,7 @@ use crate::error::{ErrorKind, Result};
 pub(crate) struct Reducer {
     pub profile: Profile,
     pub metrics: Wanted,
+    pub counters: CounterFacts,
     pub team: Team,
     pub paths: Paths,
 }
@@ -33,12 +37,24 @@ impl Reducer {
         let metrics = Wanted::find(profile.definitions());
         let team = Team::of(&profile, &metrics).map_err(|error| error.at(profile.name()))?;
         let paths = Paths::of(&profile);
-        Ok(Self {
+        let mut reducer = Self {
+            counters: CounterFacts::new(profile.definitions(), &metrics),
             profile,
             metrics,
             team,
             paths,
-        })
+        };
+        (reducer.screen_counters()).map_err(|error| error.at(reducer.profile.name()))?;
+        Ok(reducer)
+    }
+
+    /// Finds the wrong counts, and keeps them from whoever reads a counter without [`Counts`].
+    fn screen_counters(&mut self) -> Result<()> {
+        if self.time().is_ok() {
+            self.counters.judgement = self.judge_counters()?;
+            self.metrics.counters = self.plain_counters()?;
+        }
+        Ok(())
     }
 
     /// The metric `time`, if efficiencies can be computed from the profile at all.

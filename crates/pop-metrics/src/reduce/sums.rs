@@ -2,6 +2,7 @@
 
 use cube_io::{CnodeId, MetricId};
 
+use super::counts::CountSums;
 use super::rows::Slots;
 use super::{Part, Reducer, Team, Term};
 use crate::Ideal;
@@ -16,6 +17,7 @@ pub(crate) struct Sums {
     waits: Slots<f64>,
     /// The useful counts, in the order of `Counter::ALL`.
     counts: [Slots<i64>; 3],
+    pub(super) counted: CountSums,
 }
 
 fn slot(part: Part, in_parallel: bool) -> usize {
@@ -26,6 +28,7 @@ impl Sums {
     pub fn add(&mut self, other: &Self) {
         self.time.add(1, &other.time);
         self.waits.add(1, &other.waits);
+        self.counted.add(&other.counted);
         self.counts
             .iter_mut()
             .zip(&other.counts)
@@ -105,7 +108,8 @@ impl Reducer {
 
     pub fn sums(&self, terms: &[Term], ideal: Ideal) -> Result<Sums> {
         let mut sums = self.wait_sums(terms, ideal)?;
-        for (counts, metric) in sums.counts.iter_mut().zip(self.metrics.counters) {
+        sums.counted = self.count_sums(terms)?;
+        for (counts, metric) in sums.counts.iter_mut().zip(self.counters.model) {
             if let Some(metric) = metric {
                 *counts = self.add_up(metric, terms, |id| {
                     self.paths[id].class.is_useful().then_some(0)

@@ -50,15 +50,16 @@ impl Reducer {
                     true => NO_OFFLOAD_EVENTS.into(),
                     false => NO_OFFLOAD_CALLS.into(),
                 }),
-                counters: Counter::ALL.map(|counter| {
-                    match self.metrics.counters[counter as usize] {
-                        Some(_) => negative_counts(sums, team, counter),
-                        None => Some(counter.missing(self.paths.from_paraver)),
-                    }
-                }),
                 ..Gaps::default()
             },
         };
+        self.add_counter_gaps(&mut times.gaps, sums, team);
+        for counter in Counter::ALL {
+            if times.gaps.counters[counter as usize].is_some() {
+                let threads = times.processes.iter_mut().flat_map(|it| &mut it.threads);
+                threads.for_each(|thread| *thread.counters.of(counter) = None);
+            }
+        }
         // A trace that was filtered down to its states has lost its MPI calls, not done without.
         let lacks_calls = self.paths.from_paraver && self.metrics.waits(Ideal::Waits).is_empty();
         if lacks_calls
@@ -83,7 +84,7 @@ impl Reducer {
             let mut counters = Counters::default();
             for (index, counter) in Counter::ALL.into_iter().enumerate() {
                 *counters.of(counter) =
-                    self.metrics.counters[index].map(|_| sums.count(index, column).max(0) as u64);
+                    self.counters.model[index].map(|_| sums.count(index, column).max(0) as u64);
             }
             let [elapsed, useful] =
                 [Part::ALL, Part::USEFUL].map(|parts| sums.time(column, parts).max(0.0));
@@ -187,20 +188,4 @@ impl Reducer {
         }
         Ok(())
     }
-}
-
-/// Counters jitter below zero by a few events; more than that means that one wrapped.
-fn negative_counts(sums: &Sums, team: &Team, counter: Counter) -> Option<String> {
-    let counts = team
-        .columns()
-        .map(|column| sums.count(counter as usize, column) as f64);
-    let (deficit, size) = counts.fold((0.0, 0.0), |(deficit, size), count| {
-        (deficit - count.min(0.0), size + count.abs())
-    });
-    (deficit > 1e-6 * size).then(|| {
-        format!(
-            "{} is negative on some threads: the counter wrapped",
-            counter.names()[0]
-        )
-    })
 }

@@ -1,6 +1,6 @@
 //! The metrics of a profile that the models read.
 
-use cube_io::{Definitions, Metric, MetricId};
+use cube_io::{Definitions, HardwareEvent, Metric, MetricId};
 
 use crate::Ideal;
 use crate::model::Counter;
@@ -34,7 +34,7 @@ pub(crate) struct Wanted {
     /// In a condensed profile, how many threads a location stands for.
     pub threads: Option<MetricId>,
     pub longest_visit: Option<MetricId>,
-    /// In the order of `Counter::ALL`.
+    /// In the order of `Counter::ALL`, without those that are wrong or unread in some useful time.
     pub counters: [Option<MetricId>; 3],
     /// Whether the profile comes from a trace.
     pub is_analysis: bool,
@@ -53,14 +53,18 @@ impl Wanted {
         };
         let named = |name: &str| definitions.find_metric(name).filter(is_on);
         let any_of = |names: &[&str]| {
-            let is_named =
-                |id: &MetricId, name| event_name(&definitions[*id]).eq_ignore_ascii_case(name);
+            let is_named = |id: &MetricId, name| definitions[*id].name.eq_ignore_ascii_case(name);
             names.iter().find_map(|name| {
                 definitions
                     .metric_ids()
                     .filter(|id| is_named(id, name))
                     .find(is_on)
             })
+        };
+        let counter = |counter: Counter| {
+            let ids: Vec<_> = definitions.metric_ids().filter(is_on).collect();
+            let names = ids.iter().map(|&id| definitions[id].name.as_str());
+            counter.event().find(names).map(|position| ids[position])
         };
         let measured_waits: Vec<_> = MEASURED_WAITS
             .iter()
@@ -77,7 +81,7 @@ impl Wanted {
             management: named("omp_management").filter(|_| is_analysis || !is_post_processed),
             threads: named("num_threads"),
             longest_visit: named("max_time"),
-            counters: Counter::ALL.map(|counter| any_of(counter.names())),
+            counters: Counter::ALL.map(counter),
             is_analysis,
             is_post_processed,
             measured_waits,
@@ -104,23 +108,9 @@ impl Wanted {
     }
 }
 
-/// A metric's name without perf's modifiers, as in `cycles:u`.
-fn event_name(metric: &Metric) -> &str {
-    let is_modifier = |(_, suffix): &(&str, &str)| suffix.chars().all(|c| "ukhp".contains(c));
-    metric
-        .name
-        .rsplit_once(':')
-        .filter(is_modifier)
-        .map_or(&metric.name, |(name, _)| name)
-}
-
 /// Whether a metric is a hardware counter.
 pub(crate) fn is_counter(metric: &Metric) -> bool {
-    let name = event_name(metric);
-    let mut known = Counter::ALL.iter().flat_map(|counter| counter.names());
-    let looks_so = name.starts_with("PAPI_")
-        || metric.unit == "#"
-        || known.any(|known| known.eq_ignore_ascii_case(name));
+    let looks_so = metric.unit == "#" || HardwareEvent::of(&metric.name) != HardwareEvent::Other;
     looks_so
         && metric.data_type.is_summed_number()
         && !metric.kind.is_derived()

@@ -1,11 +1,12 @@
 //! Doubts that follow from the values of a profile.
 
-use pop_metrics::{Focus, Key, Query, WarningKind};
+use pop_metrics::{Category, Focus, Key, Lcpi, LcpiOptions, Measurement, Query, WarningKind};
 
 use crate::made::{Made, assess, reason, warned};
 
 fn sound() -> Made {
     Made::new(&[1, 1])
+        .time("main > MPI_Barrier", &[0.0, 0.0])
         .time("main", &[10.0, 10.0])
         .set("visits", "main", &[1.0, 1.0])
         .set("PAPI_TOT_INS", "main", &[3e10, 3e10])
@@ -135,4 +136,73 @@ fn impossible_times_never_pass_unflagged() {
     assert!(error(sound().time("main", &[f64::NAN, 1.0])).contains("not finite"));
     assert!(error(sound().set("mpi_latesender", "main", &[f64::NAN, 0.0])).contains("not finite"));
     assert!(error(sound().time("main", &[0.0, 0.0])).contains("no CPU thread has any time"));
+}
+
+#[test]
+fn a_wrong_count_is_in_no_result_and_spoils_no_other_focus() {
+    // On the second rank, `f` has an IPC of 40, but the thread as a whole one of 1.7.
+    let run = sound()
+        .time("main > f", &[0.1, 0.1])
+        .set("PAPI_TOT_INS", "main > f", &[2e8, 4e9])
+        .set("PAPI_TOT_CYC", "main > f", &[1e8, 1e8])
+        .time("main > g", &[1.0, 1.0])
+        .set("PAPI_TOT_INS", "main > g", &[3e9, 3e9])
+        .set("PAPI_TOT_CYC", "main > g", &[1e9, 1e9])
+        .measurement();
+    let whole = assess(&run, Focus::default()).metrics;
+    for key in [Key::Ipc, Key::UsefulInstructions, Key::FrequencyGhz] {
+        assert!(reason(&whole, key).contains("rank 1, thread 0 in `f`, with an IPC of 40.0"));
+    }
+    let ipc = |focus| assess(&run, focus).metrics.get(Key::Ipc);
+    assert_eq!(ipc(Focus::default().region("g")), Some(3.0));
+    let mut first_rank = Focus::default().region("f");
+    first_rank.ranks = vec![0..=0];
+    assert_eq!(ipc(first_rank), Some(2.0));
+
+    let mut options = LcpiOptions::default();
+    options.threshold = 0.001;
+    let sections = Lcpi::new(&run, &options).unwrap().sections;
+    let cpi = |name| {
+        let section = sections.iter().find(|section| section.name == name);
+        section.unwrap().value(Category::Overall)
+    };
+    assert_eq!([cpi("f"), cpi("g")], [None, Some(1.0 / 3.0)]);
+}
+
+#[test]
+fn a_mean_of_runs_leaves_out_the_run_with_a_wrong_count() {
+    let folder = tempfile::tempdir().unwrap();
+    let paths = [3e10, 40e10, 3e10]
+        .iter()
+        .zip(["a", "b", "c"])
+        .map(|(&count, name)| {
+            let path = folder.path().join(format!("{name}.cubex"));
+            let run = sound().set("PAPI_TOT_INS", "main", &[3e10, count]);
+            run.profile().write(&path).unwrap();
+            path
+        });
+    let run = assess(&Measurement::merge(paths).unwrap(), Focus::default());
+    assert_eq!(run.metrics.get(Key::Ipc), Some(1.5));
+    assert!(warned(&run, WarningKind::Counters).contains("b.cubex: PAPI_TOT_INS is absurd"));
+}
+
+#[test]
+fn what_hides_mpi_time_is_found() {
+    let hidden = WarningKind::Incomplete;
+    let collapsed = |seconds| sound().time("main > solve > COLLAPSE", &[0.0, seconds]);
+    assert_finds(collapsed(10.0), hidden, "`solve`, with up to 50%", false);
+    assert_finds(collapsed(0.01), hidden, "depth limit", true);
+    let with = |call| {
+        Made::new(&[1, 1])
+            .time("main", &[1.0; 2])
+            .time(call, &[0.0; 2])
+    };
+    assert_finds(with("main > MPI_Init"), hidden, "no communication", true);
+    assert_finds(with("main > MPI_Irecv"), hidden, "no MPI_Wait", true);
+    let warnings = |made: Made| made.measurement().check().unwrap().warnings.len();
+    assert_eq!(warnings(with("main > f")), 1);
+    assert_eq!(
+        warnings(with("main > MPI_Irecv").time("main > MPI_Waitall", &[0.0; 2])),
+        0
+    );
 }

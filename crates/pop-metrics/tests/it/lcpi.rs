@@ -144,7 +144,7 @@ fn a_category_without_all_its_counters_is_unavailable_and_a_count_of_zero_is_zer
     );
     assert_eq!(lcpi.unavailable[&Branches], "no counts of PAPI_BR_MSP");
     assert_eq!(section.value(InstructionTlb), None);
-    assert!(section.warnings[0].contains("PAPI_TLB_IM is negative"));
+    assert!(section.warnings[0].contains("PAPI_TLB_IM wrapped: it is negative"));
 }
 
 #[test]
@@ -217,7 +217,7 @@ fn a_plan_makes_every_category_available() {
                     counts.iter().all(|(name, _)| *name != &counter[5..]),
                     "{counter} twice"
                 );
-                counts.push((&counter[5..], 1.0));
+                counts.push((&counter[5..], 100.0));
             }
         }
         counts.push(("TOT_INS", 1000.0));

@@ -58,11 +58,12 @@ impl LocalSite {
 /// `recorded` has an entry for each CPU thread, in order, with the numbers of its sites.
 pub(crate) fn assemble(
     run: &Run,
-    recorded: Vec<(Recorder, FxHashMap<LocalSite, u32>)>,
+    mut recorded: Vec<(Recorder, FxHashMap<LocalSite, u32>)>,
 ) -> Stretches {
     let layout = run.settings.layout;
     let mut columns = BTreeMap::new();
-    for (recorder, _) in &recorded {
+    for (recorder, _) in &mut recorded {
+        recorder.drop_broken();
         let used = (0..)
             .zip(&recorder.stretches.counts)
             .filter(|(_, it)| !it.is_empty());
@@ -70,17 +71,20 @@ pub(crate) fn assemble(
             .extend(used.map(|(id, _)| ((layout.counters.get(id).name.clone(), id), id as usize)));
     }
     let all = || run.processes.iter().flat_map(|process| &process.threads);
-    let faults = all().map(|thread| (thread.ledger.location, &thread.ledger.faults));
+    let ledgers = all().map(|thread| &thread.ledger);
     let mut whole = Stretches {
         ticks_per_second: layout.ticks_per_second,
         span: run.span,
         has_samples: recorded.iter().any(|(recorder, _)| recorder.has_samples),
         counters: columns.keys().map(|(name, _)| name.clone()).collect(),
+        has_gaps: (columns.values())
+            .map(|&id| recorded.iter().any(|(recorder, _)| recorder.has_gaps(id)))
+            .collect(),
         diagnostics: run
             .diagnostics
             .iter()
             .cloned()
-            .chain(summarise(faults, layout))
+            .chain(summarise(ledgers, &run.tree, run.origin, layout))
             .collect(),
         ..Stretches::default()
     };

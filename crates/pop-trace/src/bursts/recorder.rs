@@ -1,8 +1,11 @@
 //! Records one thread's stretches: their times, their counts and the samples inside them.
 
 use super::{Sample, ThreadStretches};
-use crate::scan::Step;
+use crate::scan::{CounterReading, Intervals, Slots, Step, each_slot};
 use crate::source::{CounterId, CounterMode, CounterType, Event, Layout, RegionId, Ticks};
+
+/// Counts still stand for a stretch if they miss this share of its time.
+const UNREAD_SHARE: f64 = 0.001;
 
 /// Counters and sites still have the numbers of this scan.
 pub(crate) struct Recorder<'a> {
@@ -12,6 +15,17 @@ pub(crate) struct Recorder<'a> {
     pub sampled: Vec<Option<(RegionId, u32)>>,
     /// By [`CounterId`].
     counters: Vec<Counter>,
+    intervals: Intervals<'a>,
+    /// Whether the open interval adds to the open stretch.
+    interval_counts: bool,
+    /// The hardware counters that were read in all intervals of the open stretch, and in all that
+    /// are stored.
+    whole: Slots,
+    always_whole: Slots,
+    /// How long in the open stretch no counter ran, as while the set changed.
+    unread: Ticks,
+    /// The time of the thread's first event.
+    start: Option<Ticks>,
     pub begin: Option<Ticks>,
     pub has_samples: bool,
     keeps_samples: bool,
@@ -24,26 +38,28 @@ struct Counter {
     mode: CounterMode,
     value_type: CounterType,
     scale: f64,
-    previous: u64,
     read_at: Option<Ticks>,
     /// Since the open stretch began; NaN until the first reading.
     count: f64,
+    /// Whether it went down in the open stretch.
+    fell: bool,
 }
 
 impl Counter {
-    fn increase(&mut self, bits: u64, time: Ticks) -> Option<f64> {
-        let is_first = self.read_at.replace(time).is_none();
-        let old = match (self.mode, std::mem::replace(&mut self.previous, bits)) {
-            (CounterMode::Increase, _) => 0,
-            (CounterMode::Total, old) if !is_first => old,
-            _ => return None,
-        };
-        let increase = match self.value_type {
-            CounterType::Unsigned => bits.checked_sub(old)? as f64,
-            CounterType::Signed => bits.wrapping_sub(old) as i64 as f64,
-            CounterType::Real => f64::from_bits(bits) - f64::from_bits(old),
-        };
-        Some(increase * self.scale).filter(|increase| increase.is_finite())
+    fn add(&mut self, increase: f64) {
+        self.count = increase + if self.count.is_nan() { 0.0 } else { self.count };
+    }
+
+    fn add_bits(&mut self, bits: u64) {
+        let increase = self.scale
+            * match self.value_type {
+                CounterType::Unsigned => bits as f64,
+                CounterType::Signed => bits as i64 as f64,
+                CounterType::Real => f64::from_bits(bits),
+            };
+        if increase.is_finite() && self.mode != CounterMode::Level {
+            self.add(increase);
+        }
     }
 }
 
@@ -54,6 +70,12 @@ impl<'a> Recorder<'a> {
             stretches: ThreadStretches::default(),
             sampled: Vec::new(),
             counters: Vec::new(),
+            intervals: Intervals::new(layout, true),
+            interval_counts: false,
+            whole: Slots::MAX,
+            always_whole: Slots::MAX,
+            unread: 0,
+            start: None,
             begin: None,
             has_samples: false,
             keeps_samples,
@@ -70,24 +92,32 @@ impl<'a> Recorder<'a> {
                 mode: counter.mode,
                 value_type: counter.value_type,
                 scale: f64::from(counter.base).powi(counter.exponent),
-                previous: 0,
                 read_at: None,
                 count: f64::NAN,
+                fell: false,
             });
         }
         let counter = &mut self.counters[id as usize];
-        if let (Some(increase), true) = (counter.increase(bits, time), counts) {
-            counter.count = if counter.count.is_nan() {
-                increase
-            } else {
-                counter.count + increase
-            };
+        counter.read_at = Some(time);
+        self.interval_counts = counts;
+        let start = self.start.unwrap_or(time);
+        match self.intervals.read(CounterId(id), bits, time, start) {
+            CounterReading::Value(bits) if counts => counter.add_bits(bits),
+            CounterReading::Fell => counter.fell |= counts,
+            _ => {}
         }
     }
 
-    /// Looks for samples. Call it before anything else is done with the step.
+    /// Looks for samples and for the ends of intervals. Call it before anything else is done with the step.
     #[inline]
     pub fn watch(&mut self, step: &Step) {
+        self.start.get_or_insert(step.to);
+        if self.intervals.is_open() {
+            match step.event {
+                Event::Counter { counter, .. } if !self.intervals.is_past(counter, step.to) => {}
+                _ => self.close_interval(),
+            }
+        }
         self.has_samples |= matches!(step.event, Event::Sample { .. });
         if self.keeps_samples {
             self.watch_closely(step);
@@ -115,6 +145,7 @@ impl<'a> Recorder<'a> {
         let Some(begin) = self.begin.filter(|&begin| begin < time) else {
             return;
         };
+        self.forget_gaps();
         let count = |it: &Counter| {
             if it.read_at == Some(time) {
                 it.count
@@ -143,9 +174,68 @@ impl<'a> Recorder<'a> {
         self.counters[counter].count = f64::NAN;
     }
 
+    /// Drops the counts of the counters that have turned out to be broken.
+    pub fn drop_broken(&mut self) {
+        let broken = self.intervals.broken();
+        self.always_whole &= !broken;
+        for id in each_slot(broken).map(|slot| self.intervals.hardware[slot].id.0 as usize) {
+            let stored = &mut self.stretches;
+            stored.counts.get_mut(id).into_iter().for_each(Vec::clear);
+            (stored.timeless_counts.get_mut(id).into_iter()).for_each(|count| *count = 0.0);
+        }
+    }
+
+    /// Whether a stored stretch lacks a count that its readings should have given.
+    pub fn has_gaps(&self, counter: usize) -> bool {
+        let mut hardware = self.intervals.hardware.iter();
+        match hardware.position(|it| it.id.0 as usize == counter) {
+            Some(slot) => self.always_whole >> slot & 1 == 0,
+            None => !self.stretches.begins.is_empty(),
+        }
+    }
+
+    fn close_interval(&mut self) {
+        let Some(interval) = self.intervals.close().filter(|_| self.interval_counts) else {
+            return;
+        };
+        for own in each_slot(interval.counted).map(|slot| &self.intervals.hardware[slot]) {
+            self.counters[own.id.0 as usize].add(own.count as f64);
+        }
+        if interval.counted | interval.lost == 0 {
+            self.unread += interval.length;
+        } else if interval.length > 0 {
+            self.whole &= interval.counted | self.intervals.totals;
+        }
+        self.whole &= !interval.lost;
+    }
+
+    /// Makes the counts unknown that cover only a part of the open stretch.
+    fn forget_gaps(&mut self) {
+        for (slot, own) in self.intervals.hardware.iter().enumerate() {
+            if self.whole >> slot & 1 == 0 {
+                self.counters[own.id.0 as usize].count = f64::NAN;
+            }
+        }
+        for counter in self.counters.iter_mut().filter(|counter| counter.fell) {
+            counter.count = f64::NAN;
+        }
+    }
+
+    fn end_stretch(&mut self) {
+        self.close_interval();
+        self.forget_gaps();
+        (self.begin, self.whole, self.unread) = (None, Slots::MAX, 0);
+        self.counters.iter_mut().for_each(|it| it.fell = false);
+    }
+
     /// Stores the open stretch.
     pub fn close(&mut self, begin: Ticks, end: Ticks, site: u32) {
-        self.begin = None;
+        self.close_interval();
+        if self.unread as f64 > UNREAD_SHARE * (end - begin) as f64 {
+            self.whole &= self.intervals.totals;
+        }
+        self.always_whole &= self.whole;
+        self.end_stretch();
         let stored = &mut self.stretches;
         if stored.counts.len() < self.counters.len() {
             stored.counts.resize(self.counters.len(), Vec::new());
@@ -164,7 +254,7 @@ impl<'a> Recorder<'a> {
 
     /// Drops the open stretch with its samples, and keeps only the sum of its counts.
     pub fn discard(&mut self) {
-        self.begin = None;
+        self.end_stretch();
         let stored = &mut self.stretches;
         stored.timeless_counts.resize(self.counters.len(), 0.0);
         for (sum, counter) in stored.timeless_counts.iter_mut().zip(&mut self.counters) {

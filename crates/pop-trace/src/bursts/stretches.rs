@@ -12,6 +12,9 @@ pub struct Stretches {
     pub span: (u64, u64),
     /// The names of the counters that add up, in alphabetical order.
     pub counters: Vec<String>,
+    /// For each counter, whether some stretch has no count because the counter was outside the
+    /// active set, went down or counted the impossible.
+    pub has_gaps: Vec<bool>,
     /// The places in the code that stretches refer to.
     pub sites: Vec<Site>,
     /// The places in the code that samples refer to.
@@ -39,7 +42,7 @@ pub struct ThreadStretches {
     /// The position of each in [`Stretches::sites`].
     pub sites: Vec<u32>,
     /// For each of [`Stretches::counters`], each stretch's count, or NaN where it was not
-    /// measured. A counter that this thread never read has an empty column.
+    /// measured throughout. A counter that this thread never read has an empty column.
     pub counts: Vec<Vec<f64>>,
     /// For each counter, what was counted in useful code but in no time.
     pub timeless_counts: Vec<f64>,

@@ -1,5 +1,7 @@
 //! The results of one location, by node of its own call tree.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use super::Metric;
@@ -16,7 +18,16 @@ pub(crate) struct Ledger {
     /// By metric, then by node. Both end after the last value.
     pub columns: Vec<Vec<u64>>,
     pub counters: Vec<CounterColumn>,
+    pub counter_sets: Vec<CounterSet>,
     pub faults: Faults,
+}
+
+/// The intervals in which the same hardware counters were read, by node.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct CounterSet {
+    pub ticks: Vec<u64>,
+    /// By counter.
+    pub counts: BTreeMap<u32, Vec<u64>>,
 }
 
 /// A counter's bits by node, where it was read.
@@ -33,6 +44,7 @@ impl Ledger {
             paths: Vec::new(),
             columns: Vec::new(),
             counters: Vec::new(),
+            counter_sets: Vec::new(),
             faults: Faults::default(),
         }
     }

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::metric::{DEFINITIONS, Definition, Unit};
-use super::{Ledger, Metric, PathTree, Presence, combine};
+use super::{Ledger, Metric, PathTree, Presence, combine, counter_sets};
 use crate::source::{Counter, CounterMode, CounterType, Layout, RegionId};
 use crate::store::NONE;
 
@@ -166,12 +166,35 @@ impl Report<'_> {
                 (id, counter),
             );
         }
-        for (id, counter) in used.into_values() {
-            self.add_counter(id, &counter);
+        let add =
+            |(id, counter): (u32, std::sync::Arc<Counter>)| (id, self.add_counter(id, &counter));
+        let names = used.into_values().map(add).collect();
+        self.add_counter_sets(&names);
+    }
+
+    fn add_counter_sets(&mut self, names: &BTreeMap<u32, String>) {
+        let (layout, ledgers) = (self.layout, self.ledgers);
+        for (part, columns) in counter_sets::parts(layout, ledgers, names) {
+            let mut matrix = vec![Vec::new(); self.tree.paths.len()];
+            for (location, column) in columns {
+                for (&path, &value) in ledgers[location].paths.iter().zip(column) {
+                    if value != 0 && path != NONE {
+                        let cell = self.cell(&mut matrix, path, location, 0);
+                        *cell = cell.wrapping_add(value);
+                    }
+                }
+            }
+            self.include_children(&mut matrix, u64::wrapping_add);
+            let metric = self.builder.add_metric(part.metric());
+            match part.counter {
+                Some(_) => self.set_rows(metric, matrix, |count| count),
+                None => self.set_rows(metric, matrix, |bits| layout.seconds(bits as i64 as f64)),
+            }
         }
     }
 
-    fn add_counter(&mut self, id: u32, counter: &Counter) {
+    /// Returns the name that it has in the profile.
+    fn add_counter(&mut self, id: u32, counter: &Counter) -> String {
         let scale = f64::from(counter.base).powi(counter.exponent);
         let real = |bits: u64| match counter.value_type {
             CounterType::Unsigned => bits as f64 * scale,
@@ -208,7 +231,8 @@ impl Report<'_> {
         if kind == MetricKind::Inclusive {
             self.include_children(&mut matrix, add);
         }
-        let metric = cube_io::Metric::new(self.free_name(&counter.name), data_type, &counter.unit);
+        let name = self.free_name(&counter.name);
+        let metric = cube_io::Metric::new(&name, data_type, &counter.unit);
         let metric = (metric.with_kind(kind)).with_text(&counter.name, &counter.description);
         let metric = self.builder.add_metric(metric);
         match value_type {
@@ -216,6 +240,7 @@ impl Report<'_> {
             CounterType::Signed => self.set_rows(metric, matrix, |bits| bits as i64),
             CounterType::Unsigned => self.set_rows(metric, matrix, |bits| bits),
         }
+        name
     }
 
     /// `name`, or if a metric has that already, the first free one of `name_2`, `name_3`, ...

@@ -1,47 +1,178 @@
 //! The scanner's part for counters: each increase goes to the call path that was open.
 
+use std::collections::BTreeMap;
+
 use cube_io::LocationKind;
 
 use super::NodeId;
+use super::intervals::{Interval, Intervals, Reading, Slots, each_slot};
 use super::kind::Kind;
 use super::scanner::Scanner;
 use crate::DiagnosticKind as Fault;
-use crate::report::{CounterColumn, combine};
-use crate::source::{CounterId, CounterMode, CounterType};
+use crate::diagnostics::Subject;
+use crate::report::{CounterColumn, CounterSet, Ledger, combine};
+use crate::source::{CounterId, CounterMode, CounterType, Layout, Ticks};
+use crate::store::lengthen;
 
-/// By [`CounterId`].
-#[derive(Debug, Default)]
-pub(super) struct Counters(Vec<Option<State>>);
+/// With more sets than this on one thread, counters come and go at random. The intervals of the
+/// further ones enter no ratio.
+const MOST_SETS: usize = 256;
 
 #[derive(Debug)]
-struct State {
+pub(super) struct Counters<'a> {
+    intervals: Intervals<'a>,
+    /// The call path and the time of the latest readings.
+    place: (NodeId, Ticks),
+    /// Where they are booked: on that call path, and on the stub of the running task.
+    targets: [Option<NodeId>; 2],
+    /// The hardware counts, by the counters that were read together.
+    sets: Vec<Set>,
+    latest_set: usize,
+    /// The other counters, by [`CounterId`].
+    others: Vec<Option<Other>>,
+}
+
+#[derive(Debug, Default)]
+struct Set {
+    counted: Slots,
+    lost: Slots,
+    /// By node.
+    ticks: Vec<Ticks>,
+    /// By slot, then by node.
+    counts: Vec<Vec<u64>>,
+}
+
+#[derive(Debug)]
+struct Other {
     mode: CounterMode,
     value_type: CounterType,
-    previous: Option<u64>,
     has_fallen: bool,
     values: Vec<Option<u64>>,
 }
 
-impl Counters {
-    /// Forgets the totals that went down, and returns how many. Plug-ins for sensors declare levels
-    /// as totals, and the sum of a level's rises means nothing.
-    pub fn forget_fallen(&mut self) -> u64 {
-        let fallen = self
-            .0
-            .iter_mut()
-            .filter_map(|state| state.take_if(|it| it.has_fallen));
-        fallen.count() as u64
+impl<'a> Counters<'a> {
+    pub fn new(layout: &'a Layout, is_thread: bool) -> Self {
+        Self {
+            intervals: Intervals::new(layout, is_thread),
+            place: (0, 0),
+            targets: [None; 2],
+            sets: Vec::new(),
+            latest_set: 0,
+            others: Vec::new(),
+        }
     }
 
-    pub fn into_columns(self) -> Vec<CounterColumn> {
-        let column = |(counter, state): (u32, Option<State>)| {
-            state.map(|State { values, .. }| CounterColumn { counter, values })
+    #[inline]
+    fn book(&mut self, interval: &Interval) {
+        let key = (interval.counted, interval.lost);
+        if (self.sets.get(self.latest_set)).is_none_or(|set| (set.counted, set.lost) != key) {
+            self.latest_set = self.find_set(key);
+        }
+        let (set, hardware) = (&mut self.sets[self.latest_set], &self.intervals.hardware);
+        if set.counts.len() < hardware.len() {
+            set.counts.resize(hardware.len(), Vec::new());
+        }
+        for node in self.targets.into_iter().flatten() {
+            add(&mut set.ticks, node as usize, interval.length);
+            for slot in each_slot(interval.counted) {
+                add(&mut set.counts[slot], node as usize, hardware[slot].count);
+            }
+        }
+    }
+
+    #[cold]
+    fn find_set(&mut self, key: (Slots, Slots)) -> usize {
+        let position = |key| (self.sets.iter()).position(|set| (set.counted, set.lost) == key);
+        let (counted, lost) = match self.sets.len() < MOST_SETS || position(key).is_some() {
+            true => key,
+            false => (0, Slots::MAX),
         };
-        (0..).zip(self.0).filter_map(column).collect()
+        position((counted, lost)).unwrap_or_else(|| {
+            self.sets.push(Set {
+                counted,
+                lost,
+                ..Set::default()
+            });
+            self.sets.len() - 1
+        })
+    }
+
+    fn other(&mut self, CounterId(id): CounterId, layout: &Layout) -> &mut Other {
+        if self.others.len() <= id as usize {
+            self.others.resize_with(id as usize + 1, || None);
+        }
+        self.others[id as usize].get_or_insert_with(|| {
+            let counter = layout.counters.get(id);
+            Other {
+                mode: counter.mode,
+                value_type: counter.value_type,
+                has_fallen: false,
+                values: Vec::new(),
+            }
+        })
+    }
+
+    fn hand_over(&mut self, ledger: &mut Ledger, layout: &Layout) {
+        for (counter, other) in (0..).zip(std::mem::take(&mut self.others)) {
+            match other {
+                // Plug-ins for sensors declare levels as totals, and a level's rises mean nothing.
+                Some(other) if other.has_fallen => ledger.faults.note(Fault::Irregular),
+                Some(Other { values, .. }) => {
+                    ledger.counters.push(CounterColumn { counter, values })
+                }
+                None => {}
+            }
+        }
+        let (hardware, broken) = (&self.intervals.hardware, self.intervals.broken());
+        let mut in_sets: Slots = 0;
+        let mut totals = vec![Vec::new(); hardware.len()];
+        for set in std::mem::take(&mut self.sets) {
+            for (total, counts) in totals.iter_mut().zip(&set.counts) {
+                (counts.iter().enumerate()).for_each(|(node, &count)| add(total, node, count));
+            }
+            let mut counts = BTreeMap::new();
+            let members = (set.counted | self.intervals.staggered & !set.lost) & !broken;
+            for slot in each_slot(members) {
+                let own = set.counts.get(slot).cloned().unwrap_or_default();
+                counts.insert(hardware[slot].id.0, own);
+            }
+            if set.ticks.iter().any(|&ticks| ticks > 0) {
+                let ticks = set.ticks;
+                in_sets |= members;
+                ledger.counter_sets.push(CounterSet { ticks, counts });
+            }
+        }
+        for (slot, (own, total)) in hardware.iter().zip(totals).enumerate() {
+            // A column of zeros would say that nothing happened, and not that nothing was read.
+            let was_read = in_sets >> slot & 1 == 1 || total.iter().any(|&count| count > 0);
+            if !was_read || broken >> slot & 1 == 1 {
+                continue;
+            }
+            let is_real = layout.counters.get(own.id.0).value_type == CounterType::Real;
+            let bits = |count: u64| {
+                Some(if is_real {
+                    (count as f64).to_bits()
+                } else {
+                    count
+                })
+            };
+            ledger.counters.push(CounterColumn {
+                counter: own.id.0,
+                values: total.into_iter().map(bits).collect(),
+            });
+        }
     }
 }
 
-impl State {
+#[inline(always)]
+fn add(column: &mut Vec<u64>, node: usize, amount: u64) {
+    if column.len() <= node {
+        lengthen(column, node + 1);
+    }
+    column[node] = column[node].saturating_add(amount);
+}
+
+impl Other {
     fn book(&mut self, node: NodeId, bits: u64) {
         if self.values.len() <= node as usize {
             self.values.resize(node as usize + 1, None);
@@ -52,60 +183,74 @@ impl State {
 }
 
 impl Scanner<'_> {
-    #[inline(always)]
+    #[inline]
     pub(super) fn read_counter(&mut self, counter: CounterId, bits: u64) {
-        // The usual case: one more whole increase on a call path that has had some.
-        if let Some(Some(state)) = self.counters.0.get_mut(counter.0 as usize)
-            && (state.mode, state.value_type) == (CounterMode::Increase, CounterType::Unsigned)
-            && let Some(Some(sum)) = state.values.get_mut(self.current as usize)
-            && self.clock.counting == 1
-            && self.tasks.running.is_none()
-        {
-            *sum = sum.saturating_add(bits);
-        } else {
-            self.read_any_counter(counter, bits);
+        let (time, start) = (self.clock.latest(), self.clock.first.unwrap_or(0));
+        let Counters {
+            intervals, place, ..
+        } = &self.counters;
+        if !intervals.is_open() || place.0 != self.current || intervals.is_past(counter, time) {
+            self.begin_readings(time);
+        }
+        match self.counters.intervals.read(counter, bits, time, start) {
+            Reading::Taken => {}
+            Reading::Value(bits) => self.book_other(counter, bits),
+            Reading::Fell => self.note_fall(counter),
         }
     }
 
+    /// Gives the ledger its counts.
+    pub(super) fn finish_counters(&mut self) {
+        self.close_interval();
+        (self.counters).hand_over(&mut self.thread.ledger, self.layout);
+    }
+
     #[inline(never)]
-    fn read_any_counter(&mut self, counter: CounterId, bits: u64) {
-        let stub = self.stub();
-        let (states, index) = (&mut self.counters.0, counter.0 as usize);
-        if states.len() <= index {
-            states.resize_with(index + 1, || None);
-        }
-        let state = states[index].get_or_insert_with(|| {
-            let counter = self.layout.counters.get(counter.0);
-            State {
-                mode: counter.mode,
-                value_type: counter.value_type,
-                previous: None,
-                has_fallen: false,
-                values: Vec::new(),
-            }
-        });
-        let value = match (state.mode, state.previous.replace(bits), state.value_type) {
-            (CounterMode::Increase | CounterMode::Level, ..) => bits,
-            (CounterMode::Total, None, _) => return,
-            (_, Some(old), CounterType::Real) => {
-                (f64::from_bits(bits) - f64::from_bits(old)).to_bits()
-            }
-            (_, Some(old), CounterType::Unsigned) if bits < old => {
-                state.has_fallen = true;
-                if self.layout.system[self.thread.ledger.location].kind == LocationKind::Metric {
-                    return;
-                }
-                return self.thread.ledger.faults.note(Fault::CounterWrapped);
-            }
-            (_, Some(old), _) => bits.wrapping_sub(old),
-        };
+    fn begin_readings(&mut self, time: Ticks) {
+        self.close_interval();
         // Between teams and between tasks, a count belongs to no call path.
         let kind = self.thread.tree[self.current].kind;
         let is_between =
             kind == Kind::Anchor || (kind == Kind::Heading && self.tasks.running.is_some());
-        if self.clock.counting == 1 && !is_between {
-            state.book(self.current, value);
-            stub.into_iter().for_each(|stub| state.book(stub, value));
+        let stub = self.stub();
+        self.counters.place = (self.current, time);
+        self.counters.targets = match self.clock.counting == 1 && !is_between {
+            true => [Some(self.current), stub],
+            false => [None; 2],
+        };
+    }
+
+    #[inline]
+    fn close_interval(&mut self) {
+        let Some(interval) = self.counters.intervals.close() else {
+            return;
+        };
+        self.counters.book(&interval);
+        if !interval.is_first {
+            for slot in each_slot(interval.lost) {
+                self.note_lost(self.counters.intervals.hardware[slot].id);
+            }
         }
+    }
+
+    #[inline(never)]
+    fn book_other(&mut self, counter: CounterId, bits: u64) {
+        let targets = self.counters.targets.into_iter().flatten();
+        let other = self.counters.other(counter, self.layout);
+        targets.for_each(|node| other.book(node, bits));
+    }
+
+    #[cold]
+    fn note_fall(&mut self, counter: CounterId) {
+        match self.layout.system[self.thread.ledger.location].kind {
+            LocationKind::Metric => self.counters.other(counter, self.layout).has_fallen = true,
+            _ => self.note_lost(counter),
+        }
+    }
+
+    #[cold]
+    fn note_lost(&mut self, counter: CounterId) {
+        let ((node, time), subject) = (self.counters.place, Subject::Counter(counter.0));
+        (self.thread.ledger.faults).add_at(Fault::CounterWrapped, 0, (time, node), subject);
     }
 }

@@ -90,7 +90,11 @@ impl Grafting {
                 continue;
             }
             let Some(fork) = finder.next(TeamId(membership.team), membership.begin) else {
-                thread.ledger.faults.note(Fault::UnmatchedTeams);
+                let place = (membership.begin, membership.node);
+                thread
+                    .ledger
+                    .faults
+                    .note_at(Fault::UnmatchedTeams, 0, place);
                 continue;
             };
             membership.leader = [fork.thread, fork.membership];

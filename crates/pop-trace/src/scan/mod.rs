@@ -7,6 +7,7 @@ mod counters;
 mod crew;
 mod forks;
 mod graft;
+mod intervals;
 mod kind;
 mod markers;
 mod messages;
@@ -28,6 +29,7 @@ use rayon::prelude::*;
 
 pub(crate) use clock::{LONGEST_SPAN, Window};
 use graft::{Grafting, State};
+pub(crate) use intervals::{Intervals, Reading as CounterReading, Slots, each_slot};
 pub(crate) use kind::{Artificial, Kind, MpiCall};
 pub(crate) use markers::measured_window;
 use observer::Observed;

@@ -15,6 +15,7 @@ use super::timeline::Timeline;
 use super::tree::{LocalTree, NodeId, TOP};
 use super::{Settings, Thread};
 use crate::DiagnosticKind as Fault;
+use crate::diagnostics::Subject;
 use crate::report::{Ledger, Metric};
 use crate::source::{
     Ending, Event, EventSink, Layout, LocationId, Pause, RegionId, Ticks, Transfer,
@@ -39,7 +40,7 @@ pub(super) struct Scanner<'a> {
     pub mpi: MpiState,
     pub teams: Teams<'a>,
     pub tasks: Tasks,
-    pub counters: Counters,
+    pub counters: Counters<'a>,
     /// A flush waits here until the events of its own instant have passed.
     flush: Option<(Ticks, Ticks)>,
     /// The call path and the end of the latest flush, until an observer takes them.
@@ -123,13 +124,17 @@ impl EventSink for Scanner<'_> {
                 .padding
                 .map(|(node, _)| (node, self.clock.now - finished));
         }
+        if ending.truncated && self.clock.first.is_some() {
+            self.note_fault(Fault::TruncatedEvents, 0, Subject::None);
+        } else if ending.truncated {
+            self.thread.ledger.faults.note(Fault::TruncatedEvents);
+        }
         self.close_all(ending.truncated);
         if let (Some(timeline), false) = (&mut self.timeline, self.is_master) {
             timeline.discard(&mut self.thread.records);
         }
         let faults = &mut self.thread.ledger.faults;
         faults.add(Fault::MissingEvents, ending.missing.into(), 0);
-        faults.add(Fault::TruncatedEvents, ending.truncated.into(), 0);
         faults.add(Fault::UnknownRecords, ending.unknown_records, 0);
         self.thread.records.park();
         self.thread.tree.stop_growing();
@@ -178,7 +183,7 @@ impl<'a> Scanner<'a> {
             mpi: MpiState::default(),
             teams: Teams::new(forks, is_thread),
             tasks: Tasks::default(),
-            counters: Counters::default(),
+            counters: Counters::new(layout, is_thread),
             flush: None,
             booked_flush: None,
             finished: None,
@@ -199,13 +204,7 @@ impl<'a> Scanner<'a> {
                 self.thread.ledger.add(Metric::Visits, id, node.visits);
             }
         }
-        if self.layout.system[self.thread.ledger.location].kind == LocationKind::Metric {
-            self.thread
-                .ledger
-                .faults
-                .add(Fault::Irregular, self.counters.forget_fallen(), 0);
-        }
-        self.thread.ledger.counters = self.counters.into_columns();
+        self.finish_counters();
         self.thread.span = (self.clock.first).map(|first| (first, self.clock.latest()));
         self.thread
     }
@@ -259,7 +258,7 @@ impl<'a> Scanner<'a> {
 
     #[cold]
     fn leave_out_of_turn(&mut self, region: RegionId) {
-        self.thread.ledger.faults.note(Fault::BadNesting);
+        self.note_fault(Fault::BadNesting, 0, Subject::Left(region));
         let upwards = |&node: &NodeId| Some(self.thread.tree[node].parent);
         let depth = std::iter::successors(Some(self.current), upwards)
             .take(SEARCHED_FRAMES)
@@ -270,31 +269,35 @@ impl<'a> Scanner<'a> {
         }
     }
 
-    /// Leaves regions up to `node`, or else up to the anchor. Returns how many were open.
-    pub fn close_up_to(&mut self, node: NodeId) -> u64 {
-        let mut open = 0;
+    /// Notes a fault of the present time and call path.
+    #[cold]
+    fn note_fault(&mut self, kind: Fault, size: Ticks, subject: Subject) {
+        let place = (self.clock.latest(), self.current);
+        self.thread.ledger.faults.add_at(kind, size, place, subject);
+    }
+
+    /// Leaves regions up to `node`, or else up to the anchor. Each that is open is a `fault`.
+    pub fn close_up_to(&mut self, node: NodeId, fault: Option<Fault>) {
         while self.current != node && !self.thread.tree[self.current].kind.is_timeless() {
-            open += u64::from(self.thread.tree[self.current].region != self.layout.measurement_off);
+            if let Some(fault) = fault
+                && self.thread.tree[self.current].region != self.layout.measurement_off
+            {
+                self.note_fault(fault, 0, Subject::None);
+            }
             self.leave();
         }
-        open
     }
 
     fn close_all(&mut self, truncated: bool) {
-        let mut open = 0;
+        // A cut-off stream is reported as that, and its open regions are no news.
+        let fault = (!truncated).then_some(Fault::UnclosedRegions);
         loop {
-            open += self.complete_task();
-            open += self.close_up_to(TOP);
+            self.complete_task(fault);
+            self.close_up_to(TOP, fault);
             if !self.end_team() {
                 break;
             }
         }
-        // A cut-off stream is reported as that, and its open regions are no news.
-        let open = if truncated { 0 } else { open };
-        self.thread
-            .ledger
-            .faults
-            .add(Fault::UnclosedRegions, open, 0);
     }
 
     #[inline(never)]
@@ -316,10 +319,7 @@ impl<'a> Scanner<'a> {
                 self.current = self.thread.tree.heading(threads, self.layout);
             }
             Event::TaskSwitch(task) => self.switch_task(task),
-            Event::TaskComplete => {
-                let open = self.complete_task();
-                self.thread.ledger.faults.add(Fault::BadNesting, open, 0);
-            }
+            Event::TaskComplete => self.complete_task(Some(Fault::BadNesting)),
             Event::Acquire(lock) => self.use_lock(lock, self.current),
             Event::Release(lock) => self.use_lock(lock, NONE),
             Event::Transfer { kind, bytes } => self.count(transfer_metric(kind), bytes),
@@ -384,7 +384,7 @@ impl<'a> Scanner<'a> {
     fn advance_carefully(&mut self, time: Ticks) {
         let is_first = self.clock.first.is_none();
         let time = self.clock.checked(time).unwrap_or_else(|(held, step)| {
-            self.thread.ledger.faults.add(Fault::TimeBackwards, 1, step);
+            self.note_fault(Fault::TimeBackwards, step, Subject::Stamps([held, time]));
             held
         });
         if let (Some(timeline), true) = (&mut self.timeline, is_first) {
@@ -417,7 +417,10 @@ impl<'a> Scanner<'a> {
         self.move_to(stop);
         self.booked_flush = Some((self.current, self.clock.now));
         self.leave();
-        (self.thread.ledger.faults).add(Fault::Flushes, counting, self.clock.now - start);
+        if counting == 1 {
+            let (length, place) = (self.clock.now - start, (start, self.current));
+            (self.thread.ledger.faults).add_at(Fault::Flushes, length, place, Subject::None);
+        }
     }
 }
 

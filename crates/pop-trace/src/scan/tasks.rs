@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 use super::NodeId;
 use super::kind::Artificial;
 use super::scanner::Scanner;
+use crate::DiagnosticKind as Fault;
 use crate::source::{RegionId, TaskId, Ticks};
 
 #[derive(Debug, Default)]
@@ -60,15 +61,14 @@ impl Scanner<'_> {
         });
     }
 
-    /// Ends the running task, if any. Returns how many of its regions were still open.
-    pub(super) fn complete_task(&mut self) -> u64 {
+    /// Ends the running task, if any. Each of its regions that is still open is a `fault`.
+    pub(super) fn complete_task(&mut self, fault: Option<Fault>) {
         if self.tasks.running.is_none() {
-            return 0;
+            return;
         }
         let heading = self.tasks_heading();
-        let open = self.close_up_to(heading);
+        self.close_up_to(heading, fault);
         self.stop_task(self.clock.counting);
-        open
     }
 
     /// The stub of the running task.

@@ -98,8 +98,8 @@ impl Scanner<'_> {
         }) else {
             return false;
         };
-        let open = self.complete_task() + self.close_up_to(site);
-        self.thread.ledger.faults.add(Fault::BadNesting, open, 0);
+        self.complete_task(Some(Fault::BadNesting));
+        self.close_up_to(site, Some(Fault::BadNesting));
         let Some(mut team) = self.teams.open.pop() else {
             return false;
         };

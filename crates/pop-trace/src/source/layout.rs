@@ -196,6 +196,8 @@ pub(crate) enum CounterMode {
     Total,
     /// The count since the location's previous reading.
     Increase,
+    /// The count until its next reading.
+    NextIncrease,
     /// A level, such as power or memory in use, which cannot be summed.
     Level,
 }

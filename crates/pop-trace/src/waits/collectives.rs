@@ -233,7 +233,8 @@ fn book(thread: &mut Thread, verdict: &Verdict, plan: Option<&mut Plan>, setting
     (own.instance, own.root, own.depends) = (verdict.instance, verdict.root, verdict.depends);
     let own = *own;
     if verdict.instance == NONE {
-        return thread.ledger.faults.note(Fault::UnmatchedCollectives);
+        let place = (own.begin, thread.records.calls.get(own.call).node);
+        return (thread.ledger.faults).note_at(Fault::UnmatchedCollectives, 0, place);
     }
     if let Some(plan) = plan {
         plan.attend(&own);
@@ -241,10 +242,11 @@ fn book(thread: &mut Thread, verdict: &Verdict, plan: Option<&mut Plan>, setting
     if verdict.takes_part == 0 {
         return;
     }
-    if verdict.last > own.end && verdict.depends == 1 {
-        (thread.ledger.faults).add(Fault::ClockViolations, 1, verdict.last - own.end);
-    }
     let call = thread.records.calls.get(own.call);
+    if verdict.last > own.end && verdict.depends == 1 {
+        let (early, place) = (verdict.last - own.end, (own.end, call.node));
+        (thread.ledger.faults).note_at(Fault::ClockViolations, early, place);
+    }
     let waited_until = verdict.last.min(own.end);
     if own.post != own.call {
         if thread.tree.mpi_call(call.node) != MpiCall::Test {

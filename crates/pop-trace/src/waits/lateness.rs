@@ -148,7 +148,8 @@ impl<'a> Own<'a> {
     /// Books a message that came before it was sent, and returns when the wait for it ended.
     #[cold]
     fn book_violation(&mut self, receive: &Receive, sent: &Envelope) -> Ticks {
-        (self.ledger.faults).add(Fault::ClockViolations, 1, sent.time - receive.time);
+        let place = (receive.time, receive.node);
+        (self.ledger.faults).note_at(Fault::ClockViolations, sent.time - receive.time, place);
         sent.enter.min(self.calls.at(receive.call).leave)
     }
 

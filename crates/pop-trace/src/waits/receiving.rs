@@ -105,7 +105,8 @@ impl Receiving {
                     }
                 } else if mail.is_last || receive.peer == ProcessId::UNKNOWN.0 {
                     own.count(receive, receive.bytes);
-                    own.ledger.faults.note(Fault::UnmatchedReceives);
+                    let place = (receive.time, receive.node);
+                    (own.ledger.faults).note_at(Fault::UnmatchedReceives, 0, place);
                     if is_in_order {
                         mail.give_up(receive);
                     }

@@ -129,7 +129,10 @@ pub(super) fn take_receipts(
                 let thread = Thread::at(threads, receipt.location);
                 let send = thread.records.sends.get_mut(receipt.send);
                 match receipt.target {
-                    NONE => thread.ledger.faults.note(Fault::UnmatchedSends),
+                    NONE => {
+                        let place = (send.time, thread.records.calls.get(send.call).node);
+                        (thread.ledger.faults).note_at(Fault::UnmatchedSends, 0, place);
+                    }
                     PENDING => answered -= 1,
                     target => {
                         send.target = target;

@@ -233,3 +233,71 @@ fn a_call_tree_may_be_very_deep() {
         (100_000, 199_999.0)
     );
 }
+
+#[test]
+fn a_fault_is_named_with_its_time_and_regions() {
+    let message = |build: fn(&mut TraceBuilder)| {
+        let mut trace = TraceBuilder::new(2);
+        trace.rank(0).visit(100, 101, "first");
+        build(&mut trace);
+        Found::new(trace).0.diagnostics.remove(0).message
+    };
+    let found = [
+        message(|trace| {
+            let region = trace.region("A");
+            let mut thread = trace.rank(1);
+            thread.enter(100, "A").enter(103, "B");
+            thread.event(110, Event::Leave { region });
+        }),
+        message(|trace| _ = trace.rank(1).enter(100, "A").enter(103, "B")),
+        message(|trace| _ = trace.rank(1).enter(105, "A").leave(u64::MAX - 2)),
+        message(|trace| _ = trace.rank(1).send(107, 107, 0, 0, 8)),
+        message(|trace| _ = trace.rank(1).recv(108, 108, 0, 0, 8)),
+        message(|trace| _ = trace.rank(1).barrier(109, 109)),
+    ];
+    let expected = [
+        "at 10.000000 s in `A/B`, where `A` is left",
+        "at 3.000000 s in `A/B`",
+        "at 5.000000 s in `A`, where the timestamp 18446744073709551613 follows 105",
+        "at 7.000000 s in `MPI_Send`",
+        "at 8.000000 s in `MPI_Recv`",
+        "at 9.000000 s in `MPI_Barrier`",
+    ];
+    for (found, expected) in found.iter().zip(expected) {
+        assert!(
+            found.contains(&format!("rank 1, thread 0 {expected}")),
+            "{found}"
+        );
+    }
+}
+
+/// Instructions and cycles as running totals, read each second.
+fn counted(readings: &[[u64; 2]]) -> Found {
+    let mut trace = TraceBuilder::new(1);
+    trace.rank(0).enter(0, "f");
+    for (time, &[instructions, cycles]) in (0..).zip(readings) {
+        let readings = [("PAPI_TOT_INS", instructions), ("PAPI_TOT_CYC", cycles)];
+        trace.rank(0).counters(time, &readings);
+    }
+    trace.rank(0).leave(readings.len() as u64 - 1);
+    Found::new(trace)
+}
+
+#[test]
+fn impossible_counts_are_left_out() {
+    const G: u64 = 1_000_000_000;
+    let counts =
+        |found: &Found| ["PAPI_TOT_INS", "PAPI_TOT_CYC"].map(|it| found.by_rank(it, "")[0]);
+    // 11 GHz, and then an IPC of 17, which spoils both counts.
+    let found = counted(&[[0, 0], [G, 11 * G], [18 * G, 12 * G], [20 * G, 13 * G]]);
+    assert_eq!(counts(&found), [3e9, 1e9]);
+    assert_eq!(found.faults(), [(CounterWrapped, 3)]);
+    // One reading is too low, so the intervals on both its sides are wrong.
+    let found = counted(&[[4 * G, 0], [5 * G, G], [0, 2 * G], [7 * G, 3 * G]]);
+    assert_eq!(counts(&found), [1e9, 3e9]);
+    let message = &found.0.diagnostics[0].message;
+    assert!(
+        message.contains("2 of PAPI_TOT_INS (first on rank 0, thread 0 at 2.0"),
+        "{message}"
+    );
+}

@@ -181,7 +181,10 @@ impl Lines<'_> {
             self.recording.counters[number].mode,
             self.totals[number].replace(bits),
         ) {
-            (CounterMode::Total, previous) => bits.saturating_sub(previous.unwrap_or(bits)),
+            // As in Extrae, a counter that went down is left off the line.
+            (CounterMode::Total, Some(previous)) if bits < previous => return,
+            (CounterMode::Total, previous) => bits - previous.unwrap_or(bits),
+            (CounterMode::NextIncrease, announced) => announced.unwrap_or(0),
             _ => bits,
         };
         // The first reading after a fork mostly counts the useful time before it.

@@ -1,5 +1,6 @@
 //! From an archive's definitions to the layout, and from its ids to the layout's.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use cube_io::Region;
@@ -30,6 +31,8 @@ pub(super) struct Dictionary {
     pub windows: FxHashMap<RmaWinRef, CommId>,
     /// The counter of each value of a metric event.
     pub metrics: FxHashMap<MetricRef, Vec<Option<CounterId>>>,
+    /// The metrics whose readings cannot be understood, each with its mode.
+    pub unknown_modes: BTreeSet<String>,
     /// The attribute by which early OMPT traces, which have no forks, tell their teams.
     pub parallel_id: Option<AttributeRef>,
 }
@@ -179,23 +182,36 @@ fn add_counters(definitions: &Definitions, layout: &mut Layout, dictionary: &mut
     for metric in metrics {
         let members = definitions.members_of(metric).unwrap_or_default().iter();
         let counters = members.map(|&member| {
-            let counter = counter(definitions, definitions.metric_member(member)?);
+            let member = definitions.metric_member(member)?;
+            let Some(counter) = counter(definitions, member) else {
+                let name = definitions.string(member.name);
+                (dictionary.unknown_modes).insert(format!("`{name}` ({})", member.metric_mode.0));
+                return None;
+            };
             Some(CounterId(layout.counters.intern(counter)))
         });
-        dictionary.metrics.insert(metric, counters.collect());
+        let counters = counters.collect();
+        dictionary.metrics.insert(metric, counters);
     }
 }
 
-fn counter(definitions: &Definitions, member: &definition::MetricMember) -> Counter {
+/// `None` if its mode is unknown.
+fn counter(definitions: &Definitions, member: &definition::MetricMember) -> Option<Counter> {
     use MetricMode as Mode;
-    Counter {
+    /// OTF2 has no name for an absolute value with the timing `START`, but writers combine them.
+    const ABSOLUTE_START: Mode = Mode(1);
+    Some(Counter {
         name: definitions.string(member.name).into(),
         description: definitions.string(member.description).into(),
         unit: definitions.string(member.unit).into(),
         mode: match member.metric_mode {
             Mode::ACCUMULATED_START => CounterMode::Total,
             Mode::ABSOLUTE_POINT | Mode::ABSOLUTE_LAST | Mode::ABSOLUTE_NEXT => CounterMode::Level,
-            _ => CounterMode::Increase,
+            ABSOLUTE_START => CounterMode::Level,
+            Mode::ACCUMULATED_POINT | Mode::ACCUMULATED_LAST => CounterMode::Increase,
+            Mode::RELATIVE_POINT | Mode::RELATIVE_LAST => CounterMode::Increase,
+            Mode::ACCUMULATED_NEXT | Mode::RELATIVE_NEXT => CounterMode::NextIncrease,
+            _ => return None,
         },
         value_type: match member.value_type {
             ValueType::DOUBLE => CounterType::Real,
@@ -204,5 +220,5 @@ fn counter(definitions: &Definitions, member: &definition::MetricMember) -> Coun
         },
         base: if member.base == Base::BINARY { 2 } else { 10 },
         exponent: member.exponent.clamp(-2000, 2000) as i32,
-    }
+    })
 }

@@ -17,7 +17,7 @@ use rayon::prelude::*;
 use self::dictionary::Dictionary;
 use self::feed::Otf2Feed;
 use super::{EventSink, Feed, Layout, LocationId, Reading, Source, Ticks};
-use crate::{Error, Result};
+use crate::{Diagnostic, DiagnosticKind, Error, Result};
 
 #[derive(Debug)]
 pub(crate) struct Otf2Source {
@@ -80,5 +80,12 @@ impl Source for Otf2Source {
                 Otf2Feed::new(self, *location).push(sink, reading).err()
             });
         failure.map_or(Ok(()), Err)
+    }
+
+    fn diagnostics(&self) -> Vec<Diagnostic> {
+        let names = Vec::from_iter(self.dictionary.unknown_modes.iter().cloned()).join(", ");
+        let message = format!("metrics of an unknown mode are left out: {names}");
+        let diagnostic = Diagnostic::new(DiagnosticKind::Irregular, message);
+        Vec::from_iter((!names.is_empty()).then_some(diagnostic))
     }
 }

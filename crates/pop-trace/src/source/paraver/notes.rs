@@ -59,8 +59,8 @@ impl Paraver {
         names.dedup();
         if !names.is_empty() {
             note(format!(
-                "the counter set changes during the run, so {} cover only part of it, and ratios \
-                 with counters of other sets are wrong",
+                "the counter set changes during the run, so {} cover only part of it; a ratio \
+                 is that of the intervals in which both its counters were read",
                 names.join(", ")
             ));
         }

@@ -1,0 +1,102 @@
+//! Time in MPI that the measurement cannot have seen, and that so counts as useful.
+
+use cube_io::{CnodeId, MpiKind, RegionClass, Runtime};
+
+use crate::error::Result;
+use crate::names::quote;
+use crate::reduce::{Part, Reducer, Term};
+use crate::words::percent;
+use crate::{Warning, WarningKind};
+
+/// Score-P's name for all that lies below its limit on the depth of call paths.
+const COLLAPSED: &str = "COLLAPSE";
+/// From this share of a thread's time on, what may hide there changes the efficiencies.
+const COLLAPSED_SHARE: f64 = 0.01;
+
+pub(super) fn check(reducer: &Reducer) -> Result<Vec<Warning>> {
+    let has_mpi = classes(reducer).any(RegionClass::is_mpi);
+    let unrecorded = has_mpi.then(|| no_communication(reducer).or_else(|| no_completion(reducer)));
+    Ok((collapsed(reducer)?.into_iter().chain(unrecorded.flatten())).collect())
+}
+
+/// Several processes without any MPI call may be no MPI program, so only `check` says this.
+pub(super) fn without_mpi(reducer: &Reducer) -> Option<Warning> {
+    no_communication(reducer).filter(|_| !classes(reducer).any(RegionClass::is_mpi))
+}
+
+fn classes(reducer: &Reducer) -> impl Iterator<Item = RegionClass> {
+    let paths = reducer.profile.definitions().cnode_ids();
+    paths.map(|id| reducer.paths[id].class)
+}
+
+fn collapsed(reducer: &Reducer) -> Result<Option<Warning>> {
+    let definitions = reducer.profile.definitions();
+    let is_collapsed = |&id: &CnodeId| {
+        definitions.region_of(id).name == COLLAPSED && reducer.profile.children(id).is_empty()
+    };
+    let terms: Vec<_> = (definitions.cnode_ids().filter(is_collapsed).map(Term::own)).collect();
+    let Some(first) = terms.first() else {
+        return Ok(None);
+    };
+    let all: Vec<_> = definitions.cnode_ids().map(Term::own).collect();
+    let longest =
+        |terms| Ok::<_, crate::Error>(reducer.time_sums(terms)?.longest(&reducer.team, Part::ALL));
+    let share = longest(&terms)? / longest(&all)?;
+    let above = definitions[first.cnode].parent.unwrap_or(first.cnode);
+    let message = format!(
+        "call paths beyond Score-P's depth limit are collapsed, first below {}, with up to {} of \
+         the runtime; MPI calls and waiting in them count as useful, so raise \
+         SCOREP_PROFILING_MAX_CALLPATH_DEPTH or filter the recursion",
+        quote(&definitions.region_of(above).name),
+        percent(share)
+    );
+    let is_parallel = reducer.team.threads() > 1;
+    Ok(Some(match share > COLLAPSED_SHARE && is_parallel {
+        true => WarningKind::Incomplete.serious(message),
+        false => WarningKind::Incomplete.caution(message),
+    }))
+}
+
+fn no_communication(reducer: &Reducer) -> Option<Warning> {
+    use MpiKind::*;
+    let communicates = |class| match class {
+        RegionClass::Mpi(kind) => !matches!(kind, Init | Finalize | StartupQuery | Communicator),
+        RegionClass::Runtime(Runtime::Shmem | Runtime::Unknown) => true,
+        _ => false,
+    };
+    let processes = reducer.team.processes.len();
+    // In a Paraver trace, the states say when a thread computes, with or without the calls.
+    if processes < 2 || reducer.paths.from_paraver || classes(reducer).any(communicates) {
+        return None;
+    }
+    Some(WarningKind::Incomplete.caution(format!(
+        "no communication between the {processes} processes was recorded; if there is some, its \
+         time counts as useful, so check that the measurement wraps all MPI calls, also those of \
+         Fortran's mpi_f08"
+    )))
+}
+
+/// A receive that was started must have been completed somewhere.
+fn no_completion(reducer: &Reducer) -> Option<Warning> {
+    let definitions = reducer.profile.definitions();
+    let names = || {
+        definitions
+            .cnode_ids()
+            .map(|id| &*definitions.region_of(id).name)
+    };
+    let completes = |name: &str| name.starts_with("MPI_Wait") || name.starts_with("MPI_Test");
+    let is_hidden = !reducer.paths.from_paraver
+        && reducer
+            .profile
+            .definitions()
+            .attribute("pop::partial")
+            .is_none()
+        && names().any(|name| name == "MPI_Irecv")
+        && !names().any(completes);
+    is_hidden.then(|| {
+        WarningKind::Incomplete.caution(
+            "MPI_Irecv was recorded, but no MPI_Wait or MPI_Test, so the wait for those messages \
+             counts as useful; record all MPI calls",
+        )
+    })
+}
