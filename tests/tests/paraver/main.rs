@@ -1,8 +1,11 @@
 //! Paraver traces through the program: published values, and small traces with their arithmetic.
 
+mod extrae;
+mod modes;
 mod published;
 mod round_trip;
 mod small;
+mod tools;
 
 use std::path::Path;
 

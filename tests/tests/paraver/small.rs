@@ -1,65 +1,12 @@
-//! Traces of 100 ms, so that a time in the file is a percentage.
+//! States, messages, counters and cuts.
 
 use std::fs;
-use std::path::PathBuf;
 
 use end_to_end::pop_cli;
-use tempfile::TempDir;
 
+use crate::tools::{Small, TWO_RANKS};
 use crate::{assert_near, assess};
 
-struct Small {
-    folder: TempDir,
-    path: PathBuf,
-}
-
-impl Small {
-    /// `records` are separated by spaces, and lack the processor and the application.
-    fn new(tasks: &str, records: &str) -> Self {
-        let folder = tempfile::tempdir().unwrap();
-        let path = folder.path().join("run.prv");
-        let line = |record: &str| format!("{}:0:1{}\n", &record[..1], &record[1..]);
-        let body: String = records.split_whitespace().map(line).collect();
-        fs::write(
-            &path,
-            format!("#Paraver (01/02/2025 at 10:00):100_ms:0:1:{tasks}\n{body}"),
-        )
-        .unwrap();
-        Self { folder, path }
-    }
-
-    fn with(self, extension: &str, text: &str) -> Self {
-        fs::write(self.folder.path().join(format!("run.{extension}")), text).unwrap();
-        self
-    }
-
-    #[track_caller]
-    fn gives(&self, options: &[&str], expected: &[(&str, f64)]) {
-        let run = assess(&self.path, options);
-        expected
-            .iter()
-            .for_each(|(key, value)| assert_near(&run["metrics"][key], *value, 1e-9));
-    }
-
-    /// The sum of a metric on the call paths with this ending.
-    fn total(&self, metric: &str, ending: &str) -> serde_json::Value {
-        let rows = pop_cli!("dump", self.path, "--metric", metric, "--format", "json").json();
-        let rows = rows
-            .as_array()
-            .unwrap()
-            .iter()
-            .filter(|row| row["callpath"].as_str().unwrap().ends_with(ending));
-        rows.map(|row| row["value"].as_f64().unwrap())
-            .sum::<f64>()
-            .into()
-    }
-
-    fn warnings(&self) -> String {
-        assess(&self.path, &[])["warnings"].to_string()
-    }
-}
-
-const TWO_RANKS: &str = "2(1:0,1:0)";
 /// Rank 1 waits from 10 for a message sent at 60, has it at 70, and computes to the end.
 const STATES: &str =
     "1:1:1:0:60:1 1:2:1:0:10:1 1:2:1:10:70:3 1:1:1:60:65:4 1:1:1:65:80:1 1:2:1:70:100:1";
@@ -120,18 +67,19 @@ fn only_the_first_reading_that_ends_running_time_is_useful() {
 
 #[test]
 fn openmp_regions_and_functions_get_their_names_in_both_numberings() {
-    for (parallel, outlined) in [(60_000_001, 60_000_018), (60_002, 60_012)] {
+    for (parallel, outlined, line) in [
+        (60_000_001, 60_000_018, 60_000_118),
+        (60_002, 60_012, 60_013),
+    ] {
         let records = format!(
             "2:1:1:0:60000019:4 1:1:1:0:20:1 2:1:1:20:{parallel}:3 1:1:1:20:25:7
              2:1:1:25:{outlined}:3:{line}:3 1:1:1:25:85:1 2:1:2:30:{outlined}:3:{line}:3 1:1:2:30:60:1
              2:1:2:60:{outlined}:0 2:1:1:85:{outlined}:0 1:1:1:85:90:7 2:1:1:90:{parallel}:0
-             1:1:1:90:100:1 2:1:1:100:60000019:0",
-            line = outlined + 100
+             1:1:1:90:100:1 2:1:1:100:60000019:0"
         );
         let pcf = format!(
             "EVENT_TYPE\n0 60000019 F\n0 {outlined} O\nVALUES\n3 body\n4 __so..lve [__m_MOD_solve]\n\
-             EVENT_TYPE\n0 {} L\nVALUES\n3 71 (a.F90, a.out)\n",
-            outlined + 100
+             EVENT_TYPE\n0 {line} L\nVALUES\n3 71 (a.F90, a.out)\n"
         );
         let trace = Small::new("1(2:0)", &records).with("pcf", &pcf);
         // Serial: 30 of 100, on one of two threads. In the region: 70, of which 60 and 30 are useful.

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, VecDeque};
 
 use super::calls::Call;
 use super::codes::*;
-use super::regions::Known;
+use super::regions::{Known, Named};
 use super::thread::Thread;
 use crate::source::{
     Collective, CommId, Event, EventSink, Message, Operation, ProcessId, RegionId, Ticks,
@@ -22,6 +22,10 @@ pub(super) struct Mpi {
     open: Option<OpenCall>,
     /// How many calls are still to be entered at this instant.
     pub entries_ahead: u32,
+    /// The latest event that entered a call.
+    pub latest: Named,
+    /// An event to come that must not enter its call, as that has happened already.
+    pub passed: Option<Named>,
     /// With the time of the physical send.
     sends: Vec<(Message, Ticks)>,
     /// With the time of the logical receive.
@@ -45,6 +49,21 @@ struct OpenCall {
 impl Mpi {
     pub fn describe(&mut self, of_type: u64, value: u64) {
         self.details[(of_type - COLLECTIVE_SENT) as usize] = Some(value);
+    }
+
+    pub fn is_in_call(&self) -> bool {
+        self.open.is_some()
+    }
+
+    /// Makes the open call end without a trace of what it did.
+    pub fn forget_call(&mut self) {
+        (self.open, self.details) = (None, Default::default());
+    }
+
+    /// Only the next event of its type can be the one that has passed.
+    #[cold]
+    pub fn has_passed(&mut self, event: Named) -> bool {
+        self.passed.take_if(|it| it.of_type == event.of_type) == Some(event)
     }
 
     /// The request of the call that contains the logical receive.
@@ -157,7 +176,7 @@ impl<S: EventSink> Thread<'_, S> {
         let (from, to) = (record.send.thread, record.receive.thread);
         let numbering = &self.source.numbering;
         let (sender, receiver) = (numbering.process(from)?, numbering.process(to)?);
-        (sender != receiver || from == to).then_some(Message {
+        (sender != receiver || (from == to && record.tag != TASK_LINE_TAG)).then_some(Message {
             peer: if sends { receiver } else { sender },
             // A channel of its own keeps the file's pair together.
             comm: CommId(number as u32 & (u32::MAX >> 1)),
@@ -186,11 +205,24 @@ impl<S: EventSink> Thread<'_, S> {
     pub fn settle_messages(&mut self) {
         if !self.mpi.sends.is_empty() {
             self.emit_sends(|_| true);
+            self.drop_task_lines();
             self.notes.stray_sends += self.mpi.sends.len() as u64;
             self.mpi.sends.clear();
         }
         if !self.mpi.receives.is_empty() {
             self.emit_receives(|_| true);
+            self.drop_task_lines();
+        }
+    }
+
+    /// A line from a thread to itself, outside MPI, leads from the creation of a task to its start.
+    #[inline(never)]
+    fn drop_task_lines(&mut self) {
+        let own = self.source.numbering.process(self.id);
+        let is_message = |(message, _): &(Message, Ticks)| Some(message.peer) != own;
+        self.mpi.sends.retain(is_message);
+        if self.mpi.open.is_none() && self.mpi.receives.last().is_some_and(|it| !is_message(it)) {
+            self.mpi.receives.retain(is_message);
         }
     }
 

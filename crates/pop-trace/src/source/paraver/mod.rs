@@ -2,19 +2,25 @@
 //!
 //! As in Paraver, every thread spans the whole trace, and only state 1 is useful.
 
-mod callers;
+mod bursts;
 pub(crate) mod calls;
 pub(crate) mod codes;
 mod counters;
 mod cut;
+mod leftovers;
 mod messages;
+mod names;
 mod notes;
+mod openmp;
 mod output;
+mod phases;
 mod regions;
 mod stack;
 mod stream;
+mod stretch;
 mod system;
 mod thread;
+mod types;
 
 use std::ops::ControlFlow;
 use std::sync::{Mutex, PoisonError};
@@ -25,13 +31,16 @@ use rayon::prelude::*;
 
 use super::{Ending, EventSink, Indirect, Layout, LocationId, Reading, Source, Ticks};
 use crate::error::Cause;
-use crate::{Diagnostic, Error, Result};
+use crate::{Diagnostic, DiagnosticKind, Error, Result};
+use leftovers::Leftovers;
 use notes::Notes;
-use regions::{AcceleratorTypes, Regions};
+use phases::Phases;
+use regions::Regions;
 pub(crate) use regions::{NOT_RUNNING, NOT_RUNNING_FILE};
 use stream::Stream;
 use system::Numbering;
 use thread::Thread;
+use types::{Accelerators, Types};
 
 #[derive(Debug)]
 pub(crate) struct Paraver {
@@ -39,17 +48,20 @@ pub(crate) struct Paraver {
     pub survey: Survey,
     layout: Layout,
     numbering: Numbering,
-    accelerators: AcceleratorTypes,
+    types: Types,
+    accelerators: Accelerators,
+    phases: Phases,
     origin: Ticks,
     end: Ticks,
     torn_until: Option<Ticks>,
     /// By location, from its latest reading.
-    notes: Mutex<Vec<Notes>>,
+    notes: Mutex<(Vec<Notes>, Vec<Leftovers>)>,
 }
 
 impl Paraver {
     pub fn new(trace: Trace) -> Result<Self> {
-        let survey = trace.survey().map_err(Error::format)?;
+        let survey = trace.survey_for(codes::MPI_OTHER, codes::FINALIZE);
+        let survey = survey.map_err(Error::format)?;
         if survey.states == 0 {
             // A damaged line is the better explanation, if there is one.
             let checked = trace.for_each(|_| ControlFlow::<()>::Continue(()));
@@ -65,9 +77,18 @@ impl Paraver {
             return Err(Error::invalid(trace.path(), why));
         }
         let (layout, numbering) = system::layout(&trace, &survey);
+        let types = Types::find(trace.labels());
         Ok(Self {
-            notes: Mutex::new(vec![Notes::default(); numbering.threads.len()]),
-            accelerators: AcceleratorTypes::find(trace.labels()),
+            notes: Mutex::new(
+                numbering
+                    .threads
+                    .iter()
+                    .map(|_| <(Notes, Leftovers)>::default())
+                    .unzip(),
+            ),
+            accelerators: types.accelerators(trace.labels()),
+            types,
+            phases: Phases::find(&trace, &survey),
             origin,
             torn_until: cut::end_of_torn_collective(&trace, &survey),
             end: header.end.min(Ticks::MAX - 1),
@@ -79,7 +100,7 @@ impl Paraver {
     }
 
     fn regions(&self) -> Regions<'_> {
-        Regions::new(&self.layout, self.trace.labels(), &self.accelerators)
+        Regions::new(self)
     }
 }
 
@@ -143,18 +164,22 @@ impl Source for Paraver {
             Reader::Thread(thread) => thread.finish(ending),
             Reader::Stream(stream) => {
                 stream.finish(ending);
-                Notes::default()
+                Default::default()
             }
         });
         let finished: Vec<_> = finished.collect();
         let mut notes = self.notes.lock().unwrap_or_else(PoisonError::into_inner);
         for (location, new) in locations.into_iter().zip(finished) {
-            notes[location.index()] = new;
+            (notes.0[location.index()], notes.1[location.index()]) = new;
         }
         Ok(())
     }
 
     fn diagnostics(&self) -> Vec<Diagnostic> {
-        self.irregularities(&self.notes.lock().unwrap_or_else(PoisonError::into_inner))
+        let (notes, leftovers) = &*self.notes.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut found = self.irregularities(notes);
+        let irregular = |message| Diagnostic::new(DiagnosticKind::Irregular, message);
+        found.extend(self.leftovers(leftovers).into_iter().map(irregular));
+        found
     }
 }

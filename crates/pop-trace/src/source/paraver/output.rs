@@ -6,6 +6,8 @@ use crate::source::{CounterId, Event, EventSink, RegionId, Ticks};
 pub(super) struct Output<'a, S> {
     pub sink: &'a mut S,
     pub now: Ticks,
+    /// The time of the latest event. The next may have any time from then on.
+    pub latest: Ticks,
     /// If not empty, it starts with the `Enter` of the unnamed region.
     held: Vec<(Ticks, Event)>,
 }
@@ -15,12 +17,17 @@ impl<'a, S: EventSink> Output<'a, S> {
     const MOST_HELD: usize = 256;
 
     pub fn new(sink: &'a mut S, now: Ticks) -> Self {
-        let held = Vec::new();
-        Self { sink, now, held }
+        Self {
+            sink,
+            now,
+            latest: now,
+            held: Vec::new(),
+        }
     }
 
     #[inline(always)]
     pub fn emit(&mut self, event: Event) {
+        self.latest = self.now;
         match self.held.is_empty() {
             true => self.sink.event(self.now, event),
             false => self.hold(event),
@@ -29,6 +36,7 @@ impl<'a, S: EventSink> Output<'a, S> {
 
     #[inline(always)]
     pub fn emit_readings(&mut self, readings: impl Iterator<Item = (CounterId, u64)>) {
+        self.latest = self.now;
         match self.held.is_empty() {
             true => self.sink.readings(self.now, readings),
             false => readings
@@ -52,6 +60,7 @@ impl<'a, S: EventSink> Output<'a, S> {
 
     pub fn enter_unnamed(&mut self, region: RegionId) {
         self.release();
+        self.latest = self.now;
         self.hold(Event::Enter(region));
     }
 

@@ -6,39 +6,57 @@ use rustc_hash::FxHashMap;
 
 use super::calls::{self, Call};
 use super::codes::*;
-use crate::source::{Counter, CounterId, CounterMode, CounterType, Layout, RegionId};
+use super::openmp::Construct;
+use super::types::Meaning;
+use super::{Paraver, names};
+use crate::source::{Counter, CounterId, CounterMode, CounterType, Layout, RegionId, Transfer};
 
 /// The paradigm of the regions in which a thread neither computes nor is in a runtime.
 pub(crate) const NOT_RUNNING: &str = "paraver";
 /// The source file that marks such a region in OTF2, which has no such paradigm.
 pub(crate) const NOT_RUNNING_FILE: &str = "PARAVER";
 
+/// An event that names a function or a call, with the value of its source line or 0.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(super) struct Named {
+    pub of_type: u64,
+    pub value: u64,
+    pub line: u64,
+}
+
+impl Named {
+    pub fn without_line(of_type: u64, value: u64) -> Self {
+        Self {
+            of_type,
+            value,
+            line: 0,
+        }
+    }
+}
+
 /// What a region is made from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Key {
     Program,
+    StartUp,
+    ShutDown,
     State(u32),
     /// The time between a thread's last record and the end of the trace.
     Ended,
-    BetweenBursts,
-    /// An event, with the value of its source line or 0.
-    Event {
-        of_type: u64,
-        value: u64,
-        line: u64,
-    },
+    Event(Named),
+    /// The failed tests or probes before this call, with the call itself.
+    Polling(Named),
     /// The parallel region around an outlined function; all 0 if that is unknown.
-    Parallel {
-        of_type: u64,
-        value: u64,
-        line: u64,
-    },
-    /// What an accelerator runs; all 0 if it has no name.
-    Kernel {
-        of_type: u64,
-        value: u64,
-    },
-    Copy,
+    Parallel(Named),
+    Construct(Construct),
+    /// A function that samples found a thread in.
+    Sampled(Named),
+    /// The place of a call, and the computation that ends there.
+    CallSite(Named),
+    Before(Named),
+    /// What an accelerator runs or copies; all 0 if it has no name.
+    Kernel(Named),
+    Copy(Named),
 }
 
 /// A region with what the translation needs to know of it.
@@ -47,66 +65,35 @@ pub(super) struct Known {
     pub id: RegionId,
     pub is_useful: bool,
     pub call: Option<Call>,
+    /// What the bytes that come with the call count as.
+    pub transfer: Option<Transfer>,
 }
 
-/// The event types of accelerators, whose numbers change between Extrae's releases.
-#[derive(Debug, Default)]
-pub(super) struct AcceleratorTypes {
-    pub calls: Vec<(u64, &'static str)>,
-    pub kernels: Vec<u64>,
-}
-
-impl AcceleratorTypes {
-    pub fn find(labels: &Labels) -> Self {
-        const MOST: usize = 16;
-        let mut types = Self::default();
-        for (number, label) in labels.event_types() {
-            let label = label.to_lowercase();
-            let has = |words: &[&str]| words.iter().any(|word| label.contains(word));
-            let runtime = ["cuda", "hip", "opencl"]
-                .into_iter()
-                .find(|name| label.starts_with(name));
-            if has(&[
-                "line", "source", "size", "grid", "block", "memory", "stream",
-            ]) {
-                continue;
-            }
-            match runtime {
-                Some(_) if has(&["kernel"]) && types.kernels.len() < MOST => {
-                    types.kernels.push(number)
-                }
-                Some(name) if has(&["call"]) && types.calls.len() < MOST => {
-                    types.calls.push((number, name))
-                }
-                _ => {}
-            }
+impl Known {
+    pub fn plain(id: RegionId, is_useful: bool) -> Self {
+        Self {
+            id,
+            is_useful,
+            call: None,
+            transfer: None,
         }
-        types
-    }
-
-    #[inline]
-    pub fn runtime_of(&self, event_type: u64) -> Option<&'static str> {
-        self.calls
-            .iter()
-            .find(|call| call.0 == event_type)
-            .map(|call| call.1)
     }
 }
 
 /// One thread's cache of the layout's regions.
 pub(super) struct Regions<'a> {
+    source: &'a Paraver,
     pub layout: &'a Layout,
-    labels: &'a Labels,
-    pub accelerators: &'a AcceleratorTypes,
+    pub labels: &'a Labels,
     known: FxHashMap<Key, Known>,
 }
 
 impl<'a> Regions<'a> {
-    pub fn new(layout: &'a Layout, labels: &'a Labels, accelerators: &'a AcceleratorTypes) -> Self {
+    pub fn new(source: &'a Paraver) -> Self {
         Self {
-            layout,
-            labels,
-            accelerators,
+            source,
+            layout: &source.layout,
+            labels: source.trace.labels(),
             known: FxHashMap::default(),
         }
     }
@@ -123,116 +110,176 @@ impl<'a> Regions<'a> {
     fn define(&mut self, key: Key) -> Known {
         let region = match key {
             Key::Program => Region::new("program", "measurement", "artificial"),
+            Key::StartUp => Region::start_up(),
+            Key::ShutDown => Region::shut_down(),
             Key::Ended => Region::new("Ended", NOT_RUNNING, "artificial"),
-            Key::BetweenBursts => mpi("MPI between bursts"),
             Key::State(state) => self.state(state),
-            Key::Event {
-                of_type,
-                value,
-                line,
-            } => self.event(of_type, value, line),
-            Key::Parallel {
-                of_type,
-                value,
-                line,
-            } => self.parallel(of_type, value, line),
-            Key::Kernel { of_type, value } => {
-                let name = self
-                    .labels
-                    .value(of_type, value)
-                    .map_or("kernel", full_name);
-                Region::new(name, "cuda", "function").with_source("CUDA_KERNEL", None, None)
+            Key::Event(event) => self.event(event),
+            Key::Polling(call) => {
+                let mut region = self.event(call);
+                region.role = Region::POLLING.into();
+                region
             }
-            Key::Copy => Region::new("Memory transfer", "cuda", "data transfer"),
+            Key::Parallel(function) => self.construct("parallel", "parallel", function),
+            Key::Construct(construct) => construct.region(),
+            Key::Sampled(function) => Region::new(self.name(function), "sampling", "function"),
+            Key::CallSite(caller) => {
+                let name = match self.place(caller) {
+                    Some(place) => format!("{} @{place}", self.name(caller)),
+                    None => self.name(caller),
+                };
+                self.located(Region::new(name, "sampling", "function"), caller)
+            }
+            Key::Before(caller) => {
+                let place = self.place(caller);
+                let place = place.unwrap_or_else(|| format!("a call in {}", self.name(caller)));
+                let name = format!("computation before {place}");
+                self.located(Region::new(name, "sampling", "code"), caller)
+            }
+            Key::Kernel(kernel) => self.kernel(kernel),
+            Key::Copy(copy) => {
+                let name = self.label(copy).unwrap_or("Memory transfer");
+                Region::new(name, self.runtime(copy), "data transfer")
+            }
         };
         let known = Known {
             is_useful: region.paradigm == "user" || region.class().is_useful(),
             call: (region.paradigm == "mpi").then(|| Call::of(&region.name)),
+            transfer: transfer(&region),
             id: self.layout.intern_region(region),
         };
         self.known.insert(key, known);
         known
     }
 
+    pub fn label(&self, event: Named) -> Option<&'a str> {
+        names::function(self.labels, event.of_type, event.value)
+    }
+
+    pub fn source(&self, event: Named) -> Option<(&'a str, u32)> {
+        names::source(self.labels, event.of_type, event.line)
+    }
+
+    fn place(&self, event: Named) -> Option<String> {
+        (self.source(event)).map(|(file, line)| format!("{file}:{line}"))
+    }
+
+    /// Functions whose labels are only missing stay apart.
+    fn numbered(&self, event: Named) -> Option<String> {
+        let is_labelled = self.labels.value(event.of_type, event.value).is_some();
+        let number = (!is_labelled && event.value > 0).then(|| format!("function {}", event.value));
+        self.label(event).map(String::from).or(number)
+    }
+
+    fn name(&self, event: Named) -> String {
+        (self.numbered(event)).unwrap_or_else(|| "unnamed function".into())
+    }
+
+    pub fn state_name(&self, state: u32) -> String {
+        let label = self.labels.state(state).filter(|label| !label.is_empty());
+        let name = label.or(STATE_NAMES.get(state as usize).copied());
+        name.map_or_else(|| format!("State {state}"), String::from)
+    }
+
     fn state(&self, state: u32) -> Region {
         if let Some(call) = calls::implied_by(state) {
             return mpi(call);
         }
-        let label = self.labels.state(state).filter(|label| !label.is_empty());
-        let name = label.or(STATE_NAMES.get(state as usize).copied());
-        let name = name.map_or_else(|| format!("State {state}"), String::from);
+        let name = self.state_name(state);
         match state {
             RUNNING => Region::new(name, "compiler", "artificial"),
+            SHORT_COMPUTATIONS => Region::new("short computations", "compiler", "artificial"),
+            MPI_BETWEEN_BURSTS => mpi("MPI between bursts"),
             FORK_JOIN => Region::new(name, "openmp", "management"),
             _ => Region::new(name, NOT_RUNNING, "artificial"),
         }
     }
 
-    fn event(&self, of_type: u64, value: u64, line: u64) -> Region {
-        let label = self
-            .labels
-            .value(of_type, value)
-            .filter(|label| !label.is_empty());
-        let function =
-            || label.map_or_else(|| format!("function {value}"), |l| full_name(l).into());
-        let region = match of_type {
-            MPI_POINT_TO_POINT..=MPI_IO => match label.filter(|name| name.starts_with("MPI_")) {
-                Some(name) => mpi(name),
-                None => mpi(&calls::name_of(of_type, value)),
-            },
-            FLUSH => Region::new("TRACE BUFFER FLUSH", "measurement", "artificial"),
-            BARRIER => Region::new("!$omp barrier", "openmp", "barrier"),
-            NAMED_LOCK | UNNAMED_LOCK => Region::new("!$omp critical", "openmp", "critical"),
-            TASKWAIT => Region::new("!$omp taskwait", "openmp", "taskwait"),
-            TASK_FUNCTION => Region::new(format!("!$omp task @{}", function()), "openmp", "task"),
-            TASK_CREATION => Region::new(
-                format!("!$omp create task @{}", function()),
-                "openmp",
-                "task create",
-            ),
-            _ => match self.accelerators.runtime_of(of_type) {
-                Some(runtime) => Region::new(function(), runtime, "wrapper"),
-                None => Region::new(function(), "compiler", "function"),
-            },
+    fn event(&self, event: Named) -> Region {
+        let region = match (event.of_type, self.source.types.get(event.of_type)) {
+            (MPI_POINT_TO_POINT..=MPI_IO, _) => self.mpi_call(event),
+            (FLUSH, _) => Region::new("TRACE BUFFER FLUSH", "measurement", "artificial"),
+            (TASK_FUNCTION | NEW_TASK_FUNCTION, _) => self.construct("task", "task", event),
+            (TASK_CREATION | NEW_TASK_CREATION, _) => {
+                self.construct("create task", "task create", event)
+            }
+            (_, Some(Meaning::FileCall)) => self.file_call(event),
+            (_, Some(Meaning::Call(paradigm))) => {
+                Region::new(self.call(event), paradigm, "wrapper")
+            }
+            _ => Region::new(self.name(event), "compiler", "function"),
         };
-        self.located(region, of_type, line)
+        self.located(region, event)
     }
 
-    fn parallel(&self, of_type: u64, value: u64, line: u64) -> Region {
-        let name = match (
-            self.source(of_type, line),
-            self.labels.value(of_type, value),
-        ) {
-            (Some((file, line)), _) => format!("!$omp parallel @{file}:{line}"),
-            (None, Some(function)) => format!("!$omp parallel @{}", full_name(function)),
-            (None, None) if value > 0 => format!("!$omp parallel @function {value}"),
-            (None, None) => "!$omp parallel".into(),
+    fn mpi_call(&self, event: Named) -> Region {
+        let mut region = match self.label(event).filter(|name| name.starts_with("MPI_")) {
+            Some(name) => mpi(name),
+            None => mpi(&calls::name_of(event.of_type, event.value)),
         };
-        self.located(Region::new(name, "openmp", "parallel"), of_type, line)
+        // Extrae ends its record of `MPI_Finalize` before it makes the call, so nobody waits in it.
+        if event.value == FINALIZE && self.source.phases.is_by_extrae {
+            region.role = "artificial".into();
+        }
+        region
     }
 
-    fn located(&self, region: Region, of_type: u64, line: u64) -> Region {
-        match self.source(of_type, line) {
-            Some((file, line)) => region.with_source(file, Some(line), Some(line)),
-            None => region,
+    /// Labels read `write()`, or `pthread_mutex_*lock` for several calls.
+    fn call(&self, event: Named) -> String {
+        match self.label(event) {
+            Some(label) => label.trim_end_matches("()").replace('*', ""),
+            None => format!("call {}", event.value),
         }
     }
 
-    /// The file and line in a label such as `71 (balance.F90, epoch2d)`.
-    pub fn source(&self, function_type: u64, line: u64) -> Option<(&'a str, u32)> {
-        let offset = match CALLERS.contains(&function_type) {
-            true => TO_CALLER_LINE,
-            false => TO_SOURCE_LINE,
+    /// Its state is not 1, so unlike Score-P's it is no useful time.
+    fn file_call(&self, event: Named) -> Region {
+        #[rustfmt::skip]
+        const CALLS: [&str; 15] = [
+            "read", "write", "fread", "fwrite", "pread", "pwrite", "readv", "writev", "preadv",
+            "pwritev", "open", "fopen", "ioctl", "close", "fclose",
+        ];
+        let by_number = CALLS.get((event.value as usize).wrapping_sub(1));
+        // Early releases have a type for reading and one for writing.
+        let name = match (self.labels.event_type(event.of_type), by_number) {
+            (Some("I/O Read"), _) => "read".into(),
+            (Some("I/O Write"), _) => "write".into(),
+            (_, Some(&name)) if self.label(event).is_none() => name.into(),
+            _ => self.call(event),
         };
-        let label = self
-            .labels
-            .value(function_type.checked_add(offset)?, line)?;
-        let (line, place) = full_name(label).split_once(" (")?;
-        let place = place.strip_suffix(')').unwrap_or(place);
-        let file = place
-            .rsplit_once(", ")
-            .map_or(place, |(file, _binary)| file);
-        Some((file, line.parse().ok().filter(|&line| line > 0)?))
+        let role = match name.contains("read") || name.contains("write") {
+            true => "file io",
+            false => "file io metadata",
+        };
+        Region::new(name, NOT_RUNNING, role)
+    }
+
+    fn construct(&self, words: &str, role: &str, function: Named) -> Region {
+        let name = match self.place(function).or_else(|| self.numbered(function)) {
+            Some(place) => format!("!$omp {words} @{place}"),
+            None => format!("!$omp {words}"),
+        };
+        self.located(Region::new(name, "openmp", role), function)
+    }
+
+    fn runtime(&self, event: Named) -> &'static str {
+        match self.source.types.get(event.of_type) {
+            Some(Meaning::Kernel(runtime) | Meaning::Command(runtime)) => runtime,
+            _ => self.source.accelerators.kernels.first().unwrap_or(&"cuda"),
+        }
+    }
+
+    fn kernel(&self, kernel: Named) -> Region {
+        let (name, runtime) = (self.label(kernel).unwrap_or("kernel"), self.runtime(kernel));
+        let file = format!("{}_KERNEL", runtime.to_ascii_uppercase());
+        Region::new(name, runtime, "kernel").with_source(file, None, None)
+    }
+
+    fn located(&self, region: Region, event: Named) -> Region {
+        match self.source(event) {
+            Some((file, line)) => region.with_source(file, Some(line), Some(line)),
+            None => region,
+        }
     }
 
     /// Labels read `PAPI_TOT_INS [Instr completed]`, and in some releases `(PAPI_TOT_INS) Instr...`.
@@ -244,6 +291,9 @@ impl<'a> Regions<'a> {
         let preset = PRESET_COUNTERS.iter().find(|preset| preset.0 == event_type);
         let name = match (name.trim_matches(brackets), preset) {
             (name, Some((_, preset))) if !name.starts_with("PAPI_") => preset.to_string(),
+            // Early releases give only descriptions, and PAPI numbered its presets otherwise.
+            _ if label.starts_with("Total cycles") => "PAPI_TOT_CYC".into(),
+            ("Level", _) => label.split(" (").next().unwrap_or(label).replace(' ', "_"),
             ("", _) => format!("counter_{event_type}"),
             (name, _) => name.into(),
         };
@@ -263,13 +313,14 @@ fn mpi(name: &str) -> Region {
     Region::new(name, "mpi", Call::of(name).role()).with_source("MPI", None, None)
 }
 
-/// Extrae writes a long name as `short..ened [the_full_name]`.
-fn full_name(label: &str) -> &str {
-    match label
-        .strip_suffix(']')
-        .and_then(|rest| rest.split_once(" ["))
-    {
-        Some((short, full)) if short.contains("..") => full,
-        _ => label,
+fn transfer(region: &Region) -> Option<Transfer> {
+    let name = region.name.as_str();
+    let is_file = region.role == "file io" || name.starts_with("MPI_File_");
+    match (name, name.contains("read"), name.contains("write")) {
+        (_, true, false) if is_file => Some(Transfer::FileRead),
+        (_, false, true) if is_file => Some(Transfer::FileWrite),
+        ("MPI_Put" | "MPI_Rput" | "MPI_Accumulate" | "MPI_Raccumulate", ..) => Some(Transfer::Put),
+        ("MPI_Get" | "MPI_Rget" | "MPI_Get_accumulate", ..) => Some(Transfer::Get),
+        _ => None,
     }
 }

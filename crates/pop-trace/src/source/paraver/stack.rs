@@ -1,24 +1,40 @@
 //! The regions that a thread's events open and close. A value above 0 opens, and 0 closes.
 
 use super::codes::*;
-use super::regions::{Key, Known};
+use super::regions::{Key, Known, Named};
 use super::thread::{Step, Thread};
-use crate::source::{Event, EventSink, TeamId};
+use super::types::Meaning;
+use crate::source::{Event, EventSink, RegionId, TeamId};
 
 /// How far an event looks for its partner, so that bad input cannot make this quadratic.
-const SEARCHED: usize = 32;
+pub(super) const SEARCHED: usize = 32;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Frame {
     /// The event type whose 0 closes it.
-    of_type: u64,
+    pub of_type: u64,
     pub region: Known,
-    kind: Kind,
+    pub kind: Kind,
+    /// The place of the call, which is open just as long.
+    site: Option<RegionId>,
+}
+
+impl Frame {
+    pub fn new(of_type: u64, region: Known, kind: Kind) -> Self {
+        Self {
+            of_type,
+            region,
+            kind,
+            site: None,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Kind {
+pub(super) enum Kind {
     Plain,
+    /// No region: it only takes the 0 that would otherwise close another.
+    Silent,
     /// A parallel region that this thread forks.
     Leading,
     /// One that it joins.
@@ -26,151 +42,143 @@ enum Kind {
     TracingOff,
 }
 
-/// Stands for the parallel region that an outlined function opens where no event has.
-const IMPLIED_PARALLEL: u64 = 0;
+impl Kind {
+    pub fn is_team(self) -> bool {
+        matches!(self, Self::Leading | Self::Joining)
+    }
+}
 
-/// The value of the source line that goes with a function.
-fn line_of(function_type: u64, following: &[Step]) -> u64 {
-    let line = following
-        .iter()
-        .take(SEARCHED)
-        .find_map(|step| match *step {
-            Step::Event(of_type, line) if of_type == function_type + TO_SOURCE_LINE => Some(line),
-            _ => None,
-        });
-    line.unwrap_or(0)
+fn events(steps: &[Step]) -> impl Iterator<Item = (u64, u64)> {
+    steps.iter().take(SEARCHED).filter_map(|step| match *step {
+        Step::Event(of_type, value) => Some((of_type, value)),
+        Step::Reading(..) => None,
+    })
+}
+
+/// A function with the source line that follows it.
+pub(super) fn named(of_type: u64, value: u64, following: &[Step]) -> Named {
+    let line = events(following).find(|event| event.0 == line_type(of_type));
+    Named {
+        of_type,
+        value,
+        line: line.map_or(0, |event| event.1),
+    }
 }
 
 impl<S: EventSink> Thread<'_, S> {
     #[inline]
     pub fn event(&mut self, of_type: u64, value: u64, following: &[Step]) {
         match of_type {
-            MPI_POINT_TO_POINT..=MPI_IO => {
-                self.close(of_type);
-                self.mpi.entries_ahead -= u32::from(value > 0);
-                self.open_event(of_type, value, 0);
-            }
+            MPI_POINT_TO_POINT..=MPI_IO => self.mpi_event(of_type, value),
             COLLECTIVE_SENT..=COLLECTIVE_COMMUNICATOR => self.mpi.describe(of_type, value),
             _ => self.other_event(of_type, value, following),
         }
     }
 
+    #[inline]
+    fn mpi_event(&mut self, of_type: u64, value: u64) {
+        let call = Named::without_line(of_type, value);
+        if self.mpi.passed.is_some() && self.mpi.has_passed(call) {
+            self.mpi.entries_ahead -= 1;
+            return;
+        }
+        self.close(of_type);
+        self.mpi.entries_ahead -= u32::from(value > 0);
+        if self.out.now == self.phases.next && of_type == MPI_OTHER {
+            self.end_phase_at_call(value);
+        }
+        if value > 0 {
+            if of_type == MPI_POINT_TO_POINT && self.innermost_type() == Some(MPI_COLLECTIVE) {
+                self.dissolve_collective();
+            }
+            self.open_call(of_type, Key::Event(call));
+            self.mpi.latest = call;
+        }
+    }
+
+    /// Early tracers show the messages that a collective is made of, and those have the waits.
+    /// They end the collective with its own value again.
+    #[cold]
+    fn dissolve_collective(&mut self) {
+        self.mpi.forget_call();
+        self.close(MPI_COLLECTIVE);
+        self.mpi.passed = Some(self.mpi.latest).filter(|it| it.of_type == MPI_COLLECTIVE);
+    }
+
     #[inline(never)]
     fn other_event(&mut self, of_type: u64, value: u64, following: &[Step]) {
+        let types = &self.source.types;
+        let is_call = |(of_type, _)| types.get(of_type) == Some(Meaning::Call("pthread"));
         match (of_type, value) {
-            (USER_FUNCTION | PTHREAD_FUNCTION | TASK_FUNCTION | TASK_CREATION, 1..) => {
-                self.open_event(of_type, value, line_of(of_type, following));
+            // With `pthread_create`, it names what the new thread will run.
+            (PTHREAD_FUNCTION, 1..) if events(following).any(is_call) => self.open_silent(of_type),
+            (USER_FUNCTION | PTHREAD_FUNCTION, 1..) => {
+                self.open_event(named(of_type, value, following));
             }
-            (OUTLINED_FUNCTION | NEW_OUTLINED_FUNCTION, 1..) => {
-                self.open_outlined(of_type, value, line_of(of_type, following));
-            }
-            (OUTLINED_FUNCTION | NEW_OUTLINED_FUNCTION, 0) => {
-                let was_open = self.close(of_type);
-                if was_open && self.innermost_type() == Some(IMPLIED_PARALLEL) {
-                    self.close(IMPLIED_PARALLEL);
-                }
-            }
-            (PARALLEL | NEW_PARALLEL, 1..) => self.open_parallel(of_type, None),
-            (BARRIER | TASKWAIT, 1..) => self.open_event(of_type, 1, 0),
-            (NAMED_LOCK | UNNAMED_LOCK, LOCK_ASKING | LOCK_RELEASING) | (FLUSH, 1..) => {
+            (FLUSH, 1..) => {
                 self.close(of_type);
-                self.open_event(of_type, 1, 0);
+                self.open_event(Named::without_line(of_type, 1));
             }
             (TRACING, 0) if self.position_of(TRACING).is_none() => {
-                let region = Known {
-                    id: self.regions.layout.measurement_off,
-                    is_useful: false,
-                    call: None,
-                };
-                self.open(of_type, region, Kind::TracingOff);
+                let region = Known::plain(self.regions.layout.measurement_off, false);
+                self.open(Frame::new(of_type, region, Kind::TracingOff));
             }
             (TRACING, 0) => {}
-            (TRACING_MODE, _) => self.notes.has_bursts |= value == BURST_MODE,
-            (USER_FUNCTION | PTHREAD_FUNCTION | TASK_FUNCTION | TASK_CREATION | PARALLEL, _)
-            | (NEW_PARALLEL | BARRIER | TASKWAIT | NAMED_LOCK | UNNAMED_LOCK, _)
-            | (FLUSH | TRACING, _) => _ = self.close(of_type),
-            _ if self.regions.accelerators.runtime_of(of_type).is_some() => {
-                self.close(of_type);
-                self.open_event(of_type, value, 0);
+            (TRACER_START, 1..) => self.latest_entry = Some(self.out.now),
+            (TRACING_MODE, _) => {
+                self.gap.is_in_burst_mode = value == BURST_MODE;
+                self.notes.has_bursts |= value == BURST_MODE;
             }
+            (USER_FUNCTION | PTHREAD_FUNCTION | FLUSH | TRACING, _) => _ = self.close(of_type),
+            _ if self.openmp_event(of_type, value, following) => {}
+            _ => self.labelled_event(of_type, value),
+        }
+    }
+
+    fn labelled_event(&mut self, of_type: u64, value: u64) {
+        match self.source.types.get(of_type) {
+            Some(meaning @ (Meaning::Call(_) | Meaning::FileCall)) => {
+                // Only OpenACC's constructs nest.
+                if value == 0 || meaning != Meaning::Call("openacc") {
+                    self.close(of_type);
+                }
+                // What MPI calls is MPI's time. CUDA's calls within OpenACC's are told apart.
+                if value > 0 && !self.mpi.is_in_call() {
+                    self.open_call(of_type, Key::Event(Named::without_line(of_type, value)));
+                }
+            }
+            Some(Meaning::Bytes) => {
+                let innermost = self.frames.last_mut();
+                if let Some(kind) = innermost.and_then(|frame| frame.region.transfer.take()) {
+                    self.out.emit_rare(Event::Transfer { kind, bytes: value });
+                }
+            }
+            Some(Meaning::Misses) if value == 0 => self.stretch.note_miss(of_type, self.out.now),
             _ => {}
         }
     }
 
-    #[inline(never)]
-    pub fn sample(&mut self, of_type: u64, value: u64, following: &[Step]) {
-        let line = line_of(of_type, following);
-        let source = self.regions.source(of_type, line);
-        let region = self
-            .regions
-            .get(Key::Event {
-                of_type,
-                value,
-                line,
-            })
-            .id;
-        let line = source.map_or(0, |(_, line)| line);
-        self.out.emit_rare(Event::Sample { region, line });
-    }
-
     #[inline]
-    fn open_event(&mut self, of_type: u64, value: u64, line: u64) {
-        if value > 0 {
-            let region = self.regions.get(Key::Event {
-                of_type,
-                value,
-                line,
-            });
-            self.open(of_type, region, Kind::Plain);
-        }
+    pub fn open_call(&mut self, of_type: u64, key: Key) {
+        let frame = Frame::new(of_type, self.regions.get(key), Kind::Plain);
+        let site = self.stretch.site.take();
+        self.open(Frame { site, ..frame });
     }
 
-    fn open_outlined(&mut self, of_type: u64, value: u64, line: u64) {
-        let parallel = self.regions.get(Key::Parallel {
-            of_type,
-            value,
-            line,
-        });
-        let mut recent = self.frames.iter_mut().rev().take(SEARCHED);
-        match recent.find(|frame| matches!(frame.kind, Kind::Leading | Kind::Joining)) {
-            Some(frame) if self.out.name(parallel.id) => frame.region = parallel,
-            Some(_) => {}
-            None => self.open_parallel(IMPLIED_PARALLEL, Some(parallel)),
-        }
-        self.open_event(of_type, value, line);
+    pub fn open_event(&mut self, event: Named) {
+        let region = self.regions.get(Key::Event(event));
+        self.open(Frame::new(event.of_type, region, Kind::Plain));
     }
 
-    fn open_parallel(&mut self, of_type: u64, named: Option<Known>) {
-        let unnamed = Key::Parallel {
-            of_type: 0,
-            value: 0,
-            line: 0,
-        };
-        let region = named.unwrap_or_else(|| self.regions.get(unnamed));
-        // Paraver does not say who is in a nested team, so only the outermost is one.
-        let mut recent = self.frames.iter().rev().take(SEARCHED);
-        if recent.any(|frame| matches!(frame.kind, Kind::Leading | Kind::Joining)) {
-            return self.open(of_type, region, Kind::Plain);
-        }
-        let kind = if self.id.thread == 1 {
-            Kind::Leading
-        } else {
-            Kind::Joining
-        };
-        if named.is_some() {
-            return self.open(of_type, region, kind);
-        }
-        self.clear_overlay();
-        self.begin_team(kind);
-        self.out.enter_unnamed(region.id);
-        self.frames.push(Frame {
-            of_type,
-            region,
-            kind,
-        });
+    pub fn open_silent(&mut self, of_type: u64) {
+        let region = Known::plain(
+            self.regions.layout.measurement_off,
+            self.is_in_useful_frame(),
+        );
+        self.frames.push(Frame::new(of_type, region, Kind::Silent));
     }
 
-    fn begin_team(&mut self, kind: Kind) {
+    pub fn begin_team(&mut self, kind: Kind) {
         if kind == Kind::Leading {
             self.out.emit_rare(Event::Fork);
         }
@@ -178,28 +186,34 @@ impl<S: EventSink> Thread<'_, S> {
     }
 
     #[inline]
-    fn open(&mut self, of_type: u64, region: Known, kind: Kind) {
+    pub fn open(&mut self, frame: Frame) {
         self.clear_overlay();
-        match kind {
-            Kind::Plain => self.enter(region),
+        self.stretch.note_edge(frame.region);
+        if let Some(site) = frame.site {
+            self.out.emit_rare(Event::Enter(site));
+        }
+        match frame.kind {
+            Kind::Plain => self.enter(frame.region),
+            Kind::Silent => {}
             Kind::TracingOff => self.out.emit_rare(Event::Measurement(false)),
             Kind::Leading | Kind::Joining => {
-                self.begin_team(kind);
-                self.enter(region);
+                self.begin_team(frame.kind);
+                self.enter(frame.region);
             }
         }
-        self.frames.push(Frame {
-            of_type,
-            region,
-            kind,
-        });
+        self.frames.push(frame);
+        self.latest_entry = Some(self.out.now);
     }
 
     #[inline]
-    fn close_innermost(&mut self) -> Option<Frame> {
-        let frame = self.frames.pop()?;
+    fn close_innermost(&mut self) {
+        let Some(frame) = self.frames.pop() else {
+            return;
+        };
+        self.stretch.note_edge(frame.region);
         match frame.kind {
             Kind::Plain => self.leave(frame.region),
+            Kind::Silent => {}
             Kind::TracingOff => self.out.emit_rare(Event::Measurement(true)),
             Kind::Leading | Kind::Joining => {
                 self.out.release();
@@ -210,57 +224,72 @@ impl<S: EventSink> Thread<'_, S> {
                 }
             }
         }
-        Some(frame)
+        if let Some(site) = frame.site {
+            self.out.emit_rare(Event::Leave(site));
+        }
     }
 
-    fn innermost_type(&self) -> Option<u64> {
+    pub fn innermost_type(&self) -> Option<u64> {
         self.frames.last().map(|frame| frame.of_type)
+    }
+
+    #[inline]
+    pub fn is_in_useful_frame(&self) -> bool {
+        (self.frames.last()).is_none_or(|frame| frame.region.is_useful)
     }
 
     /// How many frames lie above the innermost of this type.
     #[inline]
-    fn position_of(&self, of_type: u64) -> Option<usize> {
+    pub fn position_of(&self, of_type: u64) -> Option<usize> {
         let mut recent = self.frames.iter().rev().take(SEARCHED);
         recent.position(|frame| frame.of_type == of_type)
     }
 
     /// False if nothing of this type is open, as at the start of a cut trace.
     #[inline]
-    fn close(&mut self, of_type: u64) -> bool {
+    pub fn close(&mut self, of_type: u64) -> bool {
         let Some(above) = self.position_of(of_type) else {
             return false;
         };
         self.clear_overlay();
-        match above {
-            0 => _ = self.close_innermost(),
-            _ => self.close_below(above),
+        if above == 0 {
+            self.close_innermost();
+        } else {
+            // Event types need not nest, so what lies above is left and entered again.
+            let interrupted = self.interrupt(above);
+            self.close_innermost();
+            self.resume(interrupted);
         }
         true
     }
 
-    /// Event types need not nest, so what lies above is left and entered again.
+    /// Leaves the innermost frames and returns them, the outermost first.
     #[cold]
-    fn close_below(&mut self, above: usize) {
-        let interrupted: Vec<_> = (0..above).filter_map(|_| self.close_innermost()).collect();
-        self.close_innermost();
-        for frame in interrupted.into_iter().rev() {
-            // A collective that was left has been counted.
-            let region = Known {
-                call: None,
-                ..frame.region
-            };
-            self.open(frame.of_type, region, frame.kind);
-        }
-    }
-
-    pub fn close_all(&mut self) {
-        while let Some(&frame) = self.frames.last() {
+    pub fn interrupt(&mut self, count: usize) -> Vec<Frame> {
+        self.clear_overlay();
+        let interrupted = self.frames[self.frames.len() - count..].to_vec();
+        for frame in interrupted.iter().rev() {
             if frame.kind == Kind::TracingOff {
-                // Switching it back on would move the end of the measured stretch.
+                // Switching it back on would move the edges of the measured stretch.
                 self.frames.pop();
                 self.leave(frame.region);
             } else {
                 self.close_innermost();
+            }
+        }
+        interrupted
+    }
+
+    #[cold]
+    pub fn resume(&mut self, interrupted: Vec<Frame>) {
+        for mut frame in interrupted {
+            // A collective that was left has been counted.
+            frame.region.call = None;
+            if frame.kind == Kind::TracingOff {
+                self.enter(frame.region);
+                self.frames.push(frame);
+            } else {
+                self.open(frame);
             }
         }
     }

@@ -51,14 +51,23 @@ impl Numbering {
     }
 }
 
-/// The device of a thread whose name marks it as a stream, such as `CUDA-D2.S1-host`.
+/// The device of a thread whose name marks it as a stream, such as `CUDA-D2.S1-host` or
+/// `OpenCL-GPU-CQ1-host`. Nothing tells one process's OpenCL devices of one type apart.
 fn device_of(name: &str) -> Option<&str> {
     let marks = |prefix: &str| {
         name.get(..prefix.len())
             .is_some_and(|s| s.eq_ignore_ascii_case(prefix))
     };
     let is_stream = ["CUDA", "GPU", "HIP", "OpenCL"].into_iter().any(marks);
-    is_stream.then(|| name.split_once(".S").map_or(name, |(device, _)| device))
+    let parts = name.split_once(".S").or(name.split_once("-CQ"));
+    is_stream.then(|| parts.map_or(name, |(device, _)| device))
+}
+
+/// Extrae 5 ends a stream's name with its device's UUID, or the first four bytes of that.
+fn uuid_of(stream: &str) -> Option<&str> {
+    let (_, uuid) = stream.strip_prefix("GPU-")?.split_once('-')?;
+    let is_hex = uuid.chars().all(|it| it.is_ascii_hexdigit() || it == '-');
+    (is_hex && matches!(uuid.len(), 8 | 36)).then_some(uuid)
 }
 
 pub(super) fn layout(trace: &Trace, survey: &Survey) -> (Layout, Numbering) {
@@ -167,6 +176,8 @@ impl Builder<'_> {
                     let (group, count) = devices.entry(device).or_insert_with(new);
                     let mut stream = Location::thread(name_of(thread.1), *count, *group);
                     (stream.kind, *count) = (LocationKind::Accelerator, *count + 1);
+                    let uuid = uuid_of(name_of(thread.1));
+                    (stream.attributes).extend(uuid.map(|uuid| ("UUID".into(), uuid.into())));
                     self.numbering.streams.push(thread.0);
                     stream
                 }

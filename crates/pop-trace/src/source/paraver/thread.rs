@@ -12,13 +12,18 @@
 use prv_lite::{Item, State, ThreadId, ThreadSink};
 
 use super::Paraver;
+use super::bursts::Gap;
+use super::calls;
 use super::codes::*;
 use super::counters::Counters;
+use super::leftovers::Leftovers;
 use super::messages::Mpi;
 use super::notes::Notes;
 use super::output::Output;
+use super::phases::ThreadPhases;
 use super::regions::{Key, Known, Regions};
-use super::stack::Frame;
+use super::stack::{Frame, named};
+use super::stretch::Stretch;
 use crate::source::{CounterId, Ending, Event, EventSink, Ticks};
 
 pub(super) struct Thread<'a, S> {
@@ -27,10 +32,18 @@ pub(super) struct Thread<'a, S> {
     pub out: Output<'a, S>,
     pub regions: Regions<'a>,
     pub frames: Vec<Frame>,
+    /// When the latest event came that accounts for the state which begins with it.
+    pub latest_entry: Option<Ticks>,
+    /// The parallel region whose outlined function ended last.
+    pub latest_team: Option<Known>,
+    pub phases: ThreadPhases,
+    pub stretch: Stretch,
+    pub gap: Gap,
     /// The region for the state, above all frames, and the state for which it may stay.
     overlay: Option<(Option<u32>, Known)>,
     pub mpi: Mpi,
     pub notes: Notes,
+    pub leftovers: Leftovers,
     state: u32,
     state_end: Ticks,
     has_paused: bool,
@@ -54,9 +67,15 @@ impl<'a, S: EventSink> Thread<'a, S> {
             out: Output::new(sink, source.origin),
             regions: source.regions(),
             frames: Vec::new(),
+            latest_entry: None,
+            latest_team: None,
+            phases: source.phases.of(id),
+            stretch: Stretch::default(),
+            gap: Gap::default(),
             overlay: None,
             mpi: Mpi::default(),
             notes: Notes::default(),
+            leftovers: Leftovers::default(),
             state: IDLE,
             state_end: Ticks::MAX,
             has_paused: false,
@@ -65,12 +84,23 @@ impl<'a, S: EventSink> Thread<'a, S> {
         };
         let program = thread.regions.get(Key::Program).id;
         thread.out.emit_rare(Event::Enter(program));
+        thread.mark_phase(Event::Enter);
         thread
+    }
+
+    #[inline]
+    fn advance(&mut self, time: Ticks) {
+        while self.phases.next < time {
+            self.move_to(self.phases.next.max(self.out.now));
+            self.end_phase();
+            self.show_state();
+        }
+        self.move_to(time);
     }
 
     /// Moves to `time`, through the gap if the state ends before.
     #[inline]
-    fn advance(&mut self, time: Ticks) {
+    fn move_to(&mut self, time: Ticks) {
         if self.out.now == self.source.origin && time > self.out.now {
             self.show_state();
         }
@@ -103,14 +133,31 @@ impl<'a, S: EventSink> Thread<'a, S> {
         matches!(self.state, BLOCKING_SEND | IMMEDIATE_SEND | SEND_RECEIVE)
     }
 
+    /// Whether the thread runs, in the innermost frame itself.
+    #[inline]
+    pub fn is_plainly_running(&self) -> bool {
+        self.overlay.is_none() && self.is_in_useful_frame()
+    }
+
+    /// From when the thread has no state.
+    pub fn gap_begin(&self) -> Ticks {
+        match self.state {
+            IDLE => self.out.now,
+            _ => self.state_end,
+        }
+    }
+
+    /// Lets another state replace a record of idling.
+    pub fn end_idling(&mut self) {
+        if self.state == IDLE {
+            self.state_end = Ticks::MAX;
+        }
+    }
+
     /// Makes the innermost region useful exactly if the state is running.
     #[inline]
     fn show_state(&mut self) {
-        let is_useful = self
-            .frames
-            .last()
-            .is_none_or(|frame| frame.region.is_useful);
-        if is_useful == (self.state == RUNNING) {
+        if self.is_in_useful_frame() == (self.state == RUNNING) {
             self.clear_overlay();
         } else if self
             .overlay
@@ -123,17 +170,25 @@ impl<'a, S: EventSink> Thread<'a, S> {
 
     #[inline(never)]
     fn lay_overlay(&mut self) {
-        let is_bare = self.frames.is_empty() && self.id.thread == 1;
-        let is_unexplained =
+        let is_explained = self.latest_entry == Some(self.out.now);
+        let is_bare = self.frames.is_empty() && self.id.thread == 1 && !is_explained;
+        self.has_paused |=
             is_bare && self.state != NOT_CREATED && self.out.now > self.source.origin;
-        self.has_paused |= is_unexplained;
-        // Burst mode records only the long computations, and MPI lies between them.
-        let is_mpi = is_unexplained && self.state == IDLE && self.notes.has_bursts;
-        let region = self.regions.get(if is_mpi {
-            Key::BetweenBursts
-        } else {
-            Key::State(self.state)
-        });
+        let is_known = matches!(
+            self.state,
+            IDLE..=NOT_CREATED | FORK_JOIN | TRACING_DISABLED
+        ) || calls::implied_by(self.state).is_some()
+            || self.gap.is_in_burst_mode
+            || is_explained;
+        if !is_known {
+            let length = self
+                .state_end
+                .min(self.source.end)
+                .saturating_sub(self.out.now);
+            let sum = self.leftovers.states.entry(self.state).or_default();
+            *sum = sum.saturating_add(length);
+        }
+        let region = self.regions.get(Key::State(self.state));
         self.overlay = Some((Some(self.state), region));
         self.enter(region);
     }
@@ -156,11 +211,12 @@ impl<'a, S: EventSink> Thread<'a, S> {
             } else if is_counter(of_type) {
                 let readings = self.counters.read_in_turn(pairs, self.out.now);
                 let count = readings.len();
-                self.out.emit_readings(readings);
                 if count > 0 {
+                    self.out.emit_readings(readings);
                     pairs = &pairs[count..];
                     continue;
                 }
+                drop(readings);
                 self.read_out_of_turn(of_type, value, steps);
             } else if of_type == COUNTER_SET {
                 self.counters.choose_set(value);
@@ -200,7 +256,8 @@ impl<'a, S: EventSink> Thread<'a, S> {
     }
 
     /// Closes everything at the thread's last record, and pads it to the end of the trace.
-    pub fn finish(mut self, ending: Ending) -> Notes {
+    pub fn finish(mut self, ending: Ending) -> (Notes, Leftovers) {
+        self.fill_gap(Vec::new(), Vec::new());
         // What a killed run did after its last record is unknown, not idle.
         let end = match ending.truncated {
             true => self
@@ -213,15 +270,14 @@ impl<'a, S: EventSink> Thread<'a, S> {
         if !matches!(self.state, IDLE | NOT_CREATED) {
             self.advance(self.state_end.min(end));
         }
-        self.clear_overlay();
-        self.close_all();
+        self.interrupt(self.frames.len());
         self.out.emit_rare(Event::Finish);
-        if self.out.now < end {
-            let ended = self.regions.get(Key::Ended).id;
-            self.out.emit_rare(Event::Enter(ended));
-            self.out.now = end;
-            self.out.emit_rare(Event::Leave(ended));
+        while self.phases.next < end {
+            self.pad(self.phases.next);
+            self.end_phase();
         }
+        self.pad(end);
+        self.mark_phase(Event::Leave);
         let program = self.regions.get(Key::Program).id;
         self.out.emit_rare(Event::Leave(program));
         self.out.release();
@@ -229,37 +285,39 @@ impl<'a, S: EventSink> Thread<'a, S> {
         self.notes
             .partial_counters
             .extend(self.counters.partly_measured());
-        self.notes
+        (self.notes, self.leftovers)
     }
-}
 
-impl<S: EventSink> ThreadSink for Thread<'_, S> {
-    fn instant(&mut self, time: Ticks, items: &[Item<'_>]) {
-        if time > self.source.end || time < self.out.now {
-            return;
+    fn pad(&mut self, until: Ticks) {
+        if self.out.now < until {
+            let ended = self.regions.get(Key::Ended).id;
+            self.out.emit_rare(Event::Enter(ended));
+            self.out.now = until;
+            self.out.emit_rare(Event::Leave(ended));
         }
+    }
+
+    /// Translates the records of one time.
+    pub fn take(&mut self, time: Ticks, items: &[Item<'_>]) {
         self.advance(time);
+        let rest = self.explain_stretch(items);
         let mut steps = std::mem::take(&mut self.steps);
         for item in items {
             match *item {
                 Item::State(state) => self.begin_state(state),
-                Item::Events(pairs) => {
-                    self.sort_events(pairs, &mut steps);
-                    if self.out.sink.wants_callers() {
-                        self.tell_callers(pairs);
-                    }
-                }
+                Item::Events(pairs) => self.sort_events(pairs, &mut steps),
                 Item::Sent(number, message) => self.note_send(number, message),
                 Item::Received(number, message) => self.note_receive(number, message),
                 _ => {}
             }
         }
+        self.end_stretch(rest, time);
         let mut sampled = false;
         for (index, &step) in steps.iter().enumerate() {
             match step {
                 Step::Event(of_type, value) if SAMPLED_FUNCTIONS.contains(&of_type) => {
                     if value > 0 && !std::mem::replace(&mut sampled, true) {
-                        self.sample(of_type, value, &steps[index..]);
+                        self.sample(named(of_type, value, &steps[index..]));
                     }
                 }
                 Step::Event(of_type, value) => self.event(of_type, value, &steps[index..]),
@@ -270,5 +328,16 @@ impl<S: EventSink> ThreadSink for Thread<'_, S> {
         self.steps = steps;
         self.show_state();
         self.settle_messages();
+    }
+}
+
+impl<S: EventSink> ThreadSink for Thread<'_, S> {
+    #[inline]
+    fn instant(&mut self, time: Ticks, items: &[Item<'_>]) {
+        match self.gap.is_in_burst_mode {
+            _ if time > self.source.end || time < self.out.now => {}
+            true => self.instant_in_burst_mode(time, items),
+            false => self.take(time, items),
+        }
     }
 }

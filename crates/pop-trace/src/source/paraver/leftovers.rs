@@ -1,0 +1,65 @@
+//! The time that a trace records without saying enough to book it.
+
+use std::collections::BTreeMap;
+
+use super::Paraver;
+use crate::source::Ticks;
+
+/// Time is mentioned from this share of the time that could hold it.
+const NOTABLE: f64 = 0.01;
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Leftovers {
+    /// By state, the time that no known event accounts for.
+    pub states: BTreeMap<u32, Ticks>,
+    /// The time between bursts that has no statistics.
+    pub gaps: Ticks,
+    /// The time of failed tests and probes that lies before other records.
+    pub polling: Ticks,
+}
+
+impl Paraver {
+    /// A sentence for each kind of which there is much.
+    pub(super) fn leftovers(&self, threads: &[Leftovers]) -> Vec<String> {
+        let sum = |ticks: &dyn Fn(&Leftovers) -> Ticks| -> f64 {
+            threads.iter().map(|thread| ticks(thread) as f64).sum()
+        };
+        let percent = |ticks: f64, among: usize| {
+            let share = ticks / (self.end - self.origin) as f64 / among as f64;
+            (share >= NOTABLE).then(|| format!("{:.1}%", 100.0 * share))
+        };
+        let (ranks, mut found) = (self.layout.processes.len(), Vec::new());
+        if let count @ 1.. = self.survey.backward_states {
+            found.push(format!(
+                "states that end before they begin: {count}; they are left out"
+            ));
+        }
+        if let Some(share) = percent(sum(&|thread| thread.gaps), ranks) {
+            found.push(format!(
+                "for {share} of the ranks' time, between bursts, the trace has no event labelled \
+                 \"Elapsed time in MPI\", so short computations there do not count as useful; keep \
+                 the .pcf, and set mpi-statistics=\"yes\" in Extrae's <burst>"
+            ));
+        }
+        if let Some(share) = percent(sum(&|thread| thread.polling), ranks) {
+            found.push(format!(
+                "failed tests and probes take {share} of the ranks' time between other records, \
+                 where the trace does not say when; that time counts as useful"
+            ));
+        }
+        let mut states = BTreeMap::<u32, f64>::new();
+        for (&state, &ticks) in threads.iter().flat_map(|thread| &thread.states) {
+            *states.entry(state).or_default() += ticks as f64;
+        }
+        for (state, ticks) in states {
+            if let Some(share) = percent(ticks, threads.len()) {
+                found.push(format!(
+                    "{share} of the threads' time is in the state `{}`, and no known event says \
+                     why; it does not count as useful",
+                    self.regions().state_name(state)
+                ));
+            }
+        }
+        found
+    }
+}
