@@ -103,8 +103,10 @@ pub(super) fn layout(trace: &Trace, survey: &Survey) -> (Layout, Numbering) {
     }
     let comms = builder.communicators();
     let everyone = (0..builder.processes.len() as u32).map(ProcessId).collect();
-    let regions = Registry::default();
+    let mut regions = Registry::default();
     let off = regions.intern(Region::new("MEASUREMENT OFF", NOT_RUNNING, "artificial"));
+    // Its paradigm tells the readers of the profile which tracer to give advice for.
+    regions.end_declarations();
     let layout = Layout {
         ticks_per_second: header.unit.per_second(),
         system: builder.system,
