@@ -24,6 +24,8 @@ use crate::{Focus, Key, Metrics, RunTimes, Warning, WarningKind};
 const HARMLESS_OVERLAP: f64 = 0.01;
 
 const NO_KERNELS: &str = "no kernel was recorded; add `kernel` to SCOREP_CUDA_ENABLE or its like";
+const NO_RUNNING_STREAM: &str =
+    "no kernel was recorded; trace with the Extrae library for CUDA, HIP or OpenCL";
 const NO_COPY_TIMES: &str =
     "a profile has no times of copies; add a trace, measured with SCOREP_ENABLE_TRACING=true";
 const NO_CALL_PATHS: &str = "kernels lie outside the hosts' call paths, so a focus on regions cannot \
@@ -65,7 +67,7 @@ pub(crate) fn add_metrics(
     let gap = if !focus.regions.is_empty() || !focus.excluded.is_empty() {
         Some(NO_CALL_PATHS)
     } else if times.iter().all(|device| device.summed_kernel_time <= 0.0) {
-        Some(NO_KERNELS)
+        Some(reducer.paths.by_tracer(NO_KERNELS, NO_RUNNING_STREAM))
     } else if doubt > HARMLESS_OVERLAP * runtime.0.unwrap_or(0.0) {
         Some(too_much.as_str())
     } else {
@@ -101,8 +103,14 @@ pub(crate) fn add_metrics(
         warnings.push(WarningKind::Clocks.serious(message));
     }
     if active.0.is_ok() && lacks_copies(reducer) {
-        let message = "the hosts copy memory, but no device recorded a copy, so that copies count \
-                       as idle time; add `memcpy` to SCOREP_CUDA_ENABLE or its like";
+        let message = format!(
+            "the hosts copy memory, but no device recorded a copy, so that copies count as idle \
+             time; {}",
+            reducer.paths.by_tracer(
+                "add `memcpy` to SCOREP_CUDA_ENABLE or its like",
+                "keep the streams' memory transfers when filtering the trace",
+            )
+        );
         warnings.push(WarningKind::Trace.caution(message));
     }
     metrics.set([

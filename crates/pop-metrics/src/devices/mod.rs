@@ -16,7 +16,9 @@ use crate::error::Result;
 use crate::{Key, Measurement, Metrics, Query, SCHEMA, Warning, WarningKind};
 
 const NO_DEVICES: &str = "no accelerator was recorded; measure with SCOREP_CUDA_ENABLE=yes, \
-    SCOREP_HIP_ENABLE=yes or SCOREP_OPENCL_ENABLE=yes, or with Extrae's <cuda enabled=\"yes\"/>";
+    SCOREP_HIP_ENABLE=yes or SCOREP_OPENCL_ENABLE=yes";
+const NO_STREAMS: &str = "no accelerator was recorded; enable <cuda>, <hip> or <opencl> in \
+    extrae.xml, and keep the .row file beside the trace";
 
 /// What a run's accelerators did. It serialises as `pop-cli devices --format json`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
@@ -58,7 +60,7 @@ impl Measurement {
         };
         let (reducer, devices) = (self.reducer(), self.profile().definitions().devices());
         if devices.is_empty() {
-            result.missing = Some(NO_DEVICES.into());
+            result.missing = Some(reducer.paths.by_tracer(NO_DEVICES, NO_STREAMS).into());
             return Ok(result);
         }
         let run = self.assess(&Query::default())?;

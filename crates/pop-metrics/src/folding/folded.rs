@@ -16,9 +16,12 @@ use crate::model::Counter;
 use crate::phases::find_counter;
 
 const NO_SAMPLES: &str = "no sample fell into it; measure with SCOREP_ENABLE_UNWINDING=true and \
-    SCOREP_SAMPLING_EVENTS=perf_cycles@10000000, or with Extrae's <sampling enabled=\"yes\"/>";
+    SCOREP_SAMPLING_EVENTS=perf_cycles@10000000";
+const NO_EXTRAE_SAMPLES: &str = "no sample fell into it; enable <sampling> in extrae.xml";
 const NO_COUNTERS: &str = "no counter was read both at its samples and at its ends; measure with \
-    SCOREP_METRIC_PAPI=PAPI_TOT_INS,PAPI_TOT_CYC, or with Extrae's <counters enabled=\"yes\">";
+    SCOREP_METRIC_PAPI=PAPI_TOT_INS,PAPI_TOT_CYC";
+const NO_EXTRAE_COUNTERS: &str = "no counter was read both at its samples and at its ends; put \
+    PAPI_TOT_INS,PAPI_TOT_CYC into each counter set in extrae.xml";
 const FEWEST_SAMPLES: usize = 10;
 const SHOWN_POINTS: usize = 1000;
 const SHOWN_LINES: usize = 5;
@@ -130,10 +133,12 @@ pub(super) fn fold(
     }
     if fitted.is_empty() {
         result.missing = Some(match samples.len() {
+            0 if all.from_paraver => NO_EXTRAE_SAMPLES.into(),
             0 => NO_SAMPLES.into(),
             few @ ..FEWEST_SAMPLES => {
                 format!("only {few} samples fell into it; run longer or sample more often")
             }
+            _ if all.from_paraver => NO_EXTRAE_COUNTERS.into(),
             _ => NO_COUNTERS.into(),
         });
         return;

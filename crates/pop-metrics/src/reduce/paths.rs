@@ -76,6 +76,11 @@ pub(crate) struct Paths {
 }
 
 impl Paths {
+    /// Of two pieces of advice, the one for the tool that made the measurement.
+    pub fn by_tracer<T>(&self, score_p: T, extrae: T) -> T {
+        if self.from_paraver { extrae } else { score_p }
+    }
+
     pub fn of(profile: &Profile) -> Self {
         let definitions = profile.definitions();
         let classes = definitions.region_classes();

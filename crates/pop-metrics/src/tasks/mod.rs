@@ -14,7 +14,9 @@ use crate::error::Result;
 use crate::{Measurement, SCHEMA, Warning};
 
 const NO_TASKS: &str = "no OpenMP task was recorded; if the program has some, instrument it with \
-                        scorep --thread=omp, or trace it with Extrae's <openmp enabled=\"yes\"/>";
+                        scorep --thread=omp";
+const NO_TASK_EVENTS: &str = "no OpenMP task was recorded; if the program has some, trace it with \
+                              <openmp enabled=\"yes\"/> in extrae.xml";
 
 /// The tasks of a run. It serialises as `pop-cli tasks --format json`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
@@ -88,7 +90,12 @@ impl Measurement {
         };
         let sums = sums::Sums::of(self.reducer()).map_err(|error| error.at(self.name()))?;
         let Some(sums) = sums.filter(|sums| !sums.constructs.is_empty()) else {
-            tasks.missing = Some(NO_TASKS.into());
+            tasks.missing = Some(
+                self.reducer()
+                    .paths
+                    .by_tracer(NO_TASKS, NO_TASK_EVENTS)
+                    .into(),
+            );
             return Ok(tasks);
         };
         tasks.findings = granularity::findings(&sums, self.threads());

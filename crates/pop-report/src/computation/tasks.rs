@@ -58,7 +58,7 @@ pub fn tasks(result: &Tasks) -> Document {
         document.table(table);
     }
     if histograms(result).next().is_none() {
-        document.line("For histograms of the lengths, give a trace, measured with SCOREP_ENABLE_TRACING=true.");
+        document.line("For histograms of the lengths, give a trace of the run.");
     }
     document
 }

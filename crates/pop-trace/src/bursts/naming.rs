@@ -11,6 +11,7 @@ use crate::follow::is_thread;
 use crate::run::Run;
 use crate::scan::NodeId;
 use crate::source::RegionId;
+use crate::source::paraver::NOT_RUNNING;
 use crate::store::NONE;
 
 /// How many callers tell the calls of one MPI function apart.
@@ -75,6 +76,7 @@ pub(crate) fn assemble(
     let mut whole = Stretches {
         ticks_per_second: layout.ticks_per_second,
         span: run.span,
+        from_paraver: layout.region(layout.measurement_off).paradigm == NOT_RUNNING,
         has_samples: recorded.iter().any(|(recorder, _)| recorder.has_samples),
         counters: columns.keys().map(|(name, _)| name.clone()).collect(),
         has_gaps: (columns.values())

@@ -23,6 +23,8 @@ pub struct Stretches {
     pub threads: Vec<ThreadStretches>,
     /// Whether the code was sampled anywhere, even if the samples were not asked for.
     pub has_samples: bool,
+    /// Whether it is a Paraver trace, so that advice should be for Extrae.
+    pub from_paraver: bool,
     /// What is doubtful about the trace.
     pub diagnostics: Vec<Diagnostic>,
 }

@@ -54,7 +54,8 @@ impl InstanceObserver<'_> {
     pub fn observe(&mut self, step: &Step) {
         let (layout, recorder) = (self.recorder.layout, &mut self.recorder);
         self.is_wanted.update(step, |_, region| {
-            region.is_some_and(|region| layout.region(region).name == self.name)
+            let region = region.map(|region| layout.region(region));
+            region.is_some_and(|it| it.name == self.name && it.paradigm != "sampling")
         });
         recorder.watch(step);
         match step.event {

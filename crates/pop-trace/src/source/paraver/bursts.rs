@@ -84,7 +84,7 @@ impl<S: EventSink> Thread<'_, S> {
             (_, false) => SHORT_COMPUTATIONS,
             (_, true) if self.phases.open == Some(Key::StartUp) => RUNNING,
             (_, true) => {
-                self.leftovers.gaps += length;
+                self.notes.leftovers.gaps += length;
                 if has_mpi { MPI_BETWEEN_BURSTS } else { IDLE }
             }
         };

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::Paraver;
+use super::notes::Notes;
 use crate::source::Ticks;
 
 /// Time is mentioned from this share of the time that could hold it.
@@ -20,7 +21,8 @@ pub(super) struct Leftovers {
 
 impl Paraver {
     /// A sentence for each kind of which there is much.
-    pub(super) fn leftovers(&self, threads: &[Leftovers]) -> Vec<String> {
+    pub(super) fn leftovers(&self, threads: &[Notes]) -> Vec<String> {
+        let threads = Vec::from_iter(threads.iter().map(|notes| &notes.leftovers));
         let sum = |ticks: &dyn Fn(&Leftovers) -> Ticks| -> f64 {
             threads.iter().map(|thread| ticks(thread) as f64).sum()
         };

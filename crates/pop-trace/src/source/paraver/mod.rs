@@ -31,8 +31,7 @@ use rayon::prelude::*;
 
 use super::{Ending, EventSink, Indirect, Layout, LocationId, Reading, Source, Ticks};
 use crate::error::Cause;
-use crate::{Diagnostic, DiagnosticKind, Error, Result};
-use leftovers::Leftovers;
+use crate::{Diagnostic, Error, Result};
 use notes::Notes;
 use phases::Phases;
 use regions::Regions;
@@ -55,7 +54,7 @@ pub(crate) struct Paraver {
     end: Ticks,
     torn_until: Option<Ticks>,
     /// By location, from its latest reading.
-    notes: Mutex<(Vec<Notes>, Vec<Leftovers>)>,
+    notes: Mutex<Vec<Notes>>,
 }
 
 impl Paraver {
@@ -79,13 +78,7 @@ impl Paraver {
         let (layout, numbering) = system::layout(&trace, &survey);
         let types = Types::find(trace.labels());
         Ok(Self {
-            notes: Mutex::new(
-                numbering
-                    .threads
-                    .iter()
-                    .map(|_| <(Notes, Leftovers)>::default())
-                    .unzip(),
-            ),
+            notes: Mutex::new(vec![Notes::default(); numbering.threads.len()]),
             accelerators: types.accelerators(trace.labels()),
             types,
             phases: Phases::find(&trace, &survey),
@@ -164,22 +157,18 @@ impl Source for Paraver {
             Reader::Thread(thread) => thread.finish(ending),
             Reader::Stream(stream) => {
                 stream.finish(ending);
-                Default::default()
+                Notes::default()
             }
         });
         let finished: Vec<_> = finished.collect();
         let mut notes = self.notes.lock().unwrap_or_else(PoisonError::into_inner);
         for (location, new) in locations.into_iter().zip(finished) {
-            (notes.0[location.index()], notes.1[location.index()]) = new;
+            notes[location.index()] = new;
         }
         Ok(())
     }
 
     fn diagnostics(&self) -> Vec<Diagnostic> {
-        let (notes, leftovers) = &*self.notes.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut found = self.irregularities(notes);
-        let irregular = |message| Diagnostic::new(DiagnosticKind::Irregular, message);
-        found.extend(self.leftovers(leftovers).into_iter().map(irregular));
-        found
+        self.irregularities(&self.notes.lock().unwrap_or_else(PoisonError::into_inner))
     }
 }

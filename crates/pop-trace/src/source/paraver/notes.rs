@@ -1,6 +1,7 @@
 //! What is irregular about a Paraver trace.
 
 use super::Paraver;
+use super::leftovers::Leftovers;
 use crate::source::CounterId;
 use crate::{Diagnostic, DiagnosticKind};
 
@@ -14,6 +15,7 @@ pub(super) struct Notes {
     /// Whether a master stops running where no event says why.
     pub has_pauses: bool,
     pub partial_counters: Vec<CounterId>,
+    pub leftovers: Leftovers,
 }
 
 impl Paraver {
@@ -51,6 +53,7 @@ impl Paraver {
                 "messages sent outside any MPI call: {strays}; they are left out"
             ));
         }
+        self.leftovers(threads).into_iter().for_each(&mut note);
         let partial = threads.iter().flat_map(|notes| &notes.partial_counters);
         let mut names: Vec<_> = partial
             .map(|id| layout.counters.get(id.0).name.clone())

@@ -190,7 +190,7 @@ impl<S: EventSink> Thread<'_, S> {
             0 => 0,
             _ => whole.unwrap_or(inside).min(room),
         };
-        let unplaced = &mut self.leftovers.polling;
+        let unplaced = &mut self.notes.leftovers.polling;
         *unplaced = unplaced.saturating_add(inside.saturating_sub(polled));
         polled
     }

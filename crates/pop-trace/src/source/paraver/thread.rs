@@ -16,7 +16,6 @@ use super::bursts::Gap;
 use super::calls;
 use super::codes::*;
 use super::counters::Counters;
-use super::leftovers::Leftovers;
 use super::messages::Mpi;
 use super::notes::Notes;
 use super::output::Output;
@@ -43,7 +42,6 @@ pub(super) struct Thread<'a, S> {
     overlay: Option<(Option<u32>, Known)>,
     pub mpi: Mpi,
     pub notes: Notes,
-    pub leftovers: Leftovers,
     state: u32,
     state_end: Ticks,
     has_paused: bool,
@@ -75,7 +73,6 @@ impl<'a, S: EventSink> Thread<'a, S> {
             overlay: None,
             mpi: Mpi::default(),
             notes: Notes::default(),
-            leftovers: Leftovers::default(),
             state: IDLE,
             state_end: Ticks::MAX,
             has_paused: false,
@@ -185,7 +182,7 @@ impl<'a, S: EventSink> Thread<'a, S> {
                 .state_end
                 .min(self.source.end)
                 .saturating_sub(self.out.now);
-            let sum = self.leftovers.states.entry(self.state).or_default();
+            let sum = self.notes.leftovers.states.entry(self.state).or_default();
             *sum = sum.saturating_add(length);
         }
         let region = self.regions.get(Key::State(self.state));
@@ -256,7 +253,7 @@ impl<'a, S: EventSink> Thread<'a, S> {
     }
 
     /// Closes everything at the thread's last record, and pads it to the end of the trace.
-    pub fn finish(mut self, ending: Ending) -> (Notes, Leftovers) {
+    pub fn finish(mut self, ending: Ending) -> Notes {
         self.fill_gap(Vec::new(), Vec::new());
         // What a killed run did after its last record is unknown, not idle.
         let end = match ending.truncated {
@@ -285,7 +282,7 @@ impl<'a, S: EventSink> Thread<'a, S> {
         self.notes
             .partial_counters
             .extend(self.counters.partly_measured());
-        (self.notes, self.leftovers)
+        self.notes
     }
 
     fn pad(&mut self, until: Ticks) {
