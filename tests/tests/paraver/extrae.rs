@@ -111,6 +111,52 @@ fn a_message_to_oneself_is_no_task_line() {
 }
 
 #[test]
+fn a_fence_waits_for_all_ranks() {
+    // Rank 1 waits for rank 0, which ideally comes at 59, and then computes for 39.
+    let trace = Small::new(
+        TWO_RANKS,
+        "1:1:1:0:59:1 2:1:1:59:50000004:65:50001000:8 1:1:1:59:60:17 2:1:1:60:50000004:0:50000004:68
+         1:1:1:60:62:17 2:1:1:62:50000004:0 1:1:1:62:70:1
+         1:2:1:0:11:1 2:2:1:11:50000004:68 1:2:1:11:61:17 2:2:1:61:50000004:0 1:2:1:61:100:1",
+    )
+    .with("pcf", &labels(&["50000004 MPI One-sided"], &[]));
+    trace.gives(&[], &[("ideal_runtime", 0.098)]);
+    assert_near(&trace.total("bytes_put", "MPI_Put"), 8.0, 0.0);
+}
+
+#[test]
+fn no_message_names_a_variable_of_score_p() {
+    let bursts = "2:1:1:0:40000018:2 1:1:1:0:50:1 1:1:1:80:100:1 1:2:1:0:100:1";
+    let flushes = "2:1:1:0:60000019:3 1:1:1:0:50:1 2:1:1:50:60000019:0:40000003:1 1:1:1:50:100:12
+                   1:2:1:0:10:1 2:2:1:10:50000002:8 1:2:1:10:100:13";
+    let idle_stream = "1:1:1:0:100:1 1:1:2:0:9:17";
+    let row = "LEVEL THREAD SIZE 2\nTHREAD 1.1.1\nGPU-D1.S1\n";
+    let traces = [
+        Small::new(TWO_RANKS, bursts),
+        Small::new(TWO_RANKS, flushes),
+        Small::new("1(2:0)", idle_stream).with("row", row),
+    ];
+    for trace in traces {
+        let [profile, page] = ["cubex", "html"].map(|it| trace.path.with_extension(it));
+        pop_cli!("analyze", trace.path, "-o", profile).succeeds();
+        for input in [&trace.path, &profile] {
+            let commands = [
+                "metrics", "findings", "check", "regions", "devices", "tasks", "phases", "replay",
+                "lcpi",
+            ];
+            let mut outputs = Vec::from(commands.map(|command| pop_cli!(command, input)));
+            outputs.push(pop_cli!("lcpi", input, "--plan").succeeds());
+            outputs.push(pop_cli!("fold", input, "--region", "function 3"));
+            outputs.push(pop_cli!("audit", input, "-o", page).succeeds());
+            let texts = outputs.into_iter().map(|it| it.stdout + &it.stderr);
+            for text in texts.chain([std::fs::read_to_string(&page).unwrap()]) {
+                assert!(!text.contains("SCOREP_"), "{text}");
+            }
+        }
+    }
+}
+
+#[test]
 fn file_calls_keep_their_names_and_bytes_and_are_no_transfer() {
     // MPI's own `write` is part of its call, and Extrae repeats the size at the exit.
     let pcf = labels(&["40000004 I/O calls"], &["2 write()", "3 fread()"])

@@ -22,7 +22,7 @@ pub enum Direction {
     DeviceToHost,
     /// Within a device, or to another.
     DeviceToDevice,
-    /// The trace only says that the stream copies.
+    /// The trace does not say which way.
     Unknown,
 }
 
@@ -51,7 +51,8 @@ pub(super) struct Sum {
     direction: Direction,
     least_bytes: Option<u64>,
     count: u64,
-    bytes: u64,
+    /// Unless some copy has no size.
+    bytes: Option<u64>,
     time: f64,
     during_kernels: f64,
 }
@@ -60,12 +61,13 @@ impl Sum {
     fn parse(entry: &str) -> Option<Self> {
         let mut words = entry.split_whitespace();
         let seconds = |word: &str| word.parse().ok().filter(|time: &f64| time.is_finite());
+        let direction = Direction::deserialize(StrDeserializer::<ParseError>::new(words.next()?));
+        let least_bytes = words.next()?.parse().ok();
         Some(Self {
-            direction: Direction::deserialize(StrDeserializer::<ParseError>::new(words.next()?))
-                .ok()?,
-            least_bytes: words.next()?.parse().ok(),
+            direction: direction.ok()?,
+            least_bytes,
             count: words.next()?.parse().ok()?,
-            bytes: words.next()?.parse().ok()?,
+            bytes: least_bytes.and(Some(words.next()?.parse().ok()?)),
             time: seconds(words.next()?)?,
             during_kernels: seconds(words.next()?)?,
         })
@@ -74,7 +76,7 @@ impl Sum {
     fn plus(self, other: Self) -> Self {
         Self {
             count: self.count.saturating_add(other.count),
-            bytes: self.bytes.saturating_add(other.bytes),
+            bytes: (self.bytes.zip(other.bytes)).map(|(own, other)| own.saturating_add(other)),
             time: self.time + other.time,
             during_kernels: self.during_kernels + other.during_kernels,
             ..self
@@ -82,15 +84,14 @@ impl Sum {
     }
 
     fn finish(self) -> Transfers {
-        let bytes = (self.direction != Direction::Unknown).then_some(self.bytes);
         let per_second = |amount: f64| (self.time > 0.0).then(|| amount / self.time);
         Transfers {
             direction: self.direction,
             least_bytes: self.least_bytes,
             count: Some(self.count),
-            bytes,
+            bytes: self.bytes,
             time: Some(self.time),
-            bandwidth: bytes.and_then(|bytes| per_second(bytes as f64)),
+            bandwidth: self.bytes.and_then(|bytes| per_second(bytes as f64)),
             overlap: per_second(self.during_kernels),
         }
     }

@@ -32,7 +32,7 @@ pub(crate) struct FocusOptions {
     /// Leave out this region with all that it calls; repeatable
     #[arg(long, value_name = "NAME|PATH", help_heading = "Focus")]
     exclude: Vec<String>,
-    /// Leave out MPI_Init and MPI_Finalize
+    /// Leave out MPI_Init and MPI_Finalize, and in a Paraver trace all before and after them
     #[arg(long, help_heading = "Focus")]
     skip_init: bool,
     /// Count only these ranks, such as 0-3,8

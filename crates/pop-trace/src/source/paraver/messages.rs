@@ -163,7 +163,10 @@ impl<S: EventSink> Thread<'_, S> {
             .filter(|_| is_root.is_some_and(|flag| flag > 0));
         Collective {
             operation,
-            comm: numbering.comm(self.id.application, comm),
+            comm: match operation {
+                Operation::Fence => numbering.windows[self.id.application as usize - 1],
+                _ => numbering.comm(self.id.application, comm),
+            },
             root: root.unwrap_or(ProcessId::UNKNOWN),
             sent: sent.unwrap_or(0),
             received: received.unwrap_or(0),

@@ -9,7 +9,9 @@ use super::codes::*;
 use super::openmp::Construct;
 use super::types::Meaning;
 use super::{Paraver, names};
-use crate::source::{Counter, CounterId, CounterMode, CounterType, Layout, RegionId, Transfer};
+use crate::source::{
+    Counter, CounterId, CounterMode, CounterType, Layout, Operation, RegionId, Transfer,
+};
 
 /// The paradigm of the regions in which a thread neither computes nor is in a runtime.
 pub(crate) const NOT_RUNNING: &str = "paraver";
@@ -144,12 +146,20 @@ impl<'a> Regions<'a> {
         };
         let known = Known {
             is_useful: region.paradigm == "user" || region.class().is_useful(),
-            call: (region.paradigm == "mpi").then(|| Call::of(&region.name)),
+            call: (region.paradigm == "mpi").then(|| self.call_of(&region.name)),
             transfer: transfer(&region),
             id: self.layout.intern_region(region),
         };
         self.known.insert(key, known);
         known
+    }
+
+    fn call_of(&self, name: &str) -> Call {
+        let knows_windows = !self.source.numbering.windows.is_empty();
+        match name {
+            "MPI_Win_fence" | "MPI_Win_free" if knows_windows => Call::Collective(Operation::Fence),
+            _ => Call::of(name),
+        }
     }
 
     pub fn label(&self, event: Named) -> Option<&'a str> {

@@ -9,6 +9,7 @@ use cube_io::{
 use prv_lite::{Survey, ThreadId, Trace};
 use rustc_hash::FxHashMap;
 
+use super::codes::MPI_ONE_SIDED;
 use super::regions::NOT_RUNNING;
 use crate::source::{CommId, Communicator, Layout, Process, ProcessId, RegionId, Registry};
 
@@ -24,6 +25,9 @@ pub(super) struct Numbering {
     comms: FxHashMap<(u32, u64), CommId>,
     /// For each application, the communicator of all its tasks.
     worlds: Vec<CommId>,
+    /// Likewise for windows. A trace does not name a window's communicator, so there are none if
+    /// it has any of some tasks but not all.
+    pub windows: Vec<CommId>,
 }
 
 impl Numbering {
@@ -215,6 +219,17 @@ impl Builder<'_> {
             numbering
                 .comms
                 .extend(add(comm.application, &comm.tasks).map(|id| (key, id)));
+        }
+        let is_of_one_or_all = |comm: &prv_lite::Communicator| {
+            let tasks = (header.applications).get((comm.application as usize).wrapping_sub(1));
+            comm.tasks.len() <= 1 || tasks.is_none_or(|tasks| comm.tasks.len() >= tasks.len())
+        };
+        let has_windows = self.trace.labels().event_type(MPI_ONE_SIDED).is_some();
+        if has_windows && header.communicators.iter().all(is_of_one_or_all) {
+            for (application, tasks) in (1..).zip(&header.applications) {
+                let window = add(application, &Vec::from_iter(1..=tasks.len() as u32));
+                numbering.windows.push(window.unwrap_or(CommId::UNKNOWN));
+            }
         }
         let mut joined = FxHashMap::default();
         for &[application, id, a, _, b, _] in &header.inter_communicators {
