@@ -100,6 +100,7 @@ impl Survey {
 enum Origin {
     Same(MetricId),
     Sum(MetricId),
+    Most(MetricId),
     /// The sum less that of the callees.
     Remainder(MetricId),
     Threads(MetricId),
@@ -114,85 +115,75 @@ impl Profile {
         time.is_some_and(|time| self.definitions[time].unit == TICKS)
     }
 
-    /// Turns Score-P's format `thread_tuple` into `thread_sum`: the sums over the threads of each
-    /// process, with the metric `num_threads`. The statistics stay as `time_statistics` and so on.
-    /// Any other profile is returned as it is.
+    /// Turns Score-P's tuples into the sums that its other formats hold: `thread_tuple` into
+    /// `thread_sum`, and `cube_tuple` into `cube4`. Any other profile is returned as it is.
     pub fn sum_tuples(&self) -> Result<Self> {
         let old = self.definitions();
         let is_tuple = |&id: &MetricId| old[id].data_type == DataType::TauAtomic;
-        let Some(time) = old.find_metric("time").filter(is_tuple) else {
+        let time = old.find_metric("time").filter(is_tuple);
+        let is_score_ps = (old.attribute("Creator")).is_some_and(|it| it.starts_with("Score-P"));
+        if time.is_none() && !(is_score_ps && old.metric_ids().any(|id| is_tuple(&id))) {
             return Ok(self.clone());
-        };
-        let of_time = Survey::of(self, time, time)?;
+        }
+        let of_time = time.map(|time| Survey::of(self, time, time)).transpose()?;
         // No clock gives whole seconds throughout a day.
-        let counts_ticks = of_time.is_whole && of_time.total > 1e5;
-        let creator = old.attribute("Creator").unwrap_or_default();
-        let is_inclusive = (counts_ticks || creator.starts_with("Score-P"))
-            && of_time.deficit <= NEGLIGIBLE * of_time.exclusive;
+        let counts_ticks = (of_time.as_ref()).is_some_and(|it| it.is_whole && it.total > 1e5);
+        let is_inclusive = (counts_ticks || is_score_ps)
+            && of_time.is_some_and(|it| it.deficit <= NEGLIGIBLE * it.exclusive);
 
-        let mut warnings = self.warnings.clone();
-        let mut warn = |message: String| warnings.push(format!("{}: {message}", self.name));
-        let mut metrics = Vec::from_iter(
-            old.metric_ids()
-                .map(|id| (old[id].clone(), Origin::Same(id))),
-        );
+        let (mut definitions, mut warnings) = (old.clone(), self.warnings.clone());
+        let mut warn = |message: &str| warnings.push(format!("{}: {message}", self.name));
+        let mut origins = Vec::from_iter(old.metric_ids().map(Origin::Same));
         for id in old.metric_ids().filter(is_tuple) {
-            let (name, survey) = (&old[id].name, Survey::of(self, id, time)?);
-            let is_count = ["visits", "hits"].contains(&name.as_str());
-            // The others, such as the peak of the heap, do not add up.
-            if !(is_count || survey.is_dense || name.contains("bytes")) {
-                continue;
-            }
-            let (mut summed, mut statistics) = (old[id].clone(), old[id].clone());
-            summed.data_type = match id != time && survey.is_whole {
+            let (metric, name) = (&mut definitions.metrics[id.index()], old[id].name.as_str());
+            let survey = Survey::of(self, id, time.unwrap_or(id))?;
+            metric.data_type = match Some(id) != time && survey.is_whole {
                 true => DataType::Int64,
                 false => DataType::Double,
             };
-            let mut origin = Origin::Sum(id);
-            if is_inclusive && survey.is_dense && !is_count {
-                origin = Origin::Remainder(id);
+            origins[id.index()] = Origin::Sum(id);
+            if name.starts_with("maximum_") {
+                (metric.data_type, origins[id.index()]) = (DataType::MaxDouble, Origin::Most(id));
+                if time.is_some() {
+                    // Score-P added up each thread's peaks before it took their statistics.
+                    metric.value = "VOID".into();
+                }
+            } else if is_inclusive && survey.is_dense && !["visits", "hits"].contains(&name) {
+                origins[id.index()] = Origin::Remainder(id);
                 if survey.doubt > NEGLIGIBLE * survey.exclusive {
-                    warn(format!(
+                    warn(&format!(
                         "a tuple does not say which thread is the master, so `{name}` may be up to {:.0}% too low",
                         100.0 * survey.doubt / (survey.exclusive + survey.doubt)
                     ));
                 }
             }
-            if id == time && counts_ticks {
-                (summed.unit, statistics.unit) = (TICKS.into(), TICKS.into());
-                warn("its times are not seconds but ticks of a timer of unknown rate, so only their \
-                      ratios hold; measure with SCOREP_PROFILING_FORMAT=cube4 or thread_sum".into());
+            if Some(id) == time && counts_ticks {
+                metric.unit = TICKS.into();
+                warn(
+                    "its times are not seconds but ticks of a timer of unknown rate, so only their \
+                      ratios hold; measure with SCOREP_PROFILING_FORMAT=cube4 or thread_sum",
+                );
             }
-            statistics.name += "_statistics";
-            statistics.display_name += " (statistics)";
-            statistics.parent = None;
-            metrics[id.index()] = (summed, origin);
-            metrics.push((statistics, Origin::Same(id)));
         }
-        if old.find_metric("num_threads").is_none() {
+        if let (Some(time), Some(&root)) = (time, self.roots().first()) {
             let threads = Metric::new("num_threads", DataType::Uint64, "threads");
-            metrics.push((threads, Origin::Threads(time)));
+            let longest = Metric::new("max_time", DataType::MaxDouble, &definitions[time].unit);
+            let elapsed = Origin::Root(root, self.elapsed(time, root, is_inclusive)?);
+            for (metric, origin) in [(threads, Origin::Threads(time)), (longest, elapsed)] {
+                if old.find_metric(&metric.name).is_none() {
+                    definitions.metrics.push(metric);
+                    origins.push(origin);
+                }
+            }
         }
-        if let (None, Some(&root)) = (old.find_metric("max_time"), self.roots().first()) {
-            let unit = &metrics[time.index()].0.unit;
-            let longest = Metric::new("max_time", DataType::MaxDouble, unit);
-            metrics.push((
-                longest,
-                Origin::Root(root, self.elapsed(time, root, is_inclusive)?),
-            ));
-        }
-        let (mut definitions, origins);
-        definitions = old.clone();
-        (definitions.metrics, origins) = metrics.into_iter().unzip();
-        let definitions = Arc::new(definitions);
-        let types = definitions.metrics.iter().map(|it| it.data_type).collect();
+        let source = Summed {
+            input: self.clone(),
+            origins,
+            types: definitions.metrics.iter().map(|it| it.data_type).collect(),
+        };
         Ok(Self {
-            source: Arc::new(Summed {
-                input: self.clone(),
-                origins,
-                types,
-            }),
-            definitions,
+            source: Arc::new(source),
+            definitions: Arc::new(definitions),
             warnings,
             ..self.clone()
         })
@@ -235,22 +226,25 @@ impl Source for Summed {
 
     fn has_row(&self, metric: MetricId, cnode: CnodeId, scope: Scope) -> Result<bool> {
         match self.origins[metric.index()] {
-            Origin::Same(id) | Origin::Sum(id) | Origin::Remainder(id) | Origin::Threads(id) => {
-                self.input.rows().has_row(id, cnode, scope)
-            }
+            Origin::Same(id)
+            | Origin::Sum(id)
+            | Origin::Most(id)
+            | Origin::Remainder(id)
+            | Origin::Threads(id) => self.input.rows().has_row(id, cnode, scope),
             Origin::Root(root, _) => Ok(cnode == root),
         }
     }
 
     fn read(&self, metric: MetricId, cnode: CnodeId, scope: Scope, row: &mut [u64]) -> Result<()> {
         let input = &self.input;
-        let values: Vec<f64> = match self.origins[metric.index()] {
+        let part = |id, pick: fn(&Tuple) -> f64| {
+            Result::<Vec<f64>>::Ok(tuples(input, id, cnode)?.iter().map(pick).collect())
+        };
+        let values = match self.origins[metric.index()] {
             Origin::Same(id) => return input.source.read(id, cnode, scope, row),
-            Origin::Sum(id) => tuples(input, id, cnode)?.iter().map(|it| it.sum).collect(),
-            Origin::Threads(id) => tuples(input, id, cnode)?
-                .iter()
-                .map(|it| it.threads)
-                .collect(),
+            Origin::Sum(id) => part(id, |it| it.sum)?,
+            Origin::Most(id) => part(id, |it| it.most)?,
+            Origin::Threads(id) => part(id, |it| it.threads)?,
             Origin::Remainder(id) => remainders(input, id, cnode)?
                 .iter()
                 .map(|it| it[1].max(0.0))

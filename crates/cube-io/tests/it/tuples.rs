@@ -42,7 +42,6 @@ fn score_ps_inclusive_ticks_become_exclusive_sums() {
     assert_eq!(exclusive(&profile, "time"), [2e9, 6e9, 10e9]);
     assert_eq!(exclusive(&profile, "num_threads"), [1.0, 2.0, 2.0]);
     assert_eq!(exclusive(&profile, "max_time")[0], 10e9);
-    assert_eq!(exclusive(&profile, "time_statistics")[2], 5e9);
     assert!(profile.counts_ticks() && open(bytes(&profile)).unwrap().counts_ticks());
     assert_eq!(profile.warnings().len(), 1);
 }
@@ -69,4 +68,20 @@ fn exclusive_seconds_are_only_summed() {
     assert_eq!(exclusive(&profile, "time"), [2.0, 6.0, 10.0]);
     assert_eq!(exclusive(&profile, "max_time")[0], 10.0);
     assert!(!profile.counts_ticks() && profile.warnings().is_empty());
+}
+
+#[test]
+fn cube_tuple_gives_the_bytes_and_the_peak_of_each_thread() {
+    let mut builder = timed(&[("main", &[1.0])]);
+    builder.set_attribute("Creator", "Score-P 8.4");
+    let names = ["bytes_sent", "maximum_heap_memory_allocated"];
+    for name in names {
+        let metric = builder.add_metric(Metric::new(name, DataType::TauAtomic, "bytes"));
+        builder.set_row(metric, CnodeId(0), vec![2.0, 10.0, 30.0, 40.0, 1000.0]);
+    }
+    let profile = builder.build().unwrap().sum_tuples().unwrap();
+    assert_eq!(
+        names.map(|name| total(&profile, name).unwrap()),
+        [40.0, 30.0]
+    );
 }

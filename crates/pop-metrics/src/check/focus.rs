@@ -16,8 +16,12 @@ pub(crate) fn of_focus(
     times: &RunTimes,
     metrics: &Metrics,
 ) -> Vec<Warning> {
+    // A tuple profile has its runtime only in ticks, as it has all times.
+    let in_ticks = times.gaps.seconds.is_some() && times.gaps.elapsed.is_none();
+    let threads = times.processes.iter().flat_map(|process| &process.threads);
     let runtime = metrics
         .get(Key::Runtime)
+        .or_else(|| in_ticks.then(|| threads.map(|it| it.elapsed).fold(0.0, f64::max)))
         .unwrap_or_else(|| sums.longest(team, Part::ALL));
     let percent_above = |part, limit: f64| {
         let share = sums.longest(team, &[part]) / runtime;

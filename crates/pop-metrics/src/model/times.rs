@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::quantities::Quantities;
-use super::{Counters, Known, Metrics, Model, counters, formulas};
+use super::{Counters, Key, Known, Metrics, Model, Unit, Value, counters, formulas};
 use crate::error::{ErrorKind, Result};
 
 /// The times of every thread of a run, in seconds, from a measurement or from timers of your own.
@@ -31,6 +31,8 @@ pub struct RunTimes {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Gaps {
     pub elapsed: Option<String>,
+    /// The times are in another unit, so only their ratios hold.
+    pub seconds: Option<String>,
     pub single_threads: Option<String>,
     pub parallel_regions: Option<String>,
     pub waits: Option<String>,
@@ -246,6 +248,14 @@ impl RunTimes {
         let counts = self.threads().map(|thread| thread.counters);
         let useful_time = quantities.useful_time.positive(formulas::NO_USEFUL_TIME);
         counters::add_metrics(&mut metrics, counts, useful_time, &self.gaps);
+        if let Some(reason) = &self.gaps.seconds {
+            for &key in Key::ALL {
+                let needs_seconds = key.unit() == Unit::Seconds || key == Key::FrequencyGhz;
+                if needs_seconds && metrics.get(key).is_some() {
+                    metrics.insert(key, Value::Unavailable(reason.clone()));
+                }
+            }
+        }
         metrics
     }
 }

@@ -7,6 +7,8 @@ use crate::error::{ErrorKind, Result};
 use crate::model::{Counter, Gaps};
 use crate::{Counters, Ideal, MpiTimes, ProcessTimes, RunTimes, ThreadTimes};
 
+const TICKS: &str = "a tuple profile counts the ticks of a timer of unknown rate; measure with \
+                     SCOREP_PROFILING_FORMAT=cube4";
 const CONDENSED: &str = "the profile is condensed and has no values for single threads; measure with \
                          SCOREP_PROFILING_FORMAT=cube4";
 const NO_PARALLEL_REGIONS: &str = "threads work outside OpenMP parallel regions, as POSIX threads do, so \
@@ -45,6 +47,7 @@ impl Reducer {
                 parallel_regions: self
                     .works_outside_regions(sums, team)
                     .then(|| NO_PARALLEL_REGIONS.into()),
+                seconds: self.profile.counts_ticks().then(|| TICKS.into()),
                 waits: Some(self.why_no_waits(ideal)),
                 offload: (!self.paths.has_offload_calls).then(|| match self.paths.from_paraver {
                     true => NO_OFFLOAD_EVENTS.into(),

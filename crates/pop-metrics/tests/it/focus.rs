@@ -237,6 +237,9 @@ fn a_tuple_profile_gives_what_a_condensed_one_gives() {
     ];
     assert_metrics(&whole.metrics, &expected);
     assert!(reason(&whole.metrics, LoadBalance).contains("condensed"));
+    for key in [Runtime, UsefulTime, FrequencyGhz] {
+        assert!(reason(&whole.metrics, key).contains("ticks"));
+    }
 }
 
 #[test]

@@ -7,7 +7,7 @@ use clap::{Args, Subcommand};
 use cube_io::{Alignment, CompareOptions, Format, Profile, RemapOptions};
 use pop_report::terminal_safe;
 
-use super::open;
+use super::open_as_it_is;
 use crate::quantities::parse_fraction;
 use crate::{Context, Outcome, output};
 
@@ -67,7 +67,7 @@ impl Output {
         output::check(&path, inputs)?;
         let opened = inputs
             .iter()
-            .map(|input| Ok(open(context, input)?.expand_clusters()?))
+            .map(|input| Ok(open_as_it_is(context, input)?.expand_clusters()?))
             .collect::<anyhow::Result<Vec<_>>>()?;
         let result = compute(&opened)?;
         let is_new = |warning: &&String| {
@@ -177,7 +177,7 @@ impl Remap {
         options.specification = self.spec.as_ref().map(read).transpose()?;
         self.output
             .produce(context, "remap", &[self.input], |inputs| {
-                match (inputs[0].remap(&options), &self.spec) {
+                match (inputs[0].sum_tuples()?.remap(&options), &self.spec) {
                     (remapped, Some(spec)) => {
                         remapped.with_context(|| format!("cannot remap with {}", spec.display()))
                     }
@@ -215,8 +215,8 @@ impl Cmp {
         let mut options = CompareOptions::default();
         (options.tolerance, options.values_only, options.max_listed) =
             (self.tolerance, self.values_only, self.limit);
-        let comparison =
-            open(context, &self.first)?.compare(&open(context, &self.second)?, &options)?;
+        let comparison = open_as_it_is(context, &self.first)?
+            .compare(&open_as_it_is(context, &self.second)?, &options)?;
         let listed: String = comparison
             .listed
             .iter()

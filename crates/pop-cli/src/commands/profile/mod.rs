@@ -36,8 +36,17 @@ impl Command {
     }
 }
 
-/// A Cube file as it is, whatever its metrics; any other INPUT as its measurement.
+/// Like [`open_as_it_is`], but with sums in place of Score-P's tuples.
 fn open(context: &Context, input: &Path) -> anyhow::Result<Profile> {
+    let profile = open_as_it_is(context, input)?;
+    let summed = profile.sum_tuples()?;
+    let new = summed.warnings().iter().skip(profile.warnings().len());
+    new.for_each(|warning| context.warn(warning));
+    Ok(summed)
+}
+
+/// A Cube file as it is, whatever its metrics; any other INPUT as its measurement.
+fn open_as_it_is(context: &Context, input: &Path) -> anyhow::Result<Profile> {
     let is_cube =
         || Format::from_extension(input).is_some() || matches!(Format::detect(input), Ok(Some(_)));
     if input.is_dir() || (input.is_file() && !is_cube()) {
