@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::path::Path;
 
 use clap::Args;
+use clap::builder::BoolishValueParser;
 use cube_io::Profile;
 use pop_metrics::Loader;
 
@@ -45,9 +46,35 @@ pub(crate) struct TraceOptions {
     /// Analyse the trace of a killed run as far as it goes
     #[arg(long)]
     partial: bool,
-    /// Shift the clocks first, so that no message arrives before it was sent
-    #[arg(long)]
-    time_correct: bool,
+    #[command(flatten)]
+    pub clocks: ClockOptions,
+}
+
+#[derive(Args)]
+pub(crate) struct ClockOptions {
+    /// Whether to correct clocks by which a message arrives before it was sent [default: yes]
+    #[arg(
+        long,
+        value_name = "yes|no",
+        num_args = 0..=1,
+        require_equals = true,
+        default_missing_value = "yes",
+        value_parser = BoolishValueParser::new(),
+        hide_possible_values = true
+    )]
+    time_correct: Option<bool>,
+}
+
+impl ClockOptions {
+    /// Whether the user asked for a correction, rather than leaving it to the default.
+    pub fn is_demanded(&self) -> bool {
+        self.time_correct == Some(true)
+    }
+
+    pub fn apply(&self, mut loader: Loader) -> Loader {
+        loader.time_correct = self.time_correct.unwrap_or(loader.time_correct);
+        loader
+    }
 }
 
 impl TraceOptions {
@@ -55,8 +82,7 @@ impl TraceOptions {
         loader.window = self.window.clone();
         loader.measurement_on_only = self.markers;
         loader.partial = self.partial;
-        loader.time_correct = self.time_correct;
-        loader
+        self.clocks.apply(loader)
     }
 }
 

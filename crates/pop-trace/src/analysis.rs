@@ -27,17 +27,18 @@ pub struct Analysis {
 /// The result is the same, bit for bit, for any number of threads or ranks and any memory budget.
 pub fn analyze(trace: &Trace, options: &Options) -> Result<Analysis> {
     let path = trace.path();
-    let analysis = match (&options.ranks, &trace.format) {
-        (Some(ranks), Format::Otf2(source)) if !options.time_correct && path.is_file() => {
-            ranks.analyze(source, options)
-        }
-        _ => with_source!(trace, |source| {
-            with_clocks!(source, path, options, |source| analyze_part(
-                source, path, options, None
-            ))
-        }),
-    }?;
-    analysis.ok_or_else(|| Error::invalid(trace.path(), "only rank 0 gets the result"))
+    let whole = |part: Result<Option<_>>| {
+        part?.ok_or_else(|| Error::invalid(path, "only rank 0 gets the result"))
+    };
+    let first = match (&options.ranks, &trace.format) {
+        (Some(ranks), Format::Otf2(source)) if path.is_file() => ranks.analyze(source, options),
+        _ => with_source!(trace, |source| analyze_part(source, path, options, None)),
+    };
+    with_source!(trace, |source| {
+        with_clocks!(whole(first), |it| it, (source, path, options), |source| {
+            whole(analyze_part(source, path, options, None))
+        })
+    })
 }
 
 /// This rank's part of an analysis. Only rank 0 gets the result.

@@ -48,6 +48,8 @@ pub enum DiagnosticKind {
     UnmatchedTeams,
     /// A message arrived before it was sent, or a collective ended before all had come.
     ClockViolations,
+    /// There were such violations, and the clocks were moved until there were none.
+    ClocksCorrected,
     /// A counter that only grows went down, or counted more than a thread can.
     CounterWrapped,
     /// The tracer wrote its buffer during the run.
@@ -242,9 +244,10 @@ impl Fault {
                 "parallel regions without a fork",
                 "they are booked at the top of the call tree, without waits",
             ),
-            ClockViolations => (
+            ClockViolations | ClocksCorrected => (
                 "clock violations, where a message was received before it was sent",
-                "wait states are unreliable by that much, which --time-correct mends",
+                "wait states are unreliable by that much; such violations remain only with \
+                 --time-correct=no, or where no clocks can explain them",
             ),
             CounterWrapped => (
                 "counter readings that went down or are impossible",

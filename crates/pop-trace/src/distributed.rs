@@ -15,8 +15,9 @@ use crate::{Analysis, Error, Options, Result};
 /// Rank 0's hold on a [`Cluster`] whose other ranks are in [`serve`].
 ///
 /// With it in [`Options::ranks`], the processes of an OTF2 trace on disk are dealt out to the ranks,
-/// which must all see the same files. Other traces, and those whose clocks are to be corrected, are
-/// analysed by rank 0 alone. The result is the same either way. When the last clone is dropped, the
+/// which must all see the same files. Other traces are analysed by rank 0 alone, which also
+/// corrects the clocks of a trace that turns out to need it, and then analyses it once more.
+/// The result is the same either way. When the last clone is dropped, the
 /// other ranks return.
 #[derive(Clone)]
 pub struct Ranks(Arc<Leader>);

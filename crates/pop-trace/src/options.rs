@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::Ranks;
 
 /// The settings of [`analyze`](crate::analyze). The default finds the wait states of a whole trace.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Options {
     /// Also find the critical path and the delay costs.
@@ -21,7 +21,7 @@ pub struct Options {
     pub measurement_on_only: bool,
     /// Analyse the trace of a killed run as far as it goes, instead of refusing it.
     pub partial: bool,
-    /// First shift the clocks, so that no message arrives before it was sent.
+    /// If a message arrives before it was sent, correct the clocks and analyse again. On by default.
     pub time_correct: bool,
     /// Bytes of memory for synchronisation records; the rest goes to a temporary file. The
     /// default is half of what the machine or its control group has.
@@ -32,6 +32,22 @@ pub struct Options {
     /// Hears how far the analysis is, and can stop it.
     #[serde(skip)]
     pub progress: Progress,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            root_causes: false,
+            ideal: None,
+            window: None,
+            measurement_on_only: false,
+            partial: false,
+            time_correct: true,
+            memory: None,
+            ranks: None,
+            progress: Progress::default(),
+        }
+    }
 }
 
 /// The rules of a replay on a network without latency and with unlimited bandwidth.

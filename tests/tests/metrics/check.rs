@@ -85,15 +85,21 @@ fn early_message() -> TraceBuilder {
 }
 
 #[test]
-fn clocks_that_disagree_are_found_and_can_be_corrected() {
-    assert_serious(early_message(), "clocks");
+fn clocks_that_disagree_are_serious_unless_they_are_corrected() {
     let folder = tempfile::tempdir().unwrap();
-    pop_cli!(
-        "check",
-        written(early_message(), folder.path()),
-        "--time-correct"
-    )
-    .succeeds();
+    let trace = written(early_message(), folder.path());
+    let found = pop_cli!("check", trace, "--time-correct=no").exits(1);
+    assert!(
+        found.stdout.contains("clock violations"),
+        "{}",
+        found.stdout
+    );
+    let corrected = pop_cli!("check", trace).succeeds();
+    assert!(
+        corrected.stdout.contains("events moved by up to"),
+        "{}",
+        corrected.stdout
+    );
 }
 
 #[test]

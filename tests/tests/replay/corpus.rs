@@ -1,6 +1,6 @@
 //! Real measurements.
 
-use pop_metrics::{Loader, Measurement, WarningKind};
+use pop_metrics::{Measurement, Severity, WarningKind};
 use test_support::corpus;
 
 use crate::{assert_close, metric, predicted, replayed};
@@ -56,14 +56,12 @@ fn has_pass(definitions: &cube_io::Definitions) -> bool {
 #[test]
 #[ignore = "needs the corpus"]
 fn corrected_waits_of_eztrace_come_near_those_of_score_p() {
-    let mut loader = Loader::default();
-    loader.time_correct = true;
-    let corrected = loader.open(corpus("measured/eztrace-4")).unwrap();
+    let corrected = Measurement::open(corpus("measured/eztrace-4")).unwrap();
     assert!(
         !corrected
             .warnings()
             .iter()
-            .any(|it| it.kind == WarningKind::Clocks)
+            .any(|it| it.kind == WarningKind::Clocks && it.severity == Severity::Serious)
     );
     let reference = Measurement::open(corpus("measured/pipeline-4/run")).unwrap();
     // They are two runs of one program, in which each rank waits for 1.5 s.

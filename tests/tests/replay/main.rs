@@ -1,5 +1,6 @@
 //! `pop-cli replay`, and the correction of clocks.
 
+mod clocks;
 mod corpus;
 mod options;
 mod output;

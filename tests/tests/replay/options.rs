@@ -3,7 +3,7 @@
 use otf2_lite::TraceBuilder;
 use test_support::example;
 
-use crate::{MILLISECOND, assert_close, metric, pair, predicted, replay, replayed, write};
+use crate::{assert_close, metric, pair, predicted, replay, replayed, write};
 
 #[test]
 fn options_reach_the_model_in_their_units() {
@@ -78,30 +78,6 @@ fn without_costs_it_gives_the_ideal_runtimes_of_metrics() {
     for (key, measured) in unchanged["measured"]["metrics"].as_object().unwrap() {
         assert_close(predicted(&unchanged, key), measured.as_f64().unwrap(), 1e-9);
     }
-}
-
-#[test]
-fn clocks_are_corrected_on_request() {
-    let folder = tempfile::tempdir().unwrap();
-    let ms = |time| time * MILLISECOND;
-    let mut t = TraceBuilder::new(2);
-    t.rank(0)
-        .visit(ms(5), ms(6), "work")
-        .barrier(ms(6), ms(6) + 1);
-    t.rank(1).visit(0, ms(1), "work").barrier(ms(1), ms(1) + 1);
-    let trace = write(t, folder.path());
-    assert!(
-        replay(&trace, "")
-            .succeeds()
-            .stderr
-            .contains("clock violations")
-    );
-    assert_close(predicted(&replayed(&trace, ""), "runtime"), 6e-3, 1e-9);
-    assert_close(
-        predicted(&replayed(&trace, "--time-correct"), "runtime"),
-        1e-3,
-        2e-9,
-    );
 }
 
 #[test]

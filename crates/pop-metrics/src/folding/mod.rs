@@ -143,7 +143,6 @@ impl Loader {
         if !(1..=16).contains(&most) {
             return Err(ErrorKind::BadQuery.because("the most segments must lie between 1 and 16"));
         }
-        self.refuse_time_correct()?;
         let input = path.display().to_string();
         let mut result = Folding {
             schema: SCHEMA,

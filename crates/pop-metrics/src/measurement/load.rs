@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use super::{Loaded, Measurement, combine};
 use crate::error::{Error, ErrorKind, Result};
-use crate::{Ideal, Input, WarningKind};
+use crate::{Ideal, Input};
 
 /// How measurements are loaded. Most options concern traces.
 ///
@@ -19,7 +19,7 @@ use crate::{Ideal, Input, WarningKind};
 /// let measurement = loader.open("scorep_app_64_trace")?;
 /// # Ok::<(), pop_metrics::Error>(())
 /// ```
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Loader {
     /// The ideal network that will be asked for. Without one, traces are replayed if they can be.
@@ -32,7 +32,7 @@ pub struct Loader {
     pub measurement_on_only: bool,
     /// Analyse the trace of a killed run as far as it goes, instead of refusing it.
     pub partial: bool,
-    /// First shift the clocks, so that no message arrives before it was sent.
+    /// Correct the clocks of a trace in which a message arrives before it was sent. On by default.
     pub time_correct: bool,
     /// Bytes of memory for analysing traces; the rest goes to temporary files.
     pub memory: Option<u64>,
@@ -43,6 +43,24 @@ pub struct Loader {
     pub limits: Limits,
     /// Hears how far the work is, and can stop it.
     pub progress: Progress,
+}
+
+impl Default for Loader {
+    fn default() -> Self {
+        Self {
+            ideal: None,
+            root_causes: false,
+            window: None,
+            measurement_on_only: false,
+            partial: false,
+            time_correct: true,
+            memory: None,
+            #[cfg(feature = "trace")]
+            ranks: None,
+            limits: Limits::default(),
+            progress: Progress::default(),
+        }
+    }
 }
 
 impl Loader {
@@ -96,11 +114,6 @@ impl Loader {
             return Err(ErrorKind::BadQuery
                 .because("a profile has no time axis; a window needs a trace")
                 .at(name));
-        } else if input.traces.is_empty() && self.time_correct {
-            warnings.push(
-                WarningKind::Clocks
-                    .caution("clocks can only be corrected in a trace, and there is none"),
-            );
         }
 
         // Profiles open at once, so a bad one is refused before a long analysis.

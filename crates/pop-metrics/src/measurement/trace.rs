@@ -51,6 +51,7 @@ pub(crate) fn to_warning(diagnostic: &Diagnostic) -> Warning {
     match diagnostic.kind {
         MissingEvents | TruncatedEvents => WarningKind::Incomplete.serious(message),
         TimeBackwards | ClockViolations => WarningKind::Clocks.serious(message),
+        ClocksCorrected => WarningKind::Clocks.caution(message),
         BadNesting | UnclosedRegions => WarningKind::Nesting.serious(message),
         UnmatchedSends | UnmatchedReceives | UnmatchedCollectives => {
             WarningKind::Messages.serious(message)

@@ -189,14 +189,6 @@ impl Loader {
         self.cluster_with(path.as_ref(), options, false)
     }
 
-    pub(crate) fn refuse_time_correct(&self) -> Result<()> {
-        let cause = "bursts and instances are measured on their own thread's clock, which needs no correction";
-        match self.time_correct {
-            true => Err(ErrorKind::BadQuery.because(cause)),
-            false => Ok(()),
-        }
-    }
-
     pub(crate) fn cluster_with(
         &self,
         path: &Path,
@@ -204,7 +196,6 @@ impl Loader {
         with_samples: bool,
     ) -> Result<Clustering> {
         options.check()?;
-        self.refuse_time_correct()?;
         let file = first_trace(path)?;
         let bursts = Trace::open(&file)
             .and_then(|trace| pop_trace::bursts(&trace, &self.trace_options(), with_samples))

@@ -1,5 +1,8 @@
 //! A trace as it reads with corrected clocks.
 
+use std::ops::RangeInclusive;
+
+use super::extent::{Extent, corrected_span};
 use super::map::{ClockMap, Cursor};
 use crate::source::{
     Ending, Event, EventSink, Indirect, Layout, LocationId, Reading, Source, Ticks,
@@ -12,14 +15,15 @@ pub(crate) struct Corrected<'a, S> {
     source: &'a S,
     /// By process, in the order in which they apply.
     maps: Vec<Vec<ClockMap>>,
-    start: Ticks,
-    note: Diagnostic,
+    span: RangeInclusive<Ticks>,
+    note: Option<Diagnostic>,
     store: Store,
 }
 
 /// The sink is dynamic so that each format's decoder is compiled only once more.
 struct Shifting<'a> {
     cursors: Vec<Cursor<'a>>,
+    span: &'a RangeInclusive<Ticks>,
     sink: Indirect<'a>,
 }
 
@@ -32,19 +36,17 @@ fn apply(cursors: &mut [Cursor], time: Ticks) -> Ticks {
 }
 
 impl<'a, S> Corrected<'a, S> {
-    /// `firsts` are the times of the processes' first events.
     pub(super) fn new(
         source: &'a S,
         maps: Vec<Vec<ClockMap>>,
-        firsts: &[Option<Ticks>],
-        note: Diagnostic,
+        extents: &[Option<Extent>],
+        note: Option<Diagnostic>,
         store: Store,
     ) -> Self {
-        let firsts = (maps.iter().zip(firsts))
-            .filter_map(|(maps, first)| Some(apply(&mut cursors(maps), (*first)?)));
+        let span = corrected_span(extents, |id, time| apply(&mut cursors(&maps[id]), time));
         Self {
             source,
-            start: firsts.min().unwrap_or(0),
+            span: span.unwrap_or(0..=Ticks::MAX),
             maps,
             note,
             store,
@@ -60,15 +62,22 @@ impl<S: Source> Source for Corrected<'_, S> {
     }
 
     fn start(&self) -> Result<Ticks> {
-        Ok(self.start)
+        Ok(*self.span.start())
     }
 
     fn read<K: EventSink>(&self, sinks: &mut [(LocationId, K)], reading: &Reading) -> Result<()> {
         let mut shifting = Vec::new();
         for (location, sink) in sinks {
             let cursors = cursors(&self.maps[self.layout().process_of(*location).0 as usize]);
-            let sink = Indirect::new(sink);
-            shifting.push((*location, Shifting { cursors, sink }));
+            let (span, sink) = (&self.span, Indirect::new(sink));
+            shifting.push((
+                *location,
+                Shifting {
+                    cursors,
+                    span,
+                    sink,
+                },
+            ));
         }
         self.source.read(&mut shifting, reading)?;
         self.store.check()
@@ -76,7 +85,7 @@ impl<S: Source> Source for Corrected<'_, S> {
 
     fn diagnostics(&self) -> Vec<Diagnostic> {
         let mut diagnostics = self.source.diagnostics();
-        diagnostics.push(self.note.clone());
+        diagnostics.extend(self.note.clone());
         diagnostics
     }
 }
@@ -88,7 +97,8 @@ impl EventSink for Shifting<'_> {
         if let Event::Flush { stop } = &mut event {
             *stop = stop.saturating_add(corrected - time);
         }
-        self.sink.event(corrected, event);
+        self.sink
+            .event(corrected.clamp(*self.span.start(), *self.span.end()), event);
     }
 
     fn end(&mut self, ending: Ending) {

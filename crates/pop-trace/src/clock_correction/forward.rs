@@ -55,6 +55,7 @@ pub(super) struct Clocks<'a> {
     points: &'a mut [Points],
     layout: &'a Layout,
     slope: f64,
+    latency: Ticks,
     clocks: Vec<Clock>,
     runnable: BinaryHeap<Reverse<(Ticks, usize)>>,
     messages: FxHashMap<[u32; 2], Message>,
@@ -64,12 +65,14 @@ pub(super) struct Clocks<'a> {
 
 impl<'a> Clocks<'a> {
     /// Sets the shift and the limit of every point. A process starts with its offset, and after a
-    /// jump it returns to that at `slope`. Returns whether any clock jumped.
+    /// jump it returns to that at `slope`. A message to another process takes at least `latency`.
+    /// Returns whether any clock jumped.
     pub fn run(
         points: &'a mut [Points],
         layout: &'a Layout,
         offsets: &[Ticks],
         slope: f64,
+        latency: Ticks,
     ) -> bool {
         let clock = |&offset| Clock {
             offset,
@@ -80,6 +83,7 @@ impl<'a> Clocks<'a> {
             points,
             layout,
             slope,
+            latency,
             clocks: offsets.iter().map(clock).collect(),
             messages: FxHashMap::default(),
             collectives: FxHashMap::default(),
@@ -146,6 +150,7 @@ impl<'a> Clocks<'a> {
             }
             PointKind::Receive => match self.messages.remove(&point.key) {
                 Some(Message::Sent(time, (sender, send))) => {
+                    let time = time.saturating_add(if sender == id { 0 } else { self.latency });
                     self.points[sender].get_mut(send).limit = own.max(time);
                     Some(own.max(time))
                 }

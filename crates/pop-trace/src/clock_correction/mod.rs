@@ -1,14 +1,16 @@
 //! Corrects the clocks of a trace, so that no message is received before it was sent.
 //!
-//! A first scan finds what must precede what. From that, each process gets a monotone, piecewise
-//! linear map of its times, which all its threads share. The analysis then reads the trace through
-//! those maps.
+//! Only an analysis that has met violations leads here. A scan then finds what must precede what.
+//! From that, each process gets a monotone, piecewise linear map of its times, which all its threads
+//! share. The analysis is repeated through those maps.
 //!
 //! A constant offset changes no duration, so that is tried first. What offsets cannot mend, such as
 //! drift, is left to a controlled logical clock with forward and backward amortisation.
 
 mod corrected;
+mod extent;
 mod forward;
+mod latency;
 mod map;
 mod points;
 
@@ -17,6 +19,7 @@ use std::path::Path;
 use rayon::prelude::*;
 
 pub(crate) use corrected::Corrected;
+use extent::Extent;
 use forward::Clocks;
 use map::ClockMap;
 use points::{Point, Points};
@@ -24,7 +27,7 @@ use points::{Point, Points};
 use crate::run::Run;
 use crate::source::{Layout, Source, Ticks};
 use crate::store::{Store, default_memory};
-use crate::{Diagnostic, DiagnosticKind, Options, Result};
+use crate::{Analysis, Diagnostic, DiagnosticKind, Options, Result};
 
 /// The share of its pace that a clock gives up after a jump, until it is back on time.
 const FORWARD_SLOPE: f64 = 1e-5;
@@ -35,36 +38,50 @@ const OFFSET_PASSES: usize = 8;
 /// Events of one instant cannot be moved apart, so a correction can leave work for another.
 const MOST_CORRECTIONS: usize = 8;
 
-/// Evaluates an expression with a source whose clocks are corrected, if the options ask for that
-/// and there is something to correct.
+/// Takes the `result` of a pass over a source, and where its analysis is. If that has met clock
+/// violations which are to be corrected, the pass is repeated on the corrected source.
 macro_rules! with_clocks {
-    ($original:expr, $path:expr, $options:expr, |$source:ident| $body:expr) => {
-        match $crate::clock_correction::correct($original, $path, $options) {
-            Ok(Some(corrected)) => {
-                let $source = &corrected;
-                $body
+    (
+        $result:expr, $analysis:expr, ($original:expr, $path:expr, $options:expr),
+        |$source:ident| $again:expr
+    ) => {
+        $result.and_then(|result| {
+            if !$crate::clock_correction::is_needed(&result, $analysis, $options) {
+                return Ok(result);
             }
-            Ok(None) => {
-                #[allow(clippy::redundant_locals, reason = "callers may use one name for both")]
-                let $source = $original;
-                $body
-            }
-            Err(error) => Err(error),
-        }
+            drop(result);
+            let $source = &$crate::clock_correction::correct($original, $path, $options)?;
+            $again
+        })
     };
 }
 pub(crate) use with_clocks;
 
-/// The source with corrected clocks, unless it is to be read as it is.
+pub(crate) fn is_needed<T>(result: &T, analysis: fn(&T) -> &Analysis, options: &Options) -> bool {
+    options.time_correct && violations(analysis(result)) > 0
+}
+
+fn violations(analysis: &Analysis) -> u64 {
+    let diagnostics = analysis.diagnostics.iter();
+    let violations = diagnostics.filter(|it| it.kind == DiagnosticKind::ClockViolations);
+    violations.map(|it| it.count).sum()
+}
+
+/// After a lost record, receives pair with later sends, which looks like clocks that drift far.
+/// A trace that is cut off lacks only its last records.
+fn may_be_mispaired(analysis: &Analysis) -> bool {
+    use DiagnosticKind::*;
+    let has = |kinds: [_; 2]| (analysis.diagnostics.iter()).any(|it| kinds.contains(&it.kind));
+    has([UnmatchedReceives, UnmatchedCollectives]) && !has([MissingEvents, TruncatedEvents])
+}
+
+/// The source with corrected clocks.
 pub(crate) fn correct<'a, S: Source>(
     source: &'a S,
     path: &Path,
     options: &Options,
-) -> Result<Option<Corrected<'a, S>>> {
-    if !options.time_correct {
-        return Ok(None);
-    }
-    // The first scan and the points each get half of the memory.
+) -> Result<Corrected<'a, S>> {
+    // The scan and the points each get half of the memory.
     let memory = options.memory.unwrap_or_else(default_memory) / 2;
     let whole_trace = Options {
         partial: options.partial,
@@ -74,36 +91,44 @@ pub(crate) fn correct<'a, S: Source>(
     };
     let store = Store::new(memory / 4 * 3);
     let (mut run, _) = Run::scan(source, path, &whole_trace, None, |_| ())?;
-    let mut points = points::find(&mut run, &store)?;
-    let first = |process: &crate::scan::Process| {
-        let spans = process.threads.iter().filter_map(|thread| thread.span);
-        spans.map(|span| span.0).min()
-    };
-    let firsts: Vec<_> = run.processes.iter().map(first).collect();
-    let diagnostics = run.report()?.into_iter().flat_map(|it| it.diagnostics);
-    let violations = diagnostics.filter(|it| it.kind == DiagnosticKind::ClockViolations);
-    let violations: u64 = violations.map(|it| it.count).sum();
-    if violations == 0 {
-        return Ok(None);
-    }
-    let maps = find_maps(&mut points, source.layout(), &store);
+    let layout = source.layout();
+    let (mut points, channels) = points::find(&mut run, &store)?;
+    let extents: Vec<_> = (run.processes.iter().map(|it| Extent::of(it, layout))).collect();
+    let analysis = run.report()?;
+    let violations = analysis.as_ref().map_or(0, violations);
+    let may_drift = !analysis.as_ref().is_some_and(may_be_mispaired);
+    let latency = latency::latency(&channels, points.len());
+    let maps = find_maps(&mut points, layout, latency, may_drift, &store);
     store.check()?;
-    let note = describe(violations, &maps, source.layout());
-    Ok(Some(Corrected::new(source, maps, &firsts, note, store)))
+    let note = describe(violations, &maps, layout);
+    Ok(Corrected::new(source, maps, &extents, note, store))
 }
 
 /// For each process, the maps that are applied one after the other.
-fn find_maps(points: &mut [Points], layout: &Layout, store: &Store) -> Vec<Vec<ClockMap>> {
+fn find_maps(
+    points: &mut [Points],
+    layout: &Layout,
+    mut latency: Ticks,
+    may_drift: bool,
+    store: &Store,
+) -> Vec<Vec<ClockMap>> {
     let mut maps: Vec<_> = points.iter().map(|_| Vec::new()).collect();
     for _ in 0..MOST_CORRECTIONS {
         let none = vec![0; points.len()];
-        if !Clocks::run(points, layout, &none, 0.0) {
+        if !Clocks::run(points, layout, &none, 0.0, 0) {
             break;
         }
         // Drift has not come far after a sixteenth of the run, but the offsets have shown.
         let early = shifts_at(points, |count| (count / 16).max(4));
-        if !find_offsets(points, layout) {
-            Clocks::run(points, layout, &early, FORWARD_SLOPE);
+        let least = shifts_at(points, |count| count);
+        // The least offsets would let the quickest message take no time, and so be short by that.
+        let latency = std::mem::take(&mut latency);
+        let has_offsets = (latency > 0 && find_offsets(points, layout, &least, latency))
+            || find_offsets(points, layout, &least, 0);
+        if !has_offsets && !may_drift {
+            break;
+        } else if !has_offsets {
+            Clocks::run(points, layout, &early, FORWARD_SLOPE, 0);
             points.par_iter_mut().for_each(spread_jumps);
         }
         (points.par_iter_mut().zip(&mut maps))
@@ -122,10 +147,12 @@ fn shifts_at(points: &mut [Points], index: impl Fn(u32) -> u32) -> Vec<Ticks> {
 }
 
 /// Starts each pass with the shifts that the previous one ended with, until no clock jumps.
-fn find_offsets(points: &mut [Points], layout: &Layout) -> bool {
+fn find_offsets(points: &mut [Points], layout: &Layout, least: &[Ticks], latency: Ticks) -> bool {
+    let mut offsets = least.to_vec();
     (0..OFFSET_PASSES).any(|_| {
-        let offsets = shifts_at(points, |count| count);
-        !Clocks::run(points, layout, &offsets, 0.0)
+        let has_jumped = Clocks::run(points, layout, &offsets, 0.0, latency);
+        offsets = shifts_at(points, |count| count);
+        !has_jumped
     })
 }
 
@@ -143,19 +170,28 @@ fn spread_jumps(points: &mut Points) {
     }
 }
 
-fn describe(violations: u64, maps: &[Vec<ClockMap>], layout: &Layout) -> Diagnostic {
+/// `None` if no clock was moved.
+fn describe(violations: u64, maps: &[Vec<ClockMap>], layout: &Layout) -> Option<Diagnostic> {
     let most = |of: fn(&ClockMap) -> Ticks| {
-        let sum = |maps: &Vec<ClockMap>| maps.iter().map(|map| of(map) as f64).sum();
-        layout.seconds(maps.iter().map(sum).fold(0.0, f64::max)) * 1e3
+        let sum = |maps: &Vec<ClockMap>| maps.iter().map(of).fold(0, Ticks::saturating_add);
+        let (rank, ticks) = (maps.iter().map(sum).enumerate().rev()).max_by_key(|it| it.1)?;
+        (ticks > 0).then(|| match layout.seconds(ticks as f64) {
+            seconds if seconds < 1e-3 => format!("{:.3} us (rank {rank})", seconds * 1e6),
+            seconds if seconds < 1.0 => format!("{:.3} ms (rank {rank})", seconds * 1e3),
+            seconds => format!("{seconds:.3} s (rank {rank})"),
+        })
     };
-    let (shift, stretch) = (most(|map| map.most), most(|map| map.most - map.least));
-    let durations = match stretch {
-        0.0 => "no duration changed".into(),
-        _ => format!("durations changed by up to {stretch:.3} ms"),
+    let shift = most(|map| map.most)?;
+    let durations = match most(|map| map.most - map.least) {
+        Some(stretch) => format!("durations changed by up to {stretch}"),
+        None => "no duration changed".into(),
     };
     let message = format!(
-        "the clocks were corrected for {violations} violations: events moved by up to {shift:.3} ms, \
-         and {durations}"
+        "the clocks were corrected, as they contradicted {violations} of the messages and \
+         collective calls: events moved by up to {shift}, and {durations}"
     );
-    Diagnostic::new(DiagnosticKind::Irregular, message)
+    Some(Diagnostic {
+        count: violations,
+        ..Diagnostic::new(DiagnosticKind::ClocksCorrected, message)
+    })
 }

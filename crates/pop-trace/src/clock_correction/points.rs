@@ -1,8 +1,11 @@
 //! The events of each process that must come before or after events of others.
 
+use std::collections::BTreeMap;
+
 use bytemuck::{Pod, Zeroable};
 use rayon::prelude::*;
 
+use super::latency::Channel;
 use crate::replay::Rule;
 use crate::run::Run;
 use crate::scan::Process;
@@ -72,20 +75,32 @@ impl Point {
     }
 }
 
-/// Matches the messages and collectives of a run, and returns the points of each process.
-pub(super) fn find(run: &mut Run, store: &Store) -> Result<Vec<Points>> {
+/// Matches the messages and collectives of a run, and returns the points of each process, and the
+/// channels between processes.
+pub(super) fn find(run: &mut Run, store: &Store) -> Result<(Vec<Points>, Vec<Channel>)> {
     let envelopes = post_envelopes(run)?;
-    let messages: Vec<_> = (run.processes.par_iter_mut().zip(envelopes))
+    let (messages, channels): (Vec<_>, Vec<_>) = (run.processes.par_iter_mut().zip(envelopes))
         .map(|(process, envelopes)| {
             let mut points = sends_of(process, store);
+            let (to, mut channels) = (process.id.0 as usize, BTreeMap::new());
             for_each_pair(process, envelopes, store, |_, receive, sent| {
                 let (kind, key) = (PointKind::Receive, [sent.location, sent.send]);
                 points.push(Point::new(kind, receive.time, receive.call, key));
+                let own = Channel {
+                    from: receive.peer as usize,
+                    to,
+                    quickest: i128::from(receive.time) - i128::from(sent.time),
+                    longest: receive.time.saturating_sub(receive.entered),
+                };
+                let channel = channels.entry(own.from).or_insert(own);
+                channel.quickest = channel.quickest.min(own.quickest);
+                channel.longest = channel.longest.max(own.longest);
             });
             points.park();
-            points
+            channels.remove(&to);
+            (points, channels.into_values().collect::<Vec<_>>())
         })
-        .collect();
+        .unzip();
     run.match_and_replay()?;
     let layout = run.settings.layout;
     let all = |(process, messages): (&Process, Points)| {
@@ -106,7 +121,8 @@ pub(super) fn find(run: &mut Run, store: &Store) -> Result<Vec<Points>> {
         points.park();
         points
     };
-    Ok(run.processes.par_iter().zip(messages).map(all).collect())
+    let points = run.processes.par_iter().zip(messages).map(all).collect();
+    Ok((points, channels.concat()))
 }
 
 fn sends_of(process: &Process, store: &Store) -> Points {

@@ -46,13 +46,14 @@ impl Recording {
     pub fn new(trace: &Trace, options: &Options) -> Result<Self> {
         let mut options = options.clone();
         options.root_causes = false;
-        let (path, store) = (trace.path(), Self::take_memory(&mut options));
-        with_source!(trace, |source| with_clocks!(
-            source,
-            path,
-            &options,
-            |source| Self::scan(source, path, &options, store)
-        ))
+        let (path, options) = (trace.path(), &options);
+        let scanned = with_source!(trace, |source| {
+            let first = Self::scan(source, path, options);
+            with_clocks!(first, |it| &it.0, (source, path, options), |source| {
+                Self::scan(source, path, options)
+            })
+        });
+        scanned?.1
     }
 
     /// Leaves half of the memory to the analysis, and gives the scripts the other.
@@ -62,16 +63,23 @@ impl Recording {
         Store::within(memory)
     }
 
-    fn scan(source: &impl Source, path: &Path, options: &Options, store: Store) -> Result<Self> {
-        let layout = source.layout();
-        let recorder = |location| Recorder::new(location, layout, options, &store);
-        let (mut run, recorders) = Run::scan(source, path, options, None, recorder)?;
-        let mut draft = Draft::new(&mut run, path, recorders, store)?;
+    /// The analysis tells whether the clocks need correcting, even if they rule out a replay.
+    fn scan(
+        source: &impl Source,
+        path: &Path,
+        options: &Options,
+    ) -> Result<(Analysis, Result<Self>)> {
+        let (layout, mut options) = (source.layout(), options.clone());
+        let store = Self::take_memory(&mut options);
+        let recorder = |location| Recorder::new(location, layout, &options, &store);
+        let (mut run, recorders) = Run::scan(source, path, &options, None, recorder)?;
+        let mut draft = Draft::new(&mut run, path, recorders, store);
         run.match_and_replay()?;
-        draft.copy_collectives(&run);
+        (draft.iter_mut()).for_each(|draft| draft.copy_collectives(&run));
         let analysis = run.report()?;
         let analysis = analysis.ok_or_else(|| unfit(path, "this is not rank 0"))?;
-        draft.finish(layout, analysis, options)
+        let recording = draft.and_then(|it| it.finish(layout, analysis.clone(), &options));
+        Ok((analysis, recording))
     }
 
     /// The analysis of the measured run, whose call nodes a [`Target`](super::Target) can name.

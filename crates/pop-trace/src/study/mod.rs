@@ -24,8 +24,8 @@ pub struct Study {
     pub analysis: Analysis,
     /// When things happened, and between whom.
     pub overview: Overview,
-    /// What [`bursts`](crate::bursts()) gives without samples. `None` with
-    /// [`Options::time_correct`], which would distort their lengths.
+    /// What [`bursts`](crate::bursts()) gives without samples. `None` if the clocks were
+    /// corrected, which would distort their lengths.
     pub bursts: Option<Stretches>,
     /// If it was asked for, what [`Recording::new`] gives.
     pub recording: Option<Result<Recording>>,
@@ -38,12 +38,12 @@ pub fn study(trace: &Trace, options: &Options, for_replays: bool) -> Result<Stud
     let mut options = options.clone();
     options.root_causes = true;
     let (path, options) = (trace.path(), &options);
-    let mut study = with_source!(trace, |source| with_clocks!(
-        source,
-        path,
-        options,
-        |source| scan(source, path, options, for_replays)
-    ))?;
+    let mut study = with_source!(trace, |source| {
+        let (first, of) = (scan(source, path, options, for_replays, true), analysis_of);
+        with_clocks!(first, of, (source, path, options), |source| {
+            scan(source, path, options, for_replays, false)
+        })
+    })?;
     // The streams of accelerators have followers of their own, and so take a second pass.
     if with_source!(trace, |source| has_devices(source.layout())) {
         study.analysis = analyze(trace, options)?;
@@ -51,12 +51,22 @@ pub fn study(trace: &Trace, options: &Options, for_replays: bool) -> Result<Stud
     Ok(study)
 }
 
-fn scan(source: &impl Source, path: &Path, options: &Options, for_replays: bool) -> Result<Study> {
+fn analysis_of(study: &Study) -> &Analysis {
+    &study.analysis
+}
+
+fn scan(
+    source: &impl Source,
+    path: &Path,
+    options: &Options,
+    for_replays: bool,
+    with_bursts: bool,
+) -> Result<Study> {
     let (layout, mut options) = (source.layout(), options.clone());
     let store = for_replays.then(|| Recording::take_memory(&mut options));
     let (options, scales) = (&options, overview::Scales::new(layout));
     let skimmer = |location| {
-        let has_bursts = is_thread(layout, location) && !options.time_correct;
+        let has_bursts = is_thread(layout, location) && with_bursts;
         let observers = Observers {
             outliner: Outliner::new(layout, &scales),
             bursts: has_bursts
@@ -73,7 +83,7 @@ fn scan(source: &impl Source, path: &Path, options: &Options, for_replays: bool)
         recorders.extend(observers.recorder);
     }
 
-    let bursts = (!options.time_correct).then(|| bursts::collect(&run, cutters));
+    let bursts = with_bursts.then(|| bursts::collect(&run, cutters));
     let mut draft = store.map(|store| Draft::new(&mut run, path, recorders, store));
     run.match_and_replay()?;
     (draft.iter_mut().flatten()).for_each(|draft| draft.copy_collectives(&run));

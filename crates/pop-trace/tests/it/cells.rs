@@ -107,6 +107,8 @@ impl Found {
 pub fn everything() -> Options {
     let mut options = Options::default();
     options.root_causes = true;
+    // Many of these traces have violations on purpose.
+    options.time_correct = false;
     options.ideal = Some(IdealNetwork::Replay);
     options
 }

@@ -161,6 +161,20 @@ fn a_device_that_processes_share_gives_the_same_bytes() {
 }
 
 #[test]
+fn skewed_clocks_are_corrected_on_any_number_of_ranks() {
+    let folder = tempfile::tempdir().unwrap();
+    let anchor = folder.path().join("traces.otf2");
+    let mut trace = otf2_lite::TraceBuilder::new(2);
+    trace.rank(0).send(5010, 5011, 1, 0, 8).barrier(5020, 5030);
+    trace.rank(1).recv(8, 12, 0, 0, 8).barrier(25, 30);
+    trace.write(&anchor).unwrap();
+    assert_always_the_same(&anchor, &Options::default());
+    let (_, diagnostics) = result_on_ranks(2, &anchor, Options::default()).unwrap();
+    let kinds: Vec<_> = diagnostics.iter().map(|it| it.kind).collect();
+    assert_eq!(kinds, [pop_trace::DiagnosticKind::ClocksCorrected]);
+}
+
+#[test]
 fn a_failure_on_another_rank_is_the_failure_of_all() {
     let folder = tempfile::tempdir().unwrap();
     let anchor = folder.path().join("traces.otf2");

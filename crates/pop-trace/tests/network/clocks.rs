@@ -1,6 +1,9 @@
 //! The correction of clocks that disagree.
 
-use cube_io::{Profile, WriteOptions};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use cube_io::{Profile, Progress, WriteOptions};
 use otf2_lite::TraceBuilder;
 use pop_trace::network::{Network, Recording, Scenario};
 use pop_trace::{Analysis, DiagnosticKind, Options, Trace, analyze};
@@ -31,7 +34,8 @@ fn corrected(trace: &Trace) -> Profile {
         &analysis(trace, false),
         DiagnosticKind::ClockViolations
     ));
-    let corrected = analysis(trace, true);
+    let corrected = analyze(trace, &Options::default()).unwrap();
+    assert!(has(&corrected, DiagnosticKind::ClocksCorrected));
     assert!(!has(&corrected, DiagnosticKind::ClockViolations));
     assert!(!has(&corrected, DiagnosticKind::TimeBackwards));
     corrected.profile
@@ -179,8 +183,100 @@ fn messages_in_a_circle_are_reported_and_do_not_hang() {
     ));
 }
 
+/// Ranks in a ring pass a message round, which takes 1 ms, and work for 3 ms in between.
+fn ring(offsets: &[u64]) -> Trace {
+    let ranks = offsets.len() as u32;
+    let (mut t, mut left) = (TraceBuilder::new(ranks), offsets.to_vec());
+    for step in 0..3 * ranks {
+        let (from, to) = (step % ranks, (step + 1) % ranks);
+        let at = |rank: u32, ms| offsets[rank as usize] + (u64::from(4 * step) + ms) * MILLISECOND;
+        t.rank(from).visit(at(from, 0), at(from, 3), "work");
+        t.rank(from).send(at(from, 3), at(from, 3), to, 0, 8);
+        t.rank(to).recv(left[to as usize], at(to, 4), from, 0, 8);
+        left[from as usize] = at(from, 3);
+    }
+    trace(t)
+}
+
+#[test]
+fn slow_messages_keep_their_share_of_the_round_trip() {
+    for offsets in [&[7, 0][..], &[0, 7], &[20, 0, 9, 9], &[0, 0, 0, 5]] {
+        let offsets: Vec<_> = offsets.iter().map(|it| it * MILLISECOND).collect();
+        let truth = analysis(&ring(&vec![0; offsets.len()]), false).profile;
+        let found = corrected(&ring(&offsets));
+        assert_near(&found, &truth, "mpi_latesender", "MPI_Recv", 0.0);
+    }
+}
+
+#[test]
+fn messages_that_are_read_late_show_no_latency() {
+    // Rank 1 waits for a message that takes 10 ns. Rank 0 reads the answer 9000 ns after it came.
+    let mut t = TraceBuilder::new(2);
+    t.rank(0).send(6000, 6000, 1, 0, 8);
+    t.rank(0).recv(15_020, 15_030, 1, 0, 8);
+    t.rank(1).recv(0, 1010, 0, 0, 8).send(1010, 1010, 0, 0, 8);
+    let waits = totals(&corrected(&trace(t)), "mpi_latesender", |_| true);
+    assert_eq!(waits, [0.0, 1010e-9]);
+}
+
+#[test]
+fn a_lost_send_is_not_taken_for_drift() {
+    let mut t = TraceBuilder::new(2);
+    for now in [0, 1000, 2000] {
+        t.rank(1).send(now, now, 0, 0, 8);
+        t.rank(1).recv(now, now + 510, 0, 0, 8);
+        t.rank(0).recv(now, now + 10, 1, 0, 8);
+        if now > 0 {
+            t.rank(0).send(now + 500, now + 500, 1, 0, 8);
+        }
+    }
+    let found = analyze(&trace(t), &Options::default()).unwrap();
+    assert!(!has(&found, DiagnosticKind::ClocksCorrected));
+    assert_eq!(totals(&found.profile, "time", |_| true), [30e-9, 1530e-9]);
+}
+
+#[test]
+fn clocks_that_are_years_apart_are_corrected_for_a_replay() {
+    let recording = Recording::new(&ring(&[1 << 61, 0]), &Options::default()).unwrap();
+    assert_eq!(runtime(&recording, &Scenario::default()), 24 * MILLISECOND);
+}
+
+#[test]
+fn only_a_trace_with_violations_is_analysed_again() {
+    let passes = |offset, time_correct| {
+        let (count, mut options) = (Arc::new(AtomicU32::new(0)), options(time_correct));
+        let counter = count.clone();
+        options.progress = Progress::new(move |stage, _, _| {
+            counter.fetch_add((stage == "matching").into(), Ordering::Relaxed);
+            true
+        });
+        analyze(&ring(&[offset, 0]), &options).unwrap();
+        count.load(Ordering::Relaxed)
+    };
+    let skew = 5 * MILLISECOND;
+    assert_eq!(
+        [passes(0, true), passes(skew, false), passes(skew, true)],
+        [1, 1, 3]
+    );
+}
+
 proptest! {
     #![proptest_config(seeded())]
+
+    #[test]
+    fn offsets_that_are_bound_both_ways_leave_the_ideal_runtime(
+        program in programs(),
+        offsets in prop::array::uniform5(0..5_000_000_u64),
+    ) {
+        // With the ranks together, a reduction bounds every offset to its 70 ns.
+        let program = [&[Operation::Allreduce { bytes: 8 }][..], &program].concat();
+        let [truth, found] = [[0; 5], offsets].map(|offsets| {
+            let recording = record(run(&program, |rank, time| time + offsets[rank as usize]).0);
+            [Network::Measured, Network::Ideal].map(|it| runtime(&recording, &Scenario::on(it)))
+        });
+        prop_assert_eq!(found[0], truth[0]);
+        prop_assert!(found[1].abs_diff(truth[1]) <= 70, "{found:?} for {truth:?}");
+    }
 
     #[test]
     fn a_trace_without_violations_is_unchanged(program in programs()) {

@@ -67,7 +67,7 @@ impl Convert {
 
     fn write_trace(&self, context: &Context, format: TraceFormat) -> anyhow::Result<()> {
         let given = self.trace.apply(Loader::default());
-        if given.measurement_on_only || given.time_correct || self.compress {
+        if given.measurement_on_only || self.trace.clocks.is_demanded() || self.compress {
             bail!("--markers, --time-correct and --compress need a Cube file as the output");
         }
         let path = super::only_trace(&self.input)?;

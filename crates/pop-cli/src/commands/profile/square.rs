@@ -8,7 +8,7 @@ use pop_metrics::{Combine, SanityCheck};
 
 use super::score::Presentation;
 use crate::commands::assess::print_metrics;
-use crate::load::with_loader;
+use crate::load::{ClockOptions, with_loader};
 use crate::{Context, Outcome, interrupt};
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -99,6 +99,8 @@ pub(crate) struct Square {
     /// Also name the files that were up to date
     #[arg(long, short, action = clap::ArgAction::Count)]
     verbose: u8,
+    #[command(flatten)]
+    clocks: ClockOptions,
 }
 
 impl Square {
@@ -119,7 +121,7 @@ impl Square {
         }
         let done = interrupt::deferred(|| {
             with_loader(context, |loader| {
-                square.loader = loader;
+                square.loader = self.clocks.apply(loader);
                 square.run(&self.experiment)
             })
         })?;

@@ -51,7 +51,7 @@ impl Dump {
     pub fn run(self, context: &Context) -> anyhow::Result<()> {
         if self.events {
             let options = self.trace.apply(Loader::default());
-            if options.measurement_on_only || options.time_correct {
+            if options.measurement_on_only || self.trace.clocks.is_demanded() {
                 bail!("--events shows a trace as it is, without --markers or --time-correct");
             }
             return events::print(
