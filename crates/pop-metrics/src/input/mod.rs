@@ -23,6 +23,18 @@ pub struct Input {
 }
 
 impl Input {
+    /// How to name the trace that its profiles cannot stand in for.
+    #[cfg(feature = "trace")]
+    pub(crate) fn missing_trace(&self) -> &'static str {
+        let profile = self.profiles.first().map(cube_io::Profile::open);
+        match profile {
+            Some(Ok(profile)) if crate::reduce::Paths::of(&profile).from_paraver => {
+                "the Paraver trace that it was made from"
+            }
+            _ => "a trace, measured with SCOREP_ENABLE_TRACING=true",
+        }
+    }
+
     /// Finds what a file or a Score-P or Scalasca experiment directory holds.
     ///
     /// A directory means the best that it holds: the traces, else their analyses, and the profiles.

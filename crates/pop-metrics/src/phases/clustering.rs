@@ -17,7 +17,9 @@ use crate::measurement::trace::to_warning;
 use crate::{Input, Loader, Warning};
 
 const NO_COUNTERS: &str = "the trace has no instructions and cycles for most bursts; measure with \
-    SCOREP_METRIC_PAPI=PAPI_TOT_INS,PAPI_TOT_CYC, or put both into each of Extrae's counter sets";
+    SCOREP_METRIC_PAPI=PAPI_TOT_INS,PAPI_TOT_CYC";
+const NO_EXTRAE_COUNTERS: &str = "the trace has no instructions and cycles for most bursts; put \
+    PAPI_TOT_INS,PAPI_TOT_CYC into each counter set in extrae.xml";
 
 /// The phases of one run.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -135,11 +137,15 @@ impl Clustering {
 
     pub(crate) fn new(input: &Path, bursts: Stretches, options: &PhaseOptions) -> Result<Self> {
         let space = Space::new(&bursts, options.features, options.min_duration);
+        let no_counters = match bursts.from_paraver {
+            true => NO_EXTRAE_COUNTERS,
+            false => NO_COUNTERS,
+        };
         let lacks_counters = space.counted_share() <= 0.5;
         if space.useful_ticks == 0.0 {
             return Err(ErrorKind::Trace.because("no CPU thread has any useful time in it"));
         } else if space.features == Features::Counters && space.counted_share() == 0.0 {
-            return Err(ErrorKind::BadQuery.because(NO_COUNTERS));
+            return Err(ErrorKind::BadQuery.because(no_counters));
         }
         let labels = Labels::find(&space, options);
         let processes = bursts.threads.chunk_by(|a, b| a.rank == b.rank).count();
@@ -152,7 +158,7 @@ impl Clustering {
             threads: bursts.threads.len(),
             runtime: space.seconds((bursts.span.1 - bursts.span.0) as f64),
             features: space.features,
-            missing: lacks_counters.then(|| NO_COUNTERS.into()),
+            missing: lacks_counters.then(|| no_counters.into()),
             epsilon: labels.radius,
             min_points: labels.min_points,
             min_duration: space.seconds(space.least_ticks as f64),
@@ -205,8 +211,12 @@ impl Loader {
 }
 
 pub(crate) fn first_trace(path: &Path) -> Result<std::path::PathBuf> {
-    let cause =
-        "a profile has no time axis; this needs a trace, measured with SCOREP_ENABLE_TRACING=true";
-    let trace = Input::find(path)?.traces.into_iter().next();
-    trace.ok_or_else(|| ErrorKind::BadQuery.because(cause).at(path))
+    let input = Input::find(path)?;
+    input.traces.first().cloned().ok_or_else(|| {
+        let cause = format!(
+            "a profile has no time axis; this needs {}",
+            input.missing_trace()
+        );
+        ErrorKind::BadQuery.because(cause).at(path)
+    })
 }

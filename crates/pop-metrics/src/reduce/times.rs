@@ -152,6 +152,9 @@ impl Reducer {
 
     fn why_no_waits(&self, ideal: Ideal) -> String {
         match self.metrics.is_analysis && ideal != Ideal::Waits {
+            _ if self.paths.from_paraver && self.metrics.waits(Ideal::Waits).is_empty() => {
+                "the trace lacks the single MPI calls; trace in Extrae's detail mode, and keep them when filtering".into()
+            }
             true => format!("the input holds no `{ideal}` replay; give a trace that can be replayed, or use --ideal waits"),
             false => "a profile has no waiting times; add a trace, measured with SCOREP_ENABLE_TRACING=true".into(),
         }
