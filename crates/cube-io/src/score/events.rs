@@ -94,7 +94,10 @@ impl EventSizes {
         if region.paradigm == "sampling" {
             return 0;
         }
-        let name = region.name.as_str();
+        let name = match region.inferred_paradigm() {
+            "pthread" | "io" => region.function_name(),
+            _ => &region.name,
+        };
         let frame = match region.paradigm.as_str() {
             _ if is_iteration(region) => return 0,
             _ if self.sampled => stamped(&[7 + self.context, 2 + self.context]),
@@ -193,7 +196,7 @@ impl EventSizes {
     fn shmem(&self, region: &Region) -> u64 {
         let window = self.window;
         let collective = stamped(&[2, 31 + window]);
-        match (region.name.as_str(), region.role.as_str()) {
+        match (region.function_name(), region.role.as_str()) {
             ("shmem_barrier_all", _) => collective + stamped(&[11 + window]),
             ("shmem_set_lock" | "shmem_test_lock", _) => 17 + window,
             ("shmem_clear_lock", _) => 16 + window,

@@ -35,6 +35,8 @@ macro_rules! constants {
             }
         }
 
+        impl super::renumber::MapIds for $name {}
+
         show! {
             $name: |value| Field::Constant(value.0, value.name());
         }

@@ -1,5 +1,6 @@
 use std::fmt;
 
+use super::renumber::{IdMap, MapIds};
 use super::table::{Show, show};
 use crate::wire::{Codec, Cursor, Decoded, Encoder, Plain};
 use crate::{Field, MappingType, Value, ValueType};
@@ -15,7 +16,24 @@ fn show_id<'a>(kind: &[MappingType], id: u64, number: Field<'a>) -> Field<'a> {
 }
 
 macro_rules! ids {
-    ($($name:ident($int:ty) $(mapped as $mapping:ident)?: $what:literal;)*) => {$(
+    ($($name:ident($int:ty) $(mapped as $mapping:ident)?: $what:literal;)*) => {
+        /// What an id refers to. Each is named as the type of such ids.
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        #[non_exhaustive]
+        pub enum IdKind {
+            $(#[doc = concat!("The id of ", $what, ".")] $name,)*
+        }
+
+        impl IdKind {
+            /// The kind of a [`Value::Reference`].
+            pub fn of(mapping: MappingType) -> Option<Self> {
+                match mapping {
+                    $($(MappingType::$mapping => Some(Self::$name),)?)*
+                    _ => None,
+                }
+            }
+        }
+    $(
         #[doc = concat!("The id of ", $what, ". The default is undefined.")]
         #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
         pub struct $name(pub $int);
@@ -39,6 +57,14 @@ macro_rules! ids {
         impl fmt::Display for $name {
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
                 self.0.fmt(f)
+            }
+        }
+
+        impl MapIds for $name {
+            fn map_ids(&mut self, field: &'static str, map: IdMap<'_>) {
+                if *self != Self::UNDEFINED {
+                    self.0 = map(field, IdKind::$name, self.0.into()) as $int;
+                }
             }
         }
 

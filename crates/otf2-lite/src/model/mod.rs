@@ -6,5 +6,6 @@ pub mod definition;
 pub(crate) mod event;
 pub(crate) mod ids;
 mod legacy;
+mod renumber;
 pub(crate) mod table;
 pub(crate) mod value;

@@ -105,6 +105,17 @@ macro_rules! events {
                 }
             }
 
+            /// Replaces each defined id, except those in lists, with what `map` returns for the
+            /// field's name, the id's kind and the id.
+            pub fn map_ids(&mut self, mut map: impl FnMut(&'static str, IdKind, u64) -> u64) {
+                use crate::model::renumber::MapIds;
+                match self {
+                    $(Self::$name $({ $($field),* })? => {
+                        $($(MapIds::map_ids($field, stringify!($field), &mut map);)*)?
+                    })*
+                }
+            }
+
             #[inline]
             pub(crate) fn is_known(id: u8) -> bool {
                 const KNOWN: [bool; 256] = {
@@ -186,6 +197,18 @@ macro_rules! records {
                     $(Self::$name(record) => vec![
                         $((stringify!($field), <Plain as Show<$type>>::show(&record.$field))),*
                     ],)*
+                }
+            }
+
+            /// Replaces each defined id with what `map` returns for the field's name, the id's kind
+            /// and the id. `u64::MAX` makes it undefined. Fields of plain numbers stay, such as a
+            /// group's members.
+            pub fn map_ids(&mut self, mut map: impl FnMut(&'static str, IdKind, u64) -> u64) {
+                use crate::model::renumber::MapIds;
+                match self {
+                    $(Self::$name(record) => {
+                        $(MapIds::map_ids(&mut record.$field, stringify!($field), &mut map);)*
+                    })*
                 }
             }
 

@@ -8,6 +8,7 @@ use serde_json::json;
 use whole_file::NewFile;
 
 use super::recording::{Recording, Step, Track};
+use crate::source::Direction;
 use crate::{Error, Result};
 
 pub(super) fn write(recording: &Recording, path: &Path) -> Result<()> {
@@ -69,7 +70,8 @@ impl Writer<'_> {
         let entry = json!({"ph": "M", "pid": pid, "tid": tid, "name": "thread_name", "args": {"name": name}});
         write!(self.out, ",\n{entry}")?;
         let place = format!(",\n{{\"pid\":{pid},\"tid\":{tid},\"ts\":");
-        for (time, step) in track.steps() {
+        let mut copies_begun = vec![0; track.copies.len()];
+        for (mut time, step) in track.steps() {
             let flow;
             let (phase, fields) = match step {
                 Step::Enter(region) => ("B", &self.names[recording.region_number(region)]),
@@ -90,6 +92,28 @@ impl Writer<'_> {
                         message.bytes, message.tag
                     );
                     (phase, &flow)
+                }
+                Step::BeginCopy(index) => {
+                    copies_begun[index as usize] = time;
+                    continue;
+                }
+                // A slice with a length of its own, as a copy need not nest with the regions.
+                Step::EndCopy(index) => {
+                    let begin = copies_begun[index as usize];
+                    let length = recording.nanoseconds(time) - recording.nanoseconds(begin);
+                    let copy = track.copies[index as usize];
+                    let name = match copy.direction {
+                        Some(Direction::ToDevice) => "Copy to device",
+                        Some(Direction::ToHost) => "Copy to host",
+                        Some(Direction::BetweenDevices) => "Copy between devices",
+                        None => "Copy",
+                    };
+                    let (micros, nanos, bytes) = (length / 1000, length % 1000, copy.bytes);
+                    flow = format!(
+                        r#""name":"{name}","cat":"copy","dur":{micros}.{nanos:03},"args":{{"bytes":{bytes}}}"#
+                    );
+                    time = begin;
+                    ("X", &flow)
                 }
                 _ => continue,
             };

@@ -9,6 +9,7 @@ mod marks;
 mod otf2;
 mod pairing;
 mod paraver;
+mod pruning;
 mod recording;
 
 use std::ops::{Range, RangeInclusive};

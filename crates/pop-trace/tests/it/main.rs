@@ -2,6 +2,7 @@
 
 mod beyond_scout;
 mod cells;
+mod convert;
 mod corpus;
 mod faults;
 mod lanes;

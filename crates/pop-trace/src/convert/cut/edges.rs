@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::frame::{Frame, begun, ending};
 use super::mending::EmptyTeam;
+use crate::convert::pruning::Pruning;
 use crate::source::Ticks;
 
 /// How far up the stack an event looks for its partner, so that bad input cannot make this quadratic.
@@ -30,6 +31,7 @@ pub(super) struct Edges<'a> {
     definitions: &'a Definitions,
     window: RangeInclusive<Ticks>,
     empty_teams: &'a [EmptyTeam],
+    pruning: &'a Pruning,
     has_opened: bool,
     has_closed: bool,
     span: Option<(Ticks, Ticks)>,
@@ -55,12 +57,14 @@ impl<'a> Edges<'a> {
         definitions: &'a Definitions,
         window: RangeInclusive<Ticks>,
         empty_teams: &'a [EmptyTeam],
+        pruning: &'a Pruning,
     ) -> Self {
         Self {
             out,
             definitions,
             window,
             empty_teams,
+            pruning,
             has_opened: false,
             has_closed: false,
             span: None,
@@ -80,7 +84,15 @@ impl<'a> Edges<'a> {
     ) -> Result<()> {
         let (first, last) = self.span.unwrap_or((time, time));
         self.span = Some((first.min(time), last.max(time)));
-        self.out.write_with(time, event, attributes)
+        if self.pruning.is_empty() {
+            return self.out.write_with(time, event, attributes);
+        }
+        let renumbered = |&(id, value): &_| Some((id, self.pruning.value(value)?));
+        let attributes: Vec<_> = attributes.iter().filter_map(renumbered).collect();
+        let event = self.pruning.event(event);
+        event.map_or(Ok(()), |event| {
+            self.out.write_with(time, event, &attributes)
+        })
     }
 
     pub fn event(

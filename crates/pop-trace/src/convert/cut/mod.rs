@@ -94,6 +94,7 @@ pub(super) fn write(
             MarkerRecord::Marker(it) if !selection.window.contains(&it.timestamp) => {}
             _ => cut
                 .ranks
+                .pruning
                 .marker(marker)
                 .into_iter()
                 .for_each(|it| writer.add_marker(it)),
@@ -178,6 +179,7 @@ impl Cut<'_> {
             self.archive.definitions(),
             self.selection.window.clone(),
             &mending.empty_teams,
+            &self.ranks.pruning,
         );
         let mut dropped = mending.dropped.iter().peekable();
         let (is_damaged, unknown_records) = self.read(location, |ordinal, record| {

@@ -1,14 +1,18 @@
 //! Takes processes out of an archive, and renumbers the ranks of those that stay.
 
-use otf2_lite::definition::{Group, MarkerRecord};
+use std::collections::BTreeSet;
+
+use otf2_lite::definition::Group;
 use otf2_lite::*;
 use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::convert::pruning::{Id, Pruning};
 
 pub(super) struct Ranks<'a> {
     definitions: &'a Definitions,
     keeps_all: bool,
     locations: FxHashSet<LocationRef>,
-    processes: FxHashMap<LocationGroupRef, LocationGroupRef>,
+    pub pruning: Pruning,
     /// For each paradigm, the new index of each location in its list of all.
     worlds: FxHashMap<Paradigm, Vec<Option<u32>>>,
     /// For each group, the new rank of each member that stays.
@@ -21,22 +25,13 @@ impl<'a> Ranks<'a> {
             definitions,
             keeps_all: kept.len() == definitions.locations().count(),
             locations: kept.iter().copied().collect(),
-            processes: FxHashMap::default(),
+            pruning: Pruning::default(),
             worlds: FxHashMap::default(),
             comms: FxHashMap::default(),
         };
         if ranks.keeps_all {
             return ranks;
         }
-        let used = kept
-            .iter()
-            .filter_map(|&id| Some(definitions.location(id)?.location_group));
-        let used: FxHashSet<_> = used.collect();
-        let groups = definitions
-            .location_groups()
-            .map(|group| group.id)
-            .filter(|id| used.contains(id));
-        ranks.processes = groups.zip((0..).map(LocationGroupRef)).collect();
         for group in definitions.groups() {
             let world = ranks.worlds.entry(group.paradigm).or_insert_with(|| {
                 let mut next = 0..;
@@ -61,6 +56,7 @@ impl<'a> Ranks<'a> {
                 ranks.comms.extend(staying.map(key).zip(0..));
             }
         }
+        ranks.pruning = Pruning::new(definitions.records(), ranks.gone());
         ranks
     }
 
@@ -81,7 +77,9 @@ impl<'a> Ranks<'a> {
     }
 
     pub fn keeps(&self, comm: CommRef, rank: u32, recorder: LocationRef) -> bool {
-        self.keeps_all || self.rank(comm, rank, recorder).is_some()
+        // An inter-communicator goes with either of its groups.
+        let has_comm = || self.pruning.id(IdKind::CommRef, comm.0.into()).is_some();
+        self.keeps_all || (has_comm() && self.rank(comm, rank, recorder).is_some())
     }
 
     /// `None` if the event concerns a rank that goes.
@@ -151,35 +149,50 @@ impl<'a> Ranks<'a> {
         Some(event)
     }
 
-    fn location(&self, id: LocationRef) -> Option<LocationRef> {
-        self.locations.contains(&id).then_some(id)
-    }
-
-    fn process(&self, id: LocationGroupRef) -> Option<LocationGroupRef> {
-        self.processes.get(&id).copied()
-    }
-
-    fn process_number(&self, id: u64) -> Option<u64> {
-        Some(
-            self.process(LocationGroupRef(id.try_into().ok()?))?
-                .0
-                .into(),
-        )
-    }
-
+    /// The ranks that stay of a group of ranks, by their new numbers.
     fn members(&self, group: &Group) -> Vec<u64> {
-        let member = |&member: &u64| match group.group_type {
-            GroupType::LOCATIONS | GroupType::COMM_LOCATIONS => {
-                self.location(LocationRef(member)).map(|id| id.0)
-            }
-            GroupType::COMM_LOCATION_GROUPS => self.process_number(member),
-            GroupType::COMM_GROUP => {
-                let world = self.worlds.get(&group.paradigm)?;
-                world.get(usize::try_from(member).ok()?)?.map(u64::from)
-            }
-            _ => Some(member),
+        let member = |&member: &u64| {
+            let world = self.worlds.get(&group.paradigm)?;
+            world.get(usize::try_from(member).ok()?)?.map(u64::from)
         };
         group.members.iter().filter_map(member).collect()
+    }
+
+    /// The definitions that describe only what goes.
+    fn gone(&self) -> BTreeSet<Id> {
+        let kept = self
+            .locations
+            .iter()
+            .filter_map(|&id| self.definitions.location(id));
+        let processes: FxHashSet<u64> = kept.map(|it| it.location_group.0.into()).collect();
+        let has_location = |id: &u64| self.locations.contains(&LocationRef(*id));
+        let gone = |record: &Definition| {
+            let (kind, id, stays) = match record {
+                Definition::Location(it) => (IdKind::LocationRef, it.id.0, has_location(&it.id.0)),
+                Definition::LocationGroup(it) => {
+                    let id = it.id.0.into();
+                    (IdKind::LocationGroupRef, id, processes.contains(&id))
+                }
+                Definition::Group(it) if !it.members.is_empty() => {
+                    let mut members = it.members.iter();
+                    let stays = match it.group_type {
+                        GroupType::LOCATIONS | GroupType::COMM_LOCATIONS => {
+                            members.any(has_location)
+                        }
+                        GroupType::COMM_LOCATION_GROUPS => members.any(|id| processes.contains(id)),
+                        GroupType::COMM_GROUP => !self.members(it).is_empty(),
+                        _ => true,
+                    };
+                    (IdKind::GroupRef, it.id.0.into(), stays)
+                }
+                // A topology with holes would mislead.
+                Definition::CartTopology(it) => (IdKind::CartTopologyRef, it.id.0.into(), false),
+                Definition::CartDimension(it) => (IdKind::CartDimensionRef, it.id.0.into(), false),
+                _ => return None,
+            };
+            (!stays).then_some((kind, id))
+        };
+        self.definitions.records().iter().filter_map(gone).collect()
     }
 
     /// `None` if the record describes only something that goes.
@@ -187,49 +200,11 @@ impl<'a> Ranks<'a> {
         if self.keeps_all {
             return Some(record);
         }
-        match &mut record {
-            Definition::Location(it) => {
-                it.id = self.location(it.id)?;
-                it.location_group = self.process(it.location_group).unwrap_or_default();
-            }
-            Definition::LocationGroup(it) => {
-                it.id = self.process(it.id)?;
-                it.creating_location_group =
-                    self.process(it.creating_location_group).unwrap_or_default();
-            }
-            Definition::LocationProperty(it) => it.location = self.location(it.location)?,
-            Definition::LocationGroupProperty(it) => {
-                it.location_group = self.process(it.location_group)?
-            }
-            Definition::MetricClassRecorder(it) => it.recorder = self.location(it.recorder)?,
-            Definition::MetricInstance(it) => {
-                it.recorder = self.location(it.recorder).unwrap_or_default();
-                it.scope = match it.metric_scope {
-                    MetricScope::LOCATION => {
-                        self.location(LocationRef(it.scope)).unwrap_or_default().0
-                    }
-                    MetricScope::LOCATION_GROUP => {
-                        self.process_number(it.scope).unwrap_or(u32::MAX.into())
-                    }
-                    _ => it.scope,
-                };
-            }
-            Definition::Group(it) => it.members = self.members(it),
-            // A topology with holes would mislead, so none has coordinates.
-            Definition::CartCoordinate(_) => return None,
-            _ => {}
+        if let Definition::Group(group) = &mut record
+            && group.group_type == GroupType::COMM_GROUP
+        {
+            group.members = self.members(group);
         }
-        Some(record)
-    }
-
-    pub fn marker(&self, mut record: MarkerRecord) -> Option<MarkerRecord> {
-        if let (MarkerRecord::Marker(it), false) = (&mut record, self.keeps_all) {
-            it.scope_ref = match it.scope {
-                MarkerScope::LOCATION => self.location(LocationRef(it.scope_ref))?.0,
-                MarkerScope::LOCATION_GROUP => self.process_number(it.scope_ref)?,
-                _ => it.scope_ref,
-            };
-        }
-        Some(record)
+        self.pruning.definition(record)
     }
 }

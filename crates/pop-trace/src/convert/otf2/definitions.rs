@@ -3,7 +3,8 @@ use otf2_lite::definition::*;
 use otf2_lite::*;
 use rustc_hash::FxHashMap;
 
-use super::{WORLD, location_of};
+use super::{COPIES, WORLD, location_of};
+use crate::convert::pruning::Pruning;
 use crate::convert::recording::Recording;
 use crate::source::paraver::{NOT_RUNNING, NOT_RUNNING_FILE};
 
@@ -14,8 +15,9 @@ struct Builder {
     groups: u32,
 }
 
-/// Each kind is numbered from 0, and everything is defined before it is used.
-pub(super) fn of(recording: &Recording) -> Vec<Definition> {
+/// Each kind is numbered from 0, and everything is defined before it is used. The pruning gives
+/// the ids of events, for which communicators without a kept rank still count.
+pub(super) fn of(recording: &Recording) -> (Vec<Definition>, Pruning) {
     let (first, last) = recording.span.unwrap_or_default();
     let mut builder = Builder::default();
     builder.add(ClockProperties {
@@ -28,7 +30,18 @@ pub(super) fn of(recording: &Recording) -> Vec<Definition> {
     builder.regions(recording);
     builder.counters(recording);
     builder.communicators(recording);
-    builder.records
+    builder.copies(recording);
+    let unused = builder.records.iter().filter_map(|record| match record {
+        Definition::Group(it) if it.members.is_empty() => Some((IdKind::GroupRef, it.id.0.into())),
+        Definition::SystemTreeNode(it) => Some((IdKind::SystemTreeNodeRef, it.id.0.into())),
+        _ => None,
+    });
+    let pruning = Pruning::new(&builder.records, unused.collect());
+    let records = builder.records.into_iter();
+    (
+        records.filter_map(|it| pruning.definition(it)).collect(),
+        pruning,
+    )
 }
 
 impl Builder {
@@ -86,6 +99,7 @@ impl Builder {
                     creating_location_group,
                 });
             }
+            let attributes = &location.attributes;
             let location = Location {
                 id: location_of(recording, track),
                 name: self.string(&location.name),
@@ -97,6 +111,14 @@ impl Builder {
                 location_group: id,
             };
             self.add(location);
+            for (name, value) in attributes {
+                let property = LocationProperty {
+                    location: location_of(recording, track),
+                    name: self.string(name),
+                    value: Value::String(self.string(value)),
+                };
+                self.add(property);
+            }
         }
     }
 
@@ -152,9 +174,17 @@ impl Builder {
     }
 
     fn group(&mut self, group_type: GroupType, members: impl Iterator<Item = u32>) -> GroupRef {
+        self.group_of(Paradigm::MPI, group_type, members.map(u64::from).collect())
+    }
+
+    fn group_of(
+        &mut self,
+        paradigm: Paradigm,
+        group_type: GroupType,
+        members: Vec<u64>,
+    ) -> GroupRef {
         let (id, name) = (GroupRef(self.groups), self.string(""));
         self.groups += 1;
-        let (members, paradigm) = (members.map(u64::from).collect(), Paradigm::MPI);
         self.add(Group {
             id,
             name,
@@ -164,6 +194,37 @@ impl Builder {
             ..Group::default()
         });
         id
+    }
+
+    fn copies(&mut self, recording: &Recording) {
+        let tracks = &recording.tracks;
+        if tracks.iter().all(|track| track.copies.is_empty()) {
+            return;
+        }
+        let locations = tracks.iter().map(|track| location_of(recording, track).0);
+        self.group_of(
+            Paradigm::CUDA,
+            GroupType::COMM_LOCATIONS,
+            locations.collect(),
+        );
+        let places = (0..tracks.len() as u64).collect();
+        let group = self.group_of(Paradigm::CUDA, GroupType::COMM_GROUP, places);
+        let (comm, name) = (
+            CommRef(recording.layout.comms.len() as u32 + 1),
+            self.string("Copies"),
+        );
+        self.add(Comm {
+            id: comm,
+            name,
+            group,
+            ..Comm::default()
+        });
+        self.add(RmaWin {
+            id: COPIES,
+            name,
+            comm,
+            flags: 0,
+        });
     }
 
     fn communicators(&mut self, recording: &Recording) {

@@ -7,27 +7,31 @@ mod definitions;
 use std::path::Path;
 
 use otf2_lite::{
-    Anchor, ArchiveWriter, CollectiveOp, CommRef, Event, LocationRef, MetricRef, RegionRef, Value,
+    Anchor, ArchiveWriter, CollectiveOp, CommRef, Event, LocationRef, MetricRef, RegionRef,
+    RmaWinRef, Value,
 };
 use rayon::prelude::*;
 
+use super::pruning::Pruning;
 use super::recording::{Recording, Step, Track, What};
-use crate::source::{Collective, Message, Operation};
+use crate::source::{Collective, Direction, Message, Operation};
 use crate::{Error, Result};
 
 const WORLD: CommRef = CommRef(0);
+/// The window of all locations, in the order of their tracks.
+const COPIES: RmaWinRef = RmaWinRef(0);
 
 pub(super) fn write(recording: &Recording, path: &Path) -> Result<()> {
     let mut anchor = Anchor::default();
     anchor.creator = concat!("pop-trace ", env!("CARGO_PKG_VERSION")).into();
     let writer = ArchiveWriter::create(path, anchor).map_err(Error::format)?;
+    let (definitions, pruning) = definitions::of(recording);
     let tracks = recording.tracks.par_iter();
-    let failure = tracks.find_map_first(|track| write_track(recording, track, &writer).err());
+    let failure =
+        tracks.find_map_first(|track| write_track(recording, track, &pruning, &writer).err());
     failure.map_or(Ok(()), |error| Err(Error::format(error)))?;
     recording.report(recording.tracks.len())?;
-    writer
-        .finish(&definitions::of(recording))
-        .map_err(Error::format)?;
+    writer.finish(&definitions).map_err(Error::format)?;
     Ok(())
 }
 
@@ -41,6 +45,7 @@ fn location_of(recording: &Recording, track: &Track) -> LocationRef {
 fn write_track(
     recording: &Recording,
     track: &Track,
+    pruning: &Pruning,
     writer: &ArchiveWriter,
 ) -> otf2_lite::Result<()> {
     let location = location_of(recording, track);
@@ -83,11 +88,46 @@ fn write_track(
             Step::Finish => Some(Event::ProgramEnd {
                 exit_status: i64::MIN,
             }),
-            other => communication(recording, track, other),
+            Step::BeginCopy(index) => copy(recording, track, index, true),
+            Step::EndCopy(index) => copy(recording, track, index, false),
+            other => communication(recording, track, other).and_then(|event| pruning.event(event)),
         };
         event.map_or(Ok(()), |event| out.write(time, event))?;
     }
     out.finish()
+}
+
+/// As Score-P has it, a stream gets from its host, puts to it, or puts to a stream. The region
+/// around the copy stands for it alone if its direction is not known.
+fn copy(recording: &Recording, track: &Track, index: u32, begins: bool) -> Option<Event<'static>> {
+    let (copy, matching_id) = (track.copies[index as usize], index.into());
+    let (direction, bytes, win) = (copy.direction?, copy.bytes, COPIES);
+    let place_of = |location| {
+        recording
+            .tracks
+            .partition_point(|it| it.location < location) as u32
+    };
+    let remote = place_of(match direction {
+        Direction::BetweenDevices => track.location,
+        _ => recording
+            .layout
+            .master_of(recording.layout.process_of(track.location)),
+    });
+    Some(match direction {
+        _ if !begins => Event::RmaOpCompleteBlocking { win, matching_id },
+        Direction::ToDevice => Event::RmaGet {
+            win,
+            remote,
+            bytes,
+            matching_id,
+        },
+        _ => Event::RmaPut {
+            win,
+            remote,
+            bytes,
+            matching_id,
+        },
+    })
 }
 
 fn communication(recording: &Recording, track: &Track, step: Step) -> Option<Event<'static>> {

@@ -1,7 +1,6 @@
 //! One thread's steps as states, events and messages, in order of time.
 
 use bytemuck::{Pod, Zeroable};
-use cube_io::LocationKind;
 
 use super::vocabulary::{Meaning, Vocabulary};
 use crate::convert::recording::{Recording, Step, Track};
@@ -30,6 +29,8 @@ impl Line {
 
 /// The value that opens a parallel region which is not a combined construct.
 const PARALLEL_REGION: u64 = 3;
+/// How far up the stack a call looks for others, so that bad input cannot make this quadratic.
+const SEARCHED_FRAMES: usize = 32;
 
 struct Lines<'a> {
     recording: &'a Recording<'a>,
@@ -44,12 +45,14 @@ struct Lines<'a> {
     /// The lines of the fork's own readings, which take those made before the region begins.
     fork_readings: Option<std::ops::Range<u32>>,
     totals: Vec<Option<u64>>,
-    is_stream: bool,
+    /// Whether Score-P recorded the sizes of collectives.
+    sizes_count_copies: bool,
     /// Whether the open collective call has named its communicator.
     has_partners: bool,
 }
 
 pub(super) fn of(recording: &Recording, vocabulary: &Vocabulary, track: &Track) -> Log<Line> {
+    let tracer = recording.layout.system.attribute("pop::tracer");
     let mut lines = Lines {
         recording,
         vocabulary,
@@ -61,7 +64,7 @@ pub(super) fn of(recording: &Recording, vocabulary: &Vocabulary, track: &Track) 
         fork_readings: None,
         has_partners: false,
         totals: vec![None; vocabulary.counters.len()],
-        is_stream: recording.layout.system[track.location].kind == LocationKind::Accelerator,
+        sizes_count_copies: tracer.is_some_and(|name| name.starts_with("Score-P")),
     };
     for (time, step) in track.steps() {
         lines.advance(recording.nanoseconds(time));
@@ -100,7 +103,6 @@ impl Lines<'_> {
         }
         let wanted = match self.stack.last().map_or(IDLE, |innermost| innermost.state) {
             _ if self.forks.last() == Some(&self.stack.len()) => FORK_JOIN,
-            OTHERS if self.is_stream => MEMORY_TRANSFER,
             state => state,
         };
         if self.state.map_or(IDLE, |(state, _)| state) != wanted {
@@ -115,7 +117,13 @@ impl Lines<'_> {
     fn step(&mut self, step: Step, track: &Track) {
         match step {
             Step::Enter(region) => {
-                let meaning = self.vocabulary.regions[self.recording.region_number(region)];
+                let mut meaning = self.vocabulary.regions[self.recording.region_number(region)];
+                if meaning.state == RUNNING {
+                    self.mark_offloading(false);
+                } else if meaning.is_offload {
+                    let mut open = self.offloading();
+                    meaning.event.take_if(|own| open.any(|it| it.0 == own.0));
+                }
                 self.mark(meaning, true);
                 self.stack.push(meaning);
                 self.fork_readings = None;
@@ -130,6 +138,9 @@ impl Lines<'_> {
                 }
                 let meaning = self.stack.pop().expect("regions nest");
                 self.mark(meaning, false);
+                if meaning.state == RUNNING {
+                    self.mark_offloading(true);
+                }
             }
             Step::Fork => {
                 let first = self.lines.len();
@@ -153,6 +164,24 @@ impl Lines<'_> {
             }
             Step::BeginCollective(index) => self.describe_collective(index, track),
             _ => {}
+        }
+    }
+
+    /// The events of the calls to accelerators since the innermost computation, from the inside.
+    fn offloading(&self) -> impl Iterator<Item = (u64, u64)> {
+        let recent = self.stack.iter().rev().take(SEARCHED_FRAMES);
+        let calls = recent.take_while(|it| it.state != RUNNING);
+        calls.filter(|it| it.is_offload).filter_map(|it| it.event)
+    }
+
+    /// Such calls pause while the program computes inside them, as it does in a data construct.
+    fn mark_offloading(&mut self, opens: bool) {
+        let mut events: Vec<_> = self.offloading().collect();
+        if opens {
+            events.reverse();
+        }
+        for (of_type, value) in events {
+            self.event(of_type, if opens { value } else { 0 });
         }
     }
 
@@ -208,15 +237,24 @@ impl Lines<'_> {
             Operation::CreateHandle | Operation::Fence | Operation::Other
         );
         if let (Some(comm), false) = (layout.comms.get(collective.comm.0 as usize), is_handle) {
-            self.event(COLLECTIVE_SENT, collective.sent);
-            self.event(COLLECTIVE_RECEIVED, collective.received);
+            let process = layout.process_of(track.location);
+            let partners = comm
+                .place_of(process)
+                .map_or(1, |place| comm.partners_of(place).len());
+            let has_neighbours = self.stack.last().is_some_and(|call| call.has_neighbours);
+            let [sent, received] = match self.sizes_count_copies && !has_neighbours {
+                true => super::mpi::sizes(&collective, partners as u64, collective.root == process),
+                false => [collective.sent, collective.received],
+            };
+            self.event(COLLECTIVE_SENT, sent);
+            self.event(COLLECTIVE_RECEIVED, received);
             let id = match comm.members() {
                 [] => super::own_communicator(self.recording, track.rank),
                 _ => super::communicator(collective.comm.0),
             };
             self.event(COLLECTIVE_COMMUNICATOR, id);
             self.has_partners = true;
-            if collective.root == layout.process_of(track.location) {
+            if collective.root == process {
                 self.event(COLLECTIVE_IS_ROOT, 1);
             }
         }

@@ -1,13 +1,16 @@
 //! A recording as a Paraver trace, numbered as Extrae does so that Paraver's views work on it.
 
+mod accelerators;
 mod lines;
+mod mpi;
+mod stream;
 mod vocabulary;
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::path::Path;
 
-use cube_io::LocationKind;
+use cube_io::{LocationId, LocationKind};
 use prv_lite::{
     Communicator, Endpoint, Events, Header, Message, Names, Record, State, Task, ThreadId, Writer,
 };
@@ -41,11 +44,8 @@ impl System {
         let system = &recording.layout.system;
         let (mut header, mut names, mut threads) =
             (Header::default(), Names::default(), Vec::new());
-        let (mut tasks, mut nodes, mut devices) = (
-            Vec::<Task>::new(),
-            FxHashMap::default(),
-            FxHashMap::default(),
-        );
+        let (mut tasks, mut nodes) = (Vec::<Task>::new(), FxHashMap::default());
+        let mut stream_names = stream_names(recording);
         for track in &recording.tracks {
             let location = &system[track.location];
             let host = system[location.group].node;
@@ -56,7 +56,9 @@ impl System {
                     names.nodes.len() as u32
                 });
                 tasks.push(Task { threads: 0, node });
-            } else if location.kind == LocationKind::Metric {
+            } else if location.kind != LocationKind::Thread
+                && !stream_names.contains_key(&track.location)
+            {
                 threads.push(None);
                 continue;
             }
@@ -69,14 +71,9 @@ impl System {
                 thread: task.threads,
             };
             threads.push(Some((id, header.node_cpus[task.node as usize - 1])));
-            let fresh = devices.len() + 1;
-            names.threads.push(match location.kind {
-                LocationKind::Accelerator => {
-                    let device = devices.entry(location.group).or_insert(fresh);
-                    format!("GPU-D{device}.S{}-{}", id.thread, system[host].name)
-                }
-                _ => format!("THREAD 1.{}.{}", id.task, id.thread),
-            });
+            let name = stream_names.remove(&track.location);
+            (names.threads)
+                .push(name.unwrap_or_else(|| format!("THREAD 1.{}.{}", id.task, id.thread)));
         }
         // Processors are counted through all nodes.
         let before = |total: &mut u32, cpus: &u32| Some(std::mem::replace(total, *total + cpus));
@@ -95,6 +92,23 @@ impl System {
             threads,
         }
     }
+}
+
+/// Extrae names a stream for its device's number on the node and the start of its UUID. As not
+/// every trace has a UUID, the device's number in the whole run takes its place.
+fn stream_names(recording: &Recording) -> FxHashMap<LocationId, String> {
+    let (layout, mut names, mut counts) =
+        (recording.layout, FxHashMap::default(), FxHashMap::default());
+    let system = &layout.system;
+    for (id, device) in system.devices().into_iter().enumerate() {
+        let master = layout.master_of(layout.process_of(device.streams[0]));
+        let number = counts.entry(system[system[master].group].node).or_insert(0);
+        *number += 1;
+        for (place, stream) in (1..).zip(device.streams) {
+            names.insert(stream, format!("GPU-D{number}.S{place}-{id:08x}"));
+        }
+    }
+    names
 }
 
 fn communicators(recording: &Recording) -> Vec<Communicator> {
@@ -136,7 +150,12 @@ pub(super) fn write(recording: &Recording, path: &Path, warnings: &mut Vec<Strin
     let mut writer = Writer::create(path, &system.header).map_err(Error::format)?;
     let tracks = recording.tracks.par_iter();
     let logs: Vec<_> = tracks
-        .map(|track| lines::of(recording, &vocabulary, track))
+        .map(
+            |track| match vocabulary.streams.contains_key(&track.location) {
+                true => stream::of(recording, &vocabulary, track),
+                false => lines::of(recording, &vocabulary, track),
+            },
+        )
         .collect();
     let mut readers: Vec<_> = logs.iter().map(|log| log.iter().peekable()).collect();
     let first = |(number, lines): (usize, &mut std::iter::Peekable<_>)| {

@@ -1,16 +1,20 @@
 //! The states, event types and labels that regions and counters become.
 
-use cube_io::{MpiKind, OpenMpKind, Region, RegionClass, UsefulKind};
+use std::collections::{BTreeMap, BTreeSet};
+
+use cube_io::{DeviceActivity, LocationKind, OpenMpKind, Region, RegionClass};
 use prv_lite::Labels;
+use rustc_hash::FxHashMap;
 
-use crate::convert::recording::Recording;
-use crate::source::paraver::calls::{self, Call};
+use super::accelerators::{self, Api, CONFIGURING, EventType};
+use super::mpi;
+use crate::convert::recording::{Recording, Step, Track};
+use crate::source::paraver::calls;
 use crate::source::paraver::codes::*;
-use crate::source::{CounterMode, CounterType};
+use crate::source::{CounterMode, CounterType, LocationId};
 
-pub(super) const KERNEL: u64 = 63_000_006;
 /// Calls that Extrae has no number for get one from here on.
-const OWN_CALLS: u64 = 1000;
+pub(super) const OWN_VALUES: u64 = 1000;
 
 /// How a region is written.
 #[derive(Clone, Copy, Debug)]
@@ -21,61 +25,144 @@ pub(super) struct Meaning {
     pub event: Option<(u64, u64)>,
     /// Whether that value also names a source line.
     pub has_line: bool,
+    /// Whether it is a call to an accelerator. Those of one type do not nest.
+    pub is_offload: bool,
+    /// Whether it is a collective among neighbours, whose number a trace does not tell.
+    pub has_neighbours: bool,
 }
 
 pub(super) struct Vocabulary {
     pub regions: Vec<Meaning>,
+    /// What each region is on a stream.
+    pub activities: Vec<DeviceActivity>,
+    pub streams: FxHashMap<LocationId, &'static Api>,
     /// The event type of each counter, if Paraver can hold it.
     pub counters: Vec<Option<u64>>,
     pub labels: Labels,
 }
 
-fn meaning(region: &Region, class: RegionClass, own_value: u64) -> (u32, Option<(u64, u64)>) {
-    let function = Some((USER_FUNCTION, own_value));
-    let is_artificial = region.role == "artificial";
-    match class {
-        RegionClass::Mpi(kind) => {
-            let value = calls::value_of(&region.name).unwrap_or(OWN_CALLS + own_value);
-            let (of_type, state) = match kind {
-                MpiKind::FileIndividual | MpiKind::FileCollective | MpiKind::FileManagement => {
-                    (MPI_IO, IO)
+/// The label of each event type, and those of its values.
+struct Types(BTreeMap<u64, (&'static str, BTreeMap<u64, String>)>);
+
+impl Types {
+    fn add(&mut self, (of_type, label): EventType) {
+        self.0.entry(of_type).or_insert((label, BTreeMap::new()));
+    }
+
+    /// Names a value, unless it has a name, and returns its event.
+    fn name(&mut self, of_type: u64, value: u64, name: &str) -> Option<(u64, u64)> {
+        let (_, values) = self.0.entry(of_type).or_default();
+        values.entry(0).or_insert_with(|| "End".into());
+        values.entry(value).or_insert_with(|| name.into());
+        Some((of_type, value))
+    }
+
+    fn meaning(&mut self, region: &Region, class: RegionClass, own_value: u64) -> Meaning {
+        let (name, is_artificial) = (region.name.as_str(), region.role == "artificial");
+        let mut own = |of_type| self.name(of_type, own_value, name);
+        let (state, event) = match class {
+            RegionClass::Mpi(kind) => {
+                let event = match calls::event_of(name) {
+                    Some((of_type, value)) => {
+                        self.name(of_type, value, &calls::name_of(of_type, value))
+                    }
+                    None => self.name(mpi::type_of(kind), OWN_VALUES + own_value, name),
+                };
+                (mpi::state_of(name, kind), event)
+            }
+            RegionClass::Runtime(runtime) if class.is_offload() => {
+                let (of_type, known) = accelerators::call(region, runtime);
+                let (value, name) = known.unwrap_or((OWN_VALUES + own_value, name));
+                self.add(of_type);
+                (
+                    accelerators::state_of(region),
+                    self.name(of_type.0, value, name),
+                )
+            }
+            RegionClass::OpenMp(OpenMpKind::ExplicitBarrier | OpenMpKind::ImplicitBarrier) => {
+                (SYNCHRONISATION, Some((BARRIER, 1)))
+            }
+            RegionClass::OpenMp(OpenMpKind::Management) => (FORK_JOIN, None),
+            RegionClass::OpenMp(_) | RegionClass::Pthread(_) => {
+                (SYNCHRONISATION, own(USER_FUNCTION))
+            }
+            RegionClass::Overhead => (IO, self.name(FLUSH, 1, "Begin")),
+            RegionClass::AcceleratorIdle => (IDLE, None),
+            RegionClass::NotRunning if name == "MEASUREMENT OFF" => (TRACING_DISABLED, None),
+            RegionClass::NotRunning => {
+                let state = STATE_NAMES.iter().position(|state| *state == name);
+                (state.map_or(IDLE, |state| state as u32), None)
+            }
+            RegionClass::Useful(_) if region.is_parallel() => (RUNNING, own(OUTLINED_FUNCTION)),
+            RegionClass::Useful(_) if is_artificial && name == "MEASUREMENT OFF" => {
+                (RUNNING, own(USER_FUNCTION))
+            }
+            RegionClass::Useful(_) if is_artificial && region.paradigm == "measurement" => {
+                (RUNNING, Some((APPLICATION, 1)))
+            }
+            RegionClass::Useful(_) if is_artificial && name == "Running" => (RUNNING, None),
+            RegionClass::Useful(_) => (RUNNING, own(USER_FUNCTION)),
+            _ => (OTHERS, own(USER_FUNCTION)),
+        };
+        let line = match (event, region.begin_line) {
+            (Some((of_type @ (USER_FUNCTION | OUTLINED_FUNCTION), value)), Some(line)) => self
+                .name(
+                    of_type + TO_SOURCE_LINE,
+                    value,
+                    &format!("{line} ({})", region.file),
+                ),
+            _ => None,
+        };
+        Meaning {
+            state,
+            event,
+            has_line: line.is_some(),
+            is_offload: class.is_offload(),
+            has_neighbours: name.to_ascii_lowercase().contains("neighbor_"),
+        }
+    }
+
+    /// Names a stream's kernels and copies, and returns the runtime whose types they get.
+    fn add_stream(&mut self, recording: &Recording, track: &Track) -> &'static Api {
+        let entered = track.steps().filter_map(|(_, step)| match step {
+            Step::Enter(region) => Some(recording.region_number(region)),
+            _ => None,
+        });
+        let entered: BTreeSet<_> = entered.collect();
+        let regions = || {
+            entered
+                .iter()
+                .map(|&number| (number, &recording.regions[number].0))
+        };
+        // A stream that only copies has no region, and Score-P calls it `HIP[0:1]` or the like.
+        let name = recording.layout.system[track.location]
+            .name
+            .to_ascii_lowercase();
+        let api = Api::of(match regions().next() {
+            Some((_, region)) => region.inferred_paradigm(),
+            None => name.split(['[', '-']).next().unwrap_or_default(),
+        });
+        [api.kernel, api.copy, api.bytes]
+            .into_iter()
+            .for_each(|it| self.add(it));
+        let mut directions: BTreeSet<_> = track.copies.iter().map(|it| it.direction).collect();
+        for (number, region) in regions() {
+            match region.device_activity() {
+                DeviceActivity::Kernel => {
+                    self.name(api.kernel.0, Vocabulary::own_value(number), &region.name);
                 }
-                MpiKind::Rma | MpiKind::RmaActiveSync | MpiKind::RmaPassiveSync => {
-                    (MPI_ONE_SIDED, OTHERS)
-                }
-                _ => Call::of(&region.name).type_and_state(),
-            };
-            (state, Some((of_type, value)))
+                DeviceActivity::Copy => _ = directions.insert(None),
+                _ => {}
+            }
         }
-        RegionClass::OpenMp(OpenMpKind::ExplicitBarrier | OpenMpKind::ImplicitBarrier) => {
-            (SYNCHRONISATION, Some((BARRIER, 1)))
+        for (value, name) in directions.into_iter().map(|it| api.copy_value(it)) {
+            self.name(api.copy.0, value, &name);
         }
-        RegionClass::OpenMp(OpenMpKind::Management) => (FORK_JOIN, None),
-        RegionClass::OpenMp(_) | RegionClass::Pthread(_) => (SYNCHRONISATION, function),
-        RegionClass::Overhead => (IO, Some((FLUSH, 1))),
-        RegionClass::AcceleratorIdle => (IDLE, None),
-        RegionClass::NotRunning if region.name == "MEASUREMENT OFF" => (TRACING_DISABLED, None),
-        RegionClass::NotRunning => {
-            let state = STATE_NAMES.iter().position(|name| *name == region.name);
-            (state.map_or(IDLE, |state| state as u32), None)
-        }
-        RegionClass::Useful(UsefulKind::Kernel(_)) => (RUNNING, Some((KERNEL, own_value))),
-        RegionClass::Useful(_) if region.is_parallel() => {
-            (RUNNING, Some((OUTLINED_FUNCTION, own_value)))
-        }
-        RegionClass::Useful(_) if is_artificial && region.name == "MEASUREMENT OFF" => {
-            (RUNNING, function)
-        }
-        RegionClass::Useful(_) if is_artificial && region.paradigm == "measurement" => {
-            (RUNNING, Some((APPLICATION, 1)))
-        }
-        RegionClass::Useful(_) if is_artificial && region.name == "Running" => (RUNNING, None),
-        RegionClass::Useful(_) => (RUNNING, function),
-        _ => (OTHERS, function),
+        api
     }
 }
 
-const TYPE_LABELS: [(u64, &str); 18] = [
+const TYPE_LABELS: [EventType; 17] = [
     (APPLICATION, "Application"),
     (FLUSH, "Flushing Traces"),
     (MPI_POINT_TO_POINT, "MPI Point-to-point"),
@@ -96,50 +183,34 @@ const TYPE_LABELS: [(u64, &str); 18] = [
     ),
     (USER_FUNCTION, "User function"),
     (USER_FUNCTION + TO_SOURCE_LINE, "User function line"),
-    (KERNEL, "CUDA kernel"),
 ];
 
 impl Vocabulary {
+    /// The value of the region with this number. Extrae keeps 1 and 2 for functions that it could
+    /// not resolve.
+    pub fn own_value(number: usize) -> u64 {
+        number as u64 + 3
+    }
+
     pub fn new(recording: &Recording) -> Self {
-        let (mut regions, mut values) = (Vec::new(), Vec::new());
-        // Extrae keeps 1 and 2 for functions that it could not resolve.
-        for ((region, class), own_value) in recording.regions.iter().zip(3..) {
-            let (state, event) = meaning(region, *class, own_value);
-            let mut has_line = false;
-            if let Some((of_type, value)) =
-                event.filter(|event| ![BARRIER, APPLICATION].contains(&event.0))
-            {
-                values.push((of_type, value, region.name.clone()));
-                if let (USER_FUNCTION | OUTLINED_FUNCTION, Some(line)) =
-                    (of_type, region.begin_line)
-                {
-                    values.push((
-                        of_type + TO_SOURCE_LINE,
-                        value,
-                        format!("{line} ({})", region.file),
-                    ));
-                    has_line = true;
-                }
-            }
-            regions.push(Meaning {
-                state,
-                event,
-                has_line,
-            });
-        }
+        let mut types = Types(BTreeMap::new());
+        TYPE_LABELS.into_iter().for_each(|it| types.add(it));
+        let numbered = recording.regions.iter().enumerate();
+        let regions = numbered
+            .map(|(number, (region, class))| types.meaning(region, *class, Self::own_value(number)))
+            .collect();
+        let system = &recording.layout.system;
+        let streams = (recording.tracks.iter())
+            .filter(|track| system[track.location].kind == LocationKind::Accelerator)
+            .map(|track| (track.location, types.add_stream(recording, track)))
+            .collect();
         let mut labels = Labels::default();
         (0..)
             .zip(STATE_NAMES)
             .for_each(|(state, name)| labels.add_state(state, name));
-        for (of_type, label) in TYPE_LABELS {
-            let own = values.iter().filter(|value| value.0 == of_type);
-            let mut own: Vec<_> = own.map(|(_, value, name)| (*value, name.clone())).collect();
-            if !own.is_empty() {
-                own.push((0, "End".into()));
-            } else if of_type == KERNEL {
-                continue;
-            }
-            labels.add_event_type(of_type, label, own);
+        labels.add_state(CONFIGURING, "Configuring accelerator");
+        for (of_type, (label, values)) in types.0 {
+            labels.add_event_type(of_type, label, values);
         }
         let counters = recording
             .counters
@@ -164,6 +235,10 @@ impl Vocabulary {
             });
         Self {
             regions,
+            activities: (recording.regions.iter())
+                .map(|(region, _)| region.device_activity())
+                .collect(),
+            streams,
             counters: counters.collect(),
             labels,
         }

@@ -13,8 +13,8 @@ use super::{ConvertOptions, Selection};
 use crate::Result;
 use crate::error::Cause;
 use crate::source::{
-    Collective, Counter, CounterId, Layout, LocationId, Message, Operation, ProcessId, Reading,
-    RegionId, Source, Ticks,
+    Collective, Counter, CounterId, Direction, Layout, LocationId, Message, Operation, ProcessId,
+    Reading, RegionId, Source, Ticks,
 };
 use crate::store::{Log, Store};
 use recorder::{Artificial, Recorder};
@@ -48,8 +48,16 @@ pub(super) struct Track {
     /// The rank of its process in the output.
     pub rank: u32,
     pub exchanges: Vec<Exchange>,
+    pub copies: Vec<DeviceCopy>,
     steps: Log<Stored>,
     span: Option<(Ticks, Ticks)>,
+}
+
+/// A copy that a stream makes.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct DeviceCopy {
+    pub direction: Option<Direction>,
+    pub bytes: u64,
 }
 
 /// One end of a message, or one member's part in a collective.
@@ -124,6 +132,7 @@ impl<'a> Recording<'a> {
                 location,
                 rank: selection.rank_of(process).expect("its process is selected"),
                 exchanges: Vec::new(),
+                copies: Vec::new(),
                 steps: Log::new(&store),
                 span: None,
             };
@@ -167,10 +176,10 @@ impl<'a> Recording<'a> {
             span: spans.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))),
             region_numbers: regions.iter().map(|region| region.0).zip(0..).collect(),
             counter_numbers: counters.iter().map(|counter| counter.0).zip(0..).collect(),
-            regions: regions
-                .into_iter()
-                .map(|(_, region)| classified(region, layout))
-                .collect(),
+            regions: classified(
+                regions.into_iter().map(|(_, region)| region).collect(),
+                layout,
+            ),
             counters: counters.into_iter().map(|(_, counter)| counter).collect(),
             store,
             progress: options.progress.clone(),
@@ -241,12 +250,19 @@ impl<'a> Recording<'a> {
     }
 }
 
-fn classified(region: Arc<Region>, layout: &Layout) -> (Arc<Region>, RegionClass) {
-    let class = match region.paradigm == "user" && !layout.user_regions_may_be_mpi {
-        true => RegionClass::Useful(cube_io::UsefulKind::Computation),
-        false => region.class(),
-    };
-    (region, class)
+fn classified(regions: Vec<Arc<Region>>, layout: &Layout) -> Vec<(Arc<Region>, RegionClass)> {
+    let mut definitions = layout.system.clone();
+    definitions.regions = regions.iter().map(|it| Region::clone(it)).collect();
+    // The trace may have MPI calls that the kept part does not use.
+    if !layout.user_regions_may_be_mpi {
+        definitions
+            .regions
+            .push(Region::new("MPI_Init", "mpi", "function"));
+    }
+    regions
+        .into_iter()
+        .zip(definitions.region_classes())
+        .collect()
 }
 
 fn has_root(operation: Operation) -> bool {

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::step::{Step, Stored};
-use super::{Exchange, Track, What};
+use super::{DeviceCopy, Exchange, Track, What};
 use crate::convert::pairing::{Channel, Part, RECEIVER, SENDER};
 use crate::source::{Collective, Ending, Event, EventSink, Message, RegionId, TaskId, Ticks};
 
@@ -45,6 +45,8 @@ pub(super) struct Recorder {
     just_posted: Vec<u64>,
     /// Started collectives, by request; `None` is the blocking one.
     pending: FxHashMap<Option<u64>, u32>,
+    /// The id and the index of each copy that has begun.
+    open_copies: Vec<(u64, u32)>,
     serial: u64,
 }
 
@@ -76,6 +78,22 @@ impl EventSink for Recorder {
                 self.counters.insert(counter.0);
                 self.put(Step::Counter(counter, bits));
             }
+            Event::CopyBegin {
+                id,
+                direction,
+                bytes,
+            } => {
+                // Copies that never end must not pile up.
+                self.end_copies(|open| open == id);
+                if self.open_copies.len() == SEARCHED_FRAMES {
+                    self.end_copies(|_| true);
+                }
+                let index = self.track.copies.len() as u32;
+                self.track.copies.push(DeviceCopy { direction, bytes });
+                self.open_copies.push((id, index));
+                self.put(Step::BeginCopy(index));
+            }
+            Event::CopyEnd { id } => self.end_copies(|open| open == id),
             Event::Fork => self.put(Step::Fork),
             Event::Join => self.put(Step::Join),
             Event::Finish => self.put(Step::Finish),
@@ -88,6 +106,7 @@ impl EventSink for Recorder {
         self.advance(self.flush_until.unwrap_or(0).max(self.now));
         self.is_damaged = ending.missing || ending.truncated;
         self.repairs += self.stack.len() as u64;
+        self.end_copies(|_| true);
         self.unwind(0);
         self.track.steps.park();
     }
@@ -120,6 +139,7 @@ impl Recorder {
             posts: FxHashMap::default(),
             just_posted: Vec::new(),
             pending: FxHashMap::default(),
+            open_copies: Vec::new(),
             serial: 0,
         }
     }
@@ -147,9 +167,12 @@ impl Recorder {
         if self.phase == Phase::Before && time >= *self.window.start() {
             (self.phase, self.now) = (Phase::Inside, *self.window.start());
             (0..self.stack.len()).for_each(|depth| self.put(Step::Enter(self.stack[depth].0)));
+            (0..self.open_copies.len())
+                .for_each(|it| self.put(Step::BeginCopy(self.open_copies[it].1)));
         }
         if self.phase == Phase::Inside && time > *self.window.end() {
             self.now = *self.window.end();
+            self.end_copies(|_| true);
             (0..self.stack.len())
                 .rev()
                 .for_each(|depth| self.put(Step::Leave(self.stack[depth].0)));
@@ -182,6 +205,13 @@ impl Recorder {
         while self.stack.len() > depth {
             let (region, _) = self.stack.pop().expect("the stack is deeper");
             self.put(Step::Leave(region));
+        }
+    }
+
+    fn end_copies(&mut self, is_meant: impl Fn(u64) -> bool) {
+        while let Some(place) = self.open_copies.iter().rposition(|open| is_meant(open.0)) {
+            let (_, index) = self.open_copies.remove(place);
+            self.put(Step::EndCopy(index));
         }
     }
 

@@ -16,6 +16,9 @@ pub(in crate::convert) enum Step {
     /// The start of a non-blocking receive, or the end of a non-blocking send, by its request.
     Post(u64),
     CompleteSend(u64),
+    /// The start, and the end, of the track's copy with this index.
+    BeginCopy(u32),
+    EndCopy(u32),
     Counter(CounterId, u64),
     Fork,
     Join,
@@ -48,7 +51,9 @@ impl Stored {
             Step::Counter(counter, bits) => (8, counter.0, bits),
             Step::Fork => (9, 0, 0),
             Step::Join => (10, 0, 0),
-            Step::Finish => (11, 0, 0),
+            Step::BeginCopy(index) => (11, index, 0),
+            Step::EndCopy(index) => (12, index, 0),
+            Step::Finish => (13, 0, 0),
         };
         Self {
             time,
@@ -72,6 +77,8 @@ impl Stored {
             8 => Step::Counter(CounterId(self.id), self.value),
             9 => Step::Fork,
             10 => Step::Join,
+            11 => Step::BeginCopy(self.id),
+            12 => Step::EndCopy(self.id),
             _ => Step::Finish,
         }
     }
