@@ -1,6 +1,6 @@
 //! The efficiency table of one or more runs.
 
-use pop_metrics::{Assessment, Key, Series, Value};
+use pop_metrics::{Assessment, Key, Scaling, Series, Value};
 
 use crate::baseline::{change, changed_regions};
 use crate::document::Document;
@@ -23,6 +23,9 @@ pub fn series(series: &Series) -> Document {
     }
     for focus in focuses(series) {
         document.line(format!("Focus: {focus}"));
+    }
+    if let Some(reason) = &series.scaling_reason {
+        document.line(reason);
     }
     for run in series
         .baseline
@@ -77,7 +80,10 @@ pub fn series_data(series: &Series) -> Table {
             Cell::number(run.threads),
             Cell::text(run.model.name()),
             Cell::text(run.ideal.name()),
-            Cell::text(series.scaling.name()),
+            match series.scaling {
+                Scaling::Unknown => Cell::default(),
+                scaling => Cell::text(scaling.name()),
+            },
             Cell::text(run.focus.as_deref().unwrap_or_default()),
             exact(run.focus_share.map(Value::Real).as_ref()),
             Cell::text(run.partial.to_string()),
@@ -102,7 +108,12 @@ fn title(series: &Series) -> String {
     );
     if series.runs.len() > 1 {
         let reference = &series.runs[series.reference].label;
-        title += &format!(", {} scaling from {reference}", series.scaling);
+        title += &match series.scaling {
+            Scaling::Versions => format!(", versions against {reference}"),
+            Scaling::Given => format!(", scaling by given work from {reference}"),
+            Scaling::Unknown => ", scaling unknown".into(),
+            scaling => format!(", {scaling} scaling from {reference}"),
+        };
     }
     title
 }
@@ -207,7 +218,7 @@ pub(crate) fn groups(series: &Series) -> Vec<Vec<(usize, Key, String)>> {
         .map_or(0, |last| last + 1);
     let (tree, hybrid) = model.split_at(second_split);
     let mut efficiencies: Vec<_> = tree.iter().map(|&(depth, key)| row(depth, key)).collect();
-    if present(GlobalEfficiency) {
+    if present(GlobalEfficiency) && series.scaling != Scaling::Versions {
         efficiencies.iter_mut().for_each(|(depth, ..)| *depth += 1);
         efficiencies.insert(0, row(0, GlobalEfficiency));
         efficiencies.push(row(1, ComputationScaling));

@@ -79,7 +79,7 @@ fn the_heat_series_follow_from_their_single_runs() {
 #[ignore = "needs the corpus"]
 fn lulesh_scales_well_per_iteration() {
     let inputs = files_ending(&corpus("public/lulesh-scaling"), ".cubex");
-    let whole = &series(&inputs, &["--scaling", "weak"])["runs"][4];
+    let whole = &series(&inputs, &["--scaling", "weak", "--per-run"])["runs"][4];
     assert_eq!(whole["processes"], 343);
     assert_close(
         metric(whole, "computation_scaling"),
@@ -89,14 +89,33 @@ fn lulesh_scales_well_per_iteration() {
     );
     assert!(warnings(whole).contains("different number of iterations"));
 
-    let per_step = &series(&inputs, &["--scaling", "weak", "--per", "TimeIncrement"])["runs"][4];
-    assert_close(
-        metric(per_step, "computation_scaling"),
-        0.959,
-        5e-4,
-        "one iteration's scaling",
-    );
-    assert!(!warnings(per_step).contains("iterations"));
+    for options in [&[][..], &["--scaling", "weak"], &["--per", "TimeIncrement"]] {
+        let series = series(&inputs, options);
+        assert_eq!(series["scaling"], "weak");
+        let per_step = &series["runs"][4];
+        assert_close(
+            metric(per_step, "computation_scaling"),
+            0.959,
+            5e-4,
+            "one iteration's scaling",
+        );
+        assert!(!warnings(per_step).contains("iterations"));
+    }
+}
+
+#[test]
+fn problem_sizes_are_given_in_the_order_of_the_inputs() {
+    let inputs = [heat(8), heat(2)];
+    let fixed = &series(&inputs, &[])["runs"][1];
+    let sized = series(&inputs, &["--work", "3,2"]);
+    assert_eq!(sized["scaling"], "given");
+    for key in ["speedup", "computation_scaling", "instruction_scaling"] {
+        let found = metric(&sized["runs"][1], key);
+        assert_close(found, 1.5 * metric(fixed, key), 1e-12, key);
+    }
+    let [a, b] = &inputs;
+    pop_cli!("metrics", a, b, "--work", "1,2,4").refuses(&["got 3 for 2"]);
+    pop_cli!("metrics", a, b, "--work", "1,2", "--scaling", "weak").refuses(&["--work"]);
 }
 
 #[test]

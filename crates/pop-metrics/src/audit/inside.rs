@@ -6,8 +6,7 @@ use super::load::Runs;
 use super::part::{NO_TRACE, Part};
 use crate::error::Result;
 use crate::{
-    Devices, Features, FoldOptions, Folding, Loader, PhaseOptions, Phases, RunPhases, Scaling,
-    Tasks,
+    Devices, Features, FoldOptions, Folding, Loader, PhaseOptions, Phases, RunPhases, Tasks,
 };
 
 /// A closer look at the computation. It covers whole runs, whatever the region of interest.
@@ -27,18 +26,15 @@ pub struct Inside {
 impl Inside {
     pub(super) fn of(
         runs: &Runs,
-        phases: Result<Vec<RunPhases>>,
+        phases: Result<Vec<(usize, RunPhases)>>,
         loader: &Loader,
-        scaling: Scaling,
     ) -> Result<Self> {
-        let options = PhaseOptions {
-            scaling: Some(scaling),
-            ..PhaseOptions::default()
-        };
+        let options = PhaseOptions::default();
+        let decision = runs.options.decision(&runs.measurements)?;
         let (phases, folding) = match runs.largest().input().traces.first() {
             None => (Part::unavailable(NO_TRACE), Part::unavailable(NO_TRACE)),
             Some(trace) => {
-                let phases = Part::of(phases.map(|runs| Phases::of(runs, options.scaling)))?;
+                let phases = Part::of(phases.map(|runs| Phases::of(runs, Some(&decision))))?;
                 let last = phases.get().ok().and_then(|phases| phases.runs.last());
                 let folding = match last.is_some_and(|run| run.features == Features::Counters) {
                     true => Part::of(loader.fold(trace, &FoldOptions::cluster(1, options)))?,

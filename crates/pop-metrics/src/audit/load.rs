@@ -15,7 +15,7 @@ use crate::{
 pub(super) struct Runs {
     /// In the order of their series. Never empty.
     pub measurements: Vec<Measurement>,
-    /// With the labels in that order.
+    /// With the labels and sizes in that order, and the decision on scaling.
     pub options: SeriesOptions,
     /// Of the last run's first trace.
     pub outline: Option<Outline>,
@@ -23,8 +23,8 @@ pub(super) struct Runs {
 
 /// What the traces hold beyond that.
 pub(super) struct Traces {
-    /// Of the first trace of each run that has one.
-    pub phases: Vec<Clusters>,
+    /// Of the first trace of each run that has one, with that run's position.
+    pub phases: Vec<(usize, Clusters)>,
     /// Of a sole run's trace. Among several, the largest is not known until all are read.
     pub replayer: Option<Result<Replayer>>,
 }
@@ -66,19 +66,22 @@ impl Runs {
                 .map(|run| options.labels[run.0].clone())
                 .collect();
         }
+        if options.work.len() == runs.len() {
+            options.work = runs.iter().map(|run| options.work[run.0]).collect();
+        }
         let (mut measurements, mut phases) = (Vec::new(), Vec::new());
         let (mut outline, mut replayer) = (None, None);
         for (_, (measurement, extras)) in runs {
             measurements.push(measurement);
             outline = None;
             if let Some(extras) = extras {
-                phases.push(extras.phases);
+                phases.push((measurements.len() - 1, extras.phases));
                 (outline, replayer) = (Some(extras.outline), extras.replayer);
             }
         }
         let runs = Self {
+            options: options.decided(&measurements)?,
             measurements,
-            options,
             outline,
         };
         Ok((runs, Traces { phases, replayer }))

@@ -134,7 +134,8 @@ impl Audit {
         };
         let sweep = || replayer.get().map(|it| (it, Sensitivity::sweep(it)));
         let survey = || {
-            let phases = traces.phases.into_iter().map(|cluster| cluster()).collect();
+            let cluster = |(run, cluster): (usize, load::Clusters)| Ok((run, cluster()?));
+            let phases = traces.phases.into_iter().map(cluster).collect();
             let outline = runs.outline.as_ref();
             (
                 phases,
@@ -144,7 +145,7 @@ impl Audit {
         let (closer, (sweep, (phases, timeline))) =
             rayon::join(look_closer, || rayon::join(sweep, survey));
         let (main_phase, regions, measured) = closer?;
-        let inside = Inside::of(&runs, phases, loader, regions[0].series.scaling)?;
+        let inside = Inside::of(&runs, phases, loader)?;
         let sensitivity = match sweep {
             Ok((replayer, sweep)) => Part::of(Sensitivity::of(replayer, measured, sweep))?,
             Err(reason) => Part::unavailable(reason),

@@ -18,15 +18,22 @@ use crate::reduce::Reducer;
 
 /// A time step of an MPI program communicates. A loop that does not counts this much.
 const SILENT_WEIGHT: f64 = 0.1;
-/// Two calls are weak evidence of a loop.
-const TWICE_WEIGHT: f64 = 0.25;
+/// Two calls are weak evidence of a loop, and so are a few that do not communicate, such as one
+/// for each of three matrices.
+const FEW_WEIGHT: f64 = 0.25;
+const FEW_SILENT_CALLS: u64 = 4;
 /// Another loop joins the best one from this share of its score. An earlier one needs more, as it
 /// may be start-up.
 const JOINS_LATER: f64 = 0.25;
 const JOINS_EARLIER: f64 = 0.5;
-/// A main loop has at least this share of all work, and a doubtful one most of it.
+/// A main loop has at least this share of all work. Without messages, nothing tells a time step
+/// from a check of the result, so it needs more. Of a doubtful one, the body must have most.
 const LEAST_WORK: f64 = 0.05;
+const LEAST_SILENT_WORK: f64 = 0.25;
 const LEAST_WORK_IN_DOUBT: f64 = 0.75;
+/// It has this share of the work from its start on. Else it may only prepare the real work.
+const OF_THE_REST: f64 = 2.0 / 3.0;
+const SILENT_OF_THE_REST: f64 = 0.9;
 /// A host stands for its loop if no more than this share of its time lies outside the loop.
 const STRAY: f64 = 0.1;
 /// One child stands for a loop if it has this share of the loop's time.
@@ -52,7 +59,8 @@ struct Loop {
     first: CnodeId,
     work: f64,
     score: f64,
-    /// Whether it is silent or runs only twice.
+    communicates: bool,
+    /// Whether it is silent or runs only a few times.
     is_doubtful: bool,
 }
 
@@ -104,8 +112,9 @@ impl Tree<'_> {
         if !communicates && self.reducer.team.processes.len() > 1 {
             score *= SILENT_WEIGHT;
         }
-        if body.clone().all(|id| self[id].visits == 2) {
-            score *= TWICE_WEIGHT;
+        let few = if communicates { 2 } else { FEW_SILENT_CALLS };
+        if body.clone().all(|id| self[id].visits <= few) {
+            score *= FEW_WEIGHT;
         }
         (work > 0.0).then_some(Loop {
             host,
@@ -113,22 +122,28 @@ impl Tree<'_> {
             first: body.clone().next()?,
             work,
             score,
+            communicates,
             is_doubtful: score < work,
         })
     }
 
-    /// Start-up may be of any length, but what follows the main loop is shorter than it.
+    /// Start-up may be of any length, but what follows the main loop is much shorter than it.
     fn is_main(&self, loops: &[Loop]) -> bool {
         let work: f64 = loops.iter().map(|each| each.work).sum();
         let all = self.total(|root| root.work);
         let earliest = loops.iter().min_by_key(|each| self[each.first].order);
         let before = earliest.map_or(Vec::new(), |each| self.before(each.first));
         let startup: f64 = before.iter().map(|&id| self[id].work).sum();
-        let least = match loops.iter().all(|each| each.is_doubtful) {
-            true => LEAST_WORK_IN_DOUBT,
-            false => LEAST_WORK,
+        if loops.iter().all(|each| each.is_doubtful) {
+            let in_bodies = work - loops.iter().map(|each| self[each.host].own).sum::<f64>();
+            return in_bodies >= LEAST_WORK_IN_DOUBT * all
+                && work >= SILENT_OF_THE_REST * (all - startup);
+        }
+        let (least, of_the_rest) = match loops.iter().any(|each| each.communicates) {
+            true => (LEAST_WORK, OF_THE_REST),
+            false => (LEAST_SILENT_WORK, SILENT_OF_THE_REST),
         };
-        work >= least * all && work >= 0.5 * (all - startup)
+        work >= least * all && work >= of_the_rest * (all - startup)
     }
 
     fn choice(&self, loops: &[Loop]) -> Choice {

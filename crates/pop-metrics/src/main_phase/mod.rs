@@ -64,14 +64,23 @@ impl MainPhase {
                 return Ok(phase);
             }
         }
+        let focus = Focus {
+            skip_init: has_startup(measurements),
+            ..Focus::default()
+        };
+        let except = match focus.skip_init {
+            true => ", except MPI's start-up and shutdown",
+            false => "",
+        };
         Ok(Self {
-            focus: Focus::default().skip_init(),
-            name: WHOLE_RUN.into(),
+            name: in_short(&focus),
+            focus,
             repeated: false,
             iterations: None,
-            reason: "The call tree shows no loop that holds the bulk of the work, so all of the \
-                     run counts, except MPI's start-up and shutdown."
-                .into(),
+            reason: format!(
+                "The call tree shows no loop that holds the bulk of the work, so all of the run \
+                 counts{except}."
+            ),
         })
     }
 
@@ -110,10 +119,7 @@ impl MainPhase {
             );
         }
         Some(Self {
-            name: match is_whole && focus.excluded.is_empty() {
-                true => WHOLE_RUN.into(),
-                false => in_short(&focus),
-            },
+            name: in_short(&focus),
             focus,
             repeated: true,
             iterations: Some(choice.iterations),
@@ -122,7 +128,14 @@ impl MainPhase {
     }
 }
 
-const WHOLE_RUN: &str = "the whole run without MPI's start-up";
+/// Whether to leave out MPI's start-up changes any of the runs.
+fn has_startup(runs: &[Measurement]) -> bool {
+    let focus = Focus::default().skip_init();
+    let left_out = runs
+        .iter()
+        .filter_map(|it| it.reducer().unwanted(&focus).ok());
+    left_out.flatten().any(|is_left_out| is_left_out)
+}
 
 /// Whether a call path is one of the groups into which Score-P sorts the iterations of its parent.
 pub(crate) fn is_cluster(definitions: &Definitions, id: CnodeId) -> bool {

@@ -4,7 +4,7 @@ use cube_io::{CnodeId, MpiKind, RegionClass};
 
 use super::is_cluster;
 use crate::error::Result;
-use crate::reduce::{Part, Reducer, Term};
+use crate::reduce::{Reducer, Term};
 
 /// A call path with all below it. Times are means over the master threads.
 #[derive(Clone, Copy, Default)]
@@ -39,11 +39,15 @@ impl<'a> Tree<'a> {
         let own_times = reducer.master_times(&reducer.team)?;
         let subtree = |(id, own): (CnodeId, f64)| {
             let path = reducer.paths[id];
-            let holds_mpi_startup = path.part == Part::MpiStartup;
+            let holds_mpi_startup = path.is_startup;
             Subtree {
                 own,
                 time: if holds_mpi_startup { 0.0 } else { own },
-                work: if path.class.is_useful() { own } else { 0.0 },
+                work: if path.class.is_useful() && !path.is_startup {
+                    own
+                } else {
+                    0.0
+                },
                 communicates: matches!(path.class, RegionClass::Mpi(kind) if moves_data(kind)),
                 holds_mpi_startup,
                 ..Subtree::default()

@@ -25,7 +25,8 @@ pub use summary::{BurstPlace, Bursts, Cluster, CounterSum};
 pub use tracking::{Track, TrackPoint};
 
 use crate::error::{ErrorKind, Result};
-use crate::{Loader, SCHEMA, Scaling};
+use crate::series::Decision;
+use crate::{Loader, SCHEMA, Scaling, SeriesOptions};
 
 /// What makes bursts alike.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -84,6 +85,9 @@ pub struct Phases {
     pub schema: u32,
     /// Whether the work grows with the threads.
     pub scaling: Scaling,
+    /// As [`Series::scaling_reason`](crate::Series::scaling_reason).
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub scaling_reason: Option<String>,
     /// The runs, ordered by their threads.
     pub runs: Vec<RunPhases>,
     /// The clusters followed from run to run. Empty for one run.
@@ -109,22 +113,42 @@ impl Loader {
         let runs = paths
             .iter()
             .map(|path| Ok(self.cluster(path, options)?.run));
-        Ok(Phases::of(runs.collect::<Result<_>>()?, options.scaling))
+        let runs = runs
+            .collect::<Result<Vec<_>>>()?
+            .into_iter()
+            .enumerate()
+            .collect();
+        let series = SeriesOptions {
+            scaling: options.scaling,
+            ..SeriesOptions::default()
+        };
+        let decision = (paths.len() > 1).then(|| {
+            series.decision(
+                &paths
+                    .iter()
+                    .map(|it| self.open(it))
+                    .collect::<Result<Vec<_>>>()?,
+            )
+        });
+        Ok(Phases::of(runs, decision.transpose()?.as_ref()))
     }
 }
 
 impl Phases {
-    pub(crate) fn of(mut runs: Vec<RunPhases>, scaling: Option<Scaling>) -> Self {
-        runs.sort_by_key(|run| run.threads);
-        let scaling = scaling.unwrap_or_else(|| tracking::detect_scaling(&runs));
+    /// Each run comes with its position in the decision, which one run does not need.
+    pub(crate) fn of(mut runs: Vec<(usize, RunPhases)>, decision: Option<&Decision>) -> Self {
+        runs.sort_by_key(|(_, run)| run.threads);
+        let with_work = |(position, run)| (decision.and_then(|it| it.work(position)), run);
+        let (work, runs): (Vec<_>, Vec<_>) = runs.into_iter().map(with_work).unzip();
         let tracks = if runs.len() > 1 {
-            tracking::follow(&runs, scaling)
+            tracking::follow(&runs, &work)
         } else {
             Vec::new()
         };
         Self {
             schema: SCHEMA,
-            scaling,
+            scaling: decision.map_or(Scaling::Strong, |it| it.scaling),
+            scaling_reason: decision.and_then(|it| it.reason.clone()),
             runs,
             tracks,
         }

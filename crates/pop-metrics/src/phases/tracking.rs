@@ -10,7 +10,6 @@ use serde::Serialize;
 
 use super::sets::Sets;
 use super::{Bursts, Cluster, RunPhases};
-use crate::Scaling;
 
 /// A phase loses IPC if its last run has less than this share of the first run's.
 const IPC_KEPT: f64 = 0.95;
@@ -28,7 +27,7 @@ pub struct Track {
     /// Whether its IPC falls by over 5 % from the first run that has it to the last.
     pub loses_ipc: bool,
     /// The seconds that each thread of that last run spends in it beyond ideal scaling.
-    pub lost_time: f64,
+    pub lost_time: Option<f64>,
 }
 
 /// A phase in one run. Scalings are relative to the first run that has it.
@@ -48,32 +47,16 @@ pub struct TrackPoint {
     pub instructions: Option<u64>,
     /// Its instructions per cycle.
     pub ipc: Option<f64>,
-    /// Falls as the same work takes more time.
-    pub computation_scaling: f64,
+    /// Falls as the same work takes more time. It is unknown unless the runs' work is known.
+    pub computation_scaling: Option<f64>,
     /// Falls as the same work takes more instructions.
     pub instruction_scaling: Option<f64>,
     /// Falls with the IPC.
     pub ipc_scaling: Option<f64>,
 }
 
-/// Weak if the work grows about as fast as the threads, from the first run to the last.
-pub(super) fn detect_scaling(runs: &[RunPhases]) -> Scaling {
-    let (Some(first), Some(last)) = (runs.first(), runs.last()) else {
-        return Scaling::Strong;
-    };
-    let growth = match (first.useful.instructions, last.useful.instructions) {
-        (Some(before @ 1..), Some(after)) => after as f64 / before as f64,
-        _ => last.useful.time / first.useful.time,
-    };
-    let threads = last.threads as f64 / first.threads as f64;
-    if threads > 1.0 && growth.ln() > 0.75 * threads.ln() {
-        Scaling::Weak
-    } else {
-        Scaling::Strong
-    }
-}
-
-pub(super) fn follow(runs: &[RunPhases], scaling: Scaling) -> Vec<Track> {
+/// `work_of_runs` is each run's in any unit, if it is known.
+pub(super) fn follow(runs: &[RunPhases], work_of_runs: &[Option<f64>]) -> Vec<Track> {
     let followed = |run: usize| {
         runs[run]
             .clusters
@@ -137,7 +120,7 @@ pub(super) fn follow(runs: &[RunPhases], scaling: Scaling) -> Vec<Track> {
     }
     let mut tracks: Vec<_> = members
         .values()
-        .map(|members| track(members, runs, scaling))
+        .map(|members| track(members, runs, work_of_runs))
         .collect();
     let weight = |track: &Track| {
         track
@@ -189,15 +172,15 @@ fn distance(a: (&Cluster, &RunPhases), b: (&Cluster, &RunPhases)) -> f64 {
         + 0.5 * ipc
 }
 
-fn track(members: &[Vec<&Cluster>], runs: &[RunPhases], scaling: Scaling) -> Track {
+fn track(members: &[Vec<&Cluster>], runs: &[RunPhases], work_of_runs: &[Option<f64>]) -> Track {
     let mut track = Track {
         id: 0,
         runs: Vec::new(),
         loses_ipc: false,
-        lost_time: 0.0,
+        lost_time: None,
     };
     let mut reference = None;
-    for (clusters, run) in members.iter().zip(runs) {
+    for ((clusters, run), &work) in members.iter().zip(runs).zip(work_of_runs) {
         let Some(sum) = clusters
             .iter()
             .map(|it| it.part.clone())
@@ -216,15 +199,11 @@ fn track(members: &[Vec<&Cluster>], runs: &[RunPhases], scaling: Scaling) -> Tra
         let counted = instructions
             .filter(|&count| count > 0)
             .map(|count| count as f64);
-        let first = *reference.get_or_insert((run.threads as f64, time, counted, ipc));
-        let work = if scaling == Scaling::Weak {
-            run.threads as f64 / first.0
-        } else {
-            1.0
-        };
+        let first = *reference.get_or_insert((work, time, counted, ipc));
+        let work = work.zip(first.0).map(|(own, first)| own / first);
         let ipc_scaling = ipc.zip(first.3).map(|(own, first)| own / first);
         track.loses_ipc = ipc_scaling.is_some_and(|scaling| scaling < IPC_KEPT);
-        track.lost_time = (time - work * first.1) / run.threads as f64;
+        track.lost_time = work.map(|work| (time - work * first.1) / run.threads as f64);
         track.runs.push(Some(TrackPoint {
             clusters: clusters.iter().map(|cluster| cluster.id).collect(),
             bursts: sum.bursts,
@@ -232,8 +211,9 @@ fn track(members: &[Vec<&Cluster>], runs: &[RunPhases], scaling: Scaling) -> Tra
             share,
             instructions,
             ipc,
-            computation_scaling: work * first.1 / time,
-            instruction_scaling: counted.zip(first.2).map(|(own, first)| work * first / own),
+            computation_scaling: work.map(|work| work * first.1 / time),
+            instruction_scaling: (counted.zip(first.2).zip(work))
+                .map(|((own, first), work)| work * first / own),
             ipc_scaling,
         }));
     }

@@ -53,13 +53,48 @@ pub(super) fn compare(
             );
             run.warnings.push(WarningKind::Series.caution(message));
         }
-        let change = |(key, _)| Some((key, run.metrics.get(key)? - baseline.metrics.get(key)?));
-        let changes = run.metrics.iter().filter_map(change).collect();
-        let regions = changed_regions(&old_times, &region_times(measurement, &query.focus)?);
-        run.comparison = Some(Comparison { changes, regions });
+        run.comparison = Some(comparison(
+            (&baseline, &old_times),
+            run,
+            measurement,
+            query,
+        )?);
     }
     baseline.label += " (baseline)";
     Ok(baseline)
+}
+
+/// Compares each version with the one at `reference`.
+pub(super) fn compare_versions(
+    reference: usize,
+    measurements: &[Measurement],
+    query: &Query,
+    runs: &mut [Assessment],
+) -> Result<()> {
+    let old = runs[reference].clone();
+    let old_times = region_times(&measurements[reference], &query.focus)?;
+    for (at, run) in runs.iter_mut().enumerate().filter(|it| it.0 != reference) {
+        run.comparison = Some(comparison(
+            (&old, &old_times),
+            run,
+            &measurements[at],
+            query,
+        )?);
+    }
+    Ok(())
+}
+
+fn comparison(
+    (old, old_times): (&Assessment, &BTreeMap<String, f64>),
+    run: &Assessment,
+    measurement: &Measurement,
+    query: &Query,
+) -> Result<Comparison> {
+    let change = |(key, _)| Some((key, run.metrics.get(key)? - old.metrics.get(key)?));
+    Ok(Comparison {
+        changes: run.metrics.iter().filter_map(change).collect(),
+        regions: changed_regions(old_times, &region_times(measurement, &query.focus)?),
+    })
 }
 
 fn changed_regions(old: &BTreeMap<String, f64>, new: &BTreeMap<String, f64>) -> Vec<RegionChange> {

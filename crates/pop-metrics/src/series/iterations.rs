@@ -7,20 +7,82 @@ use cube_io::{CnodeId, MpiKind, RegionClass, Scope};
 use crate::error::{ErrorKind, Result};
 use crate::names::quote;
 use crate::reduce::{Reducer, Term};
-use crate::{Assessment, Focus, Key, Measurement, Value, WarningKind};
+use crate::{Assessment, Focus, Measurement, WarningKind};
 
-/// Sets each run's iterations to the visits of `region` on the thread that enters it most.
-pub(super) fn count(
-    region: &str,
-    measurements: &[Measurement],
-    runs: &mut [Assessment],
-) -> Result<()> {
-    for (measurement, run) in measurements.iter().zip(runs) {
-        let visits =
-            visits(measurement.reducer(), region).map_err(|error| error.at(measurement.name()))?;
-        run.metrics.insert(Key::Iterations, Value::Count(visits));
+/// Counts whose ratios are this near to each other are of one loop.
+const SAME_RATIO: f64 = 0.05;
+/// The bodies of one loop hold this share of the time of all that repeat.
+const MOST: f64 = 2.0 / 3.0;
+
+/// How often each run went through its main loop.
+#[derive(Clone, Debug)]
+pub(crate) struct Iterations {
+    pub region: String,
+    pub counts: Vec<u64>,
+    /// Whether a function of the program shows them, and not only calls of MPI.
+    pub computes: bool,
+}
+
+impl Iterations {
+    /// The visits of `region` on the thread that enters it most.
+    pub fn of_region(region: &str, runs: &[Measurement]) -> Result<Self> {
+        let count =
+            |run: &Measurement| visits(run.reducer(), region).map_err(|it| it.at(run.name()));
+        Ok(Self {
+            region: region.into(),
+            counts: runs.iter().map(count).collect::<Result<_>>()?,
+            computes: true,
+        })
     }
-    Ok(())
+
+    /// The visits of the longest loop body, if they differ and the other bodies keep step.
+    pub fn of_loops(loops: &[Loops], runs: &[Measurement]) -> Option<Self> {
+        let in_all = |name: &String| -> Option<Vec<&Body>> {
+            loops.iter().map(|it| it.0.get(name)).collect()
+        };
+        let shared: Vec<(&String, Vec<&Body>)> = (loops.first()?.0.keys())
+            .filter_map(|name| Some((name, in_all(name)?)))
+            .collect();
+        let time = |bodies: &[&Body]| bodies.iter().map(|body| body.time).sum::<f64>();
+        let (region, longest) = (shared.iter()).max_by(|a, b| time(&a.1).total_cmp(&time(&b.1)))?;
+        let keeps_step = |bodies: &&Vec<&Body>| {
+            let ratio = |at: usize| bodies[at].visits as f64 / longest[at].visits as f64;
+            (0..runs.len()).all(|at| {
+                let is_next_to = bodies[at].visits.abs_diff(longest[at].visits) <= 1;
+                is_next_to || (ratio(at) / ratio(0) - 1.0).abs() < SAME_RATIO
+            })
+        };
+        let all = shared.iter().map(|it| &it.1);
+        let in_step = all.clone().filter(keeps_step);
+        let is_one_loop = in_step.clone().map(|it| time(it)).sum::<f64>()
+            >= MOST * all.map(|it| time(it)).sum::<f64>();
+        let counts: Vec<u64> = longest.iter().map(|body| body.visits as u64).collect();
+        let differ = counts.iter().any(|&count| count != counts[0]);
+        (is_one_loop && differ && !are_shared_out(&counts, runs)).then(|| Self {
+            region: region.to_string(),
+            counts,
+            computes: in_step.clone().any(|bodies| bodies[0].computes),
+        })
+    }
+}
+
+/// Whether visits fall as the processes or threads grow, like those of a loop over a fixed mesh.
+fn are_shared_out<'a>(
+    visits: &[u64],
+    runs: impl IntoIterator<Item = &'a Measurement> + Clone,
+) -> bool {
+    [Measurement::processes, Measurement::threads]
+        .iter()
+        .any(|workers| {
+            let each = visits.iter().zip(runs.clone());
+            let totals: Vec<f64> = each
+                .map(|(&n, run)| n as f64 * workers(run) as f64)
+                .collect();
+            let is_fixed = |total: &f64| (total / totals[0] - 1.0).abs() < SAME_RATIO;
+            let grows = runs.clone().into_iter().map(workers).min()
+                < runs.clone().into_iter().map(workers).max();
+            grows && totals.iter().all(is_fixed)
+        })
 }
 
 fn visits(reducer: &Reducer, region: &str) -> Result<u64> {
@@ -64,9 +126,11 @@ pub(super) fn compare(
     let base = Loops::of(measurements[reference].reducer(), focus)?;
     let base_label = runs[reference].label.clone();
     for (measurement, run) in measurements.iter().zip(runs) {
-        if let Some(Difference { region, own, other }) =
-            base.difference(&Loops::of(measurement.reducer(), focus)?)
-        {
+        let pair = [&measurements[reference], measurement];
+        let difference = base
+            .difference(&Loops::of(measurement.reducer(), focus)?)
+            .filter(|it| !are_shared_out(&[it.own as u64, it.other as u64], pair));
+        if let Some(Difference { region, own, other }) = difference {
             let name = crate::names::bare_name(&region);
             run.warnings.push(WarningKind::Series.caution(format!(
                 "it did a different number of iterations: {} is entered {other} times, against {own} in \
@@ -88,6 +152,7 @@ pub(crate) struct Loops(BTreeMap<String, Body>);
 struct Body {
     visits: i64,
     time: f64,
+    computes: bool,
 }
 
 pub(crate) struct Difference {
@@ -141,10 +206,17 @@ impl Loops {
                 *body = Body {
                     visits: body.visits.saturating_add(visits),
                     time: body.time + times[id.index()],
+                    computes: reducer.paths[id].class.is_useful(),
                 };
             }
         }
         Ok(Self(bodies))
+    }
+
+    /// The visits of the longest body.
+    pub fn iterations(&self) -> Option<u64> {
+        let longest = self.0.values().max_by(|a, b| a.time.total_cmp(&b.time))?;
+        Some(longest.visits as u64)
     }
 
     /// The longest loop body that `other` enters another number of times, if such bodies take most

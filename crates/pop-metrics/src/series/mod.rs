@@ -1,14 +1,18 @@
 //! Several runs side by side: scaling studies, and one version of a code against another.
 
 mod baseline;
+mod decision;
+mod evidence;
 mod iterations;
 mod labels;
 mod scaling;
+mod work;
 
 use rayon::prelude::*;
 use serde::Serialize;
 
 pub use baseline::{Comparison, RegionChange};
+pub(crate) use decision::Decision;
 pub(crate) use iterations::Loops;
 pub use scaling::Scaling;
 
@@ -27,6 +31,13 @@ pub struct Series {
     pub model: Model,
     /// Whether the work is taken to be fixed or to grow with the threads.
     pub scaling: Scaling,
+    /// That decision and its evidence in a sentence or two, if there are several runs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub scaling_reason: Option<String>,
+    /// Each run's work as a multiple of the reference's, if that is known.
+    pub work: Vec<Option<f64>>,
+    /// Each run's threads as a multiple of the reference's, with those outside the focus.
+    pub ideal_speedups: Vec<f64>,
     /// The position in `runs` of the run that the scalings are relative to.
     pub reference: usize,
     /// The runs. With more than one, each has the scaling metrics too.
@@ -43,16 +54,37 @@ pub struct Series {
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct SeriesOptions {
-    /// Strong or weak. Without it, the instruction counts decide.
+    /// Strong or weak. Without it, the work of the runs' main phase decides.
     pub scaling: Option<Scaling>,
+    /// Each run's problem size in any unit, in the order of the measurements, instead of `scaling`.
+    pub work: Vec<f64>,
     /// The input, name or layout (`4x2`) of the reference run. Without it, the smallest.
     pub reference: Option<String>,
     /// A region that is entered once per iteration. The scalings then compare one iteration.
+    /// Without it they do so where the main loop is seen to run more often in some runs.
     pub per: Option<String>,
+    /// Whether to compare whole runs even so, as for the time to a solution.
+    pub per_run: bool,
     /// Names for the runs' labels, in the order of the measurements.
     pub labels: Vec<String>,
     /// Another version of the code, to compare each run with.
     pub baseline: Option<Measurement>,
+    pub(crate) decision: Option<Decision>,
+}
+
+impl SeriesOptions {
+    /// These options with the decision on scaling, for several series of the same measurements.
+    pub(crate) fn decided(&self, measurements: &[Measurement]) -> Result<Self> {
+        Ok(Self {
+            decision: Some(self.decision(measurements)?),
+            ..self.clone()
+        })
+    }
+
+    pub(crate) fn decision(&self, measurements: &[Measurement]) -> Result<Decision> {
+        let made = self.decision.clone();
+        made.map_or_else(|| Decision::new(measurements, self), Ok)
+    }
 }
 
 impl Series {
@@ -89,23 +121,22 @@ impl Series {
 
         let mut order: Vec<usize> = (0..runs.len()).collect();
         order.sort_by_key(|&run| runs[run].threads);
-        let smallest = *order
-            .first()
+        let smallest = (0..runs.len())
+            .min_by_key(|&run| measurements[run].threads())
             .ok_or_else(|| ErrorKind::BadQuery.because("a series needs a run"))?;
         let reference = match &options.reference {
             Some(wanted) => labels::find(wanted, measurements, &runs, &names)?,
             None => smallest,
         };
-        match &options.per {
-            Some(region) => iterations::count(region, measurements, &mut runs)?,
-            None => iterations::compare(measurements, &query.focus, reference, &mut runs)?,
+        let decision = options.decision(measurements)?;
+        if decision.iterations.is_none() {
+            iterations::compare(measurements, &query.focus, reference, &mut runs)?;
         }
-        let scaling = options
-            .scaling
-            .unwrap_or_else(|| scaling::detect(&mut runs, smallest));
-        if runs.len() > 1 {
-            scaling::add_metrics(&mut runs, reference, scaling);
+        if decision.scaling == Scaling::Versions && options.baseline.is_none() {
+            baseline::compare_versions(reference, measurements, &query, &mut runs)?;
         }
+        let work =
+            scaling::add_metrics(&mut runs, measurements, &query.focus, reference, &decision)?;
         let baseline = options.baseline.as_ref();
         let baseline = baseline
             .map(|old| baseline::compare(old, measurements, &query, &mut runs))
@@ -113,11 +144,19 @@ impl Series {
         warn_of_mixed_ideals(&mut runs, baseline.as_ref(), reference);
 
         runs.sort_by_key(|run| run.threads);
+        let threads = |run: usize| measurements[run].threads() as f64;
+        let ideal_speedups = order
+            .iter()
+            .map(|&run| threads(run) / threads(reference))
+            .collect();
         let reference = order.iter().position(|&run| run == reference).unwrap_or(0);
         Ok(Self {
             schema: SCHEMA,
             model,
-            scaling,
+            scaling: decision.scaling,
+            scaling_reason: decision.reason,
+            work: order.iter().map(|&run| work[run]).collect(),
+            ideal_speedups,
             reference,
             runs,
             baseline,

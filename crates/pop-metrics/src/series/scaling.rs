@@ -5,8 +5,14 @@ use std::str::FromStr;
 
 use serde::Serialize;
 
+use super::decision::Decision;
+use super::work::share_within;
 use crate::model::Known;
-use crate::{Assessment, Error, Key, Metrics, WarningKind};
+use crate::{Assessment, Error, Focus, Key, Measurement, Value, WarningKind};
+
+const UNKNOWN: &str = "the runs do not show whether the problem grows with the threads; set \
+                       --scaling strong or weak, or give the problem sizes with --work";
+const VERSIONS: &str = "runs of one layout are versions to compare, not a scaling study";
 
 /// How the work of a series changes with its size.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
@@ -17,10 +23,17 @@ pub enum Scaling {
     Strong,
     /// The problem grows with the number of threads.
     Weak,
+    /// The problem has the sizes of [`SeriesOptions::work`](crate::SeriesOptions::work).
+    Given,
+    /// All runs have one layout, so they are versions to compare and no scaling study.
+    Versions,
+    /// The measurements do not tell. It serialises as `null`.
+    #[serde(untagged)]
+    Unknown,
 }
 
 impl Scaling {
-    /// Both kinds.
+    /// The kinds that can be chosen by name.
     pub const ALL: &[Self] = &[Self::Strong, Self::Weak];
 
     /// The name on the command line and in JSON.
@@ -28,6 +41,9 @@ impl Scaling {
         match self {
             Self::Strong => "strong",
             Self::Weak => "weak",
+            Self::Given => "given",
+            Self::Versions => "versions",
+            Self::Unknown => "unknown",
         }
     }
 }
@@ -46,76 +62,74 @@ impl FromStr for Scaling {
     }
 }
 
-/// A total of the run, divided by its iterations if they were counted.
-fn per_iteration(metrics: &Metrics, key: Key) -> Known<'_> {
-    let total = metrics
-        .known(key)
-        .positive("a run has no useful time in the focus");
-    total / Known::new(metrics.get(Key::Iterations).unwrap_or(1.0))
-}
-
-/// Fits instructions = c * threads^e. Strong scaling has e = 0 and weak scaling e = 1.
-pub(super) fn detect(runs: &mut [Assessment], smallest: usize) -> Scaling {
-    if runs.iter().all(|run| run.threads == runs[smallest].threads) {
-        return Scaling::Strong;
+/// Gives each run its scalings, and returns its work as a multiple of the reference's.
+pub(super) fn add_metrics(
+    runs: &mut [Assessment],
+    measurements: &[Measurement],
+    focus: &Focus,
+    reference: usize,
+    decision: &Decision,
+) -> crate::Result<Vec<Option<f64>>> {
+    // What lies outside the main loop runs once, however many iterations there are.
+    let repeated = match &decision.main_loop {
+        Some(main_loop) => share_within(&measurements[reference], focus, main_loop)?,
+        None => 1.0,
+    };
+    let iterations = decision.iterations.as_ref().filter(|_| repeated > 0.0);
+    for (run, &count) in runs
+        .iter_mut()
+        .zip(iterations.iter().flat_map(|it| &it.counts))
+    {
+        run.metrics.insert(Key::Iterations, Value::Count(count));
     }
-    let point = |run: &Assessment| {
-        let instructions = per_iteration(&run.metrics, Key::UsefulInstructions)
-            .0
-            .ok()?;
-        Some(((run.threads as f64).ln(), instructions.ln()))
-    };
-    let exponent = slope(&runs.iter().filter_map(point).collect::<Vec<_>>());
-    let scaling = if exponent.is_some_and(|e| e > 0.5) {
-        Scaling::Weak
-    } else {
-        Scaling::Strong
-    };
-    let doubt = match exponent {
-        None => Some("there are no instruction counts to tell strong from weak scaling".to_owned()),
-        Some(e) if (0.3..0.7).contains(&e) => Some(format!(
-            "the instructions grow as threads^{e:.2}, between strong (0) and weak (1) scaling"
-        )),
-        Some(_) => None,
-    };
-    let warning =
-        doubt.map(|doubt| format!("{doubt}; {scaling} scaling is assumed: set it with --scaling"));
-    runs[smallest]
-        .warnings
-        .extend(warning.map(|message| WarningKind::Series.caution(message)));
-    scaling
-}
+    if runs.len() < 2 {
+        return Ok(vec![Some(1.0)]);
+    }
+    let base = runs[reference].clone();
+    let all_threads = |at: usize| measurements[at].threads() as f64;
+    let mut works = Vec::new();
+    for (at, run) in runs.iter_mut().enumerate() {
+        let longer =
+            iterations.map_or(1.0, |it| it.counts[at] as f64 / it.counts[reference] as f64);
+        let size = decision.sizes.as_ref().map(|it| it[at] / it[reference]);
+        let work = size.map(|size| size * (1.0 + repeated * (longer - 1.0)));
+        let work = Known(work.ok_or(UNKNOWN));
+        // Some of the ranks do only their part of the work.
+        let growth = all_threads(at) / all_threads(reference);
+        let part = Known::new(run.threads as f64 / base.threads as f64 / growth);
+        let of_focus =
+            (work * part).unless((decision.scaling == Scaling::Versions).then_some(VERSIONS));
 
-/// The least-squares slope, if the points lie at two places or more.
-fn slope(points: &[(f64, f64)]) -> Option<f64> {
-    points.iter().find(|(x, _)| *x != points[0].0)?;
-    let mean = points.iter().map(|(x, _)| x).sum::<f64>() / points.len() as f64;
-    let covariance: f64 = points.iter().map(|(x, y)| (x - mean) * y).sum();
-    let variance: f64 = points.iter().map(|(x, _)| (x - mean).powi(2)).sum();
-    Some(covariance / variance)
-}
-
-pub(super) fn add_metrics(runs: &mut [Assessment], reference: usize, scaling: Scaling) {
-    let (base, base_threads) = (runs[reference].metrics.clone(), runs[reference].threads);
-    for run in runs {
         let own = run.metrics.clone();
-        let work = Known::new(match scaling {
-            Scaling::Strong => 1.0,
-            Scaling::Weak => run.threads as f64 / base_threads as f64,
-        });
-        let saving = |key| work * per_iteration(&base, key) / per_iteration(&own, key);
-        let gain = |key| own.known(key) / base.known(key);
-        let computation = saving(Key::UsefulTime);
+        let saving = |key| {
+            let [before, now] = [&base.metrics, &own].map(|it| {
+                it.known(key)
+                    .positive("a run has no useful time in the focus")
+            });
+            before / now
+        };
+        let gain = |key| own.known(key) / base.metrics.known(key);
+        let computation = of_focus * saving(Key::UsefulTime);
         run.metrics.set([
-            (Key::Speedup, saving(Key::Runtime)),
+            (Key::Speedup, work * saving(Key::Runtime)),
             (Key::ComputationScaling, computation),
-            (Key::InstructionScaling, saving(Key::UsefulInstructions)),
+            (
+                Key::InstructionScaling,
+                of_focus * saving(Key::UsefulInstructions),
+            ),
             (Key::IpcScaling, gain(Key::Ipc)),
             (Key::FrequencyScaling, gain(Key::FrequencyGhz)),
             (
                 Key::GlobalEfficiency,
-                own.known(Key::ParallelEfficiency) * computation,
+                computation * own.known(Key::ParallelEfficiency),
             ),
         ]);
+        works.push(work.0.ok());
     }
+    if decision.sizes.is_none() {
+        runs[reference]
+            .warnings
+            .push(WarningKind::Series.caution(UNKNOWN));
+    }
+    Ok(works)
 }

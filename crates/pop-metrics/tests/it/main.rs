@@ -10,4 +10,5 @@ mod main_phase;
 mod merging;
 mod models;
 mod regions;
+mod scaling;
 mod series;

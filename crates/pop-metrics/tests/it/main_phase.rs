@@ -115,3 +115,54 @@ fn runs_that_share_no_loop_are_compared_whole() {
     assert_eq!(phase(&[with("step"), with("advance")]).1, 15.0);
     assert!(MainPhase::find(&[]).is_err());
 }
+
+/// One process without MPI.
+fn serial(rows: &[(&str, f64, f64)]) -> Measurement {
+    let add = |made: Made, &(path, time, visits): &(&str, f64, f64)| {
+        made.time(path, &[time]).set("visits", path, &[visits])
+    };
+    rows.iter().fold(Made::new(&[1]), add).measurement()
+}
+
+#[test]
+fn a_loop_that_fills_the_matrices_does_not_displace_their_product() {
+    for (own, fill, calls) in [(40.0, 45.0, 2.0), (0.0, 85.0, 3.0), (0.0, 85.0, 1000.0)] {
+        let run = serial(&[
+            ("main", own, 1.0),
+            ("main > fill", fill, calls),
+            ("main > multiply", 15.0, 1.0),
+        ]);
+        assert_eq!(phase(&[run]), ("the whole run".into(), 100.0));
+    }
+}
+
+#[test]
+fn a_loop_that_checks_the_result_is_no_main_phase() {
+    let run = serial(&[
+        ("main", 0.0, 1.0),
+        ("main > multiply", 90.0, 1.0),
+        ("main > compare", 10.0, 1000.0),
+    ]);
+    assert_eq!(phase(&[run]), ("the whole run".into(), 100.0));
+}
+
+#[test]
+fn a_serial_time_step_is_found_between_its_input_and_output() {
+    let run = serial(&[
+        ("main", 0.0, 1.0),
+        ("main > read", 55.0, 1.0),
+        ("main > step", 42.0, 100.0),
+        ("main > write", 3.0, 1.0),
+    ]);
+    assert_eq!(phase(&[run]), ("step".into(), 42.0));
+}
+
+#[test]
+fn a_loop_that_distributes_the_input_does_not_displace_the_work_on_it() {
+    let run = after_start(&[
+        ("app > main > read_block", 12.0, 100.0),
+        ("app > main > read_block > MPI_Bcast", 0.0, 100.0),
+        ("app > main > factorise", 10.0, 1.0),
+    ]);
+    assert_eq!(phase(&[run]).1, 22.0);
+}

@@ -70,21 +70,6 @@ fn weak_scaling_is_found_from_growing_instructions() {
 }
 
 #[test]
-fn without_counts_strong_scaling_is_assumed_with_a_warning() {
-    let runs = [
-        timed(1, 8.0, 5.0).measurement(),
-        timed(2, 8.0, 5.0).measurement(),
-    ];
-    let assumed = series(&runs, |_| {});
-    assert_eq!(assumed.scaling, Scaling::Strong);
-    assert!(warned(&assumed.runs[0], WarningKind::Series).contains("strong scaling is assumed"));
-    assert_eq!(
-        series(&runs, |options| options.scaling = Some(Scaling::Weak)).runs[0].warnings,
-        []
-    );
-}
-
-#[test]
 fn the_reference_can_be_any_run() {
     let runs = [counted(4, 3.0, 10.0, 4.5), counted(1, 9.0, 36.0, 18.0)];
     let found = series(&runs, |options| options.reference = Some("4x1".into()));
@@ -105,23 +90,29 @@ fn the_reference_can_be_any_run() {
 }
 
 #[test]
-fn other_iteration_counts_warn_until_they_are_divided_out() {
+fn other_iteration_counts_are_divided_out_unless_whole_runs_are_wanted() {
     let runs = [
         timed(1, 8.0, 10.0).measurement(),
-        timed(2, 10.0, 20.0).measurement(),
+        timed(2, 6.0, 15.0).measurement(),
     ];
-    let whole = series(&runs, |_| {});
-    assert!(warned(&whole.runs[1], WarningKind::Series).contains("20 times, against 10 in 1x1"));
-    let per_step = series(&runs, |options| options.per = Some("step".into()));
-    assert_metrics(
-        &per_step.runs[1].metrics,
-        &[
-            (Iterations, 20.0),
-            (ComputationScaling, 0.8 / 1.0),
-            (Speedup, 0.9 / 0.55),
-        ],
-    );
-    assert_eq!(per_step.runs[1].warnings, []);
+    let named = series(&runs, |options| options.per = Some("step".into()));
+    for per_step in [series(&runs, |_| {}), named] {
+        assert_eq!(per_step.scaling, Scaling::Strong);
+        assert_metrics(
+            &per_step.runs[1].metrics,
+            &[
+                (Iterations, 15.0),
+                (ComputationScaling, 1.0),
+                (Speedup, 0.9 / (7.0 / 15.0)),
+            ],
+        );
+        assert_eq!(per_step.runs[1].warnings, []);
+    }
+    let whole = series(&runs, |options| {
+        (options.per_run, options.scaling) = (true, Some(Scaling::Strong));
+    });
+    assert_metrics(&whole.runs[1].metrics, &[(ComputationScaling, 8.0 / 12.0)]);
+    assert!(warned(&whole.runs[1], WarningKind::Series).contains("15 times, against 10 in 1x1"));
 }
 
 #[test]

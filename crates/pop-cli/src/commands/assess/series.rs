@@ -10,18 +10,30 @@ use crate::Context;
 
 #[derive(Args)]
 pub(crate) struct SeriesArguments {
-    /// How the work changes along the series [default: found from instruction counts, else strong]
+    /// How the work changes along the series [default: found from instructions, else visits, bytes and useful time]
     #[arg(long, help_heading = "Series", value_parser = choices::<Scaling, 2>([
         (Scaling::Strong.name(), "every run solves the same problem"),
         (Scaling::Weak.name(), "the problem grows with the threads"),
     ]))]
     scaling: Option<Scaling>,
+    /// Each INPUT's problem size in any unit, in their order, such as 1,2,4
+    #[arg(
+        long,
+        value_name = "SIZES",
+        help_heading = "Series",
+        value_delimiter = ',',
+        conflicts_with = "scaling"
+    )]
+    work: Vec<f64>,
     /// The run that scalings are relative to: its path, label or layout, such as 4x2 [default: the smallest]
     #[arg(long, value_name = "RUN", help_heading = "Series")]
     reference: Option<String>,
-    /// Compare one iteration: divide each run's work by the visits of this region
+    /// Compare one iteration: divide each run's work by the visits of this region [default: the main loop, where its iterations differ]
     #[arg(long, value_name = "REGION", help_heading = "Series")]
     per: Option<String>,
+    /// Compare whole runs, even where their iterations differ
+    #[arg(long, help_heading = "Series", conflicts_with = "per")]
+    per_run: bool,
     /// A name for each INPUT, in their order; repeat the option or separate by commas
     #[arg(long, value_name = "NAME", help_heading = "Series")]
     label: Vec<String>,
@@ -36,7 +48,9 @@ impl SeriesArguments {
         let mut options = SeriesOptions::default();
         options.scaling = self.scaling;
         options.reference = self.reference.clone();
+        options.work = self.work.clone();
         options.per = self.per.clone();
+        options.per_run = self.per_run;
         let split = self.label.iter().flat_map(|labels| labels.split(','));
         options.labels = match self.label.len() < runs {
             true => split.map(Into::into).collect(),

@@ -118,14 +118,17 @@ pub(super) fn formula(series: &Series, key: Key) -> String {
         _ => key.meaning(),
     };
     let is_of_work = matches!(key, Speedup | ComputationScaling | InstructionScaling);
-    let is_weak = is_of_work && series.scaling == Scaling::Weak;
     let is_per_iteration = is_of_work
         && series
             .runs
             .iter()
             .any(|run| run.metrics.value(Iterations).is_some());
     let (growth, per) = (
-        if is_weak { " × T / T₀" } else { "" },
+        match series.scaling {
+            Scaling::Weak if is_of_work => " × T / T₀",
+            Scaling::Given if is_of_work => " × problem size / problem size₀",
+            _ => "",
+        },
         if is_per_iteration {
             ", per iteration"
         } else {

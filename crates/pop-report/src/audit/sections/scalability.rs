@@ -3,18 +3,26 @@
 use pop_metrics::audit::{Audit, RegionAudit};
 use pop_metrics::{Assessment, GOOD_EFFICIENCY, Key, Scaling, Series};
 
-use super::words::{growth, label, largest, scaling_efficiency};
+use super::words::{growth, is_scaled, label, largest, scaling_efficiency};
 use crate::audit::page::{Blocks, Voice};
 use crate::audit::sheet::{Entry, Sheet};
+use crate::baseline::changed_regions;
 use crate::text::percent;
-use crate::{Axis, Figure, Plot, Quantity, Tone};
+use crate::{Axis, Document, Figure, Plot, Quantity, Tone};
 
 pub(super) fn write(out: &mut Blocks, _: &Audit, region: &RegionAudit) {
     let series = &region.series;
-    if series.runs[0].threads == largest(series).threads {
+    if let Some(reason) = &series.scaling_reason {
+        out.say(Voice::Plain, reason);
+    }
+    if series.scaling == Scaling::Versions {
+        return versions(out, series);
+    } else if !is_scaled(series) {
         let reason =
             "it needs runs on different numbers of cores; measure the same case on at least two";
         return out.missing("Scalability", reason);
+    } else if series.scaling == Scaling::Unknown {
+        return runtimes(out, series, "The runtimes as they were measured.");
     }
     verdict(out, series);
     charts(out, series);
@@ -22,15 +30,35 @@ pub(super) fn write(out: &mut Blocks, _: &Audit, region: &RegionAudit) {
         "Run",
         "Threads",
         "Runtime",
+        "Work",
         "Speedup",
         "Ideal speedup",
         "Scaling efficiency",
     ];
-    let mut sheet = Sheet::new("scaling", "Scaling", header).caption(match series.scaling {
-        Scaling::Weak => "Weak scaling: the problem grows with the threads, so ideally the runtime stays the same. Speedup is that of the work done per second.",
-        _ => "Strong scaling: every run solves the same problem, so ideally twice the threads take half the time.",
-    });
-    for run in &series.runs {
+    let ideal = match series.scaling {
+        Scaling::Strong => {
+            "Every run solves the same problem, so ideally twice the threads take half the time"
+        }
+        Scaling::Weak => "The problem grows with the threads, so ideally they take the same time",
+        _ => "Ideally the time grows with the problem and falls with the threads",
+    };
+    let is_per_iteration = largest(series).metrics.get(Key::Iterations).is_some();
+    let per = if is_per_iteration {
+        " for an iteration"
+    } else {
+        ""
+    };
+    let has_work = series.work.iter().any(|&work| work != Some(1.0));
+    let work = match has_work {
+        true => format!(
+            " Work is relative to {}, and speedup is that of the work done per second.",
+            label(&series.runs[series.reference])
+        ),
+        false => String::new(),
+    };
+    let mut sheet =
+        Sheet::new("scaling", "Scaling", header).caption(format!("{ideal}{per}.{work}"));
+    for (run, work) in series.runs.iter().zip(&series.work) {
         let efficiency = scaling_efficiency(series, run);
         let tone = efficiency.map(|it| {
             if it < GOOD_EFFICIENCY {
@@ -43,12 +71,46 @@ pub(super) fn write(out: &mut Blocks, _: &Audit, region: &RegionAudit) {
             Entry::name(&run.label).tone(Tone::Strong),
             Entry::number(Quantity::Count, run.threads as f64),
             Entry::number(Quantity::Seconds, run.metrics.get(Key::Runtime)),
+            Entry::number(Quantity::Number, work.filter(|_| has_work)),
             Entry::number(Quantity::Number, run.metrics.get(Key::Speedup)),
             Entry::number(Quantity::Number, growth(series, run)),
             Entry::number(Quantity::Share, efficiency).tone(tone.unwrap_or(Tone::Faint)),
         ]);
     }
-    out.sheet(sheet);
+    out.sheet(sheet.without_empty_columns());
+}
+
+fn versions(out: &mut Blocks, series: &Series) {
+    let reference = &series.runs[series.reference];
+    let caption = format!(
+        "A speedup is the runtime of {} over the run's own.",
+        label(reference)
+    );
+    runtimes(out, series, &caption);
+    for (number, run) in (1..)
+        .zip(&series.runs)
+        .filter(|_| series.baseline.is_none())
+    {
+        if let Some(comparison) = &run.comparison {
+            let mut document = Document::default();
+            changed_regions(&mut document, run, comparison);
+            out.document(&format!("version-{number}"), document);
+        }
+    }
+}
+
+fn runtimes(out: &mut Blocks, series: &Series, caption: &str) {
+    let header = ["Run", "Threads", "Runtime", "Speedup"];
+    let mut sheet = Sheet::new("runtimes", "Runtimes", header).caption(caption);
+    for run in &series.runs {
+        sheet.row([
+            Entry::name(&run.label).tone(Tone::Strong),
+            Entry::number(Quantity::Count, run.threads as f64),
+            Entry::number(Quantity::Seconds, run.metrics.get(Key::Runtime)),
+            Entry::number(Quantity::Number, run.metrics.get(Key::Speedup)),
+        ]);
+    }
+    out.sheet(sheet.without_empty_columns());
 }
 
 fn verdict(out: &mut Blocks, series: &Series) {

@@ -50,7 +50,14 @@ pub(super) fn scaling_efficiency(series: &Series, run: &Assessment) -> Option<f6
 
 /// A run's threads over the reference's.
 pub(super) fn growth(series: &Series, run: &Assessment) -> f64 {
-    run.threads as f64 / series.runs[series.reference].threads as f64
+    let mut each = series.runs.iter().zip(&series.ideal_speedups);
+    each.find(|it| std::ptr::eq(it.0, run))
+        .map_or(1.0, |it| *it.1)
+}
+
+/// Whether the runs have different numbers of threads.
+pub(super) fn is_scaled(series: &Series) -> bool {
+    series.ideal_speedups.iter().any(|&growth| growth != 1.0)
 }
 
 pub(super) fn counted(number: usize, thing: &str) -> String {

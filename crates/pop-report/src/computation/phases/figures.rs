@@ -16,7 +16,7 @@ pub fn phases_figures(phases: &Phases) -> Vec<Figure> {
     );
     let scaling = Axis::new("Computation scaling", Quantity::Share);
     figures.extend(
-        along_series(phases, scaling, |point| Some(point.computation_scaling))
+        along_series(phases, scaling, |point| point.computation_scaling)
             .map(|plot| Figure::new("phase-scaling", "How each phase scales", plot).narrow()),
     );
     let ipc = along_series(phases, Axis::new("IPC", Quantity::Number), |point| {

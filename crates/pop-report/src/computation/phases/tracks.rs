@@ -17,10 +17,10 @@ fn ends<'a>(track: &'a Track, phases: &'a Phases) -> Option<[(&'a TrackPoint, &'
 }
 
 pub(super) fn tracks(document: &mut Document, phases: &Phases) {
-    document.heading(format!(
-        "Phases across the series, {} scaling",
-        phases.scaling
-    ));
+    document.heading("Phases across the series");
+    if let Some(reason) = &phases.scaling_reason {
+        document.line(reason);
+    }
     let mut table = Table::new(
         [String::new()]
             .into_iter()
@@ -51,13 +51,21 @@ pub(super) fn tracks(document: &mut Document, phases: &Phases) {
         row(Cell::text("Share").indent(1), &|it| {
             Cell::number(percent(it.share))
         });
-        row(Cell::text("Computation scaling").indent(1), &|it| {
-            efficiency(Some(it.computation_scaling))
-        });
+        let is_scaled = track.lost_time.is_some();
+        match is_scaled {
+            true => row(Cell::text("Computation scaling").indent(1), &|it| {
+                efficiency(it.computation_scaling)
+            }),
+            false => row(Cell::text("Time, all threads").indent(1), &|it| {
+                Cell::number(seconds(it.time))
+            }),
+        }
         if track.runs.iter().flatten().any(|point| point.ipc.is_some()) {
-            row(Cell::text("Instruction scaling").indent(1), &|it| {
-                efficiency(it.instruction_scaling)
-            });
+            if is_scaled {
+                row(Cell::text("Instruction scaling").indent(1), &|it| {
+                    efficiency(it.instruction_scaling)
+                });
+            }
             row(Cell::text("IPC").indent(1), &|it| shown(it.ipc, ipc));
         }
     }
@@ -80,14 +88,17 @@ pub(super) fn tracks(document: &mut Document, phases: &Phases) {
             "Phase {id} loses IPC: from {before} at {from} to {after} at {to}{place}."
         ));
     }
-    let worst = main_tracks(phases).max_by(|a, b| a.lost_time.total_cmp(&b.lost_time));
-    match worst.and_then(|track| Some((track, ends(track, phases)?[1]))) {
-        Some((track, (last, run))) if last.computation_scaling < 0.99 => document.line(format!(
-            "Phase {} loses most time: {} on each thread of {}, beyond ideal scaling.",
-            track.id,
-            seconds(track.lost_time),
-            layout(run)
-        )),
+    let worst = main_tracks(phases).filter_map(|track| Some((track, track.lost_time?)));
+    let worst = worst.max_by(|a, b| a.1.total_cmp(&b.1));
+    match worst.and_then(|(track, lost)| Some((track, lost, ends(track, phases)?[1]))) {
+        Some((track, lost, (last, run))) if last.computation_scaling < Some(0.99) => {
+            document.line(format!(
+                "Phase {} loses most time: {} on each thread of {}, beyond ideal scaling.",
+                track.id,
+                seconds(lost),
+                layout(run)
+            ))
+        }
         _ => {}
     }
 }

@@ -1,0 +1,179 @@
+//! The one decision on how the runs of a series compare, whatever part of them is looked at.
+
+use rayon::prelude::*;
+
+use super::evidence::{self, NEAR, Work};
+use super::iterations::{Iterations, Loops};
+use super::{Scaling, SeriesOptions};
+use crate::error::{ErrorKind, Result};
+use crate::names::{bare_name, quote};
+use crate::{Focus, MainPhase, Measurement};
+
+/// Lists are in the order of the measurements.
+#[derive(Clone, Debug)]
+pub(crate) struct Decision {
+    pub scaling: Scaling,
+    /// Each run's problem size in any unit, unless the scaling is unknown.
+    pub sizes: Option<Vec<f64>>,
+    /// The iterations that the work is divided by.
+    pub iterations: Option<Iterations>,
+    /// The part of the runs that grows with the iterations. If they were given, all does.
+    pub main_loop: Option<Focus>,
+    /// The decision and its evidence, in a sentence or two. One run needs none.
+    pub reason: Option<String>,
+}
+
+impl Decision {
+    pub fn new(runs: &[Measurement], options: &SeriesOptions) -> Result<Self> {
+        let threads: Vec<f64> = runs.iter().map(|run| run.threads() as f64).collect();
+        let stated = stated(options, &threads)?;
+        let mut iterations = (options.per.as_ref())
+            .map(|region| Iterations::of_region(region, runs))
+            .transpose()?;
+        if runs.len() < 2 {
+            return Ok(Self {
+                scaling: stated.map_or(Scaling::Strong, |it| it.0),
+                sizes: None,
+                iterations,
+                main_loop: None,
+                reason: None,
+            });
+        }
+        let phase = MainPhase::find(runs)?;
+        let read = |run: &Measurement| -> Result<_> {
+            let loops = Loops::of(run.reducer(), &phase.focus)?;
+            Ok((Work::of(run, &phase.focus, loops.iterations())?, loops))
+        };
+        let read: Vec<_> = (runs.par_iter())
+            .map(|run| read(run).map_err(|error| error.at(run.name())))
+            .collect();
+        let (work, loops): (Vec<Work>, Vec<Loops>) = read.into_iter().collect::<Result<_>>()?;
+
+        let sizes_of = |scaling| match scaling {
+            _ if !options.work.is_empty() => Some(options.work.clone()),
+            Scaling::Strong | Scaling::Versions => Some(vec![1.0; runs.len()]),
+            Scaling::Weak => Some(threads.clone()),
+            Scaling::Given | Scaling::Unknown => None,
+        };
+        // To need fewer iterations is a gain of a version.
+        let are_versions = stated.is_none() && work.iter().all(|it| it.layout == work[0].layout);
+        let mut main_loop = None;
+        if iterations.is_none() && phase.repeated && !are_versions && !options.per_run {
+            let kinds = stated.map_or(Scaling::ALL.to_vec(), |it| vec![it.0]);
+            let candidates: Vec<_> = kinds.into_iter().filter_map(sizes_of).collect();
+            iterations = Iterations::of_loops(&loops, runs)
+                .filter(|found| explain_the_work(found, &work, &candidates));
+            main_loop = iterations.as_ref().map(|_| phase.focus.clone());
+        }
+        let (scaling, why) = match (stated, &iterations) {
+            (Some((scaling, option)), _) => (scaling, format!("given with {option}")),
+            (None, None) => evidence::judge(&work),
+            (None, Some(iterations)) => {
+                let each = work.iter().zip(&iterations.counts);
+                evidence::judge(&Vec::from_iter(each.map(|(it, &n)| it.per(n as f64))))
+            }
+        };
+        Ok(Self {
+            scaling,
+            sizes: sizes_of(scaling),
+            reason: Some(reason(scaling, &why, iterations.as_ref())),
+            iterations,
+            main_loop,
+        })
+    }
+
+    /// The work of a run's main phase in any unit, if the series is a scaling study.
+    #[cfg(feature = "trace")]
+    pub fn work(&self, run: usize) -> Option<f64> {
+        let sizes = self
+            .sizes
+            .as_ref()
+            .filter(|_| self.scaling != Scaling::Versions)?;
+        Some(
+            sizes[run]
+                * self
+                    .iterations
+                    .as_ref()
+                    .map_or(1.0, |it| it.counts[run] as f64),
+        )
+    }
+}
+
+/// The scaling that the caller gave, and the option for it.
+fn stated(options: &SeriesOptions, threads: &[f64]) -> Result<Option<(Scaling, &'static str)>> {
+    let work = &options.work;
+    let refuse = |cause: String| Err(ErrorKind::BadQuery.because(cause));
+    if work.is_empty() && options.scaling != Some(Scaling::Given) {
+        return Ok(options.scaling.map(|scaling| (scaling, "--scaling")));
+    } else if work.len() != threads.len() {
+        let (sizes, runs) = (work.len(), threads.len());
+        return refuse(format!(
+            "each run needs one problem size: got {sizes} for {runs}"
+        ));
+    } else if let Some(size) = work.iter().find(|&&it| !(it > 0.0 && it.is_finite())) {
+        return refuse(format!(
+            "a problem size must be a number above 0, not {size}"
+        ));
+    } else if options.scaling.is_some_and(|it| it != Scaling::Given) {
+        return refuse("the problem sizes already say how the runs scale; give only one".into());
+    }
+    let follows = |size: &dyn Fn(usize) -> f64| {
+        (0..work.len()).all(|run| (work[run] / work[0] * size(0) / size(run) - 1.0).abs() < 1e-9)
+    };
+    let scaling = match (follows(&|_| 1.0), follows(&|run| threads[run])) {
+        (true, _) => Scaling::Strong,
+        (_, true) => Scaling::Weak,
+        _ => Scaling::Given,
+    };
+    Ok(Some((scaling, "--work")))
+}
+
+/// Whether the work follows these counts. It does not follow those of a loop over the ranks.
+fn explain_the_work(iterations: &Iterations, work: &[Work], candidates: &[Vec<f64>]) -> bool {
+    let (amounts, threads) = (
+        evidence::best_amounts(work),
+        work.iter().map(|it| it.threads),
+    );
+    let misfit = |count: &dyn Fn(usize) -> f64| {
+        let of = |sizes: &Vec<f64>| {
+            spread((0..work.len()).map(|at| amounts[at] / count(at) / sizes[at]))
+        };
+        candidates.iter().map(of).fold(f64::INFINITY, f64::min)
+    };
+    let (whole, divided) = (misfit(&|_| 1.0), misfit(&|at| iterations.counts[at] as f64));
+    match iterations.computes {
+        true => divided <= whole.max(NEAR * spread(threads)),
+        // Calls of MPI alone may as well belong to the start-up.
+        false => divided < 0.5 * whole,
+    }
+}
+
+/// The logarithm of the largest value over the smallest.
+fn spread(values: impl Iterator<Item = f64> + Clone) -> f64 {
+    (values.clone().fold(0.0, f64::max) / values.fold(f64::INFINITY, f64::min)).ln()
+}
+
+fn reason(scaling: Scaling, why: &str, iterations: Option<&Iterations>) -> String {
+    let mut reason = match scaling {
+        Scaling::Strong => format!("Strong scaling: {why}."),
+        Scaling::Weak => format!("Weak scaling: {why}."),
+        Scaling::Given => format!("The problem sizes are {why}."),
+        Scaling::Versions => format!(
+            "The runs are compared as versions: {why}. If their problems differ, give the sizes with --work."
+        ),
+        Scaling::Unknown => format!(
+            "The runs do not show whether the problem grows: {why}. Say so with --scaling, or give \
+             its sizes with --work."
+        ),
+    };
+    if let Some(Iterations { region, counts, .. }) = iterations {
+        let [least, most] = [counts.iter().min(), counts.iter().max()].map(|n| *n.unwrap_or(&0));
+        let calls = match least == most {
+            true => least.to_string(),
+            false => format!("{least} to {most}"),
+        };
+        let name = quote(bare_name(region));
+        reason += &format!(" All is compared per iteration: {name} runs {calls} times.");
+    }
+    reason
+}

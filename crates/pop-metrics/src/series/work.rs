@@ -1,0 +1,101 @@
+//! Reading how much work a run did.
+
+use std::collections::BTreeMap;
+
+use cube_io::{MetricId, Scope};
+
+use super::evidence::{Amount, Work};
+use crate::error::Result;
+use crate::model::Counter;
+use crate::reduce::{Part, Reducer, Term};
+use crate::{Focus, Key, Measurement, Query};
+
+impl Work {
+    /// `iterations` is how often the main loop runs, if one is known.
+    pub(super) fn of(run: &Measurement, focus: &Focus, iterations: Option<u64>) -> Result<Self> {
+        let (reducer, team) = (run.reducer(), &run.reducer().team);
+        let terms = reducer.select(focus)?;
+        let mut useful = terms.clone();
+        useful.retain(|term| reducer.paths[term.counts_as].class.is_useful());
+        let amount = |total, metric, less| -> Result<Amount> {
+            let shares = shares_of_regions(reducer, &useful, metric, less)?;
+            Ok(Amount { total, shares })
+        };
+        // The assessment has only counts that can be trusted.
+        let assessed = run.assess(&Query::default().focus(focus.clone())).ok();
+        let instructions = assessed.and_then(|it| it.metrics.get(Key::UsefulInstructions));
+        let instructions = (instructions.filter(|&count| count > 0.0))
+            .zip(reducer.metrics.counters[Counter::Instructions as usize])
+            .map(|(total, metric)| amount(total, metric, None));
+
+        let of_threads = |metric: Option<MetricId>| metric.filter(|_| !team.is_condensed());
+        let calls = of_threads(reducer.metrics.visits)
+            .map(|visits| reducer.thread_counts(visits, &useful))
+            .transpose()?
+            .and_then(|calls| Some(calls.into_iter().max()? as f64));
+        let bytes = of_threads(reducer.profile.definitions().find_metric("bytes_sent"))
+            .map(|metric| median_of_processes(reducer, metric, &terms));
+        let time = reducer.time_sums(&terms)?.total(team, Part::USEFUL);
+        Ok(Self {
+            layout: run.layout(),
+            processes: run.processes() as f64,
+            threads: run.threads() as f64,
+            time: amount(time, reducer.time()?, reducer.metrics.idle)?,
+            instructions: instructions.transpose()?,
+            calls,
+            calls_per_iteration: calls.zip(iterations).map(|(all, n)| all / n as f64),
+            bytes: bytes.transpose()?,
+        })
+    }
+}
+
+fn shares_of_regions(
+    reducer: &Reducer,
+    terms: &[Term],
+    metric: MetricId,
+    less: Option<MetricId>,
+) -> Result<BTreeMap<String, f64>> {
+    let sum = |row: &[f64]| reducer.team.columns().map(|at| row[at]).sum::<f64>();
+    let read = |metric| reducer.per_path(metric, Scope::Exclusive, sum);
+    let (own, less) = (read(metric)?, less.map(read).transpose()?);
+    let mut sums = BTreeMap::<&str, f64>::new();
+    for term in terms {
+        let name = &reducer.profile.definitions().region_of(term.counts_as).name;
+        let at = term.cnode.index();
+        *sums.entry(name).or_default() += own[at] - less.as_ref().map_or(0.0, |less| less[at]);
+    }
+    sums.retain(|_, sum| *sum > 0.0);
+    let total: f64 = sums.values().sum();
+    Ok((sums
+        .into_iter()
+        .map(|(name, sum)| (name.into(), sum / total)))
+    .collect())
+}
+
+fn median_of_processes(reducer: &Reducer, metric: MetricId, terms: &[Term]) -> Result<f64> {
+    let sums = reducer.add_up::<f64>(metric, terms, |_| Some(0))?;
+    let processes = reducer.team.processes.iter();
+    let mut values: Vec<f64> = processes
+        .map(|process| process.columns.iter().map(|&at| sums.get(0, at)).sum())
+        .collect();
+    values.sort_by(f64::total_cmp);
+    Ok(values.get(values.len() / 2).copied().unwrap_or(0.0))
+}
+
+/// The share of the useful time of `focus` that lies in `part` too.
+pub(super) fn share_within(run: &Measurement, focus: &Focus, part: &Focus) -> Result<f64> {
+    let reducer = run.reducer();
+    let team = reducer.team.restricted(&focus.ranks)?;
+    let mut inside = vec![false; reducer.profile.definitions().cnodes.len()];
+    for term in reducer.select(part)? {
+        inside[term.counts_as.index()] = true;
+    }
+    let mut terms = reducer.select(focus)?;
+    let all = reducer.time_sums(&terms)?.total(&team, Part::USEFUL);
+    let holds_only_such = terms.iter().all(|term| inside[term.counts_as.index()]);
+    terms.retain(|term| inside[term.counts_as.index()]);
+    Ok(match all > 0.0 && !holds_only_such {
+        true => reducer.time_sums(&terms)?.total(&team, Part::USEFUL) / all,
+        false => f64::from(holds_only_such),
+    })
+}
