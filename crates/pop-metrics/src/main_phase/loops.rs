@@ -22,6 +22,8 @@ const SILENT_WEIGHT: f64 = 0.1;
 /// for each of three matrices.
 const FEW_WEIGHT: f64 = 0.25;
 const FEW_SILENT_CALLS: u64 = 4;
+/// Silent calls shorter than these seconds go through data, and are as weak a sign of time steps.
+const SHORTEST_STEP: f64 = 2e-5;
 /// Another loop joins the best one from this share of its score. An earlier one needs more, as it
 /// may be start-up.
 const JOINS_LATER: f64 = 0.25;
@@ -59,7 +61,8 @@ struct Loop {
     first: CnodeId,
     work: f64,
     score: f64,
-    communicates: bool,
+    /// Whether it communicates or drives an accelerator, as little but the real work does.
+    is_active: bool,
     /// Whether it is silent or runs only a few times.
     is_doubtful: bool,
 }
@@ -113,7 +116,11 @@ impl Tree<'_> {
             score *= SILENT_WEIGHT;
         }
         let few = if communicates { 2 } else { FEW_SILENT_CALLS };
-        if body.clone().all(|id| self[id].visits <= few) {
+        let is_short = |id| self[id].time < SHORTEST_STEP * self[id].visits as f64;
+        if body
+            .clone()
+            .all(|id| self[id].visits <= few || (!communicates && is_short(id)))
+        {
             score *= FEW_WEIGHT;
         }
         (work > 0.0).then_some(Loop {
@@ -122,7 +129,7 @@ impl Tree<'_> {
             first: body.clone().next()?,
             work,
             score,
-            communicates,
+            is_active: communicates || body.clone().any(|id| self[id].offloads),
             is_doubtful: score < work,
         })
     }
@@ -139,7 +146,7 @@ impl Tree<'_> {
             return in_bodies >= LEAST_WORK_IN_DOUBT * all
                 && work >= SILENT_OF_THE_REST * (all - startup);
         }
-        let (least, of_the_rest) = match loops.iter().any(|each| each.communicates) {
+        let (least, of_the_rest) = match loops.iter().any(|each| each.is_active) {
             true => (LEAST_WORK, OF_THE_REST),
             false => (LEAST_SILENT_WORK, SILENT_OF_THE_REST),
         };

@@ -15,6 +15,8 @@ use loops::Choice;
 
 /// A pattern names at most this many callers to tell a call path from its namesakes.
 const MOST_STEPS: usize = 32;
+/// A focus names this many of the parts that it leaves out.
+const NAMED_PARTS: usize = 2;
 /// What is left out is mentioned from this share of the runtime.
 const NOTABLE: f64 = 0.1;
 
@@ -151,7 +153,10 @@ fn in_short(focus: &Focus) -> String {
         };
         patterns.iter().map(short).collect::<Vec<_>>()
     };
-    let mut left_out = names(&focus.excluded);
+    let mut left_out = match focus.excluded.len() {
+        ..=NAMED_PARTS => names(&focus.excluded),
+        parts => vec![format!("{parts} parts that run once")],
+    };
     left_out.extend(focus.skip_init.then(|| "MPI's start-up".into()));
     let kept = match focus.regions.is_empty() {
         true => "the whole run".into(),

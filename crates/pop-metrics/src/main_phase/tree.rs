@@ -4,7 +4,7 @@ use cube_io::{CnodeId, MpiKind, RegionClass};
 
 use super::is_cluster;
 use crate::error::Result;
-use crate::reduce::{Reducer, Term};
+use crate::reduce::{Part, Reducer, Term};
 
 /// A call path with all below it. Times are means over the master threads.
 #[derive(Clone, Copy, Default)]
@@ -12,9 +12,10 @@ pub(super) struct Subtree {
     pub own: f64,
     /// Without MPI's start-up.
     pub time: f64,
-    /// The useful time.
+    /// The useful time, and that in which accelerators are fed and awaited.
     pub work: f64,
     pub communicates: bool,
+    pub offloads: bool,
     pub holds_mpi_startup: bool,
     /// The median over the processes. It is read only for the children of what runs once.
     pub visits: u64,
@@ -40,10 +41,12 @@ impl<'a> Tree<'a> {
         let subtree = |(id, own): (CnodeId, f64)| {
             let path = reducer.paths[id];
             let holds_mpi_startup = path.is_startup;
+            let offloads = path.part == Part::Offload && !sets_up(&definitions.region_of(id).name);
             Subtree {
                 own,
+                offloads,
                 time: if holds_mpi_startup { 0.0 } else { own },
-                work: if path.class.is_useful() && !path.is_startup {
+                work: if (path.class.is_useful() || offloads) && !path.is_startup {
                     own
                 } else {
                     0.0
@@ -63,6 +66,7 @@ impl<'a> Tree<'a> {
                 let (child, parent) = (nodes[index], &mut nodes[parent.index()]);
                 parent.time += child.time;
                 parent.work += child.work;
+                parent.offloads |= child.offloads;
                 parent.communicates |= child.communicates;
                 parent.holds_mpi_startup |= child.holds_mpi_startup;
             }
@@ -151,4 +155,14 @@ fn moves_data(kind: MpiKind) -> bool {
         kind,
         PointToPoint | RequestStart | RequestWait | Collective | Barrier | Rma | RmaActiveSync
     )
+}
+
+/// Whether a call of an accelerator's runtime makes or frees a context, code or memory.
+fn sets_up(name: &str) -> bool {
+    let name = name.to_ascii_lowercase();
+    let words = [
+        "init", "create", "retain", "module", "build", "alloc", "free", "release", "destroy",
+        "reset",
+    ];
+    words.iter().any(|word| name.contains(word))
 }

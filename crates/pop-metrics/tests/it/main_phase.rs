@@ -166,3 +166,14 @@ fn a_loop_that_distributes_the_input_does_not_displace_the_work_on_it() {
     ]);
     assert_eq!(phase(&[run]).1, 22.0);
 }
+
+#[test]
+fn a_loop_over_the_mesh_in_the_start_up_does_not_join_the_time_steps() {
+    let run = serial(&[
+        ("main", 0.0, 1.0),
+        ("main > build", 0.0, 1.0),
+        ("main > build > add_node", 40.0, 1e7),
+        ("main > step", 60.0, 100.0),
+    ]);
+    assert_eq!(phase(&[run]), ("step".into(), 60.0));
+}
