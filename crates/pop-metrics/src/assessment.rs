@@ -48,6 +48,9 @@ pub struct Assessment {
     /// The losses worth fixing, from [`Series::with_findings`](crate::Series::with_findings).
     #[serde(skip_serializing_if = "Option::is_none")]
     pub findings: Option<Vec<crate::Finding>>,
+    /// How much the part that the findings are about loses, and how much of that they explain.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub losses: Option<crate::Losses>,
 }
 
 /// A focus, added up.
@@ -179,6 +182,7 @@ impl Measurement {
             runtime_spread: Source::spread(self.sources()),
             comparison: None,
             findings: None,
+            losses: None,
         })
     }
 }

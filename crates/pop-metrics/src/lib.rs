@@ -34,7 +34,10 @@ pub use check::Check;
 pub use cube_io;
 pub use devices::{DeviceTimes, Devices, Direction, Kernel, Transfers};
 pub use error::{Error, ErrorKind, Result};
-pub use findings::{Finding, FindingKind, FindingOptions, Findings, Place, RunFindings};
+pub use findings::{
+    FactorLoss, FactorStake, Finding, FindingKind, FindingOptions, Findings, Losses, NotMeasured,
+    Place, RunFindings,
+};
 #[cfg(feature = "trace")]
 pub use folding::{FoldOptions, FoldedCounter, Folding, SampledLine, Segment};
 pub use input::{FileKind, Input};

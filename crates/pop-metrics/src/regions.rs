@@ -4,7 +4,8 @@ use cube_io::{CnodeId, Scope};
 use serde::Serialize;
 
 use crate::error::Result;
-use crate::reduce::{Part, Reducer, Sums, Team, Term};
+use crate::reduce::{Part, Process, Reducer, Sums, Team, Term};
+use crate::words::is_idle_state;
 use crate::{Assessment, Ideal, Key, Measurement, Metrics, Model, Query, SCHEMA};
 
 /// A longer call path is given by its last steps, so that a deep tree gives no quadratic text.
@@ -40,7 +41,7 @@ pub struct RegionAssessment {
     pub parallel_region: bool,
     /// Its runtime as a share of that of the focus.
     pub share: Option<f64>,
-    /// Its runtime less the mean useful time, in seconds: what perfect efficiency would save.
+    /// The mean over all threads of its time that is not useful, idle workers included, in seconds.
     pub time_lost: Option<f64>,
     /// Its metrics, the same as with this call path as the focus.
     #[serde(flatten)]
@@ -82,7 +83,9 @@ fn rank(
     let definitions = reducer.profile.definitions();
     let team = reducer.team.restricted(&query.focus.ranks)?;
     let terms = reducer.select(&query.focus)?;
-    let whole = reducer.time_sums(&terms)?.longest(&team, Part::ALL);
+    let sums = reducer.time_sums(&terms)?;
+    let whole = sums.longest(&team, Part::ALL);
+    let times = reducer.times(&sums, &team, run.ideal, false)?;
     let judge = Judge {
         reducer,
         team: &team,
@@ -90,6 +93,7 @@ fn rank(
         ideal: run.ideal,
         whole,
         min_share,
+        has_free_threads: times.gaps.parallel_regions.is_some(),
     };
 
     // Idle time and exclusions only lower a path's time, so this misses none.
@@ -166,6 +170,8 @@ struct Judge<'a> {
     ideal: Ideal,
     whole: f64,
     min_share: f64,
+    /// Whether threads work outside parallel regions, as POSIX threads do.
+    has_free_threads: bool,
 }
 
 impl Judge<'_> {
@@ -174,7 +180,10 @@ impl Judge<'_> {
         let definitions = self.reducer.profile.definitions();
         let region = definitions.region_of(cnode);
         let share = sums.longest(self.team, Part::ALL) / self.whole;
-        if share < 1e-12 || (share < self.min_share && !region.is_parallel()) {
+        if share < 1e-12
+            || is_idle_state(region)
+            || (share < self.min_share && !region.is_parallel())
+        {
             return Ok(None);
         }
         let metrics = self
@@ -196,10 +205,42 @@ impl Judge<'_> {
             line: region.begin_line.filter(|&line| line > 0),
             parallel_region: region.is_parallel(),
             share: runtime.map(|_| share),
-            time_lost: runtime
-                .zip(metrics.get(Key::ParallelEfficiency))
-                .map(|(time, efficiency)| time * (1.0 - efficiency)),
+            time_lost: runtime.map(|_| self.time_lost(cnode, sums)),
             metrics,
         }))
+    }
+
+    /// The threads' time in a call path that is not useful, as a mean over all of them.
+    ///
+    /// ```text
+    /// master  |## serial ##|## loop ##|barrier|     A worker is in the serial code and in the
+    /// worker  |....idle....|#### loop ####|bar|     region as long as its master is, but in what
+    /// worker  |....idle....|...not in team....|     the region calls only while it is there itself.
+    /// ```
+    fn time_lost(&self, cnode: CnodeId, sums: &Sums) -> f64 {
+        let parent = self.reducer.profile.definitions()[cnode].parent;
+        let is_in_team = parent.is_some_and(|parent| self.reducer.paths[parent].in_parallel);
+        let held = |process: &Process| {
+            let threads = process.threads as f64;
+            let elapsed = process.columns.iter().map(|&at| sums.time(at, Part::ALL));
+            let of_all = |parts, in_parallel| -> f64 {
+                let columns = process.columns.iter();
+                columns
+                    .map(|&at| sums.time_where(at, parts, in_parallel))
+                    .sum()
+            };
+            let led =
+                |in_parallel| threads * sums.time_where(process.master(), Part::ALL, in_parallel);
+            match parent {
+                None if self.has_free_threads => threads * elapsed.fold(0.0, f64::max),
+                _ if self.has_free_threads || is_in_team => elapsed.sum(),
+                _ => {
+                    led(false).max(of_all(Part::USEFUL, false))
+                        + led(true).max(of_all(Part::ALL, true))
+                }
+            }
+        };
+        let held: f64 = self.team.processes.iter().map(held).sum();
+        (held - sums.total(self.team, Part::USEFUL)).max(0.0) / self.team.threads() as f64
     }
 }

@@ -1,6 +1,6 @@
 //! Numbers and names inside sentences.
 
-use cube_io::{CnodeId, Definitions, Region};
+use cube_io::{CnodeId, Definitions, Region, RegionClass};
 
 use crate::names::{bare_name, quote};
 
@@ -21,6 +21,16 @@ pub(crate) fn percent(fraction: f64) -> String {
     format!("{:.decimals$}%", fraction * 100.0)
 }
 
+/// A rounded count with its noun: "1 message", "12,000 messages".
+pub(crate) fn counted(count: f64, noun: &str) -> String {
+    let mut digits = format!("{count:.0}");
+    let plural = if digits == "1" { "" } else { "s" };
+    for place in (1..digits.len()).rev().skip(2).step_by(3) {
+        digits.insert(place, ',');
+    }
+    format!("{digits} {noun}{plural}")
+}
+
 /// "a", "a and b", "a, b and c".
 pub(crate) fn list(items: &[String]) -> String {
     match items {
@@ -33,6 +43,13 @@ pub(crate) fn list(items: &[String]) -> String {
 /// The short name of a call path's region, between backticks.
 pub(crate) fn name_of(definitions: &Definitions, id: CnodeId) -> String {
     quote(bare_name(&definitions.region_of(id).name))
+}
+
+/// Whether a region is a state of a Paraver trace that only says that nothing happens. It names
+/// no part of the program.
+pub(crate) fn is_idle_state(region: &Region) -> bool {
+    matches!(region.name.as_str(), "Idle" | "Not created")
+        && region.class() == RegionClass::NotRunning
 }
 
 /// A region's file and first line. Producers write the paradigm, or "unknown", where they know none.
@@ -59,6 +76,10 @@ mod tests {
             ["172 s", "1.23 s", "87.6 ms"]
         );
         assert_eq!([2.5e-5, 0.0].map(time), ["25.0 us", "0 s"]);
+        assert_eq!(
+            [1.2, 999.0, 12e3].map(|count| counted(count, "call")),
+            ["1 call", "999 calls", "12,000 calls"]
+        );
         assert_eq!([0.0234, 0.456].map(percent), ["2.3%", "46%"]);
     }
 }

@@ -1,12 +1,16 @@
 //! Findings, for reading.
 
-use pop_metrics::{Finding, Findings, RunFindings, Series};
+use pop_metrics::{
+    FactorLoss, FactorStake, Finding, Findings, GOOD_EFFICIENCY, Losses, NotMeasured, RunFindings,
+    Series,
+};
 
 use crate::document::Document;
 use crate::table::{Cell, Table};
 use crate::text::{percent, seconds};
 
-const NOTHING: &str = "no loss is large enough to be worth fixing";
+/// Less than this share of a whole is not mentioned.
+const NEGLIGIBLE: f64 = 5e-4;
 
 /// The findings of the largest run, each with its evidence and remedies.
 pub fn findings(findings: &Findings) -> Document {
@@ -25,12 +29,15 @@ pub fn findings(findings: &Findings) -> Document {
     if run.findings.is_empty() {
         document.line(format!(
             "None: {}.",
-            run.unavailable.as_deref().unwrap_or(NOTHING)
+            (run.unavailable.as_deref()).unwrap_or_else(|| why_none(run.losses.as_ref()))
         ));
     }
     for (number, finding) in (1..).zip(&run.findings) {
         document.heading(format!("{number}. {}", finding.title));
         document.line(format!("At stake: {}", stake(finding)));
+        if !finding.factors.is_empty() {
+            document.line(format!("In the table: {}", in_the_table(finding)));
+        }
         document.line(format!("Why: {}", finding.explanation));
         for sentence in &finding.evidence {
             document.line(format!("Seen: {sentence}"));
@@ -39,7 +46,139 @@ pub fn findings(findings: &Findings) -> Document {
             document.line(format!("Try: {remedy}"));
         }
     }
+    if let Some(losses) = &run.losses {
+        add_losses(&mut document, &run.findings, losses);
+    }
     document
+}
+
+fn add_losses(document: &mut Document, findings: &[Finding], losses: &Losses) {
+    document.heading("The loss by the factors of the efficiency table");
+    if losses.lost >= NEGLIGIBLE * losses.runtime {
+        let mut table = Table::new(["Factor", "Value", "Lost", "In the findings"]);
+        for factor in notable_factors(losses) {
+            table.row([
+                Cell::text(factor.metric.title()),
+                Cell::number(percent(factor.efficiency)),
+                Cell::number(seconds(factor.lost)),
+                Cell::number(seconds(factor.explained)),
+            ]);
+        }
+        document.table(table);
+    }
+    for line in not_measured(losses)
+        .map(String::from)
+        .chain(apart(findings))
+    {
+        document.line(line);
+    }
+    document.line(closing_line(losses));
+}
+
+fn notable_factors(losses: &Losses) -> impl Iterator<Item = &FactorLoss> {
+    let factors = losses.factors.iter();
+    factors.filter(|factor| factor.lost >= NEGLIGIBLE * losses.runtime)
+}
+
+/// Why there is no finding, as a clause.
+pub(crate) fn why_none(losses: Option<&Losses>) -> &'static str {
+    let Some(losses) = losses else {
+        return "the run was not searched";
+    };
+    let lacks = |what| losses.not_measured.contains(&what);
+    let much = (1.0 - GOOD_EFFICIENCY) / 2.0 * losses.runtime;
+    if losses.busy_devices > much.max(0.5 * losses.lost) {
+        "the hosts lose their time waiting for devices that compute"
+    } else if losses.unexplained > much {
+        "much time is lost, but the measurement shows no cause"
+    } else if losses.lost > much {
+        "the loss is spread over causes that are each small"
+    } else if lacks(NotMeasured::Communication) {
+        "no communication was recorded, so the ranks' waiting is unseen"
+    } else if lacks(NotMeasured::Parallelism) && lacks(NotMeasured::Counters) {
+        "one thread without counts of instructions and cycles gives nothing to judge by"
+    } else {
+        "no loss is large enough to be worth fixing"
+    }
+}
+
+/// What the findings cannot speak of, a sentence each.
+pub(crate) fn not_measured(losses: &Losses) -> impl Iterator<Item = &'static str> {
+    losses.not_measured.iter().map(|gap| match gap {
+        NotMeasured::Parallelism => {
+            "With one thread, nothing shows how the program runs in parallel."
+        }
+        NotMeasured::Communication => {
+            "No communication between the ranks was recorded, so any waiting for it is unseen."
+        }
+        _ => {
+            "Without counts of instructions and cycles, the speed of the computation is not judged."
+        }
+    })
+}
+
+/// The findings that the table counts as useful time.
+pub(crate) fn apart(findings: &[Finding]) -> Option<String> {
+    let inside = (1..)
+        .zip(findings)
+        .filter(|(_, it)| it.in_useful_time > 0.0);
+    let part = |(number, finding): (usize, &Finding)| {
+        format!("{} in finding {number}", seconds(finding.in_useful_time))
+    };
+    let parts: Vec<String> = inside.map(part).collect();
+    let list = || {
+        format!(
+            "Apart from this sum, inside useful time: {}.",
+            parts.join(", ")
+        )
+    };
+    (!parts.is_empty()).then(list)
+}
+
+/// How much is lost, and how much of that is explained.
+pub(crate) fn closing_line(losses: &Losses) -> String {
+    let mut line = format!(
+        "Lost: {}, {} of the focus.",
+        seconds(losses.lost),
+        percent(losses.lost / losses.runtime)
+    );
+    if losses.lost < NEGLIGIBLE * losses.runtime {
+        return line;
+    }
+    line += &format!(
+        " The findings explain {}, {} of that",
+        seconds(losses.explained),
+        percent(losses.explained / losses.lost)
+    );
+    let largest = losses
+        .largest_unlisted
+        .filter(|_| losses.unlisted >= 0.03 * losses.runtime);
+    let unlisted = match largest {
+        _ if losses.distorted => "is not looked into, as the measurement distorts the times".into(),
+        Some(kind) => format!("has small causes (the largest: {})", kind.title()),
+        None => "has small causes".into(),
+    };
+    for (time, what) in [
+        (losses.busy_devices, "is waiting for devices that compute"),
+        (losses.unlisted, &unlisted),
+        (losses.unexplained, "has no known cause"),
+    ] {
+        if time >= NEGLIGIBLE * losses.lost {
+            line += &format!("; {} {what}", seconds(time));
+        }
+    }
+    line + "."
+}
+
+/// The factors of the efficiency table that hold a finding's time.
+pub(crate) fn in_the_table(finding: &Finding) -> String {
+    let notable = (finding.factors.iter())
+        .filter(|it| it.time_at_stake >= 10.0 * NEGLIGIBLE * finding.time_at_stake);
+    let part = |it: &FactorStake| format!("{} {}", it.metric.title(), seconds(it.time_at_stake));
+    let mut parts: Vec<String> = notable.map(part).collect();
+    let useful = finding.in_useful_time;
+    parts.extend((useful > 0.0).then(|| format!("useful time {}", seconds(useful))));
+    parts.join(", ")
 }
 
 /// One row for each finding of each run, with its worst place and every digit.
@@ -94,8 +233,13 @@ fn stake(finding: &Finding) -> String {
     let gain = finding
         .predicted_gain
         .map(|gain| format!("; a replay without it gains {}", seconds(gain)));
+    let aside = match finding.is_a_saving() {
+        false => ", in the measurement and not in a real run",
+        true if finding.factors.is_empty() => ", inside useful time",
+        true => "",
+    };
     format!(
-        "{}, {} of the focus{}",
+        "{}, {} of the focus{aside}{}",
         seconds(finding.time_at_stake),
         percent(finding.share),
         gain.unwrap_or_default()
@@ -116,7 +260,7 @@ pub(crate) fn add_top(document: &mut Document, series: &Series) {
     let focus = crate::text::shorten(focus, 120);
     document.heading(format!("Top finding{of_run} ({focus})"));
     let Some(top) = findings.first() else {
-        return document.line(format!("None: {NOTHING}."));
+        return document.line(format!("None: {}.", why_none(run.losses.as_ref())));
     };
     document.line(&top.title);
     document.line(format!(

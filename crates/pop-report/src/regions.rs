@@ -57,7 +57,8 @@ pub fn regions(regions: &Regions) -> Document {
     }
     document.table(table);
     document.line(
-        "Lost is the runtime less the mean useful time. A call path includes all that it calls.",
+        "Lost is a thread's mean time that is not useful, idle workers included; Runtime is the \
+         longest thread's. A call path includes all that it calls.",
     );
     footnotes.add_to(&mut document);
     document

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use end_to_end::pop_cli;
 use pop_metrics::{FindingKind, Key, MainPhase, Measurement, Query};
-use test_support::{corpus, files_ending, repository};
+use test_support::{corpus, repository};
 
 use crate::common::{epoch, find, findings, json, number, sample};
 
@@ -170,34 +170,24 @@ fn the_faults_of_threads_are_found_where_they_are_planted() {
 
 #[test]
 #[ignore = "needs the corpus"]
-fn every_profile_has_findings_that_fit_into_its_runtime() {
-    let mut searched = 0;
-    for path in files_ending(&corpus(""), ".cubex") {
-        let run = [Measurement::open(&path).unwrap()];
-        if run[0].assess(&Query::default()).is_err() {
-            continue;
-        }
-        let found = pop_metrics::Findings::new(
-            &run,
-            &Query::default(),
-            &Default::default(),
-            &Default::default(),
-        );
-        let found = found.unwrap_or_else(|error| panic!("{error}"));
-        let shares = found.largest().findings.iter().map(|finding| finding.share);
-        assert!(shares.sum::<f64>() <= 1.0, "{}: {found:#?}", path.display());
-        searched += 1;
-    }
-    assert!(searched > 100);
+fn the_last_line_says_how_much_is_lost_and_explained() {
+    let input = corpus("public/late-sender-barrier/traces.otf2");
+    let text = pop_cli!("findings", input).succeeds().stdout;
+    // Rank 0 computes for all 19.95 s, and the mean rank for 7.09 s.
+    let closing =
+        "Lost: 12.86 s, 64.5% of the focus. The findings explain 12.86 s, 100.0% of that.\n";
+    assert!(text.ends_with(closing), "{text}");
 }
 
 #[test]
 #[ignore = "needs the corpus"]
-fn waiting_for_a_busy_device_is_no_loss() {
-    // Of 7.2 s, the kernels run for 6.36 s.
-    let found = findings("metrics", &[corpus("public/mi300-hip")]);
-    assert_eq!(found[0]["kind"], "other_runtime");
-    assert!((0.7..0.85).contains(&number(&found[0]["time_at_stake"])));
+fn an_audit_promises_no_saving_from_removing_overhead() {
+    let folder = tempfile::tempdir().unwrap();
+    let report = folder.path().join("audit.md");
+    let input = corpus("public/fem-cpp/profile_cpp.cubex");
+    pop_cli!("audit", input, "-o", &report).succeeds();
+    let report = std::fs::read_to_string(report).unwrap();
+    assert!(report.contains("none of a real run") && !report.contains("could save"));
 }
 
 #[test]

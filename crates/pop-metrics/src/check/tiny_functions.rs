@@ -66,7 +66,7 @@ pub(super) fn check(reducer: &Reducer) -> Result<Option<Warning>> {
         .total(team, Part::ALL);
     let overhead = (tiny_visits * COST_PER_VISIT / all_time).min(1.0);
     let message = format!(
-        "tiny functions make {:.0}% of all visits ({}{}); recording them may take {:.2}% of the time, \
+        "tiny functions make {:.0}% of all visits ({}{}); recording them takes about {:.2}% of the time or more, \
          which counts as useful; `pop-cli score` proposes a filter",
         100.0 * tiny_visits / all_visits,
         names[..names.len().min(3)].join(", "),

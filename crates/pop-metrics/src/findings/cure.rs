@@ -32,7 +32,10 @@ impl Cure {
         if survey.measurement.window().is_some() || survey.team.processes.len() < all {
             return None;
         }
-        let threads = survey.team.threads() as f64;
+        if (sites.first()).is_some_and(|site| !survey.class(site.head).is_useful()) {
+            return None;
+        }
+        let threads = survey.threads();
         let treatment = match kind {
             FindingKind::LoadImbalance => Treatment::BalanceRanks,
             // A replay knows only OpenMP's teams.
@@ -51,20 +54,16 @@ impl Cure {
         // Waiting that the threads' totals do not explain is booked to a construct, whose work
         // may lie below it.
         let paths = match treatment {
-            Treatment::BalanceThreads => with_callees(survey, &paths),
+            Treatment::BalanceThreads => shared_work_below(survey, &paths),
             _ => paths,
         };
         Some(Self { paths, treatment })
     }
 }
 
-fn with_callees(survey: &Survey<'_>, paths: &[CnodeId]) -> Vec<CnodeId> {
-    let mut marks = vec![false; survey.definitions().cnodes.len()];
-    paths.iter().for_each(|id| marks[id.index()] = true);
-    survey.reducer.hand_down(&mut marks);
-    let below = survey.paths.iter().copied().filter(|id| marks[id.index()]);
-    let below: Vec<CnodeId> = below.collect();
-    // What one thread does alone is another finding.
+/// What one thread does alone is another finding.
+fn shared_work_below(survey: &Survey<'_>, paths: &[CnodeId]) -> Vec<CnodeId> {
+    let below = survey.with_callees(paths);
     let alone = super::rules::threads::one_thread_paths(survey, &below);
     below.into_iter().filter(|id| !alone[id]).collect()
 }

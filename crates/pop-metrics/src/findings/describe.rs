@@ -1,113 +1,140 @@
 //! From a booked loss to a finding.
 
-use cube_io::CnodeId;
-
+use super::accounts::Accounts;
 use super::cure::Cure;
-use super::evidence::{self, Evidence};
+use super::evidence::{self, Case, Evidence};
 use super::ledger::Loss;
 use super::places::Site;
 use super::survey::Survey;
-use super::{Finding, FindingKind, remedies};
+use super::{FactorStake, Finding, FindingKind};
 use crate::error::Result;
-use crate::words::{list, percent, time};
+use crate::words::{counted, list, percent, time};
 
 const MOST_REMEDIES: usize = 4;
 /// A title names this many places.
 const NAMED_PLACES: usize = 2;
 
-/// `runtime` is that of the focus, with MPI's start-up if it holds that.
 pub(super) fn finding(
     survey: &Survey<'_>,
+    accounts: &Accounts,
     kind: FindingKind,
     loss: Loss,
-    runtime: f64,
+    factors: Vec<FactorStake>,
 ) -> Result<Finding> {
     let sites = survey.sites(&loss);
-    let everywhere = || {
-        let head = *loss.by_path.iter().max_by(|a, b| a.1.total_cmp(b.1))?.0;
-        Some(Site {
-            head,
-            members: loss.by_path.keys().copied().collect::<Vec<CnodeId>>(),
-            seconds: loss.total,
-        })
-        .filter(|site| !survey.is_a_place(site.head))
-    };
-    let found = match sites.first().cloned().or_else(everywhere) {
-        Some(site) => evidence::gather(survey, kind, &site)?,
+    let found = match sites.first().cloned().or_else(|| unnamed(survey, &loss)) {
+        Some(site) => evidence::gather(&Case {
+            survey,
+            accounts,
+            kind,
+            loss: &loss,
+            subject: survey.subject(&site),
+            site,
+        })?,
         None => Evidence::default(),
     };
     let cure = Cure::of(survey, kind, &loss, &sites);
-    let title = match loss.title {
-        Some(title) => with_places(survey, title, ", mostly in", &sites),
-        None => title(survey, kind, &sites, &found.ranks),
+    let title = match (&loss.title, found.title) {
+        (Some(title), _) => with_places(survey, title.clone(), ", mostly in", &sites, loss.total),
+        (None, Some(title)) => with_places(survey, title.into(), " in", &sites, loss.total),
+        (None, None) => {
+            let (start, link) = title(kind, &found.ranks, sites.len());
+            with_places(survey, start, link, &sites, loss.total)
+        }
     };
+    let spread = spread(survey, &loss, &sites);
+    let remedies = found.remedies.iter().chain(&loss.remedies);
+    Ok(Finding {
+        kind,
+        title,
+        explanation: kind.meaning().into(),
+        places: sites.iter().map(|site| survey.place(site)).collect(),
+        ranks: found.ranks,
+        time_at_stake: loss.total,
+        share: loss.total / survey.runtime,
+        factors,
+        in_useful_time: loss.in_useful_time,
+        predicted_gain: None,
+        cure,
+        remedies: (remedies.take(MOST_REMEDIES).map(ToString::to_string)).collect(),
+        evidence: [found.sentences, loss.evidence, spread].concat(),
+    })
+}
 
-    let mut sentences = [found.sentences, loss.evidence].concat();
-    let named: f64 = sites.iter().map(|site| site.seconds).sum();
-    if sites.len() > 1 {
-        let part = |site: &Site| format!("{} in {}", time(site.seconds), survey.label(site.head));
-        let parts: Vec<String> = sites.iter().map(part).collect();
-        sentences.push(format!(
-            "Of the time at stake, {}.",
-            list(&parts).replacen(" in ", " arises in ", 1)
-        ));
+/// All of a loss that has no place, so that there is evidence all the same.
+fn unnamed(survey: &Survey<'_>, loss: &Loss) -> Option<Site> {
+    let worst = *loss.by_path.iter().max_by(|a, b| a.1.total_cmp(b.1))?.0;
+    let (members, seconds) = match survey.is_a_place(worst) {
+        true => (vec![worst], loss.by_path[&worst]),
+        false => (loss.by_path.keys().copied().collect(), loss.total),
+    };
+    Some(Site {
+        head: worst,
+        members,
+        seconds,
+    })
+}
+
+/// How the time at stake is spread over the places.
+fn spread(survey: &Survey<'_>, loss: &Loss, sites: &[Site]) -> Vec<String> {
+    let mut sentences = Vec::new();
+    if let [first, others @ ..] = sites
+        && !others.is_empty()
+    {
+        let part = |site: &Site, verb| {
+            format!(
+                "{}{verb} in {}",
+                time(site.seconds),
+                survey.label(site.head)
+            )
+        };
+        let mut parts = vec![part(first, " arises")];
+        parts.extend(others.iter().map(|site| part(site, "")));
+        sentences.push(format!("Of the time at stake, {}.", list(&parts)));
     }
-    let unnamed = 1.0 - named / loss.total;
+    let unnamed = 1.0 - sites.iter().map(|site| site.seconds).sum::<f64>() / loss.total;
+    let paths = loss.by_path.keys();
     if !sites.is_empty() && unnamed > 0.3 {
-        sentences.push(format!(
-            "Another {} is spread over other places.",
-            percent(unnamed)
-        ));
-    } else if sites.is_empty() && loss.by_path.len() > 8 {
-        sentences.push(format!(
-            "It is spread over {} call paths.",
-            loss.by_path.len()
-        ));
-    } else if sites.is_empty() {
+        let share = percent(unnamed);
+        sentences.push(format!("Another {share} is spread over other places."));
+    } else if sites.is_empty() && paths.len() > 8 {
+        let paths = counted(paths.len() as f64, "call path");
+        sentences.push(format!("It is spread over {paths}."));
+    } else if sites.is_empty() && paths.clone().any(|&id| survey.class(id).is_useful()) {
         sentences.push(
             "The measurement names no function for it; instrument the main functions to find one."
                 .into(),
         );
     }
-
-    let usual = match loss.remedies.is_empty() {
-        true => remedies::usual(kind),
-        false => &loss.remedies,
-    };
-    let remedies = found.remedies.iter().chain(usual).take(MOST_REMEDIES);
-    Ok(Finding {
-        kind,
-        title,
-        explanation: kind.meaning().into(),
-        evidence: sentences,
-        places: sites.iter().map(|site| survey.place(site)).collect(),
-        ranks: found.ranks,
-        time_at_stake: loss.total,
-        share: loss.total / runtime,
-        predicted_gain: None,
-        cure,
-        remedies: remedies.map(|&remedy| remedy.into()).collect(),
-    })
+    sentences
 }
 
-fn title(survey: &Survey<'_>, kind: FindingKind, sites: &[Site], ranks: &[u64]) -> String {
-    let (start, link) = match (kind, ranks, sites.len()) {
+/// The start of a title, and what links it to the places.
+fn title(kind: FindingKind, ranks: &[u64], places: usize) -> (String, &'static str) {
+    match (kind, ranks, places) {
         (FindingKind::OneRankWork, [rank], 1) => (format!("Rank {rank} works alone"), " in"),
         (FindingKind::LoadImbalance, ..) => ("Load imbalance between ranks".into(), " in"),
         (FindingKind::Serialisation, ..) => (
             "Serialisation: ranks wait for each other in turn".into(),
             ", in",
         ),
+        (FindingKind::IdleDevices, ..) => (kind.title().into(), ", awaited in"),
         (FindingKind::MeasurementOverhead, ..) => (kind.title().into(), " from"),
         _ => (kind.title().into(), " in"),
-    };
-    with_places(survey, start, link, sites)
+    }
 }
 
-fn with_places(survey: &Survey<'_>, start: String, link: &str, sites: &[Site]) -> String {
+fn with_places(
+    survey: &Survey<'_>,
+    start: String,
+    link: &str,
+    sites: &[Site],
+    total: f64,
+) -> String {
     let named = sites.iter().take(NAMED_PLACES);
     let mut labels: Vec<String> = named.map(|site| survey.label_at(site.head)).collect();
-    if sites.len() > NAMED_PLACES {
+    let seconds: f64 = sites.iter().map(|site| site.seconds).sum();
+    if sites.len() > NAMED_PLACES || (!sites.is_empty() && seconds < 0.5 * total) {
         labels.push("elsewhere".into());
     }
     match labels.is_empty() {

@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use super::FindingKind;
 use super::cure::Cure;
+use crate::Key;
 
 /// One loss that is worth fixing, with its cause and what to try.
 ///
@@ -28,19 +29,38 @@ pub struct Finding {
     pub time_at_stake: f64,
     /// `time_at_stake` as a share of the runtime of the focus.
     pub share: f64,
+    /// The factors of the efficiency table that hold `time_at_stake`, the largest part first.
+    pub factors: Vec<FactorStake>,
+    /// The rest of `time_at_stake`, which the table counts as useful and not as lost.
+    pub in_useful_time: f64,
     /// How much shorter a replay of the trace is with this fault alone removed.
     pub predicted_gain: Option<f64>,
-    /// What to try, the most promising first.
+    /// What to try, the most promising first, each with the evidence for it. There may be none.
     pub remedies: Vec<String>,
     #[serde(skip)]
     pub(super) cure: Option<Cure>,
 }
 
 impl Finding {
-    /// What findings are ranked by: the predicted gain, else the time at stake.
+    /// The predicted gain, else the time at stake.
     pub fn gain(&self) -> f64 {
         self.predicted_gain.unwrap_or(self.time_at_stake)
     }
+
+    /// Whether fixing it would shorten a real run, and not only the measurement.
+    pub fn is_a_saving(&self) -> bool {
+        self.kind != FindingKind::MeasurementOverhead
+    }
+}
+
+/// The part of a [`Finding`] that shows in one factor of the efficiency table.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct FactorStake {
+    /// The factor.
+    pub metric: Key,
+    /// Its part of the finding's time at stake.
+    pub time_at_stake: f64,
 }
 
 /// A place in the program that causes a [`Finding`].

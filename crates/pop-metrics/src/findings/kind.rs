@@ -47,21 +47,21 @@ macro_rules! kinds {
 
 kinds! {
     LoadImbalance "load_imbalance" "Load imbalance" Some(Key::LoadBalance), 0.02
-        "Some processes take longer here than others. The quicker ones then wait for them at the \
-         next communication, so the slowest sets the pace for all.",
+        "Some ranks take longer here than others. The quicker ones then wait for them at the next \
+         communication, so the slowest sets the pace for all.",
     OneRankWork "one_rank_work" "Work on one rank" Some(Key::LoadBalance), 0.02
-        "One process does this work alone while the others wait for it. It does not get shorter \
-         with more processes, so its share grows with every one that is added.",
+        "One rank does this work alone while the others wait for it. It does not get shorter \
+         with more ranks, so its share grows with every one that is added.",
     Serialisation "serialisation" "Serialisation" Some(Key::SerialisationEfficiency), 0.03
-        "Processes take turns instead of working at the same time: each needs a result of another, \
+        "Ranks take turns instead of working at the same time: each needs a result of another, \
          or the slowest one changes from step to step. Their totals of work do not explain the \
          waiting, and a faster network would not remove it.",
     Transfer "transfer" "Data transfer" Some(Key::TransferEfficiency), 0.05
-        "Moving data between processes takes this time, during which they do not compute. It would \
+        "Moving data between ranks takes this time, during which they do not compute. It would \
          vanish on a network that takes no time.",
     Communication "communication" "Communication" Some(Key::CommunicationEfficiency), 0.05
-        "Even the busiest process spends this time in MPI. It is either the moving of data, or \
-         waiting that changes from step to step; only a trace tells which.",
+        "The ranks spend this time in MPI, and their totals of work do not explain it. It is either \
+         the moving of data or waiting; the measurement does not tell which.",
     SerialSection "serial_section" "Serial section" Some(Key::AmdahlEfficiency), 0.02
         "Only one thread of each process works here, and the others idle. More threads do not \
          make it shorter.",
@@ -81,7 +81,12 @@ kinds! {
         "Reading and writing files takes this time, including the waiting of others for it.",
     OtherRuntime "other_runtime" "Time in another runtime" Some(Key::CommunicationEfficiency), 0.05
         "The processor does not compute here: it is in calls of an accelerator's or another \
-         runtime system, which copy data, start kernels or wait.",
+         runtime system. Waiting for a kernel that runs is not counted.",
+    IdleDevices "idle_devices" "Devices run in turn" Some(Key::DeviceOffloadEfficiency), 0.03
+        "A process waits for one of its devices before it gives work to the next, so each idles \
+         while another computes.",
+    NotRunning "not_running" "Time not running" None, 0.05
+        "The threads do not compute here, and the measurement records no call that says why.",
     ComputationScaling "computation_scaling" "Computation scaling" Some(Key::ComputationScaling), 0.03
         "The same work takes more processor time than in the reference run, before any waiting \
          or communication is counted.",
@@ -91,7 +96,8 @@ kinds! {
     Startup "startup" "MPI start-up" None, 0.05
         "Starting and ending MPI takes this time once per run, however long the run is.",
     MeasurementOverhead "measurement_overhead" "Measurement overhead" None, 0.03
-        "The measurement takes this time, not the program. It also distorts the other findings.",
+        "The measurement takes this time, not the program, so removing it saves nothing in a real \
+         run. It distorts the times of all else.",
 }
 
 impl Serialize for FindingKind {

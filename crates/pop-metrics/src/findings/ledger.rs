@@ -1,12 +1,12 @@
-//! The lost time, booked once: by kind of fault, and to the call paths that cause it.
+//! The time at stake, by kind of fault and by the call paths that cause it.
 
 use std::collections::BTreeMap;
 
-use cube_io::{CnodeId, RegionClass, UsefulKind};
+use cube_io::CnodeId;
 
 use super::FindingKind;
-use super::survey::Survey;
-use crate::reduce::Part;
+use super::accounts::{ACCOUNTS, Accounts};
+use super::remedies::Remedy;
 
 #[derive(Debug, Default)]
 pub(super) struct Ledger(pub BTreeMap<FindingKind, Loss>);
@@ -17,10 +17,14 @@ pub(super) struct Loss {
     /// Seconds of the runtime, including those that no call path is blamed for.
     pub total: f64,
     pub by_path: BTreeMap<CnodeId, f64>,
+    /// The part of `total` that the efficiency table counts as lost, by `Account`.
+    pub by_account: [f64; ACCOUNTS],
+    /// The rest of `total`.
+    pub in_useful_time: f64,
     /// What the rule that found it knows beyond the times. A rule may also word the finding.
     pub evidence: Vec<String>,
     pub title: Option<String>,
-    pub remedies: Vec<&'static str>,
+    pub remedies: Vec<Remedy>,
     /// How many times as fast its call paths would compute without it.
     pub speedup: Option<f64>,
 }
@@ -30,17 +34,25 @@ impl Ledger {
         self.0.entry(kind).or_default()
     }
 
-    pub fn book(&mut self, kind: FindingKind, path: impl Into<Option<CnodeId>>, seconds: f64) {
-        if seconds > 0.0 {
-            let loss = self.of(kind);
-            loss.total += seconds;
-            if let Some(path) = path.into() {
-                *loss.by_path.entry(path).or_default() += seconds;
-            }
+    /// Books what the accounts granted: the time that the efficiency table counts as lost.
+    pub fn post(&mut self, accounts: &Accounts) {
+        for &(account, claim) in accounts.granted.iter().filter(|it| it.1.seconds > 0.0) {
+            let loss = self.of(claim.kind);
+            loss.add(claim.path, claim.seconds);
+            loss.by_account[account as usize] += claim.seconds;
         }
     }
 
-    /// Shares `seconds` out in proportion to the weights, or books it to no path without any.
+    /// Books a loss inside useful time.
+    pub fn book(&mut self, kind: FindingKind, path: impl Into<Option<CnodeId>>, seconds: f64) {
+        if seconds > 0.0 {
+            let loss = self.of(kind);
+            loss.add(path.into(), seconds);
+            loss.in_useful_time += seconds;
+        }
+    }
+
+    /// Books `seconds` in proportion to the weights, or to no path without any.
     pub fn share_out(&mut self, kind: FindingKind, weights: &[(CnodeId, f64)], seconds: f64) {
         let sum: f64 = weights.iter().map(|(_, weight)| weight.max(0.0)).sum();
         if sum <= 0.0 {
@@ -52,46 +64,16 @@ impl Ledger {
     }
 }
 
-/// The factor by which claims that add up to `claimed` must shrink to fit into `budget`.
-pub(super) fn fit(claimed: f64, budget: f64) -> f64 {
-    if claimed > 0.0 {
-        (budget / claimed).clamp(0.0, 1.0)
-    } else {
-        0.0
-    }
-}
-
-impl Survey<'_> {
-    /// The kind of a call path whose time is a loss in itself, as is any waiting that it causes.
-    pub fn loss_in_itself(&self, id: CnodeId) -> Option<FindingKind> {
-        let (path, name) = (self.path(id), &self.definitions().region_of(id).name);
-        Some(match path.class {
-            RegionClass::Overhead => FindingKind::MeasurementOverhead,
-            RegionClass::Useful(UsefulKind::FileIo) => FindingKind::FileIo,
-            _ if path.part == Part::MpiFileIo => FindingKind::FileIo,
-            RegionClass::NotRunning if name.contains("I/O") => FindingKind::FileIo,
-            RegionClass::Runtime(_) => FindingKind::OtherRuntime,
-            _ => return None,
-        })
+impl Loss {
+    fn add(&mut self, path: Option<CnodeId>, seconds: f64) {
+        self.total += seconds;
+        if let Some(path) = path {
+            *self.by_path.entry(path).or_default() += seconds;
+        }
     }
 
-    /// Whether a call path can make others wait by taking long.
-    pub fn can_delay(&self, id: CnodeId) -> bool {
-        self.path(id).class.is_useful() || self.loss_in_itself(id).is_some()
-    }
-
-    pub fn is_cluster(&self, id: CnodeId) -> bool {
-        crate::main_phase::is_cluster(self.definitions(), id)
-    }
-
-    /// Each process has clusters of its own, so that theirs do not compare.
-    fn is_clustered(&self, id: CnodeId) -> bool {
-        let lineage = std::iter::successors(Some(id), |&id| self.definitions()[id].parent);
-        lineage.take(64).any(|id| self.is_cluster(id))
-    }
-
-    /// Whether nearly all of a call path's time is one process's.
-    pub fn is_on_one_rank(&self, id: CnodeId) -> bool {
-        self.team.processes.len() > 1 && self[id].concentration >= 0.9 && !self.is_clustered(id)
+    /// Adds a remedy, with the observation that allows it as a clause.
+    pub fn advise(&mut self, action: &'static str, evidence: impl Into<String>) {
+        self.remedies.push(Remedy::new(action, evidence));
     }
 }

@@ -1,8 +1,11 @@
 //! Where the time goes, why, and what to try.
 //!
-//! A `survey` reads each call path's times. The `rules` split the lost time among kinds of fault
-//! and the call paths that cause them, in a `ledger`. What is large enough is then `describe`d.
+//! A `survey` reads each call path's times. The loss of the efficiency table is cut into
+//! `accounts`, which the `rules` grant to kinds of fault and the call paths that cause them. The
+//! `ledger` sums that by kind, beside the faults inside useful time. What is large enough is
+//! `describe`d from the `evidence` at its places, and `losses` says what is left.
 
+mod accounts;
 #[cfg_attr(
     not(feature = "trace"),
     allow(dead_code, reason = "only a replay reads it")
@@ -13,27 +16,35 @@ mod evidence;
 mod finding;
 mod kind;
 mod ledger;
+mod losses;
 mod places;
 #[cfg(feature = "trace")]
 mod predict;
 mod remedies;
+mod roles;
 mod rules;
 mod survey;
 
 use rayon::prelude::*;
 use serde::Serialize;
 
-pub use finding::{Finding, Place};
+pub use finding::{FactorStake, Finding, Place};
 pub use kind::FindingKind;
+pub use losses::{FactorLoss, Losses, NotMeasured};
 
 use crate::error::Result;
-use crate::{Focus, Ideal, MainPhase, Measurement, Query, SCHEMA, Series, SeriesOptions};
+
+use crate::{Focus, Ideal, Key, MainPhase, Measurement, Query, SCHEMA, Series, SeriesOptions};
+use accounts::Accounts;
 use ledger::Ledger;
 use rules::scaling::Pair;
 use survey::Survey;
 
 const CONDENSED: &str = "the profile is condensed and has no values for single threads; measure \
                          with SCOREP_PROFILING_FORMAT=cube4";
+
+/// From this share of the runtime, the measurement's overhead is the only finding.
+const DISTORTING: f64 = 0.25;
 
 /// The losses that are worth fixing, for each run of a series.
 ///
@@ -44,7 +55,7 @@ const CONDENSED: &str = "the profile is condensed and has no values for single t
 /// let (series, options) = (SeriesOptions::default(), FindingOptions::default());
 /// let findings = Findings::new(&runs, &Query::default(), &series, &options)?;
 /// for finding in &findings.largest().findings {
-///     println!("{:.1} s: {}", finding.gain(), finding.title);
+///     println!("{:.1} s: {}", finding.time_at_stake, finding.title);
 /// }
 /// # Ok::<(), pop_metrics::Error>(())
 /// ```
@@ -69,8 +80,10 @@ pub struct RunFindings {
     pub label: String,
     /// The runtime of the focus in seconds, if it is known.
     pub runtime: Option<f64>,
-    /// The findings, the largest gain first. None means that nothing is worth fixing.
+    /// The findings, the largest time at stake first.
     pub findings: Vec<Finding>,
+    /// How much the focus loses, and how much of that the findings explain.
+    pub losses: Option<Losses>,
     /// Why the run could not be searched, if so.
     pub unavailable: Option<String>,
 }
@@ -92,8 +105,8 @@ impl Default for FindingOptions {
 impl Findings {
     /// Searches the regions of `query`, or the [`MainPhase`] if it names none.
     ///
-    /// Waiting is traced to its causes by the delay costs where a measurement has them
-    /// ([`Loader::root_causes`](crate::Loader::root_causes)), else by the times of its call paths.
+    /// Delay costs ([`Loader::root_causes`](crate::Loader::root_causes)) sharpen the places and
+    /// the evidence. They change no time at stake.
     ///
     /// # Errors
     ///
@@ -138,6 +151,7 @@ impl Findings {
                 },
                 runtime: None,
                 findings: Vec::new(),
+                losses: None,
                 unavailable: None,
             };
             match &surveys[position] {
@@ -193,6 +207,7 @@ impl Series {
         let (mut series, found) = (series?, found?);
         for (run, found) in series.runs.iter_mut().zip(found.runs) {
             run.findings = found.unavailable.is_none().then_some(found.findings);
+            run.losses = found.losses;
         }
         series.findings_focus = Some(found.focus);
         Ok(series)
@@ -230,7 +245,7 @@ fn survey<'a>(run: &'a Measurement, query: &Query) -> Result<Result<Survey<'a>, 
         return Ok(Err(CONDENSED));
     }
     let survey = Survey::new(run, query).map_err(|error| error.at(run.name()))?;
-    Ok(survey.ok_or("there is no time in the focus beyond MPI's start-up"))
+    Ok(survey.ok_or("there is no time in the focus"))
 }
 
 impl RunFindings {
@@ -241,31 +256,39 @@ impl RunFindings {
         pair: Option<Pair<'_>>,
         options: &FindingOptions,
     ) -> Result<()> {
+        let mut losses = Losses::of(survey);
+        let mut accounts = Accounts::new(survey, losses.lost_to(Key::DeviceOffloadEfficiency));
         let mut ledger = Ledger::default();
-        rules::processes::book(survey, &mut ledger)?;
-        rules::threads::book(survey, &mut ledger)?;
-        rules::overheads::book(survey, &mut ledger)?;
-        let runtime =
-            survey.runtime + rules::overheads::book_startup(survey, &query.focus, &mut ledger)?;
+        rules::serial::book(survey, &mut accounts, &mut ledger)?;
+        let on_busiest = rules::threads::book(survey, &mut accounts)?;
+        rules::processes::book(survey, on_busiest, &mut accounts)?;
+        losses.busy_devices = rules::devices::book(survey, &mut accounts, &mut ledger)?;
+        ledger.post(&accounts);
+
+        rules::overheads::book_files(survey, &mut ledger);
+        let overhead = rules::overheads::book_measurement(survey, &mut ledger)?;
         let scaled =
             pair.map(|pair| rules::scaling::book(survey, &pair, &query.focus, &mut ledger));
         rules::ipc::book(survey, scaled.transpose()?.unwrap_or(1.0), &mut ledger)?;
 
-        let mut losses: Vec<_> = ledger.0.into_iter().collect();
-        losses.retain(|(kind, loss)| {
-            loss.total >= kind.least_share() * runtime && loss.total.is_finite()
+        losses.distorted = overhead >= DISTORTING * survey.runtime;
+        let mut faults: Vec<_> = ledger.0.into_iter().collect();
+        faults.retain(|(kind, loss)| match losses.distorted {
+            true => *kind == FindingKind::MeasurementOverhead,
+            false => loss.total >= kind.least_share() * survey.runtime && loss.total.is_finite(),
         });
-        losses.sort_by(|a, b| b.1.total.total_cmp(&a.1.total));
-        losses.truncate(options.most);
-        let is_replayed = survey.measurement.ideal_for(query) != Ideal::Waits;
-        for (kind, loss) in losses {
-            let mut finding = describe::finding(survey, kind, loss, runtime)?;
-            if kind == FindingKind::Transfer && is_replayed {
-                finding.predicted_gain = Some(finding.time_at_stake);
+        faults.sort_by(|a, b| b.1.total.total_cmp(&a.1.total));
+        faults.truncate(options.most);
+        for (kind, loss) in faults {
+            let factors = losses.stakes(&accounts.sizes, &loss.by_account);
+            let mut finding = describe::finding(survey, &accounts, kind, loss, factors)?;
+            if kind == FindingKind::Transfer && survey.table.ideal != Ideal::Waits {
+                finding.predicted_gain = survey.network_time;
             }
             self.findings.push(finding);
         }
-        self.runtime = Some(runtime);
+        losses.close(&self.findings, &accounts);
+        (self.runtime, self.losses) = (Some(survey.runtime), Some(losses));
         Ok(())
     }
 }

@@ -12,7 +12,7 @@ use crate::words::{name_of, position};
 const MOST_PLACES: usize = 4;
 /// A place has this share of its finding, or else of the runtime; but never under `SLIGHT` of the
 /// finding.
-const OF_FINDING: f64 = 0.15;
+const OF_FINDING: f64 = 0.1;
 const OF_RUNTIME: f64 = 0.02;
 const SLIGHT: f64 = 0.05;
 /// How many callers a call path's text holds, so that a deep tree gives no long text.
@@ -103,13 +103,19 @@ impl Survey<'_> {
     /// The call path whose name a person knows `id` by.
     fn named_by(&self, id: CnodeId) -> CnodeId {
         let parent = self.definitions()[id].parent;
-        parent.filter(|_| self.is_cluster(id)).unwrap_or(id)
+        parent.filter(|_| self.is_nameless(id)).unwrap_or(id)
     }
 
-    /// Whether a call path is more than the root that a measurement made up.
+    /// Whether its name tells nothing, so that it counts as its caller.
+    fn is_nameless(&self, id: CnodeId) -> bool {
+        self.is_cluster(id) || self.name(id) == "unnamed function"
+    }
+
+    /// Whether a call path is more than a root or a state that a measurement made up.
     pub fn is_a_place(&self, id: CnodeId) -> bool {
         let definitions = self.definitions();
-        definitions[id].parent.is_some() || definitions.region_of(id).role != "artificial"
+        let is_made_up = definitions.region_of(id).role == "artificial";
+        !self.is_idle_state(id) && (definitions[id].parent.is_some() || !is_made_up)
     }
 
     /// Whether it is a function or a region of the user's, not a construct or a library call.
@@ -123,13 +129,13 @@ impl Survey<'_> {
 
     /// The nearest function above a call path. Constructs do not nest deeply.
     fn caller(&self, id: CnodeId) -> Option<CnodeId> {
-        let definitions = self.definitions();
-        let above = std::iter::successors(definitions[id].parent, |&id| definitions[id].parent);
-        above.take(16).find(|&id| self.is_function(id))
+        (self.lineage(id).skip(1).take(16))
+            .find(|&id| self.is_function(id) && !self.is_nameless(id))
     }
 
     /// A call path in a sentence: "`relax`", or "`MPI_Wait` in `halo`".
     pub fn label(&self, id: CnodeId) -> String {
+        let id = self.named_by(id);
         let name = name_of(self.definitions(), id);
         let region = self.definitions().region_of(id);
         let at = region
@@ -141,10 +147,31 @@ impl Survey<'_> {
         name + &caller.unwrap_or_default() + &at.filter(|at| at.len() < 100).unwrap_or_default()
     }
 
+    /// A site in a sentence.
+    pub fn subject(&self, site: &Site) -> String {
+        let all = |test: &dyn Fn(CnodeId) -> bool| site.members.iter().all(|&id| test(id));
+        match self.is_a_place(site.head) {
+            false if all(&|id| self.class(id).is_mpi()) => "MPI calls".into(),
+            false if all(&|id| self.class(id).is_useful()) => "computation".into(),
+            false => "code without a name".into(),
+            true if all(&|id| self.same_region(id, site.head)) => self.label(site.head),
+            true if all(&|id| self.class(id).is_mpi()) => {
+                format!("the MPI calls of {}", self.label(site.head))
+            }
+            true => format!("parts of {}", self.label(site.head)),
+        }
+    }
+
+    pub fn same_region(&self, a: CnodeId, b: CnodeId) -> bool {
+        self.definitions()[a].region == self.definitions()[b].region || self.is_nameless(a)
+    }
+
     /// The label with the position in the source.
     pub fn label_at(&self, id: CnodeId) -> String {
         let (label, (file, line)) = (self.label(id), self.source(id));
-        match position(file, line).filter(|_| !label.ends_with(')')) {
+        match position(file, line)
+            .filter(|it| !label.ends_with(')') && !label.contains(it.as_str()))
+        {
             Some(position) => format!("{label} ({position})"),
             None => label,
         }
@@ -155,7 +182,7 @@ impl Survey<'_> {
         let of_region = |id: CnodeId| crate::words::source(definitions.region_of(id));
         let (cnode, own) = (&definitions[id], of_region(id));
         match self.caller(id) {
-            _ if own.1.is_some() || self.is_function(id) => own,
+            _ if self.is_function(id) || (own.1.is_some() && !self.class(id).is_mpi()) => own,
             _ if !cnode.file.is_empty() && cnode.line.is_some_and(|line| line > 0) => {
                 (Some(&cnode.file), cnode.line)
             }
@@ -166,10 +193,8 @@ impl Survey<'_> {
 
     pub fn place(&self, site: &Site) -> Place {
         let definitions = self.definitions();
-        let lineage = std::iter::successors(Some(site.head), |&id| definitions[id].parent);
-        let mut names: Vec<&str> = (lineage.take(LONGEST_PATH))
-            .map(|id| definitions.region_of(id).name.as_str())
-            .collect();
+        let lineage = self.lineage(site.head).take(LONGEST_PATH);
+        let mut names: Vec<&str> = lineage.map(|id| self.name(id)).collect();
         names.reverse();
         let (file, line) = self.source(site.head);
         Place {

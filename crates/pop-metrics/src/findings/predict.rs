@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::{Measurement, Replayer, RunFindings};
 
 impl RunFindings {
-    /// Replays the trace once for each finding with that fault removed, and ranks by the gains.
+    /// Replays the trace once for each finding with that fault removed.
     ///
     /// `measurement` is the run that the findings are of, and `replayer` holds its trace.
     ///
@@ -47,7 +47,6 @@ impl RunFindings {
         for (finding, runtime) in curable.zip(&runtimes[1..]) {
             finding.predicted_gain = Some((runtimes[0] - runtime).max(0.0));
         }
-        self.findings.sort_by(|a, b| b.gain().total_cmp(&a.gain()));
         Ok(Some(runtimes[0]))
     }
 }

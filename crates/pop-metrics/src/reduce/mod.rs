@@ -18,7 +18,7 @@ pub(crate) use paths::{Part, Path, Paths};
 pub(crate) use rows::Term;
 pub(crate) use sums::Sums;
 pub(crate) use team::{Process, Team};
-pub(crate) use wanted::{MEASURED_WAITS, Wanted, is_counter};
+pub(crate) use wanted::{Wanted, is_counter};
 
 use crate::error::{ErrorKind, Result};
 

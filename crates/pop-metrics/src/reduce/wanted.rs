@@ -6,7 +6,7 @@ use crate::Ideal;
 use crate::model::Counter;
 
 /// The wait states that Cube's Advisor takes to remain on an ideal network.
-pub(crate) const MEASURED_WAITS: &[&str] = &[
+const MEASURED_WAITS: &[&str] = &[
     "mpi_latesender",
     "mpi_latereceiver",
     "mpi_earlyreduce",

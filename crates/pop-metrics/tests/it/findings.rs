@@ -1,19 +1,27 @@
 //! Findings from profiles alone, each with its arithmetic.
 
+mod balance;
+mod causes;
+mod remedies;
+
 use pop_metrics::FindingKind::*;
 use pop_metrics::{
-    Finding, FindingKind, FindingOptions, Findings, Focus, Key, Measurement, Query, SeriesOptions,
+    Finding, FindingKind, FindingOptions, Findings, Focus, Key, Measurement, Model, NotMeasured,
+    Query, RunFindings, SeriesOptions,
 };
 use proptest::prelude::*;
 
 use crate::made::{Made, assess};
 
-fn search(runs: &[Measurement], focus: Focus) -> Vec<Finding> {
+fn largest(runs: &[Measurement], query: &Query) -> RunFindings {
     let mut options = FindingOptions::default();
     options.most = usize::MAX;
-    let query = Query::default().focus(focus);
-    let found = Findings::new(runs, &query, &SeriesOptions::default(), &options).unwrap();
-    found.largest().findings.clone()
+    let found = Findings::new(runs, query, &SeriesOptions::default(), &options).unwrap();
+    found.largest().clone()
+}
+
+fn search(runs: &[Measurement], focus: Focus) -> Vec<Finding> {
+    largest(runs, &Query::default().focus(focus)).findings
 }
 
 /// Exactly these kinds in this order, each with its first place and its time at stake.
@@ -75,19 +83,105 @@ fn an_imbalance_over_many_small_functions_is_their_callers() {
 }
 
 #[test]
-fn equal_work_on_a_slow_rank_gets_other_remedies() {
-    let run = |instructions: [f64; 2]| {
-        let made = Made::new(&[1; 2])
-            .time("main > work", &[12.0, 8.0])
-            .set("PAPI_TOT_INS", "main > work", &instructions)
-            .time("main > MPI_Barrier", &[0.0, 4.0]);
-        search(&[made.measurement()], Focus::default())
-            .remove(0)
-            .remedies
-            .remove(0)
+fn phases_whose_imbalances_cancel_in_the_totals_are_serialisation() {
+    let run = Made::new(&[1; 2])
+        .time("main > ocean", &[8.0, 2.0])
+        .time("main > land", &[2.5, 7.5])
+        .time("main > MPI_Barrier", &[5.0, 6.0]);
+    let run = run.set("mpi_barrier_wait", "main > MPI_Barrier", &[5.0, 6.0]);
+    // The totals are 10.5 s and 9.5 s, in a run of 15.5 s.
+    let expected = [(Serialisation, "ocean", 5.0), (LoadImbalance, "ocean", 0.5)];
+    let found = expect(&[run.measurement()], &expected);
+    assert_eq!(found[0].factors[0].metric, Key::SerialisationEfficiency);
+    assert_eq!(found[1].factors[0].metric, Key::LoadBalance);
+    assert!(found[0].title.contains("differs between the phases"));
+}
+
+#[test]
+fn uneven_threads_that_make_other_ranks_wait_are_no_imbalance_of_ranks() {
+    let the_loop = "main > !$omp parallel @a.c:1 > !$omp for @a.c:2";
+    let run = Made::new(&[2, 2])
+        .time(the_loop, &[3.0, 9.0, 6.0, 6.0])
+        .time(
+            &format!("{the_loop} > !$omp implicit barrier @a.c:3"),
+            &[6.0, 0.0, 0.0, 0.0],
+        )
+        .time("main > MPI_Barrier", &[0.0, 0.0, 3.0, 0.0]);
+    // Both ranks compute for 12 s. Even threads would need 6 s and not 9 s.
+    let found = expect(
+        &[run.measurement()],
+        &[(ThreadImbalance, "!$omp for @a.c:2", 3.0)],
+    );
+    let factors = found[0]
+        .factors
+        .iter()
+        .map(|it| (it.metric, (it.time_at_stake * 1e6).round()));
+    let mut factors: Vec<_> = factors.collect();
+    factors.sort_by_key(|it| it.0);
+    assert_eq!(
+        factors,
+        [
+            (Key::LoadBalance, 1.5e6),
+            (Key::OpenmpRegionEfficiency, 1.5e6)
+        ]
+    );
+}
+
+#[test]
+fn forking_and_joining_in_a_profile_is_no_serial_code() {
+    let region = "main > sweep > !$omp parallel @a.c:1";
+    let run = |forks: f64| {
+        Made::new(&[2])
+            .time("main > sweep", &[2.0, 0.0])
+            .time(region, &[8.0; 2])
+            .set("visits", region, &[forks; 2])
+            .measurement()
     };
-    assert!(run([12e9, 8e9]).contains("Divide the work"));
-    assert!(run([8e9, 8e9]).contains("pinned"));
+    // 10 us for each fork, and 0.2 s.
+    expect(&[run(2e5)], &[(OpenmpOverhead, "sweep", 1.0)]);
+    expect(&[run(10.0)], &[(SerialSection, "sweep", 1.0)]);
+}
+
+#[test]
+fn overhead_that_may_take_a_quarter_is_the_only_finding() {
+    let run = |visits: f64| {
+        let made = Made::new(&[1; 2])
+            .time("main > tiny", &[visits * 2e-7; 2])
+            .set("visits", "main > tiny", &[visits; 2])
+            .time("main > work", &[10.0 - visits * 2e-7, 8.0 - visits * 2e-7])
+            .time("main > MPI_Barrier", &[0.0, 2.0]);
+        [made.measurement()]
+    };
+    // At 0.1 us for each call, 5 % is sure; and 15 %, which may be twice as much.
+    let both = [
+        (LoadImbalance, "work", 1.0),
+        (MeasurementOverhead, "tiny", 0.5),
+    ];
+    let found = expect(&run(5e6), &both);
+    assert!(found[1].factors.is_empty() && found[1].in_useful_time == 0.5);
+    let found = expect(&run(15e6), &[(MeasurementOverhead, "tiny", 1.5)]);
+    assert!(!found[0].is_a_saving() && found[0].evidence.concat().contains("at least 15%"));
+    let losses = largest(&run(15e6), &Query::default()).losses.unwrap();
+    assert!(losses.distorted && losses.explained == 0.0);
+}
+
+#[test]
+fn a_lack_of_findings_says_what_was_not_measured() {
+    let gaps = |threads: &[u32]| {
+        let run = Made::new(threads).time("main > work", &vec![1.0; threads.len()]);
+        largest(&[run.measurement()], &Query::default())
+            .losses
+            .unwrap()
+            .not_measured
+    };
+    assert_eq!(
+        gaps(&[1]),
+        [NotMeasured::Parallelism, NotMeasured::Counters]
+    );
+    assert_eq!(
+        gaps(&[1, 1]),
+        [NotMeasured::Communication, NotMeasured::Counters]
+    );
 }
 
 #[test]
@@ -190,7 +284,7 @@ proptest! {
 
     /// Two ranks of two threads: serial work, a parallel loop and a barrier.
     #[test]
-    fn no_more_is_at_stake_than_is_lost(times in prop::array::uniform6(0.0..10.0f64), transfer in 0.0..3.0f64) {
+    fn the_findings_split_the_loss_of_every_model(times in prop::array::uniform6(0.0..10.0f64), transfer in 0.0..3.0f64) {
         let [serial0, serial1, a, b, c, d] = times;
         let (team0, team1) = (a.max(b), c.max(d));
         let runtime = (serial0 + team0).max(serial1 + team1) + transfer;
@@ -200,11 +294,18 @@ proptest! {
             .time(&format!("{region} > loop"), &[a, b, c, d])
             .time(&format!("{region} > !$omp implicit barrier @a.c:2"), &[team0 - a, team0 - b, team1 - c, team1 - d])
             .time("main > MPI_Barrier", &[runtime - serial0 - team0, 0.0, runtime - serial1 - team1, 0.0]);
-        let found = search(&[run.measurement()], Focus::default());
+        let runs = [run.measurement()];
         let lost = runtime - times.iter().sum::<f64>() / 4.0;
-        let at_stake: f64 = found.iter().map(|finding| finding.time_at_stake).sum();
-        // Only kinds under their thresholds are missing: 2 % for four of them, and 5 % for one.
-        prop_assert!((lost - 0.13 * runtime..lost + 1e-9).contains(&at_stake), "{at_stake} of {lost}");
-        prop_assert!(found.is_sorted_by(|a, b| a.gain() >= b.gain()));
+        for &model in Model::ALL {
+            let RunFindings { findings, losses, .. } = largest(&runs, &Query::default().model(model));
+            let losses = losses.unwrap();
+            let at_stake: f64 = findings.iter().map(|finding| finding.time_at_stake).sum();
+            let by_factor: f64 = losses.factors.iter().map(|factor| factor.lost).sum();
+            for sum in [losses.lost, by_factor, at_stake + losses.unlisted] {
+                prop_assert!((sum - lost).abs() < 1e-6, "{model}: {sum} of {lost}: {losses:?}");
+            }
+            prop_assert!(losses.factors.iter().all(|it| it.explained <= it.lost + 1e-9));
+            prop_assert!(findings.is_sorted_by(|a, b| a.time_at_stake >= b.time_at_stake));
+        }
     }
 }

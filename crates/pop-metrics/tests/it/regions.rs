@@ -26,13 +26,13 @@ fn each_call_path_has_the_metrics_of_its_own_focus() {
             )
         })
         .collect();
-    // The loss is R - avg U: 17.25 - 25.5/2, 6 - 6/2, 2 - 0, 10 - 18/2 twice, and none.
+    // Of two threads, one idles for 1 + 6 s and waits for 2 s.
     let expected = [
         ("main", 4.5),
         ("serial", 3.0),
-        ("!$omp implicit barrier @a:2", 2.0),
         ("solve", 1.0),
         ("!$omp parallel @a:1", 1.0),
+        ("!$omp implicit barrier @a:2", 1.0),
         ("!$omp parallel @a:9", 0.0),
     ];
     assert_eq!(lost, expected);
@@ -57,6 +57,26 @@ fn each_call_path_has_the_metrics_of_its_own_focus() {
             .iter()
             .map(|region| region.share)
             .collect::<Vec<_>>(),
-        [Some(0.2), Some(1.0), Some(1.0)]
+        [Some(1.0), Some(1.0), Some(0.2)]
     );
+}
+
+#[test]
+fn workers_idle_with_their_master_and_outside_a_small_team() {
+    let run = Made::new(&[4, 4])
+        .time(
+            "main > MPI_Barrier",
+            &[2.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0],
+        )
+        .time(
+            "main > !$omp parallel @a:1",
+            &[4.0, 4.0, 0.0, 0.0, 6.0, 6.0, 6.0, 6.0],
+        )
+        .measurement();
+    let ranked = run.regions(&Query::default(), 0.0).unwrap().regions;
+    let lost = |name: &str| ranked.iter().find(|it| it.name == name).unwrap().time_lost;
+    // Four of eight threads for 2 s, and two of them for 4 s.
+    assert_eq!(lost("MPI_Barrier"), Some(1.0));
+    assert_eq!(lost("!$omp parallel @a:1"), Some(1.0));
+    assert_eq!(lost("main"), Some(2.0));
 }

@@ -62,7 +62,10 @@ pub fn lcpi(lcpi: &Lcpi) -> Document {
                 .for_each(|warning| document.line(format!("Caution{run}: {warning}")));
         }
         if last.ratings.get(&Category::Overall) == Some(&Rating::Good) {
-            document.line("This is fine as it is.");
+            document.line(match lcpi.unavailable.is_empty() {
+                true => "This is fine as it is.",
+                false => "Its cycles per instruction are good; not all that may hold it back was measured.",
+            });
         }
         // The total's remedies would repeat those of the sections that make it up.
         if !std::ptr::eq(last, &lcpi.total) || pairs(lcpi).len() == 1 {

@@ -1,214 +1,147 @@
-//! What was measured at the places of a finding, in sentences.
+//! What was measured at the places of a finding, and the remedies that it allows.
 
-mod balance;
+mod dependencies;
+mod files;
+mod mpi;
+mod ranks;
+mod runtimes;
+mod threads;
 
-use cube_io::{CnodeId, MpiKind, RegionClass};
+use cube_io::CnodeId;
 
+use super::FindingKind;
+use super::accounts::Accounts;
+use super::ledger::Loss;
 use super::places::Site;
-use super::rules::processes::DELAY_COSTS;
-use super::survey::Survey;
-use super::{FindingKind, remedies};
+use super::remedies::Remedy;
+use super::survey::{Cost, Survey, Visits};
 use crate::error::Result;
-use crate::words::time;
+use crate::words::{counted, time};
 
-/// A task shorter than this, in seconds, is not worth creating and scheduling.
-const SMALL_TASK: f64 = 5e-5;
-/// Messages under this many bytes cost latency rather than bandwidth.
-const SMALL_MESSAGE: f64 = 8192.0;
+/// A loss and the worst of its places.
+pub(super) struct Case<'a> {
+    pub survey: &'a Survey<'a>,
+    pub accounts: &'a Accounts,
+    pub kind: FindingKind,
+    pub loss: &'a Loss,
+    pub site: Site,
+    /// The site in a sentence.
+    pub subject: String,
+}
 
 #[derive(Default)]
 pub(super) struct Evidence {
+    /// A title that says more than the kind's, without the places.
+    pub title: Option<&'static str>,
     pub sentences: Vec<String>,
     pub ranks: Vec<u64>,
-    /// Remedies that fit what was seen better than the kind's usual ones.
-    pub remedies: Vec<&'static str>,
+    pub remedies: Vec<Remedy>,
 }
 
-/// The evidence at the worst of a finding's places.
-pub(super) fn gather(survey: &Survey<'_>, kind: FindingKind, site: &Site) -> Result<Evidence> {
+pub(super) fn gather(case: &Case<'_>) -> Result<Evidence> {
     use FindingKind::*;
     let mut found = Evidence::default();
-    let subject = match survey.is_a_place(site.head) {
-        false => "the computation".into(),
-        true if site
-            .members
-            .iter()
-            .any(|&id| !survey.same_region(id, site.head)) =>
-        {
-            format!("the affected code in {}", survey.label(site.head))
-        }
-        true => survey.label(site.head),
-    };
-    let total = |part: fn(&super::survey::Cost) -> f64| {
-        time(site.members.iter().map(|&id| part(&survey[id])).sum())
-    };
-    match kind {
-        LoadImbalance | OneRankWork => found.across_ranks(survey, kind, site, &subject)?,
-        ThreadImbalance => found.across_threads(survey, site, &subject)?,
-        Transfer | Communication => found.of_calls(survey, site, &subject)?,
-        SerialSection => found.of_serial_code(survey, site, &subject),
-        LockContention | FileIo | OtherRuntime => found.sentences.push(format!(
-            "On average a {} spends {} in {subject}.",
-            if survey.is_threaded(site.head) {
-                "thread"
-            } else {
-                "process"
-            },
-            total(|cost| cost.per_process)
-        )),
-        OpenmpOverhead | TaskGranularity | MeasurementOverhead => {
-            found.of_visits(survey, kind, site, &subject)?;
-        }
-        Startup => (found.sentences).push(format!("{subject} takes {}.", time(site.seconds))),
-        Serialisation | ComputationScaling | LowIpc => {}
+    let out = &mut found;
+    match case.kind {
+        LoadImbalance => ranks::imbalance(case, out)?,
+        OneRankWork => ranks::one_rank(case, out)?,
+        Serialisation => dependencies::serialisation(case, out)?,
+        Transfer | Communication => mpi::calls(case, out)?,
+        Startup => mpi::startup(case, out),
+        SerialSection => threads::serial_code(case, out)?,
+        ThreadImbalance => threads::imbalance(case, out)?,
+        LockContention => runtimes::locks(case, out)?,
+        OpenmpOverhead => runtimes::openmp(case, out)?,
+        TaskGranularity => runtimes::tasks(case, out)?,
+        OtherRuntime => runtimes::calls(case, out)?,
+        NotRunning => runtimes::not_running(case, out),
+        MeasurementOverhead => runtimes::measurement(case, out),
+        FileIo => files::calls(case, out)?,
+        IdleDevices | ComputationScaling | LowIpc => {}
     }
-    if matches!(kind, LoadImbalance | OneRankWork | Serialisation) {
-        found.of_root_causes(survey, site, &subject)?;
+    if matches!(case.kind, LoadImbalance | OneRankWork | Serialisation) {
+        dependencies::root_causes(case, out)?;
     }
     Ok(found)
 }
 
-impl Survey<'_> {
-    fn same_region(&self, a: CnodeId, b: CnodeId) -> bool {
-        self.definitions()[a].region == self.definitions()[b].region || self.is_cluster(a)
+impl Evidence {
+    fn say(&mut self, sentence: impl Into<String>) {
+        self.sentences.push(sentence.into());
+    }
+
+    fn advise(&mut self, action: &'static str, evidence: impl Into<String>) {
+        self.remedies.push(Remedy::new(action, evidence));
     }
 }
 
-impl Evidence {
-    fn of_serial_code(&mut self, survey: &Survey<'_>, site: &Site, subject: &str) {
-        let threads = survey.team.threads() as f64 / survey.team.processes.len() as f64;
-        let seconds: f64 = site
-            .members
-            .iter()
-            .map(|&id| survey[id].per_thread * threads)
-            .sum();
-        self.sentences.push(format!(
-            "A process spends {} in {subject} on one thread, while its other threads have nothing to do.",
-            time(seconds)
-        ));
-        let children = survey.reducer.profile.children(site.head).iter();
-        let forks = children
-            .copied()
-            .any(|id| survey.definitions().region_of(id).is_parallel());
-        if forks && survey.reducer.metrics.management.is_none() {
-            self.sentences.push(
-                "In a profile that includes starting and ending its parallel regions; a trace tells \
-                 that apart."
-                    .into(),
-            );
-        }
+impl Case<'_> {
+    /// A part of the costs, added up over the site.
+    fn sum(&self, part: fn(&Cost) -> f64) -> f64 {
+        (self.site.members.iter().map(|&id| part(&self.survey[id]))).sum()
     }
 
-    fn of_visits(
-        &mut self,
-        survey: &Survey<'_>,
-        kind: FindingKind,
-        site: &Site,
-        subject: &str,
-    ) -> Result<()> {
-        let mut paths = site.members.clone();
-        paths.retain(|&id| survey.same_region(id, site.head));
-        let visits = survey.reducer.metrics.visits;
-        let visits = visits
-            .map(|metric| survey.count(metric, &paths))
-            .transpose()?;
-        let Some(visits) = visits.filter(|&visits| visits > 0.0) else {
-            return Ok(());
-        };
-        let per_thread = visits / survey.team.threads() as f64;
-        let length = paths.iter().map(|&id| survey[id].per_thread).sum::<f64>() / per_thread;
-        self.sentences.push(match kind {
-            FindingKind::OpenmpOverhead => format!(
-                "A thread enters {subject} {per_thread:.0} times, and loses {} each time.",
-                time(site.seconds / per_thread)
-            ),
-            _ => format!(
-                "All threads together enter {subject} {visits:.0} times, and stay {} each time, \
-                 not counting what it calls.",
-                time(length)
-            ),
-        });
-        if kind == FindingKind::TaskGranularity {
-            self.remedies.push(match length < SMALL_TASK {
-                true => remedies::SMALL_TASKS,
-                false => remedies::FEW_TASKS,
-            });
-        }
-        Ok(())
+    /// The call path of the site that loses most.
+    fn worst(&self) -> CnodeId {
+        let lost = |id: &CnodeId| self.loss.by_path.get(id).copied().unwrap_or(0.0);
+        let members = self.site.members.iter().copied();
+        (members.max_by(|a, b| lost(a).total_cmp(&lost(b)))).unwrap_or(self.site.head)
     }
 
-    fn of_calls(&mut self, survey: &Survey<'_>, site: &Site, subject: &str) -> Result<()> {
-        let seconds: f64 = site.members.iter().map(|&id| survey[id].per_master).sum();
-        let count = |names: &[&str], paths: &[CnodeId]| -> Result<f64> {
-            let metrics = names
-                .iter()
-                .filter_map(|name| survey.definitions().find_metric(name));
-            metrics.map(|metric| survey.count(metric, paths)).sum()
-        };
-        let calls = count(&["visits"], &site.members)? / survey.team.processes.len() as f64;
-        self.sentences.push(match calls >= 1.0 {
-            true => format!(
-                "On average a process spends {} in {subject}, in {calls:.0} calls of {} each.",
-                time(seconds),
-                time(seconds / calls)
-            ),
-            false => format!(
-                "On average a process spends {} in {subject}.",
-                time(seconds)
-            ),
-        });
-        let class = survey.path(site.head).class;
-        if matches!(
-            class,
-            RegionClass::Mpi(MpiKind::Collective | MpiKind::Barrier)
-        ) {
-            self.remedies.extend(remedies::COLLECTIVES);
-            return Ok(());
-        }
-        let mut sends = survey.paths.clone();
-        sends.retain(|&id| {
-            use MpiKind::{PointToPoint, RequestStart};
-            matches!(
-                survey.path(id).class,
-                RegionClass::Mpi(PointToPoint | RequestStart)
+    /// How often a thread enters the worst call path, if that is more than once.
+    fn repetitions(&self) -> Result<Option<String>> {
+        let worst = self.worst();
+        let most = self.survey.visits(&[worst])?.most;
+        let clause = || {
+            format!(
+                "{} runs {}",
+                self.survey.label(worst),
+                counted(most, "time")
             )
-        });
-        let messages = count(&["comms_send", "syncs_send"], &sends)?;
-        let size =
-            count(&["bytes_sent_p2p"], &sends)?.max(count(&["bytes_sent"], &sends)?) / messages;
-        if size.is_finite() && size > 0.0 {
-            (self.sentences).push(format!(
-                "The {messages:.0} messages hold {size:.0} bytes on average."
-            ));
-            self.remedies.push(match size < SMALL_MESSAGE {
-                true => remedies::SMALL_MESSAGES,
-                false => remedies::LARGE_MESSAGES,
-            });
-        }
-        Ok(())
+        };
+        Ok((most > 1.0 && self.survey.is_a_place(worst)).then(clause))
     }
 
-    fn of_root_causes(&mut self, survey: &Survey<'_>, site: &Site, subject: &str) -> Result<()> {
-        let at_site = |totals: Vec<f64>| {
-            site.members
-                .iter()
-                .map(|id| totals[id.index()])
-                .sum::<f64>()
+    /// Says how long a rank or a thread stays in the site, and in how many calls.
+    fn time_in_calls(&self, out: &mut Evidence) -> Result<Visits> {
+        let survey = self.survey;
+        let (who, many) = match survey.is_threaded(self.worst()) {
+            true => (survey.a_thread(), survey.threads()),
+            false => (survey.a_rank(), survey.processes()),
         };
-        let caused = survey.totals(DELAY_COSTS)?.map(at_site);
-        if let Some(caused) = caused.filter(|&caused| caused >= 0.1 * site.seconds) {
-            self.sentences.push(format!(
-                "The trace shows that delays in {subject} cause {} of waiting, summed over the ranks.",
-                time(caused)
-            ));
+        let (seconds, visits) = (
+            self.sum(|it| it.per_process),
+            survey.visits(&self.site.members)?,
+        );
+        let calls = visits.total / many;
+        let calls = match calls {
+            ..0.99 if visits.most <= 1.0 => String::new(),
+            _ if visits.most == 1.0 => ", in one call".into(),
+            _ => format!(", {} each time", time(seconds / calls)),
+        };
+        out.say(format!(
+            "{who} spends {} in {}{calls}.",
+            time(seconds),
+            self.subject
+        ));
+        Ok(visits)
+    }
+}
+
+impl Survey<'_> {
+    /// The start of a sentence about a mean over the ranks.
+    pub(super) fn a_rank(&self) -> &'static str {
+        match self.team.processes.len() {
+            1 => "The process",
+            _ => "On average a rank",
         }
-        let critical = survey.totals(&["critical_path"])?.map(at_site);
-        if let Some(critical) = critical.filter(|&critical| critical >= site.seconds) {
-            self.sentences.push(format!(
-                "It takes {} of the critical path, the chain of work that sets the runtime.",
-                time(critical)
-            ));
+    }
+
+    /// The start of a sentence about a mean over all threads.
+    pub(super) fn a_thread(&self) -> &'static str {
+        match self.threads() == self.processes() {
+            true => self.a_rank(),
+            false => "On average a thread",
         }
-        Ok(())
     }
 }

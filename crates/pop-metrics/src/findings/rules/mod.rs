@@ -1,14 +1,15 @@
-//! The rules, each of which books one branch of the efficiency tree.
+//! The rules, each of which finds the causes of one part of the runtime.
 //!
 //! ```text
-//! |<------------------------------------ runtime ------------------------------------>|
-//! | computation | threads idle or wait | I/O, flushes | waiting for ranks | transfer  |
-//! |  `scaling`  |      `threads`       | `overheads`  |        `processes`            |
-//! |    `ipc`    |
+//! |<----- useful time ----->|<----------------------- lost time ------------------------>|
+//! | `scaling`, `ipc`,       | `serial` | `threads` |            `processes`              |
+//! | `overheads`             |          |<----- `devices` sorts the runtimes' calls ----->|
 //! ```
 
+pub(super) mod devices;
 pub(super) mod ipc;
 pub(super) mod overheads;
 pub(super) mod processes;
 pub(super) mod scaling;
+pub(super) mod serial;
 pub(super) mod threads;

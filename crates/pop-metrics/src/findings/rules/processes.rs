@@ -1,173 +1,198 @@
-//! The time that processes spend in MPI, traced back to what makes them wait.
+//! The time that ranks wait for each other or move data, traced back to its causes.
+//!
+//! The call paths' times alone decide how much each kind of fault gets, so that every command ranks
+//! the findings alike. Delay costs, which not every command works out, choose the places.
 
-use cube_io::{CnodeId, MpiKind, RegionClass};
+use cube_io::{CnodeId, MetricId};
 
 use crate::error::Result;
 use crate::findings::FindingKind;
-use crate::findings::ledger::{Ledger, fit};
-use crate::findings::survey::Survey;
+use crate::findings::accounts::{Account, Accounts, Claim, capped, scaled, total};
+use crate::findings::survey::{Survey, Work};
 use crate::reduce::Part;
-use crate::words::{name_of, time};
 
-/// The MPI waiting that a call path causes, directly and through other waits.
-pub(crate) const DELAY_COSTS: &[&str] = &[
-    "delay_latesender",
-    "delay_latesender_longterm",
-    "delay_latereceiver",
-    "delay_latereceiver_longterm",
-    "delay_barrier",
-    "delay_barrier_longterm",
-    "delay_n2n",
-    "delay_n2n_longterm",
-    "delay_12n",
-    "delay_12n_longterm",
-    "delay_n21",
-    "delay_n21_longterm",
-];
-/// The waits that no efficiency counts, since Scalasca does not find them.
-const FURTHER_WAITS: &[&str] = &[
-    "mpi_wait_probe",
-    "mpi_wait_nonblocking_collective",
-    "mpi_wait_nxn_irregular",
-    "mpi_wait_window_fence",
-];
 /// The code around a wait is the innermost caller that computes for this share of the useful time.
 const SURROUNDINGS: f64 = 0.2;
 
-pub(crate) fn book(survey: &Survey<'_>, ledger: &mut Ledger) -> Result<()> {
-    let is_call = |&id: &CnodeId| survey.path(id).part == Part::MpiOther;
-    let is_file =
-        |&id: &CnodeId| survey.path(id).class == RegionClass::Mpi(MpiKind::FileManagement);
-    let (files, calls): (Vec<_>, Vec<_>) =
-        (survey.paths.iter().copied().filter(is_call)).partition(is_file);
-    let time_in = |paths: &[CnodeId]| paths.iter().map(|&id| survey[id].per_master).sum::<f64>();
-    for &id in &files {
-        ledger.book(FindingKind::FileIo, id, survey[id].per_master);
-    }
-    let lost = (survey.runtime - survey.busy - time_in(&files)).max(0.0);
-    let imbalance = (survey.most_busy - survey.busy).clamp(0.0, lost);
-    let communication = (lost - imbalance).min(time_in(&calls));
+/// `of_threads` is what the threads of the busiest process lose beyond the others'.
+pub(crate) fn book(
+    survey: &Survey<'_>,
+    of_threads: Vec<Claim>,
+    accounts: &mut Accounts,
+) -> Result<()> {
+    book_load_balance(survey, of_threads, accounts);
+    let waiting = survey.waiting()?;
+    book_own_time(survey, &waiting, accounts);
+    book_awaited(survey, accounts);
 
-    let wait_names: Vec<&str> = [crate::reduce::MEASURED_WAITS, FURTHER_WAITS].concat();
-    let waits = match survey.reducer.metrics.is_analysis {
-        true => survey.totals(&wait_names)?,
-        false => None,
+    let calls = survey.paths.iter().copied();
+    let calls: Vec<_> =
+        (calls.filter(|&id| survey.is_communication(id) && !survey.is_work(id))).collect();
+    let in_calls = |kind, time: &dyn Fn(CnodeId) -> f64| -> Vec<Claim> {
+        (calls.iter().map(|&id| Claim::new(kind, id, time(id)))).collect()
     };
-    let processes = survey.team.processes.len() as f64;
-    // Without a trace, what even the quickest process spends in a call stands for the transfer.
-    let waiting_in = |id: CnodeId| match &waits {
-        Some(waits) => waits[id.index()] / processes,
-        None => survey[id].per_master - survey[id].least_master,
-    };
-    let moving = |&id: &CnodeId| (id, (survey[id].per_master - waiting_in(id)).max(0.0));
-    let moving: Vec<(CnodeId, f64)> = calls.iter().map(moving).collect();
-    let transfer = match survey.ideal_runtime {
-        Some(ideal) => survey.runtime - ideal - time_in(&files),
-        None => {
-            // Even the quickest process of a call may have waited there, for one that works alone.
-            let alone = (survey.paths.iter())
-                .filter(|&&id| survey.can_delay(id) && survey.is_on_one_rank(id))
-                .map(|&id| survey[id].most - survey[id].on_busiest.max(survey[id].per_process));
-            let floor: f64 = moving.iter().map(|(_, seconds)| seconds).sum();
-            floor.min(communication - alone.sum::<f64>())
-        }
-    };
-    let transfer = transfer.clamp(0.0, communication);
-
-    let unexplained = blame(survey, ledger, imbalance, communication - transfer)?;
-    let (serialised, transfer, kind) = match survey.ideal_runtime {
-        Some(_) => (unexplained, transfer, FindingKind::Transfer),
+    let moving = in_calls(FindingKind::Transfer, &|id| {
+        survey[id].per_master - waiting[id.index()]
+    });
+    let whole = |kind| in_calls(kind, &|id| survey[id].per_master);
+    // What is left beyond a rank's time in MPI is time in which it is not in the focus at all.
+    let rest = (accounts.left(Account::Serialisation)).min(survey.most_in_mpi);
+    if survey.ideal_runtime.is_some() {
+        let weights = match total(&moving) > 0.0 {
+            true => moving,
+            false => whole(FindingKind::Transfer),
+        };
+        let transfer = scaled(weights, accounts.left(Account::Transfer));
+        accounts.grant(Account::Transfer, transfer);
+    } else if rest <= 3.0 * total(&moving) {
         // The split is a guess, so it only decides which of the two is reported.
-        None if unexplained > 2.0 * transfer => {
-            (unexplained + transfer, 0.0, FindingKind::Transfer)
-        }
-        None => (0.0, unexplained + transfer, FindingKind::Communication),
-    };
-    let whole_calls = calls.iter().map(|&id| (id, survey[id].per_master));
-    match kind {
-        FindingKind::Transfer => ledger.share_out(kind, &moving, transfer),
-        _ => ledger.share_out(kind, &whole_calls.collect::<Vec<_>>(), transfer),
+        let communication = scaled(whole(FindingKind::Communication), rest);
+        accounts.grant(Account::Serialisation, communication);
+        return Ok(());
     }
-    let waiting: Vec<_> = calls.iter().map(|&id| (id, waiting_in(id))).collect();
-    book_serialisation(survey, ledger, &waiting, serialised);
+    if !calls.is_empty() {
+        let causes = serialising(survey, accounts, &calls, &waiting, rest)?;
+        accounts.grant(Account::Serialisation, causes);
+    }
     Ok(())
 }
 
-/// Books the waiting to the call paths whose uneven times explain it, and returns the rest.
-///
-/// `imbalance` is the waiting that the processes' totals explain, and `beyond` the remainder. No
-/// call path is called unbalanced for more than its slowest process exceeds its mean.
-fn blame(survey: &Survey<'_>, ledger: &mut Ledger, imbalance: f64, beyond: f64) -> Result<f64> {
-    let causes: Vec<CnodeId> = (survey.paths.iter().copied())
-        .filter(|&id| survey.can_delay(id))
-        .collect();
-    let mut excess: Vec<f64> = causes.iter().map(|&id| survey[id].excess()).collect();
-    let book = |ledger: &mut Ledger, id: CnodeId, seconds: f64| {
-        let kind = survey
-            .loss_in_itself(id)
-            .unwrap_or(match survey.is_on_one_rank(id) {
-                true => FindingKind::OneRankWork,
-                false => FindingKind::LoadImbalance,
-            });
-        ledger.book(kind, id, seconds);
-    };
-    let waiting = imbalance + beyond;
-    let mut left = waiting;
-
-    if let Some(costs) = survey.totals(DELAY_COSTS)? {
-        let processes = survey.team.processes.len() as f64;
-        let cost = |id: &CnodeId| costs[id.index()].max(0.0) / processes;
-        let scale = fit(causes.iter().map(cost).sum(), waiting);
-        for (id, excess) in causes.iter().zip(&mut excess) {
-            let (caused, uneven) = (scale * cost(id), (scale * cost(id)).min(*excess));
-            book(ledger, *id, uneven);
-            let kind = survey.loss_in_itself(*id);
-            ledger.book(
-                kind.unwrap_or(FindingKind::Serialisation),
-                *id,
-                caused - uneven,
-            );
-            *excess -= uneven;
-            left -= caused;
-        }
+impl Survey<'_> {
+    /// For each call path, a rank's mean time in it that no network would shorten. Without a trace,
+    /// what even the quickest rank spends there stands for the transfer.
+    pub(in crate::findings) fn waiting(&self) -> Result<Vec<f64>> {
+        let waits = self.reducer.metrics.waits(self.table.ideal).iter().copied();
+        Ok(match self.totals(waits)? {
+            Some(waits) => waits.iter().map(|sum| sum / self.processes()).collect(),
+            None => (self.definitions().cnode_ids())
+                .map(|id| self[id].per_master - self[id].least_master)
+                .collect(),
+        })
     }
 
-    // Work that is light on the busiest process does not lengthen it, so it comes second.
-    let of_busiest = |(&id, excess): (&CnodeId, &f64)| {
-        (survey[id].on_busiest - survey[id].per_process).clamp(0.0, excess.max(0.0))
-    };
-    let on_busiest: Vec<f64> = causes.iter().zip(&excess).map(of_busiest).collect();
-    let imbalance = imbalance * fit(waiting, left);
-    let scale = fit(on_busiest.iter().sum(), imbalance);
-    for ((&id, excess), claim) in causes.iter().zip(&mut excess).zip(on_busiest) {
-        book(ledger, id, scale * claim);
-        *excess -= scale * claim;
-        left -= scale * claim;
+    /// The metrics of the waiting in MPI that work causes, directly and through other waits.
+    pub(in crate::findings) fn delay_costs(&self) -> Vec<MetricId> {
+        let definitions = self.definitions();
+        let is_of_ranks = |id: &MetricId| {
+            let name = definitions[*id].name.as_str();
+            let is_a_sum = definitions.metrics.iter().any(|it| it.parent == Some(*id));
+            name.starts_with("delay_") && !name.starts_with("delay_omp") && !is_a_sum
+        };
+        definitions.metric_ids().filter(is_of_ranks).collect()
     }
-    // The others surely wait for work that one process does alone, so that comes before the rest.
-    for alone in [true, false] {
-        let claims = causes.iter().zip(&excess);
-        let claims = claims.filter(|&(&id, _)| survey.is_on_one_rank(id) == alone);
-        let scale = fit(claims.clone().map(|(_, claim)| claim).sum(), left);
-        for (&id, claim) in claims {
-            book(ledger, id, scale * claim);
-            left -= scale * claim;
+
+    /// The fault of a call path that takes longer on some ranks, unless it is only waiting.
+    fn unevenness(&self, id: CnodeId) -> Option<FindingKind> {
+        match self.class(id).is_useful() {
+            true => self.loss_in_itself(id).or(match self.is_on_one_rank(id) {
+                true => Some(FindingKind::OneRankWork),
+                false => Some(FindingKind::LoadImbalance),
+            }),
+            false if self.is_threaded(id) && self.counts_as_work != Work::Useful => None,
+            false => self.loss_without_team(id),
         }
     }
-    Ok(left.max(0.0))
 }
 
-/// Without delay costs the cause of a dependency is only known to lie in the code around the wait.
-fn book_serialisation(
+/// The busiest process exceeds the mean by the sum of what it does so in each call path.
+fn book_load_balance(survey: &Survey<'_>, mut claims: Vec<Claim>, accounts: &mut Accounts) {
+    for &id in survey.paths.iter().filter(|&&id| survey.is_work(id)) {
+        let surplus = survey[id].on_busiest - survey[id].per_process;
+        claims.extend((survey.unevenness(id)).map(|kind| Claim::new(kind, id, surplus)));
+    }
+    accounts.grant(Account::LoadBalance, claims);
+}
+
+/// The masters' time that is neither work nor communication: I/O, flushes, start-up and the like.
+fn book_own_time(survey: &Survey<'_>, waiting: &[f64], accounts: &mut Accounts) {
+    let (mut kept, mut removed) = (Vec::new(), Vec::new());
+    for &id in &survey.paths {
+        let cost = &survey[id];
+        if survey.counts_as_work == Work::Useful {
+            kept.push(Claim::new(FindingKind::OpenmpOverhead, id, cost.management));
+        }
+        let Some(kind) = survey.loss_without_team(id).filter(|_| !survey.is_work(id)) else {
+            continue;
+        };
+        // An ideal network removes all MPI calls but those that use files.
+        let is_removed = survey.path(id).part == Part::MpiStartup;
+        match survey.ideal_runtime {
+            Some(_) if is_removed => {
+                removed.push(Claim::new(kind, id, cost.per_master - waiting[id.index()]));
+            }
+            None if is_removed => kept.push(Claim::new(kind, id, cost.busiest_master)),
+            _ => kept.push(Claim::new(kind, id, cost.per_master)),
+        }
+    }
+    accounts.grant(Account::Transfer, removed);
+    accounts.grant(Account::Serialisation, kept);
+}
+
+/// The others surely wait for what one rank does alone, and for the longest I/O or flush.
+fn book_awaited(survey: &Survey<'_>, accounts: &mut Accounts) {
+    let blamed = accounts.blamed(survey);
+    let claim = |&id: &CnodeId| {
+        let (kind, cost) = (survey.unevenness(id)?, &survey[id]);
+        let most = match kind {
+            FindingKind::LoadImbalance | FindingKind::Startup => return None,
+            FindingKind::OtherRuntime if survey.is_work(id) => return None,
+            _ if survey.is_work(id) => cost.excess(),
+            _ => cost.most_master,
+        };
+        Some(Claim::new(kind, id, most - blamed[id.index()]))
+    };
+    let claims = survey.paths.iter().filter_map(claim).collect();
+    accounts.grant(Account::Serialisation, claims);
+}
+
+/// The places of `seconds` of serialisation: by the delay costs, else the call paths that are
+/// uneven although the ranks' totals are not, else the code around the waits.
+fn serialising(
     survey: &Survey<'_>,
-    ledger: &mut Ledger,
-    waiting: &[(CnodeId, f64)],
+    accounts: &Accounts,
+    calls: &[CnodeId],
+    waiting: &[f64],
     seconds: f64,
-) {
+) -> Result<Vec<Claim>> {
+    let blamed = accounts.blamed(survey);
+    let unblamed = |caused: &dyn Fn(CnodeId) -> f64| -> Vec<Claim> {
+        let work = survey.paths.iter().filter(|&&id| {
+            let class = survey.class(id);
+            class.is_useful() || (class.is_offload() && survey.is_work(id))
+        });
+        let claim = |&id: &CnodeId| {
+            let seconds = caused(id) - blamed[id.index()];
+            Claim::new(FindingKind::Serialisation, id, seconds)
+        };
+        work.map(claim).collect()
+    };
+    if let Some(costs) = survey.totals(survey.delay_costs())? {
+        let causes = unblamed(&|id| costs[id.index()] / survey.processes());
+        if total(&causes) >= 0.5 * seconds {
+            return Ok(scaled(causes, seconds));
+        }
+    }
+    let uneven = capped(unblamed(&|id| survey[id].excess()), seconds);
+    let around = surroundings(survey);
+    let near = |weight: &dyn Fn(CnodeId) -> f64| -> Vec<Claim> {
+        let claim =
+            |&id: &CnodeId| Claim::new(FindingKind::Serialisation, around[id.index()], weight(id));
+        calls.iter().map(claim).collect()
+    };
+    let near = match near(&|id| waiting[id.index()]) {
+        none if total(&none) <= 0.0 => near(&|id| survey[id].per_master),
+        near => near,
+    };
+    let near = scaled(near, seconds - total(&uneven));
+    Ok([uneven, near].concat())
+}
+
+/// For each call path, the innermost one around it that computes much.
+fn surroundings(survey: &Survey<'_>) -> Vec<CnodeId> {
     let definitions = survey.definitions();
     let mut work = vec![0.0; definitions.cnodes.len()];
     for &id in survey.paths.iter().rev() {
-        if survey.path(id).class.is_useful() {
+        if survey.class(id).is_useful() {
             work[id.index()] += survey[id].per_thread;
         }
         if let Some(parent) = definitions[id].parent {
@@ -181,41 +206,34 @@ fn book_serialisation(
             around[id.index()] = around[parent.index()];
         }
     }
-    let weights: Vec<_> = (waiting.iter().map(|&(id, wait)| (around[id.index()], wait))).collect();
-    ledger.share_out(FindingKind::Serialisation, &weights, seconds);
+    around
+}
 
-    let mut longest = waiting.to_vec();
-    longest.sort_by(|a, b| b.1.total_cmp(&a.1));
-    let Some(&(first, most)) = longest.first().filter(|(_, wait)| *wait > 0.0) else {
-        return;
-    };
-    let calls = (longest
-        .iter()
-        .take(3)
-        .filter(|(_, wait)| *wait >= 0.2 * most))
-    .map(|&(id, wait)| format!("{} in {}", time(wait), survey.label(id)));
-    let evidence = &mut ledger.of(FindingKind::Serialisation).evidence;
-    evidence.push(format!(
-        "The waiting shows elsewhere than its cause: on average a process waits {}.",
-        crate::words::list(&calls.collect::<Vec<_>>())
-    ));
-    let mut nearby = vec![false; around.len()];
-    nearby[around[first.index()].index()] = true;
-    survey.reducer.hand_down(&mut nearby);
-    let computes = |id: &&CnodeId| nearby[id.index()] && survey.path(**id).class.is_useful();
-    let by_time = |a: &&CnodeId, b: &&CnodeId| survey[**a].most.total_cmp(&survey[**b].most);
-    let longest = survey.paths.iter().filter(computes).max_by(by_time);
-    evidence.extend(longest.filter(|&&id| survey.is_a_place(id)).map(|&id| {
-        format!(
-            "The longest computation around it is {}, with {} on average and {} at most.",
-            name_of(definitions, id),
-            time(survey[id].per_process),
-            time(survey[id].most)
-        )
-    }));
-    if survey.ideal_runtime.is_none() {
-        evidence.push(
-            "A profile cannot tell waiting from transfer; a trace would confirm this.".into(),
-        );
+/// The causes of `in_mpi`, the time that teams lose to MPI calls inside parallel regions, where the
+/// table does not count it as communication.
+pub(super) fn in_teams(survey: &Survey<'_>, in_mpi: Vec<Claim>) -> Vec<Claim> {
+    let seconds = total(&in_mpi);
+    if seconds <= 0.0 {
+        return Vec::new();
     }
+    let in_table = survey.ideal_runtime.map(|ideal| survey.runtime - ideal);
+    let known = (survey.network_time.zip(in_table)).map(|(all, in_table)| all - in_table);
+    let calls = survey
+        .paths
+        .iter()
+        .filter(|&&id| survey.is_communication(id) && survey.is_work(id));
+    let transfer = known.unwrap_or_else(|| calls.map(|&id| survey[id].least_master).sum());
+    let transfer = transfer.clamp(0.0, seconds);
+
+    let in_parallel = |&&id: &&CnodeId| survey.path(id).in_parallel && survey.class(id).is_useful();
+    let uneven = (survey.paths.iter().filter(in_parallel))
+        .filter_map(|&id| Some(Claim::new(survey.unevenness(id)?, id, survey[id].excess())));
+    let mut claims = capped(uneven.collect(), seconds - transfer);
+    if known.is_some() {
+        let as_transfer =
+            |claim: &Claim| Claim::new(FindingKind::Transfer, claim.path, claim.seconds);
+        claims.extend(scaled(in_mpi.iter().map(as_transfer).collect(), transfer));
+    }
+    claims.extend(scaled(in_mpi, seconds - total(&claims)));
+    claims
 }

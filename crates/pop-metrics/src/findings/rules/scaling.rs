@@ -103,8 +103,16 @@ pub(crate) fn book(
         loss.evidence.push(evidence);
         if weight(factor) >= NOTABLE * all {
             causes.push(cause.to_owned());
-            loss.remedies.extend(remedies::for_scaling(key));
+            for action in remedies::for_scaling(key) {
+                loss.advise(action, format!("{cause} explains much of the loss"));
+            }
         }
+    }
+    if causes.is_empty() {
+        loss.advise(
+            "Count instructions and cycles, to tell added work from slower cores.",
+            "the useful time grows, and no counter says why",
+        );
     }
     loss.evidence.extend(caveat.map(String::from));
     let slower = percent(1.0 / efficiency - 1.0);

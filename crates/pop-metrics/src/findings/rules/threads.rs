@@ -1,40 +1,50 @@
-//! The time that threads idle, queue or wait within their process.
+//! The time that threads queue or wait within their process.
 
 use std::collections::{BTreeMap, HashMap};
 
-use cube_io::{CnodeId, OpenMpKind, PthreadKind, RegionClass};
+use cube_io::{CnodeId, OpenMpKind, RegionClass};
 
+use super::processes;
 use crate::error::Result;
 use crate::findings::FindingKind;
-use crate::findings::ledger::{Ledger, fit};
-use crate::findings::survey::Survey;
-use crate::words::time;
+use crate::findings::accounts::{Account, Accounts, Claim, capped, scaled, total};
+use crate::findings::survey::{Survey, Work};
 
 /// A barrier that takes less than this, in seconds, is the runtime's own cost and no waiting.
 const BARRIER_COST: f64 = 2e-5;
 
-pub(crate) fn book(survey: &Survey<'_>, ledger: &mut Ledger) -> Result<()> {
+/// Returns the causes of what the threads of the busiest process lose beyond the others'. That
+/// makes it longer, so the other ranks wait for it too.
+pub(crate) fn book(survey: &Survey<'_>, accounts: &mut Accounts) -> Result<Vec<Claim>> {
+    if survey.counts_as_work == Work::Useful {
+        return Ok(Vec::new());
+    }
+    let (mut claims, mut on_busiest) = (Vec::new(), Vec::new());
     for &id in &survey.paths {
-        ledger.book(FindingKind::OpenmpOverhead, id, survey[id].management);
-        if survey.is_threaded(id) || survey.loss_in_itself(id).is_some() {
-            continue;
-        }
-        let idle = survey[id].per_master - survey[id].per_thread;
-        match survey.path(id).class {
-            RegionClass::Useful(_) if survey.is_on_one_rank(id) => {
-                ledger.book(FindingKind::OneRankWork, id, idle);
-            }
-            RegionClass::Useful(_) => ledger.book(FindingKind::SerialSection, id, idle),
-            RegionClass::OpenMp(_) => {
-                ledger.book(FindingKind::OpenmpOverhead, id, survey[id].per_master);
-            }
-            _ => {}
+        if let Some(kind) = survey.loss_without_team(id)
+            && survey.is_work(id)
+            && !survey.is_threaded(id)
+        {
+            claims.push(Claim::new(kind, id, survey[id].per_master));
         }
     }
     for (region, paths) in parallel_regions(survey) {
-        book_region(survey, ledger, region, &paths)?;
+        let mut causes = of_region(survey, region, &paths)?;
+        claims.extend(&causes);
+        causes.retain(|claim| !claim.path.is_some_and(|id| survey.class(id).is_mpi()));
+        on_busiest.extend(scaled(causes, surplus(survey, &paths)));
     }
-    Ok(())
+    let is_mpi = |claim: &Claim| claim.kind == FindingKind::Communication;
+    let (in_mpi, mut claims): (Vec<_>, Vec<_>) = claims.into_iter().partition(is_mpi);
+    claims.extend(processes::in_teams(survey, in_mpi));
+
+    // The table counts a thread's own time in such a call as offloading, and its idle workers not.
+    let offloads = |claim: &Claim| claim.path.is_some_and(|id| survey.class(id).is_offload());
+    let (calls, mut claims): (Vec<_>, Vec<_>) = claims.into_iter().partition(offloads);
+    let beyond = total(&calls) * (1.0 - accounts.grant(Account::Offload, calls.clone()));
+    claims.extend(scaled(calls, beyond));
+    accounts.grant(Account::Teams, claims);
+    Ok(on_busiest)
 }
 
 /// The call paths of each outermost parallel region, with the tasks that ran in it.
@@ -65,94 +75,92 @@ fn parallel_regions(survey: &Survey<'_>) -> BTreeMap<Option<CnodeId>, Vec<CnodeI
     regions
 }
 
-fn is_lock(class: RegionClass) -> bool {
-    use OpenMpKind::{Critical, LockApi, Ordered};
-    matches!(
-        class,
-        RegionClass::OpenMp(Critical | LockApi | Ordered)
-            | RegionClass::Pthread(PthreadKind::Mutex)
-    )
+/// How much more the threads of the busiest process lose in a region than those of the mean one.
+fn surplus(survey: &Survey<'_>, paths: &[CnodeId]) -> f64 {
+    let sum = |part: &dyn Fn(CnodeId) -> f64| paths.iter().map(|&id| part(id)).sum::<f64>();
+    let useful = sum(&|id| match survey.class(id).is_useful() {
+        true => survey[id].on_busiest - survey[id].per_process,
+        false => 0.0,
+    });
+    let elapsed = sum(&|id| match survey.class(id).is_mpi() {
+        true => 0.0,
+        false => {
+            let cost = &survey[id];
+            cost.busiest_master + cost.busiest_management - cost.per_master - cost.management
+        }
+    });
+    match survey.has_free_threads {
+        true => survey.most_work - survey.work - useful,
+        false => elapsed - useful,
+    }
 }
 
-fn is_barrier(class: RegionClass) -> bool {
-    use OpenMpKind::{ExplicitBarrier, ImplicitBarrier, Taskwait};
-    matches!(
-        class,
-        RegionClass::OpenMp(ExplicitBarrier | ImplicitBarrier | Taskwait)
-    )
-}
-
-/// Shares out the time in which threads wait at the barriers of a region, or are not in its team.
-fn book_region(
+/// The causes of the time in which the threads of a process do not compute during a region.
+fn of_region(
     survey: &Survey<'_>,
-    ledger: &mut Ledger,
     region: Option<CnodeId>,
     paths: &[CnodeId],
-) -> Result<()> {
-    let class = |id: CnodeId| survey.path(id).class;
-    // The master's time in MPI is booked for the whole process, with the workers' wait for it.
-    let outside_mpi = paths.iter().filter(|&&id| !class(id).is_mpi());
-    let mut waiting: f64 = outside_mpi.map(|&id| survey[id].per_master).sum();
-    let (mut causes, mut locks) = (Vec::new(), Vec::new());
+) -> Result<Vec<Claim>> {
+    use FindingKind::*;
     let alone = one_thread_paths(survey, paths);
+    // `own` is the threads' own time in calls, and `awaited` what the others may wait for.
+    let (mut own, mut awaited) = (Vec::new(), Vec::new());
+    let mut lost = 0.0;
     for &id in paths {
         let cost = &survey[id];
-        match class(id) {
-            class if is_lock(class) => {
-                ledger.book(FindingKind::LockContention, id, cost.per_thread);
-                locks.push((id, cost.per_thread));
-            }
-            RegionClass::OpenMp(OpenMpKind::Management | OpenMpKind::Flush) => {
-                ledger.book(FindingKind::OpenmpOverhead, id, cost.per_thread);
-            }
-            class if class.is_mpi() || !survey.can_delay(id) => continue,
-            _ if alone[&id] => {
-                let threads = survey.team.threads() as f64 / survey.team.processes.len() as f64;
-                causes.push((
-                    FindingKind::SerialSection,
-                    id,
-                    (threads - 1.0) * cost.per_thread,
-                ));
-            }
-            _ => causes.push((FindingKind::ThreadImbalance, id, cost.thread_excess)),
+        if survey.is_work(id) {
+            lost += cost.per_master + cost.management;
+        } else if cost.per_master > 0.0 {
+            // The master's MPI call is the whole process's, with the workers' wait for it.
+            continue;
         }
-        waiting -= cost.per_thread;
+        own.push(Claim::new(OpenmpOverhead, id, cost.management));
+        let kind = match survey.class(id) {
+            RegionClass::Useful(_) => {
+                lost -= cost.per_thread;
+                let (kind, seconds) = match alone[&id] {
+                    true => {
+                        let others = survey.threads() / survey.processes() - 1.0;
+                        (SerialSection, others * cost.per_thread)
+                    }
+                    false if survey.task(id).is_some() => (TaskGranularity, cost.thread_excess),
+                    false => (ThreadImbalance, cost.thread_excess),
+                };
+                let kind = survey.loss_in_itself(id).unwrap_or(kind);
+                awaited.push(Claim::new(kind, id, seconds));
+                continue;
+            }
+            _ if survey.is_lock(id) => LockContention,
+            RegionClass::OpenMp(OpenMpKind::Management | OpenMpKind::Flush) => OpenmpOverhead,
+            _ if survey.is_communication(id) => Communication,
+            _ => match survey.loss_in_itself(id) {
+                Some(kind) if !survey.is_idle_state(id) => kind,
+                _ => continue,
+            },
+        };
+        own.push(Claim::new(kind, id, cost.per_thread));
+        if !matches!(kind, LockContention | OpenmpOverhead) {
+            awaited.push(Claim::new(kind, id, cost.thread_excess));
+        }
     }
-    let claimed: f64 = causes.iter().map(|(.., claim)| claim).sum();
+    if survey.has_free_threads {
+        lost = survey.work - survey.useful;
+    }
+    let mut waiting = lost - total(&own);
     // A focus inside a region need not hold the barrier at which the others wait.
     if region.is_some_and(|region| !survey.contains(region)) {
-        waiting = waiting.max(claimed);
+        waiting = waiting.max(total(&awaited));
     }
-    let scale = fit(claimed, waiting);
-    let is_task = |id: CnodeId| survey.path(id).task.is_some() || survey.path(id).stub_of.is_some();
-    for (kind, id, claim) in causes {
-        let kind = if is_task(id) {
-            FindingKind::TaskGranularity
-        } else {
-            kind
-        };
-        ledger.book(survey.loss_in_itself(id).unwrap_or(kind), id, scale * claim);
-    }
-    waiting -= scale * claimed;
+    let awaited = capped(awaited, waiting);
+    waiting -= total(&awaited);
 
     // Those that get a lock first wait for the last at the next barrier, about as long again.
-    let queueing: f64 = locks.iter().map(|(_, seconds)| seconds).sum();
-    ledger.share_out(FindingKind::LockContention, &locks, waiting.min(queueing));
-    waiting -= queueing;
-    if waiting <= 0.0 {
-        return Ok(());
-    }
-    let tasks = paths
-        .iter()
-        .filter(|&&id| is_task(id) && class(id).is_useful());
-    let tasks: Vec<_> = tasks.map(|&id| (id, survey[id].per_thread)).collect();
-    match tasks.is_empty() {
-        true => book_unexplained(survey, ledger, paths, waiting),
-        false => {
-            ledger.share_out(FindingKind::TaskGranularity, &tasks, waiting);
-            Ok(())
-        }
-    }
+    let mut locks = own.clone();
+    locks.retain(|claim| claim.kind == LockContention);
+    let locks = capped(locks, waiting);
+    waiting -= total(&locks);
+    let rest = scaled(with_even_totals(survey, paths, waiting)?, waiting);
+    Ok([own, awaited, locks, rest].concat())
 }
 
 /// For each of `paths`, whether it lies in a `single` or `master` construct, and not in a task.
@@ -166,50 +174,41 @@ pub(crate) fn one_thread_paths(survey: &Survey<'_>, paths: &[CnodeId]) -> HashMa
             .parent
             .and_then(|up| alone.get(&up).copied());
         let is_alone = above == Some(true) || starts.iter().any(|start| name.starts_with(start));
-        alone.insert(id, is_alone && survey.path(id).stub_of.is_none());
+        alone.insert(id, is_alone && survey.task(id) != Some(id));
     }
     alone
 }
 
-/// Waiting although the threads' totals are even: the barriers' own cost, or changing imbalance.
-fn book_unexplained(
-    survey: &Survey<'_>,
-    ledger: &mut Ledger,
-    paths: &[CnodeId],
-    waiting: f64,
-) -> Result<()> {
-    let barriers: Vec<CnodeId> = (paths.iter().copied())
-        .filter(|&id| is_barrier(survey.path(id).class))
-        .collect();
-    let is_notable = waiting > 1e-4 * survey.runtime;
-    let visits = survey.reducer.metrics.visits.filter(|_| is_notable);
-    let visits = visits.map(|visits| survey.count(visits, &barriers));
-    let visits = visits.transpose()?.unwrap_or(0.0) / survey.team.threads() as f64;
+/// The likely causes of waiting that the threads' totals do not explain, in their proportions:
+/// too few tasks, the barriers' own cost, or an imbalance that changes from pass to pass.
+fn with_even_totals(survey: &Survey<'_>, paths: &[CnodeId], waiting: f64) -> Result<Vec<Claim>> {
+    let those = |test: &dyn Fn(CnodeId) -> bool| -> Vec<CnodeId> {
+        let has_time = |id: CnodeId| survey[id].per_thread > 0.0;
+        (paths.iter().copied().filter(|&id| has_time(id) && test(id))).collect()
+    };
+    let by_time = |kind, paths: Vec<CnodeId>| -> Vec<Claim> {
+        let claim = |id| Claim::new(kind, id, survey[id].per_thread);
+        paths.into_iter().map(claim).collect()
+    };
+    let tasks = those(&|id| survey.task(id).is_some() && survey.class(id).is_useful());
+    let barriers = those(&|id| survey.is_team_barrier(id));
+    if !tasks.is_empty() {
+        return Ok(by_time(FindingKind::TaskGranularity, tasks));
+    } else if barriers.is_empty() {
+        let work = those(&|id| survey.class(id).is_useful());
+        return Ok(by_time(FindingKind::ThreadImbalance, work));
+    }
+    let visits = match waiting > 1e-4 * survey.runtime {
+        true => survey.visits(&barriers)?.total / survey.threads(),
+        false => 0.0,
+    };
     let kind = match waiting < BARRIER_COST * visits {
         true => FindingKind::OpenmpOverhead,
         false => FindingKind::ThreadImbalance,
     };
-    let construct = |&id: &CnodeId| {
-        let parent = survey.definitions()[id].parent;
-        (parent.unwrap_or(id), survey[id].per_thread)
+    let at_construct = |&id: &CnodeId| {
+        let construct = survey.lineage(id).find(|&id| !survey.is_team_barrier(id));
+        Claim::new(kind, construct, survey[id].per_thread)
     };
-    ledger.share_out(
-        kind,
-        &barriers.iter().map(construct).collect::<Vec<_>>(),
-        waiting,
-    );
-    let evidence = &mut ledger.of(kind).evidence;
-    if waiting > 0.02 * survey.runtime && visits > 0.0 && evidence.is_empty() {
-        let cause = match kind {
-            FindingKind::OpenmpOverhead => "that is the cost of the barriers themselves",
-            _ => "the slowest thread changes from pass to pass, or threads share a core",
-        };
-        evidence.push(format!(
-            "In {}, a thread waits {} at each of {visits:.0} barriers beyond what the threads' \
-             totals explain: {cause}.",
-            survey.label(paths[0]),
-            time(waiting / visits)
-        ));
-    }
-    Ok(())
+    Ok(barriers.iter().map(at_construct).collect())
 }

@@ -1,17 +1,21 @@
 //! Section 9 and the opening: what was found, and what to try.
 
 use pop_metrics::audit::{Audit, RegionAudit};
-use pop_metrics::{Finding, Key};
+use pop_metrics::{Finding, Key, RunFindings};
 
 use super::words::{self, capitalised, code, counted, label, largest, scaling_efficiency};
 use crate::audit::page::{Block, Blocks, Voice};
 use crate::audit::sheet::{Entry, Sheet};
+use crate::findings::{apart, closing_line, in_the_table, not_measured, why_none};
 use crate::text::{percent, seconds};
 use crate::{Cell, Quantity, Tone};
 
-const NOTHING: &str = "No loss is large enough to be worth fixing.";
 const FUTILE: &str =
     "A replay gains next to nothing from fixing this alone, as other work then sets the pace.";
+
+fn nothing(found: &RunFindings) -> String {
+    format!("There is no finding: {}.", why_none(found.losses.as_ref()))
+}
 
 fn is_futile(finding: &Finding) -> bool {
     finding.gain() < 0.02 * finding.time_at_stake
@@ -79,6 +83,11 @@ pub(super) fn at_a_glance(out: &mut Blocks, audit: &Audit, region: &RegionAudit)
             .runtime
             .map_or(it.share, |runtime| it.gain() / runtime);
         match is_futile(it) {
+            _ if !it.is_a_saving() => format!(
+                "{}. It takes {} of the region's runtime, and none of a real run.",
+                capitalised(&it.title),
+                percent(it.share)
+            ),
             true => format!("{}. {FUTILE}", capitalised(&it.title)),
             false => format!(
                 "{}. Fixing it could save {} of the runtime.",
@@ -89,7 +98,7 @@ pub(super) fn at_a_glance(out: &mut Blocks, audit: &Audit, region: &RegionAudit)
     };
     match (&found.findings[..], &found.unavailable) {
         (_, Some(_)) => {}
-        ([], _) => out.say(Voice::Verdict, NOTHING),
+        ([], _) => out.say(Voice::Verdict, nothing(found)),
         (findings, _) => {
             out.say(
                 Voice::Plain,
@@ -104,13 +113,13 @@ pub(super) fn write(out: &mut Blocks, _: &Audit, region: &RegionAudit) {
     let found = region.findings.largest();
     match (found.findings.first(), &found.unavailable) {
         (_, Some(reason)) => out.missing("The list of findings", reason),
-        (None, _) => out.say(Voice::Verdict, NOTHING),
+        (None, _) => out.say(Voice::Verdict, nothing(found)),
         (Some(top), _) => {
             let run = label(largest(&region.series));
             let count = match found.findings.len() {
-                1 => format!("In {run}, one loss is worth fixing."),
+                1 => format!("In {run}, there is one finding."),
                 count => {
-                    format!("In {run}, {count} losses are worth fixing. The first promises most.")
+                    format!("In {run}, there are {count} findings. The first has most at stake.")
                 }
             };
             out.say(
@@ -127,7 +136,7 @@ pub(super) fn write(out: &mut Blocks, _: &Audit, region: &RegionAudit) {
         "Predicted gain",
         "Source",
     ];
-    let mut sheet = Sheet::new("findings", "Findings, the largest gain first", header).caption(
+    let mut sheet = Sheet::new("findings", "Findings, the largest time at stake first", header).caption(
         "The time at stake is the part of the measured runtime that is lost. A predicted gain comes from a replay of the trace \
          with that fault alone removed; it is smaller where another rank then sets the pace, and larger where waiting goes too. Gains do not add up.",
     );
@@ -143,6 +152,12 @@ pub(super) fn write(out: &mut Blocks, _: &Audit, region: &RegionAudit) {
         ]);
     }
     out.sheet(sheet.without_empty_columns());
+    if let Some(losses) = &found.losses {
+        let mut sentences = vec![closing_line(losses)];
+        sentences.extend(apart(&found.findings));
+        sentences.extend(not_measured(losses).map(String::from));
+        out.say(Voice::Plain, sentences.join(" "));
+    }
     for (number, finding) in (1..).zip(&found.findings) {
         let card = out.nested(|out| card(out, finding));
         out.list
@@ -167,7 +182,8 @@ fn card(out: &mut Blocks, finding: &Finding) {
             gain.unwrap_or_default()
         ),
     );
-    out.say(Voice::Plain, &finding.explanation);
+    let factors = format!("In the efficiency table: {}.", in_the_table(finding));
+    out.say(Voice::Plain, format!("{} {factors}", finding.explanation));
     let place = |place: &pop_metrics::Place| {
         let position = place
             .position()

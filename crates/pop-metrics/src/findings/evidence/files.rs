@@ -1,0 +1,51 @@
+//! The calls that read, write and manage files.
+
+use super::{Case, Evidence};
+use crate::error::Result;
+use crate::words::counted;
+
+/// A file system wants at least this many bytes at a time.
+const SMALL_PIECE: f64 = 65536.0;
+
+pub(super) fn calls(case: &Case<'_>, out: &mut Evidence) -> Result<()> {
+    let (survey, call) = (case.survey, case.worst());
+    let visits = case.time_in_calls(out)?;
+    let (name, label) = (survey.name(call).to_ascii_lowercase(), survey.label(call));
+    let does = |verbs: &[&str]| verbs.iter().any(|verb| name.contains(verb));
+    if survey.is_on_one_rank(call) {
+        out.advise(
+            "Let each rank read or write its own part, with MPI-IO or a library such as HDF5.",
+            format!("one rank has nearly all the time in {label}"),
+        );
+    }
+    let repetitions = case.repetitions()?;
+    if does(&["open", "close"]) {
+        match repetitions {
+            Some(repetitions) => out.advise("Keep the file open, or use fewer files.", repetitions),
+            None => out.advise(
+                "Try another file system, or fewer ranks that touch the file.",
+                format!("the time goes to managing a file in {label}, and not to its data"),
+            ),
+        }
+        return Ok(());
+    }
+    let metrics = ["io_bytes_read", "io_bytes_written"].iter();
+    let metrics = metrics.filter_map(|name| survey.definitions().find_metric(name));
+    let bytes = metrics.map(|metric| survey.count(metric, &case.site.members));
+    let size = bytes.sum::<Result<f64>>()? / visits.total;
+    match repetitions {
+        Some(repetitions) if size > 0.0 && size < SMALL_PIECE => out.advise(
+            "Gather the data, and read or write it in few large pieces.",
+            format!("{repetitions}, with {} on average", counted(size, "byte")),
+        ),
+        Some(repetitions) => out.advise("Do it less often, or with less data.", repetitions),
+        None => {}
+    }
+    if does(&["write"]) && survey.useful >= case.loss.total {
+        out.advise(
+            "Write in the background while the computation goes on.",
+            format!("the computation is longer than the time in {label}"),
+        );
+    }
+    Ok(())
+}
