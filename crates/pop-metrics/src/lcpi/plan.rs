@@ -29,8 +29,12 @@ pub struct CounterPlan {
 pub struct CounterRun {
     /// PAPI's presets. Each run counts instructions too, to show whether the runs agree.
     pub counters: Vec<String>,
-    /// Score-P's environment variables for it, each as `NAME=VALUE`.
+    /// Score-P's environment variables for it, each as `NAME=VALUE`. None if Extrae made the
+    /// measurement.
     pub settings: Vec<String>,
+    /// In that case, the counter set for `extrae.xml`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub extrae_set: Option<String>,
 }
 
 impl CounterPlan {
@@ -50,20 +54,25 @@ impl CounterPlan {
         if groups.is_empty() && !present.contains_key(INSTRUCTIONS) {
             groups.push(&[]);
         }
+        let is_extrae = measured.is_some_and(|run| run.reducer().paths.from_paraver);
         let run = |group: &[&str]| {
             let counters = [&[INSTRUCTIONS], group].concat();
             // The name differs for each set, so that a later plan does not overwrite this one.
             let last = counters[counters.len() - 1].trim_start_matches("PAPI_");
+            let list = counters.join(",");
+            let set = format!(r#"<set enabled="yes" domain="all">{list}</set>"#);
+            let settings = vec![
+                "SCOREP_ENABLE_PROFILING=true".into(),
+                "SCOREP_ENABLE_TRACING=false".into(),
+                format!(
+                    "SCOREP_EXPERIMENT_DIRECTORY=scorep_lcpi_{}",
+                    last.to_lowercase()
+                ),
+                format!("SCOREP_METRIC_PAPI={list}"),
+            ];
             CounterRun {
-                settings: vec![
-                    "SCOREP_ENABLE_PROFILING=true".into(),
-                    "SCOREP_ENABLE_TRACING=false".into(),
-                    format!(
-                        "SCOREP_EXPERIMENT_DIRECTORY=scorep_lcpi_{}",
-                        last.to_lowercase()
-                    ),
-                    format!("SCOREP_METRIC_PAPI={}", counters.join(",")),
-                ],
+                settings: if is_extrae { Vec::new() } else { settings },
+                extrae_set: is_extrae.then_some(set),
                 counters: counters.into_iter().map(Into::into).collect(),
             }
         };

@@ -39,10 +39,17 @@ pub fn lcpi_data(lcpi: &Lcpi) -> Table {
     table
 }
 
-/// The settings of each run, as lines for a shell.
+/// The settings of each run, as lines for a shell or for `extrae.xml`.
 pub fn counter_plan(plan: &CounterPlan) -> String {
     if plan.runs.is_empty() {
         return "# Every category has its counters: no further run is needed.\n".into();
+    }
+    let sets = plan.runs.iter().filter_map(|run| run.extrae_set.as_deref());
+    let sets: String = sets.map(|set| format!("{set}\n")).collect();
+    if !sets.is_empty() {
+        return format!(
+            "<!-- Put these sets into <counters><cpu> of extrae.xml, and trace once with each. -->\n{sets}"
+        );
     }
     let mut text = String::from(
         "# Run the same job once with each of these settings, then give all directories to `pop-cli lcpi`.\n\

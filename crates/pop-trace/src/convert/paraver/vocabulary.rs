@@ -62,6 +62,10 @@ impl Types {
         let mut own = |of_type| self.name(of_type, own_value, name);
         let (state, event) = match class {
             RegionClass::Mpi(kind) => {
+                // This label says that the record of `MPI_Finalize` is Extrae's, and no barrier.
+                if is_artificial {
+                    self.add((TRACER_START, "Trace initialization"));
+                }
                 let event = match calls::event_of(name) {
                     Some((of_type, value)) => {
                         self.name(of_type, value, &calls::name_of(of_type, value))
@@ -89,10 +93,16 @@ impl Types {
             RegionClass::Overhead => (IO, self.name(FLUSH, 1, "Begin")),
             RegionClass::AcceleratorIdle => (IDLE, None),
             RegionClass::NotRunning if name == "MEASUREMENT OFF" => (TRACING_DISABLED, None),
+            RegionClass::NotRunning if region.role.starts_with("file io") => {
+                self.add((IO_CALL, "I/O calls"));
+                (IO, self.name(IO_CALL, OWN_VALUES + own_value, name))
+            }
+            RegionClass::NotRunning if !is_artificial => (OTHERS, own(USER_FUNCTION)),
             RegionClass::NotRunning => {
                 let state = STATE_NAMES.iter().position(|state| *state == name);
                 (state.map_or(IDLE, |state| state as u32), None)
             }
+            RegionClass::Useful(_) if region.is_start_up_or_shut_down() => (RUNNING, None),
             RegionClass::Useful(_) if region.is_parallel() => (RUNNING, own(OUTLINED_FUNCTION)),
             RegionClass::Useful(_) if is_artificial && name == "MEASUREMENT OFF" => {
                 (RUNNING, own(USER_FUNCTION))
