@@ -133,3 +133,22 @@ fn an_output_that_is_an_input_or_has_no_folder() {
     pop_cli!("merge", heat(2), "-o", folder.path().join("none/out.cubex"))
         .refuses(&["no directory"]);
 }
+
+#[test]
+#[ignore = "needs the corpus"]
+fn only_check_tells_a_harmless_defect_of_the_writer() {
+    let file = test_support::corpus("public/btmz-checksum-bug/cube4.8_with_checksum_bug.cubex");
+    assert!(
+        pop_cli!("check", file)
+            .succeeds()
+            .stdout
+            .contains("checksums")
+    );
+    for command in ["metrics", "info", "tree", "findings"] {
+        let run = pop_cli!(command, file).succeeds();
+        assert!(
+            !(run.stdout + &run.stderr).contains("checksums"),
+            "{command}"
+        );
+    }
+}

@@ -40,6 +40,7 @@ pub struct Profile {
     pub(crate) source: Arc<dyn Source>,
     pub(crate) attachments: Vec<Attachment>,
     pub(crate) warnings: Vec<String>,
+    pub(crate) harmless_defects: Vec<String>,
     pub(crate) limits: Limits,
 }
 
@@ -58,6 +59,7 @@ impl Profile {
             source: Arc::new(source),
             attachments: Vec::new(),
             warnings: Vec::new(),
+            harmless_defects: Vec::new(),
             limits: limits.clone(),
         }
     }
@@ -83,6 +85,11 @@ impl Profile {
     /// What was odd about the input but did not stop it from being read. Each names the file.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
+    }
+
+    /// The known defects of its writer that change no value. Each names the file.
+    pub fn harmless_defects(&self) -> &[String] {
+        &self.harmless_defects
     }
 
     /// The same with a global attribute set or replaced.

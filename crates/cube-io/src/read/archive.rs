@@ -1,5 +1,7 @@
 //! The tar container, with the faults of real writers and the extras of repacking tools.
 
+use std::collections::BTreeSet;
+
 use tar::{EntryType, Header};
 
 use super::Extent;
@@ -60,7 +62,13 @@ fn sparse() -> Error {
 }
 
 /// The regular files of the archive, named relative to the folder of the anchor.
-pub(super) fn members(archive: &Extent, warnings: &mut Vec<String>) -> Result<Vec<Attachment>> {
+///
+/// The `defects` of known writers change no value.
+pub(super) fn members(
+    archive: &Extent,
+    warnings: &mut Vec<String>,
+    defects: &mut BTreeSet<&'static str>,
+) -> Result<Vec<Attachment>> {
     let mut members = Vec::new();
     let mut warn = |warning: &str| {
         if !warnings.iter().any(|known| known == warning) {
@@ -101,7 +109,7 @@ pub(super) fn members(archive: &Extent, warnings: &mut Vec<String>) -> Result<Ve
             .ok_or_else(|| Error::malformed(format_args!("damaged tar header at byte {offset}")))?;
         match checksum_error(&block) {
             Some(0) => {}
-            Some(32) => warn(
+            Some(32) => _ = defects.insert(
                 "its tar checksums are wrong, a known fault of some Cube writers that harms no value",
             ),
             _ => warn("a tar header has a wrong checksum; the file may be damaged"),
@@ -109,8 +117,9 @@ pub(super) fn members(archive: &Extent, warnings: &mut Vec<String>) -> Result<Ve
         if name.ends_with(".data")
             && let Some(real) = compressed_size(&archive.part(start, archive.len() - start)?, size)
         {
-            warn(
-                "its compressed members state their uncompressed size, a known fault of CubeW 4.8.2",
+            defects.insert(
+                "its compressed members state their uncompressed size, a known fault of CubeW 4.8.2 \
+                 that harms no value",
             );
             size = real;
         }

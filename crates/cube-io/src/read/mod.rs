@@ -150,7 +150,8 @@ fn load_archive(
     limits: &Limits,
     warnings: &mut Vec<String>,
 ) -> Result<Profile> {
-    let members = archive::members(extent, warnings)?;
+    let mut defects = Default::default();
+    let members = archive::members(extent, warnings, &mut defects)?;
     let mut unused: FxHashMap<&str, &Extent> = members
         .iter()
         .map(|member| (member.name.as_str(), &member.content))
@@ -218,6 +219,7 @@ fn load_archive(
     let rows = FileRows::new(name, &definitions, metrics, anchor.row_numbers);
     Ok(Profile {
         attachments,
+        harmless_defects: defects.iter().map(|it| format!("{name}: {it}")).collect(),
         ..Profile::new(name, definitions, rows, limits)
     })
 }

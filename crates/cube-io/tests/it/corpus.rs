@@ -26,14 +26,7 @@ fn every_file_opens_and_survives_a_round_trip() {
         .enumerate()
         .for_each(|(index, path)| {
             let profile = Profile::open(path).unwrap();
-            assert!(
-                profile
-                    .warnings()
-                    .iter()
-                    .all(|warning| warning.contains("checksums")),
-                "{:?}",
-                profile.warnings()
-            );
+            assert_eq!(profile.warnings(), [""; 0]);
             for options in [&options[0], &options[1 + index % 5]] {
                 let copy = open(profile.to_bytes(options).unwrap()).unwrap();
                 if options.format == Some(Format::Cubex) {

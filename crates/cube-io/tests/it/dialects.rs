@@ -133,7 +133,8 @@ fn a_compressed_member_that_states_its_uncompressed_size() {
         header.set_size(11 + 7 * 16)
     });
     let profile = assert_same_as_clean([data, raw::archive(&members()[1..].to_vec())].concat());
-    assert!(profile.warnings()[0].contains("uncompressed size"));
+    assert!(profile.harmless_defects()[0].contains("uncompressed size"));
+    assert_eq!(profile.warnings(), [""; 0]);
 }
 
 #[test]

@@ -13,7 +13,7 @@ pub(crate) use paradigms::unknown_paradigms;
 
 use crate::error::Result;
 use crate::reduce::Reducer;
-use crate::{Measurement, Query, SCHEMA, Severity, Warning};
+use crate::{Measurement, Query, SCHEMA, Severity, Warning, WarningKind};
 
 /// The verdict on a measurement. It serialises as the output of `pop-cli check --format json`.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -40,6 +40,8 @@ impl Measurement {
     pub fn check(&self) -> Result<Check> {
         let mut warnings = self.assess(&Query::default())?.warnings;
         warnings.extend(hidden_mpi::without_mpi(self.reducer()));
+        let defects = self.harmless_defects().iter();
+        warnings.extend(defects.map(|defect| WarningKind::Files.caution(defect)));
         warnings.sort_by_key(|warning| std::cmp::Reverse(warning.severity));
         Ok(Check {
             schema: SCHEMA,

@@ -126,8 +126,10 @@ pub(super) fn combine(mut parts: Vec<Measurement>, traces: usize) -> Result<Load
         .cloned()
         .collect();
     let merged = warning::store(merged, &lasting).with_name(parts[0].name());
+    let defects = parts.iter().flat_map(Measurement::harmless_defects);
     Ok(Loaded {
         sources,
+        harmless_defects: defects.cloned().collect(),
         ..Loaded::new(Reducer::new(merged)?, warnings)
     })
 }

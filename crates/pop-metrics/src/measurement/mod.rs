@@ -36,6 +36,8 @@ struct Loaded {
     reducer: Reducer,
     sources: Vec<Source>,
     warnings: Vec<Warning>,
+    /// Those of all its files, which only `check` tells.
+    harmless_defects: Vec<String>,
     value_warnings: OnceLock<Vec<Warning>>,
     totals: OnceLock<Totals>,
 }
@@ -127,6 +129,10 @@ impl Measurement {
         self.reducer().team.layout()
     }
 
+    pub(crate) fn harmless_defects(&self) -> &[String] {
+        &self.0.harmless_defects
+    }
+
     pub(crate) fn reducer(&self) -> &Reducer {
         &self.0.reducer
     }
@@ -171,6 +177,7 @@ impl Loaded {
         Self {
             name: reducer.profile.name().into(),
             input: Input::default(),
+            harmless_defects: reducer.profile.harmless_defects().to_vec(),
             reducer,
             sources: Vec::new(),
             warnings,

@@ -24,6 +24,8 @@ pub(crate) struct Recorder<'a> {
     always_whole: Slots,
     /// How long in the open stretch no counter ran, as while the set changed.
     unread: Ticks,
+    /// Whether the latest reading lay inside the window.
+    read_in_window: Option<bool>,
     /// The time of the thread's first event.
     start: Option<Ticks>,
     pub begin: Option<Ticks>,
@@ -75,6 +77,7 @@ impl<'a> Recorder<'a> {
             whole: Slots::MAX,
             always_whole: Slots::MAX,
             unread: 0,
+            read_in_window: None,
             start: None,
             begin: None,
             has_samples: false,
@@ -116,6 +119,13 @@ impl<'a> Recorder<'a> {
             match step.event {
                 Event::Counter { counter, .. } if !self.intervals.is_past(counter, step.to) => {}
                 _ => self.close_interval(),
+            }
+        }
+        if let Event::Counter { .. } = step.event {
+            // The stretch at an edge of the window has only a part of that interval's time.
+            let was_inside = self.read_in_window.replace(step.is_in_window);
+            if was_inside == Some(!step.is_in_window) && self.begin.is_some() {
+                self.whole = 0;
             }
         }
         self.has_samples |= matches!(step.event, Event::Sample { .. });

@@ -71,6 +71,11 @@ impl Clock {
         }
     }
 
+    /// The time within the window that is nearest to `time`.
+    pub fn clamp(&self, time: Ticks) -> Ticks {
+        time.clamp(self.window.from, self.window.to)
+    }
+
     /// The latest event's own time.
     pub fn latest(&self) -> Ticks {
         match self.counting {

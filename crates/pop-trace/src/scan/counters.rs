@@ -1,6 +1,7 @@
 //! The scanner's part for counters: each increase goes to the call path that was open.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use cube_io::LocationKind;
 
@@ -25,6 +26,8 @@ pub(super) struct Counters<'a> {
     place: (NodeId, Ticks),
     /// Where they are booked: on that call path, and on the stub of the running task.
     targets: [Option<NodeId>; 2],
+    /// Whether they lie inside the window.
+    is_inside: bool,
     /// The hardware counts, by the counters that were read together.
     sets: Vec<Set>,
     latest_set: usize,
@@ -56,14 +59,16 @@ impl<'a> Counters<'a> {
             intervals: Intervals::new(layout, is_thread),
             place: (0, 0),
             targets: [None; 2],
+            is_inside: false,
             sets: Vec::new(),
             latest_set: 0,
             others: Vec::new(),
         }
     }
 
+    /// Books the `part` of an interval that lies in the window, in ticks from its begin.
     #[inline]
-    fn book(&mut self, interval: &Interval) {
+    fn book(&mut self, interval: &Interval, part: Range<Ticks>) {
         let key = (interval.counted, interval.lost);
         if (self.sets.get(self.latest_set)).is_none_or(|set| (set.counted, set.lost) != key) {
             self.latest_set = self.find_set(key);
@@ -72,10 +77,22 @@ impl<'a> Counters<'a> {
         if set.counts.len() < hardware.len() {
             set.counts.resize(hardware.len(), Vec::new());
         }
+        // As nothing tells when its events happened, they are spread evenly.
+        let until = |count: u64, ticks: Ticks| {
+            (u128::from(count) * u128::from(ticks) / u128::from(interval.length)) as u64
+        };
+        let share = |count| match part == (0..interval.length) {
+            true => count,
+            false => until(count, part.end) - until(count, part.start),
+        };
         for node in self.targets.into_iter().flatten() {
-            add(&mut set.ticks, node as usize, interval.length);
+            add(&mut set.ticks, node as usize, part.end - part.start);
             for slot in each_slot(interval.counted) {
-                add(&mut set.counts[slot], node as usize, hardware[slot].count);
+                add(
+                    &mut set.counts[slot],
+                    node as usize,
+                    share(hardware[slot].count),
+                );
             }
         }
     }
@@ -214,9 +231,10 @@ impl Scanner<'_> {
             kind == Kind::Anchor || (kind == Kind::Heading && self.tasks.running.is_some());
         let stub = self.stub();
         self.counters.place = (self.current, time);
-        self.counters.targets = match self.clock.counting == 1 && !is_between {
-            true => [Some(self.current), stub],
-            false => [None; 2],
+        self.counters.is_inside = self.clock.counting == 1;
+        self.counters.targets = match is_between {
+            true => [None; 2],
+            false => [Some(self.current), stub],
         };
     }
 
@@ -225,7 +243,12 @@ impl Scanner<'_> {
         let Some(interval) = self.counters.intervals.close() else {
             return;
         };
-        self.counters.book(&interval);
+        let end = self.counters.place.1;
+        let begin = end.saturating_sub(interval.length);
+        let (from, to) = (self.clock.clamp(begin), self.clock.clamp(end));
+        if from < to || (begin == end && self.counters.is_inside) {
+            self.counters.book(&interval, from - begin..to - begin);
+        }
         if !interval.is_first {
             for slot in each_slot(interval.lost) {
                 self.note_lost(self.counters.intervals.hardware[slot].id);
@@ -235,7 +258,8 @@ impl Scanner<'_> {
 
     #[inline(never)]
     fn book_other(&mut self, counter: CounterId, bits: u64) {
-        let targets = self.counters.targets.into_iter().flatten();
+        let targets = self.counters.is_inside.then_some(self.counters.targets);
+        let targets = targets.into_iter().flatten().flatten();
         let other = self.counters.other(counter, self.layout);
         targets.for_each(|node| other.book(node, bits));
     }

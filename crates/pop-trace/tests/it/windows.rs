@@ -41,3 +41,16 @@ fn markers_leave_out_all_time_with_the_measurement_off() {
     let found = Found::with(trace, |options| options.measurement_on_only = true);
     assert_eq!(found.by_rank("time", ""), [(30.0 - 20.0) + (70.0 - 40.0)]);
 }
+
+#[test]
+fn a_window_has_its_share_of_the_counts_of_the_intervals_that_it_cuts() {
+    let mut trace = TraceBuilder::new(1);
+    trace.rank(0).enter(0, "work");
+    for (time, cycles) in [(0, 0), (10, 100), (20, 400), (30, 1400), (40, 9000)] {
+        trace.rank(0).counters(time, &[("PAPI_TOT_CYC", cycles)]);
+    }
+    trace.rank(0).leave(40);
+    let found = Found::with(trace, |options| options.window = Some(8.0..23.0));
+    let expected = 100.0 * 0.2 + 300.0 + 1000.0 * 0.3;
+    assert_eq!(found.by_rank("PAPI_TOT_CYC", ""), [expected]);
+}
