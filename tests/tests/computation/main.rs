@@ -6,7 +6,6 @@ mod devices_corpus;
 mod epoch;
 mod folding;
 mod marks;
-mod offload;
 mod phases;
 mod programs;
 mod series;

@@ -9,6 +9,7 @@ mod made;
 mod main_phase;
 mod merging;
 mod models;
+mod offload;
 mod regions;
 mod scaling;
 mod series;

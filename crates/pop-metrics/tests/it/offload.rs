@@ -1,12 +1,35 @@
 //! The hosts of runs with devices, and paradigms in traces. Times are milliseconds.
+#![cfg(feature = "trace")]
 
-use end_to_end::pop_cli;
+use std::path::{Path, PathBuf};
+
 use otf2_lite::definition::Group;
 use otf2_lite::{GroupRef, GroupType, Paradigm, RegionRole, TraceBuilder};
-use serde_json::{Value, json};
+use pop_metrics::{Assessment, Focus, Key, Loader, Measurement, Metrics, Model, Query, Severity};
+use pop_trace::network::{Network, Scenario};
 use test_support::corpus;
 
-use crate::common::{Written, list, number, same, write};
+/// A trace in a folder that lasts as long as this value.
+struct Written {
+    folder: tempfile::TempDir,
+    path: PathBuf,
+}
+
+fn write(trace: TraceBuilder) -> Written {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("traces.otf2");
+    trace.write(&path).unwrap();
+    Written { folder, path }
+}
+
+#[track_caller]
+fn has(metrics: &Metrics, key: Key, expected: f64) {
+    let found = metrics.get(key).unwrap();
+    assert!(
+        (found - expected).abs() < 1e-9,
+        "{key}: {found} for {expected}"
+    );
+}
 
 fn builder(threads: &[u32]) -> TraceBuilder {
     let mut trace = TraceBuilder::with_threads(threads);
@@ -14,8 +37,12 @@ fn builder(threads: &[u32]) -> TraceBuilder {
     trace
 }
 
-fn run_of(path: &std::path::Path) -> Value {
-    pop_cli!("metrics", path, "--format", "json").json()["runs"][0].take()
+fn assess(path: &Path, query: &Query) -> Assessment {
+    Measurement::open(path).unwrap().assess(query).unwrap()
+}
+
+fn run_of(path: &Path) -> Assessment {
+    assess(path, &Query::default())
 }
 
 /// Both ranks compute until 20. One waits for its GPU until 100, the other until 60 and then in MPI.
@@ -37,37 +64,19 @@ fn waiting_for_gpus() -> Written {
 fn waiting_for_a_device_is_offloading_and_no_serialisation() {
     let trace = waiting_for_gpus();
     let run = run_of(&trace.path);
-    assert_eq!(run["model"], "offload");
-    let replay = pop_cli!(
-        "replay",
-        trace.path,
-        "--network",
-        "measured",
-        "--format",
-        "json"
-    )
-    .json();
-    for metrics in [&run["metrics"], &replay["scenarios"][0]["metrics"]] {
-        for (key, expected) in [
-            ("parallel_efficiency", 0.2),
-            ("mpi_parallel_efficiency", 0.8),
-            ("mpi_serialisation_efficiency", 1.0),
-            ("openmp_parallel_efficiency", 1.0),
-            ("device_offload_efficiency", 40.0 / 160.0),
-        ] {
-            same(&metrics[key], expected);
-        }
+    assert_eq!(run.model, Model::Offload);
+    let replayer = Loader::default().replayer(&trace.path).unwrap();
+    let forecast = replayer.predict(&Scenario::on(Network::Measured)).unwrap();
+    for metrics in [run.metrics, forecast.times.metrics(Model::Offload).unwrap()] {
+        has(&metrics, Key::ParallelEfficiency, 0.2);
+        has(&metrics, Key::MpiParallelEfficiency, 0.8);
+        has(&metrics, Key::MpiSerialisationEfficiency, 1.0);
+        has(&metrics, Key::OpenmpParallelEfficiency, 1.0);
+        has(&metrics, Key::DeviceOffloadEfficiency, 40.0 / 160.0);
     }
-    let table = pop_cli!("metrics", trace.path).succeeds().stdout;
-    assert_eq!(table.matches("Device offload efficiency").count(), 1);
-
-    let named = pop_cli!(
-        "metrics", trace.path, "--model", "standard", "--format", "json"
-    )
-    .json();
-    let named = &named["runs"][0]["metrics"];
-    same(&named["serialisation_efficiency"], 0.2);
-    same(&named["device_offload_efficiency"], 0.25);
+    let named = assess(&trace.path, &Query::default().model(Model::Standard)).metrics;
+    has(&named, Key::SerialisationEfficiency, 0.2);
+    has(&named, Key::DeviceOffloadEfficiency, 0.25);
 }
 
 /// The master waits for a device for 20 of 100, and its worker is in a parallel region for 40.
@@ -79,10 +88,10 @@ fn idle_workers_are_the_openmp_part_also_without_streams() {
     trace.rank(0).enter(0, "main").visit(10, 30, target);
     trace.parallel(0, 2, 40, 80, |_, _| {});
     trace.rank(0).leave(100);
-    let metrics = &run_of(&write(trace).path)["metrics"];
-    same(&metrics["parallel_efficiency"], (80.0 + 40.0) / 200.0);
-    same(&metrics["device_offload_efficiency"], 180.0 / 200.0);
-    same(&metrics["openmp_parallel_efficiency"], 120.0 / 180.0);
+    let metrics = run_of(&write(trace).path).metrics;
+    has(&metrics, Key::ParallelEfficiency, (80.0 + 40.0) / 200.0);
+    has(&metrics, Key::DeviceOffloadEfficiency, 180.0 / 200.0);
+    has(&metrics, Key::OpenmpParallelEfficiency, 120.0 / 180.0);
 }
 
 /// Score-P 8 gives the kernels and the ranges of HIP one role, and only their groups differ.
@@ -108,20 +117,15 @@ fn groups_tell_kernels_from_ranges() {
     let stream = trace.stream(0, 0);
     trace.thread(0, stream).visit(20, 50, "step");
     let trace = write(trace);
-    same(&run_of(&trace.path)["metrics"]["parallel_efficiency"], 1.0);
-    same(
-        &json!(analysed(&trace.path, "hip_kernel_executions")),
-        0.030,
-    );
+    has(&run_of(&trace.path).metrics, Key::ParallelEfficiency, 1.0);
+    assert!((in_hip_kernels(&trace.path) - 0.030).abs() < 1e-9);
 }
 
-/// The total of a metric in the file that `analyze` writes.
-fn analysed(trace: &std::path::Path, metric: &str) -> f64 {
-    let folder = tempfile::tempdir().unwrap();
-    let file = folder.path().join("trace.cubex");
-    pop_cli!("analyze", trace, "-o", file).succeeds();
-    let profile = cube_io::Profile::open(&file).unwrap();
-    let query = cube_io::Query::new(profile.metric(metric).unwrap());
+/// By the metric hierarchy.
+fn in_hip_kernels(trace: &Path) -> f64 {
+    let run = Measurement::open(trace).unwrap();
+    let profile = run.profile().remap(&Default::default()).unwrap();
+    let query = cube_io::Query::new(profile.metric("hip_kernel_executions").unwrap());
     profile.value(&query).unwrap().to_f64()
 }
 
@@ -137,17 +141,15 @@ fn an_unknown_paradigm_is_not_useful_and_is_named_where_it_takes_time() {
             .leave(100);
         let trace = write(trace);
         let run = run_of(&trace.path);
-        same(&run["metrics"]["parallel_efficiency"], 0.1);
-        let warning = run["warnings"][0].as_str().unwrap();
+        has(&run.metrics, Key::ParallelEfficiency, 0.1);
+        let warning = &run.warnings[0];
         assert!(
-            warning.contains(name) && warning.contains("90.0%"),
+            warning.message.contains(name) && warning.message.contains("90.0%"),
             "{warning}"
         );
-        let solve = pop_cli!(
-            "metrics", trace.path, "--region", "solve", "--format", "json"
-        )
-        .json();
-        assert_eq!(solve["runs"][0]["warnings"], json!([]));
+        assert_eq!(warning.severity, Severity::Serious);
+        let solve = Query::default().focus(Focus::default().region("solve"));
+        assert_eq!(assess(&trace.path, &solve).warnings, []);
     }
 }
 
@@ -162,24 +164,30 @@ fn kernels_of_ranks_that_share_a_device_count_once() {
     }
     let trace = write(trace);
     let file = trace.folder.path().join("trace.cubex");
-    pop_cli!("analyze", trace.path, "-o", file).succeeds();
+    let run = Measurement::open(&trace.path).unwrap();
+    std::fs::write(&file, run.profile().to_bytes(&Default::default()).unwrap()).unwrap();
     for input in [&trace.path, &file] {
-        let devices = pop_cli!("devices", input, "--format", "json").json();
-        same(&devices["metrics"]["device_parallel_efficiency"], 0.8);
-        assert_eq!(list(&devices["devices"]).len(), 1);
-        assert_eq!(devices["devices"][0]["ranks"], json!([0, 1]));
-        assert_eq!(devices["warnings"], json!([]));
+        let result = Measurement::open(input).unwrap().devices().unwrap();
+        has(&result.metrics, Key::DeviceParallelEfficiency, 0.8);
+        let ranks = result.devices.into_iter().map(|device| device.ranks);
+        assert_eq!(Vec::from_iter(ranks), [[0, 1]]);
+        assert_eq!(result.warnings, []);
     }
 }
 
 #[test]
 #[ignore = "needs the corpus"]
 fn the_three_parts_of_real_runs_multiply_to_their_parallel_efficiency() {
+    use Key::*;
     for name in ["cloverleaf-openacc", "jacobi-hybrid-cuda", "mi300-hip"] {
-        let metrics = &run_of(&corpus(&format!("public/{name}/traces.otf2")))["metrics"];
-        let parts = ["mpi_parallel", "openmp_parallel", "device_offload"];
-        let parts = parts.map(|part| number(&metrics[format!("{part}_efficiency")]));
-        same(&metrics["parallel_efficiency"], parts.iter().product());
+        let metrics = run_of(&corpus(&format!("public/{name}/traces.otf2"))).metrics;
+        let parts = [
+            MpiParallelEfficiency,
+            OpenmpParallelEfficiency,
+            DeviceOffloadEfficiency,
+        ];
+        let parts = parts.map(|part| metrics.get(part).unwrap());
+        has(&metrics, ParallelEfficiency, parts.iter().product());
         // Only one of them has threads.
         assert_eq!(parts[1] < 0.99, name == "jacobi-hybrid-cuda");
     }
@@ -189,12 +197,11 @@ fn the_three_parts_of_real_runs_multiply_to_their_parallel_efficiency() {
 #[ignore = "needs the corpus"]
 fn the_kernels_of_a_real_hip_run_are_booked_as_such() {
     let trace = corpus("public/mi300-hip/traces.otf2");
-    let devices = pop_cli!("devices", trace, "--format", "json").json();
-    let kernels = list(&devices["kernels"])
-        .iter()
-        .map(|it| number(&it["time"]));
-    same(
-        &json!(analysed(&trace, "hip_kernel_executions")),
-        kernels.sum(),
-    );
+    let kernels = Measurement::open(&trace)
+        .unwrap()
+        .devices()
+        .unwrap()
+        .kernels;
+    let on_streams: f64 = kernels.iter().map(|kernel| kernel.time).sum();
+    assert!(on_streams > 6.0 && (in_hip_kernels(&trace) - on_streams).abs() < 1e-9);
 }
