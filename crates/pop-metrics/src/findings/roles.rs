@@ -7,6 +7,11 @@ use super::survey::{Survey, Work};
 use crate::reduce::Part;
 
 impl Survey<'_> {
+    pub fn is_of_a_trace(&self) -> bool {
+        let has_trace = !self.measurement.input().traces.is_empty();
+        has_trace || self.reducer.metrics.is_analysis || self.reducer.paths.from_paraver
+    }
+
     pub fn class(&self, id: CnodeId) -> RegionClass {
         self.path(id).class
     }

@@ -66,9 +66,7 @@ pub(super) fn calls(case: &Case<'_>, out: &mut Evidence) -> Result<()> {
 }
 
 pub(super) fn ask_for_a_trace(case: &Case<'_>, out: &mut Evidence) {
-    let reducer = case.survey.reducer;
-    if !reducer.metrics.is_analysis && !reducer.paths.from_paraver && case.survey.processes() > 1.0
-    {
+    if !case.survey.is_of_a_trace() && case.survey.processes() > 1.0 {
         out.advise(
             "Measure a trace (SCOREP_ENABLE_TRACING=true) to tell waiting from transfer.",
             "a profile holds only their sum",

@@ -56,9 +56,7 @@ impl<'a> Spread<'a> {
             self.times.iter().filter(is_near).count()
         };
         let few = self.least / self.width();
-        // Any two times lie on two levels.
-        let has_levels =
-            self.times.len() > 2 && near(self.least) + near(self.most) == self.times.len();
+        let has_levels = near(self.least) + near(self.most) == self.times.len();
         (has_levels && few <= FEW_ITERATIONS && (few - few.round()).abs() <= 0.2)
             .then(|| few.round())
     }
@@ -125,6 +123,16 @@ pub(super) fn imbalance(case: &Case<'_>, out: &mut Evidence) -> Result<()> {
         percent(spread.most / mean - 1.0)
     );
     if survey.has_free_threads {
+        let workers = spread.times[1..].iter().copied();
+        if spread.times[0] < 0.05 * spread.most {
+            out.advise(
+                "Let the main thread take a share too, unless it has no core of its own.",
+                "it does next to none of this work",
+            );
+            if workers.fold(f64::INFINITY, f64::min) > 0.9 * spread.most {
+                return Ok(());
+            }
+        }
         out.advise(
             "Give the threads equal shares, or let each take small pieces of work from one queue.",
             longer,
@@ -158,6 +166,9 @@ pub(super) fn imbalance(case: &Case<'_>, out: &mut Evidence) -> Result<()> {
 /// The advice for threads that have different amounts of work.
 fn sharing(case: &Case<'_>, out: &mut Evidence, longer: String) {
     let survey = case.survey;
+    if survey.task(case.worst()).is_some() {
+        return out.advise("Split the long tasks, or create them first.", longer);
+    }
     let Some(the_loop) = survey.loop_around(case.worst()) else {
         let action = match survey.reducer.paths.from_paraver {
             true => {
@@ -207,11 +218,15 @@ fn steps(case: &Case<'_>, out: &mut Evidence) -> Result<bool> {
         let Some((few, spread)) = spread.and_then(|it| Some((it.steps()?, it))) else {
             continue;
         };
-        // A function that every thread calls equally often in a pass has iterations of unequal cost.
+        let mut calls = None;
         if let Some((the_loop, metric)) = the_loop.zip(survey.reducer.metrics.visits)
             && survey.visits(&[id])?.most > survey.visits(&[the_loop])?.most
-            && spread.ratio(&survey.counts(metric, &[id])?) == Some(1.0)
         {
+            calls = spread.ratio(&survey.counts(metric, &[id])?);
+        }
+        // Equal numbers of calls in a pass mean iterations of unequal cost. Without such a count, any
+        // two times lie on two levels.
+        if !calls.map_or(spread.times.len() > 2, |ratio| ratio > 1.0) {
             continue;
         }
         stepped += seconds;
@@ -292,7 +307,7 @@ pub(super) fn serial_code(case: &Case<'_>, out: &mut Evidence) -> Result<()> {
     ));
     if !survey.forks(worst).is_empty() && survey.reducer.metrics.management.is_none() {
         out.say("That includes forking and joining its parallel regions, which this measurement does not tell apart.");
-        if !survey.reducer.metrics.is_analysis {
+        if !survey.is_of_a_trace() {
             out.advise(
                 "Measure a trace (SCOREP_ENABLE_TRACING=true) to see how much of it is serial code.",
                 "a profile books forking and joining to the function around the region",

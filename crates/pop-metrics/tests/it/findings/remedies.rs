@@ -139,3 +139,33 @@ fn one_message_is_not_packed_and_has_no_plural() {
     assert!(!advice(1.0, 8.0).contains("Pack"));
     assert!(advice(1e3, 8e3).contains("Pack"));
 }
+
+#[test]
+fn the_calls_in_a_loop_tell_whether_two_threads_have_too_few_iterations() {
+    let advice = |calls: [f64; 2]| {
+        let the_loop = format!("{REGION} > !$omp for @a.c:2");
+        let run = Made::new(&[2])
+            .set("visits", &the_loop, &[10.0; 2])
+            .time(&format!("{the_loop} > body"), &[6.0, 4.0])
+            .set("visits", &format!("{the_loop} > body"), &calls)
+            .time(
+                &format!("{the_loop} > !$omp implicit barrier @a.c:3"),
+                &[0.0, 2.0],
+            );
+        remedies(run, FindingKind::ThreadImbalance)
+    };
+    assert!(advice([30.0, 20.0]).contains("too few iterations"));
+    assert!(advice([500.0; 2]).contains("schedule(dynamic)"));
+}
+
+#[test]
+fn even_workers_of_a_waiting_main_thread_need_no_new_shares() {
+    let run = Made::new(&[4])
+        .time("main > worker", &[0.0, 4.0, 4.0, 4.0])
+        .time("main", &[0.01, 0.0, 0.0, 0.0]);
+    let advice = remedies(run, FindingKind::ThreadImbalance);
+    assert!(
+        advice.contains("main thread") && !advice.contains("equal shares"),
+        "{advice}"
+    );
+}
