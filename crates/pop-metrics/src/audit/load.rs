@@ -58,6 +58,11 @@ impl Runs {
         for (position, run) in loaded.into_iter().enumerate() {
             runs.push((position, run?));
         }
+        if let Some((_, (run, _))) = runs.iter().find(|(_, it)| it.0.profile().counts_ticks()) {
+            let cause = "an audit needs seconds, and a tuple profile counts the ticks of a timer of \
+                         unknown rate; measure with SCOREP_PROFILING_FORMAT=cube4";
+            return Err(ErrorKind::Profile.because(cause).at(run.name()));
+        }
         runs.sort_by_key(|(_, (measurement, _))| measurement.threads());
         let mut options = options.clone();
         if options.labels.len() == runs.len() {

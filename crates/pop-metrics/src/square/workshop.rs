@@ -191,16 +191,19 @@ impl<'a> Workshop<'a> {
         Ok(())
     }
 
-    fn outline_of_trace(&self, trace: &Path) -> Result<Outline> {
+    fn outline_of_trace(&mut self, trace: &Path) -> Result<Outline> {
         let mut loader = self.settings.loader.clone();
         (loader.ideal, loader.root_causes, loader.partial) = (Some(Ideal::Waits), false, true);
         let run = loader.open(trace)?;
         let outline = Outline::of(&run)?;
-        Ok(if run.is_partial() {
-            outline.without_runtime()
-        } else {
-            outline
-        })
+        if !run.is_partial() {
+            return Ok(outline);
+        }
+        self.done.warnings.push(format!(
+            "{} has lost events, so only the threads of its analysis are checked, and not the runtime",
+            trace.display()
+        ));
+        Ok(outline.without_runtime())
     }
 
     fn outline_of_file(&self, path: &Path) -> Result<Outline> {
