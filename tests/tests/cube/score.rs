@@ -66,3 +66,15 @@ fn a_bad_filter_is_refused_with_its_line() {
     std::fs::write(&filter, "SCOREP_REGION_NAMES_BEGIN\nrelax\n").unwrap();
     pop_cli!("score", sample(2), "-f", filter).refuses(&["a.filt: line 2", "INCLUDE or EXCLUDE"]);
 }
+
+#[test]
+#[ignore = "needs the corpus"]
+fn an_include_after_mangled_names_matches_readable_ones() {
+    let work = tempfile::tempdir().unwrap();
+    let filter = work.path().join("a.filt");
+    let rules = "SCOREP_REGION_NAMES_BEGIN\nEXCLUDE MANGLED _Z* INCLUDE *Eigen::*\n";
+    std::fs::write(&filter, rules).unwrap();
+    let input = test_support::corpus("public/fem-cpp");
+    let table = pop_cli!("score", input, "-f", filter).succeeds().stdout;
+    assert_eq!(row(&table, "FLT")[2], "5,053,230");
+}

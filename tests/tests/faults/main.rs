@@ -3,7 +3,9 @@
 mod damage;
 mod dialects;
 #[cfg(unix)]
+mod names;
 mod outputs;
+mod slips;
 
 use std::path::PathBuf;
 

@@ -16,7 +16,7 @@ use crate::{TRACE, sample};
 const PROGRAM: &str = env!("CARGO_BIN_EXE_pop-cli-under-test");
 
 /// A command for each writer. The input goes after its first word, and the output last.
-const WRITERS: [&[&str]; 8] = [
+const WRITERS: [&[&str]; 9] = [
     &["analyze", "-o", "out.cubex"],
     &["analyze", "--compress", "-o", "out.cubex"],
     &["convert", "out.cube.gz"],
@@ -25,6 +25,7 @@ const WRITERS: [&[&str]; 8] = [
     &["convert", "out.prv.gz"],
     &["convert", "out.json"],
     &["audit", "-o", "out.html"],
+    &["audit", "-o", "out.md"],
 ];
 
 fn writing<'a>(
@@ -149,6 +150,7 @@ fn stop_while_writing(writer: &[&str], input: &Path, signal: i32) -> bool {
     true
 }
 
+const SIGHUP: i32 = 1;
 const SIGINT: i32 = 2;
 const SIGKILL: i32 = 9;
 const SIGTERM: i32 = 15;
@@ -158,7 +160,10 @@ fn a_signal_leaves_the_old_output_and_only_a_kill_leaves_more() {
     let folder = tempfile::tempdir().unwrap();
     let input = visits(32, 1000, folder.path());
     // The audit is written in one go, too quickly to be caught.
-    for (writer, catchable) in WRITERS[..7].iter().zip([SIGINT, SIGTERM].iter().cycle()) {
+    for (writer, catchable) in WRITERS[..7]
+        .iter()
+        .zip([SIGINT, SIGTERM, SIGHUP].iter().cycle())
+    {
         for signal in [*catchable, SIGKILL] {
             let was_stopped = (0..20).any(|_| stop_while_writing(writer, &input, signal));
             assert!(
@@ -167,6 +172,78 @@ fn a_signal_leaves_the_old_output_and_only_a_kill_leaves_more() {
             );
         }
     }
+}
+
+#[test]
+fn under_nohup_a_hangup_stops_nothing() {
+    let [folder, source] = [(); 2].map(|()| tempfile::tempdir().unwrap());
+    let input = visits(32, 1000, source.path());
+    let mut shell = command("sh");
+    shell.args(["-c", r#"trap "" HUP; exec "$@""#, "sh", PROGRAM]);
+    let shell = writing(&mut shell, &["convert", "out.prv"], &input, folder.path());
+    let mut child = shell.stderr(Stdio::null()).spawn().unwrap();
+    let hang_up = format!("kill -{SIGHUP} {}", child.id());
+    while child.try_wait().unwrap().is_none() {
+        if folder.path().read_dir().unwrap().count() > 0 {
+            run(command("sh").args(["-c", &hang_up]));
+        }
+        std::thread::sleep(std::time::Duration::from_millis(1));
+    }
+    assert!(child.wait().unwrap().success());
+    assert!(folder.path().join("out.prv").exists());
+}
+
+#[test]
+fn an_audit_replaces_its_figures_whole_and_spares_the_users_files() {
+    let [folder, fresh, source] = [(); 3].map(|()| tempfile::tempdir().unwrap());
+    let audit = |input: &Path, folder: &Path| {
+        run(writing(
+            program!(),
+            &["audit", "-o", "a b.md"],
+            input,
+            folder,
+        ))
+    };
+    let (small, figures) = (
+        visits(1, 1, source.path()),
+        folder.path().join("a b-figures"),
+    );
+    audit(&sample(TRACE), folder.path()).succeeds();
+    fs::write(figures.join("mine.svg"), "mine").unwrap();
+    assert!(figures.join("matrix.svg").exists());
+
+    fs::remove_file(figures.join("timeline.svg")).unwrap();
+    fs::create_dir(figures.join("timeline.svg")).unwrap();
+    let before = contents(folder.path());
+    audit(&small, folder.path()).refuses(&["timeline.svg is a folder"]);
+    assert!(contents(folder.path()) == before);
+
+    fs::remove_dir(figures.join("timeline.svg")).unwrap();
+    audit(&small, folder.path()).succeeds();
+    audit(&small, fresh.path()).succeeds();
+    fs::remove_file(figures.join("mine.svg")).unwrap();
+    let texts = |folder: &Path| Vec::from_iter(contents(folder).0.into_values());
+    assert!(texts(folder.path()) == texts(fresh.path()));
+}
+
+#[test]
+fn a_command_replaces_only_its_own_figures() {
+    let folder = tempfile::tempdir().unwrap();
+    for name in ["phase-scaling.svg", "kernels.svg", "clusters2.svg"] {
+        fs::write(folder.path().join(name), "old").unwrap();
+    }
+    pop_cli!("phases", sample(TRACE), "--figures", folder.path()).succeeds();
+    let names = contents(folder.path()).0.into_keys();
+    let names = Vec::from_iter(names.map(|path| path.file_name().unwrap().to_owned()));
+    assert_eq!(
+        names,
+        [
+            "cluster-timeline.svg",
+            "clusters.svg",
+            "clusters2.svg",
+            "kernels.svg"
+        ]
+    );
 }
 
 #[test]

@@ -65,7 +65,14 @@ fn the_bytes_do_not_depend_on_threads_or_memory() {
     for extension in ["prv", "json"] {
         let [a, b] = ["a", "b"].map(|stem| folder.path().join(format!("{stem}.{extension}")));
         pop_cli!("convert", run, a, "--jobs", "1").succeeds();
-        pop_cli!("convert", run, b, "--jobs", "2", "--memory", "1K").succeeds();
+        pop_cli!("convert", run, b, "--jobs", "2", "--memory", "1M").succeeds();
+        assert!(fs::read(&a).unwrap() == fs::read(&b).unwrap());
+        // So small a trace spills only with less memory than the command line accepts.
+        let mut options = pop_trace::ConvertOptions::default();
+        options.memory = Some(1024);
+        let trace = pop_trace::Trace::open(run.join("scorep_heat_4x2_c1/traces.otf2")).unwrap();
+        let format = pop_trace::TraceFormat::from_extension(&b).unwrap();
+        pop_trace::convert(&trace, &b, format, &options).unwrap();
         assert!(fs::read(a).unwrap() == fs::read(b).unwrap());
     }
 }
