@@ -106,7 +106,7 @@ fn an_impossible_count_loses_its_interval_only() {
     let page = folder.path().join("audit.json");
     pop_cli!("audit", path, "-o", page).succeeds();
     let audit: Value = serde_json::from_slice(&fs::read(page).unwrap()).unwrap();
-    let caches = audit["serial"]["caches"].to_string();
+    let caches = audit["regions"][0]["serial"]["caches"].to_string();
     let expected = format!("\"per_thousand_instructions\":[{}]", 1000.0 * (1e7 / 3e9));
     assert!(caches.contains(&expected), "{caches}");
 }

@@ -58,7 +58,7 @@ fn only_the_first_reading_that_ends_running_time_is_useful() {
         &[],
         &[
             ("useful_instructions", 111.0),
-            ("useful_cycles", 2.0),
+            ("ipc", 1.0 / 2.0),
             ("useful_time", 0.09),
         ],
     );

@@ -119,7 +119,7 @@ impl Reducer {
                 judgement.faults.push(fault);
             } else if let (values @ 1.., least) = flaws.jitter {
                 judgement.doubts.push(format!(
-                    "{name} ran backwards: it is negative in {values} of its values, down to {least}"
+                    "{name} wrapped or ran backwards: it is negative in {values} of its values, down to {least}"
                 ));
             } else if is_silent && name.starts_with("PAPI_") && totals.iter().all(|&it| it == 0) {
                 (judgement.doubts)

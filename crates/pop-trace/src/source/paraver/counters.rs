@@ -14,6 +14,10 @@ pub(super) struct Counters {
     /// How many times the active set was chosen.
     sets: u32,
     last_set: Option<u64>,
+    /// The time of the first reading that describes an interval.
+    first_time: Option<Ticks>,
+    /// Whether a set was chosen after the readings of that time.
+    has_changed: bool,
 }
 
 #[derive(Debug)]
@@ -41,6 +45,9 @@ impl Counters {
             }
             slot.last_time = time;
             count += 1;
+        }
+        if count > 0 {
+            self.first_time.get_or_insert(time);
         }
         self.next = self.wrapped(first + count);
         let slots = self.slots[first..first + count].iter();
@@ -71,10 +78,14 @@ impl Counters {
             slot.sets += u32::from(self.sets > 0);
             slot.last_set = Some(self.sets);
         }
-        (
-            slot.id,
-            std::mem::replace(&mut slot.last_time, time) != time,
-        )
+        let is_first = std::mem::replace(&mut slot.last_time, time) != time;
+        // The counters of a new set start with a zero. Later the scan tells that from the interval
+        // before, which lacks them.
+        let only_starts = self.has_changed && self.first_time == Some(time);
+        if is_first {
+            self.first_time.get_or_insert(time);
+        }
+        (slot.id, is_first && !only_starts)
     }
 
     #[inline(never)]
@@ -94,6 +105,7 @@ impl Counters {
     pub fn choose_set(&mut self, set: u64) {
         if set > 0 && self.last_set.replace(set) != Some(set) {
             self.sets = self.sets.saturating_add(1);
+            self.has_changed = self.first_time.is_some();
         }
     }
 
