@@ -8,7 +8,7 @@ use proptest::prelude::*;
 use test_support::{corpus, files_ending};
 
 use crate::programs::{programs, run, seeded};
-use crate::{model, record, runtime};
+use crate::{in_both_formats, model, record, runtime};
 
 const RANKS: usize = 4;
 /// The work between two calls of one exchange.
@@ -84,9 +84,11 @@ fn a_wait_for_the_other_end_to_call_mpi_again_goes_with_the_imbalance() {
         t.rank(1).enter(0, "main").irecv(0, 0, 0, 0, 100_000, 1);
         t.rank(slow).wait(9000, 9100, &[1]).leave(9100);
         t.rank(quick).wait(1000, 9100, &[1]).leave(9100);
-        let recording = record(t);
-        assert_eq!(runtime(&recording, &Scenario::default()), 9100);
-        assert_eq!(runtime(&recording, &balanced(Network::Measured)), 5100);
+        for trace in in_both_formats(t) {
+            let recording = Recording::new(&trace, &Options::default()).unwrap();
+            assert_eq!(runtime(&recording, &Scenario::default()), 9100);
+            assert_eq!(runtime(&recording, &balanced(Network::Measured)), 5100);
+        }
     }
 }
 
@@ -257,11 +259,8 @@ fn the_invariants_hold_on_every_real_trace() {
     let mut replayed = 0;
     for file in files.iter().flatten() {
         let name = file.display().to_string();
-        // Test data of the format, without a clock or without definitions, and malformed traces.
-        if ["public/otf2-", "compss-qr", "qsort-cut"]
-            .iter()
-            .any(|it| name.contains(it))
-        {
+        // These are test data of the format, without a clock or without definitions.
+        if name.contains("public/otf2-") {
             continue;
         }
         let recording = match Recording::new(&Trace::open(file).unwrap(), &Options::default()) {
@@ -297,8 +296,8 @@ fn balancing_lulesh_gains_its_imbalance() {
             .cnode_ids()
             .collect(),
     );
-    let before = recording.predict(&Scenario::on(Network::Ideal)).unwrap();
-    let after = recording.predict(&Scenario::on(Network::Ideal).with(Change::balance(all)));
+    let before = recording.predict(&Scenario::default()).unwrap();
+    let after = recording.predict(&Scenario::default().with(Change::balance(all)));
     // With even shares nobody waits, and the run is as long as the mean work and a little MPI.
     let useful: Vec<_> = (before.processes.iter().map(|it| it.threads[0].useful)).collect();
     let mean = useful.iter().sum::<f64>() / useful.len() as f64;

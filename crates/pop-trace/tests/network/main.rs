@@ -12,10 +12,28 @@ use std::num::NonZeroU32;
 
 use otf2_lite::TraceBuilder;
 use pop_trace::network::{ModelNetwork, Network, Recording, Scenario};
-use pop_trace::{Options, Trace};
+use pop_trace::{ConvertOptions, Options, Trace, TraceFormat, convert};
 
 fn trace(builder: TraceBuilder) -> Trace {
     Trace::from_otf2(builder.build().unwrap()).unwrap()
+}
+
+/// As OTF2, and converted to Paraver.
+fn in_both_formats(builder: TraceBuilder) -> impl Iterator<Item = Trace> {
+    let (otf2, folder) = (trace(builder), tempfile::tempdir().unwrap());
+    let path = folder.path().join("trace.prv");
+    convert(
+        &otf2,
+        &path,
+        TraceFormat::Paraver,
+        &ConvertOptions::default(),
+    )
+    .unwrap();
+    // The iterator keeps the folder.
+    let paraver = Trace::open(path).unwrap();
+    [otf2, paraver]
+        .into_iter()
+        .inspect(move |_| _ = &folder.path())
 }
 
 fn record(builder: TraceBuilder) -> Recording {

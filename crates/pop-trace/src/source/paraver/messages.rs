@@ -4,6 +4,7 @@
 //! then a receive goes with the call that ends, and a send with the one that begins.
 
 use std::collections::{BTreeMap, VecDeque};
+use std::ops::Range;
 
 use super::calls::Call;
 use super::codes::*;
@@ -13,8 +14,14 @@ use crate::source::{
     Collective, CommId, Event, EventSink, Message, Operation, ProcessId, RegionId, Ticks,
 };
 
-/// The trace does not say when a non-blocking send completes, so its request never does.
-const NEVER_COMPLETED: u64 = u64::MAX;
+/// The value of `MPI_Waitall` among the point-to-point calls.
+const WAITALL: u64 = 6;
+
+/// The request of a non-blocking send, by its number in its exchange. So those that never complete
+/// are replaced by later ones.
+fn send_request(number: u64) -> u64 {
+    u64::MAX - number
+}
 
 #[derive(Debug, Default)]
 pub(super) struct Mpi {
@@ -36,6 +43,10 @@ pub(super) struct Mpi {
     /// Sent, received, whether root, communicator: the order of their event types.
     details: [Option<u64>; 4],
     started_collectives: VecDeque<(u64, Collective)>,
+    /// The numbers of the non-blocking sends that no wait has completed.
+    started_sends: Range<u64>,
+    /// Whether a call has received since the latest of them, and so may have completed them.
+    is_exchange_over: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -137,9 +148,21 @@ impl<S: EventSink> Thread<'_, S> {
                         request,
                         collective,
                     });
+                } else {
+                    self.complete_sends();
                 }
             }
+            Call::Wait | Call::Test => self.mpi.is_exchange_over |= has_received,
             _ => {}
+        }
+    }
+
+    /// Nothing marks a send's completion either, but a wait that receives nothing has no other purpose.
+    fn complete_sends(&mut self) {
+        let is_for_all = self.mpi.latest.value == WAITALL;
+        let most = if is_for_all { usize::MAX } else { 1 };
+        for request in (self.mpi.started_sends.by_ref().take(most)).map(send_request) {
+            self.out.emit_rare(Event::SendComplete { request });
         }
     }
 
@@ -235,9 +258,16 @@ impl<S: EventSink> Thread<'_, S> {
             return;
         };
         let blocks = matches!(call, Call::Send | Call::SendReceive);
-        let request = (!blocks).then_some(NEVER_COMPLETED);
         if call.sends() || self.mpi.entries_ahead == 0 {
             for (message, _) in self.mpi.sends.extract_if(.., |send| belongs(send.1)) {
+                let request = (!blocks).then(|| {
+                    let started = &mut self.mpi.started_sends;
+                    if std::mem::take(&mut self.mpi.is_exchange_over) || started.is_empty() {
+                        *started = 0..0;
+                    }
+                    started.end += 1;
+                    send_request(started.end - 1)
+                });
                 self.out
                     .emit_rare(Event::Send(Message { request, ..message }));
             }
