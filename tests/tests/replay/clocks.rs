@@ -33,7 +33,7 @@ fn an_offset_changes_no_efficiency_in_either_format() {
             ping_pong(offsets, folder.path()),
             folder.path().join("a.prv"),
         );
-        pop_cli!("convert", otf2, "-o", paraver).succeeds();
+        pop_cli!("convert", otf2, paraver).succeeds();
         [otf2, paraver].map(|trace| {
             let json = pop_cli!("metrics", trace, "--ideal", ideal, "--format", "json").json();
             json["runs"][0]["metrics"].clone()

@@ -7,11 +7,8 @@ use std::ops::RangeInclusive;
 
 use cube_io::RegionClass;
 
-use crate::scan::{Process, Thread};
+use crate::scan::{Node, Process, Thread};
 use crate::source::{Layout, Ticks};
-
-/// The nodes before a thread's first region: the top, and the program.
-const ROOTS: usize = 2;
 
 /// The first and the last time of one process.
 #[derive(Clone, Copy, Debug)]
@@ -26,23 +23,25 @@ fn widest(a: (Ticks, Ticks), b: (Ticks, Ticks)) -> (Ticks, Ticks) {
 
 impl Extent {
     pub fn of(process: &Process, layout: &Layout) -> Option<Self> {
-        let running = |(number, thread): (usize, &Thread)| {
-            let (first, last) = thread.span?;
-            let is_padding = |region| layout.region(region).class() == RegionClass::NotRunning;
-            let start = thread.tree.nodes.get(ROOTS);
-            let begin = match start.filter(|it| !it.kind.is_timeless() && is_padding(it.region)) {
-                Some(node) if node.visits == 1 => first.saturating_add(node.time),
-                // A worker that idles again and again begins no earlier than its master.
-                Some(_) if number > 0 => last,
-                _ => first,
-            };
-            Some((begin, last - thread.padding.map_or(0, |it| it.1)))
-        };
         let threads = || process.threads.iter();
-        Some(Self {
-            padded: threads().filter_map(|it| it.span).reduce(widest)?,
-            running: threads().enumerate().filter_map(running).reduce(widest)?,
-        })
+        let padded = threads().filter_map(|it| it.span).reduce(widest)?;
+        // No thread runs before its master, whose first visits lead down to the padding.
+        let master = &process.threads[0];
+        let is_padding = |node: &&Node| {
+            !node.kind.is_timeless()
+                && layout.region(node.region).class() == RegionClass::NotRunning
+        };
+        let nodes = (0..).zip(&master.tree.nodes[1..]);
+        let first_visits =
+            nodes.map_while(|(before, node)| (node.parent == before).then_some(node));
+        let idle = first_visits.filter(is_padding).map(|node| node.time).next();
+        // The node also holds the time of later visits.
+        let first_call = master.records.calls.iter().next().map(|call| call.enter);
+        let begin = padded.0.saturating_add(idle.unwrap_or(0));
+        let begin = begin.min(first_call.unwrap_or(begin));
+        let end = |thread: &Thread| Some(thread.span?.1 - thread.padding.map_or(0, |it| it.1));
+        let running = (begin, threads().filter_map(end).max()?);
+        Some(Self { padded, running })
     }
 }
 

@@ -10,7 +10,7 @@ use pop_trace::{Analysis, DiagnosticKind, Options, Trace, analyze};
 use proptest::prelude::*;
 
 use crate::programs::{Operation, RANKS, programs, run, seeded, totals};
-use crate::{record, runtime, trace};
+use crate::{in_both_formats, record, runtime, trace};
 
 const MILLISECOND: u64 = 1_000_000;
 
@@ -205,6 +205,23 @@ fn slow_messages_keep_their_share_of_the_round_trip() {
         let truth = analysis(&ring(&vec![0; offsets.len()]), false).profile;
         let found = corrected(&ring(&offsets));
         assert_near(&found, &truth, "mpi_latesender", "MPI_Recv", 0.0);
+    }
+}
+
+#[test]
+fn the_padding_of_a_paraver_trace_goes_with_the_offset() {
+    for offsets in [[11_000, 0], [0, 500_000]] {
+        let mut t = TraceBuilder::new(2);
+        let [a, b] = offsets;
+        t.rank(0).enter(a, "main").send(a + 2000, a + 2010, 1, 0, 8);
+        t.rank(0).recv(a + 2010, a + 3000, 1, 0, 8).leave(a + 3100);
+        t.rank(1).enter(b, "main").recv(b + 10, b + 2200, 0, 0, 8);
+        t.rank(1).send(b + 2800, b + 2810, 0, 0, 8).leave(b + 3100);
+        for trace in in_both_formats(t) {
+            let times = totals(&corrected(&trace), "time", |_| true);
+            let times: Vec<_> = times.into_iter().map(crate::nanoseconds).collect();
+            assert_eq!(times, [3100; 2], "{}", trace.path().display());
+        }
     }
 }
 
