@@ -44,6 +44,8 @@ pub enum DiagnosticKind {
     UnmatchedReceives,
     /// A collective lacks members, or they disagree on what it is.
     UnmatchedCollectives,
+    /// Much time lies in MPI calls of which the trace does not say whom they waited for.
+    UnrecordedCalls,
     /// A worker joined a team whose fork is not in the trace.
     UnmatchedTeams,
     /// A message arrived before it was sent, or a collective ended before all had come.
@@ -240,6 +242,10 @@ impl Fault {
             UnmatchedSends => ("unmatched sends", "no wait is found for them"),
             UnmatchedReceives => ("unmatched receives", "no wait is found for them"),
             UnmatchedCollectives => ("unmatched collective calls", "no wait is found for them"),
+            UnrecordedCalls => (
+                "MPI calls of which the trace does not say whom they waited for",
+                "their waiting cannot be told from their transfer",
+            ),
             UnmatchedTeams => (
                 "parallel regions without a fork",
                 "they are booked at the top of the call tree, without waits",

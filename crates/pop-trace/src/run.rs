@@ -8,15 +8,18 @@ use crate::causes::{Causes, share_out_impact};
 use crate::diagnostics::summarise;
 use crate::error::Cause;
 use crate::exchange::{Cluster, Exchange};
-use crate::replay::IdealReplay;
-use crate::report::{PathTree, Presence, build_profile};
+use crate::replay::{self, IdealReplay};
+use crate::report::{Metric, PathTree, Presence, build_profile};
 use crate::scan::{
-    LONGEST_SPAN, Observer, Process, Rounds, Settings, Window, measured_window, scan,
+    LONGEST_SPAN, Observer, Process, Rounds, Settings, Thread, Window, measured_window, scan,
 };
 use crate::source::{LocationId, Reading, Source, Ticks};
 use crate::store::{Store, default_memory};
-use crate::waits::{Matching, find_thread_waits};
-use crate::{Analysis, Diagnostic, DiagnosticKind, Error, IdealNetwork, Options, Result};
+use crate::waits::{Matching, find_thread_waits, order_window_locks};
+use crate::{Analysis, Diagnostic, DiagnosticKind, Error, Options, Result};
+
+/// Time in calls without records matters from this part of the run on.
+const UNRECORDED_PART: Ticks = 100;
 
 /// A scanned trace, or this rank's part of it.
 pub(crate) struct Run<'a> {
@@ -51,7 +54,7 @@ impl<'a> Run<'a> {
         cluster: Option<&'a dyn Cluster>,
         new_observer: impl Fn(LocationId) -> O,
     ) -> Result<(Self, Vec<O>)> {
-        Self::read(source, path, options, cluster, new_observer, false)
+        Self::read(source, path, options, cluster, &new_observer, false)
     }
 
     /// Like [`scan`](Self::scan) and [`match_and_replay`](Self::match_and_replay), but faster: where
@@ -77,23 +80,16 @@ impl<'a> Run<'a> {
         let Some(matching) = &self.matching else {
             return Ok(false);
         };
-        Ok(self.exchange.share(matching.is_void)?.contains(&true) || self.workers_communicate()?)
-    }
-
-    fn workers_communicate(&self) -> Result<bool> {
         let mut workers = self
             .processes
             .iter()
             .flat_map(|process| &process.threads[1..]);
-        let any = workers.any(|worker| {
+        let calls_mpi = |worker: &Thread| {
             let records = &worker.records;
-            [
-                records.sends.len(),
-                records.receives.len(),
-                records.attendances.len(),
-            ] != [0; 3]
-        });
-        Ok(self.exchange.share(any)?.contains(&true))
+            worker.calls_mpi_in_teams || records.calls.len() > records.team_calls.len()
+        };
+        let is_void = matching.is_void || workers.any(calls_mpi);
+        Ok(self.exchange.share(is_void)?.contains(&true))
     }
 
     fn read<S: Source, O: Observer>(
@@ -101,7 +97,7 @@ impl<'a> Run<'a> {
         path: &'a Path,
         options: &'a Options,
         cluster: Option<&'a dyn Cluster>,
-        new_observer: impl Fn(LocationId) -> O,
+        new_observer: &impl Fn(LocationId) -> O,
         in_rounds: bool,
     ) -> Result<(Self, Vec<O>)> {
         let layout = source.layout();
@@ -120,7 +116,7 @@ impl<'a> Run<'a> {
         let in_rounds = in_rounds && S::HAS_FEEDS && !exchange.share(has_room)?.contains(&false);
         let mut matching =
             in_rounds.then(|| Matching::new(options.ideal, true, &settings, &exchange));
-        let new_replay = |rules| IdealReplay::new(rules, own.clone(), layout);
+        let new_replay = |_| IdealReplay::new(own.clone(), layout);
         let mut replay = options.ideal.filter(|_| in_rounds).map(new_replay);
         let mut causes =
             (in_rounds && Causes::can_follow(&settings)).then(|| Causes::new(&settings, &exchange));
@@ -131,7 +127,13 @@ impl<'a> Run<'a> {
             exchange: &exchange,
         });
         let scanned = scan(source, own, &settings, &reading(), new_observer, rounds);
-        let (mut processes, observers) = exchange.agree(scanned)?;
+        let Some((mut processes, observers)) = exchange.agree(scanned)? else {
+            drop((matching, replay, causes));
+            return Self::read(source, path, options, cluster, new_observer, false);
+        };
+        if !in_rounds {
+            order_window_locks(&mut processes, &settings, &exchange)?;
+        }
 
         let spans =
             (processes.iter().flat_map(|process| &process.threads)).filter_map(|it| it.span);
@@ -188,20 +190,17 @@ impl<'a> Run<'a> {
     }
 
     /// Why a replay is not possible, if it is not.
-    pub fn obstacle_to_replay(&self) -> Result<Option<&'static str>> {
-        Ok(if self.workers_communicate()? {
-            Some("threads other than the masters communicate")
-        } else if !self.shows_waits() {
-            Some("it does not hold the MPI calls")
-        } else {
-            (self.clocks_are_years_apart()).then_some("the ranks' clocks are years apart")
-        })
+    fn obstacle_to_replay(&self) -> Option<&'static str> {
+        match self.shows_waits() {
+            true => (self.clocks_are_years_apart()).then_some("the ranks' clocks are years apart"),
+            false => Some("it does not hold the MPI calls"),
+        }
     }
 
     /// Books the wait states, and those of the ideal replay if one is asked for.
     pub fn match_and_replay(&mut self) -> Result<()> {
         self.begin("matching")?;
-        let mut obstacle = self.obstacle_to_replay()?.map(String::from);
+        let mut obstacle = self.obstacle_to_replay().map(String::from);
         let rules = self.options.ideal.filter(|_| obstacle.is_none());
         let Self {
             processes,
@@ -212,23 +211,24 @@ impl<'a> Run<'a> {
         find_thread_waits(processes, settings);
         let new = || Matching::new(rules, false, settings, exchange);
         let matching = self.matching.take().unwrap_or_else(new);
-        let steps = matching.finish(processes, settings, exchange)?;
+        let plans = matching.finish(processes, settings, exchange)?;
         if !self.shows_waits() {
             return Ok(());
         }
         self.done.push(Presence::Waits);
         if let Some(rules) = rules {
             self.begin("replaying")?;
-            let own = self.exchange.own_processes();
-            let new = || IdealReplay::new(rules, own, self.settings.layout);
-            let mut replay = self.replay.take().unwrap_or_else(new);
-            replay.add_steps(steps, &self.settings.store);
-            match replay.finish(&mut self.processes, &self.exchange)? {
-                Some(blocked) => obstacle = Some(format!("these wait for each other: {blocked}")),
-                None => self.done.push(match rules {
-                    IdealNetwork::Replay => Presence::Replay,
-                    IdealNetwork::Dimemas => Presence::Dimemas,
-                }),
+            let (begun, processes) = (self.replay.take(), &mut self.processes);
+            match replay::finish(
+                begun,
+                plans,
+                processes,
+                rules,
+                &self.settings,
+                &self.exchange,
+            )? {
+                Ok(done) => self.done.extend(done),
+                Err(blocked) => obstacle = Some(format!("these wait for each other: {blocked}")),
             }
         }
         if let Some(obstacle) = obstacle.filter(|_| self.options.ideal.is_some()) {
@@ -273,6 +273,10 @@ impl<'a> Run<'a> {
         }
         let faults = summarise(&ledgers, &self.tree, self.origin, layout);
         self.diagnostics.extend(faults);
+        let unrecorded = ledgers.iter().map(|it| it.total(Metric::Unrecorded)).max();
+        if unrecorded <= Some(self.span.1.saturating_sub(self.span.0) / UNRECORDED_PART) {
+            (self.diagnostics).retain(|it| it.kind != DiagnosticKind::UnrecordedCalls);
+        }
         self.diagnostics.sort_by_key(|diagnostic| diagnostic.kind);
 
         let mut builder = build_profile(layout, &self.tree, &ledgers, &self.done);

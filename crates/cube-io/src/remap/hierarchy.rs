@@ -24,7 +24,8 @@ const WAITS: &str = "mpi_finalize_wait mpi_rma_wait_at_create mpi_rma_wait_at_fr
     mpi_rma_early_wait mpi_rma_wait_at_fence mpi_rma_sync_lock_competition mpi_rma_sync_wait_for_progress mpi_latesender \
     mpi_latereceiver mpi_earlyreduce mpi_earlyscan mpi_latebroadcast mpi_wait_nxn mpi_rma_comm_late_post \
     mpi_rma_comm_lock_competition mpi_rma_comm_wait_for_progress omp_management omp_ebarrier_wait omp_ibarrier_wait \
-    omp_lock_contention_critical omp_lock_contention_api omp_ordered omp_idle_threads";
+    omp_lock_contention_critical omp_lock_contention_api omp_ordered omp_idle_threads mpi_wait_probe \
+    mpi_wait_nonblocking_collective mpi_wait_nxn_irregular mpi_wait_neighbourhood";
 
 /// A line of the table.
 struct Entry {

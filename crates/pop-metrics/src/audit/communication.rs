@@ -11,14 +11,35 @@ use crate::error::Result;
 use crate::reduce::Term;
 
 const LISTED: usize = 10;
-/// The waits that only our own analysis of a trace finds.
+/// The waits in MPI that Cube's Advisor leaves out.
 const FURTHER_WAITS: &[&str] = &[
     "mpi_wait_probe",
     "mpi_wait_nonblocking_collective",
     "mpi_wait_nxn_irregular",
+    "mpi_wait_neighbourhood",
+    "mpi_rma_wait_at_create",
+    "mpi_rma_wait_at_free",
+    "mpi_rma_wait_at_fence",
+    "mpi_rma_early_wait",
+    "mpi_rma_sync_late_post",
+    "mpi_rma_comm_late_post",
+    "mpi_rma_sync_lock_competition",
+    "mpi_rma_comm_lock_competition",
+    // The wait at a fence, as stored analyses of format version 1 call it.
     "mpi_wait_window_fence",
 ];
-const MPI_DELAYS: &[&str] = &["latesender", "latereceiver", "barrier", "n2n", "12n", "n21"];
+const MPI_DELAYS: &[&str] = &[
+    "latesender",
+    "latereceiver",
+    "barrier",
+    "n2n",
+    "12n",
+    "n21",
+    "probe",
+    "other_collective",
+    "rma",
+    "finalize",
+];
 const THREAD_DELAYS: &[&str] = &["ompbarrier", "ompidle"];
 
 /// The communication of one run. Times are in seconds.

@@ -53,7 +53,7 @@ pub(crate) fn to_warning(diagnostic: &Diagnostic) -> Warning {
         TimeBackwards | ClockViolations => WarningKind::Clocks.serious(message),
         ClocksCorrected => WarningKind::Clocks.caution(message),
         BadNesting | UnclosedRegions => WarningKind::Nesting.serious(message),
-        UnmatchedSends | UnmatchedReceives | UnmatchedCollectives => {
+        UnmatchedSends | UnmatchedReceives | UnmatchedCollectives | UnrecordedCalls => {
             WarningKind::Messages.serious(message)
         }
         CounterWrapped => WarningKind::Counters.serious(message),

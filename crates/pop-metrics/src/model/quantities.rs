@@ -79,10 +79,10 @@ impl<'a> Quantities<'a> {
         let saved_in_parallel =
             |p: &ProcessTimes| Known::new(p.mpi_in_parallel.total) - left(p.mpi_in_parallel);
         // Without MPI the network changes nothing, even where a worker outlasts its master.
-        let has_mpi = run
-            .processes
-            .iter()
-            .any(|p| p.mpi.is_none_or(|mpi| mpi.total != 0.0));
+        let has_mpi = run.processes.iter().any(|p| {
+            p.mpi
+                .is_none_or(|mpi| mpi.total != 0.0 || mpi.waiting.is_some_and(|it| it != 0.0))
+        });
         let or_runtime = |ideal: Spread<'a>| if has_mpi { ideal.max } else { runtime };
 
         let per_thread = |p: &ProcessTimes, time| time / Known::new(p.threads.len() as f64);

@@ -225,6 +225,15 @@ impl RunTimes {
         Ok(self.unchecked_metrics(model))
     }
 
+    /// Makes all that needs the waiting times unavailable.
+    pub(crate) fn forget_waits(&mut self, reason: String) {
+        for process in &mut self.processes {
+            (process.mpi.iter_mut()).for_each(|mpi| mpi.waiting = None);
+            process.mpi_in_parallel.waiting = None;
+        }
+        self.gaps.waits = Some(reason);
+    }
+
     /// What a run with devices gets beside any model.
     pub(crate) fn offload_efficiency(&self) -> Known<'_> {
         formulas::recorded_offload(&Quantities::of(self))

@@ -143,6 +143,11 @@ impl Replayer {
         if self.measurement.has_devices() {
             times = times.with_offload_of(self.measurement.times(&crate::Query::default())?);
         }
+        let mut doubts = self.recording.analysis().diagnostics.iter();
+        if let Some(doubt) = doubts.find(|it| it.kind == pop_trace::DiagnosticKind::UnrecordedCalls)
+        {
+            times.forget_waits(doubt.message.clone());
+        }
         Ok(Forecast {
             runtime: prediction.runtime,
             times,

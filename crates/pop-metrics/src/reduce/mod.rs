@@ -9,6 +9,7 @@ mod select;
 mod sums;
 mod team;
 mod times;
+mod waits;
 mod wanted;
 
 use cube_io::{MetricId, Profile};

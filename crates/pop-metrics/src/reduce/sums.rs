@@ -13,12 +13,15 @@ use crate::error::Result;
 pub(crate) struct Sums {
     /// By `slot`.
     time: Slots<f64>,
-    /// Outside and inside parallel regions.
+    /// Outside and inside parallel regions, then the two slots below.
     waits: Slots<f64>,
     /// The useful counts, in the order of `Counter::ALL`.
     counts: [Slots<i64>; 3],
     pub(super) counted: CountSums,
 }
+
+const BETWEEN_TEAMS: usize = 2;
+const UNRECORDED: usize = 3;
 
 fn slot(part: Part, in_parallel: bool) -> usize {
     part as usize * 2 + usize::from(in_parallel)
@@ -63,6 +66,14 @@ impl Sums {
         self.waits.get(in_parallel.into(), column)
     }
 
+    pub fn waits_between_teams(&self, column: usize) -> f64 {
+        self.waits.get(BETWEEN_TEAMS, column)
+    }
+
+    pub fn unrecorded(&self, column: usize) -> f64 {
+        self.waits.get(UNRECORDED, column)
+    }
+
     pub fn count(&self, counter: usize, column: usize) -> i64 {
         self.counts[counter].get(0, column)
     }
@@ -97,6 +108,16 @@ impl Reducer {
     /// The times and waits, without counts.
     pub fn wait_sums(&self, terms: &[Term], ideal: Ideal) -> Result<Sums> {
         let mut sums = self.time_sums(terms)?;
+        let others = [
+            (self.metrics.waits_between_teams, BETWEEN_TEAMS),
+            (self.metrics.unrecorded, UNRECORDED),
+        ];
+        for (metric, slot) in others {
+            if let Some(metric) = metric {
+                sums.waits
+                    .add(1, &self.add_up(metric, terms, |_| Some(slot))?);
+            }
+        }
         for &metric in self.metrics.waits(ideal) {
             sums.waits.add(
                 1,

@@ -76,6 +76,7 @@ impl Reducer {
                 .iter_mut()
                 .for_each(|process| process.mpi = None);
         }
+        self.settle_waits(&mut times, sums, team, ideal);
         if team.is_condensed() {
             self.uncondense(&mut times, team, all_paths)?;
         }

@@ -43,6 +43,10 @@ pub(crate) struct Wanted {
     measured_waits: Vec<MetricId>,
     replay_waits: Option<MetricId>,
     dimemas_waits: Option<MetricId>,
+    /// The waits of a replay in which parallel regions keep their length, if that is another one.
+    pub waits_between_teams: Option<MetricId>,
+    /// The time in MPI calls of which the trace does not say whom they waited for.
+    pub unrecorded: Option<MetricId>,
 }
 
 impl Wanted {
@@ -87,6 +91,8 @@ impl Wanted {
             measured_waits,
             replay_waits: named("ideal_wait_replay"),
             dimemas_waits: named("ideal_wait_dimemas"),
+            waits_between_teams: named("ideal_wait_between_teams"),
+            unrecorded: named("mpi_unrecorded"),
         }
     }
 

@@ -11,15 +11,16 @@ use crate::store::{Log, NONE, Store};
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct Blame {
-    /// When the waiter's call ended.
-    pub leave: Ticks,
+    /// From when on the waiter's call counts as work again.
+    pub over: Ticks,
     pub causer: u32,
     pub causer_call: u32,
     pub waiter: u32,
     pub waiter_call: u32,
     pub waiter_process: u32,
     /// The code of the wait's metric.
-    pub metric: u32,
+    pub metric: u16,
+    pub is_pairwise: u16,
 }
 
 /// One thread's blames, as a linked list for each call, which sorts them in bounded memory.

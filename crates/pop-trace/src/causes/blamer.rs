@@ -79,25 +79,20 @@ impl Blamer {
                 if call.wait == NONE {
                     return;
                 }
-                let wait = waits.at(call.wait);
-                // The last to come to a barrier knows its waiters, except those that lost no time.
-                let is_news = match wait.metric() {
-                    Metric::LateSender | Metric::LateReceiver => true,
-                    Metric::LateBroadcast | Metric::EarlyReduce => wait.causer != waiter,
-                    Metric::ExplicitBarrier | Metric::ImplicitBarrier => {
-                        wait.causer != waiter && wait.ticks == 0
-                    }
-                    _ => false,
-                };
-                if is_news {
+                let wait = waits.at(call.wait).longest(call);
+                // The last to come to an operation of all knows its waiters already.
+                let is_rooted =
+                    matches!(wait.metric(), Metric::LateBroadcast | Metric::EarlyReduce);
+                if wait.is_pairwise == 1 || (is_rooted && wait.causer != waiter) {
                     let blame = Blame {
-                        leave: call.leave,
+                        over: call.leave.saturating_sub(wait.completion.max(0) as u64),
                         causer: wait.causer,
                         causer_call: wait.causer_call,
                         waiter,
                         waiter_call,
                         waiter_process: self.process.0,
                         metric: wait.metric.into(),
+                        is_pairwise: wait.is_pairwise.into(),
                     };
                     self.outbox
                         .send(layout.process_of(LocationId(wait.causer)).0, blame);

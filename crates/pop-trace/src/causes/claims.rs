@@ -31,6 +31,13 @@ pub(super) struct Claim {
     next: ClaimId,
 }
 
+impl Claim {
+    #[inline(always)]
+    pub fn has_costs(&self) -> bool {
+        self.delay > 0 || !self.inherited.is_empty()
+    }
+}
+
 pub(super) type ClaimId = u32;
 
 /// Claims that are linked to each other.

@@ -63,7 +63,7 @@ struct Walker<'a> {
     arrivals: Vec<u32>,
     /// The point where the path last was, near which it comes back.
     near: u32,
-    /// Ticks on the path by node. Integers, as the path can fork and come in any order.
+    /// Ticks on the path by node.
     ticks: Vec<u64>,
     /// Whether the path has come to the settled points, and so joins the part found before.
     joins: bool,
@@ -97,28 +97,20 @@ impl<'a> Walker<'a> {
         let next = self.find(call);
         let History {
             points,
-            lists,
             work,
             paths,
             settled,
             ..
         } = &mut *self.history;
-        let mut end = work.stretches.len();
-        if next < points.len() {
-            let point = points.get(next);
-            end = point.cut;
-            // As in scout, the path also goes on with the others that lost no time in a barrier.
-            if point.is_team_barrier() && point.call == call && point.list != NONE {
-                points.get_mut(next).list = NONE;
-                for at in (0..lists.get(point.list)).map(|tie| point.list + 1 + 2 * tie) {
-                    notes.push((lists.get(at), lists.get(at + 1)));
-                }
-            }
-        }
+        let mut end = match next < points.len() {
+            true => points.at(next).cut,
+            false => work.stretches.len(),
+        };
         self.ticks.resize(paths.len(), 0);
         for index in (*settled..next).rev() {
             self.near = index;
             let point = points.get_mut(index);
+            // Faulty clocks can lead the path in a circle.
             if std::mem::replace(&mut point.is_critical, 1) == 1 {
                 return;
             }

@@ -18,7 +18,7 @@ use crate::store::{Log, NONE, Store};
 pub(super) struct Point {
     pub time: Ticks,
     pub wait: Ticks,
-    /// How much later the causer came: the wait, and any tasks run meanwhile.
+    /// What its causer is charged: the wait, but in a barrier with tasks the wait as it is booked.
     pub delay: Ticks,
     /// The waits up to here, this one included.
     pub waited: Ticks,
@@ -37,8 +37,7 @@ pub(super) struct Point {
     pub waiters: u32,
     pub comm: u32,
     /// In [`History::lists`]. For the causer of a collective: the previous point that involves
-    /// each member. For that of a team's barrier: a count, then the locations and calls of those
-    /// that lost no time in it.
+    /// each member.
     pub list: u32,
     pub metric: u8,
     pub is_cause: u8,
@@ -53,18 +52,16 @@ pub(super) fn is_message(metric: u8) -> bool {
     metric == Metric::LateSender as u8 || metric == Metric::LateReceiver as u8
 }
 
-/// Whether such a wait involves single processes, and not a whole communicator.
-#[inline(always)]
-pub(super) fn names_partners(metric: u8) -> bool {
-    is_message(metric)
-        || metric == Metric::LateBroadcast as u8
-        || metric == Metric::EarlyReduce as u8
-}
-
 impl Point {
     #[inline]
     pub fn metric(&self) -> Metric {
         Metric::from_code(self.metric)
+    }
+
+    /// Whether a point with delay costs is one end of a wait for a single call.
+    #[inline]
+    pub fn is_pairwise(&self) -> bool {
+        self.comm == NONE && !self.is_team_barrier()
     }
 
     #[inline]

@@ -56,11 +56,14 @@ pub(crate) fn share_out_impact(ledgers: &mut [Ledger], path_count: usize, layout
     for ledger in threads {
         for (node, path, ticks) in cells(ledger, Metric::CriticalPath) {
             let totals = [
-                (Metric::ImbalanceImpact, &impact),
-                (Metric::InterPartitionImbalance, &foreign),
+                (Metric::ImbalanceImpact, impact[path]),
+                (
+                    Metric::InterPartitionImbalance,
+                    foreign[path].min(impact[path]),
+                ),
             ];
-            for (metric, total) in totals.into_iter().filter(|(_, total)| total[path] > 0.0) {
-                ledger.add_share(metric, node, total[path] * ticks / critical[path]);
+            for (metric, total) in totals.into_iter().filter(|&(_, total)| total > 0.0) {
+                ledger.add_share(metric, node, total * ticks / critical[path]);
             }
         }
     }
@@ -73,11 +76,10 @@ fn cells(ledger: &Ledger, metric: Metric) -> Vec<(u32, usize, f64)> {
     cells.filter(|cell| cell.2 > 0.0).collect()
 }
 
-/// Adds `amount` to `totals`, in proportion to the weights of the paths. As in scout, a thread
-/// without any weight makes the totals NaN, and so the metric is zero everywhere.
+/// Adds `amount` to `totals`, in proportion to the weights of the paths, if they have any.
 fn spread(totals: &mut [f64], paths: &[usize], weight: impl Fn(usize) -> f64, amount: f64) {
-    let scale = amount / paths.iter().map(|&path| weight(path)).sum::<f64>();
-    paths
-        .iter()
-        .for_each(|&path| totals[path] += weight(path) * scale);
+    let whole: f64 = paths.iter().map(|&path| weight(path)).sum();
+    if whole > 0.0 {
+        (paths.iter()).for_each(|&path| totals[path] += weight(path) * (amount / whole));
+    }
 }

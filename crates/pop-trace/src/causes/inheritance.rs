@@ -8,7 +8,7 @@ use crate::report::Metric;
 use crate::store::NONE;
 
 /// The kinds of delay cost: the short-term and the long-term metric of each.
-pub(super) const COSTS: [(Metric, Metric); 8] = [
+pub(super) const COSTS: [(Metric, Metric); 12] = [
     (Metric::DelayLateSender, Metric::DelayLateSenderLater),
     (Metric::DelayLateReceiver, Metric::DelayLateReceiverLater),
     (Metric::DelayBarrier, Metric::DelayBarrierLater),
@@ -17,8 +17,41 @@ pub(super) const COSTS: [(Metric, Metric); 8] = [
     (Metric::DelayReduce, Metric::DelayReduceLater),
     (Metric::DelayTeamBarrier, Metric::DelayTeamBarrierLater),
     (Metric::DelayIdle, Metric::DelayIdleLater),
+    (Metric::DelayProbe, Metric::DelayProbeLater),
+    (
+        Metric::DelayOtherCollective,
+        Metric::DelayOtherCollectiveLater,
+    ),
+    (Metric::DelayOneSided, Metric::DelayOneSidedLater),
+    (Metric::DelayFinalize, Metric::DelayFinalizeLater),
 ];
-const TEAM_BARRIER: usize = 6;
+/// The waits that each of [`COSTS`] is for.
+const WAITS: [&[Metric]; COSTS.len()] = {
+    use Metric::*;
+    [
+        &[LateSender],
+        &[LateReceiver],
+        &[BarrierWait],
+        &[WaitNxN],
+        &[LateBroadcast],
+        &[EarlyReduce],
+        &[ExplicitBarrier, ImplicitBarrier],
+        &[],
+        &[ProbeWait],
+        &[EarlyScan, IrregularWait, NeighbourWait, NonBlockingWait],
+        &[
+            WindowCreate,
+            WindowFree,
+            WindowFence,
+            SyncLatePost,
+            AccessLatePost,
+            EarlyWait,
+            SyncLock,
+            AccessLock,
+        ],
+        &[FinalizeWait],
+    ]
+};
 const IDLE: usize = 7;
 
 /// One number for each of [`COSTS`].
@@ -28,15 +61,14 @@ pub(super) type ByKind = [f64; COSTS.len()];
 #[inline(always)]
 pub(super) fn kind_of(metric: u8) -> Option<usize> {
     const KINDS: [u8; 256] = {
-        let mut kinds = [u8::MAX; 256];
-        kinds[Metric::LateSender as usize] = 0;
-        kinds[Metric::LateReceiver as usize] = 1;
-        kinds[Metric::BarrierWait as usize] = 2;
-        kinds[Metric::WaitNxN as usize] = 3;
-        kinds[Metric::LateBroadcast as usize] = 4;
-        kinds[Metric::EarlyReduce as usize] = 5;
-        kinds[Metric::ExplicitBarrier as usize] = TEAM_BARRIER as u8;
-        kinds[Metric::ImplicitBarrier as usize] = TEAM_BARRIER as u8;
+        let (mut kinds, mut kind) = ([u8::MAX; 256], 0);
+        while kind < WAITS.len() {
+            let mut waits = WAITS[kind];
+            while let [wait, rest @ ..] = waits {
+                (kinds[*wait as usize], waits) = (kind as u8, rest);
+            }
+            kind += 1;
+        }
         kinds
     };
     Some(usize::from(KINDS[usize::from(metric)])).filter(|&kind| kind < COSTS.len())
@@ -119,9 +151,6 @@ impl Inheritance {
         }
         let mut factors = self.total;
         factors[IDLE] += f64::from(idle);
-        if kind == TEAM_BARRIER {
-            factors[TEAM_BARRIER] = 0.0;
-        }
         for (kind, factor) in (0..).zip(factors).filter(|it| it.1 > 0.0) {
             inherited.push((kind, factor * wait));
         }

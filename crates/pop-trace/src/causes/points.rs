@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::blame::{Blame, Blames};
 use super::blamer::Progress;
 use super::divide::Divide;
-use super::history::{History, Point, is_message, names_partners};
+use super::history::{History, Point};
 use super::previous::Previous;
 use super::timeline::Activities;
 use crate::exchange::Parcel;
@@ -180,7 +180,12 @@ impl<'a> Writer<'a> {
                     self.add_causes(&place, &blames);
                 }
                 if call.wait != NONE {
-                    self.add_wait(&place, waits.at(call.wait), &blames, timeline);
+                    self.add_wait(
+                        &place,
+                        &waits.at(call.wait).longest(call),
+                        &blames,
+                        timeline,
+                    );
                 }
             }
         }
@@ -196,12 +201,12 @@ impl<'a> Writer<'a> {
 
     #[inline(always)]
     fn add_causes(&mut self, place: &Place, blames: &[Blame]) {
-        for blame in blames.iter().filter(|blame| is_message(blame.metric as u8)) {
+        for blame in blames.iter().filter(|blame| blame.is_pairwise == 1) {
             let number = self.history.points.len();
             let since = self
                 .previous
                 .meet_process(blame.waiter_process, number, self.layout);
-            let completion = place.call.leave.saturating_sub(blame.leave) as i64;
+            let completion = place.call.leave.saturating_sub(blame.over) as i64;
             let point = Point {
                 partner: blame.waiter,
                 partner_call: blame.waiter_call,
@@ -226,7 +231,7 @@ impl<'a> Writer<'a> {
         let is_serial = self.open_forks == 0;
         let (mut work, mut delay) = (-(wait.ticks as i64), wait.ticks);
         let (mut since, mut comm, mut list) = (0, NONE, NONE);
-        if is_message(wait.metric) {
+        if wait.is_pairwise == 1 {
             let causer = self.layout.process_of(LocationId(wait.causer)).0;
             since = self.previous.meet_process(causer, number, self.layout);
         } else {
@@ -239,8 +244,7 @@ impl<'a> Writer<'a> {
                     self.previous.meet_team(number);
                 }
                 Metric::ExplicitBarrier | Metric::ImplicitBarrier => {
-                    delay += wait.beyond;
-                    (since, list) = (self.previous.meet_team(number), self.list_ties(blames));
+                    (delay, since) = (wait.beyond, self.previous.meet_team(number));
                 }
                 _ => {
                     (comm, list) = (wait.comm, self.history.lists.len());
@@ -280,7 +284,7 @@ impl<'a> Writer<'a> {
         if wait.waiters > 0 {
             self.list_previous_points(members);
         }
-        if !names_partners(wait.metric) {
+        if !matches!(wait.metric(), Metric::LateBroadcast | Metric::EarlyReduce) {
             self.previous.meet(wait.comm, has_all, number);
         } else if wait.waiters > 0 {
             (blames.iter()).for_each(|it| self.previous.involve(it.waiter_process, number));
@@ -315,17 +319,6 @@ impl<'a> Writer<'a> {
             is_serial: (self.open_forks == 0).into(),
             ..Point::zeroed()
         }
-    }
-
-    fn list_ties(&mut self, blames: &[Blame]) -> u32 {
-        if blames.is_empty() {
-            return NONE;
-        }
-        let start = self.history.lists.push(blames.len() as u32);
-        for word in blames.iter().flat_map(|it| [it.waiter, it.waiter_call]) {
-            self.history.lists.push(word);
-        }
-        start
     }
 
     #[inline(never)]

@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::bins::{Grid, pieces};
 use super::{Overview, Tally};
+use crate::scan::records::Signal;
 use crate::scan::{Kind, MpiCall, Process, Settings, Thread};
 use crate::store::NONE;
 
@@ -95,7 +96,8 @@ impl Traffic {
     ) {
         let records = &mut thread.records;
         for send in records.sends.iter() {
-            let has_peer = (send.peer as usize) < settings.layout.processes.len();
+            let has_peer = (send.peer as usize) < settings.layout.processes.len()
+                && Signal::of(send.tag).is_none();
             if has_peer && send.call < records.calls.len() && settings.window.held(send.time) {
                 let path = thread.ledger.paths[records.calls.get(send.call).node as usize];
                 let size = send.bytes.checked_ilog2().map_or(0, |power| 1 << power);
@@ -120,7 +122,7 @@ impl Traffic {
             .iter()
             .filter(|call| call.wait != NONE && call.node != NONE)
         {
-            let wait = records.waits.get(call.wait);
+            let wait = records.waits.at(call.wait).longest(&call);
             let is_mpi =
                 matches!(thread.tree[call.node].kind, Kind::Mpi(kind) if kind != MpiCall::Init);
             if is_mpi && wait.ticks > 0 && wait.causer != NONE {

@@ -1,6 +1,6 @@
 //! The replay on a network that takes no time.
 //!
-//! Each master's clock starts at its first event. Time outside MPI is kept, and an MPI call costs
+//! Each thread's clock starts at its first event. Time outside MPI is kept, and an MPI call costs
 //! only its wait for the start of the calls that it depends on.
 //!
 //! ```text
@@ -10,31 +10,28 @@
 
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
-use serde::{Deserialize, Serialize};
-
-use super::gathering::{Gathering, Rule};
+use super::network::{Network, Note, Post};
 use super::step::{Action, Step};
 use super::tidings::Tidings;
+use crate::Result;
 use crate::exchange::{Exchange, Machine, Notes, Standing};
 use crate::report::Metric;
 use crate::scan::{NodeId, Process};
-use crate::source::{CommId, Communicator, Layout, ProcessId, Ticks};
+use crate::source::{Layout, LocationId, ProcessId, Ticks};
 use crate::store::{Batch, NONE, Queue, Store};
-use crate::{IdealNetwork, Result};
 
 /// Blocked ranks that a message names.
 const NAMED: usize = 8;
 
 /// The replay of this rank's processes. It goes as far as their steps are known.
 pub(crate) struct IdealReplay<'a> {
-    rules: IdealNetwork,
-    masters: Vec<Master>,
+    /// By location.
+    threads: Vec<Thread>,
     network: Network<'a>,
 }
 
 #[derive(Default)]
-struct Master {
+struct Thread {
     steps: Queue<Step>,
     /// The time and the node of the call in which it has stopped.
     stop: Option<(Ticks, NodeId)>,
@@ -43,95 +40,75 @@ struct Master {
     waits: Vec<Ticks>,
 }
 
-/// A step that concerns another process, at its time in the replay.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(crate) struct Note {
-    to: u32,
-    from: u32,
-    step: Step,
-}
-
-/// What lies between the masters.
-struct Network<'a> {
-    post: Post,
-    /// By [`CommId::number`], where its first member is on this rank and keeps track of them.
-    gatherings: Vec<Option<Box<Gatherings<'a>>>>,
-    layout: &'a Layout,
-}
-
-struct Post {
-    first: u32,
-    /// By master.
-    tidings: Vec<Tidings>,
-    /// The masters that can go on.
-    runnable: Vec<u32>,
-}
-
-/// The collectives of one communicator that have begun.
-struct Gatherings<'a> {
-    comm: &'a Communicator,
-    /// The instance of the one that is kept at hand, or `NONE`.
-    instance: u32,
-    at_hand: Gathering,
-    others: FxHashMap<u32, Gathering>,
-}
-
 impl<'a> IdealReplay<'a> {
-    pub fn new(rules: IdealNetwork, processes: Range<u32>, layout: &'a Layout) -> Self {
-        let post = Post {
-            first: processes.start,
-            tidings: processes.clone().map(|_| Tidings::default()).collect(),
-            runnable: Vec::new(),
+    pub fn new(processes: Range<u32>, layout: &'a Layout) -> Self {
+        let first = |process: u32| {
+            let process = layout.processes.get(process as usize);
+            process.map_or(layout.system.locations.len() as u32, |it| {
+                it.locations.start
+            })
         };
+        let locations = first(processes.start)..first(processes.end);
         Self {
-            rules,
-            masters: processes.map(|_| Master::default()).collect(),
-            network: Network {
-                post,
-                gatherings: Vec::new(),
-                layout,
-            },
+            threads: locations.clone().map(|_| Thread::default()).collect(),
+            network: Network::new(locations, layout),
         }
     }
 
-    /// Takes more steps for each process.
-    pub fn add_steps(&mut self, steps: impl IntoIterator<Item = Batch<Step>>, store: &Store) {
-        for (master, steps) in self.masters.iter_mut().zip(steps) {
-            master.steps.append(steps, store);
+    /// Takes more steps for the first threads of a process.
+    pub fn add_steps(
+        &mut self,
+        process: ProcessId,
+        steps: impl IntoIterator<Item = Batch<Step>>,
+        store: &Store,
+    ) {
+        let master = self.network.layout.master_of(process).0 - self.network.post.first;
+        for (thread, steps) in self.threads[master as usize..].iter_mut().zip(steps) {
+            thread.steps.append(steps, store);
         }
     }
 
     pub fn advance(&mut self, exchange: &Exchange) -> Result<()> {
-        // The masters take short turns, in which cache misses would not overlap.
-        (self.masters.iter_mut()).for_each(|master| master.steps.warm());
-        let first = self.network.post.first;
-        (exchange.run(std::slice::from_mut(self), first, |id| id, &mut ())).map(drop)
+        // The threads take short turns, in which cache misses would not overlap.
+        (self.threads.iter_mut()).for_each(|thread| thread.steps.warm());
+        let (first, layout) = (self.network.post.first, self.network.layout);
+        let process_of = |location| layout.process_of(LocationId(location)).0;
+        (exchange.run(std::slice::from_mut(self), first, process_of, &mut ())).map(drop)
     }
 
     /// Books the waits. If the replay cannot come to its end, returns who is blocked in what.
-    pub fn finish(
+    pub(super) fn finish(
         mut self,
+        metric: Metric,
         processes: &mut [Process],
         exchange: &Exchange,
     ) -> Result<Option<String>> {
         self.advance(exchange)?;
-        let metric = match self.rules {
-            IdealNetwork::Replay => Metric::ReplayWait,
-            IdealNetwork::Dimemas => Metric::DimemasWait,
-        };
         let (layout, mut blocked) = (self.network.layout, Vec::new());
-        for (master, process) in self.masters.into_iter().zip(processes) {
-            let thread = &mut process.threads[0];
-            if let Some((_, node)) = master.stop {
-                let region = thread.tree[node].region;
-                let name = (region.0 != NONE).then(|| layout.region(region).name.clone());
-                let name = name.as_deref().unwrap_or("no region");
-                blocked.push(format!("rank {} in {name}", process.id.0));
+        let threads = processes
+            .iter_mut()
+            .flat_map(|process| &mut process.threads);
+        for (replayed, thread) in self.threads.into_iter().zip(threads) {
+            let location = thread.ledger.location;
+            let process = layout.process_of(location);
+            let is_master = layout.master_of(process) == location;
+            if let Some((_, node)) = replayed.stop {
+                let region = thread.tree.nodes.get(node as usize).map(|node| node.region);
+                let name = region
+                    .filter(|it| it.0 != NONE)
+                    .map(|it| layout.region(it).name.clone());
+                let who = match is_master {
+                    true => format!("rank {}", process.0),
+                    false => layout.describe(location),
+                };
+                blocked.push(format!(
+                    "{who} in {}",
+                    name.as_deref().unwrap_or("no region")
+                ));
             }
-            let padding = thread
-                .padding
-                .map(|(node, ticks)| (node, ticks.wrapping_neg()));
-            for (node, ticks) in (0..).zip(master.waits).chain(padding) {
+            let padding = thread.padding.filter(|_| is_master);
+            let padding = padding.map(|(node, ticks)| (node, ticks.wrapping_neg()));
+            for (node, ticks) in (0..).zip(replayed.waits).chain(padding) {
                 thread.ledger.add(metric, node, ticks);
             }
         }
@@ -144,7 +121,7 @@ impl<'a> IdealReplay<'a> {
     }
 }
 
-impl Master {
+impl Thread {
     #[inline(always)]
     fn run(&mut self, index: u32, horizon: u64, network: &mut Network, notes: &mut Notes<Note>) {
         let (waits, mut waited) = (&mut self.waits, self.waited);
@@ -158,8 +135,16 @@ impl Master {
                 let time = step.time.wrapping_add(waited);
                 if step.action == Action::NOTIFY {
                     network.post.tell(step.words[0], step.words[1], time, notes);
-                } else if step.action < Action::PACE {
+                } else if step.action < Action::IDLE {
                     network.gather(network.post.first + index, step, time, notes);
+                } else if step.action < Action::PACE {
+                    match step.action {
+                        Action::MEET => network.meet(network.post.first + index, step, time, notes),
+                        Action::SHIFT => {
+                            book(waits, &mut waited, step.node, Step::join(step.words))
+                        }
+                        _ => waited = step.time.wrapping_neg(),
+                    }
                 } else if step.action == Action::PACE && step.time > horizon {
                     let done = all - steps.len() - 1;
                     self.steps.skip_at_hand(done);
@@ -186,11 +171,12 @@ impl Master {
 
 #[inline(always)]
 fn book(waits: &mut Vec<Ticks>, waited: &mut Ticks, node: NodeId, wait: Ticks) {
-    *waited = waited.wrapping_add(wait);
     match waits.get_mut(node as usize) {
         Some(sum) => *sum = sum.wrapping_add(wait),
+        None if node == NONE => return,
         None => book_first(waits, node, wait),
     }
+    *waited = waited.wrapping_add(wait);
 }
 
 #[cold]
@@ -199,106 +185,18 @@ fn book_first(waits: &mut Vec<Ticks>, node: NodeId, wait: Ticks) {
     waits.push(wait);
 }
 
-impl Post {
-    /// Tells a process that its call need not wait beyond `time` for one of those it needs.
-    #[inline(always)]
-    fn tell(&mut self, to: u32, call: u32, time: Ticks, notes: &mut Notes<Note>) {
-        let index = to.wrapping_sub(self.first);
-        if let Some(tidings) = self.tidings.get_mut(index as usize) {
-            if tidings.tell(call, time) {
-                self.runnable.push(index);
-            }
-        } else {
-            send(to, to, Step::new(Action::NOTIFY, time, [to, call]), notes);
-        }
-    }
-}
-
-#[cold]
-fn send(to: u32, from: u32, step: Step, notes: &mut Notes<Note>) {
-    notes.push((to, Note { to, from, step }));
-}
-
-impl Network<'_> {
-    /// Lets a process come to a collective.
-    #[inline(always)]
-    fn gather(&mut self, from: u32, step: &Step, time: Ticks, notes: &mut Notes<Note>) {
-        let [comm, instance] = step.words;
-        let Some(Some(gatherings)) = self.gatherings.get_mut(CommId(comm).number()) else {
-            return self.find_keeper(from, Step { time, ..*step }, notes);
-        };
-        let comm = gatherings.comm;
-        let Some(place) = comm.place_of(ProcessId(from)) else {
-            return;
-        };
-        if gatherings.instance != instance {
-            gatherings.turn_to(instance);
-        }
-        let is_complete = gatherings.at_hand.arrive(
-            comm,
-            Rule::from_code(step.action.0),
-            place,
-            (time, step.call),
-            #[inline(always)]
-            |place, call, time| {
-                self.post.tell(comm.members()[place].0, call, time, notes);
-            },
-        );
-        if is_complete {
-            gatherings.instance = NONE;
-        }
-    }
-
-    /// Likewise, where this rank keeps no collectives of the communicator so far.
-    #[cold]
-    #[inline(never)]
-    fn find_keeper(&mut self, from: u32, step: Step, notes: &mut Notes<Note>) {
-        let id = CommId(step.words[0]);
-        let Some(comm) = self.layout.comm(id) else {
-            return;
-        };
-        let keeper = comm.members()[0].0;
-        if keeper.wrapping_sub(self.post.first) as usize >= self.post.tidings.len() {
-            return send(keeper, from, step, notes);
-        }
-        let length = self.gatherings.len().max(id.number() + 1);
-        self.gatherings.resize_with(length, || None);
-        self.gatherings[id.number()] = Some(Box::new(Gatherings {
-            comm,
-            instance: NONE,
-            at_hand: Gathering::default(),
-            others: FxHashMap::default(),
-        }));
-        self.gather(from, &step, step.time, notes);
-    }
-}
-
-impl Gatherings<'_> {
-    #[inline(never)]
-    fn turn_to(&mut self, instance: u32) {
-        let old = std::mem::replace(&mut self.instance, instance);
-        if old != NONE {
-            self.others.insert(old, std::mem::take(&mut self.at_hand));
-        }
-        match self.others.remove(&instance) {
-            Some(begun) => self.at_hand = begun,
-            None => self.at_hand.reset(self.comm.members().len()),
-        }
-    }
-}
-
-/// All of a rank's masters are one machine, so that they need no notes to reach each other.
+/// All of a rank's threads are one machine, so that they need no notes to reach each other.
 impl Machine for IdealReplay<'_> {
     type Note = Note;
     type Shared = ();
 
     fn addresses(&self) -> usize {
-        self.masters.len()
+        self.threads.len()
     }
 
     fn run(&mut self, horizon: u64, _: &mut (), notes: &mut Notes<Note>) {
         while let Some(index) = self.network.post.runnable.pop() {
-            self.masters[index as usize].run(index, horizon, &mut self.network, notes);
+            self.threads[index as usize].run(index, horizon, &mut self.network, notes);
         }
     }
 
@@ -315,15 +213,15 @@ impl Machine for IdealReplay<'_> {
             tidings, runnable, ..
         } = &mut self.network.post;
         runnable.clear();
-        let standing = |((index, master), tidings): ((_, &mut Master), &Tidings)| {
-            if let Some((time, _)) = master.stop {
+        let standing = |((index, thread), tidings): ((_, &mut Thread), &Tidings)| {
+            if let Some((time, _)) = thread.stop {
                 if tidings.is_blocked() {
                     return Standing::Blocked(time);
                 }
                 runnable.push(index);
                 return Standing::AtHorizon(0);
             }
-            let Some(step) = master.steps.peek() else {
+            let Some(step) = thread.steps.peek() else {
                 return Standing::Done;
             };
             runnable.push(index);
@@ -332,7 +230,7 @@ impl Machine for IdealReplay<'_> {
                 _ => Standing::AtHorizon(0),
             }
         };
-        let each = (0..).zip(&mut self.masters).zip(&*tidings);
+        let each = (0..).zip(&mut self.threads).zip(&*tidings);
         each.map(standing).min().unwrap_or(Standing::Done)
     }
 }

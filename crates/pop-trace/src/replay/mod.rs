@@ -1,12 +1,66 @@
-//! Replays of a trace on another network.
+//! The replay on a network that takes no time, as a part of the analysis.
 
 mod gathering;
 mod ideal;
+mod network;
 mod plan;
 mod step;
+mod teams;
 mod tidings;
+
+use rayon::prelude::*;
 
 pub(crate) use gathering::{Gathering, Rule};
 pub(crate) use ideal::IdealReplay;
 pub(crate) use plan::{EAGER_LIMIT, Plan};
 pub(crate) use step::Step;
+use teams::Teams;
+
+use crate::exchange::Exchange;
+use crate::report::{Metric, Presence};
+use crate::scan::{Process, Settings};
+use crate::{IdealNetwork, Result};
+
+/// Books the waits of the replay, which has `begun` if it went along with the scan. Returns what is
+/// now in the profile, or else who is blocked in what.
+pub(crate) fn finish(
+    begun: Option<IdealReplay>,
+    mut plans: Vec<Vec<Plan>>,
+    processes: &mut [Process],
+    rules: IdealNetwork,
+    settings: &Settings,
+    exchange: &Exchange,
+) -> Result<std::result::Result<Vec<Presence>, String>> {
+    let mut replays = vec![match rules {
+        IdealNetwork::Replay => (Teams::Replayed, Metric::ReplayWait, Presence::Replay),
+        IdealNetwork::Dimemas => (Teams::Replayed, Metric::DimemasWait, Presence::Dimemas),
+    }];
+    let mut threads = processes.iter().flat_map(|process| &process.threads);
+    if exchange
+        .share(threads.any(|it| it.calls_mpi_in_teams))?
+        .contains(&true)
+    {
+        replays.push((Teams::Kept, Metric::WaitBetweenTeams, Presence::TeamsKept));
+    }
+    let mut begun = begun;
+    for &(teams, metric, _) in &replays {
+        let mut replay = begun.take().unwrap_or_else(|| {
+            (processes.par_iter_mut().zip(&mut plans)).for_each(|(process, plans)| {
+                teams::write_steps(&mut process.threads, plans, teams, &settings.store);
+            });
+            IdealReplay::new(exchange.own_processes(), settings.layout)
+        });
+        for (process, plans) in processes.iter().zip(&mut plans) {
+            replay.add_steps(
+                process.id,
+                plans.iter_mut().map(Plan::take_steps),
+                &settings.store,
+            );
+        }
+        if let Some(blocked) = replay.finish(metric, processes, exchange)? {
+            return Ok(Err(blocked));
+        }
+    }
+    (processes.iter_mut().flat_map(|it| &mut it.threads)).for_each(|it| it.records.clear_teams());
+    Ok(Ok(replays.into_iter().map(|it| it.2).collect()))
+}

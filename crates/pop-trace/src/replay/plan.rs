@@ -1,4 +1,4 @@
-//! Notes by call what the matching finds, and makes the steps of a master's replay of that.
+//! Notes by call what the matching finds, and makes the steps of a thread's replay of that.
 
 use std::collections::VecDeque;
 use std::iter::zip;
@@ -11,7 +11,7 @@ use crate::IdealNetwork;
 use crate::scan::records::{Attendance, Call, Kept, Records};
 use crate::source::Ticks;
 use crate::store::{Batch, Log, NONE, Store};
-use crate::waits::Segment;
+use crate::waits::Marks;
 
 /// A message of this many bytes or more is not sent before its receive is posted.
 pub(crate) const EAGER_LIMIT: u64 = 32 << 10;
@@ -27,7 +27,9 @@ pub(crate) struct Plan {
     extras: Log<Extra>,
     /// For each open segment, how many of those there were when it began.
     earlier_extras: VecDeque<u32>,
-    steps: Log<Step>,
+    pub(super) steps: Log<Step>,
+    /// How many calls have their steps.
+    pub(super) written: u32,
 }
 
 /// The parts of a [`Step`] that its call's record does not have.
@@ -62,11 +64,12 @@ impl Plan {
             extras,
             earlier_extras: VecDeque::new(),
             steps: Log::new(store),
+            written: 0,
         }
     }
 
     /// Takes in a new segment, in which every receive is expected to find its send.
-    pub fn begin(&mut self, records: &mut Records, Segment { from, to, .. }: &Segment) {
+    pub fn begin(&mut self, [from, to]: [Marks; 2], records: &mut Records) {
         self.earlier_extras.push_back(self.extras.len());
         self.drafts.fill_up(Draft::EMPTY, to.calls);
         records.receives.for_each_in(
@@ -89,7 +92,7 @@ impl Plan {
         self.drafts.get_mut(call).needs -= 1;
     }
 
-    /// Makes a call tell the call `target` of the process `peer`, which needs it.
+    /// Makes a call tell the call `target` at the location `peer`, which needs it.
     #[inline(always)]
     pub fn notify(&mut self, call: u32, peer: u32, target: u32) {
         self.add_action(call, Action::NOTIFY, [peer, target], call);
@@ -130,16 +133,29 @@ impl Plan {
         self.steps.take_batch()
     }
 
-    /// Appends the steps of the oldest open segment, which has all its answers.
-    pub fn write_steps(&mut self, records: &mut Records, Segment { from, to, .. }: &Segment) {
-        let mut first = from.calls;
-        while first < to.calls {
-            let drafts = self.drafts.piece(first..to.calls.min(first + PACE));
-            let calls = records.calls.piece(first..first + drafts.len() as u32);
-            write(first, calls, drafts, &mut self.extras, &mut self.steps);
-            first += calls.len() as u32;
-            self.drafts.discard_before(first);
+    /// Appends the steps of the calls up to `end`. With `kept`, the time in MPI before their team,
+    /// the calls take as long as they did.
+    pub(super) fn write(&mut self, calls: &mut Log<Call>, end: u32, kept: Option<Ticks>) {
+        while self.written < end {
+            let first = self.written;
+            let drafts = self.drafts.piece(first..end.min(first + PACE));
+            let calls = calls.piece(first..first + drafts.len() as u32);
+            write(
+                first,
+                calls,
+                drafts,
+                kept,
+                &mut self.extras,
+                &mut self.steps,
+            );
+            self.written += calls.len() as u32;
         }
+    }
+
+    /// Appends the steps of the oldest open segment, which has all its answers, and frees it.
+    pub fn write_segment(&mut self, calls: &mut Log<Call>, end: u32) {
+        self.write(calls, end, None);
+        self.drafts.discard_before(end);
         self.earlier_extras.pop_front();
         let in_use = self.earlier_extras.front().copied();
         (self.extras).discard_before(in_use.unwrap_or(self.extras.len()));
@@ -173,23 +189,25 @@ fn write(
     first: u32,
     calls: &[Call],
     drafts: &[Draft],
+    kept: Option<Ticks>,
     extras: &mut Log<Extra>,
     steps: &mut Log<Step>,
 ) {
     let (now, until) = (calls[0].enter, calls[calls.len() - 1].enter);
     steps.push(Step::new(Action::PACE, now, Step::split(until.max(now))));
     for (offset, (call, draft)) in zip(calls, drafts).enumerate() {
+        let (start, node) = kept.map_or((call.work, call.node), |mpi| (call.enter - mpi, NONE));
         let time = match draft.action {
             Action::NOTHING if draft.needs == 0 => continue,
-            Action::LISTED => write_list(draft.words[0], call.work, extras, steps),
-            _ => call.work,
+            Action::LISTED => write_list(draft.words[0], start, extras, steps),
+            _ => start,
         };
         steps.push_with(
             #[inline(always)]
             || Step {
                 time,
                 call: first + offset as u32,
-                node: call.node,
+                node,
                 needs: draft.needs,
                 action: draft.action,
                 words: draft.words,

@@ -1,4 +1,4 @@
-//! What a master does in the replay on an ideal network.
+//! What a thread does in the replay on an ideal network.
 
 use bytemuck::{Pod, Zeroable};
 use serde::{Deserialize, Serialize};
@@ -11,9 +11,10 @@ use crate::store::NONE;
 #[derive(Clone, Copy, Debug, Pod, Zeroable, Serialize, Deserialize)]
 #[repr(C)]
 pub(crate) struct Step {
-    /// When, if the master had never waited.
+    /// When, if the thread had never waited.
     pub(super) time: Ticks,
     pub(super) call: u32,
+    /// `NONE` if it goes on at its own time, however late the others are.
     pub(super) node: NodeId,
     pub(super) needs: u32,
     pub(super) action: Action,
@@ -21,6 +22,9 @@ pub(crate) struct Step {
 }
 
 impl Step {
+    /// Stands for a call where a thread waits for its team.
+    pub(super) const TEAM: u32 = NONE - 1;
+
     /// One that does not wait.
     #[inline(always)]
     pub(super) fn new(action: Action, time: Ticks, words: [u32; 2]) -> Self {
@@ -55,12 +59,18 @@ impl Action {
     /// Nothing either, as the call's actions have steps of their own. In a draft, the first word
     /// says where their list starts.
     pub const LISTED: Self = Self(NONE - 1);
-    /// Tell a process that its call need no longer wait for this one: process, call.
+    /// Tell a thread that its call need no longer wait for this one: location, call.
     pub const NOTIFY: Self = Self(NONE - 2);
     /// Stop if the measured time is past the horizon: the time to ask for.
     pub const PACE: Self = Self(NONE - 3);
     /// Only in a list: the time in the call that is not MPI's.
     pub const KEEP: Self = Self(NONE - 4);
+    /// Come to a meeting of a team, which tells [`Step::TEAM`] when all have: its number, how many.
+    pub const MEET: Self = Self(NONE - 5);
+    /// Add ticks, which may be negative, to the waiting in the step's node.
+    pub const SHIFT: Self = Self(NONE - 6);
+    /// Set the clock to zero, as a worker idles until it is needed. The codes below are rules.
+    pub const IDLE: Self = Self(NONE - 7);
 
     #[inline(always)]
     pub fn is_idle(self) -> bool {

@@ -1,11 +1,11 @@
-//! What a master's calls have been told in a replay, until it has come through them.
+//! What a thread's calls have been told in a replay, until it has come through them.
 
 use crate::source::Ticks;
 use crate::store::{NONE, Pending};
 
 #[derive(Debug)]
 pub(super) struct Tidings {
-    /// The call that the master has stopped in, and how many have yet to tell it.
+    /// The call that the thread has stopped in, and how many have yet to tell it.
     call: u32,
     missing: u32,
     /// The latest time that this call was told.
@@ -30,7 +30,7 @@ impl Tidings {
         self.missing > 0
     }
 
-    /// Returns whether the master had stopped for this.
+    /// Returns whether the thread had stopped for this.
     #[inline(always)]
     pub fn tell(&mut self, call: u32, time: Ticks) -> bool {
         if call == self.call && self.missing > 0 {
@@ -42,7 +42,7 @@ impl Tidings {
         false
     }
 
-    /// When `call` can end, if all that it needs have told it. Otherwise the master stops in it.
+    /// When `call` can end, if all that it needs have told it. Otherwise the thread stops in it.
     #[inline(always)]
     pub fn wait(&mut self, call: u32, needs: u32) -> Option<Ticks> {
         let (told, ready) = self.early.remove(call.into()).copied().unwrap_or_default();

@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::Metric;
+use crate::DiagnosticKind;
 use crate::diagnostics::Faults;
 use crate::scan::NodeId;
-use crate::source::{CounterMode, CounterType, LocationId};
+use crate::source::{CounterMode, CounterType, LocationId, Ticks};
 use crate::store::lengthen;
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -64,6 +65,19 @@ impl Ledger {
         if amount != 0 {
             *self.grow(metric, node) = amount;
         }
+    }
+
+    /// Books a call that began at `time`, and of which the trace does not say whom it waited for.
+    #[cold]
+    pub fn add_unrecorded(&mut self, node: NodeId, time: Ticks, ticks: Ticks) {
+        self.add(Metric::Unrecorded, node, ticks);
+        (self.faults).note_at(DiagnosticKind::UnrecordedCalls, ticks, (time, node));
+    }
+
+    /// The sum over all nodes.
+    pub fn total(&self, metric: Metric) -> u64 {
+        let column = self.columns.get(metric as usize).into_iter().flatten();
+        column.fold(0, |sum, &amount| sum.wrapping_add(amount))
     }
 
     /// Adds ticks to a metric whose unit is [`Share`](super::metric::Unit::Share).

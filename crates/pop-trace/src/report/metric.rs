@@ -19,12 +19,14 @@ pub(crate) enum Presence {
     Waits,
     /// Only if it is not zero everywhere.
     IfUsed,
-    /// scout declares the waits of one-sided calls and never finds any. Zero is true only without
-    /// such calls.
-    WithoutWindows,
+    /// scout declares the waits of one-sided calls and never finds any. With such calls, a metric
+    /// is left out unless some of it is found, as not every trace records enough for it.
+    OneSided,
     RootCauses,
     Replay,
     Dimemas,
+    /// If MPI is called inside parallel regions.
+    TeamsKept,
 }
 
 #[derive(Debug)]
@@ -100,7 +102,8 @@ metrics! {
         ProbeWait = "mpi_wait_probe", "Wait at probe", "In a blocking probe before the send began";
         NonBlockingWait = "mpi_wait_nonblocking_collective", "Wait at non-blocking collective", "Completing a non-blocking collective before its data's sources had started it";
         IrregularWait = "mpi_wait_nxn_irregular", "Wait at irregular N x N", "In MPI_Alltoallv or MPI_Alltoallw before the last member came";
-        FenceWait = "mpi_wait_window_fence", "Wait at window fence", "In MPI_Win_fence before the last member came";
+        NeighbourWait = "mpi_wait_neighbourhood", "Wait for neighbours", "In a neighbourhood collective before the last neighbour came";
+        Unrecorded = "mpi_unrecorded", "MPI without records", "In calls of which the trace does not say whom they waited for";
     }
     Always Count {
         EmptySends = "syncs_send", "Empty sends", "Messages sent without data";
@@ -130,7 +133,7 @@ metrics! {
         BytesRead = "io_bytes_read", "Bytes read", "From files";
         BytesWritten = "io_bytes_written", "Bytes written", "To files";
     }
-    WithoutWindows Ticks {
+    OneSided Ticks {
         WindowCreate = "mpi_rma_wait_at_create", "Wait at window creation", "In MPI_Win_create before the last member came";
         WindowFree = "mpi_rma_wait_at_free", "Wait at window release", "In MPI_Win_free before the last member came";
         SyncLatePost = "mpi_rma_sync_late_post", "Late post in synchronisation", "Before the target opened its window";
@@ -144,7 +147,7 @@ metrics! {
         AccessLock = "mpi_rma_comm_lock_competition", "Window lock contention in access", "Before another process released the window";
         AccessProgress = "mpi_rma_comm_wait_for_progress", "Wait for progress in access", "Before the target called MPI";
     }
-    WithoutWindows Count {
+    OneSided Count {
         PairSyncs = "mpi_rma_pairsync_count", "Pairwise window synchronisations", "Pairs of processes that synchronised on a window";
         UnneededPairSyncs < PairSyncs = "mpi_rma_pairsync_unneeded_count", "Unneeded pairwise synchronisations", "Those without an access in between";
     }
@@ -175,11 +178,24 @@ metrics! {
         PropagatingLateSender = "mpi_wait_propagating_ls", "Propagating late sender", "Late-sender waiting that caused further point-to-point waits";
         PropagatingLateReceiver = "mpi_wait_propagating_lr", "Propagating late receiver", "Late-receiver waiting that caused further point-to-point waits";
     }
+    IfUsed Share {
+        DelayProbe = "delay_probe", "Short-term probe cost", "Waiting in probes that a delay caused directly";
+        DelayProbeLater = "delay_probe_longterm", "Long-term probe cost", "Waiting in probes that a delay caused through other waits";
+        DelayOtherCollective = "delay_other_collective", "Short-term cost in other collectives", "Waiting in scans and in irregular, neighbourhood or non-blocking collectives that a delay caused directly";
+        DelayOtherCollectiveLater = "delay_other_collective_longterm", "Long-term cost in other collectives", "Such waiting that a delay caused through other waits";
+        DelayOneSided = "delay_rma", "Short-term one-sided cost", "Waiting in calls on windows that a delay caused directly";
+        DelayOneSidedLater = "delay_rma_longterm", "Long-term one-sided cost", "Waiting in calls on windows that a delay caused through other waits";
+        DelayFinalize = "delay_finalize", "Short-term MPI_Finalize cost", "Waiting in MPI_Finalize that a delay caused directly";
+        DelayFinalizeLater = "delay_finalize_longterm", "Long-term MPI_Finalize cost", "Waiting in MPI_Finalize that a delay caused through other waits";
+    }
     Replay Ticks {
-        ReplayWait = "ideal_wait_replay", "Wait on an ideal network", "Waiting that remains in a replay without latency or bandwidth limit";
+        ReplayWait = "ideal_wait_replay", "Wait on an ideal network", "Waiting that remains in a replay without latency or bandwidth limit. In a team's barrier, how much the waiting changes";
     }
     Dimemas Ticks {
         DimemasWait = "ideal_wait_dimemas", "Wait on Dimemas's ideal network", "Waiting that remains in a replay by BasicAnalysis's rules";
+    }
+    TeamsKept Ticks {
+        WaitBetweenTeams = "ideal_wait_between_teams", "Wait on an ideal network, between parallel regions", "Waiting that remains in the replay if parallel regions keep their length, with the MPI calls in them";
     }
 }
 

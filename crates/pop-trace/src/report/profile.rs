@@ -37,10 +37,11 @@ pub(crate) fn build_profile(
     let has_windows = tree.paths.iter().any(makes_window);
     let mut ids = Vec::new();
     for (definition, matrix) in DEFINITIONS.iter().zip(matrices) {
+        let is_used = matrix.iter().any(|row| !row.is_empty());
         let is_present = match definition.presence {
             Presence::Always => true,
-            Presence::IfUsed => matrix.iter().any(|row| !row.is_empty()),
-            Presence::WithoutWindows => !has_windows && optional.contains(&Presence::Waits),
+            Presence::IfUsed => is_used,
+            Presence::OneSided => (is_used || !has_windows) && optional.contains(&Presence::Waits),
             other => optional.contains(&other),
         };
         let parent = definition.parent.and_then(|parent| ids[parent as usize]);

@@ -5,10 +5,12 @@ use super::kind::MpiCall;
 use super::records::Kept;
 use super::requests::Requests;
 use super::scanner::Scanner;
-use crate::source::Ticks;
+use super::signals::Signals;
+use super::unrecorded::Unrecorded;
+use crate::source::{Layout, Ticks};
 use crate::store::NONE;
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(super) struct MpiState {
     /// The exclusive time of all MPI calls so far, file I/O aside.
     pub time: Ticks,
@@ -18,9 +20,36 @@ pub(super) struct MpiState {
     pub requests: Requests,
     pub collective_begin: Option<Ticks>,
     pub has_initialised: bool,
+    /// Whether a test has been entered that may begin a run of them.
+    pub is_testing: bool,
+    pub signals: Signals,
+    pub unrecorded: Unrecorded,
 }
 
 impl MpiState {
+    pub fn new(layout: &Layout) -> Self {
+        Self {
+            time: 0,
+            depth: 0,
+            outermost: OpenCall::default(),
+            requests: Requests::default(),
+            collective_begin: None,
+            has_initialised: false,
+            is_testing: false,
+            signals: Signals::default(),
+            unrecorded: Unrecorded::new(layout),
+        }
+    }
+
+    /// The kind of the outermost open call.
+    #[inline(always)]
+    pub fn open_kind(&self) -> MpiCall {
+        match self.depth {
+            0 => MpiCall::Other,
+            _ => self.outermost.kind,
+        }
+    }
+
     /// When the outermost open call began.
     #[inline(always)]
     pub fn call_entered(&self) -> Option<Ticks> {
@@ -36,12 +65,12 @@ impl MpiState {
     /// Whether the open call is a collective by itself, whatever its events say.
     #[inline(always)]
     pub fn is_in_init_or_finalize(&self) -> bool {
-        self.depth > 0 && matches!(self.outermost.kind, MpiCall::Init | MpiCall::Finalize)
+        matches!(self.open_kind(), MpiCall::Init | MpiCall::Finalize)
     }
 
     /// Whether no record so far will change or be referred to by a later one.
     pub fn is_at_rest(&self) -> bool {
-        self.depth == 0 && self.requests.is_empty()
+        self.depth == 0 && self.requests.is_empty() && self.signals.is_at_rest()
     }
 }
 
@@ -91,8 +120,8 @@ impl Scanner<'_> {
             entered: self.clock.now,
             time_before,
         };
-        if kind == MpiCall::Probe {
-            self.begin_probe();
+        if !kind.is_ordinary() {
+            self.begin_rare_call(kind);
         }
     }
 
@@ -115,8 +144,22 @@ impl Scanner<'_> {
     }
 
     #[cold]
-    fn begin_probe(&mut self) {
-        self.mpi.requests.last_probe = Some(self.call());
+    fn begin_rare_call(&mut self, kind: MpiCall) {
+        match kind {
+            MpiCall::Probe => self.mpi.requests.last_probe = Some(self.call()),
+            MpiCall::Test | MpiCall::TestProbe => self.mpi.is_testing = true,
+            // Any call of an epoch can be the one that waits for the window.
+            MpiCall::Window(_) if self.mpi.signals.is_in_epoch() => _ = self.call(),
+            _ => {}
+        }
+    }
+
+    /// Makes the open test or probe a blocking one.
+    pub(super) fn block_in_test(&mut self) {
+        match self.mpi.open_kind() {
+            MpiCall::TestProbe => self.begin_rare_call(MpiCall::Probe),
+            _ => self.mpi.outermost.kind = MpiCall::Polling,
+        }
     }
 
     #[inline(always)]
@@ -153,9 +196,19 @@ impl Scanner<'_> {
         let length = self.clock.now - open.entered;
         let own = time.wrapping_sub(open.time_before).min(length);
         let call = std::mem::replace(&mut open.call, NONE);
+        let (kind, node) = (open.kind, open.node);
         (self.mpi.depth, self.mpi.time) = (0, self.mpi.time + own);
+        let unrecorded = &self.mpi.unrecorded;
+        if unrecorded.is_suspected()
+            || (call == NONE && (own > unrecorded.noticeable || !kind.is_ordinary()))
+        {
+            self.look_for_records(kind, node, own, call != NONE);
+        }
         if call != NONE {
             self.thread.records.calls.get_mut(call).leave = self.clock.now;
+            if kind == MpiCall::Polling {
+                self.thread.records.polls.push(call);
+            }
             if own < length {
                 self.keep(call, length - own);
             }

@@ -20,11 +20,18 @@ impl Scanner<'_> {
     }
 
     pub(super) fn post_collective(&mut self, request: u64) {
-        let index = self.open_collective(self.clock.now);
+        if self.mpi.open_kind() == MpiCall::StartNeighbourhood {
+            return self.start_neighbourhood(request);
+        }
+        let begin = self.site().entered;
+        let index = self.open_collective(begin);
         self.mpi.requests.start(request, Started::Collective, index);
     }
 
     pub(super) fn complete_collective(&mut self, request: u64, collective: Collective) {
+        if self.complete_neighbourhood(request, collective) {
+            return;
+        }
         let index = match self.mpi.requests.end(request, Started::Collective) {
             Some(index) => index,
             _ => self.open_collective(self.clock.now),

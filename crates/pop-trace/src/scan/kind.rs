@@ -37,9 +37,40 @@ pub(crate) enum MpiCall {
     SynchronousSend,
     StartSynchronousSend,
     BufferedSend,
+    /// Any other receive or collective that returns only when its partners have come.
+    Blocking,
+    /// `MPI_Mrecv` and `MPI_Imrecv`.
+    MatchedReceive,
+    /// `MPI_Isendrecv` and the non-blocking collectives.
+    Start,
+    /// Makes a request for a collective or for partitions, which no tracer follows.
+    MakeUnrecorded,
+    StartPersistent,
     Wait,
+    WaitAll,
     Test,
+    /// `MPI_Iprobe` and `MPI_Improbe`.
+    TestProbe,
+    /// Many tests in a row, as one call.
+    Polling,
+    Neighbourhood,
+    StartNeighbourhood,
+    Window(WindowCall),
     Other,
+}
+
+/// The calls on windows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum WindowCall {
+    Create,
+    Free,
+    Post,
+    Start,
+    Complete,
+    /// A put, a get or an atomic operation.
+    Access,
+    /// A fence, `MPI_Win_wait`, a lock or a flush.
+    Synchronise,
 }
 
 impl Kind {
@@ -77,9 +108,7 @@ impl Kind {
     /// Whether it is plain, or an MPI call that only its events make more than that.
     #[inline(always)]
     pub fn is_ordinary(self) -> bool {
-        use MpiCall::{FileIo, Finalize, Init, Probe};
-        self.is_plain()
-            || matches!(self, Self::Mpi(call) if !matches!(call, Init | Finalize | Probe | FileIo))
+        self.is_plain() || matches!(self, Self::Mpi(call) if call.is_ordinary())
     }
 
     /// Whether time in this very call path is left out of the profile.
@@ -100,7 +129,7 @@ impl MpiCall {
         match name.strip_suffix("_c").unwrap_or(name) {
             _ if kind.uses_files() => Self::FileIo,
             "mpi_iprobe" | "mpi_improbe" if region.role == Region::POLLING => Self::Probe,
-            _ if region.role == Region::POLLING => Self::Wait,
+            _ if region.role == Region::POLLING => Self::Polling,
             // A mark of where the call begins, which nobody waits in.
             "mpi_finalize" if region.role == "artificial" => Self::Other,
             "mpi_init" | "mpi_init_thread" => Self::Init,
@@ -109,16 +138,71 @@ impl MpiCall {
             "mpi_ssend" => Self::SynchronousSend,
             "mpi_issend" => Self::StartSynchronousSend,
             "mpi_bsend" => Self::BufferedSend,
-            "mpi_wait" | "mpi_waitany" | "mpi_waitall" | "mpi_waitsome" => Self::Wait,
+            "mpi_wait" | "mpi_waitany" | "mpi_waitsome" => Self::Wait,
+            "mpi_waitall" => Self::WaitAll,
             "mpi_test" | "mpi_testany" | "mpi_testall" | "mpi_testsome" => Self::Test,
+            "mpi_win_test" | "mpi_parrived" | "mpi_request_get_status" => Self::Test,
             "mpi_probe" | "mpi_mprobe" => Self::Probe,
-            _ => Self::Other,
+            "mpi_iprobe" | "mpi_improbe" => Self::TestProbe,
+            "mpi_recv" | "mpi_sendrecv" | "mpi_sendrecv_replace" => Self::Blocking,
+            "mpi_mrecv" | "mpi_imrecv" => Self::MatchedReceive,
+            "mpi_isendrecv" | "mpi_isendrecv_replace" => Self::Start,
+            "mpi_psend_init" | "mpi_precv_init" => Self::MakeUnrecorded,
+            "mpi_win_free" => Self::Window(WindowCall::Free),
+            "mpi_win_post" => Self::Window(WindowCall::Post),
+            "mpi_win_start" => Self::Window(WindowCall::Start),
+            "mpi_win_complete" => Self::Window(WindowCall::Complete),
+            "mpi_win_create"
+            | "mpi_win_create_dynamic"
+            | "mpi_win_allocate"
+            | "mpi_win_allocate_shared" => Self::Window(WindowCall::Create),
+            name => match kind {
+                MpiKind::Collective | MpiKind::Barrier => Self::of_collective(name),
+                MpiKind::RequestStart => Self::StartPersistent,
+                MpiKind::Rma => Self::Window(WindowCall::Access),
+                MpiKind::RmaActiveSync | MpiKind::RmaPassiveSync => {
+                    Self::Window(WindowCall::Synchronise)
+                }
+                _ => Self::Other,
+            },
         }
+    }
+
+    fn of_collective(name: &str) -> Self {
+        match (name.starts_with("mpi_i"), name.contains("neighbor_")) {
+            _ if name.ends_with("_init") => Self::MakeUnrecorded,
+            // It combines buffers within the process.
+            _ if name == "mpi_reduce_local" => Self::Other,
+            (true, true) => Self::StartNeighbourhood,
+            (true, false) => Self::Start,
+            (false, true) => Self::Neighbourhood,
+            (false, false) => Self::Blocking,
+        }
+    }
+
+    /// Whether only its events, or its taking long without any, make it more than a function.
+    #[inline(always)]
+    pub fn is_ordinary(self) -> bool {
+        use MpiCall::*;
+        matches!(
+            self,
+            Send | SynchronousSend
+                | StartSynchronousSend
+                | BufferedSend
+                | Blocking
+                | StartPersistent
+                | Wait
+                | WaitAll
+                | Other
+        )
     }
 
     /// Whether a send that completes in this call can suffer a late receiver.
     pub fn waits_for_receivers(self) -> bool {
-        matches!(self, Self::Send | Self::SynchronousSend | Self::Wait)
+        matches!(
+            self,
+            Self::Send | Self::SynchronousSend | Self::Wait | Self::WaitAll | Self::Polling
+        )
     }
 
     pub fn is_synchronous(self) -> bool {

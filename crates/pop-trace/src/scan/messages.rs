@@ -3,6 +3,7 @@
 use super::NodeId;
 use super::calls::Site;
 use super::collectives::count_collective;
+use super::kind::MpiCall;
 use super::records::{Receive, Send};
 use super::requests::{Posting, Started};
 use super::scanner::Scanner;
@@ -16,6 +17,9 @@ impl Scanner<'_> {
         match event {
             Event::CollectiveEnd(_) if self.mpi.is_in_init_or_finalize() => {
                 self.mpi.collective_begin = None;
+            }
+            Event::CollectiveEnd(collective) if self.mpi.open_kind() == MpiCall::Neighbourhood => {
+                self.meet_neighbours(collective);
             }
             _ => self.mpi_event(
                 event,
@@ -94,7 +98,13 @@ impl Scanner<'_> {
     }
 
     #[inline(always)]
-    fn receive(&mut self, message: Message, time: Ticks, mut posting: Posting, site: Site) {
+    pub(super) fn receive(
+        &mut self,
+        message: Message,
+        time: Ticks,
+        mut posting: Posting,
+        site: Site,
+    ) {
         let is_overtaken = self.mpi.requests.complete(&mut posting, message);
         let index = self.thread.records.receives.push(Receive {
             time,
@@ -116,6 +126,8 @@ impl Scanner<'_> {
     }
 
     pub(super) fn cancel(&mut self, request: u64) {
+        // A wait that learns of this does not lack a record.
+        self.call();
         if let Some(index) = self.mpi.requests.end(request, Started::Send) {
             self.thread.records.sends.get_mut(index).peer = NONE;
         }

@@ -12,16 +12,19 @@ mod kind;
 mod markers;
 mod messages;
 mod observer;
+mod polling;
 mod racing;
 pub(crate) mod records;
 mod requests;
 mod rounds;
 mod scanner;
 mod shortcuts;
+mod signals;
 mod tasks;
 mod teams;
 mod timeline;
 mod tree;
+mod unrecorded;
 
 use std::ops::Range;
 
@@ -30,14 +33,14 @@ use rayon::prelude::*;
 pub(crate) use clock::{LONGEST_SPAN, Window};
 use graft::{Grafting, State};
 pub(crate) use intervals::{Intervals, Reading as CounterReading, Slots, each_slot};
-pub(crate) use kind::{Artificial, Kind, MpiCall};
+pub(crate) use kind::{Artificial, Kind, MpiCall, WindowCall};
 pub(crate) use markers::measured_window;
 use observer::Observed;
 pub(crate) use observer::{Observer, Step};
 use records::Records;
 pub(crate) use rounds::Rounds;
 use scanner::Scanner;
-pub(crate) use tree::{LocalTree, Node, NodeId};
+pub(crate) use tree::{LocalTree, Node, NodeId, TOP};
 
 use crate::Result;
 use crate::report::{Ledger, PathTree};
@@ -74,6 +77,7 @@ pub(crate) struct Thread {
     pub span: Option<(Ticks, Ticks)>,
     /// Time after its last real event, and the call path that holds it.
     pub padding: Option<(NodeId, Ticks)>,
+    pub calls_mpi_in_teams: bool,
 }
 
 impl Process {
@@ -93,9 +97,15 @@ impl Thread {
     /// The one among a process's threads that is at `location`.
     #[inline]
     pub fn at(threads: &mut [Self], location: u32) -> &mut Self {
+        &mut threads[Self::number(threads, location)]
+    }
+
+    /// Its place among them.
+    #[inline]
+    pub fn number(threads: &[Self], location: u32) -> usize {
         match threads {
-            [only] => only,
-            _ => &mut threads[(location - threads[0].ledger.location.0) as usize],
+            [_] => 0,
+            _ => (location - threads[0].ledger.location.0) as usize,
         }
     }
 }
@@ -104,7 +114,7 @@ impl Thread {
 ///
 /// A worker's call paths continue from its master's, so masters go first where that costs nothing.
 /// Otherwise a worker is scanned on a guess, and once more if the guess was wrong. With `rounds`,
-/// the masters' records are matched while they are read.
+/// the masters' records are matched while they are read, and there is no result if that fails.
 pub(crate) fn scan<S: Source, O: Observer>(
     source: &S,
     range: Range<u32>,
@@ -112,7 +122,7 @@ pub(crate) fn scan<S: Source, O: Observer>(
     reading: &Reading,
     new_observer: impl Fn(LocationId) -> O,
     mut rounds: Option<Rounds>,
-) -> Result<(Vec<Process>, Vec<O>)> {
+) -> Result<Option<(Vec<Process>, Vec<O>)>> {
     let mut observers = std::collections::BTreeMap::new();
     let definitions = &settings.layout.processes[range.start as usize..range.end as usize];
     let new = |process: &crate::source::Process| Grafting::new(process.locations.len());
@@ -132,12 +142,23 @@ pub(crate) fn scan<S: Source, O: Observer>(
                     places.push((index, thread));
                     let scanner = Scanner::new(location, &process.forks, settings);
                     let observer = new_observer(location);
-                    sinks.push((location, Observed { scanner, observer }));
+                    sinks.push((
+                        location,
+                        Observed {
+                            scanner,
+                            observer,
+                            polling: Default::default(),
+                        },
+                    ));
                 }
             }
         }
         match rounds.take() {
-            Some(rounds) => rounds.read(source, &mut sinks, settings, reading)?,
+            Some(rounds) => {
+                if !rounds.read(source, &mut sinks, settings, reading)? {
+                    return Ok(None);
+                }
+            }
             None if sinks.is_empty() => break,
             None => source.read(&mut sinks, reading)?,
         }
@@ -166,5 +187,5 @@ pub(crate) fn scan<S: Source, O: Observer>(
         paths: process.paths,
     };
     let processes = range.zip(processes).map(finish).collect();
-    Ok((processes, observers.into_values().collect()))
+    Ok(Some((processes, observers.into_values().collect())))
 }

@@ -1,5 +1,6 @@
 //! Lets further analyses follow the scan, so that none needs a call stack of its own.
 
+use super::polling::Polling;
 use super::records::Records;
 use super::scanner::Scanner;
 use super::{LocalTree, NodeId};
@@ -43,9 +44,44 @@ pub(crate) struct Step<'a> {
 pub(super) struct Observed<'a, O> {
     pub scanner: Scanner<'a>,
     pub observer: O,
+    pub polling: Polling,
 }
 
 impl<O: Observer> Observed<'_, O> {
+    #[inline(always)]
+    fn scan(&mut self, time: Ticks, event: Event) {
+        let (mut from, during) = (self.scanner.clock.now, self.scanner.current);
+        self.scanner.event(time, event);
+        if size_of::<O>() == 0 {
+            return;
+        }
+        if let Some((node, stop)) = self.scanner.booked_flush {
+            self.tell_flush((from, stop), during, node);
+            from = stop;
+        }
+        self.tell(
+            (from, self.scanner.clock.now),
+            during,
+            event,
+            self.scanner.current,
+        );
+    }
+
+    /// Offers the next event, if there is one, to a run of tests. Returns whether that took it.
+    #[inline(never)]
+    fn poll(&mut self, next: Option<(Ticks, Event)>) -> bool {
+        let (mut polling, layout) = (std::mem::take(&mut self.polling), self.scanner.layout);
+        let test = self.scanner.thread.tree[self.scanner.current].region;
+        polling.begin(self.scanner.clock.latest(), test, layout);
+        let emit = &mut |time, event| self.scan(time, event);
+        let is_taken = next.is_some_and(|(time, event)| polling.take(time, event, layout, emit));
+        if !is_taken {
+            polling.end(emit);
+        }
+        (self.polling, self.scanner.mpi.is_testing) = (polling, is_taken);
+        is_taken
+    }
+
     #[inline(always)]
     fn tell(&mut self, (from, to): (Ticks, Ticks), during: NodeId, event: Event, after: NodeId) {
         self.observer.observe(&Step {
@@ -85,27 +121,15 @@ impl<O: Observer> EventSink for Observed<'_, O> {
 
     #[inline(always)]
     fn event(&mut self, time: Ticks, event: Event) {
-        let (mut from, during) = (self.scanner.clock.now, self.scanner.current);
-        self.scanner.event(time, event);
-        if size_of::<O>() == 0 {
-            return;
+        if !(self.scanner.mpi.is_testing && self.poll(Some((time, event)))) {
+            self.scan(time, event);
         }
-        if let Some((node, stop)) = self.scanner.booked_flush {
-            self.tell_flush((from, stop), during, node);
-            from = stop;
-        }
-        self.tell(
-            (from, self.scanner.clock.now),
-            during,
-            event,
-            self.scanner.current,
-        );
     }
 
     #[inline(always)]
     fn leaf(&mut self, enter: Ticks, leave: Ticks, region: RegionId) -> bool {
         let (from, parent) = (self.scanner.clock.now, self.scanner.current);
-        let is_taken = self.scanner.leaf(enter, leave, region);
+        let is_taken = !self.scanner.mpi.is_testing && self.scanner.leaf(enter, leave, region);
         if is_taken && size_of::<O>() > 0 {
             let child = (self.scanner.thread.tree).child(parent, region, self.scanner.layout);
             self.tell((from, enter), parent, Event::Enter(region), child);
@@ -120,7 +144,11 @@ impl<O: Observer> EventSink for Observed<'_, O> {
             self.event(time, Event::Counter { counter, bits });
             // The clock has no more to do at this time.
             let clock = &self.scanner.clock;
-            if size_of::<O>() == 0 && clock.now == time && time <= clock.alarm {
+            if size_of::<O>() == 0
+                && clock.now == time
+                && time <= clock.alarm
+                && !self.scanner.mpi.is_testing
+            {
                 for (counter, bits) in readings {
                     self.scanner.read_counter(counter, bits);
                 }
@@ -130,6 +158,9 @@ impl<O: Observer> EventSink for Observed<'_, O> {
     }
 
     fn end(&mut self, ending: Ending) {
+        if self.scanner.mpi.is_testing {
+            self.poll(None);
+        }
         self.scanner.end(ending);
     }
 

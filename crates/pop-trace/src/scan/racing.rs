@@ -49,8 +49,8 @@ impl Scanner<'_> {
     pub fn race<L: Lane>(&mut self, mut lane: L) -> L {
         let (now, alarm) = (self.clock.now, self.clock.alarm);
         let is_in_step = self.timeline.as_ref().is_none_or(|it| it.since == now);
-        if !is_in_step || self.mpi.call_entered().is_some() || !(now..=alarm).contains(&lane.time())
-        {
+        let is_busy = self.mpi.call_entered().is_some() || self.mpi.unrecorded.is_suspected();
+        if !is_in_step || is_busy || !(now..=alarm).contains(&lane.time()) {
             return lane;
         }
         lane.end_after(alarm);
@@ -188,6 +188,9 @@ impl Scanner<'_> {
         frame.add_callee(shortcut, length);
         self.mpi.time += length;
         if !has_record {
+            if length > self.mpi.unrecorded.noticeable {
+                self.look_for_records(self.thread.tree.mpi_call(node), node, length, false);
+            }
             return timeline.add(node, length, &mut self.thread.records);
         }
         if let Some(timeline) = timeline.get() {

@@ -1,12 +1,10 @@
 //! What the scan keeps of each synchronisation. Records refer to each other by index, or by `NONE`.
 
-use std::ops::Range;
-
 use bytemuck::{Pod, Zeroable};
 
-use super::NodeId;
+use super::{MpiCall, NodeId};
 use crate::source::Ticks;
-use crate::store::{Log, NONE, Store};
+use crate::store::{Log, Store};
 use crate::waits::Wait;
 
 /// An MPI call with a message or collective in it. With a timeline, also a fork, join or barrier.
@@ -68,6 +66,61 @@ pub(crate) struct Receive {
     pub probe: u32,
 }
 
+impl Receive {
+    /// Whether its probe waited for a send that began at `sent`. One that began after the probe
+    /// had returned is not the one that it found.
+    #[inline(always)]
+    pub fn was_probed(&self, sent: Ticks, calls: &mut Log<Call>) -> bool {
+        self.probe <= self.post && self.probe != self.call && sent <= calls.at(self.probe).leave
+    }
+}
+
+/// One process's letting another go on. It is logged and paired as a message, under a tag that
+/// MPI does not allow, but it is not counted as one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Signal {
+    /// A target has opened its window.
+    Post,
+    /// An origin has ended its accesses.
+    Complete,
+    /// A window's lock is free.
+    Unlock,
+    /// A neighbour has come to a neighbourhood collective.
+    Neighbour,
+}
+
+impl Signal {
+    const FIRST_TAG: u32 = 0xFFFF_FF00;
+
+    pub fn tag(self) -> u32 {
+        Self::FIRST_TAG + self as u32
+    }
+
+    #[inline(always)]
+    pub fn of(tag: u32) -> Option<Self> {
+        use Signal::*;
+        [Post, Complete, Unlock, Neighbour]
+            .get(tag.wrapping_sub(Self::FIRST_TAG) as usize)
+            .copied()
+    }
+}
+
+/// The time from asking for a window's lock to releasing it.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct LockEpoch {
+    pub requested: Ticks,
+    pub released: Ticks,
+    pub window: u32,
+    pub target: u32,
+    pub location: u32,
+    /// The receive that is ready for the signal of the previous holder.
+    pub receive: u32,
+    /// The call that releases it.
+    pub call: u32,
+    pub is_exclusive: u32,
+}
+
 /// One member's part in a collective.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
@@ -107,11 +160,30 @@ pub(crate) struct Membership {
     pub node: NodeId,
     pub call: u32,
     pub barriers: u32,
-    pub leads: u32,
+    pub leads: u16,
+    /// How many teams the thread was in already.
+    pub depth: u16,
+    /// How many calls it had logged at the start and at the end.
+    pub calls: [u32; 2],
     /// The master's thread and its membership, once they are found.
     pub leader: [u32; 2],
     /// On the master: where its barriers start in the table of the process's barriers.
     pub first_barrier: u32,
+}
+
+impl Membership {
+    /// Where a format names no teams, a worker can seem to join one twice, or after its end.
+    pub fn is_part_of(&self, leader: &Self, is_repeated: bool) -> bool {
+        !is_repeated && self.begin <= leader.end
+    }
+}
+
+/// A thread's time in MPI so far, where it meets its team and that time has changed.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct MpiMark {
+    pub time: Ticks,
+    pub mpi: Ticks,
 }
 
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
@@ -121,10 +193,13 @@ pub(crate) struct Barrier {
     pub leave: Ticks,
     /// Time spent running tasks instead of waiting.
     pub tasks: Ticks,
+    /// With a timeline: when the last of those ended, or else `enter`.
+    pub ready: Ticks,
     pub node: NodeId,
     pub membership: u32,
     /// Its number within the instance of the team.
     pub ordinal: u32,
+    /// How many calls come before it. With a timeline, that is its own call.
     pub call: u32,
 }
 
@@ -172,15 +247,14 @@ macro_rules! records {
 }
 
 impl Records {
-    /// The indices of some receives in the order of their posting, with `NONE` for the others.
-    pub fn in_posting_order(&self, receives: Range<u32>, store: &Store) -> Log<u32> {
-        let orders = || self.receives.range(receives.clone()).map(|it| it.order);
-        let (first, mut indices) = (orders().min().unwrap_or(0), Log::new(store));
-        for (index, order) in (receives.start..).zip(orders()) {
-            indices.fill_up(NONE, order - first + 1);
-            *indices.get_mut(order - first) = index;
-        }
-        indices
+    pub fn has_timeline(&self) -> bool {
+        !self.cuts.is_empty()
+    }
+
+    pub fn clear_teams(&mut self) {
+        self.memberships.clear();
+        self.barriers.clear();
+        self.mpi_marks.clear();
     }
 
     /// Prepares the logs that rounds use up. Root causes may keep the calls until the end.
@@ -198,6 +272,19 @@ impl Records {
     }
 }
 
+/// The kind that a call has for its waits: a test at the end of a run of tests is no mere test.
+#[inline(always)]
+pub(crate) fn waits_as(kind: MpiCall, call: u32, polls: &mut Log<u32>) -> MpiCall {
+    if kind != MpiCall::Test || polls.is_empty() {
+        return kind;
+    }
+    let place = polls.partition_point(0..polls.len() - 1, |&polled| polled < call);
+    match polls.get(place) == call {
+        true => MpiCall::Polling,
+        false => kind,
+    }
+}
+
 records! {
     calls: Call,
     kept: Kept,
@@ -207,7 +294,11 @@ records! {
     attendances: Attendance,
     memberships: Membership,
     barriers: Barrier,
+    mpi_marks: MpiMark,
     locks: LockUse,
+    epochs: LockEpoch,
+    /// Those of the calls that are runs of tests.
+    polls: u32,
     /// Those of the calls that are forks, joins and barriers.
     team_calls: u32,
     /// Only for root causes.

@@ -90,6 +90,22 @@ impl Requests {
         }
     }
 
+    /// Posts so many signals, whose postings then differ only in their order.
+    pub fn post_signals(&mut self, site: Site, count: u32) -> Posting {
+        let order = self.posted;
+        self.posted = order.wrapping_add(count);
+        Posting {
+            posted: site.entered,
+            post: site.call,
+            order,
+            probe: NONE,
+        }
+    }
+
+    pub fn has_open_sends(&self) -> bool {
+        self.pending.values().any(|it| it.started == Started::Send)
+    }
+
     /// Gives a posting the probe that named its message. Returns whether a later one overtook it.
     #[inline(always)]
     pub fn complete(&mut self, posting: &mut Posting, message: Message) -> bool {

@@ -11,7 +11,7 @@ use crate::Result;
 use crate::causes::Causes;
 use crate::exchange::Exchange;
 use crate::replay::IdealReplay;
-use crate::source::{Feed, LocationId, Reading, Source, Ticks};
+use crate::source::{Feed, LocationId, ProcessId, Reading, Source, Ticks};
 use crate::store::Store;
 use crate::waits::Matching;
 
@@ -45,13 +45,14 @@ impl Rounds<'_, '_> {
     }
 
     /// Reads all events of the masters. The matching is left with their last records.
+    /// Returns `false`, and stops, if a master does what rounds cannot follow.
     pub(super) fn read<O: Observer>(
         mut self,
         source: &impl Source,
         sinks: &mut [(LocationId, Observed<O>)],
         settings: &Settings,
         reading: &Reading,
-    ) -> Result<()> {
+    ) -> Result<bool> {
         let calls = CALLS.min(settings.store.budget() / CALL_BYTES);
         let calls = (calls / sinks.len().max(1) as u64).max(LEAST_CALLS) as u32;
 
@@ -65,26 +66,30 @@ impl Rounds<'_, '_> {
         };
         let mut masters: Vec<_> = sinks.iter_mut().map(master).collect();
         // From within the pool, a round wakes no sleeping thread.
-        rayon::scope(|_| -> Result<()> {
+        let is_through = rayon::scope(|_| -> Result<bool> {
             while let Some(horizon) = horizon(&masters, self.exchange)? {
                 let read = |master: &mut Master<_>, sink: &mut _| match master.now <= horizon {
                     true => master.advance(sink, calls, reading),
                     false => Ok(()),
                 };
                 self.read_and_send(&mut masters, sinks, settings, read)?;
+                let needs_all = sinks.iter().any(|(_, it)| it.scanner.needs_whole_trace());
+                if self.exchange.share(needs_all)?.contains(&true) {
+                    return Ok(false);
+                }
                 let mut threads: Vec<_> = sinks
                     .iter_mut()
                     .map(|it| &mut it.1.scanner.thread)
                     .collect();
                 self.answer(&mut threads, settings)?;
             }
-            Ok(())
+            Ok(true)
         })?;
         // A master that works in another thread's team may have to be scanned again.
         let is_guess = |anchor: &Anchor| matches!(anchor, Anchor::Team(_));
         self.matching.is_void =
             (sinks.iter()).any(|(_, it)| it.scanner.thread.tree.anchors.keys().any(is_guess));
-        Ok(())
+        Ok(is_through)
     }
 
     /// Each master closes what it can, reads on, and sends its mail.
@@ -130,8 +135,13 @@ impl Rounds<'_, '_> {
         );
         (self.exchange).agree(followed.and(results.into_iter().collect::<Result<()>>()))?;
         if let Some(replay) = &mut self.replay {
-            let steps = self.matching.matchers.iter_mut().map(|it| it.take_steps());
-            replay.add_steps(steps, &settings.store);
+            for (id, matcher) in self
+                .exchange
+                .own_processes()
+                .zip(&mut self.matching.matchers)
+            {
+                replay.add_steps(ProcessId(id), [matcher.take_steps()], &settings.store);
+            }
         }
         self.matching.deliver_sent(self.exchange)
     }

@@ -174,13 +174,14 @@ impl<'a> Scanner<'a> {
                 records: Records::new(&settings.store),
                 span: None,
                 padding: None,
+                calls_mpi_in_teams: false,
             },
             timeline: (settings.root_causes && is_thread).then(Timeline::default),
             shortcuts: None,
             layout,
             is_master: layout.master_of(layout.process_of(location)) == location,
             pause_at: u32::MAX,
-            mpi: MpiState::default(),
+            mpi: MpiState::new(layout),
             teams: Teams::new(forks, is_thread),
             tasks: Tasks::default(),
             counters: Counters::new(layout, is_thread),
@@ -193,6 +194,15 @@ impl<'a> Scanner<'a> {
 
     pub fn wants_pause(&self) -> bool {
         self.thread.records.calls.len() >= self.pause_at && self.mpi.is_at_rest()
+    }
+
+    pub fn is_in_rounds(&self) -> bool {
+        self.pause_at != u32::MAX
+    }
+
+    /// Whether it has seen what can only be matched or replayed once all threads are read.
+    pub fn needs_whole_trace(&self) -> bool {
+        self.has_called_mpi_in_teams() || self.mpi.signals.has_exclusive_locks
     }
 
     pub fn into_thread(mut self) -> Thread {
@@ -310,6 +320,18 @@ impl<'a> Scanner<'a> {
                 request,
                 collective,
             } => self.complete_collective(request, collective),
+            Event::Polling => self.block_in_test(),
+            Event::GroupSync {
+                window,
+                peer,
+                has_level,
+            } => self.synchronise_group(window, peer, has_level),
+            Event::LockWindow {
+                window,
+                target,
+                is_exclusive,
+            } => self.lock_window(window, target, is_exclusive),
+            Event::UnlockWindow { window, target } => self.unlock_window(window, target),
             Event::Fork => self.fork(),
             Event::Join => self.join(),
             Event::TeamBegin(team) => self.begin_team(team),

@@ -2,7 +2,7 @@
 
 use super::forks::{ForkFinder, Forks};
 use super::kind::Kind;
-use super::records::{Barrier, LockUse, Membership};
+use super::records::{Barrier, LockUse, Membership, MpiMark};
 use super::scanner::Scanner;
 use super::tasks::Running;
 use super::tree::{Anchor, NodeId, TOP};
@@ -19,6 +19,8 @@ pub(super) struct Teams<'a> {
     open: Vec<OpenTeam>,
     /// The team that this thread led last, until its join.
     joining: Option<u32>,
+    /// The time in MPI of the latest [`MpiMark`].
+    marked: Ticks,
 }
 
 #[derive(Debug)]
@@ -32,6 +34,8 @@ struct OpenTeam {
     /// No event began this team, so its parallel region ends it.
     is_implied: bool,
     tasks_before_barrier: Ticks,
+    /// The time in MPI and the number of MPI calls when it began.
+    mpi_before: (Ticks, u32),
 }
 
 impl<'a> Teams<'a> {
@@ -42,6 +46,7 @@ impl<'a> Teams<'a> {
             fork: None,
             open: Vec::new(),
             joining: None,
+            marked: 0,
         }
     }
 }
@@ -50,6 +55,27 @@ impl Scanner<'_> {
     pub(super) fn fork(&mut self) {
         self.teams.fork = Some(self.clock.now);
         self.charge(self.current, self.clock.now);
+    }
+
+    fn mpi_so_far(&self) -> (Ticks, u32) {
+        let records = &self.thread.records;
+        (
+            self.mpi.time,
+            records.calls.len() - records.team_calls.len(),
+        )
+    }
+
+    pub(super) fn has_called_mpi_in_teams(&self) -> bool {
+        let outermost = self.teams.open.first();
+        self.thread.calls_mpi_in_teams
+            || outermost.is_some_and(|team| team.mpi_before != self.mpi_so_far())
+    }
+
+    fn mark_mpi_time(&mut self, time: Ticks) {
+        let mpi = self.mpi.time;
+        if std::mem::replace(&mut self.teams.marked, mpi) != mpi {
+            self.thread.records.mpi_marks.push(MpiMark { time, mpi });
+        }
     }
 
     pub(super) fn begin_team(&mut self, team: TeamId) {
@@ -74,9 +100,12 @@ impl Scanner<'_> {
             call: NONE,
             barriers: 0,
             leads: fork.is_some().into(),
+            depth: self.teams.open.len() as u16,
+            calls: [self.thread.records.calls.len(); 2],
             leader: [NONE; 2],
             first_barrier: 0,
         };
+        self.mark_mpi_time(membership.begin);
         if let Some(timeline) = &mut self.timeline {
             timeline.skip_to_next_region();
         }
@@ -87,6 +116,7 @@ impl Scanner<'_> {
             interrupted: self.tasks.running.take(),
             is_implied: false,
             tasks_before_barrier: 0,
+            mpi_before: self.mpi_so_far(),
         });
     }
 
@@ -100,10 +130,13 @@ impl Scanner<'_> {
         };
         self.complete_task(Some(Fault::BadNesting));
         self.close_up_to(site, Some(Fault::BadNesting));
+        self.thread.calls_mpi_in_teams = self.has_called_mpi_in_teams();
+        self.mark_mpi_time(self.clock.now);
         let Some(mut team) = self.teams.open.pop() else {
             return false;
         };
         team.membership.end = self.clock.now;
+        team.membership.calls[1] = self.thread.records.calls.len();
         *self.thread.records.memberships.get_mut(team.index) = team.membership;
         self.tasks.running = team.interrupted;
         match team.membership.leads {
@@ -214,19 +247,23 @@ impl Scanner<'_> {
         let Some(team) = self.teams.open.last_mut() else {
             return;
         };
-        let mut barrier = Barrier {
+        let tasks = self.tasks.time.saturating_sub(team.tasks_before_barrier);
+        let last_task = self.timeline.as_ref().filter(|_| tasks > 0);
+        let barrier = Barrier {
             enter,
             leave: self.clock.now,
-            tasks: self.tasks.time.saturating_sub(team.tasks_before_barrier),
+            tasks,
+            ready: last_task.map_or(enter, |it| it.since.clamp(enter, self.clock.now)),
             node,
             membership: team.index,
             ordinal: team.membership.barriers,
-            call: NONE,
+            call: self.thread.records.calls.len(),
         };
         team.membership.barriers += 1;
         if self.timeline.is_some() {
-            barrier.call = self.log_team_call(node, enter);
+            self.log_team_call(node, enter);
         }
+        self.mark_mpi_time(barrier.leave);
         self.thread.records.barriers.push(barrier);
     }
 

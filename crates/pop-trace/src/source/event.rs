@@ -27,6 +27,26 @@ pub(crate) enum Event {
     },
     /// A probe found this message. Without it, a probe is taken to be for the next receive.
     Probe(Message),
+    /// The open test stands for a run of tests, and so waits like the blocking call. Only the
+    /// scan makes this.
+    Polling,
+    /// A post, start, complete or wait on a window concerns this partner.
+    GroupSync {
+        window: CommId,
+        peer: ProcessId,
+        /// Whether the tracer says that it synchronises anything.
+        has_level: bool,
+    },
+    /// Without a target, all members of the window are locked.
+    LockWindow {
+        window: CommId,
+        target: ProcessId,
+        is_exclusive: bool,
+    },
+    UnlockWindow {
+        window: CommId,
+        target: ProcessId,
+    },
     CollectiveBegin,
     CollectiveEnd(Collective),
     PostCollective {
@@ -143,13 +163,13 @@ operations! {
     Scan,
     /// Makes a communicator or a window.
     CreateHandle,
-    /// `MPI_Win_fence`, on the window's own communicator entry.
+    /// `MPI_Win_fence` or `MPI_Win_free`, on the window's own communicator entry.
     Fence,
     /// The scanner makes this from the call itself, and ignores collective events inside it.
     Init,
     /// Like `Init`.
     Finalize,
-    /// Waits for nobody, like freeing a handle.
+    /// Waits for nobody, like freeing a communicator.
     Other,
 }
 

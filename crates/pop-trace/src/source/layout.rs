@@ -128,13 +128,15 @@ impl Layout {
 }
 
 /// The processes of a communicator. One without members means whoever uses it.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Communicator {
     members: Vec<ProcessId>,
     /// Each process with its place in `members`, sorted.
     places: Vec<(ProcessId, u32)>,
     /// Of an inter-communicator: how many of the members form the first group.
     pub first_group: Option<u32>,
+    /// Of a Cartesian topology: the size of each dimension, and whether it is periodic.
+    pub grid: Vec<(u32, bool)>,
 }
 
 impl Communicator {
@@ -147,6 +149,7 @@ impl Communicator {
             members,
             places,
             first_group,
+            grid: Vec::new(),
         })
     }
 
@@ -163,6 +166,27 @@ impl Communicator {
         }
         let found = self.places.binary_search_by_key(&process, |place| place.0);
         found.ok().map(|index| self.places[index].1)
+    }
+
+    /// The other members next to `process` in the grid, if there is one. MPI numbers it by rows.
+    pub fn neighbours_of(&self, process: ProcessId) -> Option<Vec<ProcessId>> {
+        let cells = (self.grid.iter()).try_fold(1_u32, |cells, (size, _)| cells.checked_mul(*size));
+        let fits = !self.grid.is_empty() && cells == Some(self.members.len() as u32);
+        let place = self.place_of(process).filter(|_| fits)?;
+        let (mut neighbours, mut stride) = (Vec::new(), 1);
+        for &(size, is_periodic) in self.grid.iter().rev() {
+            let own = place / stride % size;
+            let before = own.checked_sub(1).or(is_periodic.then_some(size - 1));
+            let after = (own + 1 < size)
+                .then_some(own + 1)
+                .or(is_periodic.then_some(0));
+            for other in before.into_iter().chain(after.filter(|_| after != before)) {
+                let member = self.members[(place - own * stride + other * stride) as usize];
+                neighbours.extend((other != own).then_some(member));
+            }
+            stride *= size;
+        }
+        Some(neighbours)
     }
 
     /// The places of the members that the one at `place` takes data from in a collective.

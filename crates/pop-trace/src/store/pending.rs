@@ -31,8 +31,15 @@ fn slot_of(key: u64) -> usize {
 
 impl<V: Copy + Default> Pending<V> {
     pub fn is_empty(&self) -> bool {
-        let is_free = |(slot, (key, _)): (usize, &(u64, V))| slot_of(*key) != slot;
-        self.overflow.is_empty() && self.slots.iter().enumerate().all(is_free)
+        self.values().next().is_none()
+    }
+
+    pub fn values(&self) -> impl Iterator<Item = &V> {
+        let used =
+            (self.slots.iter().enumerate()).filter(|(slot, (key, _))| slot_of(*key) == *slot);
+        self.overflow
+            .values()
+            .chain(used.map(|(_, (_, value))| value))
     }
 
     /// The value of `key`, which is first set to the default if it has none.

@@ -207,8 +207,10 @@ impl Case {
         self.root = Member::new(root, arrival(root));
         self.roots_partners = usize::from(comm.first_group.is_some_and(|split| root < split));
         self.is_inter = comm.first_group.is_some();
-        self.has_points &=
-            !self.is_inter && !matches!(operation, AlltoallIrregular | Fence | CreateHandle | Scan);
+        // Elsewhere the members do not all wait for the same one.
+        self.has_points &= !self.is_inter
+            && !matches!(operation, CreateHandle | Scan)
+            && (self.pattern != Pattern::Loose || self.first_end >= self.last[0].begin);
         match self.pattern {
             Pattern::Prefix => (self.last[0], self.sender[0]) = (Member::NOBODY, Member::NOBODY),
             Pattern::OneToAll => self.causer = root,

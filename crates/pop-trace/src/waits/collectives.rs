@@ -10,8 +10,8 @@ use crate::DiagnosticKind as Fault;
 use crate::exchange::{Address, Outbox, Parcel};
 use crate::replay::Plan;
 use crate::report::{Ledger, Metric};
-use crate::scan::records::Attendance;
-use crate::scan::{MpiCall, Settings, Thread};
+use crate::scan::records::{Attendance, waits_as};
+use crate::scan::{MpiCall, Settings, Thread, WindowCall};
 use crate::source::{CommId, Communicator, Operation, ProcessId};
 use crate::store::{Batch, Log, NONE, Queue, SmallMap, Store};
 
@@ -213,15 +213,20 @@ fn judge_bench(
 pub(super) fn take_verdicts(
     threads: &mut [Thread],
     parcels: impl Iterator<Item = Parcel<Verdict>>,
-    mut plan: Option<&mut Plan>,
+    plans: &mut [Plan],
     settings: &Settings,
 ) {
     for parcel in parcels {
         parcel.records.consume(
             #[inline(always)]
             |verdict| {
-                let thread = Thread::at(threads, verdict.location);
-                book(thread, verdict, plan.as_deref_mut(), settings);
+                let number = Thread::number(threads, verdict.location);
+                book(
+                    &mut threads[number],
+                    verdict,
+                    plans.get_mut(number),
+                    settings,
+                );
             },
         );
     }
@@ -233,8 +238,15 @@ fn book(thread: &mut Thread, verdict: &Verdict, plan: Option<&mut Plan>, setting
     (own.instance, own.root, own.depends) = (verdict.instance, verdict.root, verdict.depends);
     let own = *own;
     if verdict.instance == NONE {
-        let place = (own.begin, thread.records.calls.get(own.call).node);
-        return (thread.ledger.faults).note_at(Fault::UnmatchedCollectives, 0, place);
+        let call = thread.records.calls.get(own.call);
+        if Operation::from_code(own.operation) != Operation::Other {
+            (thread.ledger).add_unrecorded(call.node, call.enter, call.leave - call.enter);
+        }
+        return (thread.ledger.faults).note_at(
+            Fault::UnmatchedCollectives,
+            0,
+            (own.begin, call.node),
+        );
     }
     if let Some(plan) = plan {
         plan.attend(&own);
@@ -248,15 +260,20 @@ fn book(thread: &mut Thread, verdict: &Verdict, plan: Option<&mut Plan>, setting
         (thread.ledger.faults).note_at(Fault::ClockViolations, early, place);
     }
     let waited_until = verdict.last.min(own.end);
+    let (kind, causer) = (
+        thread.tree.mpi_call(call.node),
+        [verdict.causer, verdict.causer_call],
+    );
+    let came_in_time = verdict.last <= own.end;
     if own.post != own.call {
-        if thread.tree.mpi_call(call.node) != MpiCall::Test {
-            let beyond = waited_until.saturating_sub(call.enter);
-            let wait = Wait::new(Metric::NonBlockingWait, 0, NONE, NONE);
-            thread.attach(own.call, &Wait { beyond, ..wait });
+        let ticks = waited_until.saturating_sub(call.enter);
+        if ticks > 0 && waits_as(kind, own.call, &mut thread.records.polls) != MpiCall::Test {
+            let causer = if came_in_time { causer } else { [NONE; 2] };
+            thread.attach(own.call, &Wait::non_blocking(ticks, causer));
         }
         return;
     }
-    let Some((wait, completion)) = metrics_of(Operation::from_code(own.operation)) else {
+    let Some((wait, completion)) = metrics_of(Operation::from_code(own.operation), kind) else {
         return;
     };
     // Waiting for the others to start is no fault of the program.
@@ -275,15 +292,20 @@ fn book(thread: &mut Thread, verdict: &Verdict, plan: Option<&mut Plan>, setting
             completion: afterwards as i64,
             comm: own.comm,
             waiters: verdict.waiters,
-            ..Wait::new(wait, ticks, verdict.causer, verdict.causer_call)
+            ..Wait::new(wait, ticks, causer)
         };
         thread.attach(own.call, &wait);
+    } else if settings.root_causes && ticks > 0 && came_in_time {
+        thread.attach(
+            own.call,
+            &Wait::for_start(wait, ticks, causer, verdict.last, &call),
+        );
     }
 }
 
 /// The metrics of the waiting in an operation, and of the time after the first member has left.
 #[inline]
-fn metrics_of(operation: Operation) -> Option<(Metric, Option<Metric>)> {
+fn metrics_of(operation: Operation, call: MpiCall) -> Option<(Metric, Option<Metric>)> {
     use Operation::*;
     Some(match operation {
         Barrier => (Metric::BarrierWait, Some(Metric::BarrierCompletion)),
@@ -294,7 +316,9 @@ fn metrics_of(operation: Operation) -> Option<(Metric, Option<Metric>)> {
         Gather | Reduce => (Metric::EarlyReduce, None),
         Scan => (Metric::EarlyScan, None),
         AlltoallIrregular => (Metric::IrregularWait, None),
-        Fence => (Metric::FenceWait, None),
+        CreateHandle if call == MpiCall::Window(WindowCall::Create) => (Metric::WindowCreate, None),
+        Fence if call == MpiCall::Window(WindowCall::Free) => (Metric::WindowFree, None),
+        Fence => (Metric::WindowFence, None),
         Init => (Metric::InitCompletion, Some(Metric::InitCompletion)),
         Finalize => (Metric::FinalizeWait, None),
         CreateHandle | Other => return None,

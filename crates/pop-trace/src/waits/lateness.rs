@@ -14,16 +14,17 @@ use bytemuck::{Pod, Zeroable};
 
 use super::Wait;
 use super::channels::Envelope;
-use super::replies::Mail;
+use super::replies::{Mail, Receipt};
+use super::signals;
 use super::wrong_order::{Instance, Recent};
 use crate::DiagnosticKind as Fault;
 use crate::report::{Ledger, Metric};
-use crate::scan::records::{Call, Receive, Records, Send};
-use crate::scan::{Kind, LocalTree, MpiCall, Settings, Thread};
+use crate::scan::records::{Call, Receive, Records, Send, Signal, waits_as};
+use crate::scan::{LocalTree, MpiCall, NodeId, Settings, Thread};
 use crate::source::Ticks;
-use crate::store::{Log, NONE};
+use crate::store::Log;
 
-/// A call's longest wait for a sender.
+/// A call's longest wait for a sender, or its wait in a probe or for a signal.
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct LateSender {
@@ -34,6 +35,8 @@ pub(super) struct LateSender {
     causer: [u32; 2],
     location: u32,
     call: u32,
+    /// The code of its metric.
+    metric: u64,
 }
 
 /// The wait of the call that completes a send. None if it has no ticks.
@@ -42,7 +45,8 @@ pub(super) struct LateSender {
 pub(super) struct LateReceiver {
     pub ticks: Ticks,
     completion: i64,
-    causer: [u32; 2],
+    /// The location that receives, and the call that posts.
+    pub causer: [u32; 2],
 }
 
 /// Gives the calls their waits, and empties the list.
@@ -59,15 +63,13 @@ impl LateSender {
     fn attach(&self, threads: &mut [Thread]) {
         let thread = Thread::at(threads, self.location);
         let leave = thread.records.calls.at(self.call).leave;
-        let wait = Wait {
-            until: self.until,
-            completion: leave.saturating_sub(self.left) as i64,
-            ..Wait::new(
-                Metric::LateSender,
-                self.ticks,
-                self.causer[0],
-                self.causer[1],
-            )
+        let wait = match Metric::from_code(self.metric as u8) {
+            Metric::NonBlockingWait => Wait::non_blocking(self.ticks, self.causer),
+            metric => Wait {
+                until: self.until,
+                completion: leave.saturating_sub(self.left) as i64,
+                ..Wait::pairwise(metric, self.ticks, self.causer)
+            },
         };
         thread.attach(self.call, &wait);
     }
@@ -81,12 +83,7 @@ impl LateReceiver {
             completion: self.completion,
             comm: number,
             has_data: (send.bytes > 0).into(),
-            ..Wait::new(
-                Metric::LateReceiver,
-                self.ticks,
-                self.causer[0],
-                self.causer[1],
-            )
+            ..Wait::pairwise(Metric::LateReceiver, self.ticks, self.causer)
         };
         thread.attach(send.done, &wait);
     }
@@ -97,6 +94,7 @@ pub(super) struct Own<'a> {
     tree: &'a LocalTree,
     pub ledger: &'a mut Ledger,
     calls: &'a mut Log<Call>,
+    polls: &'a mut Log<u32>,
     /// The times of receives that count.
     window: Range<Ticks>,
     root_causes: bool,
@@ -108,6 +106,8 @@ pub(super) struct Receiver {
     /// The longest wait so far in the latest call, in both forms. None if it has no ticks.
     longest: LateSender,
     instance: Instance,
+    /// The latest call with a receive that has no send.
+    pub unmatched: Option<u32>,
 }
 
 impl<'a> Own<'a> {
@@ -119,7 +119,10 @@ impl<'a> Own<'a> {
             ..
         } = thread;
         let Records {
-            calls, receives, ..
+            calls,
+            receives,
+            polls,
+            ..
         } = records;
         (
             receives,
@@ -127,6 +130,7 @@ impl<'a> Own<'a> {
                 tree,
                 ledger,
                 calls,
+                polls,
                 window: settings.window.inside(),
                 root_causes: settings.root_causes,
             },
@@ -164,20 +168,82 @@ impl<'a> Own<'a> {
         };
         LateReceiver {
             ticks,
-            completion: -(left.saturating_sub(sent.done_leave) as i64),
+            completion: sent.done_leave.saturating_sub(left) as i64,
             causer: [self.ledger.location.0, receive.post],
         }
     }
 
     #[inline(always)]
-    pub fn find_late_probe(&mut self, receive: &Receive, sent: &Envelope) {
-        if receive.probe != NONE && receive.probe != receive.call {
-            let probe = self.calls.at(receive.probe);
-            // A message sent after the probe returned is not the one that it found.
-            if sent.enter <= probe.leave {
-                let ticks = sent.enter.saturating_sub(probe.enter);
-                self.ledger.add(Metric::ProbeWait, probe.node, ticks);
-            }
+    fn is_mere_test(&mut self, call: u32, node: NodeId) -> bool {
+        waits_as(self.tree.mpi_call(node), call, self.polls) == MpiCall::Test
+    }
+
+    /// Like the next, this returns the call that needs the send.
+    #[inline(always)]
+    pub fn find_late_probe(&mut self, receive: &Receive, sent: &Envelope, mail: &mut Mail) -> u32 {
+        if !receive.was_probed(sent.enter, self.calls) {
+            return receive.call;
+        }
+        self.offer(receive.probe, Metric::ProbeWait, sent, mail);
+        receive.probe
+    }
+
+    #[inline(never)]
+    pub fn find_late_signal(
+        &mut self,
+        signal: Signal,
+        receive: &Receive,
+        sent: &Envelope,
+        mail: &mut Mail,
+    ) -> u32 {
+        let Some(call) = signals::awaiting_call(signal, receive, sent, self.calls, self.tree)
+        else {
+            return Receipt::UNAWAITED;
+        };
+        let node = self.calls.at(call).node;
+        if !self.is_mere_test(call, node) {
+            self.offer(
+                call,
+                signals::metric_of(signal, self.tree.mpi_call(node)),
+                sent,
+                mail,
+            );
+        }
+        call
+    }
+
+    #[inline(never)]
+    fn offer(&mut self, call: u32, metric: Metric, sent: &Envelope, mail: &mut Mail) {
+        if let ticks @ 1.. = sent.enter.saturating_sub(self.calls.at(call).enter) {
+            mail.late_senders
+                .push(self.wait_for(sent, call, metric, ticks));
+        }
+    }
+
+    #[inline(always)]
+    fn wait_for(&self, sent: &Envelope, call: u32, metric: Metric, ticks: Ticks) -> LateSender {
+        LateSender {
+            ticks,
+            until: sent.enter,
+            left: sent.leave,
+            causer: [sent.location, sent.call],
+            location: self.ledger.location.0,
+            call,
+            metric: metric as u64,
+        }
+    }
+
+    /// Books a receive that has no send. `is_first` if its call has had no other.
+    #[cold]
+    pub fn book_unmatched(&mut self, receive: &Receive, is_first: bool) {
+        if Signal::of(receive.tag).is_none() {
+            self.count(receive, receive.bytes);
+        }
+        (self.ledger.faults).note_at(Fault::UnmatchedReceives, 0, (receive.time, receive.node));
+        if is_first {
+            let ticks = self.calls.at(receive.call).leave - receive.entered;
+            self.ledger
+                .add_unrecorded(receive.node, receive.entered, ticks);
         }
     }
 }
@@ -201,7 +267,7 @@ impl Receiver {
         };
         self.recent.check(sent.time, receive.peer, own.ledger);
         if until > receive.entered + self.longest.ticks
-            && own.tree[receive.node].kind != Kind::Mpi(MpiCall::Test)
+            && !own.is_mere_test(receive.call, receive.node)
         {
             self.instance = Instance {
                 ticks: until - receive.entered,
@@ -210,14 +276,8 @@ impl Receiver {
                 node: receive.node,
                 has_data: sent.bytes > 0,
             };
-            self.longest = LateSender {
-                ticks: self.instance.ticks,
-                until: sent.enter,
-                left: sent.leave,
-                causer: [sent.location, sent.call],
-                location: own.ledger.location.0,
-                call: receive.call,
-            };
+            self.longest =
+                own.wait_for(sent, receive.call, Metric::LateSender, self.instance.ticks);
         }
     }
 

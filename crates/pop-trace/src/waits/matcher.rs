@@ -18,7 +18,7 @@ use crate::replay::{Plan, Step};
 use crate::scan::records::Records;
 use crate::scan::{Settings, Thread};
 use crate::source::ProcessId;
-use crate::store::{Batch, Log, Store};
+use crate::store::{Batch, Log};
 
 /// Neighbours in a list are in use on different threads, so they must not share a cache line.
 #[repr(align(128))]
@@ -40,7 +40,8 @@ pub(crate) struct Matcher {
     announcer: Announcer,
     receiving: Receiving,
     judge: Judge,
-    plan: Option<Plan>,
+    /// By thread, if there is a replay. In rounds only the master has one.
+    pub(super) plans: Vec<Plan>,
 }
 
 /// Before their delivery those that a process has sent, and after it those that it has got.
@@ -57,8 +58,17 @@ impl Matcher {
         id: ProcessId,
         rules: Option<IdealNetwork>,
         discards: bool,
-        store: &Store,
+        settings: &Settings,
     ) -> Self {
+        let (store, locations) = (
+            &settings.store,
+            &settings.layout.processes[id.0 as usize].locations,
+        );
+        let plans = |rules| {
+            locations
+                .clone()
+                .map(move |_| Plan::new(rules, discards, store))
+        };
         Self {
             id,
             segments: VecDeque::new(),
@@ -71,9 +81,11 @@ impl Matcher {
             receipts: Outbox::new(id, store),
             late_senders: Log::new(store),
             announcer: Announcer::new(id, store),
-            receiving: Receiving::new(store),
+            receiving: Receiving::default(),
             judge: Judge::default(),
-            plan: rules.map(|rules| Plan::new(rules, discards, store)),
+            plans: (rules.into_iter().flat_map(plans))
+                .take(if discards { 1 } else { usize::MAX })
+                .collect(),
         }
     }
 
@@ -83,7 +95,10 @@ impl Matcher {
 
     /// The replay's steps in the segments that were closed since the last call.
     pub fn take_steps(&mut self) -> Batch<Step> {
-        self.plan.as_mut().map(Plan::take_steps).unwrap_or_default()
+        self.plans
+            .first_mut()
+            .map(Plan::take_steps)
+            .unwrap_or_default()
     }
 
     /// Makes a segment of the new records, and sends it.
@@ -102,8 +117,10 @@ impl Matcher {
             done: from,
             is_received: false,
         };
-        let rules = self.plan.as_ref().map(|plan| plan.rules);
-        (self.plan.iter_mut()).for_each(|plan| plan.begin(&mut threads[0].records, &segment));
+        let rules = self.plans.first().map(|plan| plan.rules);
+        for (number, (plan, thread)) in self.plans.iter_mut().zip(&mut *threads).enumerate() {
+            plan.begin(segment.on(number, thread), &mut thread.records);
+        }
         let sends = |number, thread: &Thread| segment.range(number, thread, |marks| marks.sends);
         post(&mut self.envelopes, threads, sends, rules, true, settings);
         self.envelopes.take(&mut self.parcels.envelopes);
@@ -128,7 +145,7 @@ impl Matcher {
         let mut mail = Mail {
             receipts: &mut self.receipts,
             late_senders: &mut self.late_senders,
-            plan: self.plan.as_mut(),
+            plans: &mut self.plans,
             is_last,
             settings,
         };
@@ -153,12 +170,13 @@ impl Matcher {
             receipts, verdicts, ..
         } = &mut self.parcels;
         take_late_senders(threads, &mut self.late_senders);
-        self.unanswered -= take_receipts(threads, receipts.drain(..), self.plan.as_mut());
+        self.unanswered -= take_receipts(threads, receipts.drain(..), &mut self.plans);
         self.unanswered -= count(verdicts);
-        take_verdicts(threads, verdicts.drain(..), self.plan.as_mut(), settings);
+        take_verdicts(threads, verdicts.drain(..), &mut self.plans, settings);
     }
 
-    /// Books the segments that have all their answers, and writes their steps for the replay.
+    /// Books the segments that have all their answers. In rounds, it writes their steps for the
+    /// replay and frees them.
     pub fn close(&mut self, threads: &mut [Thread], is_last: bool, settings: &Settings) {
         self.take_answers(threads, settings);
         while let Some(segment) = self.segments.front_mut()
@@ -168,10 +186,10 @@ impl Matcher {
                         || segment.has_all_answers(&threads[0].records, settings)))
             && let Some(segment) = self.segments.pop_front()
         {
-            if let Some(plan) = &mut self.plan {
-                plan.write_steps(&mut threads[0].records, &segment);
-            }
             if self.discards {
+                if let Some(plan) = self.plans.first_mut() {
+                    plan.write_segment(&mut threads[0].records.calls, segment.to.calls);
+                }
                 self.discard(&mut threads[0].records, segment.to, settings);
             }
         }
@@ -198,7 +216,7 @@ impl Matcher {
     fn park(&mut self, threads: &mut [Thread], settings: &Settings) {
         if settings.store.is_full() {
             threads.iter_mut().for_each(|thread| thread.records.park());
-            self.plan.iter_mut().for_each(Plan::park);
+            self.plans.iter_mut().for_each(Plan::park);
         }
     }
 }

@@ -10,10 +10,9 @@ use rayon::prelude::*;
 
 use super::matcher::Matcher;
 use crate::exchange::Exchange;
-use crate::replay::Step;
+use crate::replay::Plan;
 use crate::scan::{Process, Settings};
 use crate::source::ProcessId;
-use crate::store::Batch;
 use crate::{IdealNetwork, Result};
 
 /// The matching of this rank's processes.
@@ -31,7 +30,7 @@ impl Matching {
         settings: &Settings,
         exchange: &Exchange,
     ) -> Self {
-        let matcher = |id| Matcher::new(ProcessId(id), rules, discards, &settings.store);
+        let matcher = |id| Matcher::new(ProcessId(id), rules, discards, settings);
         Self {
             matchers: exchange.own_processes().map(matcher).collect(),
             is_void: false,
@@ -50,14 +49,14 @@ impl Matching {
         exchange.swap(&mut self.matchers, |it| &mut it.parcels.verdicts)
     }
 
-    /// The last round, in which whatever still lacks a partner has none. Returns the remaining
-    /// steps of each process's replay.
+    /// The last round, in which whatever still lacks a partner has none. Returns the plans of each
+    /// process's replay.
     pub fn finish(
         mut self,
         processes: &mut [Process],
         settings: &Settings,
         exchange: &Exchange,
-    ) -> Result<Vec<Batch<Step>>> {
+    ) -> Result<Vec<Vec<Plan>>> {
         self.each(processes).for_each(|(matcher, process)| {
             matcher.take_answers(&mut process.threads, settings);
             matcher.send(&mut process.threads, settings);
@@ -68,8 +67,7 @@ impl Matching {
         self.deliver_answers(exchange)?;
         (self.each(processes))
             .for_each(|(it, process)| it.close(&mut process.threads, true, settings));
-        let steps = self.matchers.iter_mut().map(Matcher::take_steps);
-        Ok(steps.collect())
+        Ok(self.matchers.into_iter().map(|it| it.plans).collect())
     }
 
     fn each<'m>(

@@ -1,16 +1,16 @@
 //! Pairs messages as MPI does, in posting order, for analyses that need both ends of each.
 
-use std::cell::RefCell;
-
 use rayon::prelude::*;
 
+use super::posting_order::PostingOrder;
 use super::sending::post;
-use super::{Channels, Envelope, in_time_order};
+use super::signals::awaiting_call;
+use super::{Channels, Envelope};
 use crate::exchange::{Outbox, Parcel};
 use crate::run::Run;
-use crate::scan::records::Receive;
+use crate::scan::records::{Receive, Signal};
 use crate::scan::{Process, Thread};
-use crate::store::{Log, NONE, Store};
+use crate::store::Store;
 use crate::{IdealNetwork, Result};
 
 /// The envelopes that each process gets. The records stay as they are.
@@ -34,7 +34,8 @@ pub(crate) fn post_envelopes(run: &mut Run) -> Result<Vec<Vec<Parcel<Envelope>>>
     (run.exchange).deliver(run.processes.par_iter_mut().map(envelopes).collect())
 }
 
-/// Visits each receive of a process that has a send, in the order of posting.
+/// Visits each receive of a process that has a send, in the order of posting. A signal's receive
+/// is given in the call that waited for it, and left out if none did.
 pub(crate) fn for_each_pair(
     process: &mut Process,
     envelopes: Vec<Parcel<Envelope>>,
@@ -43,25 +44,30 @@ pub(crate) fn for_each_pair(
 ) {
     let mut channels = Channels::default();
     (envelopes.into_iter()).for_each(|it| channels.add(it.address.from, it.records, store));
-    let sort = |thread: &Thread| {
-        let (records, mut sorted) = (&thread.records, Log::new(store));
-        let indices = records.in_posting_order(0..records.receives.len(), store);
-        (indices.iter().filter(|&index| index != NONE)).for_each(|index| _ = sorted.push(index));
-        RefCell::new(sorted)
-    };
-    let sorted: Vec<_> = process.threads.iter().map(sort).collect();
-    let receive_at = |number: usize, thread: &mut Thread, place| {
-        (thread.records.receives).get(sorted[number].borrow_mut().get(place))
-    };
-    in_time_order(
+    let all = |_, thread: &Thread| 0..thread.records.receives.len();
+    PostingOrder::new(&process.threads, all, store).visit(
         &mut process.threads,
-        |_, thread| 0..thread.records.receives.len(),
-        |number, thread, place| receive_at(number, thread, place).posted,
-        |number, thread, places| {
-            for place in places {
-                let receive = receive_at(number, thread, place);
-                if let Some(sent) = channels.take(&receive) {
-                    visit(thread, &receive, sent);
+        |_, thread, index| {
+            let receive = thread.records.receives.get(index);
+            let Some(sent) = channels.take(&receive) else {
+                return true;
+            };
+            let calls = &mut thread.records.calls;
+            match Signal::of(receive.tag) {
+                None => visit(thread, &receive, sent),
+                Some(signal) => {
+                    if let Some(call) = awaiting_call(signal, &receive, sent, calls, &thread.tree) {
+                        let time = calls.at(call).leave;
+                        visit(
+                            thread,
+                            &Receive {
+                                call,
+                                time,
+                                ..receive
+                            },
+                            sent,
+                        );
+                    }
                 }
             }
             true

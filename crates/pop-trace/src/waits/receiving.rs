@@ -1,42 +1,31 @@
 //! The receiver's side of messages: it pairs its receives with the envelopes that have come.
+//!
+//! Receives take their sends in the order of posting, and wait for them in that of completion.
 
 use std::ops::Range;
 
-use bytemuck::Zeroable;
-
-use super::channels::{Channels, Envelope};
+use super::channels::Channels;
 use super::in_time_order;
-use super::lateness::{LateReceiver, Own, Receiver};
+use super::lateness::{Own, Receiver};
+use super::posting_order::{Paired, is_hopeless};
 use super::replies::{Mail, Receipt};
 use super::segment::Segment;
-use crate::DiagnosticKind as Fault;
-use crate::exchange::Outbox;
 use crate::scan::Thread;
-use crate::scan::records::Receive;
-use crate::source::{LocationId, ProcessId};
-use crate::store::{NONE, Store};
+use crate::scan::records::Signal;
+use crate::source::LocationId;
 
 /// What a process remembers from one receive to the next.
+#[derive(Default)]
 pub(super) struct Receiving {
     pub channels: Channels,
     /// By thread.
     receivers: Vec<Receiver>,
-    /// Whether the present segment's receives complete in the order of their posting.
-    is_in_order: Option<bool>,
-    /// If not: the sends that they took, by sender, to be paired again in that order.
-    taken: Outbox<Envelope>,
+    /// Whether it has looked at the present segment, and if the two orders differ there, the sends.
+    has_begun: bool,
+    paired: Option<Paired>,
 }
 
 impl Receiving {
-    pub fn new(store: &Store) -> Self {
-        Self {
-            channels: Channels::default(),
-            receivers: Vec::new(),
-            is_in_order: None,
-            taken: Outbox::new(ProcessId::UNKNOWN, store),
-        }
-    }
-
     /// Goes on with a segment as far as its sends have come. Returns whether it is through.
     pub fn receive(
         &mut self,
@@ -47,26 +36,27 @@ impl Receiving {
         if self.receivers.len() < threads.len() {
             self.receivers.resize_with(threads.len(), Receiver::default);
         }
-        let records = &threads[0].records;
-        // scout pairs receives in the order of completion, MPI and the replay in that of posting.
-        self.is_in_order.get_or_insert_with(|| {
-            let receives = records
-                .receives
-                .range(segment.from.receives..segment.to.receives);
-            mail.plan.is_none()
-                || records.in_order_from <= segment.from.receives
-                || receives.map(|receive| receive.order).is_sorted()
-        });
+        let range = |number, thread: &Thread| match (
+            number,
+            segment.range(number, thread, |marks| marks.receives),
+        ) {
+            (0, range) => segment.done.receives..range.end,
+            (_, range) => range,
+        };
+        if !std::mem::replace(&mut self.has_begun, true)
+            && !are_in_order(threads, range(0, &threads[0]))
+        {
+            self.paired = Some(Paired::new(threads, range, &mail.settings.store));
+        }
+        if let Some(paired) = &mut self.paired
+            && !paired.take_from(&mut self.channels, threads, mail.is_last)
+        {
+            return false;
+        }
         let mut next = segment.done.receives;
         let is_through = in_time_order(
             threads,
-            |number, thread| match (
-                number,
-                segment.range(number, thread, |marks| marks.receives),
-            ) {
-                (0, range) => segment.done.receives..range.end,
-                (_, range) => range,
-            },
+            range,
             |_, thread, index| thread.records.receives.at(index).time,
             |number, thread, range| {
                 next = self.receive_run(number, thread, range.clone(), mail);
@@ -75,7 +65,10 @@ impl Receiving {
         );
         segment.done.receives = next;
         if is_through {
-            self.finish(threads, segment, mail);
+            (segment.is_received, self.has_begun, self.paired) = (true, false, None);
+            for (thread, receiver) in threads.iter_mut().zip(&mut self.receivers) {
+                receiver.book_longest(&mut Own::of(thread, mail.settings).1, mail);
+            }
         }
         is_through
     }
@@ -89,27 +82,41 @@ impl Receiving {
         mut rest: Range<u32>,
         mail: &mut Mail,
     ) -> u32 {
-        let (receiver, is_in_order) = (&mut self.receivers[number], self.is_in_order == Some(true));
+        let (receiver, is_final) = (
+            &mut self.receivers[number],
+            mail.is_last || self.paired.is_some(),
+        );
         let (receives, mut own) = Own::of(thread, mail.settings);
         while !rest.is_empty() {
             for receive in receives.piece(rest.clone()) {
-                if let Some(sent) = self.channels.take(receive) {
-                    own.count(receive, sent.bytes);
-                    receiver.find_late_sender(&mut own, receive, sent, mail);
-                    own.find_late_probe(receive, sent);
-                    match is_in_order {
-                        true => {
-                            mail.acknowledge(receive, sent, own.find_late_receiver(receive, sent))
+                let sent = match &mut self.paired {
+                    Some(paired) => paired.send_of(number, rest.start),
+                    None => self.channels.take(receive),
+                };
+                if let Some(sent) = sent {
+                    let target = match Signal::of(receive.tag) {
+                        Some(signal) => own.find_late_signal(signal, receive, sent, mail),
+                        None => {
+                            own.count(receive, sent.bytes);
+                            receiver.find_late_sender(&mut own, receive, sent, mail);
+                            own.find_late_probe(receive, sent, mail)
                         }
-                        false => keep(&mut self.taken, receive, sent, &mut own, mail),
+                    };
+                    mail.acknowledge(
+                        number,
+                        receive,
+                        target,
+                        sent,
+                        own.find_late_receiver(receive, sent),
+                    );
+                } else if is_hopeless(receive, is_final) {
+                    // Most locks are free when they are asked for.
+                    if receive.tag != Signal::Unlock.tag() {
+                        let is_first =
+                            receiver.unmatched.replace(receive.call) != Some(receive.call);
+                        own.book_unmatched(receive, is_first);
                     }
-                } else if mail.is_last || receive.peer == ProcessId::UNKNOWN.0 {
-                    own.count(receive, receive.bytes);
-                    let place = (receive.time, receive.node);
-                    (own.ledger.faults).note_at(Fault::UnmatchedReceives, 0, place);
-                    if is_in_order {
-                        mail.give_up(receive);
-                    }
+                    mail.move_need(number, receive, Receipt::UNAWAITED);
                 } else {
                     return rest.start;
                 }
@@ -117,31 +124,6 @@ impl Receiving {
             }
         }
         rest.end
-    }
-
-    fn finish(&mut self, threads: &mut [Thread], segment: &mut Segment, mail: &mut Mail) {
-        segment.is_received = true;
-        for (thread, receiver) in threads.iter_mut().zip(&mut self.receivers) {
-            receiver.book_longest(&mut Own::of(thread, mail.settings).1, mail);
-        }
-        if self.is_in_order.take() == Some(true) {
-            return;
-        }
-        let empty = Outbox::new(ProcessId::UNKNOWN, &mail.settings.store);
-        let mut channels = Channels::default();
-        for parcel in std::mem::replace(&mut self.taken, empty).close() {
-            channels.add(parcel.address.to, parcel.records, &mail.settings.store);
-        }
-        let records = &mut threads[0].records;
-        let receives = segment.from.receives..segment.to.receives;
-        let indices = records.in_posting_order(receives, &mail.settings.store);
-        for index in indices.iter().filter(|&index| index != NONE) {
-            let receive = records.receives.at(index);
-            match channels.take(receive) {
-                Some(sent) => mail.acknowledge(receive, sent, LateReceiver::zeroed()),
-                None => mail.give_up(receive),
-            }
-        }
     }
 
     /// Tells the senders of all messages that nobody received.
@@ -153,14 +135,15 @@ impl Receiving {
     }
 }
 
-#[inline(never)]
-fn keep(
-    taken: &mut Outbox<Envelope>,
-    receive: &Receive,
-    sent: &Envelope,
-    own: &mut Own,
-    mail: &mut Mail,
-) {
-    mail.tell_early(receive, sent, own.find_late_receiver(receive, sent));
-    taken.send(receive.peer, *sent);
+/// Whether only the master receives, and these of its receives complete as they were posted.
+fn are_in_order(threads: &[Thread], receives: Range<u32>) -> bool {
+    let records = &threads[0].records;
+    let orders = || {
+        records
+            .receives
+            .range(receives.clone())
+            .map(|receive| receive.order)
+    };
+    (threads[1..].iter()).all(|worker| worker.records.receives.is_empty())
+        && (records.in_order_from <= receives.start || orders().is_sorted())
 }

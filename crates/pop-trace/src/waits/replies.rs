@@ -2,7 +2,6 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::PENDING;
 use super::channels::Envelope;
 use super::lateness::{LateReceiver, LateSender};
 use crate::exchange::Outbox;
@@ -18,13 +17,15 @@ pub(super) struct Receipt {
     pub late: LateReceiver,
     pub location: u32,
     pub send: u32,
-    /// The call that receives it: `NONE` if none does, and `PENDING` if a later receipt tells.
+    /// The call that waits for it: `NONE` if none does, and `UNAWAITED` if no call needs it.
     pub target: u32,
     /// Whether in the replay the send waits for the receive to be posted.
     pub is_rendezvous: u32,
 }
 
 impl Receipt {
+    pub const UNAWAITED: u32 = NONE - 1;
+
     pub fn unmatched(sent: &Envelope) -> Self {
         Self {
             location: sent.location,
@@ -40,19 +41,30 @@ pub(super) struct Mail<'a> {
     pub receipts: &'a mut Outbox<Receipt>,
     /// Its own calls hear of these with the next receipts, when they are in the cache again.
     pub late_senders: &'a mut Log<LateSender>,
-    pub plan: Option<&'a mut Plan>,
+    /// By thread, if there is a replay.
+    pub plans: &'a mut [Plan],
     pub is_last: bool,
     pub settings: &'a Settings<'a>,
 }
 
 impl Mail<'_> {
-    /// Receives come here in the order of their posting.
+    /// Takes the number of the receiving thread, and its call that waits for the message.
     #[inline(always)]
-    pub fn acknowledge(&mut self, receive: &Receive, sent: &Envelope, late: LateReceiver) {
+    pub fn acknowledge(
+        &mut self,
+        number: usize,
+        receive: &Receive,
+        target: u32,
+        sent: &Envelope,
+        late: LateReceiver,
+    ) {
         let is_rendezvous = sent.has(Envelope::ALWAYS_RENDEZVOUS | Envelope::RENDEZVOUS)
             && (sent.has(Envelope::ALWAYS_RENDEZVOUS) || receive.posted < sent.done_leave);
-        if is_rendezvous && let Some(plan) = &mut self.plan {
-            plan.notify(receive.post, receive.peer, sent.done);
+        if is_rendezvous && let Some(plan) = self.plans.get_mut(number) {
+            plan.notify(receive.post, sent.location, sent.done);
+        }
+        if target != receive.call {
+            self.move_need(number, receive, target);
         }
         self.receipts.open(receive.peer, 0).push_with(
             #[inline(always)]
@@ -60,27 +72,20 @@ impl Mail<'_> {
                 late,
                 location: sent.location,
                 send: sent.send,
-                target: receive.call,
+                target,
                 is_rendezvous: is_rendezvous.into(),
             },
         );
     }
 
-    /// Tells of a late receiver, if it is one, before the message can be acknowledged.
-    pub fn tell_early(&mut self, receive: &Receive, sent: &Envelope, late: LateReceiver) {
-        if late.ticks > 0 {
-            let receipt = Receipt {
-                late,
-                target: PENDING,
-                ..Receipt::unmatched(sent)
-            };
-            self.receipts.send(receive.peer, receipt);
-        }
-    }
-
-    /// Says that in the replay no send will come for a receive.
+    /// Says that in the replay another call waits for a receive's send, or none.
     #[cold]
-    pub fn give_up(&mut self, receive: &Receive) {
-        (self.plan.iter_mut()).for_each(|plan| plan.remove_need(receive.call));
+    pub fn move_need(&mut self, number: usize, receive: &Receive, target: u32) {
+        if let Some(plan) = self.plans.get_mut(number) {
+            plan.remove_need(receive.call);
+            if target != Receipt::UNAWAITED {
+                plan.add_need(target);
+            }
+        }
     }
 }

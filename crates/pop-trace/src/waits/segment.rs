@@ -27,12 +27,12 @@ pub(crate) struct Closed {
 
 /// A stretch of the master's records. Other threads come only in the last round, and whole.
 #[derive(Debug)]
-pub(crate) struct Segment {
+pub(super) struct Segment {
     pub from: Marks,
     pub to: Marks,
     /// How far it has been received, and how far it has its answers.
-    pub(super) done: Marks,
-    pub(super) is_received: bool,
+    pub done: Marks,
+    pub is_received: bool,
 }
 
 impl Marks {
@@ -49,20 +49,21 @@ impl Marks {
 }
 
 impl Segment {
-    /// The part of one log that belongs to this segment, on the thread with this number.
-    pub(super) fn range(
-        &self,
-        number: usize,
-        thread: &Thread,
-        log: fn(Marks) -> u32,
-    ) -> Range<u32> {
+    /// Where it begins and ends on the thread with this number.
+    pub fn on(&self, number: usize, thread: &Thread) -> [Marks; 2] {
         match number {
-            0 => log(self.from)..log(self.to),
-            _ => 0..log(Marks::at_end(&thread.records)),
+            0 => [self.from, self.to],
+            _ => [Marks::default(), Marks::at_end(&thread.records)],
         }
     }
 
-    pub(super) fn has_all_answers(&mut self, records: &Records, settings: &Settings) -> bool {
+    /// Likewise in one log.
+    pub fn range(&self, number: usize, thread: &Thread, log: fn(Marks) -> u32) -> Range<u32> {
+        let [from, to] = self.on(number, thread);
+        log(from)..log(to)
+    }
+
+    pub fn has_all_answers(&mut self, records: &Records, settings: &Settings) -> bool {
         let Self { done, to, .. } = self;
         let sends = records.sends.range(done.sends..to.sends);
         let processes = settings.layout.processes.len();

@@ -3,11 +3,11 @@
 use std::ops::Range;
 
 use super::channels::Envelope;
+use super::in_time_order;
 use super::replies::Receipt;
-use super::{PENDING, in_time_order};
 use crate::exchange::{Outbox, Parcel};
 use crate::replay::{EAGER_LIMIT, Plan};
-use crate::scan::records::{Call, Records, Send};
+use crate::scan::records::{Call, Records, Send, waits_as};
 use crate::scan::{LocalTree, MpiCall, Settings, Thread};
 use crate::source::Ticks;
 use crate::store::{Log, NONE};
@@ -49,7 +49,12 @@ fn post_run(
     rules: Option<IdealNetwork>,
     processes: u32,
 ) -> u64 {
-    let Records { sends, calls, .. } = &mut thread.records;
+    let Records {
+        sends,
+        calls,
+        polls,
+        ..
+    } = &mut thread.records;
     let (tree, location, mut lost) = (&thread.tree, thread.ledger.location.0, 0);
     sends.for_each_in(
         range,
@@ -61,7 +66,7 @@ fn post_run(
             let envelopes = outbox.open(send.peer, 0);
             envelopes.push_with(
                 #[inline(always)]
-                || envelope(send, [location, index], calls, tree, rules),
+                || envelope(send, [location, index], calls, polls, tree, rules),
             );
         },
     );
@@ -73,6 +78,7 @@ fn envelope(
     send: &Send,
     [location, index]: [u32; 2],
     calls: &mut Log<Call>,
+    polls: &mut Log<u32>,
     tree: &LocalTree,
     rules: Option<IdealNetwork>,
 ) -> Envelope {
@@ -92,7 +98,7 @@ fn envelope(
         }
         let done = calls.at(send.done);
         done_leave = done.leave;
-        if tree.mpi_call(done.node).waits_for_receivers() {
+        if waits_as(tree.mpi_call(done.node), send.done, polls).waits_for_receivers() {
             waits_from = done.enter;
         }
     }
@@ -113,12 +119,12 @@ fn envelope(
     }
 }
 
-/// Returns how many sends have had their last.
+/// Returns how many there are.
 #[inline(never)]
 pub(super) fn take_receipts(
     threads: &mut [Thread],
     parcels: impl Iterator<Item = Parcel<Receipt>>,
-    mut plan: Option<&mut Plan>,
+    plans: &mut [Plan],
 ) -> u64 {
     let mut answered = 0;
     for parcel in parcels {
@@ -126,18 +132,19 @@ pub(super) fn take_receipts(
         parcel.records.consume(
             #[inline(always)]
             |receipt| {
-                let thread = Thread::at(threads, receipt.location);
+                let number = Thread::number(threads, receipt.location);
+                let thread = &mut threads[number];
                 let send = thread.records.sends.get_mut(receipt.send);
                 match receipt.target {
                     NONE => {
                         let place = (send.time, thread.records.calls.get(send.call).node);
                         (thread.ledger.faults).note_at(Fault::UnmatchedSends, 0, place);
                     }
-                    PENDING => answered -= 1,
+                    Receipt::UNAWAITED => send.target = receipt.target,
                     target => {
                         send.target = target;
-                        if let Some(plan) = &mut plan {
-                            plan.notify(send.call, send.peer, target);
+                        if let Some(plan) = plans.get_mut(number) {
+                            plan.notify(send.call, receipt.late.causer[0], target);
                             if receipt.is_rendezvous == 1 {
                                 plan.add_need(send.done);
                             }

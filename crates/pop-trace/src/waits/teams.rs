@@ -20,16 +20,15 @@ use crate::store::{Log, NONE};
 #[repr(C, packed(4))]
 struct Meeting {
     time: Ticks,
-    location: u32,
-    call: u32,
+    /// The last to have no more tasks to run: when, and its location and call.
+    ready: Ticks,
+    causer: [u32; 2],
     present: u32,
-    /// How many came at `time`.
-    tied: u32,
 }
 
 pub(super) fn settle(process: &mut Process, settings: &Settings) {
     let threads = &mut process.threads;
-    // Each instance of a team has a meeting for its start, then one for each barrier.
+    // Each instance of a team has a meeting for its start, then one for each barrier and its end.
     let mut meetings = Log::<Meeting>::new(&settings.store);
     for (number, thread) in (0..).zip(threads.iter_mut()) {
         for index in 0..thread.records.memberships.len() {
@@ -38,7 +37,7 @@ pub(super) fn settle(process: &mut Process, settings: &Settings) {
                 membership.leader = [number, index];
                 membership.first_barrier = meetings.push(Meeting::zeroed()) + 1;
                 meetings.get_mut(membership.first_barrier - 1).time = Ticks::MAX;
-                for _ in 0..membership.barriers {
+                for _ in 0..=membership.barriers {
                     meetings.push(Meeting::zeroed());
                 }
             }
@@ -55,9 +54,11 @@ pub(super) fn settle(process: &mut Process, settings: &Settings) {
             attach_forks(threads, number, first, &mut meetings);
         }
     }
-    for thread in threads {
-        thread.records.memberships.clear();
-        thread.records.barriers.clear();
+    // Only a team with MPI calls in it can change in a replay.
+    if !threads.iter().any(|thread| thread.calls_mpi_in_teams) {
+        threads
+            .iter_mut()
+            .for_each(|thread| thread.records.clear_teams());
     }
 }
 
@@ -116,12 +117,12 @@ fn arrive_at_barriers(thread: &mut Thread, meetings: &mut Log<Meeting>) {
             continue;
         };
         let meeting = meetings.get_mut(number);
-        if meeting.present == 0 || barrier.enter > meeting.time {
-            (meeting.time, meeting.tied) = (barrier.enter, 0);
-            (meeting.location, meeting.call) = (thread.ledger.location.0, barrier.call);
+        if meeting.present == 0 || barrier.ready > { meeting.ready } {
+            meeting.ready = barrier.ready;
+            meeting.causer = [thread.ledger.location.0, barrier.call];
         }
+        meeting.time = barrier.enter.max(meeting.time);
         meeting.present += 1;
-        meeting.tied += u32::from(barrier.enter == { meeting.time });
     }
 }
 
@@ -136,12 +137,13 @@ fn book_barriers(thread: &mut Thread, meetings: &mut Log<Meeting>) {
         let delay = barrier.leave.min(last.time) - barrier.enter;
         let ticks = delay.saturating_sub(barrier.tasks);
         thread.ledger.add(metric, barrier.node, ticks);
-        if barrier.call != NONE {
-            let is_last = (last.location, last.call) == (thread.ledger.location.0, barrier.call);
+        if thread.records.has_timeline() {
+            let is_last = { last.causer } == [thread.ledger.location.0, barrier.call];
+            let idle = barrier.leave.min(last.ready) - barrier.ready;
             let wait = Wait {
-                beyond: delay - ticks,
+                beyond: ticks,
                 waiters: if is_last { last.present - 1 } else { 0 },
-                ..Wait::new(metric, ticks, last.location, last.call)
+                ..Wait::new(metric, idle, last.causer)
             };
             thread.attach(barrier.call, &wait);
         }
@@ -158,7 +160,7 @@ fn attach_forks(threads: &mut [Thread], number: usize, first: u32, meetings: &mu
             let earliest = meetings.get(leader.first_barrier - 1).time;
             let wait = Wait {
                 completion: member.enter.wrapping_sub(earliest) as i64,
-                ..Wait::new(Metric::Fork, 0, first + member.leader[0], leader.call)
+                ..Wait::new(Metric::Fork, 0, [first + member.leader[0], leader.call])
             };
             threads[number].attach(member.call, &wait);
         }

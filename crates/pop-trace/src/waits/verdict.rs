@@ -42,7 +42,7 @@ pub(super) struct Verdict {
     pub waiters: u32,
     /// Whether `last` means anything for it.
     pub takes_part: u8,
-    /// Whether the root causes treat it as a synchronisation.
+    /// Whether the root causes treat it as a synchronisation of all that take part, and not of pairs.
     pub is_point: u8,
     /// Whether it could not end before those came that it takes data from.
     pub depends: u8,

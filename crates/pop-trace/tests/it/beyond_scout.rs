@@ -2,7 +2,6 @@
 
 use otf2_lite::definition::CallingContext;
 use otf2_lite::{CallingContextRef, CollectiveOp, Event, InterruptGeneratorRef, TraceBuilder};
-use pop_trace::DiagnosticKind;
 
 use crate::cells::Found;
 
@@ -30,8 +29,11 @@ fn any_thread_may_send_and_receive() {
         found.by_rank("mpi_latesender", "worker/MPI_Recv")[1],
         50.0 - 45.0
     );
-    assert_eq!(found.faults(), [(DiagnosticKind::ReplayUnavailable, 1)]);
-    assert!(found.0.profile.metric("ideal_wait_replay").is_err());
+    assert_eq!(found.faults(), []);
+    assert_eq!(
+        found.by_rank("ideal_wait_replay", ""),
+        [0.0, (30.0 - 10.0) + (50.0 - 45.0)]
+    );
 }
 
 #[test]

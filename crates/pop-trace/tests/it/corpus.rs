@@ -39,7 +39,7 @@ fn planted_waits_are_found_on_the_right_calls_and_ranks() {
         ),
         (
             "windows-io-4",
-            "mpi_wait_window_fence",
+            "mpi_rma_wait_at_fence",
             "fence/MPI_Win_fence",
             others,
         ),

@@ -158,13 +158,14 @@ fn calls_without_a_partner_are_flagged_and_wait_for_nobody() {
     trace.rank(0).send(0, 10, 1, 1, 8).barrier(10, 20);
     trace.rank(1).recv(0, 10, 0, 2, 8).enter(10, "open");
     let found = Found::new(trace);
-    let kinds = [
-        UnclosedRegions,
-        UnmatchedSends,
-        UnmatchedReceives,
-        UnmatchedCollectives,
+    let faults = [
+        (UnclosedRegions, 1),
+        (UnmatchedSends, 1),
+        (UnmatchedReceives, 1),
+        (UnmatchedCollectives, 1),
+        (UnrecordedCalls, 2),
     ];
-    assert_eq!(found.faults(), kinds.map(|kind| (kind, 1)));
+    assert_eq!(found.faults(), faults);
     for metric in [
         "mpi_latesender",
         "mpi_latereceiver",

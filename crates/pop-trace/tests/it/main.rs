@@ -1,18 +1,24 @@
 //! Tests of the trace analysis through its public API.
 
 mod beyond_scout;
+mod calls;
 mod cells;
 mod convert;
 mod corpus;
 mod faults;
+mod invariants;
 mod lanes;
 mod odd_programs;
+mod one_sided;
+mod polling;
 mod programs;
 mod properties;
 mod replay;
+mod root_causes;
 mod same_bytes;
 mod scout;
 mod study;
+mod synchronising;
 mod threads;
 mod waits;
 mod windows;

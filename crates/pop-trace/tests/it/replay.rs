@@ -80,7 +80,13 @@ fn of_two_receives_for_one_message_the_first_to_be_posted_waits() {
     receiver.enter(10, "second").wait(10, 45, &[2]).leave(45);
     receiver.enter(50, "first").wait(50, 51, &[1]).leave(51);
     let found = Found::new(trace);
-    assert_eq!(found.faults(), [(DiagnosticKind::UnmatchedReceives, 1)]);
+    assert_eq!(
+        found.faults(),
+        [
+            (DiagnosticKind::UnmatchedReceives, 1),
+            (DiagnosticKind::UnrecordedCalls, 1)
+        ]
+    );
     // The earlier wait costs nothing, so the later one begins at 10 + 5.
     assert_eq!(
         found.by_rank("ideal_wait_replay", "second/MPI_Wait")[1],

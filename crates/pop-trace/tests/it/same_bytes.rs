@@ -10,6 +10,7 @@ use test_support::{corpus, files_ending};
 
 use crate::cells::everything;
 use crate::programs::{faulty_program, program};
+use crate::synchronising::synchronising_program;
 
 /// A rank that is a thread of this process.
 struct Thread {
@@ -103,6 +104,18 @@ fn short_programs_give_the_same_bytes() {
         let folder = tempfile::tempdir().unwrap();
         let anchor = folder.path().join("traces.otf2");
         program(seed, 300, 3).write(&anchor).unwrap();
+        assert_always_the_same(&anchor, &everything());
+    }
+}
+
+#[test]
+fn every_way_to_synchronise_gives_the_same_bytes() {
+    for seed in 0..6 {
+        let folder = tempfile::tempdir().unwrap();
+        let anchor = folder.path().join("traces.otf2");
+        // The longer ones take several rounds.
+        let steps = if [2, 4].contains(&seed) { 30_000 } else { 300 };
+        synchronising_program(seed, steps).write(&anchor).unwrap();
         assert_always_the_same(&anchor, &everything());
     }
 }

@@ -41,7 +41,7 @@ fn only_a_large_send_waits_for_its_receiver_in_the_replay() {
 }
 
 #[test]
-fn scout_pairs_receives_as_they_complete_and_the_replay_as_they_were_posted() {
+fn receives_pair_as_they_were_posted_where_scout_goes_by_their_completion() {
     let mut trace = TraceBuilder::new(2);
     trace.rank(0).send(20, 20, 1, 0, 8).send(50, 50, 1, 0, 8);
     trace
@@ -61,7 +61,7 @@ fn scout_pairs_receives_as_they_complete_and_the_replay_as_they_were_posted() {
     let found = Found::new(trace);
     assert_eq!(
         found.by_rank("mpi_latesender", "second/MPI_Wait")[1],
-        20.0 - 10.0
+        50.0 - 10.0
     );
     assert_eq!(
         found.by_rank("ideal_wait_replay", "second/MPI_Wait")[1],

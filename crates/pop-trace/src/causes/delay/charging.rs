@@ -4,16 +4,20 @@ use super::excess::Excess;
 use super::{Backwards, Note, Scratch, Thread};
 use crate::causes::claims::{Claim, ClaimId};
 use crate::causes::costs::{Account, Costs};
-use crate::causes::history::{History, Point, is_message, names_partners};
+use crate::causes::history::{History, Point, is_message};
 use crate::causes::inheritance::ByKind;
 use crate::causes::sums::Sums;
 use crate::exchange::Notes;
-use crate::source::{CommId, Communicator, Layout, ProcessId, Ticks};
+use crate::scan::NodeId;
+use crate::source::{CommId, Communicator, ProcessId, Ticks};
 use crate::store::NONE;
+
+/// The node that takes the cost of a thread's starting late.
+const FIRST_REGION: NodeId = 1;
 
 /// An interval of a thread's, from the point `since` to the present one.
 #[derive(Clone, Copy)]
-struct Case<'a> {
+struct Case {
     index: usize,
     kind: usize,
     is_message: bool,
@@ -21,8 +25,6 @@ struct Case<'a> {
     /// Where its work ends, and the thread's waits up to there.
     cut: u32,
     waited: Ticks,
-    /// In a collective: when it last met each of the other members, in order.
-    starts: &'a [u32],
 }
 
 impl Backwards<'_> {
@@ -40,7 +42,6 @@ impl Backwards<'_> {
             excess,
             due,
             order,
-            starts,
             ..
         } = scratch;
         let thread = &mut self.threads[index];
@@ -52,8 +53,11 @@ impl Backwards<'_> {
             since: point.since,
             cut: point.cut,
             waited: point.waited - point.wait,
-            starts: &[],
         };
+        // Whoever ends the last task of a barrier may have waited for that task.
+        if point.delay > 0 && point.node != NONE {
+            (thread.history.costs).add(Account::LongTerm(kind), point.node, point.delay as f64);
+        }
         if let (&[id], NONE) = (&due[..], point.comm) {
             self.charge(case, std::iter::once(id), sums, excess, notes);
         } else {
@@ -63,10 +67,9 @@ impl Backwards<'_> {
                 self.layout.comm(CommId(point.comm)),
                 due.iter().map(|&id| (id, &self.claims[id])),
                 order,
-                starts,
             );
             for group in order.chunk_by(|a, b| a.0 >> 32 == b.0 >> 32) {
-                (case.since, case.starts) = ((group[0].0 >> 32) as u32, &starts[..]);
+                case.since = (group[0].0 >> 32) as u32;
                 self.charge(case, group.iter().map(|it| it.1), sums, excess, notes);
             }
         }
@@ -92,10 +95,15 @@ impl Backwards<'_> {
         let start = points.at(case.since);
         let stretches = work.list(start.cut..case.cut, paths.len() as u32, sums);
         excess.load(stretches, (start.node, start.trim), paths);
+        let met_in = if start.node == NONE {
+            FIRST_REGION
+        } else {
+            start.node
+        };
         let (waits, mut handed_on) = (case.waited - start.waited, ByKind::default());
         for id in claims {
             let claim = &self.claims[id];
-            if claim.delay == 0 {
+            if !claim.has_costs() {
                 continue;
             }
             match self
@@ -113,7 +121,7 @@ impl Backwards<'_> {
             let factor = book(
                 claim,
                 &case,
-                waits,
+                (waits, met_in),
                 excess,
                 &mut handed_on,
                 &mut thread.history.costs,
@@ -129,17 +137,14 @@ impl Backwards<'_> {
                 );
             }
         }
-        let thread = &mut self.threads[case.index];
-        if waits > 0
-            && let Some(heir) = thread.first_heir(case.since, case.starts, self.layout)
-        {
-            thread.inheritance.add(heir, &handed_on);
+        if waits > 0 {
+            (self.threads[case.index].inheritance).add(case.since + 1, &handed_on);
         }
     }
 }
 
 impl Thread<'_> {
-    /// Orders the claims by when their waiters were last met, and lists that for all other members.
+    /// Orders the claims by when their waiters were last met.
     #[inline(never)]
     fn sort_claims<'c>(
         &mut self,
@@ -147,21 +152,16 @@ impl Thread<'_> {
         comm: Option<&Communicator>,
         due: impl Iterator<Item = (ClaimId, &'c Claim)>,
         order: &mut Vec<(u64, u32)>,
-        starts: &mut Vec<u32>,
     ) {
-        starts.clear();
         let members = comm.map_or(0, |comm| comm.members().len() as u32);
         let place_of = |process| Some(comm?.place_of(ProcessId(process))? as usize);
-        if members > 0 {
-            (self.history.lists.range(point.list..point.list + members))
-                .for_each(|it| starts.push(it));
-        }
         // By their places they are mostly in order already, which saves the sorting.
         order.clear();
         order.resize(members as usize, (0, NONE));
         for (id, claim) in due {
             let place = place_of(claim.process);
-            let since = place.map_or(point.since, |place| starts[place]);
+            let listed = |place| self.history.lists.get(point.list + place as u32);
+            let since = place.map_or(point.since, listed);
             let entry = (u64::from(since) << 32 | u64::from(claim.waiter), id);
             match place.map(|place| &mut order[place]) {
                 Some(free @ (_, NONE)) => *free = entry,
@@ -170,41 +170,20 @@ impl Thread<'_> {
         }
         order.retain(|it| it.1 != NONE);
         order.sort_unstable_by_key(|it| it.0);
-        place_of(self.history.process.0).map(|own| starts.swap_remove(own));
-        starts.sort_unstable();
-    }
-
-    /// The earliest point whose wait inherits from a waiter that was last met at `since`.
-    ///
-    /// In collectives scout hands cost on only to the waits from the next member's meeting onwards,
-    /// except for the member that was met longest ago. `starts` lists those meetings. Between
-    /// two processes it hands on nothing unless they last met in an operation of all.
-    fn first_heir(&mut self, since: u32, starts: &[u32], layout: &Layout) -> Option<u32> {
-        match starts.first() {
-            None => Some(since + 1),
-            Some(_)
-                if layout.processes.len() == 2
-                    && names_partners(self.history.points.at(since).metric) =>
-            {
-                None
-            }
-            Some(&oldest) if oldest == since => Some(since + 1),
-            Some(_) => starts
-                .get(starts.partition_point(|&start| start <= since))
-                .copied(),
-        }
     }
 }
 
 /// Books one claim's costs, and adds the factors of its wait and of what that had inherited to
 /// `handed_on`. Returns the first.
+///
+/// What the interval is too short to explain is due to the causer's leaving the previous meeting late.
 #[inline(always)]
 fn book(
     claim: &Claim,
     &Case {
         kind, is_message, ..
     }: &Case,
-    waits: Ticks,
+    (waits, met_in): (Ticks, NodeId),
     excess: &mut Excess,
     handed_on: &mut ByKind,
     costs: &mut Costs,
@@ -212,6 +191,14 @@ fn book(
     let (more, sum) = excess.take();
     let whole = sum.wrapping_add(waits as i64);
     if whole <= 0 {
+        for (kind, cost) in claim
+            .inherited
+            .iter()
+            .copied()
+            .chain([(claim.kind, claim.delay as f64)])
+        {
+            costs.add(Account::LongTerm(kind.into()), met_in, cost);
+        }
         return None;
     }
     for &(kind, cost) in &claim.inherited {
@@ -220,7 +207,15 @@ fn book(
         handed_on[kind] += factor;
     }
     let most = if is_message { whole } else { i64::MAX };
-    let factor = (claim.delay as i64).min(most) as f64 / whole as f64;
+    let explained = (claim.delay as i64).min(most);
+    if explained < claim.delay as i64 {
+        costs.add(
+            Account::LongTerm(kind),
+            met_in,
+            (claim.delay as i64 - explained) as f64,
+        );
+    }
+    let factor = explained as f64 / whole as f64;
     costs.add_all(Account::ShortTerm(kind), more, factor);
     handed_on[kind] += factor;
     Some(factor)

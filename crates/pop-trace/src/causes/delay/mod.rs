@@ -19,7 +19,7 @@ use serde::{Deserialize, Serialize};
 use self::excess::Excess;
 use super::claims::{Claim, ClaimId, Claims, Inbox};
 use super::costs::Account;
-use super::history::{History, is_message};
+use super::history::History;
 use super::inheritance::{Inheritance, kind_of};
 use super::sums::Sums;
 use crate::Result;
@@ -56,7 +56,6 @@ pub(super) struct Scratch {
     due: Vec<ClaimId>,
     /// The same, each after the point that its interval starts at and its waiter.
     order: Vec<(u64, ClaimId)>,
-    starts: Vec<u32>,
     claims: Claims,
 }
 
@@ -174,7 +173,7 @@ impl<'a> Thread<'a> {
             (self.inheritance).pass_on(point, kind, idle, costs, &mut claim.inherited);
         }
         let (causer, since, cut) = (point.partner, point.since, point.cut);
-        if claim.delay > 0 {
+        if claim.has_costs() {
             let start = points.at(since);
             (claim.stretches, claim.trim) = (start.cut..cut, (start.node, start.trim));
         }
@@ -210,9 +209,7 @@ impl Backwards<'_> {
                     }
                     self.settle(index, kind, scratch, notes);
                 }
-                Some(kind)
-                    if is_message(point.metric) || point.partner != thread.history.location =>
-                {
+                Some(kind) if point.is_pairwise() || point.partner != thread.history.location => {
                     let id = self.claims.take_free();
                     let causer = thread.claim(kind, &mut self.claims[id]);
                     if !self.deliver(causer, id) {
@@ -255,7 +252,7 @@ impl Backwards<'_> {
         let mut claim = Box::new(std::mem::take(&mut self.claims[id]));
         self.claims.free(id);
         claim.work.clear();
-        if claim.delay > 0 {
+        if claim.has_costs() {
             let History { work, paths, .. } = &mut *self.threads[index].history;
             let stretches = work.list(claim.stretches.clone(), paths.len() as u32, sums);
             let all = stretches

@@ -54,6 +54,9 @@ impl<const N: usize> Engine<'_, N> {
         }
         let sends_before = self.players[id as usize].sends.taken;
         while let Some(send) = (self.players[id as usize].sends).next_if(|it| it.call <= call) {
+            if send.probe != NONE {
+                self.notify((send.receiver, send.probe), start);
+            }
             match network {
                 _ if send.receiver == NONE => {}
                 Network::Model(model) => self.send_on(model, id, &send),
@@ -61,17 +64,13 @@ impl<const N: usize> Engine<'_, N> {
                     if send.protocol.has(waits_if) {
                         self.players[id as usize].expect(send.done);
                     }
-                    if send.probe != NONE && matches!(network, Network::Measured) {
-                        self.notify((send.receiver, send.probe), start);
-                    }
                     self.notify((send.receiver, send.target), start);
                 }
             }
         }
         let player = &mut self.players[id as usize];
         let has_sends = player.sends.taken > sends_before;
-        if matches!(network, Network::Measured) && player.probes.next_if(|&it| it == call).is_some()
-        {
+        if player.probes.next_if(|&it| it == call).is_some() {
             player.expect(call);
         }
         while let Some(own) = (self.players[id as usize].receives).next_if(|it| it.post <= call) {

@@ -146,8 +146,7 @@ fn receive(
             let script = &mut scripts[(receiver - first) as usize];
             let protocol = protocol_of(sent, receive.posted);
             let probes = &mut script.probes;
-            let is_probed = receive.probe < receive.post
-                && sent.enter <= thread.records.calls.get(receive.probe).leave
+            let is_probed = receive.was_probed(sent.enter, &mut thread.records.calls)
                 && (probes.is_empty() || probes.get(probes.len() - 1) < receive.probe);
             if is_probed {
                 probes.push(receive.probe);

@@ -123,11 +123,10 @@ fn find_teams(process: &mut Process, store: &Store) -> (Log<Team>, Members) {
         for index in 0..members[thread].len() {
             let own = process.threads[thread].records.memberships.get(index);
             let [master, led] = own.leader;
-            // Where a format names no teams, a worker can seem to join one twice, or after its end.
             if own.leads == 0
-                && std::mem::replace(&mut previous, own.leader) != own.leader
+                && let is_repeated = std::mem::replace(&mut previous, own.leader) == own.leader
                 && let Some(leader) = process.threads.get_mut(master as usize)
-                && own.begin <= leader.records.memberships.get(led).end
+                && own.is_part_of(leader.records.memberships.at(led), is_repeated)
             {
                 *members[thread].get_mut(index) = members[master as usize].get(led);
             }

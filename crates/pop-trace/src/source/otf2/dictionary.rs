@@ -29,6 +29,8 @@ pub(super) struct Dictionary {
     regions: FxHashMap<RegionRef, RegionId>,
     pub comms: FxHashMap<CommRef, Ranks>,
     pub windows: FxHashMap<RmaWinRef, CommId>,
+    /// The process of each location, if there are windows, whose groups name locations.
+    pub processes: FxHashMap<LocationRef, ProcessId>,
     /// The counter of each value of a metric event.
     pub metrics: FxHashMap<MetricRef, Vec<Option<CounterId>>>,
     /// The metrics whose readings cannot be understood, each with its mode.
@@ -167,7 +169,40 @@ fn add_communicators(
             comms.push(comms[ranks.comm.0 as usize].clone());
         }
     }
+    if !dictionary.windows.is_empty() {
+        dictionary.processes = system
+            .places
+            .iter()
+            .map(|(&location, at)| (location, at.0))
+            .collect();
+    }
+    add_grids(definitions, dictionary, &mut comms);
     comms
+}
+
+fn add_grids(definitions: &Definitions, dictionary: &Dictionary, comms: &mut [Arc<Communicator>]) {
+    let mut dimensions = FxHashMap::default();
+    for record in definitions.records() {
+        match record {
+            otf2_lite::Definition::CartDimension(given) => {
+                dimensions.insert(given.id, (given.size, given.cart_periodicity == 1));
+            }
+            otf2_lite::Definition::CartTopology(given) => {
+                let grid = given
+                    .cart_dimensions
+                    .iter()
+                    .map(|id| dimensions.get(id).copied());
+                if let Some((ranks, grid)) = dictionary
+                    .comms
+                    .get(&given.communicator)
+                    .zip(grid.collect())
+                {
+                    Arc::make_mut(&mut comms[ranks.comm.0 as usize]).grid = grid;
+                }
+            }
+            _ => {}
+        }
+    }
 }
 
 fn add_counters(definitions: &Definitions, layout: &mut Layout, dictionary: &mut Dictionary) {

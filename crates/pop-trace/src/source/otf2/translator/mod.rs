@@ -2,6 +2,7 @@
 
 mod threads;
 mod transfers;
+mod windows;
 
 use otf2_lite::{CollectiveOp, CommRef, Event as Otf2, MetricRef, RegionRef, Value};
 use rustc_hash::FxHashMap;

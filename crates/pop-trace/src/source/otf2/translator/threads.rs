@@ -118,6 +118,7 @@ impl Translator<'_> {
                 None => return,
             },
             other => {
+                self.synchronise_window(other, emit);
                 return self
                     .rare_communication(other)
                     .into_iter()

@@ -1,15 +1,12 @@
 //! The rarer ways to move data.
 
-use otf2_lite::{CollectiveOp, Event as Otf2, IoOperationMode};
+use otf2_lite::{Event as Otf2, IoOperationMode};
 
-use super::{Translator, operation};
-use crate::source::{Collective, Event, Message, Operation, ProcessId, Transfer};
-
-/// The bit of an RMA synchronisation's level which says that processes wait for each other.
-const SYNCHRONISES_PROCESSES: u32 = 1;
+use super::Translator;
+use crate::source::{Event, Message, Transfer};
 
 impl Translator<'_> {
-    /// Probes, non-blocking collectives, one-sided operations and file I/O.
+    /// Probes, non-blocking collectives, one-sided accesses and file I/O.
     pub(super) fn rare_communication(&mut self, event: Otf2) -> [Option<Event>; 2] {
         let moved = |kind, bytes| Some(Event::Transfer { kind, bytes });
         let event = match event {
@@ -67,30 +64,6 @@ impl Translator<'_> {
                 msg_length: bytes,
             } => (self.receiving.remove(&request_id))
                 .map(|it| Event::Receive(Message { bytes, ..it })),
-            Otf2::RmaCollectiveBegin => Some(Event::CollectiveBegin),
-            Otf2::RmaCollectiveEnd {
-                collective_op,
-                sync_level,
-                win,
-                ..
-            } => {
-                let is_fence = collective_op == CollectiveOp::BARRIER;
-                let synchronises = sync_level & SYNCHRONISES_PROCESSES != 0;
-                let window = self.dictionary.windows.get(&win).filter(|_| synchronises);
-                window.map(|&comm| {
-                    Event::CollectiveEnd(Collective {
-                        operation: match operation(collective_op) {
-                            _ if is_fence => Operation::Fence,
-                            Operation::CreateHandle => Operation::CreateHandle,
-                            _ => Operation::Other,
-                        },
-                        comm,
-                        root: ProcessId::UNKNOWN,
-                        sent: 0,
-                        received: 0,
-                    })
-                })
-            }
             Otf2::RmaPut { bytes, .. } => moved(Transfer::Put, bytes),
             Otf2::RmaGet { bytes, .. } => moved(Transfer::Get, bytes),
             Otf2::RmaAtomic {

@@ -1,0 +1,54 @@
+//! What becomes of the waits on an ideal network, once the whole focus is summed up.
+
+use super::{Reducer, Sums, Team};
+use crate::{Ideal, RunTimes};
+
+/// Calls without records may take this share of the runtime, as they then move no efficiency by more.
+const UNRECORDED_SHARE: f64 = 0.01;
+
+impl Reducer {
+    pub(super) fn settle_waits(
+        &self,
+        times: &mut RunTimes,
+        sums: &Sums,
+        team: &Team,
+        ideal: Ideal,
+    ) {
+        let runtime = times
+            .threads()
+            .map(|thread| thread.elapsed)
+            .fold(0.0, f64::max);
+        let unrecorded = team
+            .columns()
+            .map(|column| sums.unrecorded(column))
+            .fold(0.0, f64::max);
+        if unrecorded > UNRECORDED_SHARE * runtime {
+            return times.forget_waits(format!(
+                "a thread spends {:.1} % of the runtime in MPI calls of which the trace does not say \
+                 whom they waited for, so waiting cannot be told from transfer",
+                100.0 * unrecorded / runtime
+            ));
+        }
+        let both = times.processes.iter_mut().zip(team.masters());
+        for (process, master) in both.filter(|_| ideal != Ideal::Waits) {
+            let (Some(all), parallel) = (&mut process.mpi, &mut process.mpi_in_parallel) else {
+                continue;
+            };
+            let (Some(waiting), Some(inside)) = (all.waiting, parallel.waiting) else {
+                continue;
+            };
+            let outside = match self.metrics.waits_between_teams {
+                Some(_) => sums.waits_between_teams(master),
+                None => waiting - inside,
+            };
+            // A replay can move waiting into the focus from outside, but no network makes it longer.
+            let spare = match ideal {
+                Ideal::Replay => runtime - process.threads[0].elapsed + all.total - all.file_io,
+                _ => f64::INFINITY,
+            };
+            let outside = outside.min(spare - (parallel.total - parallel.file_io));
+            all.waiting = Some(waiting.min(spare));
+            parallel.waiting = Some(waiting.min(spare) - outside);
+        }
+    }
+}

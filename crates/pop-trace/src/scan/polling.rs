@@ -1,0 +1,185 @@
+//! Makes one blocking call of a tight run of tests or probes.
+//!
+//! ```text
+//! traced    [test]=[test]=[test]=[test]=[test: done]====
+//! scanned   [test                            : done]====
+//! ```
+//!
+//! All visits are kept: those before the last test move to the start of the run, and take no time.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::kind::{Kind, MpiCall};
+use crate::report::combine;
+use crate::source::{Counter, CounterId, CounterMode, Event, Layout, RegionId, Ticks};
+
+/// A run has at least so many tests, less than so many seconds apart.
+const LEAST_TESTS: u32 = 10;
+const LONGEST_GAP: f64 = 5e-6;
+/// Interrupts make longer gaps. A run outlasts them while they are at most this part of it.
+const INTERRUPTED: Ticks = 100;
+/// More events than this between two tests are work, however quick.
+const MOST_EVENTS: usize = 256;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Role {
+    Test,
+    Function,
+    Other,
+}
+
+/// Holds the events after the start of a test, until it is clear whether they are part of a run.
+#[derive(Debug, Default)]
+pub(super) struct Polling {
+    run: Option<Run>,
+    held: Vec<(Ticks, Event)>,
+    /// What each counter has counted in the run, and when the last was read.
+    readings: Vec<(CounterId, Arc<Counter>, u64)>,
+    read_at: Ticks,
+    roles: FxHashMap<RegionId, Role>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Run {
+    start: Ticks,
+    longest_gap: Ticks,
+    tests: u32,
+    /// The latest test, and when it was left, if it has been.
+    test: RegionId,
+    left: Option<Ticks>,
+    /// The events in the gap since then, and in the previous gap.
+    events: [usize; 2],
+    /// The time in gaps that were too long.
+    interrupted: Ticks,
+    now: Ticks,
+}
+
+impl Polling {
+    /// Starts with a test that has just been entered, unless a run is under way.
+    pub fn begin(&mut self, now: Ticks, test: RegionId, layout: &Layout) {
+        self.run.get_or_insert_with(|| Run {
+            start: now,
+            longest_gap: layout.ticks(LONGEST_GAP),
+            tests: 1,
+            test,
+            left: None,
+            events: [0; 2],
+            interrupted: 0,
+            now,
+        });
+    }
+
+    /// Returns whether the event may be part of the run. If not, [`end`](Self::end) must follow.
+    pub fn take(
+        &mut self,
+        time: Ticks,
+        event: Event,
+        layout: &Layout,
+        emit: &mut dyn FnMut(Ticks, Event),
+    ) -> bool {
+        let Some(run) = self
+            .run
+            .as_mut()
+            .filter(|run| time >= run.now && run.events[0] < MOST_EVENTS)
+        else {
+            return false;
+        };
+        let mut role = |region| match region == run.test {
+            true => Role::Test,
+            false => *self
+                .roles
+                .entry(region)
+                .or_insert_with(|| Role::of(region, layout)),
+        };
+        let mut starts_test = false;
+        match (event, run.left) {
+            (Event::Leave(region), None) if region == run.test => run.left = Some(time),
+            (Event::Enter(region), Some(left)) if role(region) == Role::Test => {
+                if !run.spans(left, time) {
+                    return false;
+                }
+                (run.tests, run.test, run.left) = (run.tests.saturating_add(1), region, None);
+                (run.events, starts_test) = ([0, run.events[0]], true);
+            }
+            (Event::Enter(region) | Event::Leave(region), Some(_))
+                if role(region) == Role::Function =>
+            {
+                run.events[0] += 1
+            }
+            (Event::Counter { .. } | Event::Caller(_) | Event::Sample { .. }, _) => {
+                run.events[0] += 1
+            }
+            // A failed `MPI_Win_test`.
+            (
+                Event::GroupSync {
+                    has_level: false, ..
+                },
+                None,
+            ) => run.events[0] += 1,
+            _ => return false,
+        }
+        run.now = time;
+        self.held.push((time, event));
+        if starts_test && run.tests >= LEAST_TESTS {
+            let start = run.start;
+            self.pass_on(start, layout, emit);
+        }
+        true
+    }
+
+    /// Gives all that is held the time `start`, except for the counts, which the last test gets.
+    fn pass_on(&mut self, start: Ticks, layout: &Layout, emit: &mut dyn FnMut(Ticks, Event)) {
+        for (time, event) in self.held.drain(..) {
+            let Event::Counter { counter: id, bits } = event else {
+                emit(start, event);
+                continue;
+            };
+            self.read_at = time;
+            match self.readings.iter_mut().find(|reading| reading.0 == id) {
+                Some((_, counter, sum)) if counter.mode == CounterMode::Total => *sum = bits,
+                Some((_, counter, sum)) => {
+                    *sum = combine(counter.mode, counter.value_type, *sum, bits)
+                }
+                None => self.readings.push((id, layout.counters.get(id.0), bits)),
+            }
+        }
+    }
+
+    /// Passes on the rest as it was traced.
+    pub fn end(&mut self, emit: &mut dyn FnMut(Ticks, Event)) {
+        if let Some(run) = self.run.take().filter(|run| run.tests >= LEAST_TESTS) {
+            emit(run.start, Event::Polling);
+            for (counter, _, bits) in self.readings.drain(..) {
+                emit(self.read_at, Event::Counter { counter, bits });
+            }
+        }
+        self.held
+            .drain(..)
+            .for_each(|(time, event)| emit(time, event));
+    }
+}
+
+impl Run {
+    /// Whether it goes on after a gap. A long one is work unless it looks like the one before.
+    fn spans(&mut self, from: Ticks, to: Ticks) -> bool {
+        if to - from < self.longest_gap {
+            return true;
+        }
+        self.interrupted += to - from;
+        self.tests >= LEAST_TESTS
+            && self.events[0] == self.events[1]
+            && self.interrupted <= (from - self.start) / INTERRUPTED
+    }
+}
+
+impl Role {
+    fn of(region: RegionId, layout: &Layout) -> Self {
+        match Kind::of(region, Kind::Plain, layout) {
+            Kind::Mpi(MpiCall::Test | MpiCall::TestProbe) => Self::Test,
+            Kind::Plain if layout.region(region).class().is_useful() => Self::Function,
+            _ => Self::Other,
+        }
+    }
+}
