@@ -72,20 +72,16 @@ fn a_tight_run_of_failed_tests_or_probes_waits_as_the_blocking_call_would() {
          3:1:1:60:61:0:1:2:1:62:63:8:0",
     );
     assert_near(&probe.total("mpi_wait_probe", "MPI_Iprobe"), 0.05, 1e-12);
-    test.gives(
-        &[],
-        &[("useful_time", 0.147), ("useful_instructions", 100.0)],
-    );
+    test.gives(&[], &[("useful_time", 0.147)]);
+    assert_near(&test.total("PAPI_TOT_INS", "MPI_Test"), 900.0, 0.0);
 }
 
 #[test]
 fn work_between_tests_stays_useful() {
     let trace = polling("50000003:39", "50000304:100:50000305:5", TESTED);
     trace.spends(&[("MPI_Test", 7.0)]);
-    trace.gives(
-        &[],
-        &[("useful_time", 0.192), ("useful_instructions", 1000.0)],
-    );
+    trace.gives(&[], &[("useful_time", 0.192)]);
+    assert_near(&trace.total("PAPI_TOT_INS", "program"), 1000.0, 0.0);
 }
 
 #[test]
@@ -124,7 +120,7 @@ fn callers_give_calls_and_computations_their_places() {
 
 #[test]
 fn samples_share_out_the_running_time() {
-    // The sample in MPI changes nothing, and the last one holds to the end.
+    // `solve` runs from 30 to 50. The sample in MPI changes nothing, and the last holds to the end.
     let pcf = labels(
         &["30000000 S", "30000001 S"],
         &["2 _NOT_Found", "3 rhs", "4 solve", "5 poll"],
@@ -136,7 +132,7 @@ fn samples_share_out_the_running_time() {
          2:1:1:100:40000001:0",
     )
     .with("pcf", &pcf);
-    trace.spends(&[("rhs", 50.0), ("solve", 30.0), ("poll", 0.0)]);
+    trace.spends(&[("rhs", 60.0), ("solve", 20.0), ("poll", 0.0)]);
     trace.gives(&[], &[("useful_time", 0.08)]);
 }
 

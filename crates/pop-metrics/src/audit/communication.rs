@@ -3,7 +3,7 @@
 use cube_io::{MetricId, RegionClass};
 use serde::Serialize;
 
-use super::part::{NO_TRACE, Part};
+use super::part::{Part, no_trace};
 use super::traffic::Traffic;
 use super::view::{Code, View, largest};
 use crate::Ideal;
@@ -183,7 +183,7 @@ fn delays(view: &View) -> Result<Part<Vec<Delay>>> {
         of_threads,
     ];
     if metrics[0].is_empty() {
-        return Ok(Part::unavailable(NO_TRACE));
+        return Ok(Part::unavailable(no_trace(view.reducer)));
     }
     let [short_term, long_term, threads] =
         metrics.each_ref().map(|it| view.totals(it, &view.threads));
@@ -207,7 +207,7 @@ fn delays(view: &View) -> Result<Part<Vec<Delay>>> {
 fn critical_path(view: &View, own_times: &[f64]) -> Result<Part<Vec<CriticalStep>>> {
     let metrics = view.metrics(&["critical_path"]);
     if metrics.is_empty() {
-        return Ok(Part::unavailable(NO_TRACE));
+        return Ok(Part::unavailable(no_trace(view.reducer)));
     }
     let times = view.totals(&metrics, &view.threads)?;
     let whole: f64 = times.iter().sum();

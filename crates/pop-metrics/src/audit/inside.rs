@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::load::Runs;
-use super::part::{NO_TRACE, Part};
+use super::part::{Part, no_trace};
 use crate::error::Result;
 use crate::{
     Devices, Features, FoldOptions, Folding, Loader, PhaseOptions, Phases, RunPhases, Tasks,
@@ -31,8 +31,9 @@ impl Inside {
     ) -> Result<Self> {
         let options = PhaseOptions::default();
         let decision = runs.options.decision(&runs.measurements)?;
+        let why = no_trace(runs.largest().reducer());
         let (phases, folding) = match runs.largest().input().traces.first() {
-            None => (Part::unavailable(NO_TRACE), Part::unavailable(NO_TRACE)),
+            None => (Part::unavailable(why), Part::unavailable(why)),
             Some(trace) => {
                 let phases = Part::of(phases.map(|runs| Phases::of(runs, Some(&decision))))?;
                 let last = phases.get().ok().and_then(|phases| phases.runs.last());

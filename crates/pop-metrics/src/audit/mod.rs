@@ -56,7 +56,7 @@ pub use view::Code;
 use crate::error::Result;
 use crate::{Focus, Loader, Machine, MainPhase, Query, SCHEMA, Series, SeriesOptions, findings};
 use load::Runs;
-use part::NO_TRACE;
+use part::no_trace;
 use traced::Traced;
 use view::View;
 
@@ -118,7 +118,7 @@ impl Audit {
         let trace = runs.largest().input().traces.first();
         let replayer = match (traces.replayer).or_else(|| trace.map(|it| loader.replayer(it))) {
             Some(replayer) => Part::of(replayer)?,
-            None => Part::unavailable(NO_TRACE),
+            None => Part::unavailable(no_trace(runs.largest().reducer())),
         };
         let look_closer = || -> Result<_> {
             let (main_phase, mut regions) = regions_of_interest(&runs, query, options)?;
@@ -150,7 +150,7 @@ impl Audit {
             Ok((replayer, sweep)) => Part::of(Sensitivity::of(replayer, measured, sweep))?,
             Err(reason) => Part::unavailable(reason),
         };
-        let timeline = Part::or(timeline.transpose()?, NO_TRACE);
+        let timeline = Part::or(timeline.transpose()?, no_trace(runs.largest().reducer()));
         Ok(Self {
             schema: SCHEMA,
             inside,

@@ -4,9 +4,16 @@ use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 
 use crate::ErrorKind;
+use crate::reduce::Reducer;
 
 pub(super) const NO_TRACE: &str =
     "it needs a trace; measure with SCOREP_ENABLE_TRACING=true, or with Extrae";
+
+/// Why a part is missing that only a trace gives.
+pub(super) fn no_trace(run: &Reducer) -> &'static str {
+    let for_extrae = "it needs the Paraver trace itself, recorded in Extrae's detail mode";
+    run.paths.by_tracer(NO_TRACE, for_extrae)
+}
 
 /// A result, or why there is none and what to measure.
 ///

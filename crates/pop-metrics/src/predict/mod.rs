@@ -53,8 +53,10 @@ impl Loader {
     pub fn replayer(&self, path: impl AsRef<Path>) -> Result<Replayer> {
         let (path, input) = (path.as_ref(), Input::find(&path)?);
         let Some(trace) = input.traces.first() else {
-            let cause = "a replay needs a trace, and a profile has no order of events; measure \
-                         with SCOREP_ENABLE_TRACING=true";
+            let cause = format!(
+                "a profile has no order of events; a replay needs {}",
+                input.missing_trace()
+            );
             return Err(ErrorKind::BadQuery.because(cause).at(path));
         };
         let recording = Trace::open(trace)

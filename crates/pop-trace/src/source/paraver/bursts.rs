@@ -34,6 +34,20 @@ fn share(amount: u64, part: Ticks, whole: Ticks) -> u64 {
     (u128::from(amount) * u128::from(part) / u128::from(whole)) as u64
 }
 
+/// Takes the counts of `part` out of the readings that end an interval of length `whole`.
+pub(super) fn split_counts(pairs: &mut [(u64, u64)], part: Ticks, whole: Ticks) -> Vec<(u64, u64)> {
+    let of_this_set = pairs.iter_mut().take_while(|pair| pair.0 != COUNTER_SET);
+    let split = |(of_type, count): &mut (u64, u64)| {
+        let taken = share(*count, part, whole);
+        *count -= taken;
+        (*of_type, taken)
+    };
+    of_this_set
+        .filter(|pair| is_counter(pair.0))
+        .map(split)
+        .collect()
+}
+
 impl<S: EventSink> Thread<'_, S> {
     #[inline(never)]
     pub fn instant_in_burst_mode(&mut self, time: Ticks, items: &[Item<'_>]) {
@@ -123,12 +137,8 @@ impl<S: EventSink> Thread<'_, S> {
             };
             self.end_idling();
             self.take(begin, &[Item::Events(&readings), Item::State(&state)]);
-            readings.clear();
-            let counts = pairs.iter_mut().filter(|pair| is_counter(pair.0));
-            for (of_type, count) in counts.filter(|_| state.end < end) {
-                let part = share(*count, ticks, end - begin);
-                readings.push((*of_type, part));
-                *count -= part;
+            if state.end < end {
+                readings = split_counts(pairs, ticks, end - begin);
             }
             begin = state.end;
         }

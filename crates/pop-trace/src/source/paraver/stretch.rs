@@ -11,6 +11,7 @@
 use prv_lite::Item;
 use rustc_hash::FxHashMap;
 
+use super::bursts::split_counts;
 use super::codes::*;
 use super::regions::{Key, Known, Named};
 use super::thread::Thread;
@@ -31,6 +32,7 @@ pub(super) struct Stretch {
     pub site: Option<RegionId>,
     /// The function of the latest sample, which holds until the next, or until a function begins or ends.
     sampled: Option<RegionId>,
+    sampled_at: Ticks,
     /// By type, the time of the first failed test or probe.
     first_misses: FxHashMap<u64, Ticks>,
     sites: FxHashMap<Named, Option<Site>>,
@@ -44,6 +46,11 @@ struct Site {
 }
 
 impl Stretch {
+    #[inline]
+    pub fn is_sampled(&self) -> bool {
+        self.sampled.is_some()
+    }
+
     pub fn note_miss(&mut self, of_type: u64, time: Ticks) {
         self.first_misses.insert(of_type, time);
     }
@@ -135,7 +142,7 @@ impl<S: EventSink> Thread<'_, S> {
         let (since, now) = (self.out.latest, self.out.now);
         let was_running = self.is_plainly_running();
         if clues.has_sample && was_running {
-            self.stretch.sampled = self.find_sampled(items);
+            (self.stretch.sampled, self.stretch.sampled_at) = (self.find_sampled(items), now);
         }
         let room = if was_running { now - since } else { 0 };
         let polled = match clues.misses {
@@ -224,6 +231,28 @@ impl<S: EventSink> Thread<'_, S> {
             let region = self.regions.get(Key::Event(caller));
             self.out.emit_rare(Event::Caller(region.id));
         }
+    }
+
+    /// Takes an instant. If it samples another function than the one before, that began halfway
+    /// between the two: either end would favour the function that comes first, or last, in a loop.
+    #[inline(never)]
+    pub fn instant_after_sample(&mut self, time: Ticks, items: &[Item<'_>]) {
+        let (now, middle) = (self.out.now, self.stretch.sampled_at.midpoint(time));
+        let is_sample = |(of_type, value)| SAMPLED_FUNCTIONS.contains(&of_type) && value > 0;
+        let changes = now < middle
+            && self.is_plainly_running()
+            && time <= self.gap_begin()
+            && events(items).any(is_sample)
+            && self.find_sampled(items) != self.stretch.sampled;
+        if !changes {
+            return self.take(time, items);
+        }
+        let mut pairs = Vec::from_iter(events(items));
+        let readings = split_counts(&mut pairs, middle - now, time - now);
+        self.take(middle, &[Item::Events(&readings)]);
+        let others = items.iter().filter(|item| !matches!(item, Item::Events(_)));
+        let rest = Vec::from_iter(others.copied().chain([Item::Events(&pairs)]));
+        self.take(time, &rest);
     }
 
     /// The innermost function of a sample that has a name, unless that function is open anyway.

@@ -334,6 +334,7 @@ impl<S: EventSink> ThreadSink for Thread<'_, S> {
         match self.gap.is_in_burst_mode {
             _ if time > self.source.end || time < self.out.now => {}
             true => self.instant_in_burst_mode(time, items),
+            false if self.stretch.is_sampled() => self.instant_after_sample(time, items),
             false => self.take(time, items),
         }
     }
