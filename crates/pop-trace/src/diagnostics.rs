@@ -150,6 +150,11 @@ impl Faults {
         }
     }
 
+    /// Whether a reading of this counter went down or was impossible.
+    pub fn has_lost(&self, counter: u32) -> bool {
+        self.0.iter().any(|fault| fault.counters.contains(&counter))
+    }
+
     fn count(&mut self, kind: DiagnosticKind, count: u64, worst: Ticks) -> &mut Fault {
         let known = self.0.iter().position(|fault| fault.kind == kind);
         let position = known.unwrap_or_else(|| {

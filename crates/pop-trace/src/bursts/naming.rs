@@ -72,6 +72,14 @@ pub(crate) fn assemble(
             .extend(used.map(|(id, _)| ((layout.counters.get(id).name.clone(), id), id as usize)));
     }
     let all = || run.processes.iter().flat_map(|process| &process.threads);
+    // As in the profile, a counter of nothing but zeros and impossible counts is left out.
+    columns.retain(|_, &mut id| {
+        let mut counts = (recorded
+            .iter()
+            .filter_map(|it| it.0.stretches.counts.get(id)))
+        .flatten();
+        !all().any(|thread| thread.ledger.faults.has_lost(id as u32)) || counts.any(|&it| it > 0.0)
+    });
     let ledgers = all().map(|thread| &thread.ledger);
     let mut whole = Stretches {
         ticks_per_second: layout.ticks_per_second,

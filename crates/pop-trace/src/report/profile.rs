@@ -160,6 +160,13 @@ impl Report<'_> {
             .collect();
         ids.sort_unstable();
         ids.dedup();
+        // A counter that gave nothing but zeros and impossible counts did not work.
+        ids.retain(|&id| {
+            let columns = self.ledgers.iter().flat_map(|ledger| &ledger.counters);
+            let mut values = (columns.filter(|it| it.counter == id)).flat_map(|it| &it.values);
+            !self.ledgers.iter().any(|ledger| ledger.faults.has_lost(id))
+                || values.any(|bits| bits.is_some_and(|bits| bits != 0))
+        });
         for id in ids {
             let counter = self.layout.counters.get(id);
             used.insert(

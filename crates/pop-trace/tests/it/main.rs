@@ -5,6 +5,7 @@ mod calls;
 mod cells;
 mod convert;
 mod corpus;
+mod counters;
 mod faults;
 mod invariants;
 mod lanes;
