@@ -34,10 +34,10 @@ pub(crate) struct Merge {
 impl Merge {
     pub fn run(self, context: &Context) -> anyhow::Result<Outcome> {
         if let Some(output) = &self.output {
-            output::check_profile_name(output)?;
             for input in &self.inputs {
                 output::check(output, &Vec::from_iter(Input::find(input)?.files()))?;
             }
+            output::check_profile_name(output)?;
         }
         let measurement = with_loader(context, |mut loader| {
             // The file gets the replay's waits, whichever ideal is printed now.
@@ -70,7 +70,6 @@ pub(crate) struct Analyze {
 
 impl Analyze {
     pub fn run(self, context: &Context) -> anyhow::Result<Outcome> {
-        output::check_profile_name(&self.output)?;
         let input = Input::find(&self.trace)?;
         if input.traces.is_empty() {
             bail!(
@@ -79,6 +78,7 @@ impl Analyze {
             );
         }
         output::check(&self.output, &Vec::from_iter(input.files()))?;
+        output::check_profile_name(&self.output)?;
         let measurement = with_loader(context, |mut loader| {
             loader.root_causes = true;
             self.options.apply(loader).merge(&input.traces)
