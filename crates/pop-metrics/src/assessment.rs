@@ -42,7 +42,7 @@ pub struct Assessment {
     /// If the times are a mean of runs, the range of their runtimes as a share of the mean.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub runtime_spread: Option<f64>,
-    /// What changed since the baseline of a series.
+    /// What changed since the baseline of a series, or among versions since the reference.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub comparison: Option<Comparison>,
     /// The losses worth fixing, from [`Series::with_findings`](crate::Series::with_findings).
@@ -51,6 +51,9 @@ pub struct Assessment {
     /// How much the part that the findings are about loses, and how much of that they explain.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub losses: Option<crate::Losses>,
+    /// What that part leaves out, and what is lost there.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub outside: Option<crate::Outside>,
 }
 
 /// A focus, added up.
@@ -183,6 +186,7 @@ impl Measurement {
             comparison: None,
             findings: None,
             losses: None,
+            outside: None,
         })
     }
 }

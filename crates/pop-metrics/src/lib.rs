@@ -36,7 +36,7 @@ pub use devices::{DeviceTimes, Devices, Direction, Kernel, Transfers};
 pub use error::{Error, ErrorKind, Result};
 pub use findings::{
     FactorLoss, FactorStake, Finding, FindingKind, FindingOptions, Findings, Losses, NotMeasured,
-    Place, RunFindings,
+    Outside, Place, RunFindings,
 };
 #[cfg(feature = "trace")]
 pub use folding::{FoldOptions, FoldedCounter, Folding, SampledLine, Segment};

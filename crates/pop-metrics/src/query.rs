@@ -112,6 +112,8 @@ pub struct Focus {
     pub skip_init: bool,
     /// The ranks to keep. None means all.
     pub ranks: Vec<RangeInclusive<u64>>,
+    /// Whether it stands for all other call paths instead, on the same ranks.
+    pub(crate) is_inverted: bool,
 }
 
 impl Focus {
@@ -156,6 +158,9 @@ impl Focus {
 
 impl fmt::Display for Focus {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.is_inverted {
+            f.write_str("all but ")?;
+        }
         match self.regions.is_empty() {
             true => f.write_str("the whole program")?,
             false => f.write_str(&self.regions.join(" + "))?,

@@ -1,8 +1,8 @@
 //! Findings, for reading.
 
 use pop_metrics::{
-    FactorLoss, FactorStake, Finding, Findings, GOOD_EFFICIENCY, Losses, NotMeasured, RunFindings,
-    Series,
+    FactorLoss, FactorStake, Finding, Findings, GOOD_EFFICIENCY, Losses, NotMeasured, Outside,
+    RunFindings, Series,
 };
 
 use crate::document::Document;
@@ -20,12 +20,18 @@ pub fn findings(findings: &Findings) -> Document {
     };
     document.heading(format!("Findings for {}", run.label));
     document.line(format!("Run: {}", run.input));
-    let runtime = run.runtime.map(|time| format!(" ({})", seconds(time)));
+    let share = run.focus_share.filter(|&share| is_a_part(share));
+    let runtime = run
+        .runtime
+        .map(|time| format!(" ({})", of_the_run(time, share)));
     document.line(format!(
         "Focus: {}{}",
         findings.focus,
         runtime.unwrap_or_default()
     ));
+    if let Some(reason) = &findings.scaling_reason {
+        document.line(reason);
+    }
     if run.findings.is_empty() {
         document.line(format!(
             "None: {}.",
@@ -46,10 +52,81 @@ pub fn findings(findings: &Findings) -> Document {
             document.line(format!("Try: {remedy}"));
         }
     }
+    if let Some(outside) = &run.outside {
+        add_outside(&mut document, outside);
+    }
     if let Some(losses) = &run.losses {
         add_losses(&mut document, &run.findings, losses);
     }
     document
+}
+
+fn add_outside(document: &mut Document, outside: &Outside) {
+    document.heading(format!("Outside the focus: {}", size(outside)));
+    if outside.findings.is_empty() {
+        document.line(nothing_outside(outside));
+    }
+    for finding in &outside.findings {
+        document.line(loss_outside(finding));
+        for sentence in finding.evidence.iter().filter(|_| matters(finding)) {
+            document.line(format!("Seen: {sentence}"));
+        }
+        for remedy in finding.remedies.iter().filter(|_| matters(finding)) {
+            document.line(format!("Try: {remedy}"));
+        }
+    }
+}
+
+fn is_a_part(share_of_run: f64) -> bool {
+    share_of_run < 1.0 - NEGLIGIBLE
+}
+
+/// Seconds of a finding as a share of the focus, which is called `focus`, and of the whole run.
+pub(crate) fn shares(finding: &Finding, time: f64, focus: &str) -> String {
+    let part = |share: f64| percent(share * time / finding.time_at_stake);
+    let own = part(finding.share);
+    match finding.share_of_run {
+        Some(share) if is_a_part(share / finding.share) => {
+            format!("{own} of the {focus} and {} of the whole run", part(share))
+        }
+        Some(_) => format!("{own} of the whole run"),
+        None => format!("{own} of the {focus}"),
+    }
+}
+
+/// Whether a loss outside the focus deserves more than a line.
+pub(crate) fn matters(finding: &Finding) -> bool {
+    finding.share_of_run.is_none_or(|share| share >= 0.05)
+}
+
+fn of_the_run(time: f64, share: Option<f64>) -> String {
+    let share = share.map(|share| format!(", {} of the whole run", percent(share)));
+    seconds(time) + &share.unwrap_or_default()
+}
+
+/// How long all outside the focus takes.
+pub(crate) fn size(outside: &Outside) -> String {
+    of_the_run(outside.runtime, outside.share_of_run)
+}
+
+pub(crate) fn nothing_outside(outside: &Outside) -> String {
+    match outside.lost >= NEGLIGIBLE * outside.runtime {
+        true => format!(
+            "It loses {}, to no cause that stands out.",
+            seconds(outside.lost)
+        ),
+        false => "All of it counts as useful time.".into(),
+    }
+}
+
+/// A finding outside the focus in one line.
+pub(crate) fn loss_outside(finding: &Finding) -> String {
+    let stake = of_the_run(finding.time_at_stake, finding.share_of_run);
+    let aside = match finding.is_a_saving() {
+        true => "",
+        false => ", in the measurement and not in a real run",
+    };
+    format!("{}. At stake: {stake}{aside}.", finding.title)
 }
 
 fn add_losses(document: &mut Document, findings: &[Finding], losses: &Losses) {
@@ -194,6 +271,7 @@ pub fn findings_data(findings: &Findings) -> Table {
         "path",
         "file",
         "line",
+        "share_of_run",
     ]);
     for RunFindings {
         input,
@@ -223,6 +301,7 @@ pub fn findings_data(findings: &Findings) -> Table {
                     .and_then(|place| place.line)
                     .map(Cell::number)
                     .unwrap_or_default(),
+                finding.share_of_run.map(Cell::number).unwrap_or_default(),
             ]);
         }
     }
@@ -230,23 +309,27 @@ pub fn findings_data(findings: &Findings) -> Table {
 }
 
 fn stake(finding: &Finding) -> String {
-    let gain = finding
-        .predicted_gain
-        .map(|gain| format!("; a replay without it gains {}", seconds(gain)));
+    let gain = finding.predicted_gain.map(|gain| {
+        let share = finding
+            .share_of_run
+            .map(|share| share * gain / finding.time_at_stake);
+        format!("; a replay without it gains {}", of_the_run(gain, share))
+    });
     let aside = match finding.is_a_saving() {
         false => ", in the measurement and not in a real run",
         true if finding.factors.is_empty() => ", inside useful time",
         true => "",
     };
     format!(
-        "{}, {} of the focus{aside}{}",
+        "{}, {}{aside}{}",
         seconds(finding.time_at_stake),
-        percent(finding.share),
+        shares(finding, finding.time_at_stake, "focus"),
         gain.unwrap_or_default()
     )
 }
 
-/// The lines that close the efficiency table: the top finding of the largest run.
+/// The lines that close the efficiency table: the largest run's top findings, outside the focus and
+/// in it.
 pub(crate) fn add_top(document: &mut Document, series: &Series) {
     let run = series.runs.last();
     let findings = run.and_then(|run| run.findings.as_ref());
@@ -258,6 +341,22 @@ pub(crate) fn add_top(document: &mut Document, series: &Series) {
         _ => format!(" of {}", run.label),
     };
     let focus = crate::text::shorten(focus, 120);
+    let outside = run
+        .outside
+        .as_ref()
+        .filter(|it| it.share_of_run.is_none_or(|share| share >= NEGLIGIBLE));
+    if let Some(outside) = outside {
+        document.heading(format!(
+            "Outside the findings' focus{of_run}: {}",
+            size(outside)
+        ));
+        document.line(
+            outside
+                .findings
+                .first()
+                .map_or_else(|| nothing_outside(outside), loss_outside),
+        );
+    }
     document.heading(format!("Top finding{of_run} ({focus})"));
     let Some(top) = findings.first() else {
         return document.line(format!("None: {}.", why_none(run.losses.as_ref())));

@@ -136,14 +136,13 @@ fn a_pipeline_is_serialisation_and_not_load_imbalance() {
 
 #[test]
 #[ignore = "needs the corpus"]
-fn epoch_loses_most_to_ipc_and_frequency() {
+fn the_falling_ipc_of_epoch_is_reported_outside_the_focus() {
     for command in ["findings", "metrics"] {
-        let first = findings(command, &[1, 2, 16].map(epoch)).remove(0);
-        assert_eq!(first["kind"], "computation_scaling");
-        let title = first["title"].as_str().unwrap();
-        assert!(
-            title.contains("IPC") && title.contains("frequency") && !title.contains("instructions")
-        );
+        let result = json(command, &[1, 2, 16].map(epoch));
+        let title = |finding: &serde_json::Value| finding["title"].as_str().unwrap().to_owned();
+        assert!(!title(&result["runs"][2]["findings"][0]).contains("IPC"));
+        let outside = title(&result["runs"][2]["outside"]["findings"][0]);
+        assert!(outside.contains("falling IPC in `START-UP`"), "{outside}");
     }
 }
 

@@ -64,7 +64,7 @@ pub(crate) fn add_metrics(
         "a profile cannot tell whether a device's streams overlap, by up to {doubt:.3e} s here"
     );
     let too_much = format!("{overlap}; add a trace, measured with SCOREP_ENABLE_TRACING=true");
-    let gap = if !focus.regions.is_empty() || !focus.excluded.is_empty() {
+    let gap = if !focus.regions.is_empty() || !focus.excluded.is_empty() || focus.is_inverted {
         Some(NO_CALL_PATHS)
     } else if times.iter().all(|device| device.summed_kernel_time <= 0.0) {
         Some(reducer.paths.by_tracer(NO_KERNELS, NO_RUNNING_STREAM))

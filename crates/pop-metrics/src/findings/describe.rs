@@ -35,6 +35,7 @@ pub(super) fn finding(
     };
     let cure = Cure::of(survey, kind, &loss, &sites);
     let title = match (&loss.title, found.title) {
+        (Some(title), _) if loss.title_has_places => title.clone(),
         (Some(title), _) => with_places(survey, title.clone(), ", mostly in", &sites, loss.total),
         (None, Some(title)) => with_places(survey, title.into(), " in", &sites, loss.total),
         (None, None) => {
@@ -52,6 +53,7 @@ pub(super) fn finding(
         ranks: found.ranks,
         time_at_stake: loss.total,
         share: loss.total / survey.runtime,
+        share_of_run: (survey.table.focus_share).map(|part| part * loss.total / survey.runtime),
         factors,
         in_useful_time: loss.in_useful_time,
         predicted_gain: None,

@@ -27,8 +27,10 @@ pub struct Finding {
     pub ranks: Vec<u64>,
     /// The part of the measured runtime that is lost to it.
     pub time_at_stake: f64,
-    /// `time_at_stake` as a share of the runtime of the focus.
+    /// `time_at_stake` as a share of the runtime of the focus, or of the rest for a finding there.
     pub share: f64,
+    /// `time_at_stake` as a share of the runtime of the whole run, if that is known.
+    pub share_of_run: Option<f64>,
     /// The factors of the efficiency table that hold `time_at_stake`, the largest part first.
     pub factors: Vec<FactorStake>,
     /// The rest of `time_at_stake`, which the table counts as useful and not as lost.

@@ -24,6 +24,7 @@ pub(super) struct Loss {
     /// What the rule that found it knows beyond the times. A rule may also word the finding.
     pub evidence: Vec<String>,
     pub title: Option<String>,
+    pub title_has_places: bool,
     pub remedies: Vec<Remedy>,
     /// How many times as fast its call paths would compute without it.
     pub speedup: Option<f64>,

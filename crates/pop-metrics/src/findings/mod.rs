@@ -17,6 +17,7 @@ mod finding;
 mod kind;
 mod ledger;
 mod losses;
+mod outside;
 mod places;
 #[cfg(feature = "trace")]
 mod predict;
@@ -31,10 +32,13 @@ use serde::Serialize;
 pub use finding::{FactorStake, Finding, Place};
 pub use kind::FindingKind;
 pub use losses::{FactorLoss, Losses, NotMeasured};
+pub use outside::Outside;
 
 use crate::error::Result;
 
-use crate::{Focus, Ideal, Key, MainPhase, Measurement, Query, SCHEMA, Series, SeriesOptions};
+use crate::{
+    Focus, Ideal, Key, MainPhase, Measurement, Query, SCHEMA, Scaling, Series, SeriesOptions,
+};
 use accounts::Accounts;
 use ledger::Ledger;
 use rules::scaling::Pair;
@@ -66,6 +70,11 @@ pub struct Findings {
     pub schema: u32,
     /// The part of the runs that was searched, in words.
     pub focus: String,
+    /// How the runs compare, as in [`Series::scaling`].
+    pub scaling: Scaling,
+    /// That decision and its evidence in a sentence or two, if there are several runs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub scaling_reason: Option<String>,
     /// The runs, ordered by their number of threads like [`Series::runs`]. Never empty.
     pub runs: Vec<RunFindings>,
 }
@@ -80,10 +89,14 @@ pub struct RunFindings {
     pub label: String,
     /// The runtime of the focus in seconds, if it is known.
     pub runtime: Option<f64>,
+    /// That as a share of the whole run's.
+    pub focus_share: Option<f64>,
     /// The findings, the largest time at stake first.
     pub findings: Vec<Finding>,
     /// How much the focus loses, and how much of that the findings explain.
     pub losses: Option<Losses>,
+    /// What the focus leaves out, if anything, and what is lost there.
+    pub outside: Option<Outside>,
     /// Why the run could not be searched, if so.
     pub unavailable: Option<String>,
 }
@@ -118,54 +131,25 @@ impl Findings {
         options: &FindingOptions,
     ) -> Result<Self> {
         let (query, focus) = narrowed(measurements, query)?;
-        let mut ordered: Vec<&Measurement> = measurements.iter().collect();
-        let teams = |run: &Measurement| run.reducer().team.restricted(&query.focus.ranks);
-        ordered.sort_by_cached_key(|run| teams(run).map_or(0, |team| team.threads()));
-        let surveys: Vec<_> = ordered.par_iter().map(|run| survey(run, &query)).collect();
-        let surveys = surveys.into_iter().collect::<Result<Vec<_>>>()?;
-
         let series_options = SeriesOptions {
             baseline: None,
-            ..series_options.clone()
+            ..series_options.decided(measurements)?
         };
-        let series = match measurements.len() {
-            1 => None,
-            _ => Some(Series::new(measurements, &query, &series_options)?),
-        };
-        let pair = |position: usize| {
-            let series = series.as_ref()?;
-            Some(Pair {
-                run: &series.runs[position],
-                reference: &series.runs[series.reference],
-                reference_survey: surveys[series.reference].as_ref().ok()?,
-                scaling: series.scaling,
-                is_stated: series_options.scaling.is_some(),
-            })
-        };
-        let search = |(position, run): (usize, &&Measurement)| {
-            let mut found = RunFindings {
-                input: run.name().into(),
-                label: match &series {
-                    Some(series) => series.runs[position].label.clone(),
-                    None => teams(run)?.layout(),
-                },
-                runtime: None,
-                findings: Vec::new(),
-                losses: None,
-                unavailable: None,
-            };
-            match &surveys[position] {
-                Ok(survey) => (found.search(survey, &query, pair(position), options))
-                    .map_err(|error| error.at(run.name()))?,
-                Err(reason) => found.unavailable = Some((*reason).into()),
-            }
-            Ok(found)
-        };
-        let runs: Vec<Result<RunFindings>> = ordered.par_iter().enumerate().map(search).collect();
+        let (runs, outside) = rayon::join(
+            || search_runs(measurements, &query, &series_options, options),
+            || Outside::search(measurements, &query, &series_options),
+        );
+        let mut runs = runs?;
+        for (run, outside) in runs.iter_mut().zip(outside?) {
+            run.outside = Outside::of(outside, run.focus_share);
+        }
+        let decision = series_options.decision(measurements)?;
         Ok(Self {
             schema: SCHEMA,
             focus,
-            runs: runs.into_iter().collect::<Result<_>>()?,
+            scaling: decision.scaling,
+            scaling_reason: decision.reason,
+            runs,
         })
     }
 
@@ -200,6 +184,7 @@ impl Series {
         query: &Query,
         options: &SeriesOptions,
     ) -> Result<Self> {
+        let options = &options.decided(measurements)?;
         let (series, found) = rayon::join(
             || Self::new(measurements, query, options),
             || Findings::new(measurements, query, options, &FindingOptions::default()),
@@ -207,11 +192,64 @@ impl Series {
         let (mut series, found) = (series?, found?);
         for (run, found) in series.runs.iter_mut().zip(found.runs) {
             run.findings = found.unavailable.is_none().then_some(found.findings);
-            run.losses = found.losses;
+            (run.losses, run.outside) = (found.losses, found.outside);
         }
         series.findings_focus = Some(found.focus);
         Ok(series)
     }
+}
+
+/// The findings of each run in the focus of `query`, in the order of the series.
+fn search_runs(
+    measurements: &[Measurement],
+    query: &Query,
+    series_options: &SeriesOptions,
+    options: &FindingOptions,
+) -> Result<Vec<RunFindings>> {
+    let mut ordered: Vec<&Measurement> = measurements.iter().collect();
+    let teams = |run: &Measurement| run.reducer().team.restricted(&query.focus.ranks);
+    ordered.sort_by_cached_key(|run| teams(run).map_or(0, |team| team.threads()));
+    let surveys: Vec<_> = ordered.par_iter().map(|run| survey(run, query)).collect();
+    let surveys = surveys.into_iter().collect::<Result<Vec<_>>>()?;
+
+    let series = match measurements.len() {
+        1 => None,
+        // Where the focus is all of one run, the rest of the others has nothing to compare with.
+        _ if query.focus.is_inverted && surveys.iter().any(Result::is_err) => None,
+        _ => Some(Series::new(measurements, query, series_options)?),
+    };
+    let pair = |position: usize| {
+        let series = series.as_ref()?;
+        Some(Pair {
+            run: &series.runs[position],
+            reference: &series.runs[series.reference],
+            reference_survey: surveys[series.reference].as_ref().ok()?,
+            work: series.work[position],
+        })
+    };
+    let search = |(position, run): (usize, &&Measurement)| {
+        let mut found = RunFindings {
+            input: run.name().into(),
+            label: match &series {
+                Some(series) => series.runs[position].label.clone(),
+                None => teams(run)?.layout(),
+            },
+            runtime: None,
+            findings: Vec::new(),
+            focus_share: None,
+            losses: None,
+            outside: None,
+            unavailable: None,
+        };
+        match &surveys[position] {
+            Ok(survey) => (found.search(survey, pair(position), options))
+                .map_err(|error| error.at(run.name()))?,
+            Err(reason) => found.unavailable = Some((*reason).into()),
+        }
+        Ok(found)
+    };
+    let runs: Vec<Result<RunFindings>> = ordered.par_iter().enumerate().map(search).collect();
+    runs.into_iter().collect()
 }
 
 /// The query for the main phase, unless it names regions itself, and its focus in words.
@@ -252,7 +290,6 @@ impl RunFindings {
     fn search(
         &mut self,
         survey: &Survey<'_>,
-        query: &Query,
         pair: Option<Pair<'_>>,
         options: &FindingOptions,
     ) -> Result<()> {
@@ -267,8 +304,7 @@ impl RunFindings {
 
         rules::overheads::book_files(survey, &mut ledger);
         let overhead = rules::overheads::book_measurement(survey, &mut ledger)?;
-        let scaled =
-            pair.map(|pair| rules::scaling::book(survey, &pair, &query.focus, &mut ledger));
+        let scaled = pair.map(|pair| rules::scaling::book(survey, &pair, &mut ledger));
         rules::ipc::book(survey, scaled.transpose()?.unwrap_or(1.0), &mut ledger)?;
 
         losses.distorted = overhead >= DISTORTING * survey.runtime;
@@ -288,6 +324,7 @@ impl RunFindings {
             self.findings.push(finding);
         }
         losses.close(&self.findings, &accounts);
+        self.focus_share = survey.table.focus_share;
         (self.runtime, self.losses) = (Some(survey.runtime), Some(losses));
         Ok(())
     }

@@ -116,11 +116,8 @@ impl Tree<'_> {
             score *= SILENT_WEIGHT;
         }
         let few = if communicates { 2 } else { FEW_SILENT_CALLS };
-        let is_short = |id| self[id].time < SHORTEST_STEP * self[id].visits as f64;
-        if body
-            .clone()
-            .all(|id| self[id].visits <= few || (!communicates && is_short(id)))
-        {
+        let is_short = self[longest].time < SHORTEST_STEP * self[longest].visits as f64;
+        if body.clone().all(|id| self[id].visits <= few) || (is_short && !communicates) {
             score *= FEW_WEIGHT;
         }
         (work > 0.0).then_some(Loop {

@@ -103,7 +103,7 @@ impl MainPhase {
             },
             excluded: choice.excluded.iter().filter_map(shared).collect(),
             skip_init: choice.holds_mpi_startup,
-            ranks: Vec::new(),
+            ..Focus::default()
         };
         let mut reason = format!(
             "It holds the loop with the most work, in which {} runs {} times.",

@@ -4,6 +4,7 @@ use cube_io::{CnodeId, MpiKind, RegionClass};
 
 use super::is_cluster;
 use crate::error::Result;
+use crate::names::bare_name;
 use crate::reduce::{Part, Reducer, Term};
 
 /// A call path with all below it. Times are means over the master threads.
@@ -61,6 +62,13 @@ impl<'a> Tree<'a> {
             .zip(own_times)
             .map(subtree)
             .collect();
+        // Above `main`, the program is only loaded and ended.
+        for &root in reducer.profile.roots() {
+            let is_main = |&id: &CnodeId| bare_name(&definitions.region_of(id).name) == "main";
+            if reducer.profile.children(root).iter().any(is_main) {
+                nodes[root.index()].work = 0.0;
+            }
+        }
         for (index, cnode) in definitions.cnodes.iter().enumerate().rev() {
             if let Some(parent) = cnode.parent {
                 let (child, parent) = (nodes[index], &mut nodes[parent.index()]);

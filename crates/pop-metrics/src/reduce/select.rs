@@ -15,7 +15,16 @@ impl Reducer {
         if focus.regions.is_empty() {
             wanted.fill(true);
         }
-        Ok(self.terms(wanted, &self.unwanted(focus)?))
+        let paths = wanted.len();
+        let terms = self.terms(wanted, &self.unwanted(focus)?);
+        if !focus.is_inverted {
+            return Ok(terms);
+        }
+        let mut inside = vec![false; paths];
+        for term in terms.iter().filter(|term| term.cnode == term.counts_as) {
+            inside[term.cnode.index()] = true;
+        }
+        Ok(self.terms(vec![true; paths], &inside))
     }
 
     /// For each call path, whether the focus excludes it or one above it.

@@ -17,7 +17,9 @@ pub(crate) struct Decision {
     pub sizes: Option<Vec<f64>>,
     /// The iterations that the work is divided by.
     pub iterations: Option<Iterations>,
-    /// The part of the runs that grows with the iterations. If they were given, all does.
+    /// Whether the caller named the region that counts them.
+    pub is_per_region: bool,
+    /// The part of the runs that grows with the iterations, if there are several runs.
     pub main_loop: Option<Focus>,
     /// The decision and its evidence, in a sentence or two. One run needs none.
     pub reason: Option<String>,
@@ -35,6 +37,7 @@ impl Decision {
                 scaling: stated.map_or(Scaling::Strong, |it| it.0),
                 sizes: None,
                 iterations,
+                is_per_region: options.per.is_some(),
                 main_loop: None,
                 reason: None,
             });
@@ -57,13 +60,11 @@ impl Decision {
         };
         // To need fewer iterations is a gain of a version.
         let are_versions = stated.is_none() && work.iter().all(|it| it.layout == work[0].layout);
-        let mut main_loop = None;
         if iterations.is_none() && phase.repeated && !are_versions && !options.per_run {
             let kinds = stated.map_or(Scaling::ALL.to_vec(), |it| vec![it.0]);
             let candidates: Vec<_> = kinds.into_iter().filter_map(sizes_of).collect();
             iterations = Iterations::of_loops(&loops, runs)
                 .filter(|found| explain_the_work(found, &work, &candidates));
-            main_loop = iterations.as_ref().map(|_| phase.focus.clone());
         }
         let (scaling, why) = match (stated, &iterations) {
             (Some((scaling, option)), _) => (scaling, format!("given with {option}")),
@@ -78,7 +79,8 @@ impl Decision {
             sizes: sizes_of(scaling),
             reason: Some(reason(scaling, &why, iterations.as_ref())),
             iterations,
-            main_loop,
+            is_per_region: options.per.is_some(),
+            main_loop: Some(phase.focus),
         })
     }
 

@@ -71,9 +71,12 @@ pub(super) fn add_metrics(
     decision: &Decision,
 ) -> crate::Result<Vec<Option<f64>>> {
     // What lies outside the main loop runs once, however many iterations there are.
-    let repeated = match &decision.main_loop {
-        Some(main_loop) => share_within(&measurements[reference], focus, main_loop)?,
-        None => 1.0,
+    let repeated = match (&decision.iterations, &decision.main_loop) {
+        // To name a region for the iterations is to ask that the focus be divided by them.
+        (Some(_), Some(main_loop)) if !decision.is_per_region || focus.is_inverted => {
+            share_within(&measurements[reference], focus, main_loop)?
+        }
+        _ => 1.0,
     };
     let iterations = decision.iterations.as_ref().filter(|_| repeated > 0.0);
     for (run, &count) in runs

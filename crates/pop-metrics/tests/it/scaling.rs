@@ -1,5 +1,9 @@
 //! The one decision on how the runs of a series compare.
 
+#[cfg(feature = "trace")]
+mod corpus;
+mod findings;
+
 use pop_metrics::Key::*;
 use pop_metrics::{Focus, Measurement, Query, Scaling, Series, SeriesOptions, WarningKind};
 

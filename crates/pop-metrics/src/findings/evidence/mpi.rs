@@ -129,7 +129,7 @@ pub(super) fn startup(case: &Case<'_>, out: &mut Evidence) {
         case.subject
     ));
     out.advise(
-        "If real runs are much longer, leave it out with --skip-init. Otherwise do several cases in one job.",
+        "It matters only if real runs are this short. Then do several cases in one job.",
         "it is paid once for each run",
     );
 }

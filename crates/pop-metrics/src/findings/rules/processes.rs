@@ -35,6 +35,7 @@ pub(crate) fn book(
         survey[id].per_master - waiting[id.index()]
     });
     let whole = |kind| in_calls(kind, &|id| survey[id].per_master);
+    book_staggered_start(survey, &calls, accounts);
     // What is left beyond a rank's time in MPI is time in which it is not in the focus at all.
     let rest = (accounts.left(Account::Serialisation)).min(survey.most_in_mpi);
     if survey.ideal_runtime.is_some() {
@@ -55,6 +56,19 @@ pub(crate) fn book(
         accounts.grant(Account::Serialisation, causes);
     }
     Ok(())
+}
+
+/// Ranks start at different times and meet in `MPI_Init`. What the busiest one does not spend in
+/// `calls` is that, and no fault of the code between.
+fn book_staggered_start(survey: &Survey<'_>, calls: &[CnodeId], accounts: &mut Accounts) {
+    let in_calls: f64 = calls.iter().map(|&id| survey[id].busiest_master).sum();
+    let startup = (survey.paths.iter()).filter(|&&id| survey.path(id).part == Part::MpiStartup);
+    let claim = |&id: &CnodeId| Claim::new(FindingKind::Startup, id, survey[id].most_master);
+    let seconds = accounts.left(Account::Serialisation) - in_calls;
+    accounts.grant(
+        Account::Serialisation,
+        capped(startup.map(claim).collect(), seconds),
+    );
 }
 
 impl Survey<'_> {

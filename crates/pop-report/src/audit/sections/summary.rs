@@ -6,7 +6,10 @@ use pop_metrics::{Finding, Key, RunFindings};
 use super::words::{self, capitalised, code, counted, label, largest, scaling_efficiency};
 use crate::audit::page::{Block, Blocks, Voice};
 use crate::audit::sheet::{Entry, Sheet};
-use crate::findings::{apart, closing_line, in_the_table, not_measured, why_none};
+use crate::findings::{
+    apart, closing_line, in_the_table, loss_outside, matters, not_measured, nothing_outside,
+    shares, size, why_none,
+};
 use crate::text::{percent, seconds};
 use crate::{Cell, Quantity, Tone};
 
@@ -25,28 +28,37 @@ pub(super) fn at_a_glance(out: &mut Blocks, audit: &Audit, region: &RegionAudit)
     let (series, run) = (&region.series, largest(&region.series));
     let runs = match series.runs.len() {
         1 => "One run".into(),
+        runs if !words::is_scaled(series) => {
+            format!("{runs} runs; the numbers here are those of {}", label(run))
+        }
         runs => format!(
             "{runs} runs, from {} to {}; the numbers here are those of the largest",
             label(&series.runs[0]),
             label(run)
         ),
     };
+    let part = run.focus_share.filter(|_| run.focus.is_some());
+    let part = part.map(|share| format!(", which takes {} of the whole run", percent(share)));
     out.say(
         Voice::Plain,
         format!(
-            "{runs}, with {} and {} in all. The region of interest is {}.",
+            "{runs}, with {} and {} in all. The region of interest is {}{}.",
             counted(run.processes, "rank"),
             counted(run.threads, "thread"),
-            words::region(region)
+            words::region(region),
+            part.unwrap_or_default()
         ),
     );
+    if let Some(reason) = &series.scaling_reason {
+        out.say(Voice::Plain, reason);
+    }
     if audit.runs.iter().any(|run| !run.check.trusted) {
         out.say(
             Voice::Warning,
             "The checks raise serious doubts about the measurement: see Background.",
         );
     }
-    let is_scaled = series.runs[series.reference].threads != run.threads;
+    let is_scaled = words::growth(series, run) != 1.0;
     let scaling = format!(
         "Scaling efficiency: speedup from {} over the ideal",
         label(&series.runs[series.reference])
@@ -78,23 +90,18 @@ pub(super) fn at_a_glance(out: &mut Blocks, audit: &Audit, region: &RegionAudit)
             .collect(),
     ));
     let found = region.findings.largest();
-    let line = |it: &Finding| {
-        let share = found
-            .runtime
-            .map_or(it.share, |runtime| it.gain() / runtime);
-        match is_futile(it) {
-            _ if !it.is_a_saving() => format!(
-                "{}. It takes {} of the region's runtime, and none of a real run.",
-                capitalised(&it.title),
-                percent(it.share)
-            ),
-            true => format!("{}. {FUTILE}", capitalised(&it.title)),
-            false => format!(
-                "{}. Fixing it could save {} of the runtime.",
-                capitalised(&it.title),
-                percent(share)
-            ),
-        }
+    let line = |it: &Finding| match is_futile(it) {
+        _ if !it.is_a_saving() => format!(
+            "{}. It takes {}, and none of a real run.",
+            capitalised(&it.title),
+            shares(it, it.time_at_stake, "region")
+        ),
+        true => format!("{}. {FUTILE}", capitalised(&it.title)),
+        false => format!(
+            "{}. Fixing it could save {}.",
+            capitalised(&it.title),
+            shares(it, it.gain(), "region")
+        ),
     };
     match (&found.findings[..], &found.unavailable) {
         (_, Some(_)) => {}
@@ -106,6 +113,16 @@ pub(super) fn at_a_glance(out: &mut Blocks, audit: &Audit, region: &RegionAudit)
             );
             out.bullets(findings.iter().take(3).map(line));
         }
+    }
+    if let Some(outside) = &found.outside {
+        let largest = match outside.findings.first() {
+            Some(finding) => format!("Its largest loss: {}", loss_outside(finding)),
+            None => nothing_outside(outside),
+        };
+        out.say(
+            Voice::Plain,
+            format!("The rest takes {}. {largest}", size(outside)),
+        );
     }
 }
 
@@ -132,7 +149,8 @@ pub(super) fn write(out: &mut Blocks, _: &Audit, region: &RegionAudit) {
         "",
         "Finding",
         "At stake",
-        "Of runtime",
+        "Of the region",
+        "Of the whole run",
         "Predicted gain",
         "Source",
     ];
@@ -147,6 +165,7 @@ pub(super) fn write(out: &mut Blocks, _: &Audit, region: &RegionAudit) {
             Entry::text(crate::text::shorten(&finding.title.replace('`', ""), 160)),
             Entry::number(Quantity::Seconds, finding.time_at_stake),
             Entry::bar(finding.share),
+            Entry::number(Quantity::Share, finding.share_of_run),
             Entry::number(Quantity::Seconds, finding.predicted_gain),
             Entry::name(&position.unwrap_or_default()).tone(Tone::Faint),
         ]);
@@ -163,6 +182,15 @@ pub(super) fn write(out: &mut Blocks, _: &Audit, region: &RegionAudit) {
         out.list
             .push(Block::Card(format!("{number}. {}", finding.title), card));
     }
+    if let Some(outside) = found.outside.as_ref().filter(|it| !it.findings.is_empty()) {
+        out.heading(format!("Outside the region: {}", size(outside)));
+        for finding in &outside.findings {
+            out.say(Voice::Plain, loss_outside(finding));
+            if matters(finding) {
+                out.bullets(finding.evidence.iter().chain(&finding.remedies).cloned());
+            }
+        }
+    }
     if let Some(baseline) = &region.series.baseline {
         super::baseline::write(out, baseline, &region.series);
     }
@@ -171,14 +199,18 @@ pub(super) fn write(out: &mut Blocks, _: &Audit, region: &RegionAudit) {
 fn card(out: &mut Blocks, finding: &Finding) {
     let gain = finding.predicted_gain.map(|gain| match is_futile(finding) {
         true => format!(" {FUTILE}"),
-        false => format!(" A replay without it is {} shorter.", seconds(gain)),
+        false => format!(
+            " A replay without it is {} shorter, {}.",
+            seconds(gain),
+            shares(finding, gain, "region")
+        ),
     });
     out.say(
         Voice::Verdict,
         format!(
-            "At stake: {}, {} of the runtime.{}",
+            "At stake: {}, {}.{}",
             seconds(finding.time_at_stake),
-            percent(finding.share),
+            shares(finding, finding.time_at_stake, "region"),
             gain.unwrap_or_default()
         ),
     );
