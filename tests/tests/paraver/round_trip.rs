@@ -54,15 +54,23 @@ fn program(phases: &[Phase]) -> TraceBuilder {
                 _ => {
                     _ = trace.parallel(rank, 2, now, end, |thread, number| {
                         let done = now + 2 + 3 * u64::from(number);
+                        // A total is known only if every thread is read over all its useful time.
+                        let count = reading(if number == 0 { counts[own] } else { 0 });
                         thread
-                            .visit(now, done, "work")
+                            .counters(now, &count)
+                            .enter(now, "work")
+                            .counters(done, &count)
+                            .leave(done)
                             .visit(done, end, "!$omp implicit barrier");
                     })
                 }
             }
         }
     }
-    (0..RANKS).for_each(|rank| _ = trace.rank(rank).leave(clocks[rank as usize] + 1));
+    for (rank, (clock, count)) in (0..).zip(clocks.into_iter().zip(counts)) {
+        let mut master = trace.rank(rank);
+        master.counters(clock + 1, &reading(count)).leave(clock + 1);
+    }
     trace
 }
 
