@@ -128,9 +128,13 @@ impl Measurement {
     }
 
     pub(crate) fn describe(&self, query: &Query) -> String {
+        let mut focus = query.focus.clone();
+        if self.reducer().paths.from_paraver && std::mem::take(&mut focus.skip_init) {
+            focus.excluded.push("start-up and shut-down".into());
+        }
         match self.window() {
-            Some(window) => format!("{}, {window}", query.focus),
-            None => query.focus.to_string(),
+            Some(window) => format!("{focus}, {window}"),
+            None => focus.to_string(),
         }
     }
 
@@ -145,8 +149,10 @@ impl Measurement {
         let model = self.model_for(query);
         let mut metrics = times.unchecked_metrics(model);
         let mut warnings = [self.warnings(), warnings?].concat();
-        warnings.extend(check::of_focus(&sums, &team, &times, &metrics));
-        let focus = &query.focus;
+        let (reducer, focus) = (self.reducer(), &query.focus);
+        warnings.extend(check::of_focus(
+            reducer, focus, &sums, &team, &times, &metrics,
+        )?);
         warnings.extend(check::unknown_paradigms(
             self.reducer(),
             &team,

@@ -1,7 +1,8 @@
 //! Doubts that follow from the times of a focus.
 
-use crate::reduce::{Part, Sums, Team};
-use crate::{Key, Metrics, RunTimes, Warning, WarningKind};
+use crate::error::Result;
+use crate::reduce::{Part, Reducer, Sums, Team};
+use crate::{Focus, Key, Metrics, RunTimes, Warning, WarningKind};
 
 /// Above these shares of the runtime, the metrics describe the tool rather than the program.
 const STARTUP_SHARE: f64 = 0.05;
@@ -10,12 +11,24 @@ const UNMEASURED_SHARE: f64 = 0.01;
 /// Times that should not exceed others may do so by this share of the runtime.
 const SLACK: f64 = 1e-3;
 
+/// The longest time that a thread of the focus spends in what `--skip-init` leaves out.
+fn startup_time(reducer: &Reducer, focus: &Focus, sums: &Sums, team: &Team) -> Result<f64> {
+    if !reducer.paths.from_paraver {
+        return Ok(sums.longest(team, &[Part::MpiStartup]));
+    }
+    let mut terms = reducer.select(focus)?;
+    terms.retain(|term| reducer.paths[term.cnode].is_startup);
+    Ok(reducer.time_sums(&terms)?.longest(team, Part::ALL))
+}
+
 pub(crate) fn of_focus(
+    reducer: &Reducer,
+    focus: &Focus,
     sums: &Sums,
     team: &Team,
     times: &RunTimes,
     metrics: &Metrics,
-) -> Vec<Warning> {
+) -> Result<Vec<Warning>> {
     // A tuple profile has its runtime only in ticks, as it has all times.
     let in_ticks = times.gaps.seconds.is_some() && times.gaps.elapsed.is_none();
     let threads = times.processes.iter().flat_map(|process| &process.threads);
@@ -28,15 +41,19 @@ pub(crate) fn of_focus(
         (share > limit).then_some(share * 100.0)
     };
     let mut warnings = Vec::new();
-    if let Some(percent) = percent_above(Part::MpiStartup, STARTUP_SHARE) {
+    let startup = startup_time(reducer, focus, sums, team)? / runtime;
+    if startup > STARTUP_SHARE {
+        let percent = startup * 100.0;
+        let what = (reducer.paths).by_tracer("MPI_Init and MPI_Finalize", "start-up and shut-down");
         warnings.push(WarningKind::Startup.caution(format!(
-            "MPI_Init and MPI_Finalize take {percent:.1}% of the runtime; leave them out with --skip-init or --region"
+            "{what} take {percent:.1}% of the runtime; leave them out with --skip-init or --region"
         )));
     }
     if let Some(percent) = percent_above(Part::Flush, FLUSH_SHARE) {
         warnings.push(WarningKind::Flushes.serious(format!(
             "trace buffer flushes take {percent:.1}% of the runtime, so the metrics describe the tracer; \
-             filter small functions or give it more memory (SCOREP_TOTAL_MEMORY)"
+             filter small functions or give it more memory ({})",
+            (reducer.paths).by_tracer("SCOREP_TOTAL_MEMORY", "<buffer><size> in extrae.xml")
         )));
     }
     if let Some(percent) = percent_above(Part::Unmeasured, UNMEASURED_SHARE) {
@@ -80,5 +97,5 @@ pub(crate) fn of_focus(
     }
     let impossible = times.gaps.impossible_count.as_deref();
     warnings.extend(impossible.map(super::counters::left_out));
-    warnings
+    Ok(warnings)
 }
