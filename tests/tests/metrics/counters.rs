@@ -58,7 +58,7 @@ fn ratios_are_those_of_the_intervals_that_have_both_counts() {
     let [stored, raw, otf2] = ["a.cubex", "b.cubex", "c.otf2"].map(|it| folder.path().join(it));
     pop_cli!("analyze", path, "-o", stored).succeeds();
     pop_cli!("analyze", path, "-o", raw, "--raw").succeeds();
-    pop_cli!("convert", path, "-o", otf2).succeeds();
+    pop_cli!("convert", path, otf2).succeeds();
     for input in [&path, &stored, &raw, &otf2] {
         let run = assess(input);
         assert_near(&run["metrics"]["ipc"], 4.0 / 2.0, 1e-12);
