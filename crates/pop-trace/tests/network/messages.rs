@@ -4,7 +4,7 @@ use otf2_lite::TraceBuilder;
 use pop_trace::Options;
 use pop_trace::network::{Level, Links, Network, Placement, Recording, Scenario};
 
-use crate::{count, ends, model, record, runtime, trace};
+use crate::{count, ends, in_both_formats, model, record, runtime, trace};
 
 #[test]
 fn a_ping_pong_takes_latency_and_transfer_each_way() {
@@ -177,4 +177,20 @@ fn only_messages_in_the_window_cost_time() {
     options.window = Some(1e-6..2e-6);
     let recording = Recording::new(&trace(t), &options).unwrap();
     assert_eq!(ends(&recording, model()), [500 + 100, 500 + 1100]);
+}
+
+#[test]
+fn a_second_wait_for_sends_lacks_no_record_in_either_format() {
+    let mut t = TraceBuilder::new(2);
+    for request in 0..4 {
+        let at = 10 * request;
+        t.rank(0).isend(at, at + 5, 1, 0, 8, request);
+        t.rank(1).recv(at, at + 8, 0, 0, 8);
+    }
+    t.rank(0).wait(100, 50_000, &[0, 1]);
+    t.rank(0).wait(50_100, 100_000, &[2, 3]);
+    for trace in in_both_formats(t) {
+        let analysis = pop_trace::analyze(&trace, &Options::default()).unwrap();
+        assert_eq!(analysis.diagnostics, []);
+    }
 }

@@ -159,6 +159,11 @@ impl<S: EventSink> Thread<'_, S> {
 
     /// Nothing marks a send's completion either, but a wait that receives nothing has no other purpose.
     fn complete_sends(&mut self) {
+        if self.mpi.started_sends.is_empty() && self.mpi.started_sends.end > 0 {
+            // An earlier wait took this one's sends. A request that never completes shows that no
+            // record is missing here.
+            return self.out.emit_rare(Event::PostReceive { request: 0 });
+        }
         let is_for_all = self.mpi.latest.value == WAITALL;
         let most = if is_for_all { usize::MAX } else { 1 };
         for request in (self.mpi.started_sends.by_ref().take(most)).map(send_request) {
