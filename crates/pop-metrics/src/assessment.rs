@@ -165,6 +165,7 @@ impl Measurement {
             focus,
             &mut metrics,
         )?);
+        warnings.extend(self.add_polling(query, &mut metrics)?);
 
         let is_whole_run = query.focus.is_whole_run() && self.window().is_none();
         let whole_runtime = if is_whole_run {

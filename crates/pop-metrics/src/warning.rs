@@ -56,6 +56,8 @@ pub enum WarningKind {
     Counters,
     /// Tiny functions dominate the visits, so that measuring distorts the run.
     TinyFunctions,
+    /// Loops that seem to poll for messages count as useful time.
+    Polling,
     /// MPI's start-up and shutdown take much of the runtime.
     Startup,
     /// Merged or averaged runs differ in runtime or in their call paths.

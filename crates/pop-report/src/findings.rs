@@ -179,9 +179,13 @@ pub(crate) fn why_none(losses: Option<&Losses>) -> &'static str {
     }
 }
 
-/// What the findings cannot speak of, a sentence each.
+/// What the findings assume or cannot speak of, a sentence each.
 pub(crate) fn not_measured(losses: &Losses) -> impl Iterator<Item = &'static str> {
-    losses.not_measured.iter().map(|gap| match gap {
+    let polling = losses.without_polling.then_some(
+        "Loops that seem to poll count as waiting here, so these are the factors of the parallel \
+         efficiency without polling.",
+    );
+    let gaps = losses.not_measured.iter().map(|gap| match gap {
         NotMeasured::Parallelism => {
             "With one thread, nothing shows how the program runs in parallel."
         }
@@ -191,7 +195,8 @@ pub(crate) fn not_measured(losses: &Losses) -> impl Iterator<Item = &'static str
         _ => {
             "Without counts of instructions and cycles, the speed of the computation is not judged."
         }
-    })
+    });
+    polling.into_iter().chain(gaps)
 }
 
 /// The findings that the table counts as useful time.

@@ -52,13 +52,13 @@ pub fn series(series: &Series) -> Document {
 
 /// One row for each run, with the JSON keys as columns and every digit.
 pub fn series_data(series: &Series) -> Table {
-    let keys: Vec<Key> = series
-        .runs
-        .iter()
-        .take(1)
-        .flat_map(|run| run.metrics.iter())
-        .map(|(key, _)| key)
-        .collect();
+    let is_present = |key: &Key| {
+        series
+            .runs
+            .iter()
+            .any(|it| it.metrics.value(*key).is_some())
+    };
+    let keys: Vec<Key> = Key::ALL.iter().copied().filter(is_present).collect();
     let about = [
         "input",
         "label",
@@ -229,6 +229,9 @@ pub(crate) fn groups(series: &Series) -> Vec<Vec<(usize, Key, String)>> {
         .iter()
         .map(|&(depth, key)| (depth, key, format!("Hybrid {}", key.title().to_lowercase())));
 
+    let polling = Some(ParallelEfficiencyWithoutPolling).filter(|&key| present(key));
+    let polling = polling.map(|key| row(0, key));
+
     // Without counters, the row of IPC says for all of them what to measure.
     let counters = [
         Ipc,
@@ -246,6 +249,7 @@ pub(crate) fn groups(series: &Series) -> Vec<Vec<(usize, Key, String)>> {
     vec![
         times.collect(),
         efficiencies,
+        polling.into_iter().collect(),
         hybrid.collect(),
         devices.map(|(depth, key)| row(depth, key)).collect(),
         counters.map(|key| row(0, key)).collect(),

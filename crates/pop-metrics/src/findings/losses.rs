@@ -52,6 +52,8 @@ pub struct Losses {
     pub factors: Vec<FactorLoss>,
     /// Whether the measurement may take so much of the time that no other finding is given.
     pub distorted: bool,
+    /// Whether loops that seem to poll count as waiting here, unlike in the table's own factors.
+    pub without_polling: bool,
     /// The largest of the causes in `unlisted`.
     pub largest_unlisted: Option<FindingKind>,
     /// What a lack of findings does not vouch for.
@@ -137,6 +139,7 @@ impl Losses {
             unexplained: runtime - above,
             factors,
             distorted: false,
+            without_polling: survey.reducer.paths.has_polling,
             largest_unlisted: None,
             not_measured: NotMeasured::of(survey),
         }

@@ -282,7 +282,8 @@ fn survey<'a>(run: &'a Measurement, query: &Query) -> Result<Result<Survey<'a>, 
     if run.reducer().team.is_condensed() {
         return Ok(Err(CONDENSED));
     }
-    let survey = Survey::new(run, query).map_err(|error| error.at(run.name()))?;
+    let judged = run.without_polling(query)?.unwrap_or(run);
+    let survey = Survey::new(judged, query).map_err(|error| error.at(run.name()))?;
     Ok(survey.ok_or("there is no time in the focus"))
 }
 

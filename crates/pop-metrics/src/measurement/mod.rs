@@ -3,6 +3,7 @@
 mod combine;
 mod load;
 mod partners;
+mod polling;
 #[cfg(feature = "trace")]
 pub(crate) mod trace;
 
@@ -40,6 +41,7 @@ struct Loaded {
     harmless_defects: Vec<String>,
     value_warnings: OnceLock<Vec<Warning>>,
     totals: OnceLock<Totals>,
+    polling: OnceLock<Option<polling::Polling>>,
 }
 
 #[derive(Debug)]
@@ -183,6 +185,7 @@ impl Loaded {
             warnings,
             value_warnings: OnceLock::new(),
             totals: OnceLock::new(),
+            polling: OnceLock::new(),
         }
     }
 }

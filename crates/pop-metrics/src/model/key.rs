@@ -74,6 +74,8 @@ keys! {
         "Parallel efficiency times computation scaling.",
     ParallelEfficiency "parallel_efficiency" "Parallel efficiency" Efficiency
         "The share of all threads' time that is spent computing.",
+    ParallelEfficiencyWithoutPolling "parallel_efficiency_without_polling" "Parallel efficiency without polling" Efficiency
+        "The same if the loops that seem to do nothing but test for messages count as waiting.",
     ProcessEfficiency "process_efficiency" "Process efficiency" Efficiency
         "The share of the runtime in which processes compute or are in parallel regions.",
     LoadBalance "load_balance" "Load balance" Efficiency

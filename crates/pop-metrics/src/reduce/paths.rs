@@ -72,6 +72,8 @@ pub(crate) struct Paths {
     pub stubs: Vec<CnodeId>,
     pub has_parallel_regions: bool,
     pub has_offload_calls: bool,
+    /// Whether some computation [counts as waiting](Self::count_as_waiting).
+    pub has_polling: bool,
     pub from_paraver: bool,
 }
 
@@ -124,8 +126,18 @@ impl Paths {
             has_offload_calls: paths.iter().any(|path| path.part == Part::Offload),
             paths,
             stubs,
+            has_polling: false,
             has_parallel_regions,
             from_paraver: classes.contains(&RegionClass::NotRunning),
+        }
+    }
+
+    /// Lets the own time of some call paths count as that of `MPI_Wait`.
+    pub fn count_as_waiting(&mut self, ids: &[CnodeId]) {
+        self.has_polling = true;
+        for id in ids {
+            let path = &mut self.paths[id.index()];
+            (path.class, path.part) = (RegionClass::Mpi(MpiKind::RequestWait), Part::MpiOther);
         }
     }
 }

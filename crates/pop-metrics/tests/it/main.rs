@@ -10,6 +10,7 @@ mod main_phase;
 mod merging;
 mod models;
 mod offload;
+mod polling;
 mod regions;
 mod scaling;
 mod series;

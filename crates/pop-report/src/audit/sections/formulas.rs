@@ -82,6 +82,7 @@ pub(super) fn formula(series: &Series, key: Key) -> String {
         (Speedup, _) => "R₀ / R",
         (GlobalEfficiency, _) => "parallel efficiency × computation scaling",
         (ParallelEfficiency, _) => "avg U / R",
+        (ParallelEfficiencyWithoutPolling, _) => "(avg U − the mean time in polling loops) / R",
         (ProcessEfficiency, _) => "avg B / R",
         (LoadBalance, Additive) => "1 − (max B − avg B) / R",
         (LoadBalance, ProcessThread) => "avg B / max B",

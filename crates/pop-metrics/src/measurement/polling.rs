@@ -1,0 +1,225 @@
+//! The call paths of a profile that seem to do nothing but poll.
+//!
+//! ```text
+//!                     visits   own time per visit
+//! solve                   10   the loop itself
+//!   work_remaining   1000000   0.4 us
+//!   ready            1000000   0.6 us
+//!     MPI_Testany    1000000   0.7 us
+//!   sweep                160   12 ms
+//! ```
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use cube_io::{CnodeId, RegionClass, Scope};
+
+use super::{Loaded, Measurement, cached};
+use crate::error::Result;
+use crate::names::{bare_name, quote};
+use crate::reduce::{Part, Reducer, Term};
+use crate::{Key, Metrics, Query, Value, Warning, WarningKind, words};
+
+/// Seconds per visit below which a call path is short, as the gaps of a polling loop in a trace are.
+const SHORT: f64 = 5e-6;
+/// A loop polls if it tests this many times for each message.
+const TESTS_PER_MESSAGE: f64 = 10.0;
+/// The most tests in one pass of a loop.
+const TESTS_PER_PASS: f64 = 100.0;
+/// The share by which the visits of the parts of one loop may differ.
+const ALIKE: f64 = 0.1;
+/// A loop's own code takes at most this many times as long as all that it calls.
+const OWN_CODE: f64 = 2.0;
+
+/// Polling is told if it takes this much from the parallel efficiency of a focus.
+const NOTABLE: f64 = 0.01;
+/// The functions that a warning names.
+const NAMED: usize = 3;
+
+const TESTS: &[&str] = &[
+    "test",
+    "testall",
+    "testany",
+    "testsome",
+    "iprobe",
+    "improbe",
+    "win_test",
+    "parrived",
+    "request_get_status",
+];
+/// The calls that receive a message, or start what a test can complete.
+const MESSAGES: &[&str] = &["recv", "irecv", "mrecv", "imrecv", "start", "startall"];
+
+/// One function's polling: its tests, and the call paths that go with them.
+#[derive(Default)]
+struct Loop {
+    tests: Vec<CnodeId>,
+    helpers: Vec<CnodeId>,
+}
+
+/// A run with polling.
+#[derive(Debug)]
+pub(super) struct Polling {
+    /// The same run, in which the loops count as the waiting for a request.
+    as_waiting: Measurement,
+    paths: Vec<CnodeId>,
+}
+
+impl Measurement {
+    fn polling(&self) -> Result<Option<&Polling>> {
+        let find = || {
+            let paths = self.reducer().polling_paths()?;
+            if paths.is_empty() {
+                return Ok(None);
+            }
+            let mut reducer = Reducer::new(self.profile().clone())?;
+            reducer.paths.count_as_waiting(&paths);
+            let as_waiting = Self(Arc::new(Loaded {
+                name: self.name().into(),
+                input: self.input().clone(),
+                sources: self.sources().into(),
+                polling: None.into(),
+                ..Loaded::new(reducer, self.warnings().into())
+            }));
+            Ok(Some(Polling { as_waiting, paths }))
+        };
+        Ok(cached(&self.0.polling, find)?.as_ref())
+    }
+
+    /// This run with its polling counted as waiting, if that matters in the focus.
+    pub(crate) fn without_polling(&self, query: &Query) -> Result<Option<&Self>> {
+        let Some(polling) = self.polling()? else {
+            return Ok(None);
+        };
+        let key = Key::ParallelEfficiencyWithoutPolling;
+        let matters = self.assess(query)?.metrics.get(key).is_some();
+        Ok(matters.then_some(&polling.as_waiting))
+    }
+
+    /// Adds the efficiency without polling to the `metrics` of a focus, if it differs.
+    pub(crate) fn add_polling(
+        &self,
+        query: &Query,
+        metrics: &mut Metrics,
+    ) -> Result<Option<Warning>> {
+        let Some(polling) = self.polling()? else {
+            return Ok(None);
+        };
+        let without = polling.as_waiting.assess(query)?.metrics;
+        let [Some(with), Some(without)] =
+            [&*metrics, &without].map(|it| it.get(Key::ParallelEfficiency))
+        else {
+            return Ok(None);
+        };
+        if with - without < NOTABLE {
+            return Ok(None);
+        }
+        metrics.insert(Key::ParallelEfficiencyWithoutPolling, Value::Real(without));
+        let definitions = self.profile().definitions();
+        let name = |&id: &CnodeId| quote(bare_name(&definitions.region_of(id).name));
+        let names: Vec<_> = polling.paths.iter().take(NAMED).map(name).collect();
+        Ok(Some(WarningKind::Polling.caution(format!(
+            "{} of the time seems to go into loops that poll ({}{}): they test far more often than \
+             messages arrive, and do little in between. A profile cannot prove that, so it counts \
+             as useful; without it, the parallel efficiency is {}, and the findings judge by that",
+            words::percent(with - without),
+            names.join(", "),
+            if polling.paths.len() > NAMED {
+                ", ..."
+            } else {
+                ""
+            },
+            words::percent(without)
+        ))))
+    }
+}
+
+impl Reducer {
+    /// Useful call paths that are short, and are visited as often as a test that mostly fails.
+    fn polling_paths(&self) -> Result<Vec<CnodeId>> {
+        let definitions = self.profile.definitions();
+        let calls = |names: &[&str]| -> Vec<CnodeId> {
+            let is_named = |&id: &CnodeId| {
+                let name = definitions.region_of(id).name.to_ascii_lowercase();
+                names.contains(&name.trim_start_matches("mpi_").trim_end_matches('_'))
+            };
+            let is_mpi = |&id: &CnodeId| matches!(self.paths[id].class, RegionClass::Mpi(_));
+            let all = definitions.cnode_ids();
+            all.filter(is_mpi).filter(is_named).collect()
+        };
+        let tests = calls(TESTS);
+        let (Some(metric), false) = (self.metrics.visits, tests.is_empty()) else {
+            return Ok(Vec::new());
+        };
+        let sum = |row: &[f64]| self.team.columns().map(|at| row[at]).sum::<f64>();
+        let visits = self.per_path(metric, Scope::Exclusive, sum)?;
+        let times = self.per_path(self.time()?, Scope::Exclusive, sum)?;
+        let total = |of: &[f64], ids: &[CnodeId]| ids.iter().map(|id| of[id.index()]).sum::<f64>();
+        let often = TESTS_PER_MESSAGE * total(&visits, &calls(MESSAGES)).max(1.0);
+
+        let mut loops = BTreeMap::<CnodeId, Loop>::new();
+        for test in tests.into_iter().filter(|id| visits[id.index()] >= often) {
+            let least = often.max(visits[test.index()] / TESTS_PER_PASS);
+            let (owner, helpers) = self.loop_around(test, &visits, least);
+            // Real work between the tests stays useful.
+            let is_short = |id: &CnodeId| times[id.index()] < SHORT * visits[id.index()];
+            if helpers.iter().all(is_short) {
+                let found = loops.entry(owner).or_default();
+                found.tests.push(test);
+                found.helpers.extend(helpers);
+            }
+        }
+        let mut paths = Vec::new();
+        for (owner, Loop { tests, mut helpers }) in loops {
+            helpers.sort_unstable();
+            helpers.dedup();
+            let called = total(&times, &tests) + total(&times, &helpers);
+            if times[owner.index()] <= OWN_CODE * called && self.only_loops(owner, &tests)? {
+                paths.push(owner);
+            }
+            paths.extend(helpers);
+        }
+        paths.retain(|&id| self.paths[id].part == Part::Computation);
+        Ok(paths)
+    }
+
+    /// The innermost caller of a test with fewer than `least` visits, and the computation below it
+    /// that is visited as often as the test or one of the callers in between.
+    fn loop_around(&self, test: CnodeId, visits: &[f64], least: f64) -> (CnodeId, Vec<CnodeId>) {
+        let definitions = self.profile.definitions();
+        let (mut owner, mut counts) = (test, Vec::new());
+        while let (true, Some(parent)) = (visits[owner.index()] >= least, definitions[owner].parent)
+        {
+            counts.push(visits[owner.index()]);
+            owner = parent;
+        }
+        let is_alike = |id: &CnodeId| {
+            (counts.iter()).any(|count| (visits[id.index()] - count).abs() <= ALIKE * count)
+        };
+        let (mut open, mut helpers) = (vec![owner], Vec::new());
+        while let Some(id) = open.pop() {
+            let children = self.profile.children(id).iter().copied();
+            // What a helper calls at least as often is a part of it.
+            let is_part = |child: &CnodeId| {
+                is_alike(child) || (id != owner && visits[child.index()] >= visits[id.index()])
+            };
+            let parts: Vec<_> = children.filter(is_part).collect();
+            helpers.extend(parts.iter().filter(|&&it| self.paths[it].class.is_useful()));
+            open.extend(parts);
+        }
+        (owner, helpers)
+    }
+
+    /// Whether nearly all own time of a function is on threads where it is short for each test.
+    fn only_loops(&self, owner: CnodeId, tests: &[CnodeId]) -> Result<bool> {
+        let Some(visits) = self.metrics.visits else {
+            return Ok(false);
+        };
+        let terms: Vec<_> = tests.iter().copied().map(Term::own).collect();
+        let tests = self.add_up::<f64>(visits, &terms, |_| Some(0))?;
+        let own = self.add_up::<f64>(self.time()?, &[Term::own(owner)], |_| Some(0))?;
+        let is_long = |&at: &usize| own.get(0, at) >= SHORT * tests.get(0, at);
+        let long: f64 = (self.team.columns().filter(is_long).map(|at| own.get(0, at))).sum();
+        Ok(long <= ALIKE * self.team.columns().map(|at| own.get(0, at)).sum::<f64>())
+    }
+}
