@@ -38,3 +38,12 @@ pub fn files_ending(folder: &Path, suffix: &str) -> Vec<PathBuf> {
     found.sort();
     found
 }
+
+/// Every trace in the corpus, but for the format's own test data, which lack a clock or definitions.
+pub fn real_traces() -> Vec<PathBuf> {
+    let each = [".otf2", ".prv", ".prv.gz"].map(|suffix| files_ending(&corpus(""), suffix));
+    let mut paths = each.concat();
+    paths.retain(|path| !path.to_string_lossy().contains("public/otf2-"));
+    assert!(paths.len() >= 40);
+    paths
+}

@@ -1,7 +1,8 @@
 //! Real measurements.
 
+use end_to_end::pop_cli;
 use pop_metrics::{Measurement, Severity, WarningKind};
-use test_support::corpus;
+use test_support::{corpus, real_traces};
 
 use crate::{assert_close, metric, predicted, replayed};
 
@@ -29,6 +30,19 @@ fn the_measured_network_gives_the_measured_runtime() {
     for trace in traces.iter().chain(&paraver).map(|trace| corpus(trace)) {
         let runtime = predicted(&replayed(&trace, "--network measured"), "runtime");
         assert_close(runtime, metric(&trace, "waits", "runtime"), 1e-9);
+    }
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn metrics_and_replay_have_one_ideal_runtime_which_fits_into_the_run() {
+    for trace in real_traces() {
+        let json = pop_cli!("metrics", trace, "--model", "standard", "--format", "json").json();
+        let [measured, ideal] = ["runtime", "ideal_runtime"]
+            .map(|key| json["runs"][0]["metrics"][key].as_f64().unwrap());
+        assert!(ideal <= measured * (1.0 + 1e-12), "{}", trace.display());
+        let replayed = predicted(&replayed(&trace, "--network ideal"), "runtime");
+        assert_close(replayed, ideal, 1e-6 * ideal);
     }
 }
 

@@ -3,7 +3,7 @@
 use cube_io::Profile;
 use pop_trace::network::{Network, Recording, Scenario};
 use pop_trace::{Trace, analyze};
-use test_support::{corpus, files_ending};
+use test_support::real_traces;
 
 use crate::cells::{cells, everything};
 use crate::programs::program;
@@ -148,13 +148,7 @@ fn the_costs_add_up_to_the_waits_and_the_path_fits_into_the_run() {
 #[test]
 #[ignore = "needs the corpus"]
 fn the_same_holds_in_real_traces() {
-    let mut paths = [".otf2", ".prv", ".prv.gz"]
-        .map(|suffix| files_ending(&corpus(""), suffix))
-        .concat();
-    // These are test data of the format, without a clock or without definitions.
-    paths.retain(|path| !path.to_string_lossy().contains("public/otf2-"));
-    assert!(paths.len() >= 40);
-    for path in paths {
+    for path in real_traces() {
         assert_path_and_costs(&Trace::open(&path).unwrap(), &path.to_string_lossy());
     }
 }
