@@ -10,7 +10,7 @@ pub(crate) fn parse_fraction(text: &str) -> Option<f64> {
 pub(crate) fn parse_share(text: &str) -> Result<f64, &'static str> {
     parse_fraction(text)
         .filter(|share| (0.0..=1.0).contains(share))
-        .ok_or("expected a share such as 5% or 0.05")
+        .ok_or("expected a share of at most 1, such as 0.05 or 5%")
 }
 
 /// Reads `5` or `5%` as 0.05.

@@ -58,7 +58,15 @@ fn is_spoiled(run: &str, report: &str, metric: &cube_io::Metric) -> bool {
         || (run == "heat-3x2-repeated" && metric.unit != "sec")
 }
 
-fn report_faults(run: &str, report: &str, ours: &Path, theirs: &Path) -> Vec<String> {
+/// What is derived from the root causes in which scout errs. pop-trace's tests name those, and the
+/// kinds of run in which they differ.
+fn follows_root_causes(metric: &str) -> bool {
+    let groups = "delay critical_ non_critical_ performance_impact inter_partition intra_partition \
+        mpi_wait_direct mpi_wait_indirect mpi_wait_propagating mpi_wait_terminal";
+    groups.split(' ').any(|it| metric.starts_with(it))
+}
+
+fn report_faults(run: &str, report: &str, start: Start, ours: &Path, theirs: &Path) -> Vec<String> {
     let (ours, theirs) = (Profile::open(ours).unwrap(), Profile::open(theirs).unwrap());
     let metrics = theirs
         .definitions()
@@ -69,6 +77,9 @@ fn report_faults(run: &str, report: &str, ours: &Path, theirs: &Path) -> Vec<Str
         let name = metric.name.as_str();
         if ours.metric(name).is_err() {
             return Some(format!("{run} {report} {name} is missing"));
+        }
+        if start == Start::Trace && follows_root_causes(name) {
+            return None;
         }
         let (a, b) = (cells(&ours, name), cells(&theirs, name));
         a.keys().chain(b.keys()).find_map(|key| {
@@ -168,6 +179,7 @@ fn check(start: Start) {
             faults.extend(report_faults(
                 &run,
                 report,
+                start,
                 &work.path().join(report),
                 &reference.join(report),
             ));

@@ -129,7 +129,7 @@ fn every_link_between_pages_leads_to_a_page_and_a_heading() {
                 let titles = text.lines().filter_map(|line| line.strip_prefix('#'));
                 let anchor = |title: &str| {
                     title
-                        .replace(['#', ',', ':', '?', '`'], "")
+                        .replace(['#', ',', ':', '?', '`', '\''], "")
                         .trim()
                         .replace(' ', "-")
                 };

@@ -8,7 +8,7 @@ use crate::report::Metric;
 use crate::store::NONE;
 
 /// The kinds of delay cost: the short-term and the long-term metric of each.
-pub(super) const COSTS: [(Metric, Metric); 12] = [
+pub(super) const COSTS: [(Metric, Metric); 13] = [
     (Metric::DelayLateSender, Metric::DelayLateSenderLater),
     (Metric::DelayLateReceiver, Metric::DelayLateReceiverLater),
     (Metric::DelayBarrier, Metric::DelayBarrierLater),
@@ -24,6 +24,7 @@ pub(super) const COSTS: [(Metric, Metric); 12] = [
     ),
     (Metric::DelayOneSided, Metric::DelayOneSidedLater),
     (Metric::DelayFinalize, Metric::DelayFinalizeLater),
+    (Metric::DelayLock, Metric::DelayLockLater),
 ];
 /// The waits that each of [`COSTS`] is for.
 const WAITS: [&[Metric]; COSTS.len()] = {
@@ -50,9 +51,16 @@ const WAITS: [&[Metric]; COSTS.len()] = {
             AccessLock,
         ],
         &[FinalizeWait],
+        &[
+            CriticalContention,
+            LockContention,
+            MutexContention,
+            ConditionContention,
+        ],
     ]
 };
 const IDLE: usize = 7;
+pub(super) const LOCK: usize = 12;
 
 /// One number for each of [`COSTS`].
 pub(super) type ByKind = [f64; COSTS.len()];

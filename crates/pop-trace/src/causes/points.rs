@@ -203,9 +203,10 @@ impl<'a> Writer<'a> {
     fn add_causes(&mut self, place: &Place, blames: &[Blame]) {
         for blame in blames.iter().filter(|blame| blame.is_pairwise == 1) {
             let number = self.history.points.len();
+            let (metric, waiter) = (blame.metric as u8, [blame.waiter, blame.waiter_process]);
             let since = self
                 .previous
-                .meet_process(blame.waiter_process, number, self.layout);
+                .meet_partner(metric, waiter, number, self.layout);
             let completion = place.call.leave.saturating_sub(blame.over) as i64;
             let point = Point {
                 partner: blame.waiter,
@@ -213,7 +214,7 @@ impl<'a> Writer<'a> {
                 since,
                 waiters: 1,
                 is_cause: 1,
-                ..self.point(place, blame.metric as u8, 0, completion)
+                ..self.point(place, metric, 0, completion)
             };
             self.history.points.push(point);
         }
@@ -233,7 +234,9 @@ impl<'a> Writer<'a> {
         let (mut since, mut comm, mut list) = (0, NONE, NONE);
         if wait.is_pairwise == 1 {
             let causer = self.layout.process_of(LocationId(wait.causer)).0;
-            since = self.previous.meet_process(causer, number, self.layout);
+            since =
+                self.previous
+                    .meet_partner(wait.metric, [wait.causer, causer], number, self.layout);
         } else {
             match wait.metric() {
                 Metric::NonBlockingWait => return,

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
+use super::inheritance::{LOCK, kind_of};
 use crate::source::{CommId, Layout, ProcessId};
 use crate::store::SmallMap;
 
@@ -12,6 +13,8 @@ use crate::store::SmallMap;
 pub(super) struct Previous {
     /// That involves one process in particular.
     processes: SmallMap<u32>,
+    /// That hands a lock to or from one thread of its own process.
+    threads: SmallMap<u32>,
     /// The start of a parallel region or a barrier in one.
     in_team: Option<u32>,
     /// That involves a whole communicator, with the communicator.
@@ -53,9 +56,20 @@ impl Previous {
         }
     }
 
-    /// Involves a process, and returns the previous point that did.
+    /// Involves the other end of a pairwise wait with this metric, and returns the previous point
+    /// that did.
     #[inline(always)]
-    pub fn meet_process(&mut self, process: u32, point: u32, layout: &Layout) -> u32 {
+    pub fn meet_partner(
+        &mut self,
+        metric: u8,
+        [location, process]: [u32; 2],
+        point: u32,
+        layout: &Layout,
+    ) -> u32 {
+        if kind_of(metric) == Some(LOCK) {
+            let direct = std::mem::replace(self.threads.get_or(location.into(), || 0), point);
+            return direct.max(self.in_team.unwrap_or(0));
+        }
         let direct = std::mem::replace(self.processes.get_or(process.into(), || 0), point);
         self.latest_since(direct, process, layout)
     }

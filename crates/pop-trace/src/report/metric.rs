@@ -185,6 +185,8 @@ metrics! {
         DelayOtherCollectiveLater = "delay_other_collective_longterm", "Long-term cost in other collectives", "Such waiting that a delay caused through other waits";
         DelayOneSided = "delay_rma", "Short-term one-sided cost", "Waiting in calls on windows that a delay caused directly";
         DelayOneSidedLater = "delay_rma_longterm", "Long-term one-sided cost", "Waiting in calls on windows that a delay caused through other waits";
+        DelayLock = "delay_lock", "Short-term lock cost", "Waiting for a thread's lock that a delay caused directly";
+        DelayLockLater = "delay_lock_longterm", "Long-term lock cost", "Waiting for a thread's lock that a delay caused through other waits";
         DelayFinalize = "delay_finalize", "Short-term MPI_Finalize cost", "Waiting in MPI_Finalize that a delay caused directly";
         DelayFinalizeLater = "delay_finalize_longterm", "Long-term MPI_Finalize cost", "Waiting in MPI_Finalize that a delay caused through other waits";
     }

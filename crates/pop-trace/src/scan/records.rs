@@ -7,7 +7,7 @@ use crate::source::Ticks;
 use crate::store::{Log, Store};
 use crate::waits::Wait;
 
-/// An MPI call with a message or collective in it. With a timeline, also a fork, join or barrier.
+/// An MPI call with a message or collective in it. With a timeline, also a fork, join, barrier or lock.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct Call {
@@ -204,7 +204,7 @@ pub(crate) struct Barrier {
 }
 
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
-#[repr(C)]
+#[repr(C, packed(4))]
 pub(crate) struct LockUse {
     pub time: Ticks,
     /// When the thread began to ask for it.
@@ -213,6 +213,8 @@ pub(crate) struct LockUse {
     pub order: u32,
     /// `NONE` for a release.
     pub node: NodeId,
+    /// Its call, if root causes follow it.
+    pub call: u32,
 }
 
 /// A stretch of the timeline: time in one call path.

@@ -269,18 +269,32 @@ impl Scanner<'_> {
 
     /// Logs an acquisition in `node`, or a release if that is `NONE`.
     pub(super) fn use_lock(&mut self, lock: Lock, node: NodeId) {
-        let current = &self.thread.tree[self.current];
-        if lock.order > 0 {
-            self.thread.records.locks.push(LockUse {
-                time: self.clock.now,
-                enter: match current.kind {
-                    Kind::Lock(_) => current.entered,
-                    _ => self.clock.now,
-                },
-                lock: lock.id,
-                order: lock.order,
-                node,
-            });
+        if lock.order == 0 {
+            return;
         }
+        let (time, current) = (self.clock.now, &self.thread.tree[self.current]);
+        let enter = match current.kind {
+            Kind::Lock(_) if node != NONE => current.entered,
+            _ => time,
+        };
+        let mut call = NONE;
+        // A created thread's start and end are not followed, so a path through it would break off.
+        if self.timeline.is_some()
+            && !self.teams.open.is_empty()
+            && self.mpi.call_entered().is_none()
+        {
+            if node == NONE {
+                self.charge(self.current, time);
+            }
+            call = self.log_team_call(self.current, enter);
+        }
+        self.thread.records.locks.push(LockUse {
+            time,
+            enter,
+            lock: lock.id,
+            order: lock.order,
+            node,
+            call,
+        });
     }
 }

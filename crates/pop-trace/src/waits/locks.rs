@@ -2,15 +2,16 @@
 
 use rustc_hash::FxHashMap;
 
-use super::in_time_order;
+use super::{Wait, in_time_order};
 use crate::scan::records::LockUse;
 use crate::scan::{Kind, Process, Thread};
 use crate::store::NONE;
 
 #[derive(Debug, Default)]
 struct LockState {
-    release: Option<LockUse>,
-    /// An acquisition that was recorded before the release that allowed it, with its location.
+    /// The latest release, with its location.
+    release: Option<(u32, LockUse)>,
+    /// An acquisition that was recorded before the release that allowed it, likewise.
     early: Option<(u32, LockUse)>,
 }
 
@@ -24,19 +25,20 @@ pub(super) fn settle(process: &mut Process) {
         |_, thread, run| {
             for index in run {
                 let event = thread.records.locks.get(index);
+                let own = (thread.ledger.location.0, event);
                 let lock = locks.entry(event.lock).or_default();
                 let follows =
                     |release: &LockUse, acquire: &LockUse| release.order == acquire.order - 1;
                 if event.node == NONE {
                     let early = lock.early.take_if(|(_, acquire)| follows(&event, acquire));
-                    late.extend(early.map(|(location, acquire)| (location, acquire, event)));
-                    lock.release = Some(event);
+                    late.extend(early.map(|(location, acquire)| (location, acquire, own)));
+                    lock.release = Some(own);
                 } else if let Some(release) =
-                    lock.release.filter(|release| follows(release, &event))
+                    lock.release.filter(|(_, release)| follows(release, &event))
                 {
                     book(thread, event, release);
                 } else {
-                    lock.early = Some((thread.ledger.location.0, event));
+                    lock.early = Some(own);
                 }
             }
             true
@@ -48,9 +50,16 @@ pub(super) fn settle(process: &mut Process) {
     (process.threads.iter_mut()).for_each(|thread| thread.records.locks.clear());
 }
 
-fn book(thread: &mut Thread, acquire: LockUse, release: LockUse) {
+fn book(thread: &mut Thread, acquire: LockUse, (holder, release): (u32, LockUse)) {
     if let Kind::Lock(metric) = thread.tree[acquire.node].kind {
-        let ticks = release.time.min(acquire.time).saturating_sub(acquire.enter);
+        let until = { release.time }.min(acquire.time);
+        let ticks = until.saturating_sub(acquire.enter);
         thread.ledger.add(metric, acquire.node, ticks);
+        let is_followed = acquire.call != NONE && release.call != NONE;
+        if is_followed && ticks > 0 && holder != thread.ledger.location.0 {
+            let call = thread.records.calls.get(acquire.call);
+            let wait = Wait::for_start(metric, ticks, [holder, release.call], until, &call);
+            thread.attach(acquire.call, &wait);
+        }
     }
 }

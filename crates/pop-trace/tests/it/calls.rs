@@ -83,6 +83,23 @@ pub trait Calls {
         self.call("MPI_Win_lock", span, event)
     }
 
+    /// Asks for OpenMP's only lock, and holds it for `name` from the end of `span` to `release`.
+    fn hold(&mut self, span: Span, name: &str, release: u64, order: u32) -> &mut Self {
+        let (model, lock_id, acquisition_order) = (Paradigm::OPENMP, 0, order);
+        let acquired = Event::ThreadAcquireLock {
+            model,
+            lock_id,
+            acquisition_order,
+        };
+        let released = Event::ThreadReleaseLock {
+            model,
+            lock_id,
+            acquisition_order,
+        };
+        self.call("omp_set_lock", span, acquired)
+            .call(name, (span.1, release), released)
+    }
+
     fn unlock(&mut self, span: Span, remote: u32) -> &mut Self {
         let event = Event::RmaReleaseLock {
             win: WINDOW,

@@ -10,7 +10,7 @@ use crate::programs::program;
 use crate::synchronising::synchronising_program;
 
 /// Each kind of delay cost, with the waits that it explains.
-const COSTS: [(&str, &str); 11] = [
+const COSTS: [(&str, &str); 12] = [
     ("latesender", "mpi_latesender"),
     ("latereceiver", "mpi_latereceiver"),
     ("barrier", "mpi_barrier_wait"),
@@ -29,6 +29,10 @@ const COSTS: [(&str, &str); 11] = [
         mpi_rma_sync_late_post mpi_rma_comm_late_post mpi_rma_sync_lock_competition mpi_rma_comm_lock_competition",
     ),
     ("finalize", "mpi_finalize_wait"),
+    (
+        "lock",
+        "omp_lock_contention_api omp_lock_contention_critical",
+    ),
 ];
 
 /// Of metrics that are separated by spaces, and need not exist.

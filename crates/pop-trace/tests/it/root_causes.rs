@@ -51,6 +51,31 @@ fn in_a_barrier_with_tasks_the_critical_path_is_that_of_the_last_task() {
     );
 }
 
+/// Thread 1 waits for the lock from 10 to 40. scout puts those 30 s of waiting on the critical path.
+#[test]
+fn a_wait_for_a_lock_is_due_to_its_holder() {
+    let mut trace = TraceBuilder::with_threads(&[2]);
+    trace.parallel(0, 2, 0, 60, |thread, number| {
+        let thread = thread.visit(0, 10, "work");
+        _ = match number {
+            0 => thread.hold((10, 10), "first", 40, 1).visit(40, 60, BARRIER),
+            _ => thread
+                .hold((10, 40), "second", 60, 2)
+                .visit(60, 60, BARRIER),
+        }
+    });
+    let found = Found::new(trace);
+    assert_eq!(found.by_rank("delay_lock", "first"), [30.0]);
+    for (region, time) in [
+        ("work", 10.0),
+        ("first", 30.0),
+        ("second", 20.0),
+        ("", 60.0),
+    ] {
+        assert_eq!(found.by_rank("critical_path", region), [time], "{region}");
+    }
+}
+
 /// scout divides by rank 0's excess, which is zero, and gives no impact at all.
 #[test]
 fn a_rank_that_is_always_critical_leaves_the_others_impact() {

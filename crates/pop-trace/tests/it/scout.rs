@@ -43,13 +43,17 @@ const WITH_SCANS: &str = "critical_path critical_path_activities non_critical_pa
     delay_ompidle_longterm delay_ompbarrier_longterm mpi_wait_indirect_latesender \
     mpi_wait_indirect_latereceiver mpi_wait_propagating_ls mpi_wait_propagating_lr";
 
+/// It takes the waiting for a lock for work.
+const WITH_LOCKS: &str = "critical_path critical_path_activities non_critical_path_activities \
+    critical_imbalance_impact inter_partition_imbalance delay_ompbarrier";
+
 /// The tests in `root_causes.rs` show each of these differences on a minimal input.
 #[test]
 #[ignore = "needs the corpus"]
 fn every_metric_equals_scouts_but_for_its_known_mistakes() {
     let mut options = Options::default();
     (options.root_causes, options.time_correct) = (true, false);
-    let (runs, mut differing) = (runs(), [const { BTreeSet::new() }; 3]);
+    let (runs, mut differing) = (runs(), [const { BTreeSet::new() }; 4]);
     assert!(runs.len() >= 21);
     for (trace, scout) in runs {
         let ours = analyze(&Trace::open(&trace).unwrap(), &options)
@@ -63,6 +67,8 @@ fn every_metric_equals_scouts_but_for_its_known_mistakes() {
         };
         let group = if calls("MPI_Scan") {
             2
+        } else if calls("omp_set_lock") {
+            3
         } else {
             usize::from(calls("TASKS/!$omp task @omp.c:42"))
         };
@@ -74,7 +80,7 @@ fn every_metric_equals_scouts_but_for_its_known_mistakes() {
             }
         }
     }
-    let named =
-        [LOST, WITH_TASKS, WITH_SCANS].map(|names| names.split(' ').map(String::from).collect());
-    assert_eq!(differing, named as [BTreeSet<_>; 3]);
+    let named = [LOST, WITH_TASKS, WITH_SCANS, WITH_LOCKS]
+        .map(|names| names.split(' ').map(String::from).collect());
+    assert_eq!(differing, named as [BTreeSet<_>; 4]);
 }

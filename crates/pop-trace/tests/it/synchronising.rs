@@ -13,6 +13,8 @@ struct Program {
     ring: CommRef,
     threads: u32,
     now: Vec<u64>,
+    /// How often each rank's threads have taken their lock.
+    locks: Vec<u32>,
     random: TestRng,
 }
 
@@ -27,6 +29,7 @@ pub fn synchronising_program(seed: u64, steps: u32) -> TraceBuilder {
     let mut program = Program {
         ring: define_grid(&mut trace, &[(ranks, true)]),
         now: vec![0; ranks as usize],
+        locks: vec![0; ranks as usize],
         trace,
         threads,
         random,
@@ -34,12 +37,13 @@ pub fn synchronising_program(seed: u64, steps: u32) -> TraceBuilder {
     for _ in 0..steps {
         let a = program.below(ranks);
         let b = (a + 1 + program.below(ranks - 1)) % ranks;
-        match program.below(12) {
+        match program.below(13) {
             0..4 => program.compute(a),
             4..7 => program.message(a, b),
             7 => program.access(a, b),
             8 if seed.is_multiple_of(3) => program.lock(a, b),
             9 if threads > 1 => program.message_in_teams(a, b),
+            10 if threads > 1 => program.lock_in_team(a),
             _ => program.collective(),
         }
     }
@@ -141,6 +145,29 @@ impl Program {
                 });
             sent = enter;
         }
+    }
+
+    /// The threads take a lock in turn, starting with any of them.
+    fn lock_in_team(&mut self, rank: u32) {
+        let (fork, first) = (self.now[rank as usize], self.below(self.threads));
+        let (mut turns, mut free) = (Vec::new(), fork);
+        for _ in 0..self.threads {
+            let asked = fork + u64::from(self.below(100));
+            let acquired = asked.max(free) + 1;
+            free = acquired + u64::from(self.below(50));
+            self.locks[rank as usize] += 1;
+            turns.push(((asked, acquired), free, self.locks[rank as usize]));
+        }
+        turns.rotate_right(first as usize);
+        let join = self.call(rank, free).1;
+        self.trace
+            .parallel(rank, self.threads, fork, join, |thread, number| {
+                let (span, release, order) = turns[number as usize];
+                thread
+                    .visit(fork, span.0, "work in team")
+                    .hold(span, "locked", release, order)
+                    .visit(release, join, BARRIER);
+            });
     }
 
     /// A call that ends on all ranks after the last has come.
