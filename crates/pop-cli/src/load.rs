@@ -6,7 +6,7 @@ use std::path::Path;
 use clap::Args;
 use clap::builder::BoolishValueParser;
 use cube_io::Profile;
-use pop_metrics::Loader;
+use pop_metrics::{FileKind, Loader};
 
 use crate::Context;
 use crate::quantities::split_unit;
@@ -32,6 +32,57 @@ pub(crate) fn profile(context: &Context, input: &Path) -> anyhow::Result<Profile
         .iter()
         .for_each(|warning| context.warn(warning));
     Ok(measurement.profile().clone())
+}
+
+/// A Cube file as it is, which need not measure time, or else the analysis of what `input` holds.
+pub(crate) fn profile_of(
+    context: &Context,
+    input: &Path,
+    configure: impl FnOnce(Loader) -> Loader,
+) -> anyhow::Result<Profile> {
+    let is_cube = !input.is_dir() && matches!(FileKind::of(input)?, FileKind::Cube);
+    let (profile, warnings) = with_loader(context, |loader| {
+        let loader = configure(loader);
+        if is_cube && loader.window.is_none() && !loader.measurement_on_only {
+            let profile = Profile::open_with(input, &loader.limits)?;
+            return Ok((profile.clone(), profile.warnings().to_vec()));
+        }
+        let measurement = loader.open(input)?;
+        let warnings = measurement.warnings().iter().map(ToString::to_string);
+        Ok((measurement.profile().clone(), warnings.collect()))
+    })?;
+    warnings.iter().for_each(|warning| context.warn(warning));
+    Ok(profile)
+}
+
+/// The same, with these metrics if a trace can give them.
+pub(crate) fn profile_with(
+    context: &Context,
+    input: &Path,
+    metrics: &[String],
+    trace: &TraceOptions,
+) -> anyhow::Result<Profile> {
+    profile_of(context, input, |mut loader| {
+        loader.root_causes = needs_root_causes(metrics);
+        trace.apply(loader)
+    })
+}
+
+/// Root causes cost a second pass, so they are found only if a metric's name may need them.
+pub(crate) fn needs_root_causes(metrics: &[String]) -> bool {
+    const WORDS: &str = "critical impact delay waitstate propagating terminal direct partition";
+    metrics.iter().any(|name| {
+        let name = name.to_ascii_lowercase();
+        name == "all" || WORDS.split(' ').any(|word| name.contains(word))
+    })
+}
+
+/// A profile with sums in place of Score-P's tuples.
+pub(crate) fn summed(context: &Context, profile: &Profile) -> anyhow::Result<Profile> {
+    let summed = profile.sum_tuples()?;
+    let new = summed.warnings().iter().skip(profile.warnings().len());
+    new.for_each(|warning| context.warn(warning));
+    Ok(summed)
 }
 
 #[derive(Args)]

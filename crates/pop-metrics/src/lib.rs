@@ -24,6 +24,8 @@ mod reduce;
 mod regions;
 mod series;
 mod square;
+mod symbols;
+pub mod tables;
 mod tasks;
 mod warning;
 mod words;
@@ -65,6 +67,7 @@ pub use query::{Focus, Ideal, Query};
 pub use regions::{RegionAssessment, Regions};
 pub use series::{Comparison, RegionChange, Scaling, Series, SeriesOptions};
 pub use square::{Combine, SanityCheck, Square, Squared};
+pub use symbols::{abridged, demangled};
 pub use tasks::{Granularity, LengthClass, TaskConstruct, TaskFinding, Tasks};
 pub use warning::{Severity, Warning, WarningKind};
 

@@ -29,8 +29,9 @@ pub(crate) fn nearest<'a>(given: &str, names: impl Iterator<Item = &'a str>) -> 
     let given = start(given);
     let mut scored: Vec<(f64, &str)> = names
         .map(|name| {
-            let contains = f64::from(u8::from(start(name).contains(&given)));
-            let bare = start(bare_name(name));
+            let readable = crate::demangled(name);
+            let contains = f64::from(u8::from(start(&readable).contains(&given)));
+            let bare = start(bare_name(&readable));
             let unscoped = bare.rsplit("::").next().unwrap_or_default();
             let likeness = |name| strsim::normalized_damerau_levenshtein(&given, name);
             (contains + likeness(&bare).max(likeness(unscoped)), name)
@@ -42,8 +43,9 @@ pub(crate) fn nearest<'a>(given: &str, names: impl Iterator<Item = &'a str>) -> 
     quoted.join(", ")
 }
 
-/// A name from an input as part of a message, cut if it is very long.
+/// A name from an input as part of a message: demangled, and cut if it is very long.
 pub(crate) fn quote(name: &str) -> String {
+    let name = crate::abridged(name, 100);
     match name.char_indices().nth(100) {
         Some((end, _)) => format!("`{}...`", &name[..end]),
         None => format!("`{name}`"),

@@ -5,8 +5,8 @@ use serde::Serialize;
 
 use crate::error::Result;
 use crate::reduce::{Part, Process, Reducer, Sums, Team, Term};
-use crate::words::is_idle_state;
-use crate::{Assessment, Ideal, Key, Measurement, Metrics, Model, Query, SCHEMA};
+use crate::words::{distinct_name, is_idle_state};
+use crate::{Assessment, Ideal, Key, Measurement, Metrics, Model, Query, SCHEMA, demangled};
 
 /// A longer call path is given by its last steps, so that a deep tree gives no quadratic text.
 const LONGEST_PATH: usize = 256;
@@ -31,6 +31,8 @@ pub struct RegionAssessment {
     pub cnode: CnodeId,
     /// The name of its region.
     pub name: String,
+    /// The same, demangled.
+    pub readable_name: String,
     /// The names from the root, joined with `/`: a pattern for a [`Focus`](crate::Focus).
     pub path: String,
     /// The region's source file, if known.
@@ -200,6 +202,7 @@ impl Judge<'_> {
         Ok(Some(RegionAssessment {
             cnode,
             name: region.name.clone(),
+            readable_name: demangled(&distinct_name(region)).into(),
             path: names.join("/"),
             file: Some(region.file.clone()).filter(|file| !file.is_empty()),
             line: region.begin_line.filter(|&line| line > 0),

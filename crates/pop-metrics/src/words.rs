@@ -1,8 +1,12 @@
 //! Numbers and names inside sentences.
 
+use std::borrow::Cow;
+
 use cube_io::{CnodeId, Definitions, Region, RegionClass};
 
+use crate::demangled;
 use crate::names::{bare_name, quote};
+use crate::symbols::described;
 
 /// A time with three significant digits and its unit.
 pub(crate) fn time(seconds: f64) -> String {
@@ -42,7 +46,26 @@ pub(crate) fn list(items: &[String]) -> String {
 
 /// The short name of a call path's region, between backticks.
 pub(crate) fn name_of(definitions: &Definitions, id: CnodeId) -> String {
-    quote(bare_name(&definitions.region_of(id).name))
+    quote(bare_name(&demangled(&definitions.region_of(id).name)))
+}
+
+/// A region's name. A construct's ends in its file and line, also where the producer's does not.
+pub(crate) fn distinct_name(region: &Region) -> Cow<'_, str> {
+    match source(region) {
+        (file, line @ Some(_)) if region.name.starts_with("!$") && !region.name.contains('@') => {
+            let position = position(file, line).unwrap_or_default();
+            format!("{} @{position}", region.name).into()
+        }
+        // The folders are those of the machine that built the program.
+        _ => match region
+            .name
+            .split_once(" @/")
+            .zip(region.name.rsplit_once('/'))
+        {
+            Some(((kind, _), (_, position))) => format!("{kind} @{position}").into(),
+            None => described(&region.name).into(),
+        },
+    }
 }
 
 /// Whether a region is a state of a Paraver trace that only says that nothing happens. It names

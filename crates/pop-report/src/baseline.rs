@@ -1,10 +1,11 @@
 //! What changed since a baseline.
 
-use pop_metrics::{Assessment, Comparison, Key, Unit};
+use pop_metrics::{Assessment, Comparison, Key, RegionChange, Unit};
 
+use crate::Quantity;
 use crate::document::Document;
 use crate::table::{Cell, Table, Tone};
-use crate::text::{seconds, shorten};
+use crate::text::{region_name, seconds};
 use crate::values::readable;
 
 /// How many of the regions that gained, and of those that lost, are shown.
@@ -39,40 +40,45 @@ pub(crate) fn change(run: &Assessment, key: Key) -> Cell {
 }
 
 pub(crate) fn changed_regions(document: &mut Document, run: &Assessment, comparison: &Comparison) {
-    let gained = comparison
-        .regions
-        .iter()
-        .filter(|region| region.change < 0.0)
-        .take(CHANGED_REGIONS);
-    let lost = comparison
-        .regions
-        .iter()
-        .filter(|region| region.change > 0.0)
-        .take(CHANGED_REGIONS);
-    let mut table = Table::new(["Region", "Baseline", "Now", "Change"]);
-    for region in gained.chain(lost) {
-        let (sign, tone) = if region.change < 0.0 {
-            ("-", Tone::Good)
-        } else {
-            ("+", Tone::Poor)
-        };
-        table.row([
-            Cell::text(shorten(&region.name, 60)),
-            Cell::number(seconds(region.before)),
-            Cell::number(seconds(region.after)),
-            Cell::number(format!("{sign}{}", seconds(region.change.abs()))).tone(tone),
-        ]);
-    }
-    document.heading(format!(
-        "Regions that gained and lost most in {}",
-        run.label
-    ));
+    let label = &run.label;
+    document.heading(format!("Regions that gained and lost most in {label}"));
     match comparison.regions.is_empty() {
         true => document.line("No region's time changed."),
         false => {
             document
                 .line("Each region's own time on a master thread, averaged over the processes.");
-            document.table(table);
+            document.table(changes("Region", &comparison.regions));
         }
     }
+    if let Some(waits) = comparison.wait_states.as_ref().filter(|it| !it.is_empty()) {
+        document.heading(format!("Wait states that shrank and grew most in {label}"));
+        document.line("The waiting of all threads together.");
+        document.table(changes("Wait state", waits));
+    }
+}
+
+fn changes(title: &str, all: &[RegionChange]) -> Table {
+    let gained = all
+        .iter()
+        .filter(|it| it.change < 0.0)
+        .take(CHANGED_REGIONS);
+    let lost = all
+        .iter()
+        .filter(|it| it.change > 0.0)
+        .take(CHANGED_REGIONS);
+    let mut table = Table::new([title, "Baseline", "Now", "Change"]);
+    for it in gained.chain(lost) {
+        let (sign, tone) = match it.change < 0.0 {
+            true => ("-", Tone::Good),
+            false => ("+", Tone::Poor),
+        };
+        let change = Cell::number(format!("{sign}{}", seconds(it.change.abs())));
+        table.row([
+            Cell::text(region_name(&it.name, 60)).exactly(&it.name),
+            Quantity::Seconds.cell(it.before),
+            Quantity::Seconds.cell(it.after),
+            change.tone(tone).measuring(Quantity::Seconds, it.change),
+        ]);
+    }
+    table
 }

@@ -11,6 +11,7 @@ mod lcpi;
 mod regions;
 mod series;
 mod table;
+mod tables;
 mod text;
 mod values;
 
@@ -28,4 +29,8 @@ pub use lcpi::{counter_plan, lcpi, lcpi_data};
 pub use regions::{regions, regions_data};
 pub use series::{series, series_data};
 pub use table::{Cell, Table, Tone, spreadsheet_safe};
-pub use text::{bytes, count, percent, seconds, shorten, terminal_safe};
+pub use tables::{call_tree, call_tree_data, flat_profile, flat_profile_data};
+pub use tables::{rank_pairs, rank_pairs_data, run_table, run_table_data};
+pub use tables::{thread_table, thread_table_data};
+use text::counted;
+pub use text::{bytes, count, percent, region_name, seconds, shorten, terminal_safe};

@@ -4,7 +4,7 @@ use pop_metrics::{Key, Model, RegionAssessment, Regions, Value};
 
 use crate::document::Document;
 use crate::table::{Cell, Table};
-use crate::text::{percent, seconds, shorten};
+use crate::text::{call_path, percent, seconds, shorten};
 use crate::values::{Footnotes, exact};
 
 const LONGEST_NAME: usize = 44;
@@ -49,11 +49,10 @@ pub fn regions(regions: &Regions) -> Document {
                 .iter()
                 .map(|&(key, _)| footnotes.cell(key, region.metrics.value(key))),
         );
-        table.row(
-            cells
-                .into_iter()
-                .chain([Cell::text(short_path(region)), Cell::text(source(region))]),
-        );
+        table.row(cells.into_iter().chain([
+            Cell::text(call_path(&region.path, &region.readable_name, LONGEST_NAME)),
+            Cell::text(source(region)),
+        ]));
     }
     document.table(table);
     document.line(
@@ -125,21 +124,6 @@ fn factors(model: Model) -> &'static [(Key, &'static str)] {
             (CommunicationEfficiency, "Comm."),
         ],
     }
-}
-
-/// The region's name, after as many of its callers as there is room for.
-fn short_path(region: &RegionAssessment) -> String {
-    let callers = region.path.strip_suffix(&region.name).unwrap_or_default();
-    let room = LONGEST_NAME.saturating_sub(region.name.chars().count());
-    let name = shorten(&region.name, LONGEST_NAME);
-    if callers.len() <= room {
-        return format!("{callers}{name}");
-    }
-    let mut tails = callers.match_indices('/').map(|(at, _)| &callers[at..]);
-    format!(
-        "...{}{name}",
-        tails.find(|tail| tail.len() + 3 <= room).unwrap_or("/")
-    )
 }
 
 fn source(region: &RegionAssessment) -> String {

@@ -39,6 +39,73 @@ pub fn shorten(text: &str, limit: usize) -> Cow<'_, str> {
     format!("{start}...{end}").into()
 }
 
+/// A region's name in at most `limit` characters: demangled, and without what says least.
+///
+/// ```
+/// assert_eq!(pop_report::region_name("_ZN4heat5solveER4Grid", 12), "heat::solve");
+/// assert_eq!(pop_report::region_name("!$omp for @src/solver/heat.c:36", 24), "!$omp for @heat.c:36");
+/// ```
+pub fn region_name(name: &str, limit: usize) -> String {
+    let name = pop_metrics::abridged(name, limit);
+    match name
+        .split_once(" @")
+        .filter(|_| name.chars().count() > limit)
+    {
+        // A construct is known by its kind and its line, so those stay.
+        Some((kind, position)) => {
+            let position = position.rsplit('/').next().unwrap_or(position);
+            let room = limit.saturating_sub(kind.chars().count() + 2).max(24);
+            format!("{} @{}", shorten(kind, limit), shorten(position, room))
+        }
+        None => shorten(&name, limit).into(),
+    }
+}
+
+/// The name at the end of `path`, after as many of its callers as there is room for.
+pub(crate) fn call_path(path: &str, name: &str, limit: usize) -> String {
+    let mut steps = steps(path);
+    steps.pop();
+    let mut text = region_name(name, limit);
+    while let Some(caller) = steps.pop() {
+        let longer = format!("{}/{text}", region_name(caller, limit / 2));
+        let gap = if steps.is_empty() { 0 } else { ".../".len() };
+        if longer.chars().count() + gap > limit {
+            return format!(".../{text}");
+        }
+        text = longer;
+    }
+    text
+}
+
+/// The last `most` names of a call path, of which those that do not fit `limit` are left out.
+pub(crate) fn last_steps(path: &str, most: usize, limit: usize) -> String {
+    let steps = steps(path);
+    let last = &steps[steps.len().saturating_sub(most.max(1))..];
+    call_path(&last.join("/"), last[last.len() - 1], limit)
+}
+
+/// The names in a call path. The slashes of an operator or of a construct's file part none.
+pub(crate) fn steps(path: &str) -> Vec<&str> {
+    let (mut steps, mut start) = (Vec::new(), 0);
+    for (at, _) in path.match_indices('/') {
+        let step = &path[start..at];
+        let lacks_line = step
+            .split_once(" @")
+            .is_some_and(|it| !it.1.contains([':', '.']) && !it.1.starts_with("0x"));
+        if !step.ends_with("operator") && !lacks_line {
+            steps.push(step);
+            start = at + 1;
+        }
+    }
+    steps.push(&path[start..]);
+    steps
+}
+
+/// The title of a run's column.
+pub(crate) fn run_label(label: &str) -> String {
+    shorten(label, 40).into()
+}
+
 /// A fraction as a percentage with one decimal.
 ///
 /// ```
@@ -76,6 +143,12 @@ pub fn count(value: u64) -> String {
         text.insert(place, ',');
     }
     text
+}
+
+/// A count with its noun: "1 message", "12,000 messages".
+pub(crate) fn counted(number: u64, noun: &str) -> String {
+    let plural = if number == 1 { "" } else { "s" };
+    format!("{} {noun}{plural}", count(number))
 }
 
 /// A size in binary units.

@@ -2,6 +2,7 @@
 
 use pop_metrics::{GOOD_EFFICIENCY, Key, Unit, Value};
 
+use crate::Quantity;
 use crate::document::Document;
 use crate::table::{Cell, Tone};
 use crate::text::{count, percent, seconds};
@@ -41,6 +42,20 @@ pub(crate) fn exact(value: Option<&Value>) -> Cell {
     }
 }
 
+pub(crate) fn quantity(unit: Unit) -> Quantity {
+    match unit {
+        Unit::Efficiency | Unit::Share => Quantity::Share,
+        Unit::Seconds => Quantity::Seconds,
+        _ => Quantity::Number,
+    }
+}
+
+/// A metric's value with every digit and its unit, or an empty cell.
+pub(crate) fn measured(key: Key, value: Option<&Value>) -> Cell {
+    let number = value.and_then(Value::number).unwrap_or(f64::NAN);
+    exact(value).measuring(quantity(key.unit()), number)
+}
+
 /// The notes under a table, each given once however many cells point to it.
 #[derive(Default)]
 pub(crate) struct Footnotes(Vec<String>);
@@ -53,17 +68,21 @@ impl Footnotes {
         };
         let Some(number) = value.number() else {
             let mark = self.mark(value.reason().unwrap_or_default());
-            return Cell::number(format!("{mark} n/a")).tone(Tone::Faint);
+            return Cell::number(format!("{mark} n/a"))
+                .tone(Tone::Faint)
+                .measuring(quantity(key.unit()), f64::NAN);
         };
         let mut text = readable(key.unit(), number);
         if let Some(note) = why_above_one(key).filter(|_| number >= 1.0005) {
             text = format!("{} {text}", self.mark(note));
         }
-        Cell::number(text).tone(match key.unit() {
-            Unit::Efficiency if number < GOOD_EFFICIENCY => Tone::Poor,
-            Unit::Efficiency => Tone::Good,
-            _ => Tone::Plain,
-        })
+        Cell::number(text)
+            .measuring(quantity(key.unit()), number)
+            .tone(match key.unit() {
+                Unit::Efficiency if number < GOOD_EFFICIENCY => Tone::Poor,
+                Unit::Efficiency => Tone::Good,
+                _ => Tone::Plain,
+            })
     }
 
     fn mark(&mut self, note: &str) -> String {

@@ -41,6 +41,6 @@ pub use {
     bursts::{Sample, Site, SourceLine, Stretches, ThreadStretches, bursts},
     folding::instances,
     overview::{Overview, Tally, ThreadOverview},
-    study::{Study, study},
+    study::{Study, study, traffic},
     tasks::task_lengths,
 };

@@ -38,7 +38,7 @@ fn every_model_can_be_recomputed_from_its_tables() {
         let csv = std::fs::read_to_string(folder.path().join("audit-figures").join(name)).unwrap();
         csv.lines()
             .skip(1)
-            .map(|line| line.splitn(3, ',').map(Into::into).collect())
+            .map(|line| line.replace(", ", " ").split(',').map(Into::into).collect())
             .collect()
     };
     for (model, efficiencies) in [

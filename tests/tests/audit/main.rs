@@ -1,5 +1,6 @@
 //! `pop-cli audit` and `pop-cli plot`.
 
+mod brevity;
 mod browser;
 mod chromium;
 mod common;

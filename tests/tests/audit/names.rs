@@ -57,3 +57,31 @@ fn odd_names_stay_text_in_every_file_and_on_the_terminal() {
         );
     }
 }
+
+#[test]
+fn symbols_are_demangled_wherever_a_person_reads_them() {
+    for symbol in [
+        "__heat_MOD_relax",
+        "heat_mp_relax_",
+        "_ZN4heat5relaxER4Grid",
+        "_ZN4heat5relax17h0123456789abcdefE",
+    ] {
+        let folder = tempfile::tempdir().unwrap();
+        let trace = drifting(folder.path(), 3, symbol);
+        let mut texts = vec![audit(&[&trace], &[], &folder.path().join("audit.html"))];
+        for command in ["findings", "regions", "tree", "compare", "phases"] {
+            texts.push(pop_cli!(command, trace).succeeds().stdout);
+        }
+        texts.push(
+            pop_cli!("tree", trace, "--region", "heat::relax")
+                .succeeds()
+                .stdout,
+        );
+        for text in texts {
+            assert!(
+                text.contains("heat::relax") && !text.contains(symbol),
+                "{text}"
+            );
+        }
+    }
+}

@@ -4,6 +4,7 @@ mod algebra;
 mod reference;
 mod score;
 mod square;
+mod tables;
 mod tree;
 
 use std::path::PathBuf;

@@ -1,4 +1,4 @@
-use super::regrouped::{Part, Regrouping};
+use super::regrouped::{Part, Regrouping, Shares};
 use crate::{CnodeId, Error, Profile, Result};
 
 /// What became of a call path.
@@ -10,6 +10,26 @@ enum Fate {
 }
 
 impl Profile {
+    /// The call paths that `paths` marks, in their order, with values only on the groups of
+    /// locations that `groups` marks. One whose caller is not marked becomes a root.
+    ///
+    /// Unlike [`cut`](Self::cut), it gives the values of what it drops to nobody.
+    pub fn select(&self, paths: &[bool], groups: &[bool]) -> Self {
+        let definitions = self.definitions();
+        let takes = |group| u32::from(groups.get(group) == Some(&true));
+        let shares = Shares::from_iter((0..definitions.groups.len()).map(takes));
+        let shares = shares.contains(&0).then_some(shares);
+        let mut result = Regrouping::new(self);
+        let mut copies = vec![None; definitions.cnodes.len()];
+        for (cnode, _) in definitions.cnode_ids().zip(paths).filter(|it| *it.1) {
+            let parent = definitions[cnode].parent;
+            let copy = result.copy(cnode, parent.and_then(|it| copies[it.index()]));
+            result.parts[copy.index()][0].shares.clone_from(&shares);
+            copies[cnode.index()] = Some(copy);
+        }
+        result.finish()
+    }
+
     /// A part of the call tree, chosen by exact region names.
     ///
     /// If `roots` names any regions, each outermost call of them becomes a root and the rest is

@@ -8,6 +8,7 @@ mod predict;
 mod profile;
 mod report;
 mod setup;
+mod tables;
 
 use clap::Subcommand;
 
@@ -22,6 +23,8 @@ pub(crate) enum Command {
     Advise(advise::Command),
     #[command(flatten)]
     Report(report::Command),
+    #[command(flatten)]
+    Tables(tables::Command),
     #[command(flatten)]
     Computation(computation::Command),
     #[command(flatten)]
@@ -40,6 +43,7 @@ impl Command {
             Self::Assess(command) => command.run(context),
             Self::Advise(command) => command.run(context),
             Self::Report(command) => command.run(context),
+            Self::Tables(command) => command.run(context),
             Self::Computation(command) => command.run(context),
             Self::Predict(command) => command.run(context),
             Self::Profile(command) => command.run(context),

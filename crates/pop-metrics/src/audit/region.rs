@@ -12,6 +12,7 @@ use super::{
     AuditOptions, Balance, Bursts, Communication, LoadOverTime, Part, RawTimes, Serial, Traffic,
 };
 use crate::error::Result;
+use crate::tables::{RunTable, RunTableOptions};
 use crate::{Findings, Lcpi, LcpiOptions, Model, Query, Series};
 
 /// One region of interest. Lists by run are in the order of the series.
@@ -28,6 +29,8 @@ pub struct RegionAudit {
     pub other_models: Vec<Series>,
     /// The times in the formulas, by run.
     pub raw_times: Vec<RawTimes>,
+    /// The time of the regions in it by run, if there are several runs.
+    pub region_times: Option<RunTable>,
     /// The load balance of the largest run.
     pub balance: Part<Balance>,
     /// How fast the computation itself runs.
@@ -73,7 +76,16 @@ impl RegionAudit {
             focus: focus.clone(),
             ..LcpiOptions::default()
         };
+        let table = RunTableOptions {
+            focus: focus.clone(),
+            min_share: 0.01,
+            ..RunTableOptions::default()
+        };
+        let labels = series.runs.iter().map(|run| run.label.clone()).collect();
+        let region_times = (measurements.len() > 1)
+            .then(|| RunTable::in_order(&Vec::from_iter(measurements), labels, &table));
         Ok(Self {
+            region_times: region_times.transpose()?,
             name,
             lcpi: Part::of(Lcpi::new(runs.largest(), &lcpi))?,
             seconds: edges.map(|edges| edges[0].max(0.0)..edges[edges.len() - 1]),

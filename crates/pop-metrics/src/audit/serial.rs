@@ -203,11 +203,11 @@ fn hot_regions(views: &[View]) -> Result<Vec<HotRegion>> {
         let [instructions, cycles, _] = view.reducer.counters.model;
         let counters = Vec::from_iter(instructions.into_iter().chain(cycles));
         let counts = view.reducer.path_counts(&counters, &view.team)?;
+        let codes = Vec::from_iter((0..view.definitions().regions.len()).map(|it| view.region(it)));
         for hot in &mut regions {
             let is_hot = |term: &Term| {
-                let region = view.definitions()[term.counts_as].region;
-                view.definitions()[region].name == hot.code.name
-                    && view.region(region.index()).file == hot.code.file
+                let code = &codes[view.definitions()[term.counts_as].region.index()];
+                (&code.name, &code.file) == (&hot.code.name, &hot.code.file)
             };
             let counts = counts.of(&Vec::from_iter(useful_terms(view).filter(is_hot)));
             let total = instructions.and_then(|id| counts.total(id).ok());

@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use cube_io::{CnodeId, MetricId, RegionClass, RegionId, Scope};
+use cube_io::{CnodeId, MetricId, RegionClass, RegionId};
 use serde::Serialize;
 
 use crate::error::Result;
 use crate::reduce::{Reducer, Team, Term};
-use crate::{Focus, Measurement};
+use crate::words::{distinct_name, source};
+use crate::{Focus, Measurement, demangled};
 
 /// A call path is named by this many of its last steps.
 const CALLERS: usize = 8;
@@ -16,7 +17,7 @@ const CALLERS: usize = 8;
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Code {
-    /// The region.
+    /// The region, demangled.
     pub name: String,
     /// For a call path its nearest callers, the outermost first.
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -66,25 +67,10 @@ impl<'a> View<'a> {
 
     /// Each call path's own value of these metrics, summed over `columns`. It is 0 outside the focus.
     pub fn totals(&self, metrics: &[MetricId], columns: &[usize]) -> Result<Vec<f64>> {
-        let (reducer, definitions) = (self.reducer, self.definitions());
-        let mut totals = vec![0.0; definitions.cnodes.len()];
+        let mut totals = vec![0.0; self.definitions().cnodes.len()];
         for &metric in metrics {
-            let scope = reducer.profile.cheapest_scope(metric);
-            // Counts are read as signed, as real counters hold small negative differences.
-            let count = |row: &[i64]| columns.iter().map(|&it| row[it] as f64).sum();
-            let seconds = |row: &[f64]| columns.iter().map(|&it| row[it]).sum();
-            let stored: Vec<f64> =
-                match definitions[metric].unit == "sec" || Some(metric) == reducer.metrics.time {
-                    true => reducer.per_path(metric, scope, seconds)?,
-                    false => reducer.per_path(metric, scope, count)?,
-                };
-            for term in &self.terms {
-                let children = reducer.profile.children(term.cnode).iter();
-                let below = children
-                    .filter(|_| scope == Scope::Inclusive)
-                    .map(|it| stored[it.index()]);
-                totals[term.counts_as.index()] += stored[term.cnode.index()] - below.sum::<f64>();
-            }
+            let own = self.reducer.own_totals(metric, &self.terms, columns)?;
+            (totals.iter_mut().zip(own)).for_each(|(total, own)| *total += own);
         }
         Ok(totals)
     }
@@ -131,7 +117,7 @@ impl<'a> View<'a> {
         let mut first = BTreeMap::new();
         let regions = definitions.regions.iter().enumerate();
         let same: Vec<usize> = regions
-            .map(|(index, it)| *first.entry((&it.name, &it.file)).or_insert(index))
+            .map(|(index, it)| *first.entry((distinct_name(it), &it.file)).or_insert(index))
             .collect();
         definitions
             .cnodes
@@ -142,13 +128,11 @@ impl<'a> View<'a> {
 
     pub fn region(&self, region: usize) -> Code {
         let region = &self.definitions()[RegionId(region as u32)];
-        let line = region.begin_line.filter(|&line| line > 0);
-        // In place of a file, tools write the name of a paradigm, which has no line.
-        let is_file = |file: &String| !file.is_empty() && (line.is_some() || file.contains('.'));
+        let (file, line) = source(region);
         Code {
-            name: region.name.clone(),
+            name: demangled(&distinct_name(region)).into(),
             callers: Vec::new(),
-            file: Some(region.file.clone()).filter(is_file),
+            file: file.map(Into::into),
             line,
         }
     }
@@ -159,7 +143,7 @@ impl<'a> View<'a> {
         let above = std::iter::successors(cnode.parent, |&id| definitions[id].parent);
         let names = above
             .take(CALLERS)
-            .map(|id| definitions.region_of(id).name.clone());
+            .map(|id| demangled(&definitions.region_of(id).name).into_owned());
         let mut callers: Vec<String> = names.collect();
         callers.reverse();
         Code {

@@ -6,6 +6,7 @@ mod tree;
 use cube_io::{CnodeId, Definitions};
 use serde::Serialize;
 
+use crate::demangled;
 use crate::error::{ErrorKind, Result};
 use crate::names::bare_name;
 use crate::reduce::Reducer;
@@ -148,8 +149,8 @@ pub(crate) fn is_cluster(definitions: &Definitions, id: CnodeId) -> bool {
 fn in_short(focus: &Focus) -> String {
     let names = |patterns: &[String]| {
         let short = |pattern: &String| match pattern.contains('(') {
-            true => bare_name(pattern).to_owned(),
-            false => pattern.clone(),
+            true => bare_name(&demangled(pattern)).to_owned(),
+            false => demangled(pattern).into(),
         };
         patterns.iter().map(short).collect::<Vec<_>>()
     };

@@ -31,6 +31,8 @@ pub struct RunPhases {
     pub processes: usize,
     /// The number of CPU threads of all processes together.
     pub threads: usize,
+    /// Ranks x threads, such as `4x2`, or `3x1-3` if the processes differ.
+    pub layout: String,
     /// The seconds from the first event to the last.
     pub runtime: f64,
     /// What the bursts were clustered by.
@@ -148,7 +150,8 @@ impl Clustering {
             return Err(ErrorKind::BadQuery.because(no_counters));
         }
         let labels = Labels::find(&space, options);
-        let processes = bursts.threads.chunk_by(|a, b| a.rank == b.rank).count();
+        let ranks = bursts.threads.chunk_by(|a, b| a.rank == b.rank);
+        let processes = ranks.clone().count();
         let summary = summarise(&space, &labels, processes);
         let warnings: Vec<_> = bursts.diagnostics.iter().map(to_warning).collect();
         let all = Sequence::of_masters(&space, &labels.of, labels.clusters);
@@ -156,6 +159,7 @@ impl Clustering {
             input: input.display().to_string(),
             processes,
             threads: bursts.threads.len(),
+            layout: crate::reduce::layout(ranks.map(<[_]>::len)),
             runtime: space.seconds((bursts.span.1 - bursts.span.0) as f64),
             features: space.features,
             missing: lacks_counters.then(|| no_counters.into()),

@@ -18,6 +18,8 @@ pub(crate) use counts::{CounterFacts, Counts};
 pub(crate) use paths::{Part, Path, Paths};
 pub(crate) use rows::Term;
 pub(crate) use sums::Sums;
+#[cfg(feature = "trace")]
+pub(crate) use team::layout;
 pub(crate) use team::{Process, Team};
 pub(crate) use wanted::{Wanted, is_counter};
 

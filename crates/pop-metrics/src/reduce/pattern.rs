@@ -3,8 +3,10 @@
 use cube_io::{CnodeId, Definitions, Region};
 use wildmatch::WildMatch;
 
+use crate::demangled;
 use crate::error::{ErrorKind, Result};
 use crate::names::{bare_name, nearest, quote};
+use crate::words::distinct_name;
 
 /// The call paths that `pattern` names, by the strictest reading that finds any.
 ///
@@ -61,11 +63,19 @@ fn ends_with_steps(
 /// For each region, whether `name` names it, by the strictest reading that finds one in use.
 fn regions_named(definitions: &Definitions, name: &str) -> Vec<bool> {
     let glob = WildMatch::new(name);
-    let readings: [&dyn Fn(&Region) -> bool; 4] = [
+    let readings: [&dyn Fn(&Region) -> bool; 5] = [
         &|region| region.name == name,
         &|region| region.mangled_name == name || is_cpp_name(&region.name, name),
         &|region| is_fortran_name(&region.name, name),
-        &|region| glob.matches(&region.name) || glob.matches(bare_name(&region.name)),
+        &|region| {
+            let distinct = distinct_name(region);
+            let readable = demangled(&distinct);
+            readable == name || is_cpp_name(&readable, name)
+        },
+        &|region| {
+            let fits = |name: &str| glob.matches(name) || glob.matches(bare_name(name));
+            fits(&region.name) || fits(&demangled(&region.name))
+        },
     ];
     let mut marks = readings.iter().map(|reading| {
         definitions

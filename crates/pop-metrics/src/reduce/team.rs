@@ -102,11 +102,7 @@ impl Team {
 
     /// Ranks x threads, such as `4x2`, or `3x1-3` if the processes differ.
     pub fn layout(&self) -> String {
-        let sizes = self.processes.iter().map(|process| process.threads);
-        match (sizes.clone().min().unwrap_or(0), sizes.max().unwrap_or(0)) {
-            (least, most) if least == most => format!("{}x{most}", self.processes.len()),
-            (least, most) => format!("{}x{least}-{most}", self.processes.len()),
-        }
+        layout(self.processes.iter().map(|process| process.threads))
     }
 
     /// The processes with these ranks, or all for none.
@@ -140,5 +136,14 @@ impl Team {
         Ok(Self {
             processes: self.processes.iter().filter(is_wanted).cloned().collect(),
         })
+    }
+}
+
+/// The title of a run whose processes have these numbers of threads.
+pub(crate) fn layout(sizes: impl Iterator<Item = usize> + Clone) -> String {
+    let processes = sizes.clone().count();
+    match (sizes.clone().min().unwrap_or(0), sizes.max().unwrap_or(0)) {
+        (least, most) if least == most => format!("{processes}x{most}"),
+        (least, most) => format!("{processes}x{least}-{most}"),
     }
 }

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use crate::error::Result;
-use crate::{Assessment, Focus, Key, Measurement, Query, WarningKind};
+use crate::tables::{Rows, RunRow, RunTable, RunTableOptions};
+use crate::{Assessment, Key, Measurement, Query, WarningKind};
 
 /// A region whose time moved by less than this share of the runtime did not change.
 const NOISE: f64 = 1e-4;
@@ -18,6 +19,8 @@ pub struct Comparison {
     pub changes: BTreeMap<Key, f64>,
     /// The regions that gained or lost time, the largest change first.
     pub regions: Vec<RegionChange>,
+    /// The wait states likewise, summed over all threads. `None` unless both runs were traced.
+    pub wait_states: Option<Vec<RegionChange>>,
 }
 
 /// A region's own time on a master thread, averaged over the processes, in seconds.
@@ -26,7 +29,7 @@ pub struct Comparison {
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct RegionChange {
-    /// The region. An OpenMP construct lacks its line, which edits move.
+    /// The region, demangled. An OpenMP construct that an edit moved has its new line.
     pub name: String,
     /// Its time in the baseline.
     pub before: f64,
@@ -44,7 +47,6 @@ pub(super) fn compare(
     runs: &mut [Assessment],
 ) -> Result<Assessment> {
     let mut baseline = old.assess(query)?;
-    let old_times = region_times(old, &query.focus)?;
     for (measurement, run) in measurements.iter().zip(runs) {
         if run.threads != baseline.threads {
             let message = format!(
@@ -53,12 +55,7 @@ pub(super) fn compare(
             );
             run.warnings.push(WarningKind::Series.caution(message));
         }
-        run.comparison = Some(comparison(
-            (&baseline, &old_times),
-            run,
-            measurement,
-            query,
-        )?);
+        run.comparison = Some(comparison((&baseline, old), run, measurement, query)?);
     }
     baseline.label += " (baseline)";
     Ok(baseline)
@@ -72,10 +69,9 @@ pub(super) fn compare_versions(
     runs: &mut [Assessment],
 ) -> Result<()> {
     let old = runs[reference].clone();
-    let old_times = region_times(&measurements[reference], &query.focus)?;
     for (at, run) in runs.iter_mut().enumerate().filter(|it| it.0 != reference) {
         run.comparison = Some(comparison(
-            (&old, &old_times),
+            (&old, &measurements[reference]),
             run,
             &measurements[at],
             query,
@@ -85,56 +81,38 @@ pub(super) fn compare_versions(
 }
 
 fn comparison(
-    (old, old_times): (&Assessment, &BTreeMap<String, f64>),
+    (old, old_measurement): (&Assessment, &Measurement),
     run: &Assessment,
     measurement: &Measurement,
     query: &Query,
 ) -> Result<Comparison> {
+    let runs = [old_measurement, measurement];
+    let changed = |rows: Rows| -> Result<Vec<RegionChange>> {
+        let options = RunTableOptions {
+            rows,
+            focus: query.focus.clone(),
+            min_share: NOISE,
+            ..RunTableOptions::default()
+        };
+        let table = RunTable::in_order(&runs, Vec::new(), &options)?;
+        let noise = NOISE * table.totals[0];
+        let change = |row: RunRow| {
+            Some(RegionChange {
+                change: row.change.filter(|change| change.abs() > noise)?,
+                before: row.values[0].unwrap_or(0.0),
+                after: row.values[1].unwrap_or(0.0),
+                name: row.name,
+            })
+        };
+        let mut changes = Vec::from_iter(table.rows.into_iter().filter_map(change));
+        changes.sort_by(|a, b| b.change.abs().total_cmp(&a.change.abs()));
+        Ok(changes)
+    };
+    let has_waits = runs.iter().all(|run| run.reducer().metrics.is_analysis);
     let change = |(key, _)| Some((key, run.metrics.get(key)? - old.metrics.get(key)?));
     Ok(Comparison {
         changes: run.metrics.iter().filter_map(change).collect(),
-        regions: changed_regions(old_times, &region_times(measurement, &query.focus)?),
+        regions: changed(Rows::Regions)?,
+        wait_states: has_waits.then(|| changed(Rows::WaitStates)).transpose()?,
     })
-}
-
-fn changed_regions(old: &BTreeMap<String, f64>, new: &BTreeMap<String, f64>) -> Vec<RegionChange> {
-    let names = old
-        .keys()
-        .chain(new.keys().filter(|name| !old.contains_key(*name)));
-    let change = |name: &String| {
-        let [before, after] = [old, new].map(|times| times.get(name).copied().unwrap_or(0.0));
-        RegionChange {
-            name: name.clone(),
-            before,
-            after,
-            change: after - before,
-        }
-    };
-    let noise = NOISE * old.values().sum::<f64>();
-    let mut regions: Vec<_> = names
-        .map(change)
-        .filter(|region| region.change.abs() > noise)
-        .collect();
-    regions.sort_by(|a, b| b.change.abs().total_cmp(&a.change.abs()));
-    regions
-}
-
-fn region_times(measurement: &Measurement, focus: &Focus) -> Result<BTreeMap<String, f64>> {
-    let reducer = measurement.reducer();
-    let own_times = reducer.master_times(&reducer.team.restricted(&focus.ranks)?)?;
-    let mut times = BTreeMap::new();
-    for term in reducer.select(focus)? {
-        let name = reducer
-            .profile
-            .definitions()
-            .region_of(term.counts_as)
-            .name
-            .as_str();
-        let without_line = name
-            .rsplit_once(':')
-            .filter(|_| name.starts_with("!$omp"))
-            .map_or(name, |(start, _)| start);
-        *times.entry(without_line.to_owned()).or_default() += own_times[term.cnode.index()];
-    }
-    Ok(times)
 }

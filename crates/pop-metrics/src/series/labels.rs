@@ -5,6 +5,9 @@ use std::path::Path;
 use crate::error::{ErrorKind, Result};
 use crate::{Assessment, Measurement};
 
+/// With a layout before it, a longer name would not fit the title of a column.
+const LONGEST_WHOLE_NAME: usize = 22;
+
 /// The names that the caller gave, else the first part of each path that the others lack.
 pub(super) fn names(measurements: &[Measurement], given: &[String]) -> Result<Vec<String>> {
     if given.len() == measurements.len() {
@@ -26,29 +29,65 @@ pub(super) fn names(measurements: &[Measurement], given: &[String]) -> Result<Ve
         let rivals = (0..paths.len())
             .filter(|&other| other != position && measurements[other].layout() == layout);
         let is_own = |part: &&String| !rivals.clone().any(|other| paths[other].contains(part));
-        path.iter()
-            .rev()
-            .find(is_own)
-            .cloned()
-            .unwrap_or_else(|| format!("run {}", position + 1))
+        let Some(own) = path.iter().rev().find(is_own) else {
+            return format!("run {}", position + 1);
+        };
+        let others = rivals.clone().flat_map(|other| &paths[other]);
+        telling_words(own, others)
     };
     Ok(paths.iter().enumerate().map(name).collect())
 }
 
+/// Of a long name, the stretch of words that tells it from `others`.
+fn telling_words<'a>(name: &str, others: impl Iterator<Item = &'a String> + Clone) -> String {
+    let ends_word = |c| matches!(c, '-' | '_' | '.' | ' ');
+    let words = Vec::from_iter(name.split_inclusive(ends_word));
+    let is_shared = |at: usize, other: &String| {
+        let mut own = other.split_inclusive(ends_word);
+        own.clone().count() == words.len() && own.nth(at) == Some(words[at])
+    };
+    // Only names of the same build can be compared word by word.
+    let alike = others.filter(|other| (0..words.len()).any(|at| is_shared(at, other)));
+    let differs = |&at: &usize| alike.clone().any(|other| !is_shared(at, other));
+    let mut telling = (0..words.len()).filter(differs);
+    match telling
+        .next()
+        .filter(|_| name.chars().count() > LONGEST_WHOLE_NAME)
+    {
+        Some(first) => {
+            let stretch = words[first..=telling.next_back().unwrap_or(first)].concat();
+            stretch.trim_end_matches(ends_word).into()
+        }
+        None => name.into(),
+    }
+}
+
 /// Adds its name to the label of each run whose layout is not unique, or of all.
 pub(super) fn make_distinct(runs: &mut [Assessment], names: &[String], all: bool) {
-    let layouts: Vec<String> = runs.iter().map(|run| run.label.clone()).collect();
-    for (run, name) in runs.iter_mut().zip(names) {
-        if all
-            || layouts
-                .iter()
-                .filter(|layout| **layout == run.label)
-                .count()
-                > 1
-        {
-            run.label = format!("{} ({name})", run.label);
-        }
+    let layouts = Vec::from_iter(runs.iter().map(|run| run.label.clone()));
+    for (run, label) in runs.iter_mut().zip(with_names(&layouts, names, all)) {
+        run.label = label;
     }
+}
+
+/// The labels that these runs have in a series.
+pub(crate) fn distinct_labels(runs: &[Measurement], given: &[String]) -> Result<Vec<String>> {
+    let layouts = Vec::from_iter(runs.iter().map(Measurement::layout));
+    Ok(with_names(
+        &layouts,
+        &names(runs, given)?,
+        !given.is_empty(),
+    ))
+}
+
+fn with_names(layouts: &[String], names: &[String], all: bool) -> Vec<String> {
+    let label = |(layout, name): (&String, &String)| match all
+        || layouts.iter().filter(|other| *other == layout).count() > 1
+    {
+        true => format!("{layout} ({name})"),
+        false => layout.clone(),
+    };
+    layouts.iter().zip(names).map(label).collect()
 }
 
 /// The position of the one run that `wanted` names.

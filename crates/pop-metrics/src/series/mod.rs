@@ -14,6 +14,7 @@ use serde::Serialize;
 pub use baseline::{Comparison, RegionChange};
 pub(crate) use decision::Decision;
 pub(crate) use iterations::Loops;
+pub(crate) use labels::distinct_labels;
 pub use scaling::Scaling;
 
 use crate::error::{ErrorKind, Result};

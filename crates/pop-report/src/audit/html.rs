@@ -6,7 +6,7 @@ use super::page::{Block, Blocks, Voice, stretches};
 use super::sheet::Sheet;
 use super::{Report, SECTIONS, notes};
 use crate::figure::Escaped;
-use crate::text::shorten;
+use crate::text::{region_name, shorten};
 use crate::{Cell, Table, Tone};
 
 const STYLE: &str = include_str!("assets/audit.css");
@@ -54,7 +54,7 @@ struct Marked<'a>(&'a str);
 impl Display for Marked<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         stretches(self.0).try_for_each(|(is_name, text)| match is_name {
-            true => write!(f, "<code>{}</code>", Escaped(&shorten(text, 120))),
+            true => write!(f, "<code>{}</code>", Escaped(&region_name(text, 120))),
             false => Escaped(text).fmt(f),
         })
     }
@@ -73,8 +73,9 @@ impl Display for Lines<'_> {
 
 fn blocks(f: &mut Formatter<'_>, blocks: &Blocks) -> fmt::Result {
     let is_narrow = |block: &Block| matches!(block, Block::Figure(figure) if figure.is_narrow);
-    for group in blocks.list.chunk_by(|a, b| is_narrow(a) && is_narrow(b)) {
-        let (open, close) = if is_narrow(&group[0]) {
+    let shown = Vec::from_iter((blocks.list.iter()).filter(|it| !matches!(it, Block::Spare(_))));
+    for group in shown.chunk_by(|a, b| is_narrow(a) && is_narrow(b)) {
+        let (open, close) = if is_narrow(group[0]) {
             ("<div class=\"columns\">\n", "</div>\n")
         } else {
             ("", "")
@@ -104,6 +105,15 @@ fn block(f: &mut Formatter<'_>, block: &Block) -> fmt::Result {
             (items.iter()).try_for_each(|item| writeln!(f, "<li>{}</li>", Marked(item)))?;
             writeln!(f, "</ul>")
         }
+        Block::Links(items) => {
+            writeln!(f, "<ol>")?;
+            for [id, text, rest] in items {
+                let (id, text, rest) = (Escaped(id), Marked(text), Marked(rest));
+                writeln!(f, "<li><a href=\"#{id}\">{text}</a>{rest}</li>")?;
+            }
+            writeln!(f, "</ol>")
+        }
+        Block::Spare(_) => Ok(()),
         Block::Tiles(tiles) => {
             writeln!(f, "<dl class=\"tiles\">")?;
             for (value, what) in tiles {
@@ -117,7 +127,7 @@ fn block(f: &mut Formatter<'_>, block: &Block) -> fmt::Result {
             writeln!(f, "</dl>")
         }
         Block::Sheet(sheet) => {
-            open_figure(f, "table", &sheet.name, &sheet.data)?;
+            open_figure(f, "table", &sheet.name, &sheet.data())?;
             writeln!(f, "<h4>{}</h4>", Marked(&sheet.title))?;
             table(f, sheet)?;
             close_figure(f, &sheet.caption)
@@ -142,8 +152,13 @@ fn block(f: &mut Formatter<'_>, block: &Block) -> fmt::Result {
             blocks(f, inner)?;
             writeln!(f, "</details>")
         }
-        Block::Card(title, inner) => {
-            writeln!(f, "<article><h3>{}</h3>", Marked(title))?;
+        Block::Card(id, title, inner) => {
+            writeln!(
+                f,
+                "<article id=\"{}\"><h3>{}</h3>",
+                Escaped(id),
+                Marked(title)
+            )?;
             blocks(f, inner)?;
             writeln!(f, "</article>")
         }

@@ -3,7 +3,7 @@
 use super::page::{Block, Blocks, Voice, stretches};
 use super::{Report, SECTIONS};
 use crate::table::escape_markdown;
-use crate::text::{shorten, terminal_safe};
+use crate::text::{region_name, shorten, terminal_safe};
 
 /// The name of the figure or table whose caption this line is.
 pub(super) fn linked_data(line: &str) -> Option<&str> {
@@ -42,9 +42,9 @@ fn url_byte(byte: u8) -> String {
 fn marked(text: &str) -> String {
     let stretch = |(is_name, text): (bool, &str)| match is_name {
         true if text.contains(['<', '>']) || text.is_empty() => {
-            escape_markdown(&shorten(text, 120))
+            escape_markdown(&region_name(text, 120))
         }
-        true => format!("`{}`", terminal_safe(&shorten(text, 120))),
+        true => format!("`{}`", terminal_safe(&region_name(text, 120))),
         false => escape_markdown(text),
     };
     stretches(text).map(stretch).collect()
@@ -77,9 +77,13 @@ impl Writer {
         self.level -= 1;
     }
 
-    fn caption(&mut self, caption: &str, name: &str) {
+    fn captioned(&self, caption: &str, name: &str) -> String {
         let line = format!("{} [CSV]({}/{name}.csv)", marked(caption), self.folder);
-        self.paragraphs.push(line.trim_start().into());
+        line.trim_start().into()
+    }
+
+    fn caption(&mut self, caption: &str, name: &str) {
+        self.paragraphs.push(self.captioned(caption, name));
     }
 
     fn block(&mut self, block: &Block) {
@@ -128,10 +132,29 @@ impl Writer {
                     .push(format!("![{title}]({}/{}.svg)", self.folder, figure.name));
                 self.caption(&figure.caption, &figure.name);
             }
-            Block::Choice(options) => options
-                .iter()
-                .for_each(|(title, inner)| self.titled(title, inner)),
-            Block::Details(title, inner) | Block::Card(title, inner) => self.titled(title, inner),
+            Block::Spare(_) => {}
+            Block::Links(items) => {
+                let item = |(number, [id, text, rest]): (usize, &[String; 3])| {
+                    format!("{number}. [{}](#{id}){}", marked(text), marked(rest))
+                };
+                let items = Vec::from_iter((1..).zip(items).map(item));
+                self.paragraphs.push(items.join("\n"));
+            }
+            Block::Choice(options) => {
+                // Text has no switch, so the other options are only linked.
+                options.iter().take(1).for_each(|it| self.blocks(&it.1));
+                let others = options.iter().skip(1).flat_map(|it| &it.1.list);
+                let links = others.filter_map(|block| match block {
+                    Block::Sheet(sheet) => Some(self.captioned(&sheet.title, &sheet.name)),
+                    _ => None,
+                });
+                self.paragraphs.push(bullets(links.collect()));
+            }
+            Block::Details(title, inner) => self.titled(title, inner),
+            Block::Card(id, title, inner) => {
+                self.paragraphs.push(format!("<a id=\"{id}\"></a>"));
+                self.titled(title, inner);
+            }
             Block::Listing(text) => {
                 let lines = text
                     .lines()

@@ -4,6 +4,7 @@ mod html;
 mod markdown;
 mod notes;
 mod page;
+mod private;
 mod sections;
 mod sheet;
 
@@ -41,6 +42,10 @@ impl Report {
     /// Lays out an audit, with the analyst's own text at the start of each section.
     pub fn new(audit: &Audit, notes: &Notes) -> Self {
         let (mut opening, mut sections) = sections::all(audit);
+        let folders = private::Folders::of(audit);
+        for blocks in [&mut opening].into_iter().chain(&mut sections) {
+            blocks.edit_texts(&|text| folders.remove_from(text));
+        }
         opening.add_notes(&notes.opening);
         for (section, text) in sections.iter_mut().zip(&notes.sections) {
             section.add_notes(text);
@@ -61,10 +66,10 @@ impl Report {
         }
     }
 
-    /// Every figure, in the order of the report. Their names are distinct.
+    /// Every figure in the order of the report, with those that it has no need to show. Their names are distinct.
     pub fn figures(&self) -> impl Iterator<Item = &Figure> {
         self.blocks().filter_map(|block| match block {
-            Block::Figure(figure) => Some(figure),
+            Block::Figure(figure) | Block::Spare(figure) => Some(figure),
             _ => None,
         })
     }
@@ -77,7 +82,7 @@ impl Report {
                 (format!("{}.svg", figure.name), figure.to_svg()),
                 (format!("{}.csv", figure.name), figure.data().to_csv()),
             ],
-            Block::Sheet(sheet) => vec![(format!("{}.csv", sheet.name), sheet.data.to_csv())],
+            Block::Sheet(sheet) => vec![(format!("{}.csv", sheet.name), sheet.data().to_csv())],
             _ => Vec::new(),
         })
     }

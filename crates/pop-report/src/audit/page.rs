@@ -15,16 +15,20 @@ pub(super) enum Block {
     Heading(String),
     Text(Voice, String),
     List(Vec<String>),
+    /// A list whose items lead to cards: each card's id, the linked text, and what follows it.
+    Links(Vec<[String; 3]>),
     /// Headline numbers, each with what it is.
     Tiles(Vec<(String, String)>),
     Sheet(Sheet),
     Figure(Figure),
+    /// A figure that would tell nothing here, and so is drawn only on request.
+    Spare(Figure),
     /// Alternatives with their titles, of which the first is shown.
     Choice(Vec<(String, Blocks)>),
     /// What is folded away under a title.
     Details(String, Blocks),
-    /// What belongs together under a title, like a finding.
-    Card(String, Blocks),
+    /// What belongs together under a title, like a finding, after its id.
+    Card(String, String, Blocks),
     /// Lines whose spaces matter.
     Listing(String),
     /// The analyst's Markdown.
@@ -64,9 +68,17 @@ impl Blocks {
             .extend((!items.is_empty()).then_some(Block::List(items)));
     }
 
-    pub fn figure(&mut self, mut figure: Figure) {
+    pub fn figure(&mut self, figure: Figure) {
+        self.figure_if(true, figure);
+    }
+
+    /// Shows a figure only if it tells something.
+    pub fn figure_if(&mut self, tells: bool, mut figure: Figure) {
         figure.name += &self.suffix;
-        self.list.push(Block::Figure(figure));
+        self.list.push(match tells {
+            true => Block::Figure(figure),
+            false => Block::Spare(figure),
+        });
     }
 
     /// Adds a table, unless it has no row.
@@ -124,6 +136,28 @@ impl Blocks {
         }
     }
 
+    pub fn edit_texts(&mut self, edit: &impl Fn(&mut String)) {
+        for block in &mut self.list {
+            match block {
+                Block::Part(text) | Block::Heading(text) | Block::Text(_, text) => edit(text),
+                Block::List(items) => items.iter_mut().for_each(edit),
+                Block::Links(items) => items.iter_mut().flatten().for_each(edit),
+                Block::Sheet(sheet) => sheet.texts_mut().for_each(edit),
+                Block::Figure(figure) | Block::Spare(figure) => {
+                    [&mut figure.title, &mut figure.caption]
+                        .into_iter()
+                        .for_each(edit);
+                }
+                Block::Choice(options) => options.iter_mut().for_each(|it| it.1.edit_texts(edit)),
+                Block::Details(title, inner) | Block::Card(_, title, inner) => {
+                    edit(title);
+                    inner.edit_texts(edit);
+                }
+                Block::Tiles(_) | Block::Listing(_) | Block::Notes(_) => {}
+            }
+        }
+    }
+
     /// All blocks, with those inside others.
     pub fn flattened(&self) -> Vec<&Block> {
         let mut all = Vec::new();
@@ -133,7 +167,9 @@ impl Blocks {
                 Block::Choice(options) => {
                     all.extend(options.iter().flat_map(|it| it.1.flattened()))
                 }
-                Block::Details(_, inner) | Block::Card(_, inner) => all.extend(inner.flattened()),
+                Block::Details(_, inner) | Block::Card(_, _, inner) => {
+                    all.extend(inner.flattened())
+                }
                 _ => {}
             }
         }

@@ -3,11 +3,14 @@
 use std::collections::BTreeMap;
 
 use pop_metrics::audit::Code;
+use pop_metrics::demangled;
 
-use crate::text::shorten;
+use super::private::without_root;
+use crate::text::{region_name, shorten};
 use crate::{Cell, Quantity, Table, Tone};
 
 const LONGEST_NAME: usize = 56;
+const LONGEST_PATH: usize = 72;
 const SHOWN_CALLERS: usize = 2;
 
 #[derive(Clone, Debug)]
@@ -16,7 +19,7 @@ pub(super) struct Sheet {
     pub title: String,
     pub caption: String,
     pub shown: Table,
-    pub data: Table,
+    data: Table,
     /// By row and column of `shown`.
     pub extras: BTreeMap<(usize, usize), Extra>,
 }
@@ -52,7 +55,7 @@ impl Entry {
 
     /// A name of any length. What is cut from it stays in the tooltip and in the data.
     pub fn name(name: &str) -> Self {
-        Self::abridged(shorten(name, LONGEST_NAME).into_owned(), name.into())
+        Self::abridged(region_name(name, LONGEST_NAME), demangled(name).into())
     }
 
     /// A region, after its nearest callers if it is a call path.
@@ -62,9 +65,15 @@ impl Entry {
             .iter()
             .filter(|it| !it.starts_with("!$omp"))
             .collect();
-        let nearest = &functions[functions.len().saturating_sub(SHOWN_CALLERS)..];
-        let callers = nearest.iter().map(|it| shorten(it, LONGEST_NAME / 2));
-        let shown: Vec<_> = callers.chain([shorten(&code.name, LONGEST_NAME)]).collect();
+        let mut shown = vec![region_name(&code.name, LONGEST_NAME)];
+        // A caller is shown whole or not at all, but the nearest always is.
+        for caller in functions.iter().rev().take(SHOWN_CALLERS) {
+            let caller = region_name(caller, LONGEST_NAME - 16);
+            if shown.len() > 1 && shown.concat().len() + caller.len() > LONGEST_PATH {
+                break;
+            }
+            shown.insert(0, caller);
+        }
         let whole = [&code.callers[..], std::slice::from_ref(&code.name)].concat();
         Self::abridged(shown.join(" \u{203a} "), whole.join("/"))
     }
@@ -75,8 +84,8 @@ impl Entry {
         code.file.as_ref().map_or_else(Self::default, |file| {
             let last = file.rsplit(['/', '\\']).next().unwrap_or(file);
             Self::abridged(
-                format!("{}{line}", shorten(last, 32)),
-                format!("{file}{line}"),
+                format!("{}{line}", shorten(last, 48)),
+                format!("{}{line}", without_root(file)),
             )
             .tone(Tone::Faint)
         })
@@ -101,7 +110,7 @@ impl Entry {
         match value.into().filter(|value| value.is_finite()) {
             Some(value) => Self {
                 shown: Cell::number(quantity.readable(value)),
-                data: Cell::number(value),
+                data: Cell::number(value).measuring(quantity, value),
                 extra: Extra::default(),
             },
             None => Self {
@@ -129,6 +138,7 @@ impl Entry {
     pub fn indent(self, depth: usize) -> Self {
         Self {
             shown: self.shown.indent(depth),
+            data: self.data.indent(depth),
             ..self
         }
     }
@@ -176,13 +186,34 @@ impl Sheet {
         self.data.row(data);
     }
 
+    /// Adds a column that only the exact form has.
+    pub fn add_data_column(&mut self, title: &str, cells: impl IntoIterator<Item = Cell>) {
+        self.data.header.push(title.into());
+        (self.data.rows.iter_mut().zip(cells)).for_each(|(row, cell)| row.push(cell));
+    }
+
+    /// The exact form.
+    pub fn data(&self) -> Table {
+        self.data.unrounded()
+    }
+
+    /// Every text in either form.
+    pub fn texts_mut(&mut self) -> impl Iterator<Item = &mut String> {
+        let tooltips = self.extras.values_mut().map(|extra| &mut extra.tooltip);
+        let cells = self.shown.texts_mut().chain(self.data.texts_mut());
+        [&mut self.title, &mut self.caption]
+            .into_iter()
+            .chain(cells)
+            .chain(tooltips)
+    }
+
     /// Leaves out of the readable form each column that is empty or unknown in every row.
     pub fn without_empty_columns(mut self) -> Self {
         let is_filled = |column: usize| {
             let mut cells = self.data.rows.iter().filter_map(|row| row.get(column));
             cells.any(|cell| !cell.text.is_empty())
         };
-        let kept: Vec<usize> = (0..self.data.header.len())
+        let kept: Vec<usize> = (0..self.shown.header.len())
             .filter(|&it| is_filled(it))
             .collect();
         self.shown.header = kept

@@ -2,10 +2,10 @@
 
 use pop_metrics::{Devices, Direction, Key, Transfers};
 
-use super::{amount, exact, only_line, shown};
+use super::{amount, count_cell, exact, name_cell, only_line, share_cell, shown, time_cell};
 use crate::values::Footnotes;
 use crate::{Axis, Bars, Cell, Color, Document, Figure, Quantity, Table};
-use crate::{bytes, count, percent, seconds, shorten};
+use crate::{bytes, region_name, shorten};
 
 const SHOWN_DEVICES: usize = 32;
 const SHOWN_KERNELS: usize = 15;
@@ -49,17 +49,17 @@ pub fn devices(result: &Devices) -> Document {
             Cell::text(shorten(&device.name, 40)),
             shown(device.rank, |_| {
                 let ranks: Vec<_> = device.ranks.iter().map(u64::to_string).collect();
-                shorten(&ranks.join(", "), 24).into_owned()
+                Cell::number(shorten(&ranks.join(", "), 24)).exactly(ranks.join(", "))
             }),
             Cell::number(device.streams),
-            Cell::number(seconds(device.summed_kernel_time)),
-            shown(device.kernel_time, seconds),
-            shown(device.copy_time, seconds),
+            time_cell(device.summed_kernel_time),
+            shown(device.kernel_time, time_cell),
+            shown(device.copy_time, time_cell),
         ]);
     }
     document.table(table);
     if let Some(more @ 1..) = result.devices.len().checked_sub(SHOWN_DEVICES) {
-        document.line(format!("{more} more devices are in the JSON."));
+        document.line(format!("The JSON has {more} more."));
     }
     kernels(&mut document, result);
     document.heading("Transfers");
@@ -97,12 +97,12 @@ fn kernels(document: &mut Document, result: &Devices) {
     let mut table = Table::new(["Kernel", "Launches", "Time", "Share", "Mean"]);
     for kernel in result.kernels.iter().take(SHOWN_KERNELS) {
         table.row([
-            Cell::text(shorten(&kernel.name, 60)),
-            shown(kernel.launches, count),
-            Cell::number(seconds(kernel.time)),
-            Cell::number(percent(kernel.share)),
+            name_cell(&kernel.name, 60),
+            shown(kernel.launches, count_cell),
+            time_cell(kernel.time),
+            share_cell(kernel.share),
             shown(kernel.launches, |launches| {
-                seconds(kernel.time / launches as f64)
+                time_cell(kernel.time / launches as f64)
             }),
         ]);
     }
@@ -112,10 +112,10 @@ fn kernels(document: &mut Document, result: &Devices) {
             shown(
                 rest.iter()
                     .try_fold(0u64, |sum, it| sum.checked_add(it.launches?)),
-                count,
+                count_cell,
             ),
-            Cell::number(seconds(rest.iter().map(|kernel| kernel.time).sum())),
-            Cell::number(percent(rest.iter().map(|kernel| kernel.share).sum())),
+            time_cell(rest.iter().map(|kernel| kernel.time).sum()),
+            share_cell(rest.iter().map(|kernel| kernel.share).sum()),
         ]);
     }
     match result.kernels.is_empty() {
@@ -136,13 +136,13 @@ fn direction(direction: Direction) -> &'static str {
 fn transfer_row(title: Cell, transfers: &Transfers) -> [Cell; 6] {
     [
         title,
-        shown(transfers.count, count),
-        shown(transfers.bytes, bytes),
-        shown(transfers.time, seconds),
+        shown(transfers.count, count_cell),
+        shown(transfers.bytes, |size| Quantity::Bytes.cell(size as f64)),
+        shown(transfers.time, time_cell),
         shown(transfers.bandwidth, |rate| {
-            format!("{} MB/s", amount(rate / 1e6))
+            Cell::number(format!("{} MB/s", amount(rate / 1e6))).measuring(Quantity::Rate, rate)
         }),
-        shown(transfers.overlap, percent),
+        shown(transfers.overlap, share_cell),
     ]
 }
 
@@ -191,7 +191,7 @@ pub fn devices_figures(result: &Devices) -> Vec<Figure> {
     }
     if !result.kernels.is_empty() {
         let kernels = || result.kernels.iter().take(SHOWN_KERNELS);
-        let names = kernels().map(|kernel| shorten(&kernel.name, 40));
+        let names = kernels().map(|kernel| region_name(&kernel.name, 40));
         let bars = Bars::new(
             "Kernel",
             names,

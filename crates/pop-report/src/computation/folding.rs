@@ -2,22 +2,24 @@
 
 use pop_metrics::{Folding, SampledLine, Segment};
 
-use super::{amount, exact, only_line, shown};
+use super::{
+    amount_cell, count_cell, exact, ipc_cell, name_cell, only_line, share_cell, shown, time_cell,
+};
 use crate::{Axis, Cell, Color, Document, Figure, Plot, Quantity, Table};
-use crate::{count, percent, seconds, shorten};
+use crate::{count, counted, region_name, seconds};
 
 /// The segments with their rates, and the lines that were sampled in each.
 pub fn folding(result: &Folding) -> Document {
-    let subject = format!("{} in {}", shorten(&result.target, 80), result.input);
+    let subject = format!("{} in {}", region_name(&result.target, 80), result.input);
     if let Some(missing) = &result.missing {
         return only_line(&subject, missing);
     }
     let mut document = Document::default();
     document.heading(format!("Folded: {subject}"));
     document.line(format!(
-        "{} samples in {} instances of {} each; {} more were left out for their length.",
-        count(result.samples),
-        count(result.instances),
+        "{} in {} of {} each. Instances left out for their length: {}.",
+        counted(result.samples, "sample"),
+        counted(result.instances, "instance"),
         seconds(result.mean_duration.unwrap_or_default()),
         count(result.outliers)
     ));
@@ -31,15 +33,15 @@ pub fn folding(result: &Folding) -> Document {
                 .chain(result.segments.iter().map(cell)),
         );
     };
-    row("From", &|it| Cell::number(percent(it.from)));
-    row("To", &|it| Cell::number(percent(it.to)));
-    row("Time", &|it| Cell::number(seconds(it.time)));
-    row("Samples", &|it| Cell::number(count(it.samples)));
-    row("MIPS", &|it| shown(it.mips, amount));
-    row("IPC", &|it| shown(it.ipc, |ipc| format!("{ipc:.2}")));
+    row("From", &|it| share_cell(it.from));
+    row("To", &|it| share_cell(it.to));
+    row("Time", &|it| time_cell(it.time));
+    row("Samples", &|it| count_cell(it.samples));
+    row("MIPS", &|it| shown(it.mips, amount_cell));
+    row("IPC", &|it| shown(it.ipc, ipc_cell));
     for counter in &result.counters {
         row(&format!("{} per second", counter.name), &|it| {
-            shown(it.rates.get(&counter.name).copied(), amount)
+            shown(it.rates.get(&counter.name).copied(), amount_cell)
         });
     }
     document.table(table);
@@ -55,11 +57,10 @@ pub fn folding(result: &Folding) -> Document {
     let mut table = Table::new(["Segment", "Samples", "Function", "Line"]);
     for (number, segment) in numbered() {
         for line in &segment.lines {
-            let (share, function) = (percent(line.share), shorten(&line.function, 60));
             table.row([
                 Cell::number(number),
-                Cell::number(share),
-                Cell::text(function),
+                share_cell(line.share),
+                name_cell(&line.function, 60),
                 Cell::text(position(line)),
             ]);
         }

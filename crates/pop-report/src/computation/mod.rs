@@ -11,7 +11,7 @@ pub use folding::{folding, folding_data, folding_figures};
 pub use phases::{phases, phases_data, phases_figures};
 pub use tasks::{tasks, tasks_data, tasks_figures};
 
-use crate::{Cell, Document, Tone};
+use crate::{Cell, Document, Quantity, Tone, region_name};
 
 /// The one line for an input that lacks what is needed.
 fn only_line(subject: &str, missing: &str) -> Document {
@@ -21,10 +21,33 @@ fn only_line(subject: &str, missing: &str) -> Document {
 }
 
 /// A value for reading, or `n/a`.
-fn shown<T>(value: Option<T>, show: impl FnOnce(T) -> String) -> Cell {
-    value.map_or(Cell::number("n/a").tone(Tone::Faint), |value| {
-        Cell::number(show(value))
-    })
+fn shown<T>(value: Option<T>, show: impl FnOnce(T) -> Cell) -> Cell {
+    let unknown = Cell::number("n/a").tone(Tone::Faint).exactly("");
+    value.map_or(unknown, show)
+}
+
+fn time_cell(value: f64) -> Cell {
+    Quantity::Seconds.cell(value)
+}
+
+fn share_cell(value: f64) -> Cell {
+    Quantity::Share.cell(value)
+}
+
+fn count_cell(value: u64) -> Cell {
+    Cell::number(crate::count(value)).measuring(Quantity::Count, value as f64)
+}
+
+fn amount_cell(value: f64) -> Cell {
+    Cell::number(amount(value)).measuring(Quantity::Number, value)
+}
+
+fn ipc_cell(value: f64) -> Cell {
+    Cell::number(format!("{value:.2}")).measuring(Quantity::Number, value)
+}
+
+fn name_cell(name: &str, limit: usize) -> Cell {
+    Cell::text(region_name(name, limit)).exactly(pop_metrics::demangled(name))
 }
 
 /// A value with every digit, or an empty cell.

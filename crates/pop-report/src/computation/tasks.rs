@@ -2,8 +2,8 @@
 
 use pop_metrics::{LengthClass, TaskConstruct, Tasks};
 
-use super::{amount, exact, only_line, shown};
-use crate::{Axis, Bars, Cell, Document, Figure, Quantity, Table, count, seconds, shorten};
+use super::{amount, count_cell, exact, name_cell, only_line, shown, time_cell};
+use crate::{Axis, Bars, Cell, Document, Figure, Quantity, Table, counted, region_name, seconds};
 
 /// The constructs whose histograms are shown.
 const SHOWN_HISTOGRAMS: usize = 6;
@@ -15,7 +15,11 @@ pub fn tasks(result: &Tasks) -> Document {
         return only_line(&result.input, missing);
     }
     let mut document = Document::default();
-    document.heading(format!("{} tasks in {}", count(result.count), result.input));
+    document.heading(format!(
+        "{} in {}",
+        counted(result.count, "task"),
+        result.input
+    ));
     let mut table = Table::new([
         "Construct",
         "Tasks",
@@ -26,12 +30,12 @@ pub fn tasks(result: &Tasks) -> Document {
     ]);
     for construct in &result.constructs {
         table.row([
-            Cell::text(shorten(&construct.name, 60)),
-            Cell::number(count(construct.count)),
-            Cell::number(seconds(construct.time)),
-            Cell::number(seconds(construct.mean_length)),
-            shown(construct.creating, seconds),
-            Cell::number(seconds(construct.waiting)),
+            name_cell(&construct.name, 60),
+            count_cell(construct.count),
+            time_cell(construct.time),
+            time_cell(construct.mean_length),
+            shown(construct.creating, time_cell),
+            time_cell(construct.waiting),
         ]);
     }
     document.table(table);
@@ -47,13 +51,19 @@ pub fn tasks(result: &Tasks) -> Document {
         ));
     }
     for (construct, histogram) in histograms(result) {
-        document.heading(format!("Lengths of {}", shorten(&construct.name, 60)));
+        document.heading(format!("Lengths of {}", region_name(&construct.name, 60)));
         let most = histogram.iter().map(|class| class.count).max().unwrap_or(1) as f64;
         let mut table = Table::new(["From", "Below", "Tasks", ""]);
         for class in histogram {
             let bar = "#".repeat((class.count as f64 / most * BAR_WIDTH).ceil() as usize);
-            let [from, to] = [class.from, class.to].map(|time| Cell::number(length(time)));
-            table.row([from, to, Cell::number(count(class.count)), Cell::text(bar)]);
+            let [from, to] = [class.from, class.to]
+                .map(|time| Cell::number(length(time)).measuring(Quantity::Seconds, time));
+            table.row([
+                from,
+                to,
+                count_cell(class.count),
+                Cell::text(bar).exactly(""),
+            ]);
         }
         document.table(table);
     }
@@ -122,7 +132,7 @@ pub fn tasks_figures(result: &Tasks) -> Vec<Figure> {
                 .find(|it| it.from == start)
                 .map_or(0.0, |it| it.count as f64)
         };
-        bars = bars.series(shorten(&construct.name, 40), starts.iter().map(tasks));
+        bars = bars.series(region_name(&construct.name, 40), starts.iter().map(tasks));
     }
     Vec::from_iter(
         (!starts.is_empty()).then(|| Figure::new("task-lengths", "Lengths of tasks", bars)),

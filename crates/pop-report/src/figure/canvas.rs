@@ -4,7 +4,7 @@ use std::fmt::{self, Write};
 
 use unicode_width::UnicodeWidthStr;
 
-use crate::text::{shorten, terminal_safe};
+use crate::text::{region_name, shorten, terminal_safe};
 
 pub(super) const INK: &str = "#1f2933";
 pub(super) const FAINT: &str = "#59636e";
@@ -61,7 +61,7 @@ pub(super) fn text_width(text: &str) -> f64 {
 
 /// A name cut to what a label has room for.
 pub(super) fn label(name: &str) -> String {
-    shorten(&terminal_safe(name), LONGEST_NAME).into_owned()
+    region_name(&terminal_safe(name), LONGEST_NAME)
 }
 
 pub(super) fn tooltip(text: &str) -> String {

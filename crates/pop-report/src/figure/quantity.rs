@@ -14,6 +14,8 @@ pub enum Quantity {
     Seconds,
     /// A size in bytes.
     Bytes,
+    /// Bytes per second.
+    Rate,
     /// A fraction, shown as a percentage.
     Share,
 }
@@ -29,6 +31,7 @@ impl Quantity {
             Self::Number | Self::Count => self.brief(value),
             Self::Seconds => seconds(value),
             Self::Bytes => bytes(value.round() as u64),
+            Self::Rate => bytes(value.round() as u64) + "/s",
             Self::Share => percent(value),
         }
     }
@@ -62,12 +65,22 @@ impl Quantity {
         *units.iter().rfind(fits).unwrap_or(&units[0])
     }
 
+    /// The unit of exact values, which plain numbers lack.
+    pub(crate) fn unit(self) -> &'static str {
+        match self {
+            Self::Seconds => "s",
+            Self::Bytes => "bytes",
+            Self::Share => "fraction",
+            Self::Rate => "bytes/s",
+            Self::Number | Self::Count => "",
+        }
+    }
+
     /// The title of a column of exact values.
     pub(crate) fn column(self, title: &str) -> String {
-        match self {
-            Self::Seconds => format!("{title} (s)"),
-            Self::Bytes => format!("{title} (bytes)"),
-            _ => title.into(),
+        match self.unit() {
+            "" => title.into(),
+            unit => format!("{title} ({unit})"),
         }
     }
 }

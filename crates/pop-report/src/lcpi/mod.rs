@@ -9,7 +9,7 @@ pub use data::{counter_plan, lcpi_data};
 
 use crate::document::Document;
 use crate::table::{Cell, Table};
-use crate::text::{percent, seconds, shorten};
+use crate::text::{percent, region_name, seconds};
 
 const LONGEST_NAME: usize = 100;
 
@@ -111,7 +111,7 @@ fn heading(section: &Section) -> String {
     let position = position.map(|position| format!(" ({position})"));
     format!(
         "{}{}",
-        shorten(&section.name, LONGEST_NAME),
+        region_name(&section.name, LONGEST_NAME),
         position.unwrap_or_default()
     )
 }

@@ -1,6 +1,7 @@
 //! One table, rendered for a terminal, as Markdown or as CSV.
 
 mod csv;
+mod exact;
 mod markdown;
 mod terminal;
 
@@ -57,6 +58,8 @@ pub struct Cell {
     pub(crate) numeric: bool,
     pub(crate) depth: usize,
     pub(crate) tone: Tone,
+    /// What `text` rounds or cuts.
+    exact: Option<exact::Exact>,
 }
 
 impl Cell {

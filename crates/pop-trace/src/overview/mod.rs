@@ -17,8 +17,8 @@ use crate::source::{Layout, Ticks};
 use bins::{Grid, Resolution};
 pub(crate) use outliner::Outliner;
 
-/// The most groups of ranks that messages and waits are told apart by.
-const MOST_GROUPS: usize = 64;
+/// The most groups of ranks that an audit tells messages and waits apart by.
+pub(crate) const MOST_GROUPS: usize = 64;
 
 /// A trace in outline. Call paths and locations are those of the analysis that came with it.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -28,7 +28,7 @@ pub struct Overview {
     pub seconds: Range<f64>,
     /// The number of equal bins.
     pub bins: usize,
-    /// How many neighbouring processes form a group: one, unless there are over 64.
+    /// How many neighbouring processes form a group: one, unless there would be too many groups.
     pub processes_per_group: usize,
     /// The CPU threads, process by process.
     pub threads: Vec<ThreadOverview>,
@@ -99,7 +99,12 @@ impl Scales {
 }
 
 /// The outline of a run that has been matched with root causes in view. `outliners` are by location.
-pub(crate) fn collect(run: &mut Run, outliners: Vec<Outliner>, scales: &Scales) -> Overview {
+pub(crate) fn collect(
+    run: &mut Run,
+    outliners: Vec<Outliner>,
+    scales: &Scales,
+    most_groups: usize,
+) -> Overview {
     let layout = run.settings.layout;
     let coarsest = outliners.iter().map(Outliner::shift).max().unwrap_or(0);
     let grid = Grid::new(run.span, coarsest, scales.resolution);
@@ -110,7 +115,7 @@ pub(crate) fn collect(run: &mut Run, outliners: Vec<Outliner>, scales: &Scales) 
     let mut overview = Overview {
         seconds: since_origin(grid.start().into())..since_origin(grid.end()),
         bins: grid.bins,
-        processes_per_group: run.processes.len().div_ceil(MOST_GROUPS).max(1),
+        processes_per_group: run.processes.len().div_ceil(most_groups).max(1),
         threads: (outliners.into_par_iter().zip(threads))
             .filter_map(|(outliner, thread)| outliner.finish(thread, grid, &run.settings))
             .collect(),

@@ -34,14 +34,48 @@ pub struct Study {
 /// Analyses a trace with root causes, outlines it, cuts it into bursts, and if `for_replays`
 /// records it, all in the same pass over its events.
 pub fn study(trace: &Trace, options: &Options, for_replays: bool) -> Result<Study> {
+    let parts = Parts {
+        recording: for_replays,
+        bursts: true,
+        most_groups: overview::MOST_GROUPS,
+    };
+    study_parts(trace, options, parts)
+}
+
+/// Analyses and outlines a trace, with its messages and waits by single ranks however many there are.
+pub fn traffic(trace: &Trace, options: &Options) -> Result<Study> {
+    let parts = Parts {
+        recording: false,
+        bursts: false,
+        most_groups: usize::MAX,
+    };
+    study_parts(trace, options, parts)
+}
+
+#[derive(Clone, Copy)]
+struct Parts {
+    recording: bool,
+    bursts: bool,
+    most_groups: usize,
+}
+
+fn study_parts(trace: &Trace, options: &Options, parts: Parts) -> Result<Study> {
     // Only then is it recorded who came last to each collective.
     let mut options = options.clone();
     options.root_causes = true;
     let (path, options) = (trace.path(), &options);
     let mut study = with_source!(trace, |source| {
-        let (first, of) = (scan(source, path, options, for_replays, true), analysis_of);
+        let (first, of) = (scan(source, path, options, parts), analysis_of);
         with_clocks!(first, of, (source, path, options), |source| {
-            scan(source, path, options, for_replays, false)
+            scan(
+                source,
+                path,
+                options,
+                Parts {
+                    bursts: false,
+                    ..parts
+                },
+            )
         })
     })?;
     // The streams of accelerators have followers of their own, and so take a second pass.
@@ -55,18 +89,14 @@ fn analysis_of(study: &Study) -> &Analysis {
     &study.analysis
 }
 
-fn scan(
-    source: &impl Source,
-    path: &Path,
-    options: &Options,
-    for_replays: bool,
-    with_bursts: bool,
-) -> Result<Study> {
+fn scan(source: &impl Source, path: &Path, options: &Options, parts: Parts) -> Result<Study> {
     let (layout, mut options) = (source.layout(), options.clone());
-    let store = for_replays.then(|| Recording::take_memory(&mut options));
+    let store = parts
+        .recording
+        .then(|| Recording::take_memory(&mut options));
     let (options, scales) = (&options, overview::Scales::new(layout));
     let skimmer = |location| {
-        let has_bursts = is_thread(layout, location) && with_bursts;
+        let has_bursts = is_thread(layout, location) && parts.bursts;
         let observers = Observers {
             outliner: Outliner::new(layout, &scales),
             bursts: has_bursts
@@ -83,11 +113,11 @@ fn scan(
         recorders.extend(observers.recorder);
     }
 
-    let bursts = with_bursts.then(|| bursts::collect(&run, cutters));
+    let bursts = parts.bursts.then(|| bursts::collect(&run, cutters));
     let mut draft = store.map(|store| Draft::new(&mut run, path, recorders, store));
     run.match_and_replay()?;
     (draft.iter_mut().flatten()).for_each(|draft| draft.copy_collectives(&run));
-    let overview = overview::collect(&mut run, outliners, &scales);
+    let overview = overview::collect(&mut run, outliners, &scales, parts.most_groups);
     run.attribute()?;
     let analysis = run.report()?;
     let analysis = analysis.ok_or_else(|| Error::invalid(path, "only rank 0 gets the result"))?;

@@ -102,7 +102,7 @@ fn ideals() -> impl TypedValueParser<Value = Ideal> {
 }
 
 /// A parser for a library's enum that shows each value with its help.
-pub(super) fn choices<T, const N: usize>(
+pub(crate) fn choices<T, const N: usize>(
     values: [(&'static str, &'static str); N],
 ) -> impl TypedValueParser<Value = T>
 where

@@ -51,12 +51,17 @@ impl SeriesArguments {
         options.work = self.work.clone();
         options.per = self.per.clone();
         options.per_run = self.per_run;
-        let split = self.label.iter().flat_map(|labels| labels.split(','));
-        options.labels = match self.label.len() < runs {
-            true => split.map(Into::into).collect(),
-            false => self.label.clone(),
-        };
+        options.labels = split_labels(&self.label, runs);
         options
+    }
+}
+
+/// A comma separates labels only where there are too few without that.
+pub(crate) fn split_labels(given: &[String], runs: usize) -> Vec<String> {
+    let split = given.iter().flat_map(|labels| labels.split(','));
+    match given.len() < runs {
+        true => split.map(Into::into).collect(),
+        false => given.to_vec(),
     }
 }
 

@@ -61,7 +61,8 @@ impl Convert {
         } else if !self.ranks.is_empty() {
             bail!("--ranks needs a trace as the output; cut to an .otf2 first, and convert that");
         }
-        let profile = super::profile_of(context, &self.input, |loader| self.trace.apply(loader))?;
+        let profile =
+            crate::load::profile_of(context, &self.input, |loader| self.trace.apply(loader))?;
         output::write_profile(context, &profile, &self.output, self.compress)
     }
 

@@ -8,10 +8,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::bail;
 use clap::Subcommand;
-use cube_io::Profile;
-use pop_metrics::{FileKind, Input, Loader};
+use pop_metrics::Input;
 
-use crate::load::with_loader;
 use crate::{Context, Outcome};
 
 #[derive(Subcommand)]
@@ -36,7 +34,7 @@ impl Command {
 }
 
 /// The one trace that an INPUT is or holds.
-fn only_trace(input: &Path) -> anyhow::Result<PathBuf> {
+pub(super) fn only_trace(input: &Path) -> anyhow::Result<PathBuf> {
     let mut traces = Input::find(input)?.traces;
     let names: Vec<_> = traces
         .iter()
@@ -54,25 +52,4 @@ fn only_trace(input: &Path) -> anyhow::Result<PathBuf> {
             names.join("\n")
         ),
     }
-}
-
-/// A Cube file as it is, which need not measure time, or else the analysis of what `input` holds.
-fn profile_of(
-    context: &Context,
-    input: &Path,
-    configure: impl FnOnce(Loader) -> Loader,
-) -> anyhow::Result<Profile> {
-    let is_cube = !input.is_dir() && matches!(FileKind::of(input)?, FileKind::Cube);
-    let (profile, warnings) = with_loader(context, |loader| {
-        let loader = configure(loader);
-        if is_cube && loader.window.is_none() && !loader.measurement_on_only {
-            let profile = Profile::open_with(input, &loader.limits)?;
-            return Ok((profile.clone(), profile.warnings().to_vec()));
-        }
-        let measurement = loader.open(input)?;
-        let warnings = measurement.warnings().iter().map(ToString::to_string);
-        Ok((measurement.profile().clone(), warnings.collect()))
-    })?;
-    warnings.iter().for_each(|warning| context.warn(warning));
-    Ok(profile)
 }

@@ -3,7 +3,6 @@
 mod algebra;
 mod score;
 mod square;
-mod tree;
 
 use std::path::Path;
 
@@ -16,8 +15,6 @@ use crate::{Context, Outcome};
 pub(crate) enum Command {
     /// Post-process an experiment directory, in place of Scalasca's square
     Square(square::Square),
-    /// Show the call tree with the share of each call path
-    Tree(tree::Tree),
     /// Estimate the size of a trace from a profile, as scorep-score does
     Score(score::Score),
     /// Merge, average, subtract, cut, remap or compare Cube files
@@ -29,7 +26,6 @@ impl Command {
     pub fn run(self, context: &Context) -> anyhow::Result<Outcome> {
         match self {
             Self::Square(command) => command.run(context),
-            Self::Tree(command) => command.run(context),
             Self::Score(command) => command.run(context),
             Self::Cube(command) => command.run(context),
         }
@@ -38,11 +34,7 @@ impl Command {
 
 /// Like [`open_as_it_is`], but with sums in place of Score-P's tuples.
 fn open(context: &Context, input: &Path) -> anyhow::Result<Profile> {
-    let profile = open_as_it_is(context, input)?;
-    let summed = profile.sum_tuples()?;
-    let new = summed.warnings().iter().skip(profile.warnings().len());
-    new.for_each(|warning| context.warn(warning));
-    Ok(summed)
+    crate::load::summed(context, &open_as_it_is(context, input)?)
 }
 
 /// A Cube file as it is, whatever its metrics; any other INPUT as its measurement.

@@ -7,14 +7,18 @@ use pop_metrics::{Severity, Warning, WarningKind};
 
 use super::words::{capitalised, code, counted, listed};
 use crate::audit::page::{Blocks, Voice};
+use crate::audit::private::without_root;
 use crate::audit::sheet::{Entry, Sheet};
-use crate::text::shorten;
+use crate::text::run_label;
 use crate::{Quantity, Tone};
 
 pub(super) fn write(out: &mut Blocks, audit: &Audit) {
     let distinct = |names: fn(&Background) -> &[String]| {
         let names: BTreeSet<&String> = audit.runs.iter().flat_map(names).collect();
-        let names: Vec<String> = names.into_iter().map(|name| code(name)).collect();
+        let names: Vec<String> = names
+            .into_iter()
+            .map(|name| code(without_root(name)))
+            .collect();
         Some(listed(&names)).filter(|text| !text.is_empty())
     };
     let fact = |what: &str, names: Option<String>| {
@@ -57,7 +61,7 @@ pub(super) fn write(out: &mut Blocks, audit: &Audit) {
             number(run.nodes),
             Entry::number(Quantity::Seconds, run.runtime),
             Entry::text(files.join(", ")),
-            Entry::name(&run.check.input),
+            Entry::text(&run.check.input),
         ]);
     }
     out.sheet(runs);
@@ -71,7 +75,7 @@ fn settings(out: &mut Blocks, audit: &Audit) {
         settings
             .entry(name)
             .or_default()
-            .extend(values.iter().map(String::as_str));
+            .extend(values.iter().map(|it| without_root(it)));
     }
     if settings.is_empty() {
         return out.say(
@@ -110,7 +114,7 @@ fn doubts(out: &mut Blocks, audit: &Audit) {
     let is_startup_left_out = !in_regions.any(is_startup);
     for run in &audit.runs {
         for warning in &run.check.warnings {
-            let label = shorten(&run.label, 32).into_owned();
+            let label = run_label(&run.label);
             let message = match warning.message.split_once(';') {
                 Some((fact, _)) if is_startup(warning) && is_startup_left_out => {
                     format!("{fact}; the region of interest is not affected")

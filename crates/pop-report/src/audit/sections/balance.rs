@@ -11,6 +11,8 @@ use crate::{Axis, Bars, Color, Figure, Plot, Quantity};
 
 /// More bars than this would be too thin.
 const MOST_BARS: usize = 128;
+/// From this mean over the largest, a figure would show equal bars.
+const EVEN: f64 = 0.98;
 
 pub(super) fn write(out: &mut Blocks, _: &Audit, region: &RegionAudit) {
     let Some(balance) = out.available("Load balance", &region.balance) else {
@@ -22,7 +24,8 @@ pub(super) fn write(out: &mut Blocks, _: &Audit, region: &RegionAudit) {
             Voice::Verdict,
             format!("In {}, {}", label(run), across_ranks(balance)),
         );
-        out.figure(ranks(balance, run.metrics.get(Key::Runtime).unwrap_or(0.0)));
+        let runtime = run.metrics.get(Key::Runtime).unwrap_or(0.0);
+        out.figure_if(is_uneven(balance), ranks(balance, runtime));
     }
     regions(out, balance);
     let additive = models(region).find(|series| series.model == Model::Additive);
@@ -43,6 +46,10 @@ pub(super) fn write(out: &mut Blocks, _: &Audit, region: &RegionAudit) {
             },
         );
     }
+}
+
+fn is_uneven(balance: &Balance) -> bool {
+    balance.across_ranks.shape != Shape::Even
 }
 
 fn across_ranks(balance: &Balance) -> String {
@@ -105,7 +112,7 @@ fn ranks(balance: &Balance, runtime: f64) -> Figure {
 fn regions(out: &mut Blocks, balance: &Balance) {
     let header = [
         "Region",
-        "Mean",
+        "Mean of ranks",
         "Longest",
         "On rank",
         "Balance",
@@ -186,11 +193,14 @@ fn threads_and_nodes(out: &mut Blocks, balance: &Balance, lost_in_regions: Optio
             labels,
             Axis::new("Useful time", Quantity::Seconds),
         );
-        figures.push(Figure::new(
+        let title = "Useful time by thread, mean over ranks";
+        let figure = Figure::new(
             "threads",
-            "Useful time by thread, mean over ranks",
+            title,
             bars.series("Useful time", threads.clone()),
-        ));
+        );
+        let mean = threads.iter().sum::<f64>() / threads.len() as f64;
+        figures.push((mean < EVEN * most, figure));
     }
     if nodes.len() > 1 {
         let spread = &balance.across_nodes;
@@ -211,37 +221,38 @@ fn threads_and_nodes(out: &mut Blocks, balance: &Balance, lost_in_regions: Optio
                 .series("Working time", nodes.iter().map(|it| it.1))
                 .into(),
         };
-        figures.push(Figure::new(
-            "nodes",
-            "Working time by node, mean over its ranks",
-            chart,
-        ));
+        let figure = Figure::new("nodes", "Working time by node, mean over its ranks", chart);
+        figures.push((spread.shape != Shape::Even, figure));
     } else {
         sentences.push("The run used one node.".into());
     }
     out.say(Voice::Plain, sentences.join(" "));
     figures
         .into_iter()
-        .for_each(|figure| out.figure(figure.narrow()));
+        .for_each(|(tells, figure)| out.figure_if(tells, figure.narrow()));
 }
 
 fn counters(out: &mut Blocks, balance: &Balance) {
-    out.heading("More work, or slower work?");
+    if is_uneven(balance) {
+        out.heading("More work, or slower work?");
+    }
     let (Some(instructions), Some(ipc)) = (&balance.instructions, &balance.ipc) else {
+        if !is_uneven(balance) {
+            return;
+        }
         let reason = "it needs sound counts of instructions and cycles; add a run with PAPI_TOT_INS and PAPI_TOT_CYC";
         return out.missing("This comparison", reason);
     };
     let busiest = balance
         .ranks
         .iter()
-        .find(|it| it.rank == balance.across_ranks.busiest);
+        .find(|it| it.rank == balance.across_ranks.busiest && is_uneven(balance));
     if let Some((rank, own, own_ipc)) =
         busiest.and_then(|it| Some((it.rank, it.instructions?, it.ipc?)))
     {
         let (more, faster) = (own / instructions.mean - 1.0, own_ipc / ipc.mean - 1.0);
         let excess = balance.across_ranks.max / balance.across_ranks.mean - 1.0;
         let cause = match (more > excess / 3.0, -faster > excess / 3.0) {
-            _ if balance.across_ranks.shape == Shape::Even => "",
             (true, true) if more > -faster => " So it mainly has more work.",
             (true, true) => " So it is mainly slower.",
             (true, false) => " So it has more work, rather than being slower.",
@@ -273,7 +284,8 @@ fn counters(out: &mut Blocks, balance: &Balance) {
                 .series(title, values)
                 .into(),
         };
-        out.figure(Figure::new(name, format!("{title} by rank"), chart).narrow());
+        let figure = Figure::new(name, format!("{title} by rank"), chart);
+        out.figure_if(is_uneven(balance), figure.narrow());
     };
     chart("instructions", "Instructions", Quantity::Count, |it| {
         it.instructions

@@ -2,13 +2,13 @@
 
 use pop_metrics::{Assessment, Key, Series};
 
-use super::words::{code, label, largest};
+use super::words::{label, largest};
 use crate::audit::page::{Blocks, Voice};
 use crate::audit::sheet::{Entry, Sheet};
 use crate::baseline::{change, changed_regions};
 use crate::series::groups;
 use crate::text::{percent, seconds};
-use crate::values::exact;
+use crate::values::{measured, quantity};
 use crate::{Cell, Document};
 
 /// Compares the baseline with the run of its own size, else with the largest.
@@ -28,15 +28,15 @@ pub(super) fn write(out: &mut Blocks, baseline: &Assessment, series: &Series) {
         out.say(
             Voice::Verdict,
             format!(
-                "The region takes {} in {}, against {} in the baseline {}: {} {direction}.",
+                "The region takes {} in {}, against {} in the baseline: {} {direction}.",
                 seconds(now),
                 label(run),
                 seconds(before),
-                code(&baseline.input),
                 percent((now / before - 1.0).abs())
             ),
         );
     }
+    out.say(Voice::Aside, format!("The baseline is {}.", baseline.input));
     let mut sheet = Sheet::new(
         "baseline",
         "Metrics before and now",
@@ -58,12 +58,12 @@ pub(super) fn write(out: &mut Blocks, baseline: &Assessment, series: &Series) {
                     .map(|it| crate::values::readable(key.unit(), it))
                     .unwrap_or_default(),
             ),
-            data: exact(run.metrics.value(key)),
+            data: measured(key, run.metrics.value(key)),
             ..Entry::default()
         });
         let change = Entry {
             shown: change(run, key),
-            data: Cell::number(difference),
+            data: quantity(key.unit()).cell(difference),
             ..Entry::default()
         };
         sheet.row([Entry::text(title).indent(depth), before, now, change]);

@@ -39,8 +39,13 @@ pub(super) fn write(out: &mut Blocks, over_time: &LoadOverTime, unit: &str) {
         Axis::new("Computing", Quantity::Share),
         shares,
     );
+    // Where a step holds only a part of an iteration, single ones stray in any run.
+    let steps_known = || over_time.balance.iter().flatten();
+    let mean = steps_known().sum::<f64>() / steps_known().count() as f64;
+    let tells = early.shape != Shape::Even || late.shape != Shape::Even || mean < 1.0 - DRIFT;
     let caption = "Horizontal bands are a lasting imbalance.";
-    out.figure(
+    out.figure_if(
+        tells,
         Figure::new("load-over-time", "Share of time spent computing", map)
             .narrow()
             .caption(caption),
@@ -52,7 +57,8 @@ pub(super) fn write(out: &mut Blocks, over_time: &LoadOverTime, unit: &str) {
     let plot = Plot::new(time_axis(), Axis::new("Mean over largest", Quantity::Share))
         .curve("Balance", balance);
     let caption = "It is ragged where a step holds only a part of an iteration.";
-    out.figure(
+    out.figure_if(
+        tells,
         Figure::new("balance-over-time", "Balance over time", plot)
             .narrow()
             .caption(caption),

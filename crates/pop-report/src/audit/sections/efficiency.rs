@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use pop_metrics::audit::{Audit, RawTimes, RegionAudit};
-use pop_metrics::{GOOD_EFFICIENCY, Key, Model, Series, Unit};
+use pop_metrics::{GOOD_EFFICIENCY, Key, Losses, Series, Unit};
 
 use super::formulas::{SYMBOLS, about, formula};
 use super::words::{label, largest, listed, models};
@@ -11,7 +11,7 @@ use crate::audit::page::{Block, Blocks, Voice};
 use crate::audit::sheet::{Entry, Sheet};
 use crate::series::groups;
 use crate::text::percent;
-use crate::values::{Footnotes, exact};
+use crate::values::{Footnotes, measured};
 use crate::{Axis, Bars, Color, Document, Figure, Quantity, Tone};
 
 pub(super) fn write(out: &mut Blocks, _: &Audit, region: &RegionAudit) {
@@ -25,9 +25,7 @@ pub(super) fn write(out: &mut Blocks, _: &Audit, region: &RegionAudit) {
     };
     let options = models(region).map(option).collect();
     out.list.push(Block::Choice(options));
-    if let Some(additive) = models(region).find(|series| series.model == Model::Additive) {
-        losses(out, additive);
-    }
+    losses(out, region);
 }
 
 fn verdict(out: &mut Blocks, series: &Series) {
@@ -125,7 +123,7 @@ fn model(out: &mut Blocks, series: &Series, raw_times: &[RawTimes]) {
         }
         let values = series.runs.iter().map(|run| Entry {
             shown: footnotes.cell(key, run.metrics.value(key)),
-            data: exact(run.metrics.value(key)),
+            data: measured(key, run.metrics.value(key)),
             ..Entry::default()
         });
         let formula = formula(series, key);
@@ -188,43 +186,39 @@ fn model(out: &mut Blocks, series: &Series, raw_times: &[RawTimes]) {
     out.details("What each metric means", |out| out.bullets(meanings));
 }
 
-/// In the additive model, useful time and the losses make up the whole.
-fn losses(out: &mut Blocks, series: &Series) {
-    let parts = |run: &pop_metrics::Assessment| {
-        let lost = |key| run.metrics.get(key).map(|efficiency| 1.0 - efficiency);
-        let split = lost(Key::SerialisationEfficiency).zip(lost(Key::TransferEfficiency));
-        let (serialisation, transfer) = split.unwrap_or_default();
-        Some([
-            run.metrics.get(Key::ParallelEfficiency)?,
-            lost(Key::LoadBalance)?,
-            serialisation,
-            transfer,
-            lost(Key::CommunicationEfficiency)? - serialisation - transfer,
-            lost(Key::AmdahlEfficiency)?,
-            lost(Key::OpenmpRegionEfficiency)?,
-        ])
-    };
-    let Some(runs) = series.runs.iter().map(parts).collect::<Option<Vec<_>>>() else {
+/// Useful time and the loss in each factor of the table make up the whole.
+fn losses(out: &mut Blocks, region: &RegionAudit) {
+    const COLORS: [usize; 7] = [1, 8, 6, 5, 4, 3, 2];
+    let runs = region.findings.runs.iter().map(|run| run.losses.as_ref());
+    let Some(runs) = runs.collect::<Option<Vec<&Losses>>>() else {
         return;
     };
     let axis = Axis::new("Share of all threads' time", Quantity::Share);
-    let mut bars = Bars::new("Run", series.runs.iter().map(label), axis).horizontal();
-    let names = [
-        ("Useful work", 0),
-        ("Load imbalance", 1),
-        ("Serialisation", 8),
-        ("Data transfer", 6),
-        ("Communication", 5),
-        ("Threads idle in serial code", 4),
-        ("Lost in parallel regions", 3),
-    ];
-    for (part, (name, color)) in names.into_iter().enumerate() {
-        if runs.iter().any(|run| run[part].abs() > 1e-9) {
-            bars = bars
-                .series(name, runs.iter().map(|run| run[part]))
-                .color(Color::Series(color));
-        }
+    let mut bars = Bars::new("Run", region.series.runs.iter().map(label), axis)
+        .horizontal()
+        .series(
+            "Useful work",
+            runs.iter().map(|it| 1.0 - it.lost / it.runtime),
+        )
+        .color(Color::Series(0));
+    let shares = |key: Key| {
+        runs.iter().map(move |run| {
+            let factor = run.factors.iter().find(|it| it.metric == key);
+            factor.map_or(0.0, |it| it.lost / run.runtime)
+        })
+    };
+    let keys = region.series.model.tree().iter().map(|it| it.1);
+    let keys = keys.filter(|&key| shares(key).any(|share| share.abs() > 1e-9));
+    for (key, color) in keys.zip(COLORS.into_iter().cycle()) {
+        bars = bars
+            .series(key.title(), shares(key))
+            .color(Color::Series(color));
     }
-    let caption = "The losses of the additive model, which add up to all that is not useful work. Work that grows or slows with scale still counts as useful here: computation scaling shows that loss.";
-    out.figure(Figure::new("losses", "Where the time goes", bars).caption(caption));
+    let mut caption =
+        "Beside useful work, the time that is lost in each factor of the table.".to_owned();
+    if runs.len() > 1 {
+        caption += " Work that grows or slows with scale still counts as useful here.";
+    }
+    let figure = Figure::new("losses", "Where the time goes", bars).caption(caption);
+    out.figure_if(runs.iter().any(|it| it.lost > 0.02 * it.runtime), figure);
 }

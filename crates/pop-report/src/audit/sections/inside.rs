@@ -1,6 +1,8 @@
 //! Section 7, continued: phases, folding, devices and tasks, which cover the whole run.
 
+use pop_metrics::Folding;
 use pop_metrics::audit::Inside;
+use pop_metrics::cube_io::HardwareEvent;
 
 use super::words::counted;
 use crate::audit::page::{Blocks, Voice};
@@ -26,12 +28,7 @@ pub(super) fn write(out: &mut Blocks, inside: &Inside) {
         if let Some(folding) =
             out.available("The course of the counters within a phase", &inside.folding)
         {
-            add(
-                out,
-                "folding",
-                crate::folding(folding),
-                crate::folding_figures(folding),
-            );
+            fold(out, folding);
         }
     }
     // Most programs have neither, and need no word on them.
@@ -50,6 +47,16 @@ pub(super) fn write(out: &mut Blocks, inside: &Inside) {
             crate::tasks(tasks),
             crate::tasks_figures(tasks),
         );
+    }
+}
+
+/// One table holds all counters, and one of them has its two figures.
+fn fold(out: &mut Blocks, folding: &Folding) {
+    out.document("folding", crate::folding(folding));
+    let names = folding.counters.iter().map(|it| it.name.as_str());
+    let shown = HardwareEvent::Instructions.find(names).unwrap_or(0);
+    for (position, figure) in crate::folding_figures(folding).into_iter().enumerate() {
+        out.figure_if(position / 2 == shown, figure);
     }
 }
 

@@ -1,17 +1,60 @@
 //! Section 4: how the runtime follows the number of threads.
 
 use pop_metrics::audit::{Audit, RegionAudit};
+use pop_metrics::tables::RunTable;
 use pop_metrics::{Assessment, GOOD_EFFICIENCY, Key, Scaling, Series};
 
 use super::words::{growth, is_scaled, label, largest, scaling_efficiency};
 use crate::audit::page::{Blocks, Voice};
 use crate::audit::sheet::{Entry, Sheet};
 use crate::baseline::changed_regions;
-use crate::text::percent;
+use crate::tables::run_table_caption;
+use crate::text::{percent, run_label};
 use crate::{Axis, Document, Figure, Plot, Quantity, Tone};
 
+const SHOWN_REGIONS: usize = 12;
+
 pub(super) fn write(out: &mut Blocks, _: &Audit, region: &RegionAudit) {
-    let series = &region.series;
+    scaling(out, &region.series);
+    if let Some(times) = region
+        .region_times
+        .as_ref()
+        .filter(|_| is_scaled(&region.series))
+    {
+        out.sheet(region_times(times));
+    }
+}
+
+fn region_times(times: &RunTable) -> Sheet {
+    let header = ["Region".into()]
+        .into_iter()
+        .chain(times.runs.iter().map(|it| run_label(it)));
+    let mut sheet = Sheet::new(
+        "region-times",
+        "Time of each region across the series",
+        header,
+    )
+    .caption(run_table_caption(times));
+    for row in times.rows.iter().take(SHOWN_REGIONS) {
+        let values = row
+            .values
+            .iter()
+            .map(|&it| Entry::number(Quantity::Seconds, it));
+        sheet.row([Entry::name(&row.name)].into_iter().chain(values));
+    }
+    let totals = times
+        .totals
+        .iter()
+        .map(|&it| Entry::number(Quantity::Seconds, it));
+    sheet.row(
+        [Entry::text("All regions").tone(Tone::Strong)]
+            .into_iter()
+            .chain(totals),
+    );
+    sheet
+}
+
+fn scaling(out: &mut Blocks, series: &Series) {
     if let Some(reason) = &series.scaling_reason {
         out.say(Voice::Plain, reason);
     }

@@ -7,7 +7,7 @@ use super::words::{code, label, largest, listed};
 use crate::audit::page::{Blocks, Voice};
 use crate::audit::sheet::{Entry, Sheet};
 use crate::text::{count, percent};
-use crate::{Axis, Bars, Cell, Figure, HeatMap, Quantity, Tone};
+use crate::{Axis, Bars, Figure, HeatMap, Quantity, Tone};
 
 const GOOD_IPC: f64 = 1.0;
 /// A region with a smaller share of the useful time is not named for its IPC.
@@ -125,7 +125,7 @@ fn lengths(out: &mut Blocks, bursts: &Bursts) {
     });
 
     out.say(Voice::Plain, format!(
-        "A computation is a stretch of work between two calls of MPI or of the thread runtime. There are {}. \
+        "A computation is a stretch of work between two calls of MPI or of the thread runtime. The region has {}. \
          At least half of the useful time lies in those of {} or more, and {} in those under 10 us, beside which such calls are costly.",
         count(bursts.counts.iter().sum()),
         labels[median.unwrap_or(0)],
@@ -215,17 +215,10 @@ fn caches(out: &mut Blocks, region: &RegionAudit) {
             misses.clone(),
         );
     }
-    let bandwidth = |value: Option<f64>| {
-        let mut entry = Entry::number(Quantity::Number, value);
-        if let Some(value) = value {
-            entry.shown = Cell::number(format!("{}/s", Quantity::Bytes.readable(value)));
-        }
-        entry
-    };
     row(
         "Memory bandwidth, all nodes".into(),
         &region.serial.memory_bandwidth,
-        &bandwidth,
+        &|it| Entry::number(Quantity::Rate, it),
         "64 bytes × L3 misses / runtime".into(),
     );
     out.sheet(sheet);

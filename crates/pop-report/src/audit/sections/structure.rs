@@ -6,7 +6,7 @@ use super::words::{label, largest};
 use crate::audit::page::{Blocks, Voice};
 use crate::audit::sheet::{Entry, Sheet};
 use crate::text::seconds;
-use crate::{Color, Figure, Quantity, Timeline};
+use crate::{Cell, Color, Figure, Quantity, Timeline};
 
 pub(super) fn write(out: &mut Blocks, audit: &Audit) {
     let run = label(largest(&audit.whole));
@@ -46,6 +46,13 @@ pub(super) fn write(out: &mut Blocks, audit: &Audit) {
             Entry::source(&node.code),
         ]);
     }
+    let mut callers: Vec<&str> = Vec::new();
+    let paths = audit.call_tree.iter().map(|node| {
+        callers.truncate(node.depth);
+        callers.push(&node.code.name);
+        Cell::text(callers.join("/"))
+    });
+    tree.add_data_column("Listed callers and name", paths);
     out.sheet(tree.without_empty_columns());
     if audit
         .call_tree

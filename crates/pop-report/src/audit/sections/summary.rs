@@ -10,7 +10,7 @@ use crate::findings::{
     apart, closing_line, in_the_table, loss_outside, matters, not_measured, nothing_outside,
     shares, size, why_none,
 };
-use crate::text::{percent, seconds};
+use crate::text::{percent, seconds, steps};
 use crate::{Cell, Quantity, Tone};
 
 const FUTILE: &str =
@@ -18,6 +18,10 @@ const FUTILE: &str =
 
 fn nothing(found: &RunFindings) -> String {
     format!("There is no finding: {}.", why_none(found.losses.as_ref()))
+}
+
+fn id(out: &Blocks, number: usize) -> String {
+    format!("finding-{number}{}", out.suffix)
 }
 
 fn is_futile(finding: &Finding) -> bool {
@@ -90,28 +94,30 @@ pub(super) fn at_a_glance(out: &mut Blocks, audit: &Audit, region: &RegionAudit)
             .collect(),
     ));
     let found = region.findings.largest();
-    let line = |it: &Finding| match is_futile(it) {
-        _ if !it.is_a_saving() => format!(
-            "{}. It takes {}, and none of a real run.",
-            capitalised(&it.title),
-            shares(it, it.time_at_stake, "region")
-        ),
-        true => format!("{}. {FUTILE}", capitalised(&it.title)),
-        false => format!(
-            "{}. Fixing it could save {}.",
-            capitalised(&it.title),
-            shares(it, it.gain(), "region")
-        ),
+    let link = |(number, it): (usize, &Finding)| {
+        let gain = match is_futile(it) {
+            _ if !it.is_a_saving() => format!(
+                ". It takes {}, and none of a real run.",
+                shares(it, it.time_at_stake, "region")
+            ),
+            true => format!(". {FUTILE}"),
+            false => format!(
+                ". Fixing it could save {}.",
+                shares(it, it.gain(), "region")
+            ),
+        };
+        [id(out, number), capitalised(&it.title), gain]
     };
+    let links = Vec::from_iter((1..).zip(&found.findings).map(link));
     match (&found.findings[..], &found.unavailable) {
         (_, Some(_)) => {}
         ([], _) => out.say(Voice::Verdict, nothing(found)),
-        (findings, _) => {
+        _ => {
             out.say(
                 Voice::Plain,
-                "What is most worth fixing, with causes and remedies in the last section:",
+                "The findings, the one with most time at stake first. Each leads to its causes and remedies.",
             );
-            out.bullets(findings.iter().take(3).map(line));
+            out.list.push(Block::Links(links));
         }
     }
     if let Some(outside) = &found.outside {
@@ -162,7 +168,7 @@ pub(super) fn write(out: &mut Blocks, _: &Audit, region: &RegionAudit) {
         let position = finding.places.first().and_then(|place| place.position());
         sheet.row([
             Entry::cell(Cell::number(number)),
-            Entry::text(crate::text::shorten(&finding.title.replace('`', ""), 160)),
+            Entry::text(finding.title.replace('`', "")),
             Entry::number(Quantity::Seconds, finding.time_at_stake),
             Entry::bar(finding.share),
             Entry::number(Quantity::Share, finding.share_of_run),
@@ -179,8 +185,8 @@ pub(super) fn write(out: &mut Blocks, _: &Audit, region: &RegionAudit) {
     }
     for (number, finding) in (1..).zip(&found.findings) {
         let card = out.nested(|out| card(out, finding));
-        out.list
-            .push(Block::Card(format!("{number}. {}", finding.title), card));
+        let title = format!("{number}. {}", finding.title);
+        out.list.push(Block::Card(id(out, number), title, card));
     }
     if let Some(outside) = found.outside.as_ref().filter(|it| !it.findings.is_empty()) {
         out.heading(format!("Outside the region: {}", size(outside)));
@@ -226,9 +232,8 @@ fn card(out: &mut Blocks, finding: &Finding) {
             .strip_suffix(&place.name)
             .unwrap_or_default()
             .trim_end_matches('/');
-        let caller = path
-            .rsplit('/')
-            .find(|it| !it.is_empty() && !it.starts_with("!$omp"));
+        let mut callers = steps(path).into_iter();
+        let caller = callers.rfind(|it| !it.is_empty() && !it.starts_with("!$omp"));
         let caller = caller
             .map(|it| format!(", called from {}", code(it)))
             .unwrap_or_default();

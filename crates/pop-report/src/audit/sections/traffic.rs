@@ -4,8 +4,11 @@ use pop_metrics::audit::Traffic;
 
 use super::words::{steps, time_axis};
 use crate::audit::page::{Blocks, Voice};
+use crate::audit::sheet::{Entry, Sheet};
 use crate::text::{count, percent};
 use crate::{Axis, Bars, Color, Figure, HeatMap, Plot, Quantity};
+
+const BUSIEST_PAIRS: usize = 5;
 
 pub(super) fn write(out: &mut Blocks, traffic: &Traffic) {
     let matrix = |name: &str, title: &str, [row, column]: [&str; 2], axis: Axis, values: &[f64]| {
@@ -42,6 +45,7 @@ pub(super) fn write(out: &mut Blocks, traffic: &Traffic) {
             messages,
             &traffic.messages,
         ));
+        out.sheet(busiest_pairs(traffic));
     }
 
     out.heading("Who waits for whom?");
@@ -89,6 +93,37 @@ pub(super) fn write(out: &mut Blocks, traffic: &Traffic) {
     over_time(out, traffic);
 }
 
+fn busiest_pairs(traffic: &Traffic) -> Sheet {
+    let groups = &traffic.groups;
+    let header = [
+        "Sender",
+        "Receiver",
+        "Messages",
+        "Sent",
+        "Share",
+        "Receiver waits",
+    ];
+    let mut sheet = Sheet::new("pairs", "The pairs of ranks that exchange most", header).caption(
+        "The share is of all bytes sent. The waiting is for that sender, in any MPI call.",
+    );
+    let mut cells =
+        Vec::from_iter((0..traffic.bytes.len()).filter(|&it| traffic.messages[it] > 0.0));
+    cells.sort_by(|&a, &b| traffic.bytes[b].total_cmp(&traffic.bytes[a]));
+    let whole: f64 = traffic.bytes.iter().sum();
+    for cell in cells.into_iter().take(BUSIEST_PAIRS) {
+        let (from, to) = (cell / groups.len(), cell % groups.len());
+        sheet.row([
+            Entry::text(&groups[from]),
+            Entry::text(&groups[to]),
+            Entry::number(Quantity::Count, traffic.messages[cell]),
+            Entry::number(Quantity::Bytes, traffic.bytes[cell]),
+            Entry::bar(traffic.bytes[cell] / whole),
+            Entry::number(Quantity::Seconds, traffic.waits[to * groups.len() + from]),
+        ]);
+    }
+    sheet
+}
+
 fn sizes(out: &mut Blocks, traffic: &Traffic) {
     let sizes = &traffic.sizes;
     let (messages, bytes): (u64, f64) = (
@@ -100,10 +135,14 @@ fn sizes(out: &mut Blocks, traffic: &Traffic) {
         .filter(|it| it.from < 1024)
         .map(|it| it.messages)
         .sum();
-    out.say(Voice::Plain, format!(
-        "All ranks together send {} point-to-point messages with {}, on average {} each. Of these, {} are under 1 KiB, where latency counts more than bandwidth.",
-        count(messages), Quantity::Bytes.readable(bytes), Quantity::Bytes.readable(bytes / messages as f64), percent(small as f64 / messages as f64)
-    ));
+    let size = Quantity::Bytes.readable(bytes);
+    out.say(Voice::Plain, match messages {
+        1 => format!("There is one point-to-point message, with {size}."),
+        _ => format!(
+            "All ranks together send {} point-to-point messages with {size}, on average {} each. Of these, {} are under 1 KiB, where latency counts more than bandwidth.",
+            count(messages), Quantity::Bytes.readable(bytes / messages as f64), percent(small as f64 / messages as f64)
+        ),
+    });
     // The empty classes between and beside the used ones keep the axis even.
     let (least, most) = (
         sizes[0].from / 4,

@@ -1,29 +1,29 @@
 //! Phrases that several sections use.
 
 use pop_metrics::audit::RegionAudit;
-use pop_metrics::{Assessment, Key, Series};
+use pop_metrics::{Assessment, Key, Series, demangled};
 
-use crate::text::{count, shorten};
+use crate::text::{region_name, run_label, shorten};
 use crate::{Axis, Quantity};
 
 const LISTED_NUMBERS: usize = 8;
 
 /// A name from the program, to stand in a sentence.
 pub(super) fn code(name: &str) -> String {
-    format!("`{}`", shorten(name, 80).replace('`', "'"))
+    format!("`{}`", region_name(name, 80).replace('`', "'"))
 }
 
 /// A region of interest, which may be described in words instead of named.
 pub(super) fn region(region: &RegionAudit) -> String {
     match region.name.starts_with("the ") {
-        true => shorten(&region.name, 200).replace('`', "'"),
+        true => shorten(&demangled(&region.name), 200).replace('`', "'"),
         false => match region
             .name
             .find(" without ")
             .map(|place| region.name.split_at(place))
         {
             Some((name, rest)) => {
-                code(name.trim_end_matches(',')) + &shorten(rest, 200).replace('`', "'")
+                code(name.trim_end_matches(',')) + &shorten(&demangled(rest), 200).replace('`', "'")
             }
             None => code(&region.name),
         },
@@ -31,7 +31,7 @@ pub(super) fn region(region: &RegionAudit) -> String {
 }
 
 pub(super) fn label(run: &Assessment) -> String {
-    shorten(&run.label, 32).into_owned()
+    run_label(&run.label)
 }
 
 pub(super) fn largest(series: &Series) -> &Assessment {
@@ -61,11 +61,7 @@ pub(super) fn is_scaled(series: &Series) -> bool {
 }
 
 pub(super) fn counted(number: usize, thing: &str) -> String {
-    format!(
-        "{} {thing}{}",
-        count(number as u64),
-        if number == 1 { "" } else { "s" }
-    )
+    crate::text::counted(number as u64, thing)
 }
 
 /// Such as "rank 3" or "ranks 3, 5 and 8".

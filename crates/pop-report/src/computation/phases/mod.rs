@@ -6,12 +6,15 @@ mod tracks;
 
 use std::collections::BTreeSet;
 
-use pop_metrics::{Bursts, Cluster, Features, GOOD_EFFICIENCY, Phases, RunPhases, Track};
+use pop_metrics::{
+    Bursts, Cluster, Features, GOOD_EFFICIENCY, Phases, RunPhases, Track, demangled,
+};
 
 pub use data::phases_data;
 pub use figures::phases_figures;
 
-use super::{amount, shown};
+use super::{amount_cell, count_cell, ipc_cell, share_cell, shown, time_cell};
+use crate::text::last_steps;
 use crate::{Cell, Document, Table, Tone, count, percent, seconds, shorten};
 
 /// Tables and figures show at most this many clusters, each of at least this share of the time.
@@ -60,8 +63,8 @@ fn ipc(value: f64) -> String {
 
 fn efficiency(value: Option<f64>) -> Cell {
     match value {
-        Some(poor @ ..GOOD_EFFICIENCY) => Cell::number(percent(poor)).tone(Tone::Poor),
-        other => shown(other, percent),
+        Some(poor @ ..GOOD_EFFICIENCY) => share_cell(poor).tone(Tone::Poor),
+        other => shown(other, share_cell),
     }
 }
 
@@ -122,11 +125,11 @@ fn clusters(document: &mut Document, run: &RunPhases) {
     let mut row = |title: String, part: &Bursts, balances: &[Option<f64>]| {
         let cells = [
             Cell::text(title),
-            Cell::number(count(part.bursts)),
-            Cell::number(seconds(part.time)),
-            Cell::number(percent(part.share)),
-            shown(part.instructions, |count| amount(count as f64)),
-            shown(part.ipc, ipc),
+            count_cell(part.bursts),
+            time_cell(part.time),
+            share_cell(part.share),
+            shown(part.instructions, |count| amount_cell(count as f64)),
+            shown(part.ipc, ipc_cell),
         ];
         let cells = cells
             .into_iter()
@@ -170,20 +173,14 @@ fn clusters(document: &mut Document, run: &RunPhases) {
 }
 
 fn layout(run: &RunPhases) -> String {
-    match run.threads % run.processes.max(1) {
-        0 => format!("{}x{}", run.processes, run.threads / run.processes.max(1)),
-        _ => format!("{} ranks, {} threads", run.processes, run.threads),
-    }
+    run.layout.clone()
 }
 
-/// The end of a call path, without the modules that gfortran puts before a name.
+/// The last `names` steps of a call path, as far as they fit.
 fn tail(path: &str, names: usize, limit: usize) -> String {
-    let bare = |name| str::rsplit_once(name, "_MOD_").map_or(name, |(_, bare)| bare);
-    let mut names: Vec<_> = path.rsplit('/').take(names).map(bare).collect();
-    names.reverse();
     match path.is_empty() {
         true => "-".into(),
-        false => shorten(&names.join("/"), limit).into_owned(),
+        false => last_steps(path, names, limit),
     }
 }
 
@@ -196,17 +193,14 @@ fn places(document: &mut Document, run: &RunPhases) {
             .enumerate()
             .take(3)
             .filter(|(at, it)| *at == 0 || it.share >= 0.1);
+        let id = cluster.id.to_string();
         for (at, place) in main {
             table.row([
-                Cell::text(if at == 0 {
-                    cluster.id.to_string()
-                } else {
-                    String::new()
-                }),
-                Cell::number(percent(place.share)),
-                Cell::text(tail(&place.within, 1, 36)),
-                Cell::text(tail(&place.after, 2, 52)),
-                Cell::text(tail(&place.before, 2, 52)),
+                Cell::text(if at == 0 { &id } else { "" }).exactly(&id),
+                share_cell(place.share),
+                Cell::text(tail(&place.within, 1, 36)).exactly(demangled(&place.within)),
+                Cell::text(tail(&place.after, 2, 52)).exactly(demangled(&place.after)),
+                Cell::text(tail(&place.before, 2, 52)).exactly(demangled(&place.before)),
             ]);
         }
     }
@@ -243,8 +237,8 @@ fn counters(document: &mut Document, run: &RunPhases) {
     for name in &names {
         let means = clusters
             .iter()
-            .map(|cluster| shown(per_burst(cluster, name), amount));
-        table.row([Cell::text(shorten(name, 32))].into_iter().chain(means));
+            .map(|cluster| shown(per_burst(cluster, name), amount_cell));
+        table.row([Cell::text(*name)].into_iter().chain(means));
     }
     if !names.is_empty() {
         document.heading("Counts of a mean burst");

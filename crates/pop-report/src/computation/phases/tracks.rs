@@ -3,8 +3,8 @@
 use pop_metrics::{Phases, RunPhases, Track, TrackPoint};
 
 use super::{efficiency, ipc, layout, main_tracks, tail};
-use crate::computation::shown;
-use crate::{Cell, Document, Table, Tone, count, percent, seconds, shorten};
+use crate::computation::{count_cell, ipc_cell, share_cell, shown, time_cell};
+use crate::{Cell, Document, Table, Tone, seconds, shorten};
 
 /// A phase's first and last appearance.
 fn ends<'a>(track: &'a Track, phases: &'a Phases) -> Option<[(&'a TrackPoint, &'a RunPhases); 2]> {
@@ -31,7 +31,7 @@ pub(super) fn tracks(document: &mut Document, phases: &Phases) {
             let cells = track
                 .runs
                 .iter()
-                .map(|point| point.as_ref().map_or(Cell::number("-"), cell));
+                .map(|point| point.as_ref().map_or(Cell::number("-").exactly(""), cell));
             table.row([title].into_iter().chain(cells));
         };
         let ids = |it: &TrackPoint| {
@@ -43,21 +43,17 @@ pub(super) fn tracks(document: &mut Document, phases: &Phases) {
         };
         row(
             Cell::text(format!("Phase {}: clusters", track.id)).tone(Tone::Strong),
-            &|it| Cell::number(shorten(&ids(it), 14)),
+            &|it| Cell::number(shorten(&ids(it), 14)).exactly(ids(it)),
         );
-        row(Cell::text("Bursts").indent(1), &|it| {
-            Cell::number(count(it.bursts))
-        });
-        row(Cell::text("Share").indent(1), &|it| {
-            Cell::number(percent(it.share))
-        });
+        row(Cell::text("Bursts").indent(1), &|it| count_cell(it.bursts));
+        row(Cell::text("Share").indent(1), &|it| share_cell(it.share));
         let is_scaled = track.lost_time.is_some();
         match is_scaled {
             true => row(Cell::text("Computation scaling").indent(1), &|it| {
                 efficiency(it.computation_scaling)
             }),
             false => row(Cell::text("Time, all threads").indent(1), &|it| {
-                Cell::number(seconds(it.time))
+                time_cell(it.time)
             }),
         }
         if track.runs.iter().flatten().any(|point| point.ipc.is_some()) {
@@ -66,7 +62,7 @@ pub(super) fn tracks(document: &mut Document, phases: &Phases) {
                     efficiency(it.instruction_scaling)
                 });
             }
-            row(Cell::text("IPC").indent(1), &|it| shown(it.ipc, ipc));
+            row(Cell::text("IPC").indent(1), &|it| shown(it.ipc, ipc_cell));
         }
     }
     document.table(table);

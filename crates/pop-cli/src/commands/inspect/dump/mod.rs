@@ -9,17 +9,19 @@ use std::path::PathBuf;
 use anyhow::bail;
 use clap::Args;
 use cube_io::Scope;
-use pop_metrics::{Input, Loader};
+use pop_metrics::Loader;
+use pop_metrics::tables::Excerpt;
 
 use crate::Context;
-use crate::load::TraceOptions;
+use crate::commands::assess::options::FocusOptions;
+use crate::load::{TraceOptions, profile_with};
 use rows::Format;
 
 #[derive(Args)]
 pub(crate) struct Dump {
     /// A profile, a trace or an experiment directory
     input: PathBuf,
-    /// The metrics by unique name, or `all`; `info` lists them
+    /// The metrics by unique name, stored or derived such as mpi, or `all` that are stored; `info` lists those
     #[arg(
         long,
         short,
@@ -38,11 +40,13 @@ pub(crate) struct Dump {
     #[arg(long)]
     zeros: bool,
     /// Print a trace's events instead
-    #[arg(long, conflicts_with_all = ["metric", "exclusive", "inclusive", "zeros"])]
+    #[arg(long, conflicts_with_all = ["metric", "exclusive", "inclusive", "zeros", "region", "exclude", "skip_init", "ranks"])]
     events: bool,
     /// How to print the rows
     #[arg(long, default_value = "csv")]
     format: Format,
+    #[command(flatten)]
+    focus: FocusOptions,
     #[command(flatten)]
     trace: TraceOptions,
 }
@@ -62,32 +66,19 @@ impl Dump {
             );
         }
         let wants_all = matches!(&self.metric[..], [name] if name.eq_ignore_ascii_case("all"));
-        // Root causes cost a second pass, so they are found only if a name may need them.
-        let is_cause = |name: &String| {
-            ["critical", "impact", "delay", "waitstate"]
-                .iter()
-                .any(|w| name.to_ascii_lowercase().contains(w))
+        let profile = profile_with(context, &self.input, &self.metric, &self.trace)?;
+        let stored = profile.definitions().metrics.iter().map(|it| &it.name);
+        let names = match wants_all {
+            true => Vec::from_iter(stored),
+            false => Vec::from_iter(&self.metric),
         };
-        let has_trace = !Input::find(&self.input)?.traces.is_empty();
-        let profile = super::profile_of(context, &self.input, |mut loader| {
-            loader.root_causes = has_trace && (wants_all || self.metric.iter().any(is_cause));
-            self.trace.apply(loader)
-        })?;
-        let metrics: Vec<_> = match wants_all {
-            true => (0..profile.definitions().metrics.len() as u32)
-                .map(cube_io::MetricId)
-                .collect(),
-            false => self
-                .metric
-                .iter()
-                .map(|name| profile.metric(name))
-                .collect::<Result<_, _>>()?,
-        };
+        let focus = self.focus.focus();
+        let excerpts = Excerpt::of_each(&profile, &names, &focus)?;
         let scope = if self.inclusive {
             Scope::Inclusive
         } else {
             Scope::Exclusive
         };
-        context.stream(|out| values::print(out, self.format, &profile, &metrics, scope, self.zeros))
+        context.stream(|out| values::print(out, self.format, &excerpts, scope, self.zeros))
     }
 }

@@ -2,7 +2,8 @@
 
 use std::io::Write;
 
-use cube_io::{MetricId, Profile, Row, Scope};
+use cube_io::{Row, Scope};
+use pop_metrics::tables::Excerpt;
 
 use super::rows::{Format, Rows};
 
@@ -13,23 +14,25 @@ const COLUMNS: [&str; 7] = [
 pub(super) fn print(
     out: &mut dyn Write,
     format: Format,
-    profile: &Profile,
-    metrics: &[MetricId],
+    excerpts: &[Excerpt],
     scope: Scope,
     zeros: bool,
 ) -> anyhow::Result<()> {
-    let definitions = profile.definitions();
     let (mut rows, mut row) = (Rows::new(out, format, &COLUMNS), Row::new());
-    for &metric in metrics {
+    for excerpt in excerpts {
+        let (profile, metric) = (&excerpt.profile, excerpt.metric);
+        let definitions = profile.definitions();
         let name = rows.text(&definitions[metric].name);
         for (cnode, _) in profile.preorder() {
             if !profile.read_row(metric, cnode, scope, &mut row)? && !zeros {
                 continue;
             }
-            let (key, mut path) = (definitions.cnode_key(cnode), None);
-            for (index, (value, location)) in row.values().zip(&definitions.locations).enumerate() {
+            let (key, mut path) = (excerpt.key(cnode), None);
+            for (id, value) in (excerpt.locations.iter()).filter_map(|&id| Some((id, row.get(id)?)))
+            {
+                let (index, location) = (id.index(), &definitions[id]);
                 if zeros || value.to_f64() != 0.0 {
-                    let path = path.get_or_insert_with(|| rows.text(&definitions.call_path(cnode)));
+                    let path = path.get_or_insert_with(|| rows.text(&excerpt.call_path(cnode)));
                     let (rank, thread) = (definitions[location.group].rank, location.rank);
                     let value = rows.number(&value, value.to_f64().is_finite());
                     rows.row(&[&name, &key, path, &index, &rank, &thread, value])?;
