@@ -6,8 +6,7 @@ use serde::{Serialize, Serializer};
 use crate::ErrorKind;
 use crate::reduce::Reducer;
 
-pub(super) const NO_TRACE: &str =
-    "it needs a trace; measure with SCOREP_ENABLE_TRACING=true, or with Extrae";
+const NO_TRACE: &str = "it needs a trace; measure with SCOREP_ENABLE_TRACING=true, or with Extrae";
 
 /// Why a part is missing that only a trace gives.
 pub(super) fn no_trace(run: &Reducer) -> &'static str {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use serde::Serialize;
 
 use super::load::Runs;
-use super::part::NO_TRACE;
+use super::part::no_trace;
 use super::traced::Traced;
 use super::view::View;
 use super::{
@@ -64,7 +64,7 @@ impl RegionAudit {
         // A region may be in a merged profile and not in its trace.
         let traced = match &runs.outline {
             Some(outline) => Part::of(Traced::new(outline, focus))?,
-            None => Part::unavailable(NO_TRACE),
+            None => Part::unavailable(no_trace(largest.reducer)),
         };
         let bursts = match traced.get() {
             Ok(traced) => Part::or(Bursts::of(traced), "no computation ends in this region"),
