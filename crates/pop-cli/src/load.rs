@@ -148,11 +148,11 @@ fn parse_window(text: &str) -> Result<Range<f64>, String> {
             parse_seconds(text)
         }
     };
-    // `1..2min` may start at 1 s or at 1 min, while `30..2min` has only one reading.
+    // `1..2min` is more likely meant to start at 1 min than at 1 s, unlike `30..2min` or `2..7000ms`.
     if let ((start, ""), (end, unit)) = (split_unit(from), split_unit(to))
         && let (Ok(first), Ok(last)) = (start.parse::<f64>(), end.parse::<f64>())
         && (0.0 < first && first < last)
-        && parse_seconds(to)? != last
+        && !(first..=last).contains(&parse_seconds(to)?)
     {
         return Err(format!(
             "only the end has a unit; write {start}{unit}..{end}{unit}, or {start}s for seconds"
