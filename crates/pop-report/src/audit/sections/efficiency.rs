@@ -78,10 +78,15 @@ fn verdict(out: &mut Blocks, series: &Series) {
         1 => format!(" The lowest factor is {}.", listed(&lowest)),
         _ => format!(" The lowest factors are {}.", listed(&lowest)),
     };
-    let rating = if efficiency < GOOD_EFFICIENCY {
+    let without_polling = run.metrics.get(Key::ParallelEfficiencyWithoutPolling);
+    let rating = if without_polling.unwrap_or(efficiency) < GOOD_EFFICIENCY {
         "below the 80% that counts as good"
     } else {
         "which is good"
+    };
+    let rating = match without_polling.map(percent) {
+        Some(share) => format!("or {share} without the loops that seem to poll, {rating}"),
+        None => rating.into(),
     };
     out.say(
         Voice::Verdict,
