@@ -309,7 +309,7 @@ fn advise(loss: &mut Loss, causes: &BTreeMap<Cause, f64>, named: &[Named], pair:
         for action in cause.remedies() {
             loss.advise(
                 action,
-                format!("{name} explains {} of the excess", percent(share)),
+                format!("{} of the excess comes from {name}", percent(share)),
             );
         }
     }
