@@ -106,7 +106,11 @@ fn of_the_run(time: f64, share: Option<f64>) -> String {
 
 /// How long all outside the focus takes.
 pub(crate) fn size(outside: &Outside) -> String {
-    of_the_run(outside.runtime, outside.share_of_run)
+    let overlap = match outside.overlaps {
+        true => ", partly while other threads are in the focus",
+        false => "",
+    };
+    of_the_run(outside.runtime, outside.share_of_run) + overlap
 }
 
 pub(crate) fn nothing_outside(outside: &Outside) -> String {

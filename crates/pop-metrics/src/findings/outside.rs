@@ -17,6 +17,9 @@ pub struct Outside {
     pub runtime: f64,
     /// That as a share of the whole run's, if it is known.
     pub share_of_run: Option<f64>,
+    /// Whether some threads are in them while others are in the focus, so that the two shares add up
+    /// to more than the whole run.
+    pub overlaps: bool,
     /// Their runtime less their mean useful time.
     pub lost: f64,
     /// The largest loss there, and others that take much of the whole run.
@@ -48,19 +51,27 @@ impl Outside {
             .iter()
             .filter(|it| it.share_of_run >= Some(NOTABLE));
         run.findings.truncate(notable.count().max(1));
-        // Ranks that start at different times make the two parts overlap.
         let (own, share) = (run.runtime?, run.focus_share);
-        let at_stake: f64 = run.findings.iter().map(|it| it.time_at_stake).sum();
-        let left = share
+        let overlap = share
             .zip(focus_share)
-            .map(|(share, focus)| own / share * (1.0 - focus));
-        let runtime = left
-            .filter(|&left| left > at_stake)
-            .map_or(own, |left| left.min(own));
+            .map_or(0.0, |(share, focus)| (share + focus - 1.0).max(0.0));
+        // A slight overlap comes from ranks that start at different times, and is taken off.
+        let overlaps = overlap > NOTABLE;
+        let twice = share
+            .filter(|_| !overlaps)
+            .map_or(0.0, |share| own * overlap / share);
+        let at_stake: f64 = run
+            .findings
+            .iter()
+            .map(|it| it.time_at_stake - it.in_useful_time)
+            .sum();
+        let lost = run.losses?.lost;
+        let twice = twice.min(lost - at_stake).max(0.0);
         Some(Self {
-            runtime,
-            share_of_run: share.map(|share| share * runtime / own),
-            lost: (run.losses?.lost - (own - runtime)).max(0.0),
+            runtime: own - twice,
+            share_of_run: share.map(|share| share * (own - twice) / own),
+            overlaps,
+            lost: lost - twice,
             findings: run.findings,
         })
     }

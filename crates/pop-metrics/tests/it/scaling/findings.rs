@@ -143,3 +143,18 @@ fn each_region_is_blamed_for_its_own_cause() {
         findings[0].title
     );
 }
+
+#[test]
+fn a_rest_that_runs_beside_the_focus_says_so() {
+    let runs = [made(&[
+        ("main", 1.0, &[0.0; 2]),
+        ("main > write", 1.0, &[6.0, 0.0]),
+        ("main > MPI_Barrier", 1.0, &[4.0, 10.0]),
+    ])
+    .measurement()];
+    let run = largest(&runs, Focus::default().region("write"));
+    let outside = run.outside.unwrap();
+    assert_near(run.focus_share, 0.6);
+    assert_near(outside.share_of_run, 1.0);
+    assert!(outside.overlaps);
+}
