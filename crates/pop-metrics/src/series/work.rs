@@ -13,6 +13,9 @@ use crate::{Focus, Key, Measurement, Query};
 impl Work {
     /// `iterations` is how often the main loop runs, if one is known.
     pub(super) fn of(run: &Measurement, focus: &Focus, iterations: Option<u64>) -> Result<Self> {
+        let query = Query::default().focus(focus.clone());
+        // Polling grows with the waiting, whatever the problem does.
+        let run = run.without_polling(&query)?.unwrap_or(run);
         let (reducer, team) = (run.reducer(), &run.reducer().team);
         let terms = reducer.select(focus)?;
         let mut useful = terms.clone();
@@ -22,7 +25,7 @@ impl Work {
             Ok(Amount { total, shares })
         };
         // The assessment has only counts that can be trusted.
-        let assessed = run.assess(&Query::default().focus(focus.clone())).ok();
+        let assessed = run.assess(&query).ok();
         let instructions = assessed.and_then(|it| it.metrics.get(Key::UsefulInstructions));
         let instructions = (instructions.filter(|&count| count > 0.0))
             .zip(reducer.metrics.counters[Counter::Instructions as usize])

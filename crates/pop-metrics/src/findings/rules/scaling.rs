@@ -79,6 +79,11 @@ pub(crate) fn book(survey: &Survey<'_>, pair: &Pair<'_>, ledger: &mut Ledger) ->
     else {
         return Ok(1.0);
     };
+    // The table may count polling as useful time, which a survey leaves out.
+    let per_thread =
+        |run: &Assessment| run.metrics.get(Key::UsefulTime).unwrap_or(0.0) / run.threads as f64;
+    let ideal = efficiency * per_thread(pair.run) / per_thread(pair.reference);
+    let efficiency = ideal * reference.useful / survey.useful;
     let lost = survey.useful * (1.0 - efficiency);
     if lost < FindingKind::ComputationScaling.least_share() * survey.runtime {
         return Ok(1.0);
@@ -86,7 +91,7 @@ pub(crate) fn book(survey: &Survey<'_>, pair: &Pair<'_>, ledger: &mut Ledger) ->
     let comparison = Comparison {
         survey,
         pair,
-        ideal: survey.useful * efficiency / reference.useful,
+        ideal,
     };
     let mut groups = comparison.grown_regions();
     let mut weights = Vec::new();

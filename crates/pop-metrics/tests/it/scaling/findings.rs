@@ -158,3 +158,48 @@ fn a_rest_that_runs_beside_the_focus_says_so() {
     assert_near(outside.share_of_run, 1.0);
     assert!(outside.overlaps);
 }
+
+#[test]
+fn polling_is_no_growth_of_the_work() {
+    // The solver is shared out without loss. All ranks but the first then poll until it is done.
+    let run = |ranks: usize, slowest: f64| {
+        let others = (32.0 - slowest) / (ranks - 1) as f64;
+        let each = |first, other| [vec![first], vec![other; ranks - 1]].concat();
+        let polls = each(10.0, 1e6 * (slowest - others));
+        let run = made(&[
+            ("main", 1.0, &each(0.0, 0.0)),
+            ("main > step", 10.0, &each(0.0, 0.0)),
+            ("main > step > solve", 10.0, &each(slowest, others)),
+            ("main > step > MPI_Irecv", 10.0, &each(0.0, 0.0)),
+            (
+                "main > step > poll",
+                10.0,
+                &each(0.0, 0.8 * (slowest - others)),
+            ),
+            (
+                "main > step > MPI_Test",
+                10.0,
+                &each(0.0, 0.2 * (slowest - others)),
+            ),
+        ]);
+        (run.set("visits", "main > step > poll", &polls))
+            .set("visits", "main > step > MPI_Test", &polls)
+            .measurement()
+    };
+    let runs = [run(2, 18.0), run(8, 18.0)];
+    let found = Findings::new(
+        &runs,
+        &Query::default(),
+        &Default::default(),
+        &Default::default(),
+    );
+    let found = found.unwrap();
+    assert_eq!(
+        found.scaling,
+        pop_metrics::Scaling::Strong,
+        "{:?}",
+        found.scaling_reason
+    );
+    let kinds: Vec<_> = found.largest().findings.iter().map(|it| it.kind).collect();
+    assert_eq!(kinds, [FindingKind::LoadImbalance]);
+}
