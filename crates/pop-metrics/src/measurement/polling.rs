@@ -92,7 +92,8 @@ impl Measurement {
             return Ok(None);
         };
         let key = Key::ParallelEfficiencyWithoutPolling;
-        let matters = self.assess(query)?.metrics.get(key).is_some();
+        // A focus without any time has no polling either.
+        let matters = (self.assess(query)).is_ok_and(|it| it.metrics.get(key).is_some());
         Ok(matters.then_some(&polling.as_waiting))
     }
 
