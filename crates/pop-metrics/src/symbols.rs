@@ -133,6 +133,11 @@ pub fn abridged(name: &str, limit: usize) -> Cow<'_, str> {
         return name;
     }
     let bare = bare_name(&name);
+    // Other text may hold brackets too, and has no such parts to lose.
+    let is_code = |text: &str| text.starts_with(|c: char| c.is_alphabetic() || "_(".contains(c));
+    if !is_code(&name) || !is_code(bare) {
+        return name;
+    }
     if fits(bare) {
         return bare.to_owned().into();
     }
@@ -153,7 +158,13 @@ pub fn abridged(name: &str, limit: usize) -> Cow<'_, str> {
     while let Some((_, inner)) = rest.split_once("::").filter(|_| !fits(rest)) {
         rest = inner;
     }
-    if fits(rest) { rest } else { bare }.to_owned().into()
+    if fits(rest) && !rest.is_empty() {
+        rest
+    } else {
+        bare
+    }
+    .to_owned()
+    .into()
 }
 
 #[cfg(test)]
@@ -179,6 +190,17 @@ mod tests {
             ("é/_Z1fv [a.cc]", "é/f() [a.cc]"),
         ] {
             assert_eq!(demangled(symbol), name);
+        }
+    }
+
+    #[test]
+    fn what_is_no_function_is_not_abridged_to_nothing() {
+        for name in [
+            "<b>bold</b> <i>text(1)",
+            "</a><b c=d(1)>(((",
+            "a_long_scope::",
+        ] {
+            assert!(abridged(name, 8).len() >= 4, "{name}");
         }
     }
 

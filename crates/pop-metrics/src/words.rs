@@ -49,6 +49,14 @@ pub(crate) fn name_of(definitions: &Definitions, id: CnodeId) -> String {
     quote(bare_name(&demangled(&definitions.region_of(id).name)))
 }
 
+/// The same, but a construct keeps the line that tells it from its like.
+pub(crate) fn name_with_line(definitions: &Definitions, id: CnodeId) -> String {
+    match distinct_name(definitions.region_of(id)) {
+        name if name.contains(" @") => quote(&name),
+        _ => name_of(definitions, id),
+    }
+}
+
 /// A region's name. A construct's ends in its file and line, also where the producer's does not.
 pub(crate) fn distinct_name(region: &Region) -> Cow<'_, str> {
     match source(region) {

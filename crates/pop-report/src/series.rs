@@ -5,10 +5,8 @@ use pop_metrics::{Assessment, Key, Scaling, Series, Value};
 use crate::baseline::{change, changed_regions};
 use crate::document::Document;
 use crate::table::{Cell, Table};
-use crate::text::{percent, seconds, shorten};
+use crate::text::{percent, run_label, seconds};
 use crate::values::{Footnotes, exact};
-
-const LONGEST_LABEL: usize = 32;
 
 /// The indented tree of efficiencies, with a column for each run.
 pub fn series(series: &Series) -> Document {
@@ -159,7 +157,7 @@ fn table(series: &Series, footnotes: &mut Footnotes) -> Table {
     let columns: Vec<&Assessment> = series.baseline.iter().chain(&series.runs).collect();
     let mut header = vec![String::new()];
     for run in &columns {
-        header.push(shorten(&run.label, LONGEST_LABEL).into_owned());
+        header.push(run_label(&run.label));
         header.extend(run.comparison.as_ref().map(|_| "Change".to_owned()));
     }
     let mut table = Table::new(header);

@@ -144,3 +144,67 @@ fn a_fold_of_many_counters_has_one_table_and_two_figures() {
         "an SVG and a CSV each"
     );
 }
+
+#[test]
+fn the_analysis_of_a_trace_is_not_told_to_measure_one() {
+    let folder = tempfile::tempdir().unwrap();
+    let analysis = folder.path().join("scout.cubex");
+    pop_cli!(
+        "analyze",
+        drifting(folder.path(), 3, "kernel"),
+        "-o",
+        analysis
+    )
+    .succeeds();
+    let mut texts = vec![audit_as("html", &[&analysis], &[])];
+    texts.extend(["replay", "phases"].map(|command| pop_cli!(command, analysis).exits(2).stderr));
+    for text in &texts {
+        assert!(!text.contains("SCOREP_ENABLE_TRACING"), "{text}");
+    }
+    assert!(texts[0].contains("it needs the trace itself"));
+}
+
+#[test]
+fn a_run_of_one_thread_is_not_called_good() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut trace = TraceBuilder::new(1);
+    trace.rank(0).visit(0, 1000 * MS, "main");
+    trace.write(folder.path().join("traces.otf2")).unwrap();
+    let text = audit_as("md", &[folder.path()], &[]);
+    assert!(text.contains("says little, as there is only one"), "{text}");
+    for wrong in [
+        "which is good",
+        "fine as it is",
+        "MPI's start-up",
+        "1 ranks",
+        "1 threads",
+    ] {
+        assert!(!text.contains(wrong), "{wrong}");
+    }
+}
+
+#[test]
+fn a_second_figure_for_the_balance_is_explained() {
+    let text = audit_as("md", &heat()[2..], &[]);
+    let row = text
+        .lines()
+        .find(|it| it.contains("Load balance |"))
+        .unwrap();
+    let in_table = row.split(" | ").nth(1).unwrap();
+    assert!(!text.contains(&format!("the mean is {in_table} of")));
+    assert!(text.contains(&format!(
+        "The load balance in the efficiency table is {in_table}, as"
+    )));
+}
+
+#[test]
+fn a_heading_and_its_table_are_one_block_in_print() {
+    let page = audit_as("html", &heat()[..1], &[]);
+    let before = page.split("<h3>Phases of scorep").next().unwrap();
+    assert!(before.ends_with("<div class=\"together\">\n"));
+    let block = page[before.len()..]
+        .split("</figure>\n</div>")
+        .next()
+        .unwrap();
+    assert_eq!(block.matches("<table>").count(), 1);
+}

@@ -59,6 +59,11 @@ fn the_pages_on_findings_are_true() {
 }
 
 #[test]
+fn the_page_on_tables_is_true() {
+    check_page("docs/tables.md");
+}
+
+#[test]
 fn the_manual_has_every_key() {
     let page = std::fs::read_to_string(repository().join("docs/metrics.md")).unwrap();
     for key in pop_metrics::Key::ALL {

@@ -49,6 +49,8 @@ pub struct Background {
     pub runtime: Option<f64>,
     /// The number of profiles. `check` has that of the traces.
     pub profiles: usize,
+    /// Whether one of those profiles is the analysis of a trace.
+    pub has_analysis: bool,
     /// The hardware counters.
     pub counters: Vec<String>,
     /// The telling variables of each `scorep.cfg`, with the values that they took.
@@ -91,6 +93,8 @@ impl Background {
             threads: measurement.threads(),
             runtime: measurement.whole_runtime()?,
             profiles: measurement.input().profiles.len(),
+            has_analysis: measurement.reducer().metrics.is_analysis
+                && measurement.input().traces.is_empty(),
             counters: counters.map(|metric| metric.name.clone()).collect(),
             settings: settings(measurement.input().files()),
             check: measurement.check()?,

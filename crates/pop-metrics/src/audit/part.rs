@@ -11,7 +11,11 @@ const NO_TRACE: &str = "it needs a trace; measure with SCOREP_ENABLE_TRACING=tru
 /// Why a part is missing that only a trace gives.
 pub(super) fn no_trace(run: &Reducer) -> &'static str {
     let for_extrae = "it needs the Paraver trace itself, recorded in Extrae's detail mode";
-    run.paths.by_tracer(NO_TRACE, for_extrae)
+    let for_score_p = match run.metrics.is_analysis {
+        true => "it needs the trace itself, of which the input holds only the analysis",
+        false => NO_TRACE,
+    };
+    run.paths.by_tracer(for_score_p, for_extrae)
 }
 
 /// A result, or why there is none and what to measure.

@@ -26,8 +26,6 @@ const HARMLESS_OVERLAP: f64 = 0.01;
 const NO_KERNELS: &str = "no kernel was recorded; add `kernel` to SCOREP_CUDA_ENABLE or its like";
 const NO_RUNNING_STREAM: &str =
     "no kernel was recorded; trace with the Extrae library for CUDA, HIP or OpenCL";
-const NO_COPY_TIMES: &str =
-    "a profile has no times of copies; add a trace, measured with SCOREP_ENABLE_TRACING=true";
 const NO_CALL_PATHS: &str = "kernels lie outside the hosts' call paths, so a focus on regions cannot \
                              select them; use --window";
 
@@ -63,7 +61,12 @@ pub(crate) fn add_metrics(
     let overlap = format!(
         "a profile cannot tell whether a device's streams overlap, by up to {doubt:.3e} s here"
     );
-    let too_much = format!("{overlap}; add a trace, measured with SCOREP_ENABLE_TRACING=true");
+    let remedy = match reducer.metrics.is_analysis {
+        true => "give the trace itself",
+        false => "add a trace, measured with SCOREP_ENABLE_TRACING=true",
+    };
+    let too_much = format!("{overlap}; {remedy}");
+    let no_copy_times = format!("a profile has no times of copies; {remedy}");
     let gap = if !focus.regions.is_empty() || !focus.excluded.is_empty() || focus.is_inverted {
         Some(NO_CALL_PATHS)
     } else if times.iter().all(|device| device.summed_kernel_time <= 0.0) {
@@ -92,7 +95,7 @@ pub(crate) fn add_metrics(
                 .copy_time
                 .map(|copies| f64::max(most, kernels + copies))
         });
-    let active = Known(active.ok_or(NO_COPY_TIMES)).unless(gap);
+    let active = Known(active.ok_or(no_copy_times.as_str())).unless(gap);
     if (active / runtime)
         .0
         .or((most / runtime).0)

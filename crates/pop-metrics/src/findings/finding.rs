@@ -71,6 +71,8 @@ pub struct FactorStake {
 pub struct Place {
     /// The name of its region.
     pub name: String,
+    /// The same, demangled.
+    pub readable_name: String,
     /// The names from the root, joined with `/`. Of several call paths, the one that loses most.
     pub path: String,
     /// Its source file, if known. For an MPI call, that of its caller.

@@ -7,7 +7,8 @@ use cube_io::CnodeId;
 use super::Place;
 use super::ledger::Loss;
 use super::survey::Survey;
-use crate::words::{name_of, position};
+use crate::demangled;
+use crate::words::{distinct_name, name_of, position};
 
 const MOST_PLACES: usize = 4;
 /// A place has this share of its finding, or else of the runtime; but never under `SLIGHT` of the
@@ -137,9 +138,7 @@ impl Survey<'_> {
     pub fn label(&self, id: CnodeId) -> String {
         let id = self.named_by(id);
         let name = name_of(self.definitions(), id);
-        let region = self.definitions().region_of(id);
-        let at = region
-            .name
+        let at = distinct_name(self.definitions().region_of(id))
             .split_once(" @")
             .map(|(_, at)| format!(" ({at})"));
         let caller = self.caller(id).filter(|_| !self.is_function(id));
@@ -199,6 +198,7 @@ impl Survey<'_> {
         let (file, line) = self.source(site.head);
         Place {
             name: definitions.region_of(site.head).name.clone(),
+            readable_name: demangled(&distinct_name(definitions.region_of(site.head))).into(),
             path: names.join("/"),
             file: file.map(Into::into),
             line,

@@ -136,7 +136,8 @@ pub(super) fn fold(
             0 if all.from_paraver => NO_EXTRAE_SAMPLES.into(),
             0 => NO_SAMPLES.into(),
             few @ ..FEWEST_SAMPLES => {
-                format!("only {few} samples fell into it; run longer or sample more often")
+                let few = crate::words::counted(few as f64, "sample");
+                format!("only {few} fell into it; run longer or sample more often")
             }
             _ if all.from_paraver => NO_EXTRAE_COUNTERS.into(),
             _ => NO_COUNTERS.into(),

@@ -27,9 +27,14 @@ impl Input {
     #[cfg(feature = "trace")]
     pub(crate) fn missing_trace(&self) -> &'static str {
         let profile = self.profiles.first().map(cube_io::Profile::open);
+        let is_analysis =
+            |it: &cube_io::Profile| crate::reduce::Wanted::find(it.definitions()).is_analysis;
         match profile {
             Some(Ok(profile)) if crate::reduce::Paths::of(&profile).from_paraver => {
                 "the Paraver trace that it was made from"
+            }
+            Some(Ok(profile)) if is_analysis(&profile) => {
+                "a trace: the one that it is the analysis of"
             }
             _ => "a trace, measured with SCOREP_ENABLE_TRACING=true",
         }

@@ -10,7 +10,7 @@ use crate::demangled;
 use crate::error::{ErrorKind, Result};
 use crate::names::bare_name;
 use crate::reduce::Reducer;
-use crate::words::{list, name_of, percent};
+use crate::words::{counted, list, name_with_line, percent};
 use crate::{Focus, Measurement};
 use loops::Choice;
 
@@ -107,13 +107,13 @@ impl MainPhase {
             ..Focus::default()
         };
         let mut reason = format!(
-            "It holds the loop with the most work, in which {} runs {} times.",
-            name_of(definitions, choice.body),
-            choice.iterations
+            "It holds the loop with the most work, in which {} runs {}.",
+            name_with_line(definitions, choice.body),
+            counted(choice.iterations as f64, "time")
         );
         let notable = choice.before.iter().filter(|(_, share)| *share >= NOTABLE);
         let notable: Vec<String> = notable
-            .map(|&(id, share)| format!("{} ({})", name_of(definitions, id), percent(share)))
+            .map(|&(id, share)| format!("{} ({})", name_with_line(definitions, id), percent(share)))
             .collect();
         if !notable.is_empty() {
             reason += &format!(

@@ -7,6 +7,7 @@ use crate::error::{ErrorKind, Result};
 use crate::names::quote;
 use crate::reduce::{Part, Term, is_counter};
 use crate::series::Loops;
+use crate::words::counted;
 use crate::{Focus, Warning, WarningKind};
 
 /// With more of its useful time on call paths that the others lack, a run is of another program.
@@ -91,11 +92,11 @@ pub(super) fn compare(
                 first.difference(&Loops::of(part.reducer(), &Focus::default())?)
             {
                 warnings.push(WarningKind::RunsDiffer.serious(format!(
-                    "the merged runs did different work: {} is entered {} times in {} and {} times in {}",
+                    "the merged runs did different work: {} is entered {} in {} and {} in {}",
                     quote(&difference.region),
-                    difference.own,
+                    counted(difference.own as f64, "time"),
                     parts[0].name(),
-                    difference.other,
+                    counted(difference.other as f64, "time"),
                     part.name()
                 )));
             }

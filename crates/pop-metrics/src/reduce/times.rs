@@ -157,6 +157,7 @@ impl Reducer {
                 "the trace lacks the single MPI calls; trace in Extrae's detail mode, and keep them when filtering".into()
             }
             true => format!("the input holds no `{ideal}` replay; give a trace that can be replayed, or use --ideal waits"),
+            false if self.metrics.is_analysis => "this analysis holds no waiting times in MPI; give the trace itself".into(),
             false => "a profile has no waiting times; add a trace, measured with SCOREP_ENABLE_TRACING=true".into(),
         }
     }

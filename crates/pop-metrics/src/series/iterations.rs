@@ -133,9 +133,10 @@ pub(super) fn compare(
         if let Some(Difference { region, own, other }) = difference {
             let name = crate::names::bare_name(&region);
             run.warnings.push(WarningKind::Series.caution(format!(
-                "it did a different number of iterations: {} is entered {other} times, against {own} in \
+                "it did a different number of iterations: {} is entered {}, against {own} in \
                  {base_label}; to compare one iteration, add --per '{name}'",
-                quote(name)
+                quote(name),
+                crate::words::counted(other as f64, "time")
             )));
         }
     }

@@ -74,7 +74,14 @@ impl Display for Lines<'_> {
 fn blocks(f: &mut Formatter<'_>, blocks: &Blocks) -> fmt::Result {
     let is_narrow = |block: &Block| matches!(block, Block::Figure(figure) if figure.is_narrow);
     let shown = Vec::from_iter((blocks.list.iter()).filter(|it| !matches!(it, Block::Spare(_))));
+    let mut is_together = false;
+    let mut rest = &shown[..];
     for group in shown.chunk_by(|a, b| is_narrow(a) && is_narrow(b)) {
+        if leads_to_a_table(rest) {
+            is_together = true;
+            f.write_str("<div class=\"together\">\n")?;
+        }
+        rest = &rest[group.len()..];
         let (open, close) = if is_narrow(group[0]) {
             ("<div class=\"columns\">\n", "</div>\n")
         } else {
@@ -83,8 +90,20 @@ fn blocks(f: &mut Formatter<'_>, blocks: &Blocks) -> fmt::Result {
         f.write_str(open)?;
         group.iter().try_for_each(|it| block(f, it))?;
         f.write_str(close)?;
+        if matches!(group[0], Block::Sheet(_)) && std::mem::take(&mut is_together) {
+            f.write_str("</div>\n")?;
+        }
     }
     Ok(())
+}
+
+/// Whether these start with a heading that only sentences part from a table, so that print must not.
+fn leads_to_a_table(blocks: &[&Block]) -> bool {
+    let [Block::Heading(_), below @ ..] = blocks else {
+        return false;
+    };
+    let next = below.iter().find(|it| !matches!(it, Block::Text(..)));
+    matches!(next, Some(Block::Sheet(_)))
 }
 
 fn block(f: &mut Formatter<'_>, block: &Block) -> fmt::Result {

@@ -143,12 +143,15 @@ impl Writer {
             Block::Choice(options) => {
                 // Text has no switch, so the other options are only linked.
                 options.iter().take(1).for_each(|it| self.blocks(&it.1));
-                let others = options.iter().skip(1).flat_map(|it| &it.1.list);
-                let links = others.filter_map(|block| match block {
-                    Block::Sheet(sheet) => Some(self.captioned(&sheet.title, &sheet.name)),
-                    _ => None,
-                });
-                self.paragraphs.push(bullets(links.collect()));
+                for (title, inner) in options.iter().skip(1) {
+                    let links = inner.list.iter().filter_map(|block| match block {
+                        Block::Sheet(sheet) => Some(self.captioned(&sheet.title, &sheet.name)),
+                        _ => None,
+                    });
+                    let links = bullets(links.collect());
+                    self.paragraphs
+                        .push(format!("{}, as data:\n{links}", marked(title)));
+                }
             }
             Block::Details(title, inner) => self.titled(title, inner),
             Block::Card(id, title, inner) => {

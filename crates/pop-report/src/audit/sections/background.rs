@@ -60,7 +60,11 @@ pub(super) fn write(out: &mut Blocks, audit: &Audit) {
             number(run.threads),
             number(run.nodes),
             Entry::number(Quantity::Seconds, run.runtime),
-            Entry::text(files.join(", ")),
+            Entry::text(match (run.has_analysis, run.profiles) {
+                (true, 1) => "a trace's analysis".into(),
+                (true, _) => format!("{}, with a trace's analysis", files.concat()),
+                (false, _) => files.join(", "),
+            }),
             Entry::text(&run.check.input),
         ]);
     }

@@ -24,6 +24,25 @@ pub(super) fn write(out: &mut Blocks, _: &Audit, region: &RegionAudit) {
             Voice::Verdict,
             format!("In {}, {}", label(run), across_ranks(balance)),
         );
+        let in_table = run.metrics.get(Key::LoadBalance);
+        if let Some(in_table) =
+            in_table.filter(|&it| percent(it) != percent(balance.across_ranks.balance))
+        {
+            let why = match region.series.model {
+                Model::Additive => {
+                    "sets the gap between the longest and the mean against the whole runtime"
+                }
+                Model::ProcessThread => "weighs each rank by its threads",
+                _ => "compares the useful time of single threads",
+            };
+            out.say(
+                Voice::Aside,
+                format!(
+                    "The load balance in the efficiency table is {}, as it {why}.",
+                    percent(in_table)
+                ),
+            );
+        }
         let runtime = run.metrics.get(Key::Runtime).unwrap_or(0.0);
         out.figure_if(is_uneven(balance), ranks(balance, runtime));
     }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use pop_metrics::audit::{Audit, RawTimes, RegionAudit};
-use pop_metrics::{GOOD_EFFICIENCY, Key, Losses, Series, Unit};
+use pop_metrics::{GOOD_EFFICIENCY, Key, Losses, NotMeasured, Series, Unit};
 
 use super::formulas::{SYMBOLS, about, formula};
 use super::words::{label, largest, listed, models};
@@ -15,7 +15,7 @@ use crate::values::{Footnotes, measured};
 use crate::{Axis, Bars, Color, Document, Figure, Quantity, Tone};
 
 pub(super) fn write(out: &mut Blocks, _: &Audit, region: &RegionAudit) {
-    verdict(out, &region.series);
+    verdict(out, region);
     let option = |series: &Series| {
         let title = format!("{} model", super::words::capitalised(series.model.name()));
         (
@@ -28,7 +28,8 @@ pub(super) fn write(out: &mut Blocks, _: &Audit, region: &RegionAudit) {
     losses(out, region);
 }
 
-fn verdict(out: &mut Blocks, series: &Series) {
+fn verdict(out: &mut Blocks, region: &RegionAudit) {
+    let series = &region.series;
     let run = largest(series);
     let Some(efficiency) = run.metrics.get(Key::ParallelEfficiency) else {
         return;
@@ -79,8 +80,14 @@ fn verdict(out: &mut Blocks, series: &Series) {
         _ => format!(" The lowest factors are {}.", listed(&lowest)),
     };
     let without_polling = run.metrics.get(Key::ParallelEfficiencyWithoutPolling);
+    let losses = region.findings.largest().losses.as_ref();
+    let lacks = |what| losses.is_some_and(|it| it.not_measured.contains(&what));
     let rating = if without_polling.unwrap_or(efficiency) < GOOD_EFFICIENCY {
         "below the 80% that counts as good"
+    } else if lacks(NotMeasured::Parallelism) {
+        "which says little, as there is only one"
+    } else if lacks(NotMeasured::Communication) {
+        "which may be too high, as no communication was recorded"
     } else {
         "which is good"
     };

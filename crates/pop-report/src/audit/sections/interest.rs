@@ -13,7 +13,14 @@ pub(super) fn write(out: &mut Blocks, audit: &Audit, region: &RegionAudit) {
     let run = largest(&region.series);
     let share = run
         .focus_share
-        .map(|share| format!(", which takes {} of {}", percent(share), label(run)));
+        .filter(|_| run.focus.is_some())
+        .map(|share| {
+            format!(
+                ". That region takes {} of the whole run {}",
+                percent(share),
+                label(run)
+            )
+        });
     let name = words::region(region);
     out.say(
         Voice::Verdict,
@@ -57,7 +64,9 @@ pub(super) fn write(out: &mut Blocks, audit: &Audit, region: &RegionAudit) {
             Entry::number(Quantity::Share, run.metrics.get(Key::ParallelEfficiency)),
         ]);
     }
-    out.sheet(sheet);
+    if run.focus.is_some() {
+        out.sheet(sheet);
+    }
     for (run, background) in region.series.runs.iter().zip(&audit.runs) {
         for warning in run.warnings.iter().filter(|it| {
             !background

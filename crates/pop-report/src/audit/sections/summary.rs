@@ -42,7 +42,7 @@ pub(super) fn at_a_glance(out: &mut Blocks, audit: &Audit, region: &RegionAudit)
         ),
     };
     let part = run.focus_share.filter(|_| run.focus.is_some());
-    let part = part.map(|share| format!(", which takes {} of the whole run", percent(share)));
+    let part = part.map(|share| format!(". The region takes {} of the whole run", percent(share)));
     out.say(
         Voice::Plain,
         format!(
@@ -111,7 +111,11 @@ pub(super) fn at_a_glance(out: &mut Blocks, audit: &Audit, region: &RegionAudit)
     let links = Vec::from_iter((1..).zip(&found.findings).map(link));
     match (&found.findings[..], &found.unavailable) {
         (_, Some(_)) => {}
-        ([], _) => out.say(Voice::Verdict, nothing(found)),
+        ([], _) => {
+            let gaps = found.losses.iter().flat_map(not_measured);
+            let text = gaps.fold(nothing(found), |text, gap| text + " " + gap);
+            out.say(Voice::Verdict, text);
+        }
         _ => {
             out.say(
                 Voice::Plain,

@@ -15,7 +15,7 @@ pub use figures::phases_figures;
 
 use super::{amount_cell, count_cell, ipc_cell, share_cell, shown, time_cell};
 use crate::text::last_steps;
-use crate::{Cell, Document, Table, Tone, count, percent, seconds, shorten};
+use crate::{Cell, Document, Table, Tone, counted, percent, seconds, shorten};
 
 /// Tables and figures show at most this many clusters, each of at least this share of the time.
 const SHOWN: (usize, f64) = (12, 0.005);
@@ -95,9 +95,9 @@ fn clusters(document: &mut Document, run: &RunPhases) {
         "No sequence of clusters repeats.".into(),
         |period| {
             let pattern: Vec<_> = period.pattern.iter().map(usize::to_string).collect();
-            let (times, pattern) = (count(period.iterations), pattern.join(" "));
+            let (times, pattern) = (counted(period.iterations, "iteration"), pattern.join(" "));
             format!(
-                "{times} iterations of {}, each with the clusters {}.",
+                "{times} of {}, each with the clusters {}.",
                 seconds(period.time),
                 shorten(&pattern, 60)
             )

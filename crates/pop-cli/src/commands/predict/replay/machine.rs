@@ -190,6 +190,9 @@ impl MachineOptions {
         let mut parts = vec![match &model.placement {
             Placement::PerNode(ranks) if ranks.get() == 1 => "model, one rank per node".into(),
             Placement::PerNode(ranks) => format!("model, {ranks} ranks per node"),
+            Placement::Interleaved(nodes) if nodes.get() == 1 => {
+                "model, all ranks on one node".into()
+            }
             Placement::Interleaved(nodes) => format!("model, ranks interleaved on {nodes} nodes"),
             Placement::Traced => "model, nodes as traced".into(),
             _ => "model, nodes as listed".into(),
