@@ -64,6 +64,7 @@ cases! {
     stamp_near_the_top
     taskgroup_is_no_barrier
     threads_tie_at_a_barrier
+    tree_shows_large_maximum
     wait_in_fence
     wait_in_probe
     wait_in_recv_control

@@ -14,6 +14,7 @@ pub(super) struct Notes {
     pub has_calls: bool,
     /// Whether a master stops running where no event says why.
     pub has_pauses: bool,
+    pub lacks_labels: bool,
     pub partial_counters: Vec<CounterId>,
     pub leftovers: Leftovers,
 }
@@ -69,6 +70,9 @@ impl Paraver {
         }
         if !self.accelerators.kernels.is_empty() && self.trace.names().threads.is_empty() {
             note("without the .row file, the accelerators' streams count as CPU threads".into());
+        }
+        if threads.iter().any(|notes| notes.lacks_labels) {
+            note("the .pcf file is missing or has no labels for some callers, so their calls have no source place".into());
         }
         let has_calls = threads.iter().any(|notes| notes.has_calls);
         let lacks_calls = layout.processes.len() > 1

@@ -8,7 +8,7 @@
 //!
 //! Nothing has gone to the sink since that stretch began, so its regions can still be entered there.
 
-use prv_lite::Item;
+use prv_lite::{Item, Labels};
 use rustc_hash::FxHashMap;
 
 use super::bursts::split_counts;
@@ -46,6 +46,14 @@ struct Site {
 }
 
 impl Stretch {
+    /// Whether a caller or its line had no label at all, not even `Unresolved`.
+    pub fn lacks_labels(&self, labels: &Labels) -> bool {
+        self.sites.keys().any(|caller| {
+            let lacks = |of_type, value| value > 0 && labels.value(of_type, value).is_none();
+            lacks(caller.of_type, caller.value) || lacks(line_type(caller.of_type), caller.line)
+        })
+    }
+
     #[inline]
     pub fn is_sampled(&self) -> bool {
         self.sampled.is_some()

@@ -282,6 +282,7 @@ impl<'a, S: EventSink> Thread<'a, S> {
         self.notes
             .partial_counters
             .extend(self.counters.partly_measured());
+        self.notes.lacks_labels = self.stretch.lacks_labels(self.regions.labels);
         self.notes
     }
 
