@@ -157,6 +157,7 @@ fn a_raw_file_offers_the_derived_metrics() {
         "json"
     );
     assert_eq!(pick(&dump.json(), &["cnode", "value"])[0], json!([2, 9.5]));
+    pop_cli!("tree", file, "-m", "bytes").refuses(&["no metric \"bytes\""]);
     pop_cli!("tree", file, "-m", "mpi_time").refuses(&["it has time", "from these come", "comp"]);
 }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use cube_io::{CnodeId, GroupKind, LocationId, MetricId, Profile, RemapOptions};
+use cube_io::{CnodeId, GroupKind, LocationId, Metric, MetricId, Profile, RemapOptions};
 
 use crate::error::{ErrorKind, Result};
 use crate::reduce::Reducer;
@@ -107,6 +107,12 @@ pub(super) fn find_metric(
     if let Ok(metric) = profile.metric(name) {
         return Ok((None, metric));
     }
+    // Formulas give 0 for what was never measured, which is not the same as none.
+    let has_time = definitions.find_metric("time").is_some();
+    let has_basis = |metric: &Metric| {
+        let is_measured = |stored: &Metric| stored.unit == metric.unit;
+        has_time && (metric.unit != "bytes" || definitions.metrics.iter().any(is_measured))
+    };
     let mut derivable = Vec::new();
     for built_in in [false, true] {
         let mut options = RemapOptions::default();
@@ -115,10 +121,16 @@ pub(super) fn find_metric(
         let Ok(derived) = profile.sum_tuples().and_then(|it| it.remap(&options)) else {
             continue;
         };
-        if let Ok(metric) = derived.metric(name) {
+        if let Ok(metric) = derived.metric(name)
+            && has_basis(&derived.definitions()[metric])
+        {
             return Ok((Some(derived), metric));
         }
-        let shown = derived.definitions().metrics.iter().filter(|it| !it.ghost);
+        let shown = derived
+            .definitions()
+            .metrics
+            .iter()
+            .filter(|it| !it.ghost && has_basis(it));
         derivable = Vec::from_iter(shown.map(|it| it.name.clone()));
     }
     derivable.retain(|name| definitions.find_metric(name).is_none());

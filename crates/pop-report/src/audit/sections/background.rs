@@ -151,7 +151,7 @@ fn doubts(out: &mut Blocks, audit: &Audit) {
         sheet.row([
             Entry::text(runs.join(", ")),
             weight,
-            Entry::text(capitalised(&message)),
+            Entry::text(capitalised(&message).replace('`', "")),
         ]);
     }
     out.sheet(sheet);

@@ -119,7 +119,7 @@ pub(super) fn at_a_glance(out: &mut Blocks, audit: &Audit, region: &RegionAudit)
         _ => {
             out.say(
                 Voice::Plain,
-                "The findings, the one with most time at stake first. Each leads to its causes and remedies.",
+                match links.len() { 1 => "One finding, which leads to its causes and remedies:", _ => "The findings, by their time at stake. Each leads to its causes and remedies:" },
             );
             out.list.push(Block::Links(links));
         }
