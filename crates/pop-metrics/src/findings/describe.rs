@@ -33,7 +33,7 @@ pub(super) fn finding(
         })?,
         None => Evidence::default(),
     };
-    let cure = Cure::of(survey, kind, &loss, &sites);
+    let cure = Cure::of(survey, found.cured_as.unwrap_or(kind), &loss, &sites);
     let title = match (&loss.title, found.title) {
         (Some(title), _) if loss.title_has_places => title.clone(),
         (Some(title), _) => with_places(survey, title.clone(), ", mostly in", &sites, loss.total),
@@ -48,7 +48,7 @@ pub(super) fn finding(
     Ok(Finding {
         kind,
         title,
-        explanation: kind.meaning().into(),
+        explanation: found.explanation.unwrap_or(kind.meaning()).into(),
         places: sites.iter().map(|site| survey.place(site)).collect(),
         ranks: found.ranks,
         time_at_stake: loss.total,

@@ -24,9 +24,11 @@ pub(super) fn serialisation(case: &Case<'_>, out: &mut Evidence) -> Result<()> {
 
     if through_threads(case, out)? {
         out.title = Some("Serialisation: ranks wait for uneven threads");
+        out.cured_as = Some(FindingKind::ThreadImbalance);
         threads::imbalance(case, out)?;
     } else if case.sum(|cost| cost.excess()) >= 0.7 * case.site.seconds {
         out.title = Some("Serialisation: the slowest rank differs between the phases, as");
+        out.cured_as = Some(FindingKind::LoadImbalance);
         ranks::imbalance(case, out)?;
         out.say(
             "The ranks' totals hide this, as others are slow elsewhere; but all wait at the end of \

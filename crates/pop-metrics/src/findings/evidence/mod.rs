@@ -33,6 +33,10 @@ pub(super) struct Case<'a> {
 pub(super) struct Evidence {
     /// A title that says more than the kind's, without the places.
     pub title: Option<&'static str>,
+    /// An explanation that fits better than the kind's.
+    pub explanation: Option<&'static str>,
+    /// The kind whose cure would remove it, if not its own.
+    pub cured_as: Option<FindingKind>,
     pub sentences: Vec<String>,
     pub ranks: Vec<u64>,
     pub remedies: Vec<Remedy>,

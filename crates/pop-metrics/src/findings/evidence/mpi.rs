@@ -18,7 +18,22 @@ pub(super) fn calls(case: &Case<'_>, out: &mut Evidence) -> Result<()> {
     if case.loss.by_account[Account::Teams as usize] > 0.5 * case.loss.total {
         out.say("The calls lie inside parallel regions, so the table counts them as a loss of the threads.");
     }
-    if case.kind == FindingKind::Communication {
+    if case.kind == FindingKind::Communication && survey.network_time.is_some() {
+        // With an ideal runtime, only waiting inside parallel regions is left for this kind.
+        out.title = Some("Teams wait for other ranks");
+        out.explanation = Some(
+            "A thread waits in MPI for another rank, and its team for that thread. A faster \
+             network would not remove it.",
+        );
+        out.advise(
+            "Let the other rank send sooner, or give the team more work to do meanwhile.",
+            format!(
+                "{} would still wait on an ideal network",
+                survey.label(call)
+            ),
+        );
+        return Ok(());
+    } else if case.kind == FindingKind::Communication {
         ask_for_a_trace(case, out);
     }
     let label = survey.label(call);

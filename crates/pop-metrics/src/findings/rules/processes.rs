@@ -3,7 +3,7 @@
 //! The call paths' times alone decide how much each kind of fault gets, so that every command ranks
 //! the findings alike. Delay costs, which not every command works out, choose the places.
 
-use cube_io::{CnodeId, MetricId};
+use cube_io::{CnodeId, MetricId, MpiKind, RegionClass};
 
 use crate::error::Result;
 use crate::findings::FindingKind;
@@ -62,7 +62,8 @@ pub(crate) fn book(
 /// `calls` is that, and no fault of the code between.
 fn book_staggered_start(survey: &Survey<'_>, calls: &[CnodeId], accounts: &mut Accounts) {
     let in_calls: f64 = calls.iter().map(|&id| survey[id].busiest_master).sum();
-    let startup = (survey.paths.iter()).filter(|&&id| survey.path(id).part == Part::MpiStartup);
+    let startup =
+        (survey.paths.iter()).filter(|&&id| survey.class(id) == RegionClass::Mpi(MpiKind::Init));
     let claim = |&id: &CnodeId| Claim::new(FindingKind::Startup, id, survey[id].most_master);
     let seconds = accounts.left(Account::Serialisation) - in_calls;
     accounts.grant(
@@ -134,7 +135,14 @@ fn book_own_time(survey: &Survey<'_>, waiting: &[f64], accounts: &mut Accounts) 
             Some(_) if is_removed => {
                 removed.push(Claim::new(kind, id, cost.per_master - waiting[id.index()]));
             }
-            None if is_removed => kept.push(Claim::new(kind, id, cost.busiest_master)),
+            // What a rank spends in `MPI_Finalize` beyond the least is waiting for the others' work.
+            None if survey.class(id) == RegionClass::Mpi(MpiKind::Finalize) => {
+                kept.push(Claim::new(kind, id, cost.least_master))
+            }
+            // The others' time before they begin and after they end is their slack.
+            _ if is_removed || survey.is_idle_state(id) => {
+                kept.push(Claim::new(kind, id, cost.busiest_master))
+            }
             _ => kept.push(Claim::new(kind, id, cost.per_master)),
         }
     }
@@ -150,6 +158,7 @@ fn book_awaited(survey: &Survey<'_>, accounts: &mut Accounts) {
         let most = match kind {
             FindingKind::LoadImbalance | FindingKind::Startup => return None,
             FindingKind::OtherRuntime if survey.is_work(id) => return None,
+            _ if survey.is_idle_state(id) => return None,
             _ if survey.is_work(id) => cost.excess(),
             _ => cost.most_master,
         };
