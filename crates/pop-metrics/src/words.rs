@@ -79,7 +79,7 @@ pub(crate) fn distinct_name(region: &Region) -> Cow<'_, str> {
 /// Whether a region is a state of a Paraver trace that only says that nothing happens. It names
 /// no part of the program.
 pub(crate) fn is_idle_state(region: &Region) -> bool {
-    matches!(region.name.as_str(), "Idle" | "Not created")
+    matches!(region.name.as_str(), "Idle" | "Not created" | "Ended")
         && region.class() == RegionClass::NotRunning
 }
 

@@ -51,7 +51,9 @@ fn assert_balance(run: &Measurement, query: &Query) {
     let losses = found.losses.as_ref().unwrap();
     let context = format!("{}, {}: {found:#?}", run.name(), table.model);
     let runtime = table.metrics.get(Key::Runtime).unwrap();
-    let lost = runtime * (1.0 - table.metrics.get(Key::ParallelEfficiency).unwrap());
+    let without_polling = table.metrics.get(Key::ParallelEfficiencyWithoutPolling);
+    let efficiency = without_polling.or(table.metrics.get(Key::ParallelEfficiency));
+    let lost = runtime * (1.0 - efficiency.unwrap());
     let rounding = 1e-6 * runtime;
 
     let in_sum = found
@@ -74,7 +76,10 @@ fn assert_balance(run: &Measurement, query: &Query) {
     }
     for factor in &losses.factors {
         assert!(factor.explained <= factor.lost + rounding, "{context}");
-        assert_eq!(table.metrics.get(factor.metric), Some(factor.efficiency));
+        // The table has no factors of the efficiency without polling.
+        if without_polling.is_none() {
+            assert_eq!(table.metrics.get(factor.metric), Some(factor.efficiency));
+        }
     }
     assert!(
         found.findings.is_sorted_by_key(|it| -it.time_at_stake),

@@ -202,21 +202,21 @@ fn waits_between_ranks_are_followed_to_the_uneven_threads_that_cause_them() {
 fn waiting_in_mpi_finalize_is_no_cost_of_start_up() {
     const MS: u64 = 1_000_000;
     let mut trace = TraceBuilder::new(2);
-    for (rank, end) in [(0, 100 * MS), (1, 21 * MS)] {
+    for (rank, end) in [(0, 100 * MS), (1, 30 * MS)] {
         let mut timeline = trace.rank(rank);
         timeline
             .enter(0, "main")
-            .visit(0, MS, "MPI_Init")
-            .visit(MS, end, "work");
+            .visit(0, 10 * MS, "MPI_Init")
+            .visit(10 * MS, end, "work");
         timeline
-            .visit(end, 101 * MS, "MPI_Finalize")
-            .leave(101 * MS);
+            .visit(end, 110 * MS, "MPI_Finalize")
+            .leave(110 * MS);
     }
     let folder = tempfile::tempdir().unwrap();
     trace.write(folder.path().join("traces.otf2")).unwrap();
     let found = search(folder.path(), false);
-    // Rank 1 waits 79 ms for rank 0's work. Each of the two calls itself takes 1 ms.
-    assert_near(&found.findings[0].time_at_stake.into(), 0.0395);
+    // Rank 1 waits 70 ms for rank 0's work. Each of the two calls itself takes 10 ms.
+    assert_near(&found.findings[0].time_at_stake.into(), 0.035);
     let outside = found.outside.unwrap();
-    assert_near(&outside.findings[0].time_at_stake.into(), 0.002);
+    assert_near(&outside.findings[0].time_at_stake.into(), 0.02);
 }
