@@ -87,7 +87,7 @@ fn spread(survey: &Survey<'_>, loss: &Loss, sites: &[Site]) -> Vec<String> {
             format!(
                 "{}{verb} in {}",
                 time(site.seconds),
-                survey.label(site.head)
+                calls_from(survey, site) + &survey.label(site.head)
             )
         };
         let mut parts = vec![part(first, " arises")];
@@ -126,6 +126,15 @@ fn title(kind: FindingKind, ranks: &[u64], places: usize) -> (String, &'static s
     }
 }
 
+/// What goes before the name of a function that only calls the causes.
+fn calls_from(survey: &Survey<'_>, site: &Site) -> String {
+    let is_useful = |id| survey.class(id).is_useful();
+    match is_useful(site.head) && !site.members.iter().copied().any(is_useful) {
+        true => "calls from ".into(),
+        false => String::new(),
+    }
+}
+
 fn with_places(
     survey: &Survey<'_>,
     start: String,
@@ -134,7 +143,9 @@ fn with_places(
     total: f64,
 ) -> String {
     let named = sites.iter().take(NAMED_PLACES);
-    let mut labels: Vec<String> = named.map(|site| survey.label_at(site.head)).collect();
+    let mut labels: Vec<String> = named
+        .map(|site| calls_from(survey, site) + &survey.label_at(site.head))
+        .collect();
     let seconds: f64 = sites.iter().map(|site| site.seconds).sum();
     if sites.len() > NAMED_PLACES || (!sites.is_empty() && seconds < 0.5 * total) {
         labels.push("elsewhere".into());

@@ -64,12 +64,14 @@ fn book_staggered_start(survey: &Survey<'_>, calls: &[CnodeId], accounts: &mut A
     let in_calls: f64 = calls.iter().map(|&id| survey[id].busiest_master).sum();
     let startup =
         (survey.paths.iter()).filter(|&&id| survey.class(id) == RegionClass::Mpi(MpiKind::Init));
-    let claim = |&id: &CnodeId| Claim::new(FindingKind::Startup, id, survey[id].most_master);
+    let claim = |&id: &CnodeId| {
+        let granted = accounts.granted.iter().filter(|it| it.1.path == Some(id));
+        let granted: f64 = granted.map(|it| it.1.seconds).sum();
+        Claim::new(FindingKind::Startup, id, survey[id].most_master - granted)
+    };
+    let claims = startup.map(claim).collect();
     let seconds = accounts.left(Account::Serialisation) - in_calls;
-    accounts.grant(
-        Account::Serialisation,
-        capped(startup.map(claim).collect(), seconds),
-    );
+    accounts.grant(Account::Serialisation, capped(claims, seconds));
 }
 
 impl Survey<'_> {
