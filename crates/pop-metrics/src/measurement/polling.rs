@@ -18,7 +18,7 @@ use super::{Loaded, Measurement, cached};
 use crate::error::Result;
 use crate::names::{bare_name, quote};
 use crate::reduce::{Part, Reducer, Term};
-use crate::{Key, Metrics, Query, Value, Warning, WarningKind, words};
+use crate::{Ideal, Key, Metrics, Query, Value, Warning, WarningKind, words};
 
 /// Seconds per visit below which a call path is short, as the gaps of a polling loop in a trace are.
 const SHORT: f64 = 5e-6;
@@ -138,6 +138,10 @@ impl Measurement {
 impl Reducer {
     /// Useful call paths that are short, and are visited as often as a test that mostly fails.
     fn polling_paths(&self) -> Result<Vec<CnodeId>> {
+        // The analysis that replays a trace has found its polling, and what is left is work.
+        if !self.metrics.waits(Ideal::Replay).is_empty() {
+            return Ok(Vec::new());
+        }
         let definitions = self.profile.definitions();
         let calls = |names: &[&str]| -> Vec<CnodeId> {
             let is_named = |&id: &CnodeId| {

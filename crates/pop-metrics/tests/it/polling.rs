@@ -48,6 +48,12 @@ fn the_efficiency_stays_and_that_without_polling_stands_beside_it() {
 }
 
 #[test]
+fn nothing_is_guessed_where_a_trace_has_shown_the_gaps() {
+    let analysed = run(4e6, 10.0).set("ideal_wait_replay", "main", &[0.0; 2]);
+    assert_eq!(without_polling(analysed), None);
+}
+
+#[test]
 fn the_findings_see_the_imbalance_that_the_loop_hides() {
     let runs = [run(4e6, 10.0).measurement()];
     let (series, options) = (SeriesOptions::default(), FindingOptions::default());

@@ -147,7 +147,7 @@ pub(crate) fn scan<S: Source, O: Observer>(
                         Observed {
                             scanner,
                             observer,
-                            polling: Default::default(),
+                            polling: None,
                         },
                     ));
                 }

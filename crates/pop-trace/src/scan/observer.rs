@@ -44,7 +44,8 @@ pub(crate) struct Step<'a> {
 pub(super) struct Observed<'a, O> {
     pub scanner: Scanner<'a>,
     pub observer: O,
-    pub polling: Polling,
+    /// Boxed, as it is taken out for each event of a run.
+    pub polling: Option<Box<Polling>>,
 }
 
 impl<O: Observer> Observed<'_, O> {
@@ -70,7 +71,7 @@ impl<O: Observer> Observed<'_, O> {
     /// Offers the next event, if there is one, to a run of tests. Returns whether that took it.
     #[inline(never)]
     fn poll(&mut self, next: Option<(Ticks, Event)>) -> bool {
-        let (mut polling, layout) = (std::mem::take(&mut self.polling), self.scanner.layout);
+        let (mut polling, layout) = (self.polling.take().unwrap_or_default(), self.scanner.layout);
         let test = self.scanner.thread.tree[self.scanner.current].region;
         polling.begin(self.scanner.clock.latest(), test, layout);
         let emit = &mut |time, event| self.scan(time, event);
@@ -78,7 +79,7 @@ impl<O: Observer> Observed<'_, O> {
         if !is_taken {
             polling.end(emit);
         }
-        (self.polling, self.scanner.mpi.is_testing) = (polling, is_taken);
+        (self.polling, self.scanner.mpi.is_testing) = (Some(polling), is_taken);
         is_taken
     }
 
