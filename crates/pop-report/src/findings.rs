@@ -177,7 +177,7 @@ pub(crate) fn why_none(losses: Option<&Losses>) -> &'static str {
     } else if lacks(NotMeasured::Communication) {
         "no communication was recorded, so the ranks' waiting is unseen"
     } else if lacks(NotMeasured::Parallelism) && lacks(NotMeasured::Counters) {
-        "one thread without counts of instructions and cycles gives nothing to judge by"
+        "the measurement gives nothing to judge by"
     } else {
         "no loss is large enough to be worth fixing"
     }
@@ -197,7 +197,7 @@ pub(crate) fn not_measured(losses: &Losses) -> impl Iterator<Item = &'static str
             "No communication between the ranks was recorded, so any waiting for it is unseen."
         }
         _ => {
-            "Without counts of instructions and cycles, the speed of the computation is not judged."
+            "Without counts of both instructions and cycles, the speed of the computation is not judged."
         }
     });
     polling.into_iter().chain(gaps)

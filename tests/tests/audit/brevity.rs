@@ -208,3 +208,16 @@ fn a_heading_and_its_table_are_one_block_in_print() {
         .unwrap();
     assert_eq!(block.matches("<table>").count(), 1);
 }
+
+#[test]
+#[ignore = "needs the corpus"]
+fn the_opening_has_the_figures_that_its_findings_rest_on() {
+    let opening = |inputs: &[PathBuf]| {
+        let text = audit_as("md", inputs, &[]);
+        text.split_once("\n## ").unwrap().0.to_owned()
+    };
+    assert!(opening(&[corpus("public/kripke-papi")]).contains("judge by this: **65."));
+    assert!(opening(&[corpus("public/cloverleaf-openacc")]).contains("The same for the devices"));
+    let series = opening(&files_ending(&corpus("public/mapflow-scaling"), ".cubex"));
+    assert!(series.contains("on 40x1 (10m) and"), "{series}");
+}

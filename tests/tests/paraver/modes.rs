@@ -30,6 +30,31 @@ fn burst_mode_takes_its_mpi_time_from_the_event_with_that_label() {
 }
 
 #[test]
+fn a_converted_burst_trace_has_no_ideal_runtime_either() {
+    let pcf = labels(&["54000006 Elapsed time in MPI"], &[]);
+    let trace = bursts(54_000_006).with("pcf", &pcf);
+    for name in ["converted.otf2", "converted.prv"] {
+        let path = trace.path.with_file_name(name);
+        pop_cli!("convert", trace.path, path).succeeds();
+        let json = pop_cli!("metrics", path, "--format", "json").json();
+        let metrics = &json["runs"][0]["metrics"];
+        assert_near(&metrics["parallel_efficiency"], 0.925, 1e-12);
+        assert!(metrics["ideal_runtime"].is_null(), "{name}");
+    }
+}
+
+#[test]
+fn calls_that_extrae_mislabels_are_named_by_their_numbers() {
+    let records = "2:1:1:0:40000002:1:50000003:31 1:1:1:0:10:15 2:1:1:10:50000003:0:50000004:69
+        1:1:1:10:100:21 2:1:1:100:50000004:0";
+    let pcf = labels(&["50000004 MPI One-sided"], &["69 MPI_Win_complete"])
+        + &labels(&["40000002 Trace initialization"], &[]);
+    Small::new("1(1:0)", records)
+        .with("pcf", &pcf)
+        .spends(&[("MPI_Win_start", 90.0)]);
+}
+
+#[test]
 fn the_counts_of_a_gap_are_shared_out_by_time() {
     let trace = Small::new(
         "1(1:0)",

@@ -50,7 +50,10 @@ impl Decision {
         let read: Vec<_> = (runs.par_iter())
             .map(|run| read(run).map_err(|error| error.at(run.name())))
             .collect();
-        let (work, loops): (Vec<Work>, Vec<Loops>) = read.into_iter().collect::<Result<_>>()?;
+        let (mut work, loops): (Vec<Work>, Vec<Loops>) = read.into_iter().collect::<Result<_>>()?;
+        for (work, label) in work.iter_mut().zip(super::distinct_labels(runs, &[])?) {
+            work.label = label;
+        }
 
         let sizes_of = |scaling| match scaling {
             _ if !options.work.is_empty() => Some(options.work.clone()),

@@ -28,6 +28,8 @@ const FINE_CALLS: f64 = 100.0;
 #[derive(Clone, Default)]
 pub(super) struct Work {
     pub layout: String,
+    /// The layout, with a name if other runs have the same.
+    pub label: String,
     pub processes: f64,
     pub threads: f64,
     pub time: Amount,
@@ -243,12 +245,12 @@ impl<'a> Runs<'a> {
             ),
             Fit::Unclear | Fit::Neither => {
                 let each = self.0.iter().zip(amounts).skip(1).map(|(run, amount)| {
-                    format!("{:.2} on {}", amount.total / amounts[0].total, run.layout)
+                    format!("{:.2} on {}", amount.total / amounts[0].total, run.label)
                 });
                 let each = crate::words::list(&each.collect::<Vec<_>>());
                 let why = format!(
                     "the {what} of all threads, as a multiple of {}'s, {} {each}",
-                    first.layout,
+                    first.label,
                     if what.ends_with('s') { "are" } else { "is" }
                 );
                 (Scaling::Unknown, why)

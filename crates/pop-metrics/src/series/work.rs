@@ -41,6 +41,7 @@ impl Work {
         let time = reducer.time_sums(&terms)?.total(team, Part::USEFUL);
         Ok(Self {
             layout: run.layout(),
+            label: run.layout(),
             processes: run.processes() as f64,
             threads: run.threads() as f64,
             time: amount(time, reducer.time()?, reducer.metrics.idle)?,

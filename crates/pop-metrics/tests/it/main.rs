@@ -14,3 +14,4 @@ mod polling;
 mod regions;
 mod scaling;
 mod series;
+mod square;

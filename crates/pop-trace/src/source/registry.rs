@@ -55,6 +55,11 @@ impl<T: Eq + Hash> Registry<T> {
             .declared
     }
 
+    pub fn any(&self, matches: impl Fn(&T) -> bool) -> bool {
+        let entries = self.0.read().unwrap_or_else(PoisonError::into_inner);
+        entries.values.iter().any(|value| matches(value))
+    }
+
     /// The value of a number that `intern` gave.
     pub fn get(&self, number: u32) -> Arc<T> {
         self.0.read().unwrap_or_else(PoisonError::into_inner).values[number as usize].clone()

@@ -91,12 +91,13 @@ pub(crate) fn book_measurement(survey: &Survey<'_>, ledger: &mut Ledger) -> Resu
         let share = |seconds: f64| percent(seconds / survey.runtime);
         let up_to = match share(most) == share(least) {
             true => String::new(),
+            false if most > 0.95 * survey.runtime => ", and may well take nearly all".into(),
             false => format!(", and may well take {}", share(most)),
         };
         loss.title = Some("Measurement overhead (a lower bound)".into());
         loss.evidence.push(format!(
             "{} makes {} of functions that take under {} each. Recording them takes at least {} of \
-             the focus{up_to}.",
+             the time here{up_to}.",
             survey.a_thread(),
             counted(tiny_calls, "call"),
             time(TINY),

@@ -67,6 +67,7 @@ pub(super) fn at_a_glance(out: &mut Blocks, audit: &Audit, region: &RegionAudit)
         "Scaling efficiency: speedup from {} over the ideal",
         label(&series.runs[series.reference])
     );
+    let devices = audit.inside.devices.get().ok();
     let tiles = [
         (
             run.metrics.get(Key::Runtime).map(seconds),
@@ -75,6 +76,14 @@ pub(super) fn at_a_glance(out: &mut Blocks, audit: &Audit, region: &RegionAudit)
         (
             run.metrics.get(Key::ParallelEfficiency).map(percent),
             "Parallel efficiency: the share of time spent computing".into(),
+        ),
+        (
+            (run.metrics.get(Key::ParallelEfficiencyWithoutPolling)).map(percent),
+            "The same without loops that seem to poll; the findings judge by this".into(),
+        ),
+        (
+            (devices.and_then(|it| it.metrics.get(Key::DeviceParallelEfficiency))).map(percent),
+            "The same for the devices, over the whole run".into(),
         ),
         (
             scaling_efficiency(series, run)

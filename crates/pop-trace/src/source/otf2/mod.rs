@@ -86,6 +86,11 @@ impl Source for Otf2Source {
         let names = Vec::from_iter(self.dictionary.unknown_modes.iter().cloned()).join(", ");
         let message = format!("metrics of an unknown mode are left out: {names}");
         let diagnostic = Diagnostic::new(DiagnosticKind::Irregular, message);
-        Vec::from_iter((!names.is_empty()).then_some(diagnostic))
+        let unknown = (!names.is_empty()).then_some(diagnostic);
+        Vec::from_iter(
+            unknown
+                .into_iter()
+                .chain(super::paraver::converted_bursts(&self.layout)),
+        )
     }
 }

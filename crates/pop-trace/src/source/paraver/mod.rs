@@ -33,6 +33,7 @@ use super::{Ending, EventSink, Indirect, Layout, LocationId, Reading, Source, Ti
 use crate::error::Cause;
 use crate::{Diagnostic, Error, Result};
 use notes::Notes;
+pub(crate) use notes::converted_bursts;
 use phases::Phases;
 use regions::Regions;
 pub(crate) use regions::{NOT_RUNNING, NOT_RUNNING_FILE};

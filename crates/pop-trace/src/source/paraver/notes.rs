@@ -2,7 +2,8 @@
 
 use super::Paraver;
 use super::leftovers::Leftovers;
-use crate::source::CounterId;
+use super::regions::BETWEEN_BURSTS;
+use crate::source::{CounterId, Layout};
 use crate::{Diagnostic, DiagnosticKind};
 
 /// What reading some threads has shown.
@@ -80,12 +81,24 @@ impl Paraver {
             && survey.messages == 0
             && threads.iter().any(|notes| notes.has_pauses);
         if lacks_calls || threads.iter().any(|notes| notes.has_bursts) {
-            found.push(Diagnostic::new(
-                DiagnosticKind::ReplayUnavailable,
-                "the trace lacks the single MPI calls, as in Extrae's burst mode or after a \
-                 filter, so no waits can be found; trace in detail mode",
-            ));
+            found.push(no_single_calls());
+        } else {
+            found.extend(converted_bursts(layout));
         }
         found
     }
+}
+
+fn no_single_calls() -> Diagnostic {
+    Diagnostic::new(
+        DiagnosticKind::ReplayUnavailable,
+        "the trace lacks the single MPI calls, as in Extrae's burst mode or after a filter, so no \
+         waits can be found; trace in detail mode",
+    )
+}
+
+/// The same for a trace in any format that was converted from one in burst mode.
+pub(crate) fn converted_bursts(layout: &Layout) -> Option<Diagnostic> {
+    let has_gaps = layout.regions.any(|region| region.name == BETWEEN_BURSTS);
+    has_gaps.then(no_single_calls)
 }

@@ -17,6 +17,8 @@ use crate::source::{
 pub(crate) const NOT_RUNNING: &str = "paraver";
 /// The source file that marks such a region in OTF2, which has no such paradigm.
 pub(crate) const NOT_RUNNING_FILE: &str = "PARAVER";
+/// The region for all MPI calls between two bursts of Extrae's burst mode.
+pub(super) const BETWEEN_BURSTS: &str = "MPI between bursts";
 
 /// An event that names a function or a call, with the value of its source line or 0.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -199,7 +201,7 @@ impl<'a> Regions<'a> {
         match state {
             RUNNING => Region::new(name, "compiler", "artificial"),
             SHORT_COMPUTATIONS => Region::new("short computations", "compiler", "artificial"),
-            MPI_BETWEEN_BURSTS => mpi("MPI between bursts"),
+            MPI_BETWEEN_BURSTS => mpi(BETWEEN_BURSTS),
             FORK_JOIN => Region::new(name, "openmp", "management"),
             _ => Region::new(name, NOT_RUNNING, "artificial"),
         }
@@ -223,9 +225,12 @@ impl<'a> Regions<'a> {
     }
 
     fn mpi_call(&self, event: Named) -> Region {
-        let mut region = match self.label(event).filter(|name| name.starts_with("MPI_")) {
-            Some(name) => mpi(name),
-            None => mpi(&calls::name_of(event.of_type, event.value)),
+        // Extrae swaps the labels of the first two, and gives the third that of its neighbour too.
+        let is_mislabelled =
+            self.source.phases.is_by_extrae && matches!(event.value, 69 | 70 | 160);
+        let mut region = match self.label(event).filter(|_| !is_mislabelled) {
+            Some(name) if name.starts_with("MPI_") || name == BETWEEN_BURSTS => mpi(name),
+            _ => mpi(&calls::name_of(event.of_type, event.value)),
         };
         // Extrae ends its record of `MPI_Finalize` before it makes the call, so nobody waits in it.
         if event.value == FINALIZE && self.source.phases.is_by_extrae {
