@@ -15,8 +15,11 @@ const MISSES: u64 = 42_000_008;
 const SET: u64 = 41_999_999;
 const G: u64 = 1_000_000_000;
 
-/// A trace of ranks that compute for 4 s. A line is a rank from 1, a second, and events.
-fn trace(ranks: usize, lines: &[(usize, u64, &[(u64, u64)])]) -> (TempDir, PathBuf) {
+/// A rank from 1, a second, and events.
+type Line<'a> = (usize, u64, &'a [(u64, u64)]);
+
+/// A trace of ranks that compute for 4 s.
+fn trace(ranks: usize, lines: &[Line]) -> (TempDir, PathBuf) {
     let tasks = vec!["1:0"; ranks].join(",");
     let mut text = format!("#Paraver (01/02/2025 at 10:00):4000_ms:0:1:{ranks}({tasks})\n");
     (1..=ranks).for_each(|rank| text += &format!("1:0:1:{rank}:1:0:4000:1\n"));
