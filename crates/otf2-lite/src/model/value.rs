@@ -76,6 +76,7 @@ impl Value {
     }
 
     /// The raw bits; signed integers are extended to 64.
+    #[inline]
     pub fn bits(self) -> u64 {
         match self {
             Self::U8(value) => value.into(),

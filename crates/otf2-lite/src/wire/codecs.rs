@@ -133,7 +133,11 @@ impl<'a> Codec<'a, &'a [Value]> for MetricValues {
         let values = &mut cursor.take_scratch().values;
         values.clear();
         for _ in 0..cursor.u8()? {
-            values.push(Value::from_bits(ValueType(cursor.u8()?), cursor.c64()?));
+            match (ValueType(cursor.u8()?), cursor.c64()?) {
+                // Hardware counters, which are most of a trace that has them.
+                (ValueType::UINT64, bits) => values.push(Value::U64(bits)),
+                (value_type, bits) => values.push(Value::from_bits(value_type, bits)),
+            }
         }
         Ok(values)
     }

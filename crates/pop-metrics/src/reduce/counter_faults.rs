@@ -67,6 +67,8 @@ struct Judge<'a> {
     counters: Vec<(MetricId, HardwareEvent)>,
     /// Each CPU thread's column and elapsed time.
     threads: Vec<(usize, f64)>,
+    /// By counter and column, the most that it can have counted.
+    limits: Vec<Vec<i64>>,
     /// The positions of instructions and cycles in `counters`, if their cells can be divided.
     pair: Option<[usize; 2]>,
 }
@@ -87,14 +89,21 @@ impl Reducer {
             let position = counters.iter().position(|it| it.0 == id)?;
             Some((position, self.profile.cheapest_scope(id)))
         };
+        let seconds = |column| sums.time(column, Part::ALL).max(0.0);
+        let limits = |&(_, event): &(MetricId, HardwareEvent)| {
+            let mut limits = vec![i64::MAX; definitions.locations.len()];
+            (self.team.columns()).for_each(|at| limits[at] = event.most_in(seconds(at)) as i64);
+            limits
+        };
         let judge = Judge {
             reducer: self,
             pair: (position(Counter::Instructions).zip(position(Counter::Cycles)))
                 .filter(|(a, b)| a.1 == b.1 && self.counters.sets.is_empty())
                 .map(|(a, b)| [a.0, b.0]),
             threads: (self.team.columns())
-                .map(|column| (column, sums.time(column, Part::ALL).max(0.0)))
+                .map(|column| (column, seconds(column)))
                 .collect(),
+            limits: counters.iter().map(limits).collect(),
             counters,
         };
         let mut judgement = Judgement::default();
@@ -172,6 +181,9 @@ impl Judge<'_> {
                 continue;
             }
             let (counts, known) = (i64::of_row(row, buffer), flaws.cells.len());
+            if are_within(counts, &self.limits[position]) {
+                continue;
+            }
             for &(column, seconds) in &self.threads {
                 match counts[column] {
                     count @ 0.. if count as f64 > event.most_in(seconds) => {
@@ -195,7 +207,10 @@ impl Judge<'_> {
         let cycles = i64::of_row(&rows[pair[1]], other_buffer);
         for &(column, _) in &self.threads {
             let (instructions, cycles) = (instructions[column], cycles[column]);
-            if instructions as f64 > HardwareEvent::Instructions.most_in_cycles(cycles as f64) {
+            // The first test is implied by the second, and much faster.
+            if instructions > cycles.saturating_mul(HardwareEvent::HIGHEST_IPC as i64)
+                && instructions as f64 > HardwareEvent::Instructions.most_in_cycles(cycles as f64)
+            {
                 // Which of the two is wrong cannot be told, unless there are no cycles at all.
                 for &position in &pair[usize::from(cycles == 0)..] {
                     let flaw = Flaw::Ipc {
@@ -269,6 +284,13 @@ impl Judge<'_> {
             cells,
         })
     }
+}
+
+/// Whether each count lies between 0 and its limit. Collecting sign bits lets the loop be vectorised.
+fn are_within(counts: &[i64], limits: &[i64]) -> bool {
+    let signs =
+        (counts.iter().zip(limits)).map(|(&count, limit)| count | limit.wrapping_sub(count));
+    signs.fold(0, |all, sign| all | sign) >= 0
 }
 
 impl Reducer {

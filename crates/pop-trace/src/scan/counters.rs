@@ -30,9 +30,18 @@ pub(super) struct Counters<'a> {
     is_inside: bool,
     /// The hardware counts, by the counters that were read together.
     sets: Vec<Set>,
-    latest_set: usize,
+    latest: Latest,
     /// The other counters, by [`CounterId`].
     others: Vec<Option<Other>>,
+}
+
+/// Where the latest interval was booked, as the next usually has the same counters.
+#[derive(Debug, Default)]
+struct Latest {
+    /// Those that it counted and those that it lost.
+    key: Option<(Slots, Slots)>,
+    set: usize,
+    counted: Vec<usize>,
 }
 
 #[derive(Debug, Default)]
@@ -61,22 +70,18 @@ impl<'a> Counters<'a> {
             targets: [None; 2],
             is_inside: false,
             sets: Vec::new(),
-            latest_set: 0,
+            latest: Latest::default(),
             others: Vec::new(),
         }
     }
 
     /// Books the `part` of an interval that lies in the window, in ticks from its begin.
-    #[inline]
-    fn book(&mut self, interval: &Interval, part: Range<Ticks>) {
-        let key = (interval.counted, interval.lost);
-        if (self.sets.get(self.latest_set)).is_none_or(|set| (set.counted, set.lost) != key) {
-            self.latest_set = self.find_set(key);
+    #[inline(always)]
+    fn book(&mut self, interval: Interval, part: Range<Ticks>) {
+        if self.latest.key != Some((interval.counted, interval.lost)) {
+            self.change_set(interval.counted, interval.lost);
         }
-        let (set, hardware) = (&mut self.sets[self.latest_set], &self.intervals.hardware);
-        if set.counts.len() < hardware.len() {
-            set.counts.resize(hardware.len(), Vec::new());
-        }
+        let (set, hardware) = (&mut self.sets[self.latest.set], &self.intervals.hardware);
         // As nothing tells when its events happened, they are spread evenly.
         let until = |count: u64, ticks: Ticks| {
             (u128::from(count) * u128::from(ticks) / u128::from(interval.length)) as u64
@@ -85,9 +90,9 @@ impl<'a> Counters<'a> {
             true => count,
             false => until(count, part.end) - until(count, part.start),
         };
-        for node in self.targets.into_iter().flatten() {
+        for &node in self.targets.iter().flatten() {
             add(&mut set.ticks, node as usize, part.end - part.start);
-            for slot in each_slot(interval.counted) {
+            for &slot in &self.latest.counted {
                 add(
                     &mut set.counts[slot],
                     node as usize,
@@ -98,6 +103,15 @@ impl<'a> Counters<'a> {
     }
 
     #[cold]
+    fn change_set(&mut self, counted: Slots, lost: Slots) {
+        self.latest.key = Some((counted, lost));
+        self.latest.set = self.find_set((counted, lost));
+        self.latest.counted.clear();
+        self.latest.counted.extend(each_slot(counted));
+        let slots = self.intervals.hardware.len();
+        self.sets[self.latest.set].counts.resize(slots, Vec::new());
+    }
+
     fn find_set(&mut self, key: (Slots, Slots)) -> usize {
         let position = |key| (self.sets.iter()).position(|set| (set.counted, set.lost) == key);
         let (counted, lost) = match self.sets.len() < MOST_SETS || position(key).is_some() {
@@ -141,6 +155,7 @@ impl<'a> Counters<'a> {
             }
         }
         let (hardware, broken) = (&self.intervals.hardware, self.intervals.broken());
+        self.latest = Latest::default();
         let mut in_sets: Slots = 0;
         let mut totals = vec![Vec::new(); hardware.len()];
         for set in std::mem::take(&mut self.sets) {
@@ -238,7 +253,7 @@ impl Scanner<'_> {
         };
     }
 
-    #[inline]
+    #[inline(always)]
     fn close_interval(&mut self) {
         let Some(interval) = self.counters.intervals.close() else {
             return;
@@ -247,7 +262,7 @@ impl Scanner<'_> {
         let begin = end.saturating_sub(interval.length);
         let (from, to) = (self.clock.clamp(begin), self.clock.clamp(end));
         if from < to || (begin == end && self.counters.is_inside) {
-            self.counters.book(&interval, from - begin..to - begin);
+            self.counters.book(interval, from - begin..to - begin);
         }
         if !interval.is_first {
             for slot in each_slot(interval.lost) {

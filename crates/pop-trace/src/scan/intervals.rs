@@ -58,6 +58,8 @@ pub(crate) struct Intervals<'a> {
     pub staggered: Slots,
     cycles: Option<usize>,
     open: Interval,
+    /// Whether every reading of the open interval gave a count that is too small to be impossible.
+    are_small: bool,
     /// The counters that were read at the end of the open interval, and of the one before.
     read: Slots,
     read_before: Slots,
@@ -72,6 +74,8 @@ pub(crate) struct Hardware {
     /// In the latest interval that has one.
     pub count: u64,
     event: HardwareEvent,
+    /// A count up to this is possible however few the seconds and the cycles are.
+    small: u64,
     read_at: Option<Ticks>,
     losses: u64,
 }
@@ -81,6 +85,8 @@ struct State {
     mode: CounterMode,
     value_type: CounterType,
     slot: Option<u8>,
+    /// That slot as a set, because wide shifts are slow.
+    bit: Slots,
     previous: Option<u64>,
     /// If the previous reading went down, the one before it.
     fell_from: Option<u64>,
@@ -97,6 +103,7 @@ impl<'a> Intervals<'a> {
             staggered: 0,
             cycles: None,
             open: Interval::default(),
+            are_small: false,
             read: 0,
             read_before: 0,
             end: None,
@@ -113,8 +120,7 @@ impl<'a> Intervals<'a> {
     #[inline(always)]
     pub fn is_past(&self, counter: CounterId, time: Ticks) -> bool {
         let state = self.states.get(counter.0 as usize).and_then(Option::as_ref);
-        let slot = state.and_then(|state| state.slot);
-        self.end != Some(time) || slot.is_some_and(|slot| self.read >> slot & 1 == 1)
+        self.end != Some(time) || state.is_some_and(|state| self.read & state.bit != 0)
     }
 
     /// `start` is the time of the location's first event.
@@ -124,8 +130,8 @@ impl<'a> Intervals<'a> {
             Some(Some(state)) => state,
             _ => self.add(counter),
         };
-        let (reading, value_type) = (state.read(bits), state.value_type);
-        let Some(slot) = state.slot else {
+        let (reading, value_type, bit) = (state.read(bits), state.value_type, state.bit);
+        let Some(slot) = state.slot.map(usize::from) else {
             return reading;
         };
         if self.read == 0 {
@@ -135,12 +141,36 @@ impl<'a> Intervals<'a> {
                 is_first: begin.is_none(),
                 ..Interval::default()
             };
+            self.are_small = true;
         }
-        let (bit, own) = (1 << slot, &mut self.hardware[usize::from(slot)]);
-        let ticks = time.saturating_sub(own.read_at.replace(time).unwrap_or(start));
         self.read |= bit;
+        let own = &mut self.hardware[slot];
+        let since = own.read_at.replace(time);
+        match reading {
+            Reading::Value(count) if count <= own.small && value_type != CounterType::Real => {
+                (own.count, self.open.counted) = (count, self.open.counted | bit);
+            }
+            _ => {
+                let ticks = time.saturating_sub(since.unwrap_or(start));
+                self.judge_reading(slot, reading, value_type, ticks);
+            }
+        }
+        Reading::Taken
+    }
+
+    /// Takes a count of so many `ticks` if it is possible.
+    #[inline(never)]
+    fn judge_reading(
+        &mut self,
+        slot: usize,
+        reading: Reading,
+        value_type: CounterType,
+        ticks: Ticks,
+    ) {
+        self.are_small = false;
+        let (bit, own) = (1 << slot, &mut self.hardware[slot]);
         let count = match (reading, value_type) {
-            (Reading::Taken, _) => return Reading::Taken,
+            (Reading::Taken, _) => return,
             (Reading::Fell, _) => None,
             (Reading::Value(bits), CounterType::Real) => {
                 { Some(f64::from_bits(bits).round()).filter(|&count| count >= 0.0) }
@@ -154,34 +184,39 @@ impl<'a> Intervals<'a> {
             Some(count) => (own.count, self.open.counted) = (count, self.open.counted | bit),
             None => self.open.lost |= bit,
         }
-        Reading::Taken
     }
 
     /// Ends the open interval. Returns it, unless it is the first and only starts counters.
-    #[inline]
+    #[inline(always)]
     pub fn close(&mut self) -> Option<Interval> {
-        let (mut interval, read) = (
+        if !self.are_small || self.read != self.read_before {
+            self.judge_interval();
+        }
+        let (interval, read) = (
             std::mem::take(&mut self.open),
             std::mem::take(&mut self.read),
         );
-        let joined = (interval.counted | interval.lost) & !self.read_before;
-        if joined != 0 {
-            self.staggered |= joined & self.totals;
-            interval.counted &= !self.starts(&interval, joined & !self.totals);
-        }
-        self.read_before = read
-            | if interval.length == 0 {
-                self.read_before
-            } else {
-                0
-            };
-        let impossible = self.beyond_cycles(interval.counted);
-        interval.counted &= !impossible;
-        interval.lost |= impossible;
         self.closed += 1;
-        each_slot(interval.lost).for_each(|slot| self.hardware[slot].losses += 1);
         (interval.counted | interval.lost != 0 || (read != 0 && !interval.is_first))
             .then_some(interval)
+    }
+
+    /// Holds the open interval's counts against the previous set of counters and against each other.
+    #[inline(never)]
+    fn judge_interval(&mut self) {
+        let joined = (self.open.counted | self.open.lost) & !self.read_before;
+        if joined != 0 {
+            self.staggered |= joined & self.totals;
+            self.open.counted &= !self.starts(&self.open, joined & !self.totals);
+        }
+        self.read_before = match self.open.length {
+            0 => self.read | self.read_before,
+            _ => self.read,
+        };
+        let impossible = self.beyond_cycles(self.open.counted);
+        self.open.counted &= !impossible;
+        self.open.lost |= impossible;
+        each_slot(self.open.lost).for_each(|slot| self.hardware[slot].losses += 1);
     }
 
     /// The counters of which no count can be trusted. A total that wraps often is not among them.
@@ -234,6 +269,7 @@ impl<'a> Intervals<'a> {
                 id,
                 count: 0,
                 event,
+                small: event.most_in(0.0).min(event.most_in_cycles(0.0)) as u64,
                 read_at: None,
                 losses: 0,
             });
@@ -250,6 +286,7 @@ impl<'a> Intervals<'a> {
             mode: counter.mode,
             value_type: counter.value_type,
             slot: has_slot.then_some(slot as u8),
+            bit: if has_slot { 1 << slot } else { 0 },
             previous: None,
             fell_from: None,
         })

@@ -1,6 +1,6 @@
 //! One type for all sinks that are not worth a decoder of their own.
 
-use super::{Ending, Event, EventSink, LocationId, Pause, RegionId, Ticks};
+use super::{CounterId, Ending, Event, EventSink, LocationId, Pause, RegionId, Ticks};
 
 /// Any sink, behind a pointer.
 pub(crate) struct Indirect<'a>(&'a mut dyn AnySink);
@@ -11,6 +11,7 @@ trait AnySink: Send {
     /// The commonest events travel in registers, and need no second match.
     fn take_enter(&mut self, time: Ticks, region: RegionId);
     fn take_leave(&mut self, time: Ticks, region: RegionId);
+    fn take_counter(&mut self, time: Ticks, counter: CounterId, bits: u64);
     fn take_end(&mut self, ending: Ending);
     fn wish(&self) -> Pause;
     fn takes_callers(&self) -> bool;
@@ -27,6 +28,10 @@ impl<S: EventSink> AnySink for S {
 
     fn take_leave(&mut self, time: Ticks, region: RegionId) {
         self.event(time, Event::Leave(region));
+    }
+
+    fn take_counter(&mut self, time: Ticks, counter: CounterId, bits: u64) {
+        self.event(time, Event::Counter { counter, bits });
     }
 
     fn take_end(&mut self, ending: Ending) {
@@ -63,6 +68,7 @@ impl EventSink for Indirect<'_> {
         match event {
             Event::Enter(region) => self.0.take_enter(time, region),
             Event::Leave(region) => self.0.take_leave(time, region),
+            Event::Counter { counter, bits } => self.0.take_counter(time, counter, bits),
             _ => self.0.take_event(time, event),
         }
     }
