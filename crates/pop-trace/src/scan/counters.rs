@@ -81,24 +81,33 @@ impl<'a> Counters<'a> {
         if self.latest.key != Some((interval.counted, interval.lost)) {
             self.change_set(interval.counted, interval.lost);
         }
-        let (set, hardware) = (&mut self.sets[self.latest.set], &self.intervals.hardware);
-        // As nothing tells when its events happened, they are spread evenly.
-        let until = |count: u64, ticks: Ticks| {
-            (u128::from(count) * u128::from(ticks) / u128::from(interval.length)) as u64
-        };
-        let share = |count| match part == (0..interval.length) {
-            true => count,
-            false => until(count, part.end) - until(count, part.start),
-        };
+        let ticks = part.end - part.start;
+        if ticks < interval.length {
+            self.cut_counts(part, interval.length);
+        }
+        let Set {
+            ticks: times,
+            counts,
+            ..
+        } = &mut self.sets[self.latest.set];
+        let (counts, hardware) = (&mut counts[..], &self.intervals.hardware[..]);
         for &node in self.targets.iter().flatten() {
-            add(&mut set.ticks, node as usize, part.end - part.start);
+            add(times, node as usize, ticks);
             for &slot in &self.latest.counted {
-                add(
-                    &mut set.counts[slot],
-                    node as usize,
-                    share(hardware[slot].count),
-                );
+                add(&mut counts[slot], node as usize, hardware[slot].count);
             }
+        }
+    }
+
+    /// Cuts the latest counts down to a `part` of their `length`. As nothing tells when their
+    /// events happened, they are spread evenly.
+    #[cold]
+    fn cut_counts(&mut self, part: Range<Ticks>, length: Ticks) {
+        for &slot in &self.latest.counted {
+            let count = &mut self.intervals.hardware[slot].count;
+            let until =
+                |ticks| (u128::from(*count) * u128::from(ticks) / u128::from(length)) as u64;
+            *count = until(part.end) - until(part.start);
         }
     }
 
@@ -228,6 +237,18 @@ impl Scanner<'_> {
             Reading::Taken => {}
             Reading::Value(bits) => self.book_other(counter, bits),
             Reading::Fell => self.note_fall(counter),
+        }
+    }
+
+    /// Takes several readings of the present time.
+    #[inline(always)]
+    pub(super) fn read_counters(&mut self, readings: impl Iterator<Item = (CounterId, u64)>) {
+        let goes_on = self.counters.place.0 == self.current
+            && self.counters.intervals.is_open_at(self.clock.latest());
+        for (counter, bits) in readings {
+            if !(goes_on && self.counters.intervals.take_small_increase(counter, bits)) {
+                self.read_counter(counter, bits);
+            }
         }
     }
 

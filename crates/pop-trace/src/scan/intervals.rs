@@ -158,6 +158,30 @@ impl<'a> Intervals<'a> {
         Reading::Taken
     }
 
+    /// Whether an interval is open that ends at `time`.
+    #[inline(always)]
+    pub fn is_open_at(&self, time: Ticks) -> bool {
+        self.is_open() && self.end == Some(time)
+    }
+
+    /// A shorter [`read`](Self::read) for a reading at the end of the open interval. It takes only
+    /// a small increase that the interval still lacks.
+    #[inline(always)]
+    pub fn take_small_increase(&mut self, counter: CounterId, count: u64) -> bool {
+        if let Some(Some(state)) = self.states.get(counter.0 as usize)
+            && (state.mode, state.value_type) == (CounterMode::Increase, CounterType::Unsigned)
+            && self.read & state.bit == 0
+            && let Some(own) = state.slot.map(|slot| &mut self.hardware[usize::from(slot)])
+            && count <= own.small
+        {
+            (own.count, own.read_at) = (count, self.end);
+            self.read |= state.bit;
+            self.open.counted |= state.bit;
+            return true;
+        }
+        false
+    }
+
     /// Takes a count of so many `ticks` if it is possible.
     #[inline(never)]
     fn judge_reading(

@@ -150,10 +150,7 @@ impl<O: Observer> EventSink for Observed<'_, O> {
                 && time <= clock.alarm
                 && !self.scanner.mpi.is_testing
             {
-                for (counter, bits) in readings {
-                    self.scanner.read_counter(counter, bits);
-                }
-                return;
+                return self.scanner.read_counters(readings);
             }
         }
     }
