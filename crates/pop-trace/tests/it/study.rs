@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use pop_trace::network::{Change, ModelNetwork, Network, Recording, Scenario};
-use pop_trace::{Options, Trace, bursts, study};
+use pop_trace::{DiagnosticKind, Options, Trace, bursts, study};
 use test_support::{corpus, example, files_ending};
 
 /// Returns the number of predictions that were compared.
@@ -17,9 +17,12 @@ fn compare(path: &Path) -> usize {
         return 0;
     };
     let study = study(&trace, &options, true).unwrap();
+    let mut kinds = study.analysis.diagnostics.iter().map(|it| it.kind);
+    let is_corrected = kinds.any(|kind| kind == DiagnosticKind::ClocksCorrected);
     // NaN stands for a count that was not measured, and equals itself only as text.
+    let expected = (!is_corrected).then_some(alone);
     assert!(
-        format!("{:?}", study.bursts.unwrap()) == format!("{alone:?}"),
+        format!("{:?}", study.bursts) == format!("{expected:?}"),
         "{path:?}"
     );
 
