@@ -150,8 +150,8 @@ impl Clustering {
             return Err(ErrorKind::BadQuery.because(no_counters));
         }
         let labels = Labels::find(&space, options);
-        let ranks = bursts.threads.chunk_by(|a, b| a.rank == b.rank);
-        let processes = ranks.clone().count();
+        let ranks = Vec::from_iter(bursts.threads.chunk_by(|a, b| a.rank == b.rank));
+        let processes = ranks.len();
         let summary = summarise(&space, &labels, processes);
         let warnings: Vec<_> = bursts.diagnostics.iter().map(to_warning).collect();
         let all = Sequence::of_masters(&space, &labels.of, labels.clusters);
@@ -159,7 +159,7 @@ impl Clustering {
             input: input.display().to_string(),
             processes,
             threads: bursts.threads.len(),
-            layout: crate::reduce::layout(ranks.map(<[_]>::len)),
+            layout: crate::reduce::layout(ranks.iter().map(|threads| threads.len())),
             runtime: space.seconds((bursts.span.1 - bursts.span.0) as f64),
             features: space.features,
             missing: lacks_counters.then(|| no_counters.into()),
