@@ -13,11 +13,10 @@ use rustc_hash::FxHashMap;
 
 use super::kind::{Kind, MpiCall};
 use crate::report::combine;
-use crate::source::{Counter, CounterId, CounterMode, Event, Layout, RegionId, Ticks};
+use crate::source::{
+    Counter, CounterId, CounterMode, Event, LEAST_TESTS, LONGEST_GAP, Layout, RegionId, Ticks,
+};
 
-/// A run has at least so many tests, less than so many seconds apart.
-const LEAST_TESTS: u32 = 10;
-const LONGEST_GAP: f64 = 5e-6;
 /// Interrupts make longer gaps. A run outlasts them while they are at most this part of it.
 const INTERRUPTED: Ticks = 100;
 /// More events than this between two tests are work, however quick.

@@ -18,6 +18,10 @@ pub(crate) use registry::Registry;
 
 use crate::Result;
 
+/// So many tests in a row, less than so many seconds apart, leave no room for real work.
+pub(crate) const LEAST_TESTS: u32 = 10;
+pub(crate) const LONGEST_GAP: f64 = 5e-6;
+
 /// A trace in some format.
 pub(crate) trait Source: Sync {
     /// Whether reading some locations is cheaper than reading all.

@@ -255,14 +255,9 @@ proptest! {
 #[test]
 #[ignore = "needs the corpus"]
 fn the_invariants_hold_on_every_real_trace() {
-    let files = [".otf2", ".prv", ".prv.gz"].map(|suffix| files_ending(&corpus(""), suffix));
     let mut replayed = 0;
-    for file in files.iter().flatten() {
+    for file in &test_support::real_traces() {
         let name = file.display().to_string();
-        // These are test data of the format, without a clock or without definitions.
-        if name.contains("public/otf2-") {
-            continue;
-        }
         let recording = match Recording::new(&Trace::open(file).unwrap(), &Options::default()) {
             Err(error) if error.to_string().contains("cannot be replayed") => continue,
             recording => recording.unwrap(),

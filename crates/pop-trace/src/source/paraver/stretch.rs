@@ -16,15 +16,12 @@ use super::codes::*;
 use super::regions::{Key, Known, Named};
 use super::thread::Thread;
 use super::types::{Meaning, Types};
-use crate::source::{Event, EventSink, RegionId, Ticks};
+use crate::source::{Event, EventSink, LEAST_TESTS, LONGEST_GAP, RegionId, Ticks};
 
 /// The depths of the stack that are looked at.
 const DEPTHS: usize = 5;
 /// How many callers a sink is told.
 const TOLD: usize = 3;
-/// So many failed tests, with less than so many seconds between two, leave no room for real work.
-const TIGHT_MISSES: u64 = 10;
-const TIGHT_GAP: f64 = 5e-6;
 
 #[derive(Debug, Default)]
 pub(super) struct Stretch {
@@ -198,7 +195,7 @@ impl<S: EventSink> Thread<'_, S> {
                 .regions
                 .layout
                 .seconds(whole.saturating_sub(inside) as f64);
-            count >= TIGHT_MISSES && between < TIGHT_GAP * count as f64
+            count >= u64::from(LEAST_TESTS) && between < LONGEST_GAP * count as f64
         };
         let whole = first.map(|first| self.out.now - first).filter(is_tight);
         let polled = match clues.call.value {
