@@ -6,7 +6,8 @@ use std::path::Path;
 use clap::Args;
 use clap::builder::BoolishValueParser;
 use cube_io::Profile;
-use pop_metrics::{FileKind, Loader};
+use pop_metrics::Loader;
+use pop_metrics::input::FileKind;
 
 use crate::Context;
 use crate::quantities::split_unit;

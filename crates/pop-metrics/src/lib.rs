@@ -1,74 +1,43 @@
 #![doc = include_str!("../README.md")]
 
+pub mod advice;
 mod assessment;
 #[cfg(feature = "trace")]
 pub mod audit;
-mod check;
-mod devices;
+pub mod check;
+pub mod computation;
+pub mod devices;
 mod error;
-mod findings;
-#[cfg(feature = "trace")]
-mod folding;
-mod input;
-mod lcpi;
-mod main_phase;
+pub mod input;
+pub mod inspect;
 mod measurement;
 mod model;
-mod names;
 #[cfg(feature = "trace")]
-mod phases;
-#[cfg(feature = "trace")]
-mod predict;
+pub mod predict;
 mod query;
 mod reduce;
-mod regions;
+pub mod regions;
 mod series;
-mod square;
-mod symbols;
-pub mod tables;
-mod tasks;
+pub mod square;
 mod warning;
-mod words;
+pub mod words;
 
+pub use advice::findings::{FindingOptions, Findings, RunFindings};
+pub use advice::lcpi::{CounterPlan, Lcpi, LcpiOptions, Machine};
 pub use assessment::Assessment;
-pub use check::Check;
+#[cfg(feature = "trace")]
+pub use computation::{folding::FoldOptions, phases::PhaseOptions};
 /// The crate whose [`Profile`](cube_io::Profile) a [`Measurement`] holds.
 pub use cube_io;
-pub use devices::{DeviceTimes, Devices, Direction, Kernel, Transfers};
 pub use error::{Error, ErrorKind, Result};
-pub use findings::{
-    FactorLoss, FactorStake, Finding, FindingKind, FindingOptions, Findings, Losses, NotMeasured,
-    Outside, Place, RunFindings,
-};
-#[cfg(feature = "trace")]
-pub use folding::{FoldOptions, FoldedCounter, Folding, SampledLine, Segment};
-pub use input::{FileKind, Input};
-pub use lcpi::{
-    Category, CategoryPart, CounterPlan, CounterRun, Lcpi, LcpiOptions, Machine, Rating, Remedy,
-    Section,
-};
-pub use main_phase::MainPhase;
 pub use measurement::{Loader, Measurement, Source};
 pub use model::{
     Counters, GOOD_EFFICIENCY, Key, Metrics, Model, MpiTimes, ProcessTimes, RunTimes, ThreadTimes,
     Unit, Value,
 };
-#[cfg(feature = "trace")]
-pub use phases::{
-    Burst, BurstPlace, Bursts, Cluster, Clustering, CounterSum, Dot, Features, Lane, Period,
-    PhaseOptions, Phases, RunPhases, Track, TrackPoint,
-};
-/// Scenarios for a [`Replayer`].
-#[cfg(feature = "trace")]
-pub use pop_trace::network;
-#[cfg(feature = "trace")]
-pub use predict::{Forecast, Replayer};
 pub use query::{Focus, Ideal, Query};
-pub use regions::{RegionAssessment, Regions};
+pub use series::main_phase::MainPhase;
 pub use series::{Comparison, RegionChange, Scaling, Series, SeriesOptions};
-pub use square::{Combine, SanityCheck, Square, Squared};
-pub use symbols::{abridged, demangled};
-pub use tasks::{Granularity, LengthClass, TaskConstruct, TaskFinding, Tasks};
 pub use warning::{Severity, Warning, WarningKind};
 
 /// The version of every serialised result. Keys are added without changing it.

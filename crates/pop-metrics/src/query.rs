@@ -6,7 +6,8 @@ use std::str::FromStr;
 
 use serde::Serialize;
 
-use crate::{Error, Model};
+use crate::error::Error;
+use crate::model::Model;
 
 /// A model, an ideal network and a part of the run. The default asks about the whole run.
 ///
@@ -91,7 +92,7 @@ impl FromStr for Ideal {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self, Error> {
-        crate::names::parse("ideal network", name, Self::ALL, |ideal| ideal.name())
+        crate::words::names::parse("ideal network", name, Self::ALL, |ideal| ideal.name())
     }
 }
 

@@ -3,10 +3,14 @@
 use cube_io::{CnodeId, Scope};
 use serde::Serialize;
 
+use crate::SCHEMA;
+use crate::assessment::Assessment;
 use crate::error::Result;
+use crate::measurement::Measurement;
+use crate::model::{Key, Metrics, Model};
+use crate::query::{Ideal, Query};
 use crate::reduce::{Part, Process, Reducer, Sums, Team, Term};
-use crate::words::{distinct_name, is_idle_state};
-use crate::{Assessment, Ideal, Key, Measurement, Metrics, Model, Query, SCHEMA, demangled};
+use crate::words::{demangled, distinct_name, is_idle_state};
 
 /// A longer call path is given by its last steps, so that a deep tree gives no quadratic text.
 const LONGEST_PATH: usize = 256;

@@ -1,6 +1,7 @@
 //! The verdict on a measurement.
 
-use pop_metrics::{Check, Severity};
+use pop_metrics::Severity;
+use pop_metrics::check::Check;
 
 use crate::document::Document;
 use crate::table::{Cell, Table, Tone};

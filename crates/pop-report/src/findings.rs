@@ -1,9 +1,7 @@
 //! Findings, for reading.
 
-use pop_metrics::{
-    FactorLoss, FactorStake, Finding, Findings, GOOD_EFFICIENCY, Losses, NotMeasured, Outside,
-    RunFindings, Series,
-};
+use pop_metrics::advice::{FactorLoss, FactorStake, Finding, Losses, NotMeasured, Outside};
+use pop_metrics::{Findings, GOOD_EFFICIENCY, RunFindings, Series};
 
 use crate::document::Document;
 use crate::table::{Cell, Table};

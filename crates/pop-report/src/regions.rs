@@ -1,6 +1,7 @@
 //! The call paths of a run, ranked by the time that they lose.
 
-use pop_metrics::{Key, Model, RegionAssessment, Regions, Value};
+use pop_metrics::regions::{RegionAssessment, Regions};
+use pop_metrics::{Key, Model, Value};
 
 use crate::document::Document;
 use crate::table::{Cell, Table};

@@ -46,7 +46,7 @@ pub fn shorten(text: &str, limit: usize) -> Cow<'_, str> {
 /// assert_eq!(pop_report::region_name("!$omp for @src/solver/heat.c:36", 24), "!$omp for @heat.c:36");
 /// ```
 pub fn region_name(name: &str, limit: usize) -> String {
-    let name = pop_metrics::abridged(name, limit);
+    let name = pop_metrics::words::abridged(name, limit);
     match name
         .split_once(" @")
         .filter(|_| name.chars().count() > limit)

@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use end_to_end::pop_cli;
-use pop_metrics::{FindingKind, Key, MainPhase, Measurement, Query};
+use pop_metrics::advice::FindingKind;
+use pop_metrics::{Key, MainPhase, Measurement, Query};
 use test_support::{corpus, repository};
 
 use crate::common::{epoch, find, findings, json, number, sample};

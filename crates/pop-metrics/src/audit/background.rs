@@ -6,9 +6,10 @@ use std::path::Path;
 
 use serde::Serialize;
 
+use crate::check::Check;
 use crate::error::Result;
+use crate::measurement::Measurement;
 use crate::reduce::is_counter;
-use crate::{Check, Measurement};
 
 const LONGEST_SETTINGS: u64 = 1 << 20;
 /// The parts of the names of those Score-P variables that change what a measurement means.

@@ -10,8 +10,9 @@ use super::part::Part;
 use super::spread::Spread;
 use super::view::{Code, View, largest, mean, ratio};
 use crate::error::Result;
+use crate::model::{ProcessTimes, RunTimes};
+use crate::query::Ideal;
 use crate::reduce::Term;
-use crate::{Ideal, ProcessTimes, RunTimes};
 
 const EXAMINED_REGIONS: usize = 24;
 const LISTED_REGIONS: usize = 8;

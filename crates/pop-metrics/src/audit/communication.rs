@@ -6,8 +6,8 @@ use serde::Serialize;
 use super::part::{Part, no_trace};
 use super::traffic::Traffic;
 use super::view::{Code, View, largest};
-use crate::Ideal;
 use crate::error::Result;
+use crate::query::Ideal;
 use crate::reduce::Term;
 
 const LISTED: usize = 10;

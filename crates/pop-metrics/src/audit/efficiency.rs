@@ -2,8 +2,9 @@
 
 use serde::Serialize;
 
+use crate::measurement::Measurement;
 use crate::model::Quantities;
-use crate::{Measurement, Query};
+use crate::query::Query;
 
 /// The times in the formulas of one run, in seconds. Runtime and ideal runtime are metrics.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]

@@ -4,10 +4,12 @@ use serde::Serialize;
 
 use super::load::Runs;
 use super::part::{Part, no_trace};
+use crate::computation::folding::{FoldOptions, Folding};
+use crate::computation::phases::{Features, PhaseOptions, Phases, RunPhases};
+use crate::computation::tasks::Tasks;
+use crate::devices::Devices;
 use crate::error::Result;
-use crate::{
-    Devices, Features, FoldOptions, Folding, Loader, PhaseOptions, Phases, RunPhases, Tasks,
-};
+use crate::measurement::Loader;
 
 /// A closer look at the computation. It covers whole runs, whatever the region of interest.
 #[derive(Clone, Debug, PartialEq, Serialize)]

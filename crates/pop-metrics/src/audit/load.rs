@@ -7,10 +7,12 @@ use pop_trace::{Trace, analyze, study};
 use rayon::prelude::*;
 
 use super::traced::Outline;
+use crate::computation::phases::{Clustering, PhaseOptions, RunPhases};
 use crate::error::{Error, ErrorKind, Result};
-use crate::{
-    Clustering, Input, Loader, Measurement, PhaseOptions, Replayer, RunPhases, SeriesOptions,
-};
+use crate::input::Input;
+use crate::measurement::{Loader, Measurement};
+use crate::predict::Replayer;
+use crate::series::SeriesOptions;
 
 pub(super) struct Runs {
     /// In the order of their series. Never empty.

@@ -53,8 +53,14 @@ pub use timeline::{Activities, Activity};
 pub use traffic::{SizeClass, Traffic};
 pub use view::Code;
 
+use crate::SCHEMA;
+use crate::advice::findings;
+use crate::advice::lcpi::Machine;
 use crate::error::Result;
-use crate::{Focus, Loader, Machine, MainPhase, Query, SCHEMA, Series, SeriesOptions, findings};
+use crate::measurement::Loader;
+use crate::query::{Focus, Query};
+use crate::series::main_phase::MainPhase;
+use crate::series::{Series, SeriesOptions};
 use load::Runs;
 use part::no_trace;
 use traced::Traced;

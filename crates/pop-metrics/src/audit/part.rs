@@ -3,7 +3,7 @@
 use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 
-use crate::ErrorKind;
+use crate::error::ErrorKind;
 use crate::reduce::Reducer;
 
 const NO_TRACE: &str = "it needs a trace; measure with SCOREP_ENABLE_TRACING=true, or with Extrae";
@@ -47,7 +47,7 @@ impl<T> Part<T> {
     }
 
     /// An error costs only this part, unless the caller wants to stop.
-    pub(super) fn of(result: crate::Result<T>) -> crate::Result<Self> {
+    pub(super) fn of(result: crate::error::Result<T>) -> crate::error::Result<Self> {
         match result {
             Err(error) if error.kind() == ErrorKind::Cancelled => Err(error),
             result => Ok(Self(result.map_err(|error| error.to_string()))),

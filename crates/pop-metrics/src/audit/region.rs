@@ -11,9 +11,13 @@ use super::view::View;
 use super::{
     AuditOptions, Balance, Bursts, Communication, LoadOverTime, Part, RawTimes, Serial, Traffic,
 };
+use crate::advice::findings::Findings;
+use crate::advice::lcpi::{Lcpi, LcpiOptions};
 use crate::error::Result;
-use crate::tables::{RunTable, RunTableOptions};
-use crate::{Findings, Lcpi, LcpiOptions, Model, Query, Series};
+use crate::inspect::{RunTable, RunTableOptions};
+use crate::model::Model;
+use crate::query::Query;
+use crate::series::Series;
 
 /// One region of interest. Lists by run are in the order of the series.
 #[derive(Clone, Debug, PartialEq, Serialize)]

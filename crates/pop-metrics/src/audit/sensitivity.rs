@@ -2,9 +2,9 @@
 
 use serde::Serialize;
 
-use crate::Replayer;
 use crate::error::Result;
-use crate::network::{ModelNetwork, Network, Scenario};
+use crate::predict::Replayer;
+use crate::predict::network::{ModelNetwork, Network, Scenario};
 
 /// From a fast interconnect to a plain Ethernet, in seconds and in bytes per second.
 const LATENCIES: [f64; 4] = [1e-6, 1e-5, 1e-4, 1e-3];

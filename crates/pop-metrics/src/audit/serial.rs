@@ -6,9 +6,10 @@ use serde::Serialize;
 use super::over_time::Bursts;
 use super::part::Part;
 use super::view::{Code, View, largest, ratio};
+use crate::assessment::Assessment;
 use crate::error::Result;
+use crate::model::Key;
 use crate::reduce::{Counts, Term, is_counter};
-use crate::{Assessment, Key};
 
 const HOT_REGIONS: usize = 10;
 const CACHE_LINE: f64 = 64.0;

@@ -6,7 +6,8 @@ use pop_trace::{Overview, Tally, ThreadOverview};
 
 use super::view::View;
 use crate::error::Result;
-use crate::{Focus, Measurement};
+use crate::measurement::Measurement;
+use crate::query::Focus;
 
 /// The stretches into which a focus is cut to show change. Each should hold several iterations.
 const STRETCHES: usize = 20;

@@ -6,9 +6,10 @@ use cube_io::{CnodeId, MetricId, RegionClass, RegionId};
 use serde::Serialize;
 
 use crate::error::Result;
+use crate::measurement::Measurement;
+use crate::query::Focus;
 use crate::reduce::{Reducer, Team, Term};
-use crate::words::{distinct_name, source};
-use crate::{Focus, Measurement, demangled};
+use crate::words::{demangled, distinct_name, source};
 
 /// A call path is named by this many of its last steps.
 const CALLERS: usize = 8;

@@ -1,7 +1,7 @@
 //! Hardware counters that are stuck, wrapped or absurd.
 
 use crate::reduce::Reducer;
-use crate::{Warning, WarningKind};
+use crate::warning::{Warning, WarningKind};
 
 pub(super) fn check(reducer: &Reducer) -> Vec<Warning> {
     let judgement = &reducer.counters.judgement;

@@ -1,8 +1,10 @@
 //! Doubts that follow from the times of a focus.
 
 use crate::error::Result;
+use crate::model::{Key, Metrics, RunTimes};
+use crate::query::Focus;
 use crate::reduce::{Part, Reducer, Sums, Team};
-use crate::{Focus, Key, Metrics, RunTimes, Warning, WarningKind};
+use crate::warning::{Warning, WarningKind};
 
 /// Above these shares of the runtime, the metrics describe the tool rather than the program.
 const STARTUP_SHARE: f64 = 0.05;

@@ -3,10 +3,10 @@
 use cube_io::{CnodeId, MpiKind, RegionClass, Runtime};
 
 use crate::error::Result;
-use crate::names::quote;
 use crate::reduce::{Part, Reducer, Term};
+use crate::warning::{Warning, WarningKind};
+use crate::words::names::quote;
 use crate::words::percent;
-use crate::{Warning, WarningKind};
 
 /// Score-P's name for all that lies below its limit on the depth of call paths.
 const COLLAPSED: &str = "COLLAPSE";
@@ -39,8 +39,9 @@ fn collapsed(reducer: &Reducer) -> Result<Option<Warning>> {
         return Ok(None);
     };
     let all: Vec<_> = definitions.cnode_ids().map(Term::own).collect();
-    let longest =
-        |terms| Ok::<_, crate::Error>(reducer.time_sums(terms)?.longest(&reducer.team, Part::ALL));
+    let longest = |terms| {
+        Ok::<_, crate::error::Error>(reducer.time_sums(terms)?.longest(&reducer.team, Part::ALL))
+    };
     let share = longest(&terms)? / longest(&all)?;
     let above = definitions[first.cnode].parent.unwrap_or(first.cnode);
     let message = format!(

@@ -11,9 +11,12 @@ use serde::Serialize;
 pub(crate) use focus::of_focus;
 pub(crate) use paradigms::unknown_paradigms;
 
+use crate::SCHEMA;
 use crate::error::Result;
+use crate::measurement::Measurement;
+use crate::query::Query;
 use crate::reduce::Reducer;
-use crate::{Measurement, Query, SCHEMA, Severity, Warning, WarningKind};
+use crate::warning::{Severity, Warning, WarningKind};
 
 /// The verdict on a measurement. It serialises as the output of `pop-cli check --format json`.
 #[derive(Clone, Debug, PartialEq, Serialize)]

@@ -5,8 +5,9 @@ use std::collections::BTreeSet;
 use cube_io::{RegionClass, Runtime};
 
 use crate::error::Result;
+use crate::query::Focus;
 use crate::reduce::{Part, Reducer, Sums, Team};
-use crate::{Focus, Warning, WarningKind};
+use crate::warning::{Warning, WarningKind};
 
 /// From this share of the threads' time on, the efficiencies hang on the doubt.
 const SERIOUS_SHARE: f64 = 0.01;

@@ -3,9 +3,10 @@
 use cube_io::Scope;
 
 use crate::error::Result;
-use crate::names::{bare_name, quote};
+use crate::query::Focus;
 use crate::reduce::{Part, Reducer, Term};
-use crate::{Focus, Warning, WarningKind};
+use crate::warning::{Warning, WarningKind};
+use crate::words::names::{bare_name, quote};
 
 /// A function is tiny if its own time per visit is below this, in seconds.
 pub(crate) const TINY: f64 = 2e-6;

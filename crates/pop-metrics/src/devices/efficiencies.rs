@@ -15,9 +15,10 @@ use cube_io::{CnodeId, Device, DeviceIdentity};
 
 use super::{DeviceTimes, times};
 use crate::error::Result;
-use crate::model::Known;
+use crate::model::{Key, Known, Metrics, RunTimes};
+use crate::query::Focus;
 use crate::reduce::Reducer;
-use crate::{Focus, Key, Metrics, RunTimes, Warning, WarningKind};
+use crate::warning::{Warning, WarningKind};
 
 /// A profile's kernel times are added up if overlap cannot matter by more than this share of the
 /// runtime.

@@ -12,8 +12,12 @@ pub use kernels::Kernel;
 pub use times::DeviceTimes;
 pub use transfers::{Direction, Transfers};
 
+use crate::SCHEMA;
 use crate::error::Result;
-use crate::{Key, Measurement, Metrics, Query, SCHEMA, Warning, WarningKind};
+use crate::measurement::Measurement;
+use crate::model::{Key, Metrics};
+use crate::query::Query;
+use crate::warning::{Warning, WarningKind};
 
 const NO_DEVICES: &str = "no accelerator was recorded; measure with SCOREP_CUDA_ENABLE=yes, \
     SCOREP_HIP_ENABLE=yes or SCOREP_OPENCL_ENABLE=yes";
@@ -69,7 +73,7 @@ impl Measurement {
                 result.metrics.insert(key, value.clone());
             }
         }
-        let named = |error: crate::Error| error.at(self.name());
+        let named = |error: crate::error::Error| error.at(self.name());
         result.devices = times::of(reducer, &devices).map_err(named)?;
         result.kernels = kernels::of(reducer, &devices).map_err(named)?;
         (result.transfers, result.transfers_by_size) =

@@ -10,7 +10,8 @@ use serde::Serialize;
 use super::{Loaded, Measurement, PARTIAL, partners};
 use crate::error::{ErrorKind, Result};
 use crate::reduce::{Reducer, is_counter};
-use crate::{Warning, WarningKind, warning};
+use crate::warning;
+use crate::warning::{Warning, WarningKind};
 
 /// Runtimes further apart than this share are reported.
 const RUNTIME_TOLERANCE: f64 = 0.1;

@@ -9,7 +9,8 @@ use rayon::prelude::*;
 
 use super::{Loaded, Measurement, combine};
 use crate::error::{Error, ErrorKind, Result};
-use crate::{Ideal, Input};
+use crate::input::Input;
+use crate::query::Ideal;
 
 /// How measurements are loaded. Most options concern traces.
 ///

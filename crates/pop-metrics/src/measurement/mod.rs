@@ -16,8 +16,11 @@ pub use combine::Source;
 pub use load::Loader;
 
 use crate::error::Result;
+use crate::input::Input;
+use crate::query::Focus;
 use crate::reduce::{Part, Reducer};
-use crate::{Focus, Input, Warning, WarningKind, check, warning};
+use crate::warning::{Warning, WarningKind};
+use crate::{check, warning};
 
 const PARTIAL: &str = "pop::partial";
 const WINDOW: &str = "pop::window";

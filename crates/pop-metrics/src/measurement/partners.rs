@@ -4,11 +4,12 @@ use cube_io::Alignment;
 
 use super::{Measurement, Source};
 use crate::error::{ErrorKind, Result};
-use crate::names::quote;
+use crate::query::Focus;
 use crate::reduce::{Part, Term, is_counter};
 use crate::series::Loops;
+use crate::warning::{Warning, WarningKind};
 use crate::words::counted;
-use crate::{Focus, Warning, WarningKind};
+use crate::words::names::quote;
 
 /// With more of its useful time on call paths that the others lack, a run is of another program.
 const OTHER_PROGRAM: f64 = 0.5;
@@ -113,7 +114,7 @@ fn percent(share: f64) -> String {
     }
 }
 
-fn other_program(parts: &[Measurement], position: usize, share: f64) -> crate::Error {
+fn other_program(parts: &[Measurement], position: usize, share: f64) -> crate::error::Error {
     let mut message = format!(
         "cannot merge runs of different programs: {:.0}% of the useful time of {} is on call paths that another run lacks",
         share * 100.0,
@@ -153,7 +154,7 @@ impl Shares {
             .find(|&id| is_counter(&definitions[id]))
         {
             let total = |terms| {
-                Ok::<f64, crate::Error>(
+                Ok::<f64, crate::error::Error>(
                     reducer
                         .thread_counts(counter, terms)?
                         .iter()

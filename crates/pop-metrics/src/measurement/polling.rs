@@ -16,9 +16,12 @@ use cube_io::{CnodeId, RegionClass, Scope};
 
 use super::{Loaded, Measurement, cached};
 use crate::error::Result;
-use crate::names::{bare_name, quote};
+use crate::model::{Key, Metrics, Value};
+use crate::query::{Ideal, Query};
 use crate::reduce::{Part, Reducer, Term};
-use crate::{Ideal, Key, Metrics, Query, Value, Warning, WarningKind, words};
+use crate::warning::{Warning, WarningKind};
+use crate::words;
+use crate::words::names::{bare_name, quote};
 
 /// Seconds per visit below which a call path is short, as the gaps of a polling loop in a trace are.
 const SHORT: f64 = 5e-6;

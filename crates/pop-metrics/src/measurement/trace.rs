@@ -7,7 +7,9 @@ use pop_trace::{Diagnostic, DiagnosticKind, IdealNetwork, Options, Trace};
 
 use super::Loader;
 use crate::error::{Error, Result};
-use crate::{Ideal, Warning, WarningKind, warning};
+use crate::query::Ideal;
+use crate::warning;
+use crate::warning::{Warning, WarningKind};
 
 impl Loader {
     /// The analysis of a trace, with what is doubtful about it among its attributes.

@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use serde::{Serialize, Serializer};
 
-use crate::Error;
+use crate::error::Error;
 
 /// What kind of number a metric is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -148,7 +148,7 @@ impl FromStr for Key {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self, Error> {
-        crate::names::parse("metric", name, Self::ALL, |key| key.name())
+        crate::words::names::parse("metric", name, Self::ALL, |key| key.name())
     }
 }
 

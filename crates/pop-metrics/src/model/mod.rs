@@ -23,7 +23,7 @@ pub(crate) use quantities::Quantities;
 pub(crate) use times::Gaps;
 pub use times::{MpiTimes, ProcessTimes, RunTimes, ThreadTimes};
 
-use crate::Error;
+use crate::error::Error;
 
 /// POP's guide: an efficiency below this needs a closer look.
 pub const GOOD_EFFICIENCY: f64 = 0.8;
@@ -140,6 +140,6 @@ impl FromStr for Model {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self, Error> {
-        crate::names::parse("model", name, Self::ALL, |model| model.name())
+        crate::words::names::parse("model", name, Self::ALL, |model| model.name())
     }
 }

@@ -9,9 +9,16 @@ use pop_trace::Trace;
 use pop_trace::network::{Prediction, Recording, Scenario, Target};
 use rayon::prelude::*;
 
+/// Scenarios for a [`Replayer`].
+pub use pop_trace::network;
+
 use crate::error::{Error, ErrorKind, Result};
+use crate::input::Input;
 use crate::measurement::trace::to_warning;
-use crate::{Input, Loader, Measurement, RunTimes, Warning, WarningKind, warning};
+use crate::measurement::{Loader, Measurement};
+use crate::model::RunTimes;
+use crate::warning;
+use crate::warning::{Warning, WarningKind};
 
 /// A trace that has been read once, and can be replayed under any number of scenarios.
 ///
@@ -19,7 +26,7 @@ use crate::{Input, Loader, Measurement, RunTimes, Warning, WarningKind, warning}
 /// call path.
 ///
 /// ```no_run
-/// use pop_metrics::network::{Change, Scenario};
+/// use pop_metrics::predict::network::{Change, Scenario};
 ///
 /// let replayer = pop_metrics::Loader::default().replayer("scorep_app_64_trace")?;
 /// let balanced = replayer.predict(&Scenario::default().with(Change::balance("solve")))?;
@@ -143,7 +150,7 @@ impl Replayer {
         };
         let mut times = times::run_times(&prediction, ideal);
         if self.measurement.has_devices() {
-            times = times.with_offload_of(self.measurement.times(&crate::Query::default())?);
+            times = times.with_offload_of(self.measurement.times(&crate::query::Query::default())?);
         }
         let mut doubts = self.recording.analysis().diagnostics.iter();
         if let Some(doubt) = doubts.find(|it| it.kind == pop_trace::DiagnosticKind::UnrecordedCalls)

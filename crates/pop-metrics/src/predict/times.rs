@@ -2,7 +2,7 @@
 
 use pop_trace::network::{PredictedProcess, PredictedThread, Prediction};
 
-use crate::{MpiTimes, ProcessTimes, RunTimes, ThreadTimes};
+use crate::model::{MpiTimes, ProcessTimes, RunTimes, ThreadTimes};
 
 /// `ideal` is the same scenario on a network that takes no time.
 pub(super) fn run_times(prediction: &Prediction, ideal: &Prediction) -> RunTimes {

@@ -9,7 +9,7 @@ use super::rows::Amount;
 use super::{Part, Reducer, Team, Term, is_counter};
 use crate::error::Result;
 use crate::model::Counter;
-use crate::names::quote;
+use crate::words::names::quote;
 
 /// Counters that are computed from several events go below zero by this much.
 const JITTER: i64 = 100_000;

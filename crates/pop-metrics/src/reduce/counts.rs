@@ -8,8 +8,8 @@ use super::counter_faults::Judgement;
 use super::rows::Slots;
 use super::{Part, Reducer, Sums, Team, Term, Wanted};
 use crate::error::Result;
-use crate::model::{Counter, Gaps};
-use crate::{Focus, Value};
+use crate::model::{Counter, Gaps, Value};
+use crate::query::Focus;
 
 /// A count that covers this share of the time stands for all of it.
 const WHOLE: f64 = 0.999;
@@ -390,7 +390,7 @@ impl Reducer {
             return Ok(self.counters.model);
         }
         let mut gaps = Gaps::default();
-        let sums = self.sums(&self.select(&Focus::default())?, crate::Ideal::Waits)?;
+        let sums = self.sums(&self.select(&Focus::default())?, crate::query::Ideal::Waits)?;
         self.add_counter_gaps(&mut gaps, &sums, &self.team);
         Ok([0, 1, 2].map(|at| self.counters.model[at].filter(|_| gaps.counters[at].is_none())))
     }

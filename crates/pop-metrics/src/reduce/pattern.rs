@@ -3,10 +3,9 @@
 use cube_io::{CnodeId, Definitions, Region};
 use wildmatch::WildMatch;
 
-use crate::demangled;
 use crate::error::{ErrorKind, Result};
-use crate::names::{bare_name, nearest, quote};
-use crate::words::distinct_name;
+use crate::words::names::{bare_name, nearest, quote};
+use crate::words::{demangled, distinct_name};
 
 /// The call paths that `pattern` names, by the strictest reading that finds any.
 ///
@@ -117,7 +116,7 @@ fn is_fortran_name(full: &str, name: &str) -> bool {
         && module.is_some_and(|module| module.is_empty() || is_module(module))
 }
 
-fn not_found(definitions: &Definitions, pattern: &str) -> crate::Error {
+fn not_found(definitions: &Definitions, pattern: &str) -> crate::error::Error {
     let mut in_use = vec![false; definitions.regions.len()];
     definitions
         .cnodes

@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use cube_io::CnodeId;
 
 use super::{Reducer, Term, pattern};
-use crate::Focus;
 use crate::error::Result;
+use crate::query::Focus;
 
 impl Reducer {
     /// The terms of a focus, whose ranks are not looked at.

@@ -5,8 +5,8 @@ use cube_io::{CnodeId, MetricId};
 use super::counts::CountSums;
 use super::rows::Slots;
 use super::{Part, Reducer, Team, Term};
-use crate::Ideal;
 use crate::error::Result;
+use crate::query::Ideal;
 
 /// The sums of two sets of call paths add up to those of their union.
 #[derive(Clone, Debug, Default)]

@@ -4,8 +4,8 @@ use cube_io::{Row, Scope};
 
 use super::{Part, Process, Reducer, Sums, Team};
 use crate::error::{ErrorKind, Result};
-use crate::model::{Counter, Gaps};
-use crate::{Counters, Ideal, MpiTimes, ProcessTimes, RunTimes, ThreadTimes};
+use crate::model::{Counter, Counters, Gaps, MpiTimes, ProcessTimes, RunTimes, ThreadTimes};
+use crate::query::Ideal;
 
 const TICKS: &str = "a tuple profile counts the ticks of a timer of unknown rate; measure with \
                      SCOREP_PROFILING_FORMAT=cube4";

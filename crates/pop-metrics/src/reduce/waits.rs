@@ -1,7 +1,8 @@
 //! What becomes of the waits on an ideal network, once the whole focus is summed up.
 
 use super::{Reducer, Sums, Team};
-use crate::{Ideal, RunTimes};
+use crate::model::RunTimes;
+use crate::query::Ideal;
 
 /// Calls without records may take this share of the runtime, as they then move no efficiency by more.
 const UNRECORDED_SHARE: f64 = 0.01;

@@ -2,8 +2,8 @@
 
 use cube_io::{Definitions, HardwareEvent, Metric, MetricId};
 
-use crate::Ideal;
 use crate::model::Counter;
+use crate::query::Ideal;
 
 /// The wait states that Cube's Advisor takes to remain on an ideal network.
 const MEASURED_WAITS: &[&str] = &[

@@ -4,9 +4,13 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+use crate::assessment::Assessment;
 use crate::error::Result;
-use crate::tables::{Rows, RunRow, RunTable, RunTableOptions};
-use crate::{Assessment, Key, Measurement, Query, WarningKind};
+use crate::inspect::{Rows, RunRow, RunTable, RunTableOptions};
+use crate::measurement::Measurement;
+use crate::model::Key;
+use crate::query::Query;
+use crate::warning::WarningKind;
 
 /// A region whose time moved by less than this share of the runtime did not change.
 const NOISE: f64 = 1e-4;

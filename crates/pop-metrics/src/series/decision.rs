@@ -6,8 +6,10 @@ use super::evidence::{self, NEAR, Work};
 use super::iterations::{Iterations, Loops};
 use super::{Scaling, SeriesOptions};
 use crate::error::{ErrorKind, Result};
-use crate::names::{bare_name, quote};
-use crate::{Focus, MainPhase, Measurement};
+use crate::measurement::Measurement;
+use crate::query::Focus;
+use crate::series::main_phase::MainPhase;
+use crate::words::names::{bare_name, quote};
 
 /// Lists are in the order of the measurements.
 #[derive(Clone, Debug)]

@@ -4,10 +4,13 @@ use std::collections::BTreeMap;
 
 use cube_io::{CnodeId, MpiKind, RegionClass, Scope};
 
+use crate::assessment::Assessment;
 use crate::error::{ErrorKind, Result};
-use crate::names::quote;
+use crate::measurement::Measurement;
+use crate::query::Focus;
 use crate::reduce::{Reducer, Term};
-use crate::{Assessment, Focus, Measurement, WarningKind};
+use crate::warning::WarningKind;
+use crate::words::names::quote;
 
 /// Counts whose ratios are this near to each other are of one loop.
 const SAME_RATIO: f64 = 0.05;
@@ -131,7 +134,7 @@ pub(super) fn compare(
             .difference(&Loops::of(measurement.reducer(), focus)?)
             .filter(|it| !are_shared_out(&[it.own as u64, it.other as u64], pair));
         if let Some(Difference { region, own, other }) = difference {
-            let name = crate::names::bare_name(&region);
+            let name = crate::words::names::bare_name(&region);
             run.warnings.push(WarningKind::Series.caution(format!(
                 "it did a different number of iterations: {} is entered {}, against {own} in \
                  {base_label}; to compare one iteration, add --per '{name}'",

@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
+use crate::assessment::Assessment;
 use crate::error::{ErrorKind, Result};
-use crate::{Assessment, Measurement};
+use crate::measurement::Measurement;
 
 /// With a layout before it, a longer name would not fit the title of a column.
 const LONGEST_WHOLE_NAME: usize = 22;

@@ -5,6 +5,7 @@ mod decision;
 mod evidence;
 mod iterations;
 mod labels;
+pub(crate) mod main_phase;
 mod scaling;
 mod work;
 
@@ -17,8 +18,13 @@ pub(crate) use iterations::Loops;
 pub(crate) use labels::distinct_labels;
 pub use scaling::Scaling;
 
+use crate::SCHEMA;
+use crate::assessment::Assessment;
 use crate::error::{ErrorKind, Result};
-use crate::{Assessment, Measurement, Model, Query, SCHEMA, WarningKind};
+use crate::measurement::Measurement;
+use crate::model::Model;
+use crate::query::Query;
+use crate::warning::WarningKind;
 
 /// The metrics of one or more runs, ordered by their number of threads.
 ///
@@ -167,7 +173,11 @@ impl Series {
 }
 
 fn warn_of_mixed_ideals(runs: &mut [Assessment], baseline: Option<&Assessment>, reference: usize) {
-    let ideal_of = |run: &Assessment| run.metrics.get(crate::Key::IdealRuntime).map(|_| run.ideal);
+    let ideal_of = |run: &Assessment| {
+        run.metrics
+            .get(crate::model::Key::IdealRuntime)
+            .map(|_| run.ideal)
+    };
     let usual = baseline
         .into_iter()
         .chain(&runs[reference..])

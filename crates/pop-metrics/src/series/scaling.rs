@@ -7,8 +7,12 @@ use serde::Serialize;
 
 use super::decision::Decision;
 use super::work::share_within;
-use crate::model::Known;
-use crate::{Assessment, Error, Focus, Key, Measurement, Value, WarningKind};
+use crate::assessment::Assessment;
+use crate::error::Error;
+use crate::measurement::Measurement;
+use crate::model::{Key, Known, Value};
+use crate::query::Focus;
+use crate::warning::WarningKind;
 
 const UNKNOWN: &str = "the runs do not show whether the problem grows with the threads; set \
                        --scaling strong or weak, or give the problem sizes with --work";
@@ -58,7 +62,7 @@ impl FromStr for Scaling {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self, Error> {
-        crate::names::parse("scaling", name, Self::ALL, |scaling| scaling.name())
+        crate::words::names::parse("scaling", name, Self::ALL, |scaling| scaling.name())
     }
 }
 
@@ -69,7 +73,7 @@ pub(super) fn add_metrics(
     focus: &Focus,
     reference: usize,
     decision: &Decision,
-) -> crate::Result<Vec<Option<f64>>> {
+) -> crate::error::Result<Vec<Option<f64>>> {
     // What lies outside the main loop runs once, however many iterations there are.
     let repeated = match (&decision.iterations, &decision.main_loop) {
         // To name a region for the iterations is to ask that the focus be divided by them.

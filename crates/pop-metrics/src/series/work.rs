@@ -6,9 +6,10 @@ use cube_io::{MetricId, Scope};
 
 use super::evidence::{Amount, Work};
 use crate::error::Result;
-use crate::model::Counter;
+use crate::measurement::Measurement;
+use crate::model::{Counter, Key};
+use crate::query::{Focus, Query};
 use crate::reduce::{Part, Reducer, Term};
-use crate::{Focus, Key, Measurement, Query};
 
 impl Work {
     /// `iterations` is how often the main loop runs, if one is known.

@@ -11,7 +11,8 @@ use std::path::{Path, PathBuf};
 use cube_io::{Filter, ScoreOptions, ScoreOrder};
 
 use crate::error::{Error, Result};
-use crate::{Input, Loader};
+use crate::input::Input;
+use crate::measurement::Loader;
 pub use aggregate::Combine;
 pub use sanity::SanityCheck;
 use workshop::Workshop;
@@ -127,7 +128,7 @@ fn nothing_to_do(directory: &Path) -> Error {
     let cause =
         "holds no profile.cubex, no scout.cubex and no trace; name the experiment directory itself";
     Input::find(directory).err().unwrap_or_else(|| {
-        crate::ErrorKind::NotAMeasurement
+        crate::error::ErrorKind::NotAMeasurement
             .because(cause)
             .at(directory)
     })

@@ -4,8 +4,9 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Result};
+use crate::measurement::Measurement;
+use crate::query::Focus;
 use crate::reduce::Part;
-use crate::{Focus, Measurement};
 
 /// By how much Scalasca's runtime may differ from ours, as when it corrected the clocks.
 const TOLERANCE: f64 = 1e-4;

@@ -7,8 +7,10 @@ use cube_io::{Profile, RemapOptions, WriteOptions};
 
 use super::strangers::{Outline, set_aside};
 use super::{ANALYSIS, Combine, PROFILE, REPORTS, Square, Squared};
-use crate::error::{Error, Result};
-use crate::{ErrorKind, Ideal, Input, Measurement};
+use crate::error::{Error, ErrorKind, Result};
+use crate::input::Input;
+use crate::measurement::Measurement;
+use crate::query::Ideal;
 
 const SPECIFICATION: &str = "remapping.spec";
 

@@ -1,6 +1,7 @@
 //! Doubts that follow from the values of a profile.
 
-use pop_metrics::{Category, Focus, Key, Lcpi, LcpiOptions, Measurement, Query, WarningKind};
+use pop_metrics::advice::Category;
+use pop_metrics::{Focus, Key, Lcpi, LcpiOptions, Measurement, Query, WarningKind};
 
 use crate::made::{Made, assess, reason, warned};
 

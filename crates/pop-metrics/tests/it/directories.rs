@@ -1,6 +1,7 @@
 //! Which files a directory stands for.
 
-use pop_metrics::{ErrorKind, FileKind, Input, Result};
+use pop_metrics::input::{FileKind, Input};
+use pop_metrics::{ErrorKind, Result};
 
 /// Makes the files, of which only the anchors have content, and lists those that are chosen.
 fn chosen(files: &[&str]) -> Result<Vec<String>> {

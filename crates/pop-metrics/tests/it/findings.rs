@@ -4,10 +4,10 @@ mod balance;
 mod causes;
 mod remedies;
 
-use pop_metrics::FindingKind::*;
+use pop_metrics::advice::FindingKind::*;
+use pop_metrics::advice::{Finding, FindingKind, NotMeasured};
 use pop_metrics::{
-    Finding, FindingKind, FindingOptions, Findings, Focus, Key, Measurement, Model, NotMeasured,
-    Query, RunFindings, SeriesOptions,
+    FindingOptions, Findings, Focus, Key, Measurement, Model, Query, RunFindings, SeriesOptions,
 };
 use proptest::prelude::*;
 

@@ -1,9 +1,8 @@
 //! LCPI against arithmetic.
 
-use pop_metrics::Category::*;
-use pop_metrics::{
-    Category, CounterPlan, Lcpi, LcpiOptions, Machine, Measurement, Rating, Section,
-};
+use pop_metrics::advice::Category::*;
+use pop_metrics::advice::{Category, Rating, Section};
+use pop_metrics::{CounterPlan, Lcpi, LcpiOptions, Machine, Measurement};
 
 use crate::made::Made;
 

@@ -1,8 +1,8 @@
 //! Polling loops in a profile.
 
+use pop_metrics::advice::FindingKind;
 use pop_metrics::{
-    FindingKind, FindingOptions, Findings, Focus, Key, Measurement, Query, SeriesOptions,
-    WarningKind,
+    FindingOptions, Findings, Focus, Key, Measurement, Query, SeriesOptions, WarningKind,
 };
 use test_support::{corpus, files_ending};
 

@@ -5,7 +5,7 @@
 use std::path::Path;
 
 use cube_io::{Profile, Query};
-use pop_metrics::{Square, Squared};
+use pop_metrics::square::{Square, Squared};
 
 fn square(directory: impl AsRef<Path>) -> Squared {
     Square::default().run(directory).unwrap()

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use pop_metrics::audit::Code;
-use pop_metrics::demangled;
+use pop_metrics::words::demangled;
 
 use super::private::without_root;
 use crate::text::{region_name, shorten};

@@ -1,6 +1,7 @@
 //! Accelerators: their efficiencies, kernels and transfers.
 
-use pop_metrics::{Devices, Direction, Key, Transfers};
+use pop_metrics::Key;
+use pop_metrics::devices::{Devices, Direction, Transfers};
 
 use super::{amount, count_cell, exact, name_cell, only_line, share_cell, shown, time_cell};
 use crate::values::Footnotes;

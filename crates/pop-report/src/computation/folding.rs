@@ -1,6 +1,6 @@
 //! The rates along a folded region.
 
-use pop_metrics::{Folding, SampledLine, Segment};
+use pop_metrics::computation::{Folding, SampledLine, Segment};
 
 use super::{
     amount_cell, count_cell, exact, ipc_cell, name_cell, only_line, share_cell, shown, time_cell,

@@ -47,7 +47,7 @@ fn ipc_cell(value: f64) -> Cell {
 }
 
 fn name_cell(name: &str, limit: usize) -> Cell {
-    Cell::text(region_name(name, limit)).exactly(pop_metrics::demangled(name))
+    Cell::text(region_name(name, limit)).exactly(pop_metrics::words::demangled(name))
 }
 
 /// A value with every digit, or an empty cell.

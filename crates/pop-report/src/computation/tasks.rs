@@ -1,6 +1,6 @@
 //! OpenMP tasks by construct.
 
-use pop_metrics::{LengthClass, TaskConstruct, Tasks};
+use pop_metrics::computation::{LengthClass, TaskConstruct, Tasks};
 
 use super::{amount, count_cell, exact, name_cell, only_line, shown, time_cell};
 use crate::{Axis, Bars, Cell, Document, Figure, Quantity, Table, counted, region_name, seconds};

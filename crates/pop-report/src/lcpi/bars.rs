@@ -1,6 +1,6 @@
 //! A section's categories as rated bars.
 
-use pop_metrics::{Category, Rating, Section};
+use pop_metrics::advice::{Category, Rating, Section};
 
 use crate::table::{Cell, Table, Tone};
 

@@ -1,6 +1,7 @@
 //! LCPI as data, and the plan of its counter runs.
 
-use pop_metrics::{Category, CounterPlan, Lcpi};
+use pop_metrics::advice::Category;
+use pop_metrics::{CounterPlan, Lcpi};
 
 use crate::table::{Cell, Table};
 

@@ -3,7 +3,8 @@
 mod bars;
 mod data;
 
-use pop_metrics::{Category, Lcpi, Rating, Remedy, Section};
+use pop_metrics::Lcpi;
+use pop_metrics::advice::{Category, Rating, Remedy, Section};
 
 pub use data::{counter_plan, lcpi_data};
 

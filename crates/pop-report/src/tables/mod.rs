@@ -20,7 +20,7 @@ fn titled(title: String, focus: Option<&str>) -> Document {
     let mut document = Document::default();
     document.heading(title);
     if let Some(focus) = focus {
-        document.line(format!("Focus: {}", pop_metrics::demangled(focus)));
+        document.line(format!("Focus: {}", pop_metrics::words::demangled(focus)));
     }
     document
 }

@@ -1,6 +1,6 @@
 //! The busiest pairs of ranks.
 
-use pop_metrics::tables::RankPairs;
+use pop_metrics::inspect::RankPairs;
 
 use super::{say_hidden, titled};
 use crate::text::{bytes, count, percent, seconds};

@@ -1,6 +1,6 @@
 //! Regions, call paths or wait states, with a column for each run.
 
-use pop_metrics::tables::{Over, Rows, RunTable};
+use pop_metrics::inspect::{Over, Rows, RunTable};
 
 use super::{Decimals, exact, say_hidden, titled, with_unit};
 use crate::text::{call_path, percent, region_name, run_label};

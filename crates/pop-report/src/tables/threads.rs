@@ -1,6 +1,6 @@
 //! Metrics by rank or by thread.
 
-use pop_metrics::tables::{Column, ThreadTable};
+use pop_metrics::inspect::{Column, ThreadTable};
 
 use super::{Decimals, exact, titled, with_unit};
 use crate::{Cell, Document, Table, Tone};

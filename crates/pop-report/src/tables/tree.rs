@@ -1,7 +1,7 @@
 //! The call tree and the flat profile.
 
 use pop_metrics::cube_io::Value;
-use pop_metrics::tables::{CallTree, FlatProfile};
+use pop_metrics::inspect::{CallTree, FlatProfile};
 
 use super::{Decimals, LONGEST_NAME, exact, say_hidden, titled, with_unit};
 use crate::text::{count, percent, region_name};

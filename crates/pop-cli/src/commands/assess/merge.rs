@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use anyhow::bail;
 use clap::Args;
 use cube_io::RemapOptions;
-use pop_metrics::{Ideal, Input, Measurement, Series, SeriesOptions};
+use pop_metrics::input::Input;
+use pop_metrics::{Ideal, Measurement, Series, SeriesOptions};
 
 use super::metrics::print_series;
 use super::options::{Format, QueryOptions};

@@ -1,7 +1,8 @@
 //! The options of every command that clusters bursts.
 
 use clap::{Args, ValueEnum};
-use pop_metrics::{Features, PhaseOptions};
+use pop_metrics::PhaseOptions;
+use pop_metrics::computation::Features;
 
 use crate::load::parse_seconds;
 

@@ -6,7 +6,8 @@ use std::path::PathBuf;
 use anyhow::bail;
 use clap::Args;
 use cube_io::Format;
-use pop_metrics::{Input, Loader};
+use pop_metrics::Loader;
+use pop_metrics::input::Input;
 use pop_trace::{ConvertOptions, Trace, TraceFormat};
 
 use crate::arguments::parse_ranks;

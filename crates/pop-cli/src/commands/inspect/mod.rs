@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::bail;
 use clap::Subcommand;
-use pop_metrics::Input;
+use pop_metrics::input::Input;
 
 use crate::{Context, Outcome};
 

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, ValueEnum};
 use cube_io::{Filter, Limits, Profile};
-use pop_metrics::{Combine, SanityCheck};
+use pop_metrics::square::{Combine, SanityCheck};
 
 use super::score::Presentation;
 use crate::commands::assess::print_metrics;
@@ -146,7 +146,7 @@ impl Square {
         Ok(Outcome::Success)
     }
 
-    fn settings(&self) -> anyhow::Result<pop_metrics::Square> {
+    fn settings(&self) -> anyhow::Result<pop_metrics::square::Square> {
         let flags = ScoreFlags::try_parse_from(
             self.score_flags
                 .iter()
@@ -157,7 +157,7 @@ impl Square {
                 "-x takes -m, and -s with maxbuffer, totaltime, timepervisit, visits or name"
             )
         })?;
-        let mut square = pop_metrics::Square::default();
+        let mut square = pop_metrics::square::Square::default();
         square.force = self.force;
         square.ignore_differences = self.ignore_differences;
         square.each_run = self.each_run;

@@ -3,8 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use pop_metrics::Machine;
 use pop_metrics::audit::{Audit, AuditOptions};
-use pop_metrics::{Input, Machine};
+use pop_metrics::input::Input;
 
 use crate::commands::assess::options::QueryOptions;
 use crate::commands::assess::series::{SeriesArguments, warn_of};

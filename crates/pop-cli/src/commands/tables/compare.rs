@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::bail;
 use clap::Args;
-use pop_metrics::tables::{Over, Rows, RunTable, RunTableOptions};
+use pop_metrics::inspect::{Over, Rows, RunTable, RunTableOptions};
 use pop_report::{run_table, run_table_data};
 
 use crate::Context;

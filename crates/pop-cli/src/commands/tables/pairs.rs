@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use pop_metrics::tables::PairOrder;
+use pop_metrics::inspect::PairOrder;
 use pop_report::{rank_pairs, rank_pairs_data};
 
 use crate::Context;

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use pop_metrics::tables::ThreadTable;
+use pop_metrics::inspect::ThreadTable;
 use pop_report::{thread_table, thread_table_data};
 
 use crate::Context;

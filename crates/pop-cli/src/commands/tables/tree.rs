@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use pop_metrics::Measurement;
-use pop_metrics::tables::{CallTree, FlatProfile};
+use pop_metrics::inspect::{CallTree, FlatProfile};
 use pop_report::{call_tree, call_tree_data, flat_profile, flat_profile_data};
 
 use crate::Context;

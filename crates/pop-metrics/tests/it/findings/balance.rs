@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
+use pop_metrics::advice::FindingKind;
 use pop_metrics::audit::Audit;
 use pop_metrics::{
-    FindingKind, Findings, Key, Loader, MainPhase, Measurement, Metrics, Model, Query, RunFindings,
-    Series,
+    Findings, Key, Loader, MainPhase, Measurement, Metrics, Model, Query, RunFindings, Series,
 };
 use test_support::{corpus, files_ending};
 
@@ -133,7 +133,7 @@ fn the_findings_of_every_input_split_the_loss_of_its_table() {
 #[test]
 #[ignore = "needs the corpus"]
 fn metrics_findings_and_audit_lead_with_the_same_kind() {
-    let first = |findings: &[pop_metrics::Finding]| findings.first().map(|it| it.kind);
+    let first = |findings: &[pop_metrics::advice::Finding]| findings.first().map(|it| it.kind);
     let (query, mut loader) = (Query::default(), Loader::default());
     loader.root_causes = true;
     for (path, run) in inputs().filter(|(_, run)| !run.input().traces.is_empty()) {

@@ -1,6 +1,7 @@
 //! A remedy is given only where the evidence allows it.
 
-use pop_metrics::{FindingKind, Findings, Focus, Query};
+use pop_metrics::advice::FindingKind;
+use pop_metrics::{Findings, Focus, Query};
 
 use crate::made::Made;
 

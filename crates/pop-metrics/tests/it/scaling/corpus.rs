@@ -2,10 +2,9 @@
 
 use std::path::PathBuf;
 
+use pop_metrics::advice::{Finding, FindingKind};
 use pop_metrics::audit::Audit;
-use pop_metrics::{
-    Finding, FindingKind, Findings, Key, Loader, MainPhase, Measurement, Query, Scaling, Series,
-};
+use pop_metrics::{Findings, Key, Loader, MainPhase, Measurement, Query, Scaling, Series};
 use test_support::{corpus, files_ending};
 
 fn public(folder: &str, suffix: &str) -> Vec<PathBuf> {

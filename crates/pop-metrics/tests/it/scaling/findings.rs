@@ -1,6 +1,7 @@
 //! What a focus leaves out, and which regions a loss in computation scaling is traced to.
 
-use pop_metrics::{FindingKind, Findings, Focus, Measurement, Query, RunFindings};
+use pop_metrics::advice::FindingKind;
+use pop_metrics::{Findings, Focus, Measurement, Query, RunFindings};
 
 use crate::made::Made;
 

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use pop_metrics::advice::{Losses, NotMeasured};
 use pop_metrics::audit::{Audit, RawTimes, RegionAudit};
-use pop_metrics::{GOOD_EFFICIENCY, Key, Losses, NotMeasured, Series, Unit};
+use pop_metrics::{GOOD_EFFICIENCY, Key, Series, Unit};
 
 use super::formulas::{SYMBOLS, about, formula};
 use super::words::{label, largest, listed, models};

@@ -1,7 +1,7 @@
 //! Section 7, continued: phases, folding, devices and tasks, which cover the whole run.
 
-use pop_metrics::Folding;
 use pop_metrics::audit::Inside;
+use pop_metrics::computation::Folding;
 use pop_metrics::cube_io::HardwareEvent;
 
 use super::words::counted;

@@ -1,7 +1,8 @@
 //! Section 7, continued: what holds the hottest code back, by LCPI.
 
+use pop_metrics::Lcpi;
+use pop_metrics::advice::{Category, Rating, Remedy, Section};
 use pop_metrics::audit::RegionAudit;
-use pop_metrics::{Category, Lcpi, Rating, Remedy, Section};
 
 use super::words::{code, listed};
 use crate::audit::page::{Block, Blocks, Voice};

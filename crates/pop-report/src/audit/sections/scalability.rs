@@ -1,7 +1,7 @@
 //! Section 4: how the runtime follows the number of threads.
 
 use pop_metrics::audit::{Audit, RegionAudit};
-use pop_metrics::tables::RunTable;
+use pop_metrics::inspect::RunTable;
 use pop_metrics::{Assessment, GOOD_EFFICIENCY, Key, Scaling, Series};
 
 use super::words::{growth, is_scaled, label, largest, scaling_efficiency};

@@ -1,7 +1,8 @@
 //! Section 9 and the opening: what was found, and what to try.
 
+use pop_metrics::advice::Finding;
 use pop_metrics::audit::{Audit, RegionAudit};
-use pop_metrics::{Finding, Key, RunFindings};
+use pop_metrics::{Key, RunFindings};
 
 use super::words::{self, capitalised, code, counted, label, largest, scaling_efficiency};
 use crate::audit::page::{Block, Blocks, Voice};
@@ -235,7 +236,7 @@ fn card(out: &mut Blocks, finding: &Finding) {
     );
     let factors = format!("In the efficiency table: {}.", in_the_table(finding));
     out.say(Voice::Plain, format!("{} {factors}", finding.explanation));
-    let place = |place: &pop_metrics::Place| {
+    let place = |place: &pop_metrics::advice::Place| {
         let position = place
             .position()
             .filter(|_| !place.name.contains(" @"))

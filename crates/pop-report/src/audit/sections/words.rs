@@ -1,7 +1,8 @@
 //! Phrases that several sections use.
 
 use pop_metrics::audit::RegionAudit;
-use pop_metrics::{Assessment, Key, Series, demangled};
+use pop_metrics::words::demangled;
+use pop_metrics::{Assessment, Key, Series};
 
 use crate::text::{region_name, run_label, shorten};
 use crate::{Axis, Quantity};

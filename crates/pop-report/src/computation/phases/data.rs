@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use pop_metrics::{Bursts, Phases, Track};
+use pop_metrics::computation::{Bursts, Phases, Track};
 
 use super::{counter_names, per_burst};
 use crate::computation::exact;

@@ -1,6 +1,6 @@
 //! The scatter plot and the timeline of a run's clusters, and the phases along a series.
 
-use pop_metrics::{Features, Phases, RunPhases, TrackPoint};
+use pop_metrics::computation::{Features, Phases, RunPhases, TrackPoint};
 
 use super::{layout, main_clusters, main_tracks};
 use crate::{Axis, Color, Figure, Plot, Quantity, Timeline};

@@ -6,9 +6,9 @@ mod tracks;
 
 use std::collections::BTreeSet;
 
-use pop_metrics::{
-    Bursts, Cluster, Features, GOOD_EFFICIENCY, Phases, RunPhases, Track, demangled,
-};
+use pop_metrics::GOOD_EFFICIENCY;
+use pop_metrics::computation::{Bursts, Cluster, Features, Phases, RunPhases, Track};
+use pop_metrics::words::demangled;
 
 pub use data::phases_data;
 pub use figures::phases_figures;

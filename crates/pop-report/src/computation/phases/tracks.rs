@@ -1,6 +1,6 @@
 //! How each phase scales across a series.
 
-use pop_metrics::{Phases, RunPhases, Track, TrackPoint};
+use pop_metrics::computation::{Phases, RunPhases, Track, TrackPoint};
 
 use super::{efficiency, ipc, layout, main_tracks, tail};
 use crate::computation::{count_cell, ipc_cell, share_cell, shown, time_cell};

@@ -4,7 +4,8 @@ use std::ops::{ControlFlow, Range};
 use std::path::Path;
 
 use otf2_lite::{Archive, Definitions, Field, MappingType, RegionRef, Value};
-use pop_metrics::{FileKind, Loader};
+use pop_metrics::Loader;
+use pop_metrics::input::FileKind;
 use prv_lite::{Labels, Record, ThreadId};
 use serde_json::{Value as Json, json};
 

@@ -10,7 +10,7 @@ use anyhow::bail;
 use clap::Args;
 use cube_io::Scope;
 use pop_metrics::Loader;
-use pop_metrics::tables::Excerpt;
+use pop_metrics::inspect::Excerpt;
 
 use crate::Context;
 use crate::commands::assess::options::FocusOptions;

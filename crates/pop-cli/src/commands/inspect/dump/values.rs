@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use cube_io::{Row, Scope};
-use pop_metrics::tables::Excerpt;
+use pop_metrics::inspect::Excerpt;
 
 use super::rows::{Format, Rows};
 

@@ -7,7 +7,7 @@ mod paraver;
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
-use pop_metrics::{FileKind, Input};
+use pop_metrics::input::{FileKind, Input};
 use pop_report::{Cell, Document, Table, count, seconds, shorten};
 use serde_json::{Map, Value, json};
 

@@ -1,7 +1,7 @@
 //! The options that describe the machine.
 
 use clap::{Args, ValueEnum};
-use pop_metrics::network::{
+use pop_metrics::predict::network::{
     Collective, CollectiveCost, Level, Links, ModelNetwork, Network, Placement, Scenario,
 };
 

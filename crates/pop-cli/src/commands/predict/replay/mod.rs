@@ -8,8 +8,9 @@ mod values;
 use std::path::PathBuf;
 
 use clap::Args;
-use pop_metrics::network::{Change, Network, Scenario};
-use pop_metrics::{Ideal, Model, Query, Replayer, Warning, WarningKind};
+use pop_metrics::predict::Replayer;
+use pop_metrics::predict::network::{Change, Network, Scenario};
+use pop_metrics::{Ideal, Model, Query, Warning, WarningKind};
 
 use crate::commands::assess::options::{Format, models};
 use crate::load::{TraceOptions, with_loader};

@@ -1,6 +1,6 @@
 //! The result of `replay`, as data and for reading.
 
-use pop_metrics::network::Network;
+use pop_metrics::predict::network::Network;
 use pop_metrics::{Assessment, GOOD_EFFICIENCY, Key, Metrics, Model, Unit};
 use pop_report::{Cell, Document, Table, Tone, percent, seconds, shorten};
 use serde::{Serialize, Serializer};

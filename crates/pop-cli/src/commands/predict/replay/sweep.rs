@@ -1,6 +1,6 @@
 //! From lists of values to all their combinations.
 
-use pop_metrics::network::Scenario;
+use pop_metrics::predict::network::Scenario;
 use serde_json::Value;
 
 use super::values::Shown;

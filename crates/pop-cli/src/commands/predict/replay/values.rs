@@ -2,7 +2,7 @@
 
 use std::num::NonZeroU32;
 
-use pop_metrics::network::{Collective, CollectiveCost, Phase, Placement, Size, Steps};
+use pop_metrics::predict::network::{Collective, CollectiveCost, Phase, Placement, Size, Steps};
 use serde_json::{Value, json};
 
 use crate::arguments::parse_size;

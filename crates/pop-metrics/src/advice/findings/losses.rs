@@ -1,0 +1,223 @@
+//! The loss of the efficiency table in seconds, factor by factor, and how much of it is explained.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::accounts::{ACCOUNTS, Accounts};
+use super::survey::Survey;
+use super::{FactorStake, Finding, FindingKind};
+use crate::model::{Key, Model};
+
+/// The factors in the order in which they shorten the runtime to the useful time.
+const ORDER: &[Key] = &[
+    Key::TransferEfficiency,
+    Key::MpiTransferEfficiency,
+    Key::SerialisationEfficiency,
+    Key::MpiSerialisationEfficiency,
+    Key::CommunicationEfficiency,
+    Key::MpiCommunicationEfficiency,
+    Key::LoadBalance,
+    Key::MpiLoadBalance,
+    Key::ProcessEfficiency,
+    Key::MpiParallelEfficiency,
+    Key::DeviceOffloadEfficiency,
+    Key::OpenmpRegionEfficiency,
+    Key::AmdahlEfficiency,
+    Key::ThreadEfficiency,
+    Key::OpenmpParallelEfficiency,
+    Key::ParallelEfficiency,
+];
+/// Less than this share of the runtime is rounding.
+const ROUNDING: f64 = 1e-9;
+
+/// What a focus loses by its efficiency table, and what became of that. All are seconds of the
+/// runtime, and `lost` is the sum of the four that follow it.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Losses {
+    /// The runtime of the focus.
+    pub runtime: f64,
+    /// The runtime less the mean useful time.
+    pub lost: f64,
+    /// The part that the findings hold.
+    pub explained: f64,
+    /// The part whose causes are known, but are not among the findings.
+    pub unlisted: f64,
+    /// The part in which hosts wait for devices that compute, which is no fault.
+    pub busy_devices: f64,
+    /// The part for which no cause was found.
+    pub unexplained: f64,
+    /// The loss by the innermost factors of the table that are known.
+    pub factors: Vec<FactorLoss>,
+    /// Whether the measurement may take so much of the time that no other finding is given.
+    pub distorted: bool,
+    /// Whether loops that seem to poll count as waiting here, unlike in the table's own factors.
+    pub without_polling: bool,
+    /// The largest of the causes in `unlisted`.
+    pub largest_unlisted: Option<FindingKind>,
+    /// What a lack of findings does not vouch for.
+    pub not_measured: Vec<NotMeasured>,
+}
+
+/// A sort of fault that a measurement cannot show.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum NotMeasured {
+    /// The focus has one thread.
+    Parallelism,
+    /// There are several ranks, but no call in which they communicate.
+    Communication,
+    /// There are no sound counts of instructions and cycles.
+    Counters,
+}
+
+impl NotMeasured {
+    fn of(survey: &Survey<'_>) -> Vec<Self> {
+        let mut paths = survey.definitions().cnode_ids();
+        let communicates = paths.any(|id| survey.is_communication(id));
+        let gaps = [
+            (Self::Parallelism, survey.threads() == 1.0),
+            (
+                Self::Communication,
+                survey.processes() > 1.0 && !communicates,
+            ),
+            (Self::Counters, survey.table.metrics.get(Key::Ipc).is_none()),
+        ];
+        (gaps
+            .into_iter()
+            .filter_map(|(gap, holds)| holds.then_some(gap)))
+        .collect()
+    }
+}
+
+/// The loss in one factor of the efficiency table.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct FactorLoss {
+    /// The factor.
+    pub metric: Key,
+    /// Its value in the table.
+    pub efficiency: f64,
+    /// The seconds of the runtime that it stands for.
+    pub lost: f64,
+    /// The part of them that the findings hold.
+    pub explained: f64,
+}
+
+impl Losses {
+    /// The table's side, with nothing explained.
+    pub(super) fn of(survey: &Survey<'_>) -> Self {
+        let (table, runtime) = (&survey.table, survey.runtime);
+        let value = |key| table.metrics.get(key);
+        let leaves = known_leaves(table.model.tree(), &|key| value(key).is_some());
+        let mut above = runtime;
+        let mut factors = Vec::new();
+        for &metric in ORDER.iter().filter(|key| leaves.contains(key)) {
+            let efficiency = value(metric).unwrap_or(1.0);
+            let below = match table.model {
+                Model::Additive => above - runtime * (1.0 - efficiency),
+                _ => above * efficiency,
+            };
+            // A factor above 1 loses nothing, and makes up for the next.
+            let below = below.max(survey.useful).min(above);
+            factors.push(FactorLoss {
+                metric,
+                efficiency,
+                lost: above - below,
+                explained: 0.0,
+            });
+            above = below;
+        }
+        Self {
+            runtime,
+            lost: runtime - above,
+            explained: 0.0,
+            unlisted: 0.0,
+            busy_devices: 0.0,
+            unexplained: runtime - above,
+            factors,
+            distorted: false,
+            without_polling: survey.reducer.paths.has_polling,
+            largest_unlisted: None,
+            not_measured: NotMeasured::of(survey),
+        }
+    }
+
+    pub(super) fn lost_to(&self, metric: Key) -> f64 {
+        let factor = self.factors.iter().find(|factor| factor.metric == metric);
+        factor.map_or(0.0, |factor| factor.lost)
+    }
+
+    /// The factors in which `seconds` of each account show.
+    ///
+    /// Accounts and factors both cut the time from the runtime down to the useful time into
+    /// pieces. A default model cuts it at the same points; otherwise their overlap decides.
+    pub(super) fn stakes(
+        &self,
+        sizes: &[f64; ACCOUNTS],
+        seconds: &[f64; ACCOUNTS],
+    ) -> Vec<FactorStake> {
+        let mut stakes = Vec::new();
+        let mut factor_start = 0.0;
+        for factor in &self.factors {
+            let (mut start, mut time_at_stake) = (0.0, 0.0);
+            for (&size, seconds) in sizes.iter().zip(seconds).filter(|(size, _)| **size > 0.0) {
+                let end = f64::min(start + size, factor_start + factor.lost);
+                time_at_stake += seconds * (end - f64::max(start, factor_start)).max(0.0) / size;
+                start += size;
+            }
+            factor_start += factor.lost;
+            stakes.extend(
+                (time_at_stake > ROUNDING * self.runtime).then_some(FactorStake {
+                    metric: factor.metric,
+                    time_at_stake,
+                }),
+            );
+        }
+        stakes.sort_by(|a, b| b.time_at_stake.total_cmp(&a.time_at_stake));
+        stakes
+    }
+
+    pub(super) fn close(&mut self, findings: &[Finding], accounts: &Accounts) {
+        let (mut booked, mut unlisted) = (0.0, BTreeMap::<_, f64>::new());
+        for (_, claim) in accounts.granted.iter().filter(|it| it.1.seconds > 0.0) {
+            booked += claim.seconds;
+            if findings.iter().all(|finding| finding.kind != claim.kind) {
+                *unlisted.entry(claim.kind).or_default() += claim.seconds;
+            }
+        }
+        let largest = unlisted.into_iter().max_by(|a, b| a.1.total_cmp(&b.1));
+        self.largest_unlisted = largest.map(|(kind, _)| kind);
+        let stakes = findings.iter().flat_map(|finding| &finding.factors);
+        for factor in &mut self.factors {
+            let own = stakes.clone().filter(|stake| stake.metric == factor.metric);
+            factor.explained = own.fold(0.0, |sum, stake| sum + stake.time_at_stake);
+        }
+        let tidy = |seconds: f64| match seconds > ROUNDING * self.runtime {
+            true => seconds,
+            false => 0.0,
+        };
+        self.lost = tidy(self.lost);
+        self.explained = tidy(self.factors.iter().map(|factor| factor.explained).sum());
+        self.unlisted = tidy(booked - self.explained);
+        self.unexplained = tidy(self.lost - booked - self.busy_devices);
+    }
+}
+
+/// The innermost factors below the first node of `tree` whose siblings are all known.
+fn known_leaves(tree: &[(usize, Key)], is_known: &dyn Fn(Key) -> bool) -> Vec<Key> {
+    let (depth, key) = tree[0];
+    let below = tree[1..].iter().take_while(|(inner, _)| *inner > depth);
+    let children = (1..=below.count()).filter(|&at| tree[at].0 == depth + 1);
+    let children: Vec<usize> = children.collect();
+    // OpenMP's own factors are quotients of two splits, and stand for no time.
+    let is_leaf = children.is_empty() || key == Key::OpenmpParallelEfficiency;
+    if is_leaf || !children.iter().all(|&at| is_known(tree[at].1)) {
+        return vec![key];
+    }
+    (children.iter())
+        .flat_map(|&at| known_leaves(&tree[at..], is_known))
+        .collect()
+}

@@ -1,0 +1,335 @@
+//! Where the time goes, why, and what to try.
+//!
+//! A `survey` reads each call path's times. The loss of the efficiency table is cut into
+//! `accounts`, which the `rules` grant to kinds of fault and the call paths that cause them. The
+//! `ledger` sums that by kind, beside the faults inside useful time. What is large enough is
+//! `describe`d from the `evidence` at its places, and `losses` says what is left.
+
+mod accounts;
+#[cfg_attr(
+    not(feature = "trace"),
+    allow(dead_code, reason = "only a replay reads it")
+)]
+mod cure;
+mod describe;
+mod evidence;
+mod finding;
+mod kind;
+mod ledger;
+mod losses;
+mod outside;
+mod places;
+#[cfg(feature = "trace")]
+mod predict;
+mod remedies;
+mod roles;
+mod rules;
+mod survey;
+
+use rayon::prelude::*;
+use serde::Serialize;
+
+pub use finding::{FactorStake, Finding, Place};
+pub use kind::FindingKind;
+pub use losses::{FactorLoss, Losses, NotMeasured};
+pub use outside::Outside;
+
+use crate::error::Result;
+
+use crate::SCHEMA;
+use crate::measurement::Measurement;
+use crate::model::Key;
+use crate::query::{Focus, Ideal, Query};
+use crate::series::main_phase::MainPhase;
+use crate::series::{Scaling, Series, SeriesOptions};
+use accounts::Accounts;
+use ledger::Ledger;
+use rules::scaling::Pair;
+use survey::Survey;
+
+const CONDENSED: &str = "the profile is condensed and has no values for single threads; measure \
+                         with SCOREP_PROFILING_FORMAT=cube4";
+
+/// From this share of the runtime, the measurement's overhead is the only finding.
+const DISTORTING: f64 = 0.25;
+
+/// The losses that are worth fixing, for each run of a series.
+///
+/// ```no_run
+/// use pop_metrics::{FindingOptions, Findings, Measurement, Query, SeriesOptions};
+///
+/// let runs = [Measurement::open("scorep_app_4")?, Measurement::open("scorep_app_64")?];
+/// let (series, options) = (SeriesOptions::default(), FindingOptions::default());
+/// let findings = Findings::new(&runs, &Query::default(), &series, &options)?;
+/// for finding in &findings.largest().findings {
+///     println!("{:.1} s: {}", finding.time_at_stake, finding.title);
+/// }
+/// # Ok::<(), pop_metrics::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Findings {
+    /// The version of the serialised form.
+    pub schema: u32,
+    /// The part of the runs that was searched, in words.
+    pub focus: String,
+    /// How the runs compare, as in [`Series::scaling`].
+    pub scaling: Scaling,
+    /// That decision and its evidence in a sentence or two, if there are several runs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub scaling_reason: Option<String>,
+    /// The runs, ordered by their number of threads like [`Series::runs`]. Never empty.
+    pub runs: Vec<RunFindings>,
+}
+
+/// The findings of one run.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct RunFindings {
+    /// The input as it was named.
+    pub input: String,
+    /// Its label in the series.
+    pub label: String,
+    /// The runtime of the focus in seconds, if it is known.
+    pub runtime: Option<f64>,
+    /// That as a share of the whole run's.
+    pub focus_share: Option<f64>,
+    /// The findings, the largest time at stake first.
+    pub findings: Vec<Finding>,
+    /// How much the focus loses, and how much of that the findings explain.
+    pub losses: Option<Losses>,
+    /// What the focus leaves out, if anything, and what is lost there.
+    pub outside: Option<Outside>,
+    /// Why the run could not be searched, if so.
+    pub unavailable: Option<String>,
+}
+
+/// How many findings are wanted.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct FindingOptions {
+    /// The most findings for a run; six by default.
+    pub most: usize,
+}
+
+impl Default for FindingOptions {
+    fn default() -> Self {
+        Self { most: 6 }
+    }
+}
+
+impl Findings {
+    /// Searches the regions of `query`, or the [`MainPhase`] if it names none.
+    ///
+    /// Delay costs ([`Loader::root_causes`](crate::Loader::root_causes)) sharpen the places and
+    /// the evidence. They change no time at stake.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Series::new`].
+    pub fn new(
+        measurements: &[Measurement],
+        query: &Query,
+        series_options: &SeriesOptions,
+        options: &FindingOptions,
+    ) -> Result<Self> {
+        let (query, focus) = narrowed(measurements, query)?;
+        let series_options = SeriesOptions {
+            baseline: None,
+            ..series_options.decided(measurements)?
+        };
+        let (runs, outside) = rayon::join(
+            || search_runs(measurements, &query, &series_options, options),
+            || Outside::search(measurements, &query, &series_options),
+        );
+        let mut runs = runs?;
+        for (run, outside) in runs.iter_mut().zip(outside?) {
+            run.outside = Outside::of(outside, run.focus_share);
+        }
+        let decision = series_options.decision(measurements)?;
+        Ok(Self {
+            schema: SCHEMA,
+            focus,
+            scaling: decision.scaling,
+            scaling_reason: decision.reason,
+            runs,
+        })
+    }
+
+    /// The run with the most threads.
+    ///
+    /// # Panics
+    ///
+    /// If the caller has emptied `runs`.
+    pub fn largest(&self) -> &RunFindings {
+        &self.runs[self.runs.len() - 1]
+    }
+
+    /// The run with the most threads, to be changed.
+    ///
+    /// # Panics
+    ///
+    /// If the caller has emptied `runs`.
+    pub fn largest_mut(&mut self) -> &mut RunFindings {
+        let last = self.runs.len() - 1;
+        &mut self.runs[last]
+    }
+}
+
+impl Series {
+    /// Like [`new`](Self::new), and gives each run its [`findings`](crate::Assessment::findings).
+    ///
+    /// # Errors
+    ///
+    /// As for [`Findings::new`].
+    pub fn with_findings(
+        measurements: &[Measurement],
+        query: &Query,
+        options: &SeriesOptions,
+    ) -> Result<Self> {
+        let options = &options.decided(measurements)?;
+        let (series, found) = rayon::join(
+            || Self::new(measurements, query, options),
+            || Findings::new(measurements, query, options, &FindingOptions::default()),
+        );
+        let (mut series, found) = (series?, found?);
+        for (run, found) in series.runs.iter_mut().zip(found.runs) {
+            run.findings = found.unavailable.is_none().then_some(found.findings);
+            (run.losses, run.outside) = (found.losses, found.outside);
+        }
+        series.findings_focus = Some(found.focus);
+        Ok(series)
+    }
+}
+
+/// The findings of each run in the focus of `query`, in the order of the series.
+fn search_runs(
+    measurements: &[Measurement],
+    query: &Query,
+    series_options: &SeriesOptions,
+    options: &FindingOptions,
+) -> Result<Vec<RunFindings>> {
+    let mut ordered: Vec<&Measurement> = measurements.iter().collect();
+    let teams = |run: &Measurement| run.reducer().team.restricted(&query.focus.ranks);
+    ordered.sort_by_cached_key(|run| teams(run).map_or(0, |team| team.threads()));
+    let surveys: Vec<_> = ordered.par_iter().map(|run| survey(run, query)).collect();
+    let surveys = surveys.into_iter().collect::<Result<Vec<_>>>()?;
+
+    let series = match measurements.len() {
+        1 => None,
+        // Where the focus is all of one run, the rest of the others has nothing to compare with.
+        _ if query.focus.is_inverted && surveys.iter().any(Result::is_err) => None,
+        _ => Some(Series::new(measurements, query, series_options)?),
+    };
+    let pair = |position: usize| {
+        let series = series.as_ref()?;
+        Some(Pair {
+            run: &series.runs[position],
+            reference: &series.runs[series.reference],
+            reference_survey: surveys[series.reference].as_ref().ok()?,
+            work: series.work[position],
+        })
+    };
+    let search = |(position, run): (usize, &&Measurement)| {
+        let mut found = RunFindings {
+            input: run.name().into(),
+            label: match &series {
+                Some(series) => series.runs[position].label.clone(),
+                None => teams(run)?.layout(),
+            },
+            runtime: None,
+            findings: Vec::new(),
+            focus_share: None,
+            losses: None,
+            outside: None,
+            unavailable: None,
+        };
+        match &surveys[position] {
+            Ok(survey) => (found.search(survey, pair(position), options))
+                .map_err(|error| error.at(run.name()))?,
+            Err(reason) => found.unavailable = Some((*reason).into()),
+        }
+        Ok(found)
+    };
+    let runs: Vec<Result<RunFindings>> = ordered.par_iter().enumerate().map(search).collect();
+    runs.into_iter().collect()
+}
+
+/// The query for the main phase, unless it names regions itself, and its focus in words.
+pub(crate) fn narrowed(measurements: &[Measurement], query: &Query) -> Result<(Query, String)> {
+    let given = &query.focus;
+    if !given.regions.is_empty() && !measurements.is_empty() {
+        return Ok((query.clone(), given.to_string()));
+    }
+    let phase = MainPhase::find(measurements)?;
+    if given.excluded.is_empty() && given.ranks.is_empty() {
+        return Ok((query.clone().focus(phase.focus), phase.name));
+    }
+    let narrow = Focus {
+        excluded: [&phase.focus.excluded[..], &given.excluded].concat(),
+        ranks: given.ranks.clone(),
+        ..phase.focus
+    };
+    // The user may have excluded the main phase itself, or chosen ranks that do not run it.
+    let narrow = query.clone().focus(narrow);
+    let query = match measurements.iter().all(|run| run.assess(&narrow).is_ok()) {
+        true => narrow,
+        false => query.clone(),
+    };
+    let words = query.focus.to_string();
+    Ok((query, words))
+}
+
+/// The survey of a run, or why there is none.
+fn survey<'a>(run: &'a Measurement, query: &Query) -> Result<Result<Survey<'a>, &'static str>> {
+    if run.reducer().team.is_condensed() {
+        return Ok(Err(CONDENSED));
+    }
+    let judged = run.without_polling(query)?.unwrap_or(run);
+    let survey = Survey::new(judged, query).map_err(|error| error.at(run.name()))?;
+    Ok(survey.ok_or("there is no time in the focus"))
+}
+
+impl RunFindings {
+    fn search(
+        &mut self,
+        survey: &Survey<'_>,
+        pair: Option<Pair<'_>>,
+        options: &FindingOptions,
+    ) -> Result<()> {
+        let mut losses = Losses::of(survey);
+        let mut accounts = Accounts::new(survey, losses.lost_to(Key::DeviceOffloadEfficiency));
+        let mut ledger = Ledger::default();
+        rules::serial::book(survey, &mut accounts, &mut ledger)?;
+        let on_busiest = rules::threads::book(survey, &mut accounts)?;
+        rules::processes::book(survey, on_busiest, &mut accounts)?;
+        losses.busy_devices = rules::devices::book(survey, &mut accounts, &mut ledger)?;
+        ledger.post(&accounts);
+
+        rules::overheads::book_files(survey, &mut ledger);
+        let overhead = rules::overheads::book_measurement(survey, &mut ledger)?;
+        let scaled = pair.map(|pair| rules::scaling::book(survey, &pair, &mut ledger));
+        rules::ipc::book(survey, scaled.transpose()?.unwrap_or(1.0), &mut ledger)?;
+
+        losses.distorted = overhead >= DISTORTING * survey.runtime;
+        let mut faults: Vec<_> = ledger.0.into_iter().collect();
+        faults.retain(|(kind, loss)| match losses.distorted {
+            true => *kind == FindingKind::MeasurementOverhead,
+            false => loss.total >= kind.least_share() * survey.runtime && loss.total.is_finite(),
+        });
+        faults.sort_by(|a, b| b.1.total.total_cmp(&a.1.total));
+        faults.truncate(options.most);
+        for (kind, loss) in faults {
+            let factors = losses.stakes(&accounts.sizes, &loss.by_account);
+            let mut finding = describe::finding(survey, &accounts, kind, loss, factors)?;
+            if kind == FindingKind::Transfer && survey.table.ideal != Ideal::Waits {
+                finding.predicted_gain = survey.network_time;
+            }
+            self.findings.push(finding);
+        }
+        losses.close(&self.findings, &accounts);
+        self.focus_share = survey.table.focus_share;
+        (self.runtime, self.losses) = (Some(survey.runtime), Some(losses));
+        Ok(())
+    }
+}

@@ -1,0 +1,80 @@
+//! What a focus leaves out, and what is lost there.
+
+use serde::Serialize;
+
+use super::{Finding, FindingOptions, RunFindings, search_runs};
+use crate::measurement::Measurement;
+use crate::query::{Focus, Query};
+use crate::series::SeriesOptions;
+
+/// At most this many losses are given. All but the largest have this share of the whole run.
+const MOST: usize = 3;
+const NOTABLE: f64 = 0.05;
+
+/// The call paths of a run that its focus leaves out, on the same ranks.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Outside {
+    /// Their runtime in seconds.
+    pub runtime: f64,
+    /// That as a share of the whole run's, if it is known.
+    pub share_of_run: Option<f64>,
+    /// Whether some threads are in them while others are in the focus, so that the two shares add up
+    /// to more than the whole run.
+    pub overlaps: bool,
+    /// Their runtime less their mean useful time.
+    pub lost: f64,
+    /// The largest loss there, and others that take much of the whole run.
+    pub findings: Vec<Finding>,
+}
+
+impl Outside {
+    /// Searches the rest of each run, in the order of the series, unless the focus leaves nothing.
+    pub(super) fn search(
+        measurements: &[Measurement],
+        query: &Query,
+        series_options: &SeriesOptions,
+    ) -> crate::error::Result<Vec<RunFindings>> {
+        if query.focus.has_all_paths() {
+            return Ok(Vec::new());
+        }
+        let rest = query.clone().focus(Focus {
+            is_inverted: true,
+            ..query.focus.clone()
+        });
+        let options = FindingOptions { most: MOST };
+        search_runs(measurements, &rest, series_options, &options)
+    }
+
+    /// `run` is about the rest, and `focus_share` is the focus's share of the whole run.
+    pub(super) fn of(mut run: RunFindings, focus_share: Option<f64>) -> Option<Self> {
+        let notable = run
+            .findings
+            .iter()
+            .filter(|it| it.share_of_run >= Some(NOTABLE));
+        run.findings.truncate(notable.count().max(1));
+        let (own, share) = (run.runtime?, run.focus_share);
+        let overlap = share
+            .zip(focus_share)
+            .map_or(0.0, |(share, focus)| (share + focus - 1.0).max(0.0));
+        // A slight overlap comes from ranks that start at different times, and is taken off.
+        let overlaps = overlap > NOTABLE;
+        let twice = share
+            .filter(|_| !overlaps)
+            .map_or(0.0, |share| own * overlap / share);
+        let at_stake: f64 = run
+            .findings
+            .iter()
+            .map(|it| it.time_at_stake - it.in_useful_time)
+            .sum();
+        let lost = run.losses?.lost;
+        let twice = twice.min(lost - at_stake).max(0.0);
+        Some(Self {
+            runtime: own - twice,
+            share_of_run: share.map(|share| share * (own - twice) / own),
+            overlaps,
+            lost: lost - twice,
+            findings: run.findings,
+        })
+    }
+}

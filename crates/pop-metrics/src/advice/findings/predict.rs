@@ -1,0 +1,91 @@
+//! The gains of findings, by replaying the trace without each fault.
+
+use std::collections::HashMap;
+
+use cube_io::{CnodeId, Definitions};
+use pop_trace::network::{Change, Effect, Scenario, Target};
+
+use super::cure::{Cure, Treatment};
+use crate::advice::findings::RunFindings;
+use crate::error::Result;
+use crate::measurement::Measurement;
+use crate::predict::Replayer;
+
+impl RunFindings {
+    /// Replays the trace once for each finding with that fault removed.
+    ///
+    /// `measurement` is the run that the findings are of, and `replayer` holds its trace.
+    ///
+    /// # Errors
+    ///
+    /// If the trace cannot be replayed. The findings are then unchanged.
+    pub fn predict(&mut self, measurement: &Measurement, replayer: &Replayer) -> Result<()> {
+        self.replay_cures(measurement, replayer).map(drop)
+    }
+
+    /// Also returns the runtime without any cure, if there was a reason to replay that.
+    pub(crate) fn replay_cures(
+        &mut self,
+        measurement: &Measurement,
+        replayer: &Replayer,
+    ) -> Result<Option<f64>> {
+        let traced = replayer.measurement().profile().definitions();
+        let partners = partners(measurement.profile().definitions(), traced);
+        let cures = self
+            .findings
+            .iter()
+            .filter_map(|finding| finding.cure.as_ref());
+        let mut scenarios = vec![Scenario::default()];
+        scenarios.extend(cures.map(|cure| cure.scenario(&partners)));
+        if scenarios.len() == 1 {
+            return Ok(None);
+        }
+        let runtimes: Result<Vec<f64>> = replayer.runtimes(&scenarios).into_iter().collect();
+        let runtimes = runtimes?;
+        let curable = self
+            .findings
+            .iter_mut()
+            .filter(|finding| finding.cure.is_some());
+        for (finding, runtime) in curable.zip(&runtimes[1..]) {
+            finding.predicted_gain = Some((runtimes[0] - runtime).max(0.0));
+        }
+        Ok(Some(runtimes[0]))
+    }
+}
+
+impl Cure {
+    fn scenario(&self, partners: &[Option<CnodeId>]) -> Scenario {
+        let paths = self
+            .paths
+            .iter()
+            .filter_map(|id| *partners.get(id.index())?);
+        let effect = match self.treatment {
+            Treatment::BalanceRanks => Effect::BalanceRanks,
+            Treatment::BalanceThreads => Effect::BalanceThreads,
+            Treatment::Speedup(factor) => Effect::Speedup(factor),
+        };
+        Scenario::default().with(Change::new(Target::OwnTime(paths.collect()), effect))
+    }
+}
+
+/// For each call path of a merged profile, the one with the same names in the trace.
+fn partners(merged: &Definitions, traced: &Definitions) -> Vec<Option<CnodeId>> {
+    fn step(definitions: &Definitions, id: CnodeId) -> (&str, Vec<&str>) {
+        let values = definitions[id]
+            .parameters
+            .iter()
+            .map(|parameter| parameter.value.as_str());
+        (&definitions.region_of(id).name, values.collect())
+    }
+    let keyed = |id: CnodeId| ((traced[id].parent, step(traced, id)), id);
+    let by_step: HashMap<_, _> = traced.cnode_ids().map(keyed).collect();
+    let mut partners: Vec<Option<CnodeId>> = Vec::new();
+    for id in merged.cnode_ids() {
+        let find = |parent| by_step.get(&(parent, step(merged, id))).copied();
+        partners.push(match merged[id].parent {
+            Some(parent) => partners[parent.index()].and_then(|parent| find(Some(parent))),
+            None => find(None),
+        });
+    }
+    partners
+}

@@ -1,0 +1,102 @@
+//! Hot code that completes less than one instruction per cycle.
+
+use std::collections::BTreeMap;
+
+use cube_io::CnodeId;
+
+use crate::advice::findings::FindingKind;
+use crate::advice::findings::ledger::Ledger;
+use crate::advice::findings::survey::Survey;
+use crate::error::Result;
+use crate::model::Counter;
+use crate::reduce::Part;
+use crate::words::percent;
+
+/// POP's guide calls an IPC above this good.
+const GOOD_IPC: f64 = 1.0;
+/// Only regions with this share of the useful time are looked at, so there are few.
+const HOT: f64 = 0.05;
+/// From this share of stalled cycles, memory is the likely cause.
+const STALLED: f64 = 0.3;
+/// A region's call paths beyond this many, the shortest ones, are taken to have the others' IPC.
+const SAMPLED_PATHS: usize = 16;
+
+/// `ipc_scaling` is the part of a low IPC that is already booked as computation scaling.
+pub(crate) fn book(survey: &Survey<'_>, ipc_scaling: f64, ledger: &mut Ledger) -> Result<()> {
+    let counter = |counter: Counter| survey.counter(counter);
+    let (Some(instructions), Some(cycles)) =
+        (counter(Counter::Instructions), counter(Counter::Cycles))
+    else {
+        return Ok(());
+    };
+    let mut regions = BTreeMap::<_, Vec<CnodeId>>::new();
+    for &id in &survey.paths {
+        if survey.path(id).part == Part::Computation && survey.loss_in_itself(id).is_none() {
+            let region = survey.definitions()[id].region;
+            regions.entry(region).or_default().push(id);
+        }
+    }
+    let time_in = |paths: &[CnodeId]| paths.iter().map(|&id| survey[id].per_thread).sum::<f64>();
+    let mut hot: Vec<Vec<CnodeId>> = regions.into_values().collect();
+    hot.retain(|paths| time_in(paths) >= HOT * survey.useful);
+    hot.sort_by(|a, b| time_in(b).total_cmp(&time_in(a)));
+
+    let mut slow_time = 0.0;
+    let mut most_stalled: Option<(f64, String)> = None;
+    for mut paths in hot {
+        let ipc_of = |paths: &[CnodeId]| -> Result<f64> {
+            Ok(survey.count(instructions, paths)? / survey.count(cycles, paths)?)
+        };
+        paths.sort_by(|&a, &b| survey[b].per_thread.total_cmp(&survey[a].per_thread));
+        let is_low = |ipc: f64| ipc > 0.0 && ipc < GOOD_IPC * ipc_scaling;
+        if !is_low(ipc_of(&paths[..paths.len().min(SAMPLED_PATHS)])?) {
+            continue;
+        }
+        let ipc = ipc_of(&paths)?;
+        if !is_low(ipc) {
+            continue;
+        }
+        for &id in &paths {
+            let lost = survey[id].per_thread * (ipc_scaling - ipc / GOOD_IPC);
+            ledger.book(FindingKind::LowIpc, id, lost);
+        }
+        slow_time += time_in(&paths);
+        let label = match survey.is_a_place(paths[0]) {
+            true => survey.label(paths[0]),
+            false => "code without a name".into(),
+        };
+        let mut evidence = format!("The IPC of {label} is {ipc:.2}");
+        if let Some(stalls) = counter(Counter::Stalls) {
+            let stalled = survey.count(stalls, &paths)? / survey.count(cycles, &paths)?;
+            evidence += &format!(", and {} of its cycles are stalled", percent(stalled));
+            if stalled > most_stalled.as_ref().map_or(STALLED, |(most, _)| *most) {
+                most_stalled = Some((stalled, label));
+            }
+        }
+        let loss = ledger.of(FindingKind::LowIpc);
+        loss.evidence.push(evidence + ".");
+        loss.speedup = Some(slow_time / (slow_time - loss.total));
+    }
+    if slow_time > 0.0 {
+        let loss = ledger.of(FindingKind::LowIpc);
+        loss.evidence.truncate(3);
+        loss.evidence.push(format!(
+            "The time at stake is what an IPC of {GOOD_IPC} would save."
+        ));
+        loss.advise(
+            "Run `pop-cli lcpi` to see whether memory, branches or arithmetic hold it back.",
+            "the IPC alone does not tell them apart",
+        );
+        if let Some((stalled, label)) = most_stalled {
+            loss.advise(
+                "Walk through arrays in the order in which they are stored, and block loops so \
+                 that data is used again while it is in the cache.",
+                format!(
+                    "{} of the cycles in {label} are stalled, which mostly means waiting for memory",
+                    percent(stalled)
+                ),
+            );
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,115 @@
+//! Useful time that is a loss all the same: POSIX file I/O, and recording tiny functions.
+
+use std::collections::BTreeMap;
+
+use cube_io::CnodeId;
+
+use crate::advice::findings::FindingKind;
+use crate::advice::findings::ledger::Ledger;
+use crate::advice::findings::survey::Survey;
+use crate::check::tiny_functions::{COST_PER_VISIT, TINY};
+use crate::error::Result;
+use crate::reduce::{Part, is_counter};
+use crate::warning::WarningKind;
+use crate::words::{counted, percent, time};
+
+/// The most that recording a visit takes, in seconds, without hardware counters and with them.
+const MOST_PER_VISIT: [f64; 2] = [2.5e-7, 1e-6];
+
+/// Runs with and without a filter have shown the overhead to be this many times its lower bound.
+const UNDERESTIMATE: f64 = 2.0;
+
+pub(crate) fn book_files(survey: &Survey<'_>, ledger: &mut Ledger) {
+    for &id in survey
+        .paths
+        .iter()
+        .filter(|&&id| survey.class(id).is_useful())
+    {
+        if let Some(kind) = survey.loss_in_itself(id) {
+            ledger.book(kind, id, survey[id].per_thread);
+        }
+    }
+}
+
+/// Books the least that recording tiny functions takes. Returns the most that the measurement may
+/// take, with the flushes that `ledger` already holds.
+pub(crate) fn book_measurement(survey: &Survey<'_>, ledger: &mut Ledger) -> Result<f64> {
+    let kind = FindingKind::MeasurementOverhead;
+    let flushes = ledger.of(kind).total;
+    let mut warnings = survey.measurement.check_values()?.iter();
+    let has_tiny_functions = warnings.any(|it| it.kind == WarningKind::TinyFunctions);
+    let visits = survey.reducer.metrics.visits.filter(|_| has_tiny_functions);
+    let Some(visits) = survey.totals(visits)? else {
+        return Ok(flushes);
+    };
+    let definitions = survey.definitions();
+    let calls = |id: &CnodeId| visits[id.index()] / survey.threads();
+    let mut functions = BTreeMap::<_, Vec<CnodeId>>::new();
+    for &id in &survey.paths {
+        let is_sampled = definitions.region_of(id).paradigm == "sampling";
+        if survey.path(id).part == Part::Computation && survey.is_function(id) && !is_sampled {
+            functions
+                .entry(definitions[id].region)
+                .or_default()
+                .push(id);
+        }
+    }
+    let has_counters = definitions.metrics.iter().any(is_counter);
+    let mut most_per_visit = MOST_PER_VISIT[usize::from(has_counters)];
+    let all_calls: f64 = survey.paths.iter().map(calls).sum();
+    let mut tiny_calls = 0.0;
+    for paths in functions.values() {
+        let own_time: f64 = paths.iter().map(|&id| survey[id].per_thread).sum();
+        let own_calls: f64 = paths.iter().map(calls).sum();
+        if own_time >= TINY * own_calls {
+            continue;
+        }
+        for id in paths {
+            ledger.book(
+                kind,
+                *id,
+                (calls(id) * COST_PER_VISIT).min(survey[*id].per_thread),
+            );
+        }
+        tiny_calls += own_calls;
+        // Half of a visit's cost falls into the function and half into its caller, and neither can
+        // hold more of it than its own time.
+        if own_calls >= 0.01 * all_calls {
+            let callees = paths
+                .iter()
+                .flat_map(|&id| survey.reducer.profile.children(id));
+            let halves = own_calls + callees.map(calls).sum::<f64>();
+            most_per_visit = most_per_visit.min(2.0 * own_time / halves);
+        }
+    }
+    let loss = ledger.of(kind);
+    let least = loss.in_useful_time;
+    let most = (tiny_calls * most_per_visit)
+        .max(UNDERESTIMATE * least)
+        .min(survey.useful);
+    if least > 0.1 * flushes {
+        let share = |seconds: f64| percent(seconds / survey.runtime);
+        let up_to = match share(most) == share(least) {
+            true => String::new(),
+            false if most > 0.95 * survey.runtime => ", and may well take nearly all".into(),
+            false => format!(", and may well take {}", share(most)),
+        };
+        loss.title = Some("Measurement overhead (a lower bound)".into());
+        loss.evidence.push(format!(
+            "{} makes {} of functions that take under {} each. Recording them takes at least {} of \
+             the time here{up_to}.",
+            survey.a_thread(),
+            counted(tiny_calls, "call"),
+            time(TINY),
+            share(least)
+        ));
+        loss.advise(
+            "Filter these functions and measure again; `pop-cli score` proposes a filter.",
+            format!(
+                "recording a call takes {} or more, which is much for functions this short",
+                time(COST_PER_VISIT)
+            ),
+        );
+    }
+    Ok(flushes + most)
+}

@@ -1,0 +1,149 @@
+//! The time and the counts of each function and loop.
+
+use std::collections::BTreeMap;
+
+use cube_io::{MetricId, RegionId};
+
+use super::formulas::{self, CYCLES, Counts, INSTRUCTIONS};
+use crate::error::Result;
+use crate::model::Counter;
+use crate::query::Focus;
+use crate::reduce::{self, Part, Reducer, Term, is_counter};
+
+/// The own values of a region on all its call paths, summed over threads.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Tally {
+    pub region: Option<RegionId>,
+    pub seconds: f64,
+    /// What was counted, without the counters that are wrong here.
+    pub counts: Counts,
+    /// The same for the formulas: each in its ratio to the instructions of the same intervals.
+    pub comparable: Counts,
+    /// The same for the rates: each as if it had been read all the time.
+    pub at_full_time: Counts,
+    /// Why counters are left out.
+    pub gaps: Vec<String>,
+}
+
+impl Tally {
+    fn count(&mut self, counters: &BTreeMap<String, MetricId>, counts: &reduce::Counts) {
+        let instructions = counters.get(INSTRUCTIONS);
+        let instructions = instructions.and_then(|&id| Some((id, counts.measured(id).ok()?)));
+        for (name, &id) in counters {
+            let (count, whole) = match counts
+                .measured(id)
+                .and_then(|it| Ok((it, counts.at_full_time(id)?)))
+            {
+                Ok(counted) => counted,
+                Err(reason) => {
+                    self.gaps.push(reason);
+                    continue;
+                }
+            };
+            self.counts.insert(name.clone(), count);
+            self.at_full_time.insert(name.clone(), whole);
+            let comparable = match instructions {
+                Some((of, all)) if all > 0.0 && count >= 0.0 => {
+                    counts.ratio(id, of).map(|it| it * all)
+                }
+                _ => Ok(count),
+            };
+            match comparable {
+                Ok(count) => _ = self.comparable.insert(name.clone(), count),
+                Err(reason) => self.gaps.push(reason),
+            }
+        }
+    }
+}
+
+/// The useful computation of a focus.
+pub(super) struct Tallies {
+    pub total: Tally,
+    /// By name, which is also what tells a region in another run.
+    pub regions: BTreeMap<String, Tally>,
+}
+
+/// The hardware counters of a profile, under the names that the formulas use.
+fn counters(reducer: &Reducer) -> BTreeMap<String, MetricId> {
+    let definitions = reducer.profile.definitions();
+    let named = |id: MetricId| {
+        let metric = &definitions[id];
+        let is = |counter: Counter| reducer.counters.model[counter as usize] == Some(id);
+        let event = metric.name.strip_suffix(":u").unwrap_or(&metric.name);
+        let known = formulas::known_counters().find(|known| known.eq_ignore_ascii_case(event));
+        let name = match known {
+            _ if is(Counter::Instructions) => INSTRUCTIONS,
+            _ if is(Counter::Cycles) => CYCLES,
+            Some(known) if metric.data_type.is_summed_number() && !metric.is_void() => known,
+            _ if is_counter(metric) => &metric.name,
+            _ => return None,
+        };
+        Some((name.to_owned(), id))
+    };
+    definitions.metric_ids().filter_map(named).collect()
+}
+
+/// A count of zero for each counter of a profile.
+pub(super) fn present(reducer: &Reducer) -> Counts {
+    counters(reducer)
+        .into_keys()
+        .map(|name| (name, 0.0))
+        .collect()
+}
+
+/// Adds up the time, and the counters that `is_wanted`.
+pub(super) fn tally(
+    reducer: &Reducer,
+    focus: &Focus,
+    is_wanted: impl Fn(&str) -> bool,
+) -> Result<Tallies> {
+    let (profile, team) = (&reducer.profile, reducer.team.restricted(&focus.ranks)?);
+    let definitions = profile.definitions();
+    let mut terms = reducer.select(focus)?;
+    let mut counters = counters(reducer);
+    counters.retain(|name, _| is_wanted(name));
+
+    let per_path = |metric: MetricId| -> Result<Vec<f64>> {
+        let mut sums = vec![0.0; definitions.cnodes.len()];
+        profile.for_each_exclusive_f64(metric, |id, row| {
+            sums[id.index()] = team.columns().map(|at| row[at]).sum();
+        })?;
+        Ok(sums)
+    };
+    let mut seconds = per_path(reducer.time()?)?;
+    for metric in [reducer.metrics.idle, reducer.metrics.management]
+        .into_iter()
+        .flatten()
+    {
+        let part = per_path(metric)?;
+        seconds
+            .iter_mut()
+            .zip(part)
+            .for_each(|(sum, part)| *sum -= part);
+    }
+    let counts = reducer.path_counts(&Vec::from_iter(counters.values().copied()), &team)?;
+
+    terms.retain(|term| reducer.paths[term.counts_as].part == Part::Computation);
+    let mut by_name = BTreeMap::<&str, Vec<Term>>::new();
+    for &term in &terms {
+        let name = &definitions.region_of(term.counts_as).name;
+        by_name.entry(name).or_default().push(term);
+    }
+    let tally = |terms: &[Term], region| {
+        let mut tally = Tally {
+            region,
+            seconds: terms.iter().map(|term| seconds[term.cnode.index()]).sum(),
+            ..Tally::default()
+        };
+        tally.count(&counters, &counts.of(terms));
+        tally
+    };
+    let regions = by_name.into_iter().map(|(name, terms)| {
+        let region = terms.iter().map(|it| definitions[it.counts_as].region);
+        (name.to_owned(), tally(&terms, region.min()))
+    });
+    Ok(Tallies {
+        total: tally(&terms, None),
+        regions: regions.collect(),
+    })
+}

@@ -1,0 +1,9 @@
+//! What to try: the parts of [`Findings`](crate::Findings) and of [`Lcpi`](crate::Lcpi).
+
+pub(crate) mod findings;
+pub(crate) mod lcpi;
+
+pub use findings::{
+    FactorLoss, FactorStake, Finding, FindingKind, Losses, NotMeasured, Outside, Place,
+};
+pub use lcpi::{Category, CategoryPart, CounterRun, Rating, Remedy, Section};
