@@ -1,46 +1,40 @@
 #![doc = include_str!("../README.md")]
 
 mod analysis;
-mod bursts;
+mod analyze;
 mod causes;
 mod clock_correction;
 mod convert;
-mod devices;
 mod diagnostics;
-mod distributed;
 mod error;
 mod exchange;
-mod folding;
-mod follow;
 pub mod network;
+mod observe;
 mod options;
-mod overview;
+mod profile;
 mod replay;
-mod report;
 mod run;
 mod scan;
 mod source;
 mod store;
 mod study;
-mod tasks;
-mod trace;
 mod waits;
 
-pub use analysis::{Analysis, analyze};
+pub use analysis::Analysis;
+pub use analyze::{analyze, serve};
 pub use convert::{Conversion, ConvertOptions, Marks, TraceFormat, convert};
 pub use diagnostics::{Diagnostic, DiagnosticKind};
-pub use distributed::{Ranks, serve};
 pub use error::{Error, Result};
-pub use exchange::Cluster;
+pub use exchange::{Cluster, Ranks};
 pub use options::{IdealNetwork, Options};
-pub use trace::Trace;
+pub use source::Trace;
 
 // Raw material for `pop-metrics`, which takes exactly this version. It is no part of the API.
 #[doc(hidden)]
 pub use {
-    bursts::{Sample, Site, SourceLine, Stretches, ThreadStretches, bursts},
-    folding::instances,
-    overview::{Overview, Tally, ThreadOverview},
+    observe::bursts::{Sample, Site, SourceLine, Stretches, ThreadStretches, bursts},
+    observe::folding::instances,
+    observe::overview::{KeyedSum as Tally, Overview, ThreadOverview},
+    observe::tasks::task_lengths,
     study::{Study, study, traffic},
-    tasks::task_lengths,
 };

@@ -21,7 +21,8 @@ pub struct Options {
     pub measurement_on_only: bool,
     /// Analyse the trace of a killed run as far as it goes, instead of refusing it.
     pub partial: bool,
-    /// If a message arrives before it was sent, correct the clocks and analyse again. On by default.
+    /// If a message arrives before it was sent, correct the clocks and analyse again. On by
+    /// default.
     pub time_correct: bool,
     /// Bytes of memory for synchronisation records; the rest goes to a temporary file. The
     /// default is half of what the machine or its control group has.

@@ -2,8 +2,7 @@
 
 use super::inheritance::COSTS;
 use crate::DiagnosticKind;
-use crate::report::{Ledger, Metric};
-use crate::scan::NodeId;
+use crate::scan::{Metric, NodeId, Severities};
 
 /// Costs are summed as integers of this many to a tick, so that their order does not matter.
 const FRACTIONS: f64 = (1_u64 << 40) as f64;
@@ -78,16 +77,16 @@ impl Costs {
         }
     }
 
-    pub fn book(self, ledger: &mut Ledger) {
+    pub fn book(self, severities: &mut Severities) {
         for (metric, sums) in Account::metrics().zip(self.accounts) {
             for (node, fractions) in (0..).zip(sums) {
-                ledger.add_share(metric, node, fractions as f64 / FRACTIONS);
+                severities.add_share(metric, node, fractions as f64 / FRACTIONS);
             }
         }
         for (node, ticks) in (0..).zip(self.critical) {
-            ledger.add_share(Metric::CriticalPath, node, ticks as f64);
+            severities.add_share(Metric::CriticalPath, node, ticks as f64);
         }
-        (ledger.faults).add(DiagnosticKind::RootCausesIncomplete, self.given_up, 0);
+        (severities.faults).add(DiagnosticKind::RootCausesIncomplete, self.given_up, 0);
     }
 }
 

@@ -1,4 +1,5 @@
-//! The critical path: from the end of the run backwards, crossing to the causer at every wait.
+//! The critical path: from the end of the run backwards, crossing to the delaying rank at every
+//! wait.
 //!
 //! ```text
 //! rank 0   ########[send]-----
@@ -9,7 +10,7 @@ use super::history::{History, Point};
 use super::sums::Sums;
 use crate::Result;
 use crate::exchange::{Exchange, Machine, Notes, Standing};
-use crate::report::Metric;
+use crate::scan::Metric;
 use crate::source::{Layout, LocationId};
 use crate::store::NONE;
 

@@ -5,10 +5,9 @@ use std::ops::Range;
 use bytemuck::{Pod, Zeroable};
 
 use super::costs::Costs;
-use super::divide::Candidates;
+use super::global_sync::Candidates;
 use super::timeline::Work;
-use crate::report::Metric;
-use crate::scan::NodeId;
+use crate::scan::{Metric, NodeId};
 use crate::source::{LocationId, ProcessId, Ticks};
 use crate::store::{Log, NONE, Store};
 
@@ -18,7 +17,8 @@ use crate::store::{Log, NONE, Store};
 pub(super) struct Point {
     pub time: Ticks,
     pub wait: Ticks,
-    /// What its causer is charged: the wait, but in a barrier with tasks the wait as it is booked.
+    /// What its delaying rank is charged: the wait, but in a barrier with tasks the wait as it is
+    /// booked.
     pub delay: Ticks,
     /// The waits up to here, this one included.
     pub waited: Ticks,
@@ -28,7 +28,8 @@ pub(super) struct Point {
     pub cut: u32,
     pub node: NodeId,
     pub call: u32,
-    /// The location and call of the causer, or of the waiter if this point is only the cause.
+    /// The location and call of the delaying rank, or of the waiter if this point is only the
+    /// cause.
     pub partner: u32,
     pub partner_call: u32,
     /// The previous point that involves the partner.
@@ -36,8 +37,8 @@ pub(super) struct Point {
     /// How many waited for this point.
     pub waiters: u32,
     pub comm: u32,
-    /// In [`History::lists`]. For the causer of a collective: the previous point that involves
-    /// each member.
+    /// In [`History::lists`]. For the delaying rank of a collective: the previous point that
+    /// involves each member.
     pub list: u32,
     pub metric: u8,
     pub is_cause: u8,
@@ -118,7 +119,7 @@ impl History {
         self.work.stretches.warm(from..to);
     }
 
-    /// Frees all that lies before the point that was due, which is a divide.
+    /// Frees all that lies before the point that was due, which is a global synchronisation point.
     pub fn forget_settled(&mut self) {
         if self.settled < self.due {
             self.settled = self.due;

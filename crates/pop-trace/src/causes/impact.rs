@@ -5,18 +5,23 @@
 
 use cube_io::LocationKind;
 
-use crate::report::{Ledger, Metric};
+use crate::scan::{Metric, Severities};
 use crate::source::Layout;
 use crate::store::NONE;
 
-/// Takes the ledgers of all locations, in which `CriticalActivities` still holds A.
-pub(crate) fn share_out_impact(ledgers: &mut [Ledger], path_count: usize, layout: &Layout) {
-    let is_thread =
-        |ledger: &&mut Ledger| layout.system[ledger.location].kind == LocationKind::Thread;
-    let mut threads: Vec<_> = ledgers.iter_mut().filter(is_thread).collect();
+/// Takes the severities of all locations, in which `CriticalActivities` still holds A.
+pub(crate) fn share_out_impact(
+    all_severities: &mut [Severities],
+    path_count: usize,
+    layout: &Layout,
+) {
+    let is_thread = |severities: &&mut Severities| {
+        layout.system[severities.location].kind == LocationKind::Thread
+    };
+    let mut threads: Vec<_> = all_severities.iter_mut().filter(is_thread).collect();
     let mut critical = vec![0.0; path_count];
-    for ledger in &threads {
-        for (_, path, ticks) in cells(ledger, Metric::CriticalPath) {
+    for severities in &threads {
+        for (_, path, ticks) in cells(severities, Metric::CriticalPath) {
             critical[path] += ticks;
         }
     }
@@ -27,8 +32,8 @@ pub(crate) fn share_out_impact(ledgers: &mut [Ledger], path_count: usize, layout
 
     let (mut impact, mut foreign) = (vec![0.0; path_count], vec![0.0; path_count]);
     let mut activity = vec![0.0; path_count];
-    for ledger in &mut threads {
-        let own = cells(ledger, Metric::CriticalActivities);
+    for severities in &mut threads {
+        let own = cells(severities, Metric::CriticalActivities);
         own.iter()
             .for_each(|&(_, path, ticks)| activity[path] = ticks);
         let busy: f64 = own.iter().map(|cell| cell.2).sum();
@@ -48,13 +53,13 @@ pub(crate) fn share_out_impact(ledgers: &mut [Ledger], path_count: usize, layout
         spread(&mut foreign, &on_path, never_run, length - covered);
         for (node, path, ticks) in own {
             let beyond = (ticks - critical[path]).max(0.0);
-            ledger.add_share(Metric::CriticalActivities, node, -beyond);
-            ledger.add_share(Metric::NonCriticalActivities, node, beyond);
+            severities.add_share(Metric::CriticalActivities, node, -beyond);
+            severities.add_share(Metric::NonCriticalActivities, node, beyond);
             activity[path] = 0.0;
         }
     }
-    for ledger in threads {
-        for (node, path, ticks) in cells(ledger, Metric::CriticalPath) {
+    for severities in threads {
+        for (node, path, ticks) in cells(severities, Metric::CriticalPath) {
             let totals = [
                 (Metric::ImbalanceImpact, impact[path]),
                 (
@@ -63,16 +68,18 @@ pub(crate) fn share_out_impact(ledgers: &mut [Ledger], path_count: usize, layout
                 ),
             ];
             for (metric, total) in totals.into_iter().filter(|&(_, total)| total > 0.0) {
-                ledger.add_share(metric, node, total * ticks / critical[path]);
+                severities.add_share(metric, node, total * ticks / critical[path]);
             }
         }
     }
 }
 
 /// The node, path and value of a metric's positive cells.
-fn cells(ledger: &Ledger, metric: Metric) -> Vec<(u32, usize, f64)> {
-    let nodes = (0..).zip(&ledger.paths).filter(|(_, path)| **path != NONE);
-    let cells = nodes.map(|(node, &path)| (node, path as usize, ledger.share(metric, node)));
+fn cells(severities: &Severities, metric: Metric) -> Vec<(u32, usize, f64)> {
+    let nodes = (0..)
+        .zip(&severities.paths)
+        .filter(|(_, path)| **path != NONE);
+    let cells = nodes.map(|(node, &path)| (node, path as usize, severities.share(metric, node)));
     cells.filter(|cell| cell.2 > 0.0).collect()
 }
 

@@ -4,7 +4,7 @@ use std::collections::BinaryHeap;
 
 use super::costs::{Account, Costs};
 use super::history::{Point, is_message};
-use crate::report::Metric;
+use crate::scan::Metric;
 use crate::store::NONE;
 
 /// The kinds of delay cost: the short-term and the long-term metric of each.

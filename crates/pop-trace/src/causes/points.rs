@@ -5,19 +5,18 @@ use std::collections::VecDeque;
 use bytemuck::Zeroable;
 use rustc_hash::FxHashMap;
 
-use super::blame::{Blame, Blames};
-use super::blamer::Progress;
-use super::divide::Divide;
+use super::global_sync::GlobalSync;
 use super::history::{History, Point};
+use super::notices::{WaitNotice, WaitNotices};
+use super::notifier::Progress;
 use super::previous::Previous;
 use super::timeline::Activities;
-use crate::exchange::Parcel;
-use crate::report::Metric;
+use crate::exchange::Packet;
 use crate::scan::records::{Call, Records, Stretch};
-use crate::scan::{Kind, Settings, Thread};
+use crate::scan::{Kind, Metric, Settings, Thread, Wait};
 use crate::source::{CommId, Layout, LocationId, ProcessId, Ticks};
 use crate::store::{Log, NONE};
-use crate::waits::{Closed, Wait};
+use crate::waits::Closed;
 
 /// Calls that are looked through at once.
 const AT_ONCE: u32 = 128;
@@ -31,7 +30,7 @@ struct Place<'a> {
 
 pub(super) struct Writer<'a> {
     pub history: History,
-    blames: Blames,
+    notices: WaitNotices,
     /// What the matching had closed in earlier rounds, until it is written.
     closed: VecDeque<Closed>,
     /// How many calls are written.
@@ -45,15 +44,18 @@ pub(super) struct Writer<'a> {
     layout: &'a Layout,
 }
 
-/// Gives a process's blames to its threads.
-pub(super) fn take_blames(
+/// Gives a process's wait notices to its threads.
+pub(super) fn take_notices(
     writers: &mut [Writer],
-    parcels: impl IntoIterator<Item = Parcel<Blame>>,
+    packets: impl IntoIterator<Item = Packet<WaitNotice>>,
 ) {
     let first = writers[0].history.location;
-    for parcel in parcels {
-        (parcel.records)
-            .consume(|&blame| writers[(blame.causer - first) as usize].blames.add(blame));
+    for packet in packets {
+        (packet.records).consume(|&notice| {
+            writers[(notice.delayer - first) as usize]
+                .notices
+                .add(notice)
+        });
     }
 }
 
@@ -61,7 +63,7 @@ impl<'a> Writer<'a> {
     pub fn new(process: ProcessId, location: LocationId, settings: &Settings<'a>) -> Self {
         Self {
             history: History::new(process, location, &settings.store),
-            blames: Blames::new(&settings.store),
+            notices: WaitNotices::new(&settings.store),
             closed: VecDeque::new(),
             written: 0,
             activities: Activities::default(),
@@ -79,7 +81,7 @@ impl<'a> Writer<'a> {
         self.activities.add_plain_nodes(progress.nodes);
         if !calls.is_empty() && records.calls.at(calls.start).leave <= time {
             self.history.roll();
-            self.blames.extend_to(calls.end);
+            self.notices.extend_to(calls.end);
             self.closed.push_back(progress.closed);
             let end = records
                 .calls
@@ -88,7 +90,7 @@ impl<'a> Writer<'a> {
             self.discard_written(records);
         }
         records.park();
-        self.blames.park();
+        self.notices.park();
         self.history.park();
     }
 
@@ -97,7 +99,7 @@ impl<'a> Writer<'a> {
         records.calls.discard_before(calls);
         records.cuts.discard_before(calls);
         records.timeline.discard_before(timeline);
-        self.blames.discard_before(calls);
+        self.notices.discard_before(calls);
         while let Some(closed) = self.closed.front().filter(|it| it.calls <= calls) {
             records.waits.discard_before(closed.waits);
             self.closed.pop_front();
@@ -108,7 +110,7 @@ impl<'a> Writer<'a> {
     pub fn write_rest(&mut self, thread: &mut Thread, settings: &Settings) {
         let Thread {
             tree,
-            ledger,
+            severities,
             records,
             ..
         } = thread;
@@ -119,23 +121,23 @@ impl<'a> Writer<'a> {
             _ if path == NONE => NONE,
             _ => *firsts.entry(path).or_insert(node),
         };
-        (self.activities).set_nodes((0..).zip(&ledger.paths).map(first));
+        (self.activities).set_nodes((0..).zip(&severities.paths).map(first));
         // Only threads have a timeline, so the calls of an accelerator are no points.
         self.write(records, records.cuts.len());
         let rest = records.timeline.len();
         self.add_timeline(&mut records.timeline, rest);
         *records = Records::new(&settings.store);
-        self.blames = Blames::new(&settings.store);
+        self.notices = WaitNotices::new(&settings.store);
 
         let history = &mut self.history;
         history.due = history.points.len() - 1;
-        history.paths.clone_from(&ledger.paths);
-        if self.layout.master_of(history.process) == ledger.location {
+        history.paths.clone_from(&severities.paths);
+        if self.layout.master_of(history.process) == severities.location {
             let threads = self.layout.processes[history.process.0 as usize].threads;
             history.workers = threads.saturating_sub(1);
             history.end = thread.span.map(|span| span.1);
         }
-        std::mem::take(&mut self.activities).book(history.workers, ledger);
+        std::mem::take(&mut self.activities).book(history.workers, severities);
         history.park();
     }
 
@@ -154,12 +156,12 @@ impl<'a> Writer<'a> {
             waits,
             ..
         } = records;
-        let (mut blames, mut eventful, start) =
+        let (mut notices, mut eventful, start) =
             (Vec::new(), [(0, 0); AT_ONCE as usize], self.written);
-        self.blames.extend_to(end);
+        self.notices.extend_to(end);
         while self.written < end {
             let first = self.written;
-            let heads = self.blames.heads(first..end.min(first + AT_ONCE));
+            let heads = self.notices.heads(first..end.min(first + AT_ONCE));
             let calls = calls.piece(first..first + heads.len() as u32);
             self.written += calls.len() as u32;
             for &(offset, head) in find_eventful(calls, heads, &mut eventful) {
@@ -174,16 +176,16 @@ impl<'a> Writer<'a> {
                     self.open_forks = self.open_forks.saturating_sub(1);
                     continue;
                 }
-                blames.clear();
+                notices.clear();
                 if head != NONE {
-                    self.blames.list(head, &mut blames);
-                    self.add_causes(&place, &blames);
+                    self.notices.list(head, &mut notices);
+                    self.add_causes(&place, &notices);
                 }
                 if call.wait != NONE {
                     self.add_wait(
                         &place,
                         &waits.at(call.wait).longest(call),
-                        &blames,
+                        &notices,
                         timeline,
                     );
                 }
@@ -200,17 +202,17 @@ impl<'a> Writer<'a> {
     }
 
     #[inline(always)]
-    fn add_causes(&mut self, place: &Place, blames: &[Blame]) {
-        for blame in blames.iter().filter(|blame| blame.is_pairwise == 1) {
+    fn add_causes(&mut self, place: &Place, notices: &[WaitNotice]) {
+        for notice in notices.iter().filter(|notice| notice.is_pairwise == 1) {
             let number = self.history.points.len();
-            let (metric, waiter) = (blame.metric as u8, [blame.waiter, blame.waiter_process]);
+            let (metric, waiter) = (notice.metric as u8, [notice.waiter, notice.waiter_process]);
             let since = self
                 .previous
                 .meet_partner(metric, waiter, number, self.layout);
-            let completion = place.call.leave.saturating_sub(blame.over) as i64;
+            let completion = place.call.leave.saturating_sub(notice.over) as i64;
             let point = Point {
-                partner: blame.waiter,
-                partner_call: blame.waiter_call,
+                partner: notice.waiter,
+                partner_call: notice.waiter_call,
                 since,
                 waiters: 1,
                 is_cause: 1,
@@ -225,7 +227,7 @@ impl<'a> Writer<'a> {
         &mut self,
         place: &Place,
         wait: &Wait,
-        blames: &[Blame],
+        notices: &[WaitNotice],
         timeline: &mut Log<Stretch>,
     ) {
         let (call, number) = (place.call, self.history.points.len());
@@ -233,16 +235,19 @@ impl<'a> Writer<'a> {
         let (mut work, mut delay) = (-(wait.ticks as i64), wait.ticks);
         let (mut since, mut comm, mut list) = (0, NONE, NONE);
         if wait.is_pairwise == 1 {
-            let causer = self.layout.process_of(LocationId(wait.causer)).0;
-            since =
-                self.previous
-                    .meet_partner(wait.metric, [wait.causer, causer], number, self.layout);
+            let delayer = self.layout.process_of(LocationId(wait.delayer)).0;
+            since = self.previous.meet_partner(
+                wait.metric,
+                [wait.delayer, delayer],
+                number,
+                self.layout,
+            );
         } else {
             match wait.metric() {
                 Metric::NonBlockingWait => return,
                 Metric::Fork => {
                     self.add_timeline(timeline, place.cut);
-                    self.open_forks += u32::from(wait.causer == self.history.location);
+                    self.open_forks += u32::from(wait.delayer == self.history.location);
                     work += (call.leave - call.enter) as i64;
                     self.previous.meet_team(number);
                 }
@@ -251,7 +256,7 @@ impl<'a> Writer<'a> {
                 }
                 _ => {
                     (comm, list) = (wait.comm, self.history.lists.len());
-                    since = self.meet_members(call, wait, blames, number);
+                    since = self.meet_members(call, wait, notices, number);
                 }
             }
         }
@@ -259,8 +264,8 @@ impl<'a> Writer<'a> {
         self.waited += wait.ticks;
         let point = Point {
             delay,
-            partner: wait.causer,
-            partner_call: wait.causer_call,
+            partner: wait.delayer,
+            partner_call: wait.delayer_call,
             since,
             waiters: wait.waiters,
             comm,
@@ -273,35 +278,43 @@ impl<'a> Writer<'a> {
         own.ticks = own.ticks.wrapping_add(work);
     }
 
-    /// Takes part in a collective, and returns the previous point that involves its causer.
+    /// Takes part in a collective, and returns the previous point that involves its delaying rank.
     #[inline(always)]
-    fn meet_members(&mut self, call: &Call, wait: &Wait, blames: &[Blame], number: u32) -> u32 {
+    fn meet_members(
+        &mut self,
+        call: &Call,
+        wait: &Wait,
+        notices: &[WaitNotice],
+        number: u32,
+    ) -> u32 {
         let members = (self.layout.comm(CommId(wait.comm))).map_or(&[][..], |comm| comm.members());
         let has_all = members.len() == self.layout.processes.len();
-        if has_all && blames.is_empty() && self.may_be_divide(call, wait) {
-            let (time, causer) = (wait.until, [wait.causer, wait.causer_call]);
-            self.history.candidates.add(Divide { time, causer }, number);
+        if has_all && notices.is_empty() && self.may_be_global_sync(call, wait) {
+            let (time, delayer) = (wait.until, [wait.delayer, wait.delayer_call]);
+            self.history
+                .candidates
+                .add(GlobalSync { time, delayer }, number);
         }
-        let causer = self.layout.process_of(LocationId(wait.causer)).0;
-        let since = self.previous.involving(causer, self.layout);
+        let delayer = self.layout.process_of(LocationId(wait.delayer)).0;
+        let since = self.previous.involving(delayer, self.layout);
         if wait.waiters > 0 {
             self.list_previous_points(members);
         }
         if !matches!(wait.metric(), Metric::LateBroadcast | Metric::EarlyReduce) {
             self.previous.meet(wait.comm, has_all, number);
         } else if wait.waiters > 0 {
-            (blames.iter()).for_each(|it| self.previous.involve(it.waiter_process, number));
+            (notices.iter()).for_each(|it| self.previous.involve(it.waiter_process, number));
         } else {
-            self.previous.involve(causer, number);
+            self.previous.involve(delayer, number);
         }
         since
     }
 
     #[inline(always)]
-    fn may_be_divide(&self, call: &Call, wait: &Wait) -> bool {
+    fn may_be_global_sync(&self, call: &Call, wait: &Wait) -> bool {
         (wait.is(Metric::BarrierWait) || wait.is(Metric::WaitNxN))
             && (self.awaited < wait.until && wait.until < call.leave)
-            && (wait.ticks > 0 || wait.causer == self.history.location)
+            && (wait.ticks > 0 || wait.delayer == self.history.location)
     }
 
     #[inline(always)]
@@ -332,8 +345,8 @@ impl<'a> Writer<'a> {
     }
 }
 
-/// The offsets of the calls that make a difference, with the heads of their blames. Which they are
-/// is anybody's guess, so there is no branch.
+/// The offsets of the calls that make a difference, with the heads of their wait notices. Which
+/// they are is anybody's guess, so there is no branch.
 #[inline(never)]
 fn find_eventful<'a>(
     calls: &[Call],

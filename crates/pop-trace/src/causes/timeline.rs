@@ -3,9 +3,8 @@
 use std::ops::Range;
 
 use super::sums::Sums;
-use crate::report::{Ledger, Metric};
-use crate::scan::NodeId;
 use crate::scan::records::Stretch;
+use crate::scan::{Metric, NodeId, Severities};
 use crate::store::{Log, NONE, Store};
 
 /// Up to this many stretches are cheaper to pass on than to add up.
@@ -70,7 +69,7 @@ impl Activities {
     }
 
     /// Books each call path's activity, and what the serial work costs in idle threads.
-    pub fn book(self, workers: u32, ledger: &mut Ledger) {
+    pub fn book(self, workers: u32, severities: &mut Severities) {
         let mut totals = vec![[0_i64; 2]; self.nodes.len()];
         for activity in self.nodes {
             if let Some([all, serial]) = totals.get_mut(activity.heir as usize) {
@@ -80,9 +79,9 @@ impl Activities {
             }
         }
         for (node, [all, serial]) in (0..).zip(totals) {
-            ledger.add_share(Metric::CriticalActivities, node, all.max(0) as f64);
+            severities.add_share(Metric::CriticalActivities, node, all.max(0) as f64);
             let idle = serial.max(0) as f64 * f64::from(workers);
-            ledger.add_share(Metric::DelayIdle, node, idle);
+            severities.add_share(Metric::DelayIdle, node, idle);
         }
     }
 }

@@ -13,9 +13,9 @@ use std::collections::BinaryHeap;
 use rustc_hash::FxHashMap;
 
 use super::points::{Point, PointKind, Points};
-use crate::replay::Gathering;
 use crate::source::{CommId, Communicator, Layout, ProcessId, Ticks};
 use crate::store::NONE;
+use crate::waits::plan::Gathering;
 
 /// Points that a process passes in one turn. Its sends pile up until the receivers have theirs.
 const POINTS_PER_TURN: usize = 256;

@@ -1,8 +1,8 @@
 //! Corrects the clocks of a trace, so that no message is received before it was sent.
 //!
 //! Only an analysis that has met violations leads here. A scan then finds what must precede what.
-//! From that, each process gets a monotone, piecewise linear map of its times, which all its threads
-//! share. The analysis is repeated through those maps.
+//! From that, each process gets a monotone, piecewise linear map of its times, which all its
+//! threads share. The analysis is repeated through those maps.
 //!
 //! A constant offset changes no duration, so that is tried first. What offsets cannot mend, such as
 //! drift, is left to a controlled logical clock with forward and backward amortisation.

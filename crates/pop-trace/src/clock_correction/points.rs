@@ -6,13 +6,13 @@ use bytemuck::{Pod, Zeroable};
 use rayon::prelude::*;
 
 use super::latency::Channel;
-use crate::replay::Rule;
 use crate::run::Run;
 use crate::scan::Process;
-use crate::scan::records::Attendance;
+use crate::scan::records::CollectiveRecord;
 use crate::source::{CommId, Operation, Ticks};
 use crate::store::{Log, NONE, Store};
 use crate::waits::pairs::{for_each_pair, post_envelopes};
+use crate::waits::plan::Rule;
 use crate::{IdealNetwork, Result};
 
 /// Those of all threads of a process, in order of time.
@@ -65,11 +65,11 @@ impl Point {
 
     /// The rule of its collective, and whether this member waits under it.
     pub fn rule(&self) -> Option<(Rule, bool)> {
-        let own = Attendance {
+        let own = CollectiveRecord {
             root: self.root,
             operation: self.operation,
             depends: self.depends,
-            ..Attendance::zeroed()
+            ..CollectiveRecord::zeroed()
         };
         Rule::of(&own, IdealNetwork::Replay)
     }
@@ -78,7 +78,7 @@ impl Point {
 /// Matches the messages and collectives of a run, and returns the points of each process, and the
 /// channels between processes.
 pub(super) fn find(run: &mut Run, store: &Store) -> Result<(Vec<Points>, Vec<Channel>)> {
-    let envelopes = post_envelopes(run)?;
+    let envelopes = post_envelopes(&mut run.processes, &run.settings, &run.exchange)?;
     let (messages, channels): (Vec<_>, Vec<_>) = (run.processes.par_iter_mut().zip(envelopes))
         .map(|(process, envelopes)| {
             let mut points = sends_of(process, store);
@@ -104,8 +104,8 @@ pub(super) fn find(run: &mut Run, store: &Store) -> Result<(Vec<Points>, Vec<Cha
     run.match_and_replay()?;
     let layout = run.settings.layout;
     let all = |(process, messages): (&Process, Points)| {
-        let attendances = (process.threads.iter()).flat_map(|it| it.records.attendances.iter());
-        let collectives = attendances
+        let collectives = (process.threads.iter()).flat_map(|it| it.records.collectives.iter());
+        let collectives = collectives
             .filter(|own| own.instance != NONE)
             .flat_map(|own| {
                 let place = layout
@@ -129,14 +129,14 @@ fn sends_of(process: &Process, store: &Store) -> Points {
     let mut points = Points::new(store);
     for thread in &process.threads {
         for (index, send) in thread.records.sends.indexed() {
-            let key = [thread.ledger.location.0, index];
+            let key = [thread.severities.location.0, index];
             points.push(Point::new(PointKind::Send, send.time, send.call, key));
         }
     }
     points
 }
 
-fn ends_of(own: Attendance, is_root: bool) -> [Point; 2] {
+fn ends_of(own: CollectiveRecord, is_root: bool) -> [Point; 2] {
     use Operation::*;
     // The analysis also lets a member depend on those that it seems to have waited for. With wrong
     // clocks, only what the operation itself demands can be trusted.

@@ -7,7 +7,7 @@ use std::path::Path;
 use serde_json::json;
 use whole_file::NewFile;
 
-use super::recording::{Recording, Step, Track};
+use super::recording::{Recorded, Recording, Track};
 use crate::source::Direction;
 use crate::{Error, Result};
 
@@ -74,14 +74,14 @@ impl Writer<'_> {
         for (mut time, step) in track.steps() {
             let flow;
             let (phase, fields) = match step {
-                Step::Enter(region) => ("B", &self.names[recording.region_number(region)]),
-                Step::Leave(region) => ("E", &self.names[recording.region_number(region)]),
-                Step::Send(index) | Step::Receive(index) => {
+                Recorded::Enter(region) => ("B", &self.names[recording.region_number(region)]),
+                Recorded::Leave(region) => ("E", &self.names[recording.region_number(region)]),
+                Recorded::Send(index) | Recorded::Receive(index) => {
                     let Some((message, partner)) = track.message(index) else {
                         continue;
                     };
                     let (phase, id) = match step {
-                        Step::Send(_) => ("s", self.first_flows[number] + u64::from(index)),
+                        Recorded::Send(_) => ("s", self.first_flows[number] + u64::from(index)),
                         _ => (
                             "f",
                             self.first_flows[partner.0 as usize] + u64::from(partner.1),
@@ -93,12 +93,12 @@ impl Writer<'_> {
                     );
                     (phase, &flow)
                 }
-                Step::BeginCopy(index) => {
+                Recorded::BeginCopy(index) => {
                     copies_begun[index as usize] = time;
                     continue;
                 }
                 // A slice with a length of its own, as a copy need not nest with the regions.
-                Step::EndCopy(index) => {
+                Recorded::EndCopy(index) => {
                     let begin = copies_begun[index as usize];
                     let length = recording.nanoseconds(time) - recording.nanoseconds(begin);
                     let copy = track.copies[index as usize];

@@ -56,7 +56,7 @@ impl Marks {
         let own = self
             .threads
             .get(&thread)
-            .filter(|_| crate::follow::is_thread(layout, location));
+            .filter(|_| crate::observe::is_thread(layout, location));
         Overlay {
             ahead: own.map_or(&[], Vec::as_slice),
             now: 0,

@@ -17,8 +17,7 @@ use std::path::Path;
 
 use cube_io::Progress;
 
-use crate::source::{Layout, ProcessId, Source, Ticks};
-use crate::trace::{Format, with_source};
+use crate::source::{Format, Layout, ProcessId, Source, Ticks, with_source};
 use crate::{Error, Result, Trace};
 use marks::Marked;
 pub use marks::Marks;

@@ -1,7 +1,8 @@
 //! How the processes of a trace tell each other things, on one machine or across the ranks of a
 //! [`Cluster`]. Every rank must make the same calls in the same order.
 
-mod parcel;
+mod packet;
+mod ranks;
 mod schedule;
 
 use std::ops::Range;
@@ -9,7 +10,9 @@ use std::ops::Range;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-pub(crate) use parcel::{Address, Outbox, Parcel};
+pub(crate) use packet::{Address, Outbox, Packet};
+pub use ranks::Ranks;
+pub(crate) use ranks::broadcast;
 pub(crate) use schedule::{Machine, Notes, Standing};
 
 use crate::Result;

@@ -32,7 +32,7 @@ impl Window {
 }
 
 #[derive(Debug)]
-pub(super) struct Clock {
+pub(crate) struct Clock {
     /// Within the window.
     pub now: Ticks,
     /// A time from `now` up to this needs no attention.

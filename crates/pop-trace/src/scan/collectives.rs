@@ -1,22 +1,21 @@
 //! The scanner's part for collectives.
 
-use super::NodeId;
 use super::calls::Site;
 use super::kind::MpiCall;
-use super::records::Attendance;
+use super::records::CollectiveRecord;
 use super::requests::Started;
 use super::scanner::Scanner;
-use crate::report::{Ledger, Metric};
+use super::{Metric, NodeId, Severities};
 use crate::source::{Collective, Layout, Operation, ProcessId, Ticks};
 use crate::store::NONE;
 
 impl Scanner<'_> {
     /// Logs a blocking one, given the calls of its start and its end.
     #[inline(always)]
-    pub(super) fn attend(&mut self, collective: Collective, now: Ticks, post: Site, call: u32) {
+    pub(super) fn take_part(&mut self, collective: Collective, now: Ticks, post: Site, call: u32) {
         let begin = self.mpi.collective_begin.take().unwrap_or(0);
-        let own = attendance(begin.max(post.entered), now, [post.call, call], collective);
-        self.thread.records.attendances.push(own);
+        let own = collective_record(begin.max(post.entered), now, [post.call, call], collective);
+        self.thread.records.collectives.push(own);
     }
 
     pub(super) fn post_collective(&mut self, request: u64) {
@@ -61,7 +60,7 @@ impl Scanner<'_> {
 
     fn open_collective(&mut self, begin: Ticks) -> u32 {
         let post = self.call();
-        self.thread.records.attendances.push(Attendance {
+        self.thread.records.collectives.push(CollectiveRecord {
             begin,
             post,
             call: NONE,
@@ -72,14 +71,14 @@ impl Scanner<'_> {
 
     fn close_collective(&mut self, index: u32, collective: Collective) {
         let call = self.call();
-        let own = self.thread.records.attendances.get_mut(index);
-        *own = attendance(own.begin, self.clock.now, [own.post, call], collective);
+        let own = self.thread.records.collectives.get_mut(index);
+        *own = collective_record(own.begin, self.clock.now, [own.post, call], collective);
     }
 }
 
 #[inline(always)]
 pub(super) fn count_collective(
-    ledger: &mut Ledger,
+    severities: &mut Severities,
     node: NodeId,
     collective: Collective,
     counting: u64,
@@ -89,13 +88,13 @@ pub(super) fn count_collective(
         return;
     }
     match (collective.sent, collective.received) {
-        (0, 0) => ledger.add(Metric::EmptyCollectives, node, counting),
-        (_, 0) => ledger.add(Metric::SourceCollectives, node, counting),
-        (0, _) => ledger.add(Metric::DestinationCollectives, node, counting),
-        _ => ledger.add(Metric::ExchangeCollectives, node, counting),
+        (0, 0) => severities.add(Metric::EmptyCollectives, node, counting),
+        (_, 0) => severities.add(Metric::SourceCollectives, node, counting),
+        (0, _) => severities.add(Metric::DestinationCollectives, node, counting),
+        _ => severities.add(Metric::ExchangeCollectives, node, counting),
     }
-    ledger.add(Metric::CollectiveBytesOut, node, collective.sent * counting);
-    ledger.add(
+    severities.add(Metric::CollectiveBytesOut, node, collective.sent * counting);
+    severities.add(
         Metric::CollectiveBytesIn,
         node,
         collective.received * counting,
@@ -103,13 +102,13 @@ pub(super) fn count_collective(
 }
 
 #[inline(always)]
-fn attendance(
+fn collective_record(
     begin: Ticks,
     end: Ticks,
     [post, call]: [u32; 2],
     collective: Collective,
-) -> Attendance {
-    Attendance {
+) -> CollectiveRecord {
+    CollectiveRecord {
         begin,
         end,
         sent: collective.sent,

@@ -5,13 +5,11 @@ use std::ops::Range;
 
 use cube_io::LocationKind;
 
-use super::NodeId;
 use super::intervals::{Interval, Intervals, Reading, Slots, each_slot};
 use super::kind::Kind;
 use super::scanner::Scanner;
+use super::{CounterColumn, CounterSet, NodeId, Severities, Subject, combine};
 use crate::DiagnosticKind as Fault;
-use crate::diagnostics::Subject;
-use crate::report::{CounterColumn, CounterSet, Ledger, combine};
 use crate::source::{CounterId, CounterMode, CounterType, Layout, Ticks};
 use crate::store::lengthen;
 
@@ -152,13 +150,13 @@ impl<'a> Counters<'a> {
         })
     }
 
-    fn hand_over(&mut self, ledger: &mut Ledger, layout: &Layout) {
+    fn hand_over(&mut self, severities: &mut Severities, layout: &Layout) {
         for (counter, other) in (0..).zip(std::mem::take(&mut self.others)) {
             match other {
                 // Plug-ins for sensors declare levels as totals, and a level's rises mean nothing.
-                Some(other) if other.has_fallen => ledger.faults.note(Fault::Irregular),
+                Some(other) if other.has_fallen => severities.faults.note(Fault::Irregular),
                 Some(Other { values, .. }) => {
-                    ledger.counters.push(CounterColumn { counter, values })
+                    severities.counters.push(CounterColumn { counter, values })
                 }
                 None => {}
             }
@@ -180,7 +178,7 @@ impl<'a> Counters<'a> {
             if set.ticks.iter().any(|&ticks| ticks > 0) {
                 let ticks = set.ticks;
                 in_sets |= members;
-                ledger.counter_sets.push(CounterSet { ticks, counts });
+                severities.counter_sets.push(CounterSet { ticks, counts });
             }
         }
         for (slot, (own, total)) in hardware.iter().zip(totals).enumerate() {
@@ -197,7 +195,7 @@ impl<'a> Counters<'a> {
                     count
                 })
             };
-            ledger.counters.push(CounterColumn {
+            severities.counters.push(CounterColumn {
                 counter: own.id.0,
                 values: total.into_iter().map(bits).collect(),
             });
@@ -252,10 +250,10 @@ impl Scanner<'_> {
         }
     }
 
-    /// Gives the ledger its counts.
+    /// Gives the severities its counts.
     pub(super) fn finish_counters(&mut self) {
         self.close_interval();
-        (self.counters).hand_over(&mut self.thread.ledger, self.layout);
+        (self.counters).hand_over(&mut self.thread.severities, self.layout);
     }
 
     #[inline(never)]
@@ -302,7 +300,7 @@ impl Scanner<'_> {
 
     #[cold]
     fn note_fall(&mut self, counter: CounterId) {
-        match self.layout.system[self.thread.ledger.location].kind {
+        match self.layout.system[self.thread.severities.location].kind {
             LocationKind::Metric => self.counters.other(counter, self.layout).has_fallen = true,
             _ => self.note_lost(counter),
         }
@@ -311,6 +309,6 @@ impl Scanner<'_> {
     #[cold]
     fn note_lost(&mut self, counter: CounterId) {
         let ((node, time), subject) = (self.counters.place, Subject::Counter(counter.0));
-        (self.thread.ledger.faults).add_at(Fault::CounterWrapped, 0, (time, node), subject);
+        (self.thread.severities.faults).add_at(Fault::CounterWrapped, 0, (time, node), subject);
     }
 }

@@ -8,7 +8,7 @@ use crate::store::{Log, Reader, Store};
 
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C, packed(4))]
-pub(super) struct Fork {
+pub(crate) struct Fork {
     pub time: Ticks,
     /// In the process's call tree.
     pub path: u32,
@@ -18,7 +18,7 @@ pub(super) struct Fork {
 
 /// The forks of the threads whose call paths are settled, by team.
 #[derive(Debug, Default)]
-pub(super) struct Forks(FxHashMap<TeamId, (u32, Log<Fork>)>);
+pub(crate) struct Forks(FxHashMap<TeamId, (u32, Log<Fork>)>);
 
 impl Forks {
     /// A team has one master. Threads that each fork a team of one may share its id.
@@ -45,7 +45,7 @@ impl Forks {
 
 /// Pairs one worker's memberships, in order, with the forks.
 #[derive(Debug)]
-pub(super) struct ForkFinder<'a> {
+pub(crate) struct ForkFinder<'a> {
     forks: &'a Forks,
     cursors: FxHashMap<TeamId, Reader<'a, Fork>>,
     /// Of [`TeamId::ANY`].

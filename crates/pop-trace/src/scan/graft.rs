@@ -3,15 +3,14 @@
 use super::forks::{Fork, Forks};
 use super::kind::Kind;
 use super::tree::{Anchor, TOP};
-use super::{NodeId, Thread};
+use super::{NodeId, PathTree, Thread};
 use crate::DiagnosticKind as Fault;
-use crate::report::PathTree;
 use crate::source::TeamId;
 use crate::store::{NONE, Store};
 
 /// A process whose threads are being scanned.
 #[derive(Debug)]
-pub(super) struct Grafting {
+pub(crate) struct Grafting {
     pub threads: Vec<State>,
     pub forks: Forks,
     pub paths: PathTree,
@@ -20,7 +19,7 @@ pub(super) struct Grafting {
 }
 
 #[derive(Debug)]
-pub(super) enum State {
+pub(crate) enum State {
     ToScan,
     Scanned(Box<Thread>),
     Grafted(Box<Thread>),
@@ -92,7 +91,7 @@ impl Grafting {
             let Some(fork) = finder.next(TeamId(membership.team), membership.begin) else {
                 let place = (membership.begin, membership.node);
                 thread
-                    .ledger
+                    .severities
                     .faults
                     .note_at(Fault::UnmatchedTeams, 0, place);
                 continue;
@@ -125,7 +124,7 @@ impl Grafting {
             }
             paths.push(path);
         }
-        thread.ledger.paths = paths;
+        thread.severities.paths = paths;
     }
 
     fn publish_forks(&mut self, index: u32, thread: &mut Thread, store: &Store) {
@@ -133,7 +132,7 @@ impl Grafting {
         for (number, membership) in led.filter(|(_, membership)| membership.leads == 1) {
             let fork = Fork {
                 time: membership.begin,
-                path: thread.ledger.paths[membership.site as usize],
+                path: thread.severities.paths[membership.site as usize],
                 thread: index,
                 membership: number,
             };

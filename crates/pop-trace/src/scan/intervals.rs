@@ -225,7 +225,8 @@ impl<'a> Intervals<'a> {
             .then_some(interval)
     }
 
-    /// Holds the open interval's counts against the previous set of counters and against each other.
+    /// Holds the open interval's counts against the previous set of counters and against each
+    /// other.
     #[inline(never)]
     fn judge_interval(&mut self) {
         let joined = (self.open.counted | self.open.lost) & !self.read_before;
@@ -250,7 +251,8 @@ impl<'a> Intervals<'a> {
         slots.fold(0, |slots, slot| slots | 1 << slot) & !self.totals
     }
 
-    /// Of the counters that have `joined` the set, those that announce it with a zero, as in Extrae.
+    /// Of the counters that have `joined` the set, those that announce it with a zero, as in
+    /// Extrae.
     #[cold]
     fn starts(&self, interval: &Interval, joined: Slots) -> Slots {
         let zeros = each_slot(joined & interval.counted)

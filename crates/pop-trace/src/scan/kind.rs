@@ -2,7 +2,7 @@
 
 use cube_io::{MpiKind, OpenMpKind, PthreadKind, Region, RegionClass};
 
-use crate::report::Metric;
+use super::Metric;
 use crate::source::{Layout, RegionId};
 
 /// How the scanner treats a call path.
@@ -207,31 +207,5 @@ impl MpiCall {
 
     pub fn is_synchronous(self) -> bool {
         matches!(self, Self::SynchronousSend | Self::StartSynchronousSend)
-    }
-}
-
-/// The artificial regions that the scanner adds.
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Artificial {
-    Flush,
-    Tasks,
-    Threads,
-    Kernels,
-    ProcessMetrics,
-}
-
-impl Artificial {
-    /// The region as Score-P and Scalasca define it.
-    pub fn region(self, layout: &Layout) -> RegionId {
-        let (name, paradigm, file) = match self {
-            Self::Flush => ("TRACE BUFFER FLUSH", "measurement", ""),
-            Self::Tasks => ("TASKS", "openmp", ""),
-            Self::Threads => ("THREADS", "pthread", "THREADS"),
-            Self::Kernels => ("KERNELS", "user", "KERNELS"),
-            Self::ProcessMetrics => ("PER PROCESS METRICS", "user", ""),
-        };
-        let mut region = Region::new(name, paradigm, "artificial");
-        region.file = file.into();
-        layout.intern_region(region)
     }
 }

@@ -1,13 +1,12 @@
 //! The scanner's part for the events within MPI calls, above all those of messages.
 
-use super::NodeId;
 use super::calls::Site;
 use super::collectives::count_collective;
 use super::kind::MpiCall;
 use super::records::{Receive, Send};
 use super::requests::{Posting, Started};
 use super::scanner::Scanner;
-use crate::report::{Ledger, Metric};
+use super::{Metric, NodeId, Severities};
 use crate::source::{Event, Message, Ticks};
 use crate::store::NONE;
 
@@ -43,7 +42,7 @@ impl Scanner<'_> {
             Event::Send(message) => {
                 let call = site(self).call;
                 self.send(message, now, call);
-                count_send(&mut self.thread.ledger, node, message.bytes, counting);
+                count_send(&mut self.thread.severities, node, message.bytes, counting);
             }
             Event::SendComplete { request } => {
                 if let Some(index) = self.mpi.requests.end(request, Started::Send) {
@@ -72,8 +71,8 @@ impl Scanner<'_> {
             Event::CollectiveBegin => self.mpi.collective_begin = Some(now),
             Event::CollectiveEnd(collective) => {
                 let (post, call) = (site(self), site(self).call);
-                self.attend(collective, now, post, call);
-                count_collective(&mut self.thread.ledger, node, collective, counting);
+                self.take_part(collective, now, post, call);
+                count_collective(&mut self.thread.severities, node, collective, counting);
             }
             _ => {}
         }
@@ -135,10 +134,10 @@ impl Scanner<'_> {
 }
 
 #[inline(always)]
-fn count_send(ledger: &mut Ledger, node: NodeId, bytes: u64, counting: u64) {
+fn count_send(severities: &mut Severities, node: NodeId, bytes: u64, counting: u64) {
     if bytes == 0 {
-        return ledger.add(Metric::EmptySends, node, counting);
+        return severities.add(Metric::EmptySends, node, counting);
     }
-    ledger.add(Metric::Sends, node, counting);
-    ledger.add(Metric::BytesSent, node, bytes * counting);
+    severities.add(Metric::Sends, node, counting);
+    severities.add(Metric::BytesSent, node, bytes * counting);
 }

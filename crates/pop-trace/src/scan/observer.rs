@@ -11,7 +11,7 @@ pub(crate) trait Observer: Send {
     /// As [`EventSink::IS_INLINED`].
     const IS_INLINED: bool = false;
 
-    fn observe(&mut self, step: &Step);
+    fn observe(&mut self, step: &Transition);
 }
 
 /// The scan that nobody follows.
@@ -19,14 +19,14 @@ impl Observer for () {
     const IS_INLINED: bool = true;
 
     #[inline(always)]
-    fn observe(&mut self, _: &Step) {}
+    fn observe(&mut self, _: &Transition) {}
 }
 
 /// An event, with the time since the previous one. Times are within the window and never go back.
 ///
-/// After the scan, the location's `ledger.paths` turns a node into a call node of the profile.
+/// After the scan, the location's `severities.paths` turns a node into a call node of the profile.
 #[derive(Debug)]
-pub(crate) struct Step<'a> {
+pub(crate) struct Transition<'a> {
     pub from: Ticks,
     pub to: Ticks,
     /// The call path that was open from `from` to `to`.
@@ -41,14 +41,22 @@ pub(crate) struct Step<'a> {
     pub records: &'a Records,
 }
 
-pub(super) struct Observed<'a, O> {
+pub(crate) struct Observed<'a, O> {
     pub scanner: Scanner<'a>,
     pub observer: O,
     /// Boxed, as it is taken out for each event of a run.
-    pub polling: Option<Box<Polling>>,
+    polling: Option<Box<Polling>>,
 }
 
-impl<O: Observer> Observed<'_, O> {
+impl<'a, O: Observer> Observed<'a, O> {
+    pub fn new(scanner: Scanner<'a>, observer: O) -> Self {
+        Self {
+            scanner,
+            observer,
+            polling: None,
+        }
+    }
+
     #[inline(always)]
     fn scan(&mut self, time: Ticks, event: Event) {
         let (mut from, during) = (self.scanner.clock.now, self.scanner.current);
@@ -85,7 +93,7 @@ impl<O: Observer> Observed<'_, O> {
 
     #[inline(always)]
     fn tell(&mut self, (from, to): (Ticks, Ticks), during: NodeId, event: Event, after: NodeId) {
-        self.observer.observe(&Step {
+        self.observer.observe(&Transition {
             from: from.min(to),
             to,
             during,

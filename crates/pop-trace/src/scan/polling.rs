@@ -11,8 +11,8 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use super::combine;
 use super::kind::{Kind, MpiCall};
-use crate::report::combine;
 use crate::source::{
     Counter, CounterId, CounterMode, Event, LEAST_TESTS, LONGEST_GAP, Layout, RegionId, Ticks,
 };

@@ -133,7 +133,8 @@ impl Scanner<'_> {
         lane
     }
 
-    /// Takes the events of an MPI call. Returns whether it has ended, and whether it needs a record.
+    /// Takes the events of an MPI call. Returns whether it has ended, and whether it needs a
+    /// record.
     #[inline(always)]
     fn race_through_call(
         &mut self,

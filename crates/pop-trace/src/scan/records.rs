@@ -2,12 +2,12 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::{MpiCall, NodeId};
+use super::{MpiCall, NodeId, Wait};
 use crate::source::Ticks;
 use crate::store::{Log, Store};
-use crate::waits::Wait;
 
-/// An MPI call with a message or collective in it. With a timeline, also a fork, join, barrier or lock.
+/// An MPI call with a message or collective in it. With a timeline, also a fork, join, barrier or
+/// lock.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct Call {
@@ -124,7 +124,7 @@ pub(crate) struct LockEpoch {
 /// One member's part in a collective.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
-pub(crate) struct Attendance {
+pub(crate) struct CollectiveRecord {
     pub begin: Ticks,
     pub end: Ticks,
     pub sent: u64,
@@ -264,7 +264,7 @@ impl Records {
         self.kept.roll();
         self.sends.roll();
         self.receives.roll();
-        self.attendances.roll();
+        self.collectives.roll();
         if with_calls {
             self.calls.roll();
             self.waits.roll();
@@ -293,7 +293,7 @@ records! {
     sends: Send,
     /// In order of completion.
     receives: Receive,
-    attendances: Attendance,
+    collectives: CollectiveRecord,
     memberships: Membership,
     barriers: Barrier,
     mpi_marks: MpiMark,

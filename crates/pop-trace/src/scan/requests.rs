@@ -29,7 +29,7 @@ pub(super) enum Started {
 #[derive(Clone, Copy, Debug, Default)]
 struct Request {
     started: Started,
-    /// That of a receive. For a send or an attendance, `post` is its index.
+    /// That of a receive. For a send or an collective record, `post` is its index.
     posting: Posting,
 }
 

@@ -6,19 +6,17 @@ use super::calls::MpiState;
 use super::clock::Clock;
 use super::counters::Counters;
 use super::forks::Forks;
-use super::kind::{Artificial, Kind};
+use super::kind::Kind;
 use super::records::{Call, Records};
 use super::shortcuts::Shortcuts;
 use super::tasks::Tasks;
 use super::teams::Teams;
 use super::timeline::Timeline;
 use super::tree::{LocalTree, NodeId, TOP};
-use super::{Settings, Thread};
+use super::{Metric, Settings, Severities, Subject, Thread};
 use crate::DiagnosticKind as Fault;
-use crate::diagnostics::Subject;
-use crate::report::{Ledger, Metric};
 use crate::source::{
-    Ending, Event, EventSink, Layout, LocationId, Pause, RegionId, Ticks, Transfer,
+    Artificial, Ending, Event, EventSink, Layout, LocationId, Pause, RegionId, Ticks, Transfer,
 };
 use crate::store::NONE;
 
@@ -27,20 +25,20 @@ const SEARCHED_FRAMES: usize = 1000;
 
 /// Neighbours in a list are in use on different threads, so they must not share a cache line.
 #[repr(align(128))]
-pub(super) struct Scanner<'a> {
+pub(crate) struct Scanner<'a> {
     pub clock: Clock,
     pub current: NodeId,
     pub thread: Thread,
-    pub timeline: Option<Timeline>,
-    pub shortcuts: Option<Box<Shortcuts>>,
+    pub(super) timeline: Option<Timeline>,
+    pub(super) shortcuts: Option<Box<Shortcuts>>,
     pub layout: &'a Layout,
     pub is_master: bool,
     /// From this many calls on, the scan stops where no MPI call or request is open.
     pub pause_at: u32,
-    pub mpi: MpiState,
-    pub teams: Teams<'a>,
-    pub tasks: Tasks,
-    pub counters: Counters<'a>,
+    pub(super) mpi: MpiState,
+    pub(super) teams: Teams<'a>,
+    pub(super) tasks: Tasks,
+    pub(super) counters: Counters<'a>,
     /// A flush waits here until the events of its own instant have passed.
     flush: Option<(Ticks, Ticks)>,
     /// The call path and the end of the latest flush, until an observer takes them.
@@ -127,13 +125,13 @@ impl EventSink for Scanner<'_> {
         if ending.truncated && self.clock.first.is_some() {
             self.note_fault(Fault::TruncatedEvents, 0, Subject::None);
         } else if ending.truncated {
-            self.thread.ledger.faults.note(Fault::TruncatedEvents);
+            self.thread.severities.faults.note(Fault::TruncatedEvents);
         }
         self.close_all(ending.truncated);
         if let (Some(timeline), false) = (&mut self.timeline, self.is_master) {
             timeline.discard(&mut self.thread.records);
         }
-        let faults = &mut self.thread.ledger.faults;
+        let faults = &mut self.thread.severities.faults;
         faults.add(Fault::MissingEvents, ending.missing.into(), 0);
         faults.add(Fault::UnknownRecords, ending.unknown_records, 0);
         self.thread.records.park();
@@ -170,7 +168,7 @@ impl<'a> Scanner<'a> {
             current,
             thread: Thread {
                 tree,
-                ledger: Ledger::new(location),
+                severities: Severities::new(location),
                 records: Records::new(&settings.store),
                 span: None,
                 padding: None,
@@ -210,8 +208,8 @@ impl<'a> Scanner<'a> {
         for (id, node) in (0..).zip(&self.thread.tree.nodes) {
             let is_off = self.settings.drops_measurement_off && node.region == off;
             if !node.kind.is_timeless() && !is_off {
-                self.thread.ledger.add(Metric::Time, id, node.time);
-                self.thread.ledger.add(Metric::Visits, id, node.visits);
+                self.thread.severities.add(Metric::Time, id, node.time);
+                self.thread.severities.add(Metric::Visits, id, node.visits);
             }
         }
         self.finish_counters();
@@ -283,7 +281,10 @@ impl<'a> Scanner<'a> {
     #[cold]
     fn note_fault(&mut self, kind: Fault, size: Ticks, subject: Subject) {
         let place = (self.clock.latest(), self.current);
-        self.thread.ledger.faults.add_at(kind, size, place, subject);
+        self.thread
+            .severities
+            .faults
+            .add_at(kind, size, place, subject);
     }
 
     /// Leaves regions up to `node`, or else up to the anchor. Each that is open is a `fault`.
@@ -370,7 +371,7 @@ impl<'a> Scanner<'a> {
     /// Adds to a count of the current call path, inside the window.
     #[inline]
     pub fn count(&mut self, metric: Metric, amount: u64) {
-        (self.thread.ledger).add(metric, self.current, amount * self.clock.counting);
+        (self.thread.severities).add(metric, self.current, amount * self.clock.counting);
     }
 
     /// Gives the timeline's time since the previous enter or leave to `node`.
@@ -441,7 +442,7 @@ impl<'a> Scanner<'a> {
         self.leave();
         if counting == 1 {
             let (length, place) = (self.clock.now - start, (start, self.current));
-            (self.thread.ledger.faults).add_at(Fault::Flushes, length, place, Subject::None);
+            (self.thread.severities.faults).add_at(Fault::Flushes, length, place, Subject::None);
         }
     }
 }

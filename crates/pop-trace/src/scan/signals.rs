@@ -128,7 +128,7 @@ impl Scanner<'_> {
                 released: self.clock.now,
                 window: window.0,
                 target: target.0,
-                location: self.thread.ledger.location.0,
+                location: self.thread.severities.location.0,
                 receive,
                 call,
                 is_exclusive: is_exclusive.into(),
@@ -138,7 +138,7 @@ impl Scanner<'_> {
 
     /// The neighbours, and the bytes for each. Only a Cartesian topology is in the trace.
     fn neighbours(&mut self, collective: Collective) -> (Vec<ProcessId>, u64) {
-        let own = self.layout.process_of(self.thread.ledger.location);
+        let own = self.layout.process_of(self.thread.severities.location);
         let neighbours = self
             .layout
             .comm(collective.comm)
@@ -153,7 +153,7 @@ impl Scanner<'_> {
     pub(super) fn meet_neighbours(&mut self, collective: Collective) {
         self.mpi.collective_begin = None;
         count_collective(
-            &mut self.thread.ledger,
+            &mut self.thread.severities,
             self.current,
             collective,
             self.clock.counting,

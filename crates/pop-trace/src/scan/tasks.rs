@@ -6,10 +6,9 @@
 use rustc_hash::FxHashMap;
 
 use super::NodeId;
-use super::kind::Artificial;
 use super::scanner::Scanner;
 use crate::DiagnosticKind as Fault;
-use crate::source::{RegionId, TaskId, Ticks};
+use crate::source::{Artificial, RegionId, TaskId, Ticks};
 
 #[derive(Debug, Default)]
 pub(super) struct Tasks {

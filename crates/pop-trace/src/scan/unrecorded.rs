@@ -70,7 +70,7 @@ impl Scanner<'_> {
         }
         if std::mem::take(&mut state.lacks_partners) || hides_wait {
             self.thread
-                .ledger
+                .severities
                 .add_unrecorded(node, self.clock.now - ticks, ticks);
         }
         if kind == MatchedReceive
@@ -78,9 +78,11 @@ impl Scanner<'_> {
             && let Some(probe) = self.mpi.requests.last_probe.take()
         {
             let probe = self.thread.records.calls.get(probe);
-            self.thread
-                .ledger
-                .add_unrecorded(probe.node, probe.enter, probe.leave - probe.enter);
+            self.thread.severities.add_unrecorded(
+                probe.node,
+                probe.enter,
+                probe.leave - probe.enter,
+            );
         }
     }
 }

@@ -20,8 +20,8 @@ pub(crate) trait Lane {
     /// Takes the next event if it is an enter that `accept` has an answer to.
     fn take_enter<T>(&mut self, accept: impl FnOnce(RegionKey) -> Option<T>) -> Option<T>;
 
-    /// Takes enters that their leaves follow, as long as `accept` agrees, given the time between the
-    /// two. This needs no `advance`.
+    /// Takes enters that their leaves follow, as long as `accept` agrees, given the time between
+    /// the two. This needs no `advance`.
     fn take_leaves(&mut self, accept: impl FnMut(RegionKey, Ticks) -> bool);
 
     /// The next event's region, if it is an enter.

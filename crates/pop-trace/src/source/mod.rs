@@ -1,5 +1,6 @@
 //! The seam between trace formats and analyses: a layout, and events pushed into sinks.
 
+mod artificial;
 mod event;
 mod indirect;
 mod lane;
@@ -8,13 +9,17 @@ pub(crate) mod otf2;
 pub(crate) mod paraver;
 mod reading;
 mod registry;
+mod trace;
 
+pub(crate) use artificial::Artificial;
 pub(crate) use event::*;
 pub(crate) use indirect::Indirect;
 pub(crate) use lane::{Lane, RegionKey};
 pub(crate) use layout::*;
 pub(crate) use reading::Reading;
 pub(crate) use registry::Registry;
+pub use trace::Trace;
+pub(crate) use trace::{Format, with_source};
 
 use crate::Result;
 
@@ -73,7 +78,8 @@ pub(crate) trait EventSink: Send {
     }
 
     /// Whether a format's decoder is compiled anew around this sink. That saves a few nanoseconds
-    /// per event and costs half a minute of compiling, so all others share one, through [`Indirect`].
+    /// per event and costs half a minute of compiling, so all others share one, through
+    /// [`Indirect`].
     const IS_INLINED: bool = false;
 
     /// Whether it has a use for a [`Lane`].

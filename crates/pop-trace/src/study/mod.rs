@@ -4,16 +4,16 @@ mod skimmer;
 
 use std::path::Path;
 
-use crate::bursts::{BurstObserver, Stretches};
 use crate::clock_correction::with_clocks;
-use crate::devices::has_devices;
-use crate::follow::is_thread;
-use crate::network::{Draft, Recorder, Recording};
-use crate::overview::{Outliner, Overview};
+use crate::network::{Draft, Recording};
+use crate::observe::bursts::{BurstObserver, Stretches};
+use crate::observe::devices::has_devices;
+use crate::observe::overview::{Overview, TimelineBinner};
+use crate::observe::{bursts, is_thread, overview};
+use crate::replay::network::Recorder;
 use crate::run::Run;
-use crate::source::Source;
-use crate::trace::with_source;
-use crate::{Analysis, Error, Options, Result, Trace, analyze, bursts, overview};
+use crate::source::{Source, with_source};
+use crate::{Analysis, Error, Options, Result, Trace, analyze};
 use skimmer::{Observers, Skimmer};
 
 /// What [`study`] finds.
@@ -42,7 +42,8 @@ pub fn study(trace: &Trace, options: &Options, for_replays: bool) -> Result<Stud
     study_parts(trace, options, parts)
 }
 
-/// Analyses and outlines a trace, with its messages and waits by single ranks however many there are.
+/// Analyses and outlines a trace, with its messages and waits by single ranks however many there
+/// are.
 pub fn traffic(trace: &Trace, options: &Options) -> Result<Study> {
     let parts = Parts {
         recording: false,
@@ -98,7 +99,7 @@ fn scan(source: &impl Source, path: &Path, options: &Options, parts: Parts) -> R
     let skimmer = |location| {
         let has_bursts = is_thread(layout, location) && parts.bursts;
         let observers = Observers {
-            outliner: Outliner::new(layout, &scales),
+            binner: TimelineBinner::new(layout, &scales),
             bursts: has_bursts
                 .then(|| BurstObserver::new(layout, false, options.measurement_on_only)),
             recorder: (store.as_ref()).map(|it| Recorder::new(location, layout, options, it)),
@@ -106,9 +107,9 @@ fn scan(source: &impl Source, path: &Path, options: &Options, parts: Parts) -> R
         Skimmer::new(location, layout, observers)
     };
     let (mut run, skimmers) = Run::scan(source, path, options, None, skimmer)?;
-    let (mut outliners, mut cutters, mut recorders) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut binners, mut cutters, mut recorders) = (Vec::new(), Vec::new(), Vec::new());
     for observers in skimmers.into_iter().map(Skimmer::finish) {
-        outliners.push(observers.outliner);
+        binners.push(observers.binner);
         cutters.extend(observers.bursts);
         recorders.extend(observers.recorder);
     }
@@ -117,7 +118,7 @@ fn scan(source: &impl Source, path: &Path, options: &Options, parts: Parts) -> R
     let mut draft = store.map(|store| Draft::new(&mut run, path, recorders, store));
     run.match_and_replay()?;
     (draft.iter_mut().flatten()).for_each(|draft| draft.copy_collectives(&run));
-    let overview = overview::collect(&mut run, outliners, &scales, parts.most_groups);
+    let overview = overview::collect(&mut run, binners, &scales, parts.most_groups);
     run.attribute()?;
     let analysis = run.report()?;
     let analysis = analysis.ok_or_else(|| Error::invalid(path, "only rank 0 gets the result"))?;

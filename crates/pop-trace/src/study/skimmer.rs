@@ -3,16 +3,16 @@
 //! While a thread only goes in and out of the program's own functions, all that they do is add up
 //! time by call path. So that is done once for all, and they are told the sums when the lull ends.
 
-use crate::bursts::BurstObserver;
-use crate::follow::is_thread;
-use crate::network::Recorder;
-use crate::overview::Outliner;
-use crate::scan::{Kind, LocalTree, NodeId, Observer, Step};
+use crate::observe::bursts::BurstObserver;
+use crate::observe::is_thread;
+use crate::observe::overview::TimelineBinner;
+use crate::replay::network::Recorder;
+use crate::scan::{Kind, LocalTree, NodeId, Observer, Transition};
 use crate::source::{Event, Layout, LocationId, Ticks};
 use crate::store::NONE;
 
 pub(super) struct Observers<'a> {
-    pub outliner: Outliner<'a>,
+    pub binner: TimelineBinner<'a>,
     pub bursts: Option<BurstObserver<'a>>,
     pub recorder: Option<Recorder<'a>>,
 }
@@ -47,7 +47,7 @@ impl Observer for Skimmer<'_> {
     const IS_INLINED: bool = true;
 
     #[inline(always)]
-    fn observe(&mut self, step: &Step) {
+    fn observe(&mut self, step: &Transition) {
         self.latest = step.during;
         let (callee, caller) = match step.event {
             Event::Enter(_) => (step.after, step.during),
@@ -66,7 +66,7 @@ impl Observer for Skimmer<'_> {
             slot.ticks += step.to - step.from;
         } else {
             // The copy lets the step stay in registers on the way above.
-            self.tell(&Step { ..*step });
+            self.tell(&Transition { ..*step });
         }
     }
 }
@@ -87,17 +87,17 @@ impl<'a> Skimmer<'a> {
     }
 
     #[inline(never)]
-    fn tell(&mut self, step: &Step) {
+    fn tell(&mut self, step: &Transition) {
         self.end_lull();
         if self.slots.len() < step.tree.nodes.len() {
             self.add_slots(step.tree);
         }
         let Observers {
-            outliner,
+            binner,
             bursts,
             recorder,
         } = &mut self.observers;
-        outliner.observe(step);
+        binner.observe(step);
         let mut is_calm = self.slots[step.after as usize].computes;
         if let Some(bursts) = bursts {
             bursts.observe(step);
@@ -109,7 +109,7 @@ impl<'a> Skimmer<'a> {
             self.within = recorder.spanning();
         }
         self.since = step.to;
-        self.until = if is_calm { outliner.end_of_bin() } else { 0 };
+        self.until = if is_calm { binner.end_of_bin() } else { 0 };
     }
 
     /// Tells the sums as if each call path had had its time in one piece.
@@ -120,7 +120,7 @@ impl<'a> Skimmer<'a> {
             let from = self.since;
             self.since += std::mem::take(&mut self.slots[node as usize].ticks);
             let time = from..self.since;
-            observers.outliner.add_time(node, time.clone());
+            observers.binner.add_time(node, time.clone());
             (observers.bursts.iter_mut()).for_each(|it| it.add_time(node, time.clone()));
             (observers.recorder.iter_mut()).for_each(|it| it.add_time(node, time.clone()));
         }
@@ -147,7 +147,7 @@ impl<'a> Skimmer<'a> {
     pub fn finish(mut self) -> Observers<'a> {
         if !self.touched.is_empty() {
             self.end_lull();
-            (self.observers.outliner).add_time(self.latest, self.since..self.since);
+            (self.observers.binner).add_time(self.latest, self.since..self.since);
         }
         self.observers
     }

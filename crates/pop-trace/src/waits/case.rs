@@ -6,12 +6,15 @@
 //!                          last    first end
 //! ```
 
-use super::verdict::{Arrival, Verdict};
+use super::collective_result::{Arrival, CollectiveResult};
 use crate::source::{Communicator, Operation, ProcessId, Ticks};
 use crate::store::NONE;
 
-/// Judges some collectives, given each member's arrivals at them. Returns each member's verdicts.
-pub(super) fn judge(comm: &Communicator, members: &[&[Arrival]]) -> Vec<Vec<Verdict>> {
+/// Evaluates some collectives, given each member's arrivals at them. Returns each member's results.
+pub(super) fn coordinator(
+    comm: &Communicator,
+    members: &[&[Arrival]],
+) -> Vec<Vec<CollectiveResult>> {
     let split = comm.first_group.unwrap_or(NONE);
     let mut cases: Vec<_> = members[0].iter().map(Case::new).collect();
     for (place, arrivals) in (0..).zip(members) {
@@ -26,23 +29,23 @@ pub(super) fn judge(comm: &Communicator, members: &[&[Arrival]]) -> Vec<Vec<Verd
     let of_member = |(place, arrivals): (u32, &&[Arrival])| {
         let group = usize::from(place < split && split != NONE);
         let each = cases.iter_mut().zip(*arrivals);
-        let verdicts = each.map(
+        let results = each.map(
             #[inline(always)]
-            |(case, arrival)| case.verdict(place, group, arrival),
+            |(case, arrival)| case.result(place, group, arrival),
         );
-        verdicts.collect()
+        results.collect()
     };
-    let mut verdicts: Vec<Vec<_>> = (0..).zip(members).map(of_member).collect();
-    for verdicts in &mut verdicts {
-        (verdicts.iter_mut().zip(&cases))
-            .for_each(|(verdict, case)| verdict.first_end = case.points_end);
+    let mut results: Vec<Vec<_>> = (0..).zip(members).map(of_member).collect();
+    for results in &mut results {
+        (results.iter_mut().zip(&cases))
+            .for_each(|(result, case)| result.first_end = case.points_end);
     }
     for (index, case) in cases.iter().enumerate() {
-        if let Some(causers) = verdicts.get_mut(case.causer as usize) {
-            case.tell_causer(&mut causers[index]);
+        if let Some(causers) = results.get_mut(case.delayer as usize) {
+            case.tell_delayer(&mut causers[index]);
         }
     }
-    verdicts
+    results
 }
 
 /// A member that others may wait for.
@@ -92,11 +95,11 @@ impl Member {
     }
 }
 
-impl Verdict {
+impl CollectiveResult {
     #[inline(always)]
-    fn waits_for(&mut self, causer: &Member) {
-        self.last = causer.begin;
-        (self.causer, self.causer_call) = (causer.location, causer.call);
+    fn waits_for(&mut self, delayer: &Member) {
+        self.last = delayer.begin;
+        (self.delayer, self.delayer_call) = (delayer.location, delayer.call);
         self.takes_part = 1;
     }
 
@@ -140,7 +143,7 @@ struct Case {
     /// The group that the root's partners are in.
     roots_partners: usize,
     /// The place that the points name, how many others there are, and when the first of them left.
-    causer: u32,
+    delayer: u32,
     waiters: u32,
     points_end: Ticks,
 }
@@ -158,7 +161,7 @@ impl Case {
             has_points: first.is_blocking == 1,
             is_inter: false,
             roots_partners: 0,
-            causer: NONE,
+            delayer: NONE,
             waiters: 0,
             points_end: Ticks::MAX,
         }
@@ -213,51 +216,51 @@ impl Case {
             && (self.pattern != Pattern::Loose || self.first_end >= self.last[0].begin);
         match self.pattern {
             Pattern::Prefix => (self.last[0], self.sender[0]) = (Member::NOBODY, Member::NOBODY),
-            Pattern::OneToAll => self.causer = root,
-            Pattern::AllToOne => self.causer = self.sender[self.roots_partners].place,
+            Pattern::OneToAll => self.delayer = root,
+            Pattern::AllToOne => self.delayer = self.sender[self.roots_partners].place,
             _ => {
                 for (last, sender) in self.last.iter().zip(&mut self.sender) {
                     if self.pattern != Pattern::Exchange || self.first_end > last.begin {
                         *sender = *last;
                     }
                 }
-                self.causer = self.sender[0].place;
+                self.delayer = self.sender[0].place;
             }
         }
     }
 
     /// Takes the arrivals once more, each with the group of its partners.
     #[inline(always)]
-    fn verdict(&mut self, place: u32, partners: usize, own: &Arrival) -> Verdict {
-        let mut verdict = Verdict {
+    fn result(&mut self, place: u32, partners: usize, own: &Arrival) -> CollectiveResult {
+        let mut result = CollectiveResult {
             instance: self.instance,
             root: self.root.place,
-            ..Verdict::unmatched(own)
+            ..CollectiveResult::unmatched(own)
         };
         let is_point = match self.pattern {
-            Pattern::Unmatched => return Verdict::unmatched(own),
+            Pattern::Unmatched => return CollectiveResult::unmatched(own),
             Pattern::Nobody => false,
             Pattern::Barrier | Pattern::Exchange | Pattern::Loose => {
-                self.all_with_all(place, partners, own, &mut verdict)
+                self.all_with_all(place, partners, own, &mut result)
             }
-            Pattern::OneToAll => self.one_to_all(place, partners, own, &mut verdict),
-            Pattern::AllToOne => self.all_to_one(place, own, &mut verdict),
-            Pattern::Prefix => self.prefix(place, own, &mut verdict),
+            Pattern::OneToAll => self.one_to_all(place, partners, own, &mut result),
+            Pattern::AllToOne => self.all_to_one(place, own, &mut result),
+            Pattern::Prefix => self.prefix(place, own, &mut result),
         };
         if is_point {
-            verdict.is_point = self.has_points.into();
+            result.is_point = self.has_points.into();
             self.points_end = self.points_end.min(own.end);
-            self.waiters += u32::from(place != self.causer);
+            self.waiters += u32::from(place != self.delayer);
         }
-        verdict
+        result
     }
 
-    /// Follows the last `verdict`.
-    fn tell_causer(&self, causer: &mut Verdict) {
-        causer.waiters = self.waiters;
+    /// Follows the last `result`.
+    fn tell_delayer(&self, delayer: &mut CollectiveResult) {
+        delayer.waiters = self.waiters;
         if self.pattern == Pattern::OneToAll && self.waiters > 0 {
-            causer.waits_for(&self.root);
-            causer.is_point = self.has_points.into();
+            delayer.waits_for(&self.root);
+            delayer.is_point = self.has_points.into();
         }
     }
 
@@ -268,24 +271,24 @@ impl Case {
         place: u32,
         partners: usize,
         own: &Arrival,
-        verdict: &mut Verdict,
+        result: &mut CollectiveResult,
     ) -> bool {
         let (last, sender) = (&self.last[partners], &self.sender[partners]);
         let takes_part = match self.pattern {
             _ if !last.exists() => return false,
             Pattern::Exchange => {
-                verdict.set_depends(own, own.receives == 1, last.begin);
+                result.set_depends(own, own.receives == 1, last.begin);
                 let is_early = || own.receives == 1 && own.begin < sender.begin;
                 own.sends + own.receives > 0
                     && (self.first_end > last.begin || is_early() || place == sender.place)
             }
             pattern => {
-                verdict.set_depends(own, pattern == Pattern::Barrier, last.begin);
-                verdict.depends == 1
+                result.set_depends(own, pattern == Pattern::Barrier, last.begin);
+                result.depends == 1
             }
         };
         if takes_part {
-            verdict.waits_for(sender);
+            result.waits_for(sender);
         }
         takes_part
     }
@@ -296,22 +299,22 @@ impl Case {
         place: u32,
         partners: usize,
         own: &Arrival,
-        verdict: &mut Verdict,
+        result: &mut CollectiveResult,
     ) -> bool {
         // On an inter-communicator, the root's own group has no part in it.
         if place == self.root.place || (self.is_inter && partners == self.roots_partners) {
             return false;
         }
         let gets_data = self.root.sends && own.receives == 1;
-        verdict.set_depends(own, gets_data, self.root.begin);
+        result.set_depends(own, gets_data, self.root.begin);
         if gets_data {
-            verdict.waits_for(&self.root);
+            result.waits_for(&self.root);
         }
         gets_data && own.begin < self.root.begin
     }
 
     #[inline(always)]
-    fn all_to_one(&self, place: u32, own: &Arrival, verdict: &mut Verdict) -> bool {
+    fn all_to_one(&self, place: u32, own: &Arrival, result: &mut CollectiveResult) -> bool {
         let (root, sender) = (&self.root, &self.sender[self.roots_partners]);
         let gets_data = root.receives && sender.exists();
         let is_point = gets_data
@@ -321,24 +324,24 @@ impl Case {
             let last = Some(&self.last[self.roots_partners])
                 .filter(|it| it.exists())
                 .unwrap_or(root);
-            verdict.set_depends(own, root.receives && last.sends, last.begin);
+            result.set_depends(own, root.receives && last.sends, last.begin);
         }
         if is_point || (gets_data && place == root.place) {
-            verdict.waits_for(sender);
+            result.waits_for(sender);
         }
         is_point
     }
 
     /// Here the last ones are those of the members so far.
     #[inline(always)]
-    fn prefix(&mut self, place: u32, own: &Arrival, verdict: &mut Verdict) -> bool {
-        verdict.set_depends(own, own.receives == 1, self.last[0].begin);
+    fn prefix(&mut self, place: u32, own: &Arrival, result: &mut CollectiveResult) -> bool {
+        result.set_depends(own, own.receives == 1, self.last[0].begin);
         self.last[0].keep_later(place, own);
         if own.sends == 1 {
             self.sender[0].keep_later(place, own);
         }
         if self.sender[0].exists() && own.sends + own.receives > 0 {
-            verdict.waits_for(&self.sender[0]);
+            result.waits_for(&self.sender[0]);
         }
         false
     }

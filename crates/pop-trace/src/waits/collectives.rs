@@ -1,26 +1,25 @@
-//! Brings the members of each collective together, and takes the verdicts back to them.
+//! Brings the members of each collective together, and takes the results back to them.
 
 use rustc_hash::FxHashMap;
 
-use super::case::judge;
+use super::case::coordinator;
+use super::collective_result::{Arrival, CollectiveResult};
 use super::segment::Segment;
-use super::verdict::{Arrival, Verdict};
-use super::{PENDING, Wait, in_time_order};
+use super::{PENDING, in_time_order};
 use crate::DiagnosticKind as Fault;
-use crate::exchange::{Address, Outbox, Parcel};
-use crate::replay::Plan;
-use crate::report::{Ledger, Metric};
-use crate::scan::records::{Attendance, waits_as};
-use crate::scan::{MpiCall, Settings, Thread, WindowCall};
+use crate::exchange::{Address, Outbox, Packet};
+use crate::scan::records::{CollectiveRecord, waits_as};
+use crate::scan::{Metric, MpiCall, Settings, Severities, Thread, Wait, WindowCall};
 use crate::source::{CommId, Communicator, Operation, ProcessId};
 use crate::store::{Batch, Log, NONE, Queue, SmallMap, Store};
+use crate::waits::plan::Plan;
 
 /// The members of a communicator take turns at judging this many of its collectives.
 const TURN: u32 = 256;
-/// Arrivals that are judged together, which stay in the cache.
+/// Arrivals that are evaluated together, which stay in the cache.
 const AT_ONCE: usize = 4096;
 
-/// Numbers a process's collectives, and sends each to its judge.
+/// Numbers a process's collectives, and sends each to its coordinator.
 #[derive(Debug)]
 pub(super) struct Announcer {
     id: ProcessId,
@@ -42,55 +41,60 @@ impl Announcer {
         &mut self,
         threads: &mut [Thread],
         segment: &Segment,
-        parcels: &mut Vec<Parcel<Arrival>>,
+        packets: &mut Vec<Packet<Arrival>>,
         settings: &Settings,
     ) {
         in_time_order(
             threads,
-            |number, thread| segment.range(number, thread, |marks| marks.attendances),
-            |_, thread, index| thread.records.attendances.at(index).begin,
+            |number, thread| segment.range(number, thread, |marks| marks.collectives),
+            |_, thread, index| thread.records.collectives.at(index).begin,
             |_, thread, mut rest| {
                 while !rest.is_empty() {
-                    let attendances = thread.records.attendances.piece_mut(rest.clone());
-                    rest.start +=
-                        self.announce_run(attendances, rest.start, &mut thread.ledger, settings);
+                    let collectives = thread.records.collectives.piece_mut(rest.clone());
+                    rest.start += self.announce_run(
+                        collectives,
+                        rest.start,
+                        &mut thread.severities,
+                        settings,
+                    );
                 }
                 true
             },
         );
-        self.outbox.take(parcels);
+        self.outbox.take(packets);
     }
 
-    /// Announces the first attendances, as many as have one judge, and returns their number.
+    /// Announces the first collective records, as many as have one coordinator, and returns their
+    /// number.
     #[inline(always)]
     fn announce_run(
         &mut self,
-        attendances: &mut [Attendance],
+        collectives: &mut [CollectiveRecord],
         first: u32,
-        ledger: &mut Ledger,
+        severities: &mut Severities,
         settings: &Settings,
     ) -> u32 {
-        let Attendance { comm: id, call, .. } = attendances[0];
+        let CollectiveRecord { comm: id, call, .. } = collectives[0];
         if call == NONE {
             return 1;
         }
-        let (count, judge) = self.counts.get_or(id.into(), || (0, None));
+        let (count, coordinator) = self.counts.get_or(id.into(), || (0, None));
         if *count % TURN == 0 {
             // Starting each communicator at another member spreads the work.
             let turn = (*count / TURN).wrapping_add(id) as usize;
             match settings.layout.comm(CommId(id)) {
                 Some(comm) if comm.members().is_empty() => {}
                 Some(comm) if comm.place_of(self.id).is_some() => {
-                    *judge = Some(comm.members()[turn % comm.members().len()]);
+                    *coordinator = Some(comm.members()[turn % comm.members().len()]);
                 }
-                _ => ledger.faults.note(Fault::UnmatchedCollectives),
+                _ => severities.faults.note(Fault::UnmatchedCollectives),
             }
         }
-        let Some(judge) = *judge else {
+        let Some(coordinator) = *coordinator else {
             return 1;
         };
-        let (arrivals, mut taken) = (self.outbox.open(judge.0, id), 0);
-        let turn = attendances.iter_mut().take((TURN - *count % TURN) as usize);
+        let (arrivals, mut taken) = (self.outbox.open(coordinator.0, id), 0);
+        let turn = collectives.iter_mut().take((TURN - *count % TURN) as usize);
         for own in turn.take_while(|own| own.comm == id && own.call != NONE) {
             own.instance = PENDING;
             arrivals.push_with(
@@ -100,8 +104,8 @@ impl Announcer {
                     end: own.end,
                     instance: *count + taken,
                     root: own.root,
-                    location: ledger.location.0,
-                    attendance: first + taken,
+                    location: severities.location.0,
+                    collective_record: first + taken,
                     call: own.post,
                     operation: own.operation,
                     sends: (own.sent > 0).into(),
@@ -116,24 +120,24 @@ impl Announcer {
     }
 }
 
-/// The arrivals at the collectives that a process judges, until all members have come.
+/// The arrivals at the collectives that a process coordinators, until all members have come.
 #[derive(Debug, Default)]
-pub(super) struct Judge {
+pub(super) struct Coordinator {
     /// By communicator, then by place.
     benches: FxHashMap<u32, Vec<Queue<Arrival>>>,
 }
 
-impl Judge {
-    pub fn judge(
+impl Coordinator {
+    pub fn coordinator(
         &mut self,
         id: ProcessId,
-        parcels: impl Iterator<Item = Parcel<Arrival>>,
-        verdicts: &mut Vec<Parcel<Verdict>>,
+        packets: impl Iterator<Item = Packet<Arrival>>,
+        results: &mut Vec<Packet<CollectiveResult>>,
         is_last: bool,
         settings: &Settings,
     ) {
         let mut changed = Vec::new();
-        for Parcel { address, records } in parcels {
+        for Packet { address, records } in packets {
             if let Some(comm) = settings.layout.comm(CommId(address.channel))
                 && let Some(place) = comm.place_of(ProcessId(address.from))
             {
@@ -164,7 +168,7 @@ impl Judge {
                         channel,
                         from: id.0,
                     };
-                    verdicts.push(Parcel { address, records });
+                    results.push(Packet { address, records });
                 }
                 if bench.iter().any(|member| member.remaining() > 0) {
                     self.benches.insert(channel, bench);
@@ -174,13 +178,13 @@ impl Judge {
     }
 }
 
-/// The verdicts of each member, unless there are none.
+/// The results of each member, unless there are none.
 fn judge_bench(
     comm: &Communicator,
     bench: &mut [Queue<Arrival>],
     is_last: bool,
     store: &Store,
-) -> Vec<Batch<Verdict>> {
+) -> Vec<Batch<CollectiveResult>> {
     let mut complete = bench.iter().map(Queue::remaining).min().unwrap_or(0);
     if complete == 0 && !is_last {
         return Vec::new();
@@ -196,34 +200,34 @@ fn judge_bench(
         let most = arrivals.iter().map(|it| it.len()).min().unwrap_or(0);
         let count = most.min(AT_ONCE.div_ceil(arrivals.len()));
         arrivals.iter_mut().for_each(|it| *it = &it[..count]);
-        let verdicts = judge(comm, &arrivals);
-        for ((log, member), verdicts) in logs.iter_mut().zip(&mut *bench).zip(verdicts) {
-            log.append(verdicts);
+        let results = coordinator(comm, &arrivals);
+        for ((log, member), results) in logs.iter_mut().zip(&mut *bench).zip(results) {
+            log.append(results);
             member.skip_at_hand(count);
         }
         complete -= count as u64;
     }
     for (log, arrivals) in logs.iter_mut().zip(bench).filter(|_| is_last) {
-        arrivals.for_each(|arrival| log.append(vec![Verdict::unmatched(&arrival)]));
+        arrivals.for_each(|arrival| log.append(vec![CollectiveResult::unmatched(&arrival)]));
     }
     logs
 }
 
 #[inline(never)]
-pub(super) fn take_verdicts(
+pub(super) fn take_results(
     threads: &mut [Thread],
-    parcels: impl Iterator<Item = Parcel<Verdict>>,
+    packets: impl Iterator<Item = Packet<CollectiveResult>>,
     plans: &mut [Plan],
     settings: &Settings,
 ) {
-    for parcel in parcels {
-        parcel.records.consume(
+    for packet in packets {
+        packet.records.consume(
             #[inline(always)]
-            |verdict| {
-                let number = Thread::number(threads, verdict.location);
+            |result| {
+                let number = Thread::number(threads, result.location);
                 book(
                     &mut threads[number],
-                    verdict,
+                    result,
                     plans.get_mut(number),
                     settings,
                 );
@@ -233,43 +237,48 @@ pub(super) fn take_verdicts(
 }
 
 #[inline(always)]
-fn book(thread: &mut Thread, verdict: &Verdict, plan: Option<&mut Plan>, settings: &Settings) {
-    let own = thread.records.attendances.get_mut(verdict.attendance);
-    (own.instance, own.root, own.depends) = (verdict.instance, verdict.root, verdict.depends);
+fn book(
+    thread: &mut Thread,
+    result: &CollectiveResult,
+    plan: Option<&mut Plan>,
+    settings: &Settings,
+) {
+    let own = thread.records.collectives.get_mut(result.collective_record);
+    (own.instance, own.root, own.depends) = (result.instance, result.root, result.depends);
     let own = *own;
-    if verdict.instance == NONE {
+    if result.instance == NONE {
         let call = thread.records.calls.get(own.call);
         if Operation::from_code(own.operation) != Operation::Other {
-            (thread.ledger).add_unrecorded(call.node, call.enter, call.leave - call.enter);
+            (thread.severities).add_unrecorded(call.node, call.enter, call.leave - call.enter);
         }
-        return (thread.ledger.faults).note_at(
+        return (thread.severities.faults).note_at(
             Fault::UnmatchedCollectives,
             0,
             (own.begin, call.node),
         );
     }
     if let Some(plan) = plan {
-        plan.attend(&own);
+        plan.take_part(&own);
     }
-    if verdict.takes_part == 0 {
+    if result.takes_part == 0 {
         return;
     }
     let call = thread.records.calls.get(own.call);
-    if verdict.last > own.end && verdict.depends == 1 {
-        let (early, place) = (verdict.last - own.end, (own.end, call.node));
-        (thread.ledger.faults).note_at(Fault::ClockViolations, early, place);
+    if result.last > own.end && result.depends == 1 {
+        let (early, place) = (result.last - own.end, (own.end, call.node));
+        (thread.severities.faults).note_at(Fault::ClockViolations, early, place);
     }
-    let waited_until = verdict.last.min(own.end);
-    let (kind, causer) = (
+    let waited_until = result.last.min(own.end);
+    let (kind, delayer) = (
         thread.tree.mpi_call(call.node),
-        [verdict.causer, verdict.causer_call],
+        [result.delayer, result.delayer_call],
     );
-    let came_in_time = verdict.last <= own.end;
+    let came_in_time = result.last <= own.end;
     if own.post != own.call {
         let ticks = waited_until.saturating_sub(call.enter);
         if ticks > 0 && waits_as(kind, own.call, &mut thread.records.polls) != MpiCall::Test {
-            let causer = if came_in_time { causer } else { [NONE; 2] };
-            thread.attach(own.call, &Wait::non_blocking(ticks, causer));
+            let delayer = if came_in_time { delayer } else { [NONE; 2] };
+            thread.attach(own.call, &Wait::non_blocking(ticks, delayer));
         }
         return;
     }
@@ -281,24 +290,24 @@ fn book(thread: &mut Thread, verdict: &Verdict, plan: Option<&mut Plan>, setting
         Metric::InitCompletion => 0,
         _ => waited_until.saturating_sub(own.begin),
     };
-    let afterwards = own.end.saturating_sub(verdict.first_end.max(waited_until));
-    thread.ledger.add(wait, call.node, ticks);
+    let afterwards = own.end.saturating_sub(result.first_end.max(waited_until));
+    thread.severities.add(wait, call.node, ticks);
     if let Some(completion) = completion.filter(|_| afterwards > 0) {
-        thread.ledger.add(completion, call.node, afterwards);
+        thread.severities.add(completion, call.node, afterwards);
     }
-    if settings.root_causes && verdict.is_point == 1 {
+    if settings.root_causes && result.is_point == 1 {
         let wait = Wait {
-            until: verdict.last,
+            until: result.last,
             completion: afterwards as i64,
             comm: own.comm,
-            waiters: verdict.waiters,
-            ..Wait::new(wait, ticks, causer)
+            waiters: result.waiters,
+            ..Wait::new(wait, ticks, delayer)
         };
         thread.attach(own.call, &wait);
     } else if settings.root_causes && ticks > 0 && came_in_time {
         thread.attach(
             own.call,
-            &Wait::for_start(wait, ticks, causer, verdict.last, &call),
+            &Wait::for_start(wait, ticks, delayer, result.last, &call),
         );
     }
 }

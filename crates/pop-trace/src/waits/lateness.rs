@@ -12,15 +12,13 @@ use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 
-use super::Wait;
 use super::channels::Envelope;
-use super::replies::{Mail, Receipt};
+use super::replies::{Acknowledgement, Replies};
 use super::signals;
 use super::wrong_order::{Instance, Recent};
 use crate::DiagnosticKind as Fault;
-use crate::report::{Ledger, Metric};
 use crate::scan::records::{Call, Receive, Records, Send, Signal, waits_as};
-use crate::scan::{LocalTree, MpiCall, NodeId, Settings, Thread};
+use crate::scan::{LocalTree, Metric, MpiCall, NodeId, Settings, Severities, Thread, Wait};
 use crate::source::Ticks;
 use crate::store::Log;
 
@@ -29,10 +27,10 @@ use crate::store::Log;
 #[repr(C)]
 pub(super) struct LateSender {
     ticks: Ticks,
-    /// When the causer's call began and ended.
+    /// When the delaying rank's call began and ended.
     until: Ticks,
     left: Ticks,
-    causer: [u32; 2],
+    delayer: [u32; 2],
     location: u32,
     call: u32,
     /// The code of its metric.
@@ -46,7 +44,7 @@ pub(super) struct LateReceiver {
     pub ticks: Ticks,
     completion: i64,
     /// The location that receives, and the call that posts.
-    pub causer: [u32; 2],
+    pub delayer: [u32; 2],
 }
 
 /// Gives the calls their waits, and empties the list.
@@ -64,11 +62,11 @@ impl LateSender {
         let thread = Thread::at(threads, self.location);
         let leave = thread.records.calls.at(self.call).leave;
         let wait = match Metric::from_code(self.metric as u8) {
-            Metric::NonBlockingWait => Wait::non_blocking(self.ticks, self.causer),
+            Metric::NonBlockingWait => Wait::non_blocking(self.ticks, self.delayer),
             metric => Wait {
                 until: self.until,
                 completion: leave.saturating_sub(self.left) as i64,
-                ..Wait::pairwise(metric, self.ticks, self.causer)
+                ..Wait::pairwise(metric, self.ticks, self.delayer)
             },
         };
         thread.attach(self.call, &wait);
@@ -83,7 +81,7 @@ impl LateReceiver {
             completion: self.completion,
             comm: number,
             has_data: (send.bytes > 0).into(),
-            ..Wait::pairwise(Metric::LateReceiver, self.ticks, self.causer)
+            ..Wait::pairwise(Metric::LateReceiver, self.ticks, self.delayer)
         };
         thread.attach(send.done, &wait);
     }
@@ -92,7 +90,7 @@ impl LateReceiver {
 /// The parts of a thread that its receives bear on.
 pub(super) struct Own<'a> {
     tree: &'a LocalTree,
-    pub ledger: &'a mut Ledger,
+    pub severities: &'a mut Severities,
     calls: &'a mut Log<Call>,
     polls: &'a mut Log<u32>,
     /// The times of receives that count.
@@ -114,7 +112,7 @@ impl<'a> Own<'a> {
     pub fn of(thread: &'a mut Thread, settings: &Settings) -> (&'a mut Log<Receive>, Self) {
         let Thread {
             tree,
-            ledger,
+            severities,
             records,
             ..
         } = thread;
@@ -128,7 +126,7 @@ impl<'a> Own<'a> {
             receives,
             Self {
                 tree,
-                ledger,
+                severities,
                 calls,
                 polls,
                 window: settings.window.inside(),
@@ -143,17 +141,18 @@ impl<'a> Own<'a> {
             return;
         }
         if bytes == 0 {
-            return self.ledger.add(Metric::EmptyReceives, receive.node, 1);
+            return self.severities.add(Metric::EmptyReceives, receive.node, 1);
         }
-        self.ledger.add(Metric::Receives, receive.node, 1);
-        self.ledger.add(Metric::BytesReceived, receive.node, bytes);
+        self.severities.add(Metric::Receives, receive.node, 1);
+        self.severities
+            .add(Metric::BytesReceived, receive.node, bytes);
     }
 
     /// Books a message that came before it was sent, and returns when the wait for it ended.
     #[cold]
     fn book_violation(&mut self, receive: &Receive, sent: &Envelope) -> Ticks {
         let place = (receive.time, receive.node);
-        (self.ledger.faults).note_at(Fault::ClockViolations, sent.time - receive.time, place);
+        (self.severities.faults).note_at(Fault::ClockViolations, sent.time - receive.time, place);
         sent.enter.min(self.calls.at(receive.call).leave)
     }
 
@@ -169,7 +168,7 @@ impl<'a> Own<'a> {
         LateReceiver {
             ticks,
             completion: sent.done_leave.saturating_sub(left) as i64,
-            causer: [self.ledger.location.0, receive.post],
+            delayer: [self.severities.location.0, receive.post],
         }
     }
 
@@ -180,11 +179,16 @@ impl<'a> Own<'a> {
 
     /// Like the next, this returns the call that needs the send.
     #[inline(always)]
-    pub fn find_late_probe(&mut self, receive: &Receive, sent: &Envelope, mail: &mut Mail) -> u32 {
+    pub fn find_late_probe(
+        &mut self,
+        receive: &Receive,
+        sent: &Envelope,
+        replies: &mut Replies,
+    ) -> u32 {
         if !receive.was_probed(sent.enter, self.calls) {
             return receive.call;
         }
-        self.offer(receive.probe, Metric::ProbeWait, sent, mail);
+        self.offer(receive.probe, Metric::ProbeWait, sent, replies);
         receive.probe
     }
 
@@ -194,11 +198,11 @@ impl<'a> Own<'a> {
         signal: Signal,
         receive: &Receive,
         sent: &Envelope,
-        mail: &mut Mail,
+        replies: &mut Replies,
     ) -> u32 {
         let Some(call) = signals::awaiting_call(signal, receive, sent, self.calls, self.tree)
         else {
-            return Receipt::UNAWAITED;
+            return Acknowledgement::UNAWAITED;
         };
         let node = self.calls.at(call).node;
         if !self.is_mere_test(call, node) {
@@ -206,16 +210,17 @@ impl<'a> Own<'a> {
                 call,
                 signals::metric_of(signal, self.tree.mpi_call(node)),
                 sent,
-                mail,
+                replies,
             );
         }
         call
     }
 
     #[inline(never)]
-    fn offer(&mut self, call: u32, metric: Metric, sent: &Envelope, mail: &mut Mail) {
+    fn offer(&mut self, call: u32, metric: Metric, sent: &Envelope, replies: &mut Replies) {
         if let ticks @ 1.. = sent.enter.saturating_sub(self.calls.at(call).enter) {
-            mail.late_senders
+            replies
+                .late_senders
                 .push(self.wait_for(sent, call, metric, ticks));
         }
     }
@@ -226,8 +231,8 @@ impl<'a> Own<'a> {
             ticks,
             until: sent.enter,
             left: sent.leave,
-            causer: [sent.location, sent.call],
-            location: self.ledger.location.0,
+            delayer: [sent.location, sent.call],
+            location: self.severities.location.0,
             call,
             metric: metric as u64,
         }
@@ -239,10 +244,10 @@ impl<'a> Own<'a> {
         if Signal::of(receive.tag).is_none() {
             self.count(receive, receive.bytes);
         }
-        (self.ledger.faults).note_at(Fault::UnmatchedReceives, 0, (receive.time, receive.node));
+        (self.severities.faults).note_at(Fault::UnmatchedReceives, 0, (receive.time, receive.node));
         if is_first {
             let ticks = self.calls.at(receive.call).leave - receive.entered;
-            self.ledger
+            self.severities
                 .add_unrecorded(receive.node, receive.entered, ticks);
         }
     }
@@ -255,17 +260,17 @@ impl Receiver {
         own: &mut Own,
         receive: &Receive,
         sent: &Envelope,
-        mail: &mut Mail,
+        replies: &mut Replies,
     ) {
         if self.longest.call != receive.call {
-            self.book_longest(own, mail);
+            self.book_longest(own, replies);
             self.longest.call = receive.call;
         }
         let until = match sent.time > receive.time {
             true => own.book_violation(receive, sent),
             false => sent.enter,
         };
-        self.recent.check(sent.time, receive.peer, own.ledger);
+        self.recent.check(sent.time, receive.peer, own.severities);
         if until > receive.entered + self.longest.ticks
             && !own.is_mere_test(receive.call, receive.node)
         {
@@ -282,17 +287,17 @@ impl Receiver {
     }
 
     #[inline(always)]
-    pub fn book_longest(&mut self, own: &mut Own, mail: &mut Mail) {
+    pub fn book_longest(&mut self, own: &mut Own, replies: &mut Replies) {
         let (ticks, node) = (self.longest.ticks, self.instance.node);
         if ticks == 0 {
             return;
         }
-        own.ledger.add(Metric::LateSender, node, ticks);
+        own.severities.add(Metric::LateSender, node, ticks);
         match self.instance.has_data {
-            true => own.ledger.add(Metric::LateSenders, node, 1),
-            false => own.ledger.add(Metric::EmptyLateSenders, node, 1),
+            true => own.severities.add(Metric::LateSenders, node, 1),
+            false => own.severities.add(Metric::EmptyLateSenders, node, 1),
         }
-        mail.late_senders.push_with(
+        replies.late_senders.push_with(
             #[inline(always)]
             || self.longest,
         );

@@ -2,9 +2,9 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Wait, in_time_order};
+use super::in_time_order;
 use crate::scan::records::LockUse;
-use crate::scan::{Kind, Process, Thread};
+use crate::scan::{Kind, Process, Thread, Wait};
 use crate::store::NONE;
 
 #[derive(Debug, Default)]
@@ -25,7 +25,7 @@ pub(super) fn settle(process: &mut Process) {
         |_, thread, run| {
             for index in run {
                 let event = thread.records.locks.get(index);
-                let own = (thread.ledger.location.0, event);
+                let own = (thread.severities.location.0, event);
                 let lock = locks.entry(event.lock).or_default();
                 let follows =
                     |release: &LockUse, acquire: &LockUse| release.order == acquire.order - 1;
@@ -54,9 +54,9 @@ fn book(thread: &mut Thread, acquire: LockUse, (holder, release): (u32, LockUse)
     if let Kind::Lock(metric) = thread.tree[acquire.node].kind {
         let until = { release.time }.min(acquire.time);
         let ticks = until.saturating_sub(acquire.enter);
-        thread.ledger.add(metric, acquire.node, ticks);
+        thread.severities.add(metric, acquire.node, ticks);
         let is_followed = acquire.call != NONE && release.call != NONE;
-        if is_followed && ticks > 0 && holder != thread.ledger.location.0 {
+        if is_followed && ticks > 0 && holder != thread.severities.location.0 {
             let call = thread.records.calls.get(acquire.call);
             let wait = Wait::for_start(metric, ticks, [holder, release.call], until, &call);
             thread.attach(acquire.call, &wait);

@@ -5,20 +5,20 @@ use std::collections::VecDeque;
 use bytemuck::Pod;
 
 use super::channels::Envelope;
-use super::collectives::{Announcer, Judge, take_verdicts};
+use super::collective_result::{Arrival, CollectiveResult};
+use super::collectives::{Announcer, Coordinator, take_results};
 use super::lateness::{LateSender, take_late_senders};
 use super::receiving::Receiving;
-use super::replies::{Mail, Receipt};
+use super::replies::{Acknowledgement, Replies};
 use super::segment::{Closed, Marks, Segment};
-use super::sending::{post, take_receipts};
-use super::verdict::{Arrival, Verdict};
+use super::sending::{post, take_acknowledgements};
 use crate::IdealNetwork;
-use crate::exchange::{Outbox, Parcel};
-use crate::replay::{Plan, Step};
+use crate::exchange::{Outbox, Packet};
 use crate::scan::records::Records;
 use crate::scan::{Settings, Thread};
 use crate::source::ProcessId;
 use crate::store::{Batch, Log};
+use crate::waits::plan::{Plan, ReplayStep};
 
 /// Neighbours in a list are in use on different threads, so they must not share a cache line.
 #[repr(align(128))]
@@ -33,24 +33,24 @@ pub(crate) struct Matcher {
     unanswered: u64,
     /// Whether closed segments are freed.
     discards: bool,
-    pub(super) parcels: Parcels,
+    pub(super) packets: Packets,
     envelopes: Outbox<Envelope>,
-    receipts: Outbox<Receipt>,
+    acknowledgements: Outbox<Acknowledgement>,
     late_senders: Log<LateSender>,
     announcer: Announcer,
     receiving: Receiving,
-    judge: Judge,
+    coordinator: Coordinator,
     /// By thread, if there is a replay. In rounds only the master has one.
     pub(super) plans: Vec<Plan>,
 }
 
 /// Before their delivery those that a process has sent, and after it those that it has got.
 #[derive(Default)]
-pub(super) struct Parcels {
-    pub envelopes: Vec<Parcel<Envelope>>,
-    pub arrivals: Vec<Parcel<Arrival>>,
-    pub receipts: Vec<Parcel<Receipt>>,
-    pub verdicts: Vec<Parcel<Verdict>>,
+pub(super) struct Packets {
+    pub envelopes: Vec<Packet<Envelope>>,
+    pub arrivals: Vec<Packet<Arrival>>,
+    pub acknowledgements: Vec<Packet<Acknowledgement>>,
+    pub results: Vec<Packet<CollectiveResult>>,
 }
 
 impl Matcher {
@@ -76,13 +76,13 @@ impl Matcher {
             closed: Closed::default(),
             unanswered: 0,
             discards,
-            parcels: Parcels::default(),
+            packets: Packets::default(),
             envelopes: Outbox::new(id, store),
-            receipts: Outbox::new(id, store),
+            acknowledgements: Outbox::new(id, store),
             late_senders: Log::new(store),
             announcer: Announcer::new(id, store),
             receiving: Receiving::default(),
-            judge: Judge::default(),
+            coordinator: Coordinator::default(),
             plans: (rules.into_iter().flat_map(plans))
                 .take(if discards { 1 } else { usize::MAX })
                 .collect(),
@@ -94,7 +94,7 @@ impl Matcher {
     }
 
     /// The replay's steps in the segments that were closed since the last call.
-    pub fn take_steps(&mut self) -> Batch<Step> {
+    pub fn take_steps(&mut self) -> Batch<ReplayStep> {
         self.plans
             .first_mut()
             .map(Plan::take_steps)
@@ -123,27 +123,27 @@ impl Matcher {
         }
         let sends = |number, thread: &Thread| segment.range(number, thread, |marks| marks.sends);
         post(&mut self.envelopes, threads, sends, rules, true, settings);
-        self.envelopes.take(&mut self.parcels.envelopes);
-        (self.announcer).announce(threads, &segment, &mut self.parcels.arrivals, settings);
-        self.unanswered += count(&self.parcels.envelopes) + count(&self.parcels.arrivals);
+        self.envelopes.take(&mut self.packets.envelopes);
+        (self.announcer).announce(threads, &segment, &mut self.packets.arrivals, settings);
+        self.unanswered += count(&self.packets.envelopes) + count(&self.packets.arrivals);
         self.segments.push_back(segment);
         self.park(threads, settings);
     }
 
-    /// Judges the collectives and receives the messages that have come.
+    /// Evaluates the collectives and receives the messages that have come.
     pub fn answer(&mut self, threads: &mut [Thread], is_last: bool, settings: &Settings) {
-        let Parcels {
+        let Packets {
             envelopes,
             arrivals,
-            verdicts,
+            results,
             ..
-        } = &mut self.parcels;
-        (self.judge).judge(self.id, arrivals.drain(..), verdicts, is_last, settings);
-        for Parcel { address, records } in envelopes.drain(..) {
+        } = &mut self.packets;
+        (self.coordinator).coordinator(self.id, arrivals.drain(..), results, is_last, settings);
+        for Packet { address, records } in envelopes.drain(..) {
             (self.receiving.channels).add(address.from, records, &settings.store);
         }
-        let mut mail = Mail {
-            receipts: &mut self.receipts,
+        let mut replies = Replies {
+            acknowledgements: &mut self.acknowledgements,
             late_senders: &mut self.late_senders,
             plans: &mut self.plans,
             is_last,
@@ -153,26 +153,30 @@ impl Matcher {
         let count = self.segments.len() - open;
         for (later, segment) in (0..count).rev().zip(self.segments.range_mut(open..)) {
             let threads = of_segment(threads, later);
-            if !self.receiving.receive(threads, segment, &mut mail) {
+            if !self.receiving.receive(threads, segment, &mut replies) {
                 break;
             }
         }
         if is_last {
-            self.receiving.return_leftovers(&mut mail);
+            self.receiving.return_leftovers(&mut replies);
         }
         self.park(threads, settings);
         self.late_senders.park();
-        self.receipts.take(&mut self.parcels.receipts);
+        self.acknowledgements
+            .take(&mut self.packets.acknowledgements);
     }
 
     pub(super) fn take_answers(&mut self, threads: &mut [Thread], settings: &Settings) {
-        let Parcels {
-            receipts, verdicts, ..
-        } = &mut self.parcels;
+        let Packets {
+            acknowledgements,
+            results,
+            ..
+        } = &mut self.packets;
         take_late_senders(threads, &mut self.late_senders);
-        self.unanswered -= take_receipts(threads, receipts.drain(..), &mut self.plans);
-        self.unanswered -= count(verdicts);
-        take_verdicts(threads, verdicts.drain(..), &mut self.plans, settings);
+        self.unanswered -=
+            take_acknowledgements(threads, acknowledgements.drain(..), &mut self.plans);
+        self.unanswered -= count(results);
+        take_results(threads, results.drain(..), &mut self.plans, settings);
     }
 
     /// Books the segments that have all their answers. In rounds, it writes their steps for the
@@ -200,7 +204,7 @@ impl Matcher {
         records.kept.discard_before(end.kept);
         records.sends.discard_before(end.sends);
         records.receives.discard_before(end.receives);
-        records.attendances.discard_before(end.attendances);
+        records.collectives.discard_before(end.collectives);
         // A segment's waits are found after it was made.
         let next = self.segments.front().map(|segment| segment.from.waits);
         self.closed = Closed {
@@ -221,8 +225,8 @@ impl Matcher {
     }
 }
 
-fn count<T: Pod>(parcels: &[Parcel<T>]) -> u64 {
-    parcels.iter().map(|it| u64::from(it.records.len())).sum()
+fn count<T: Pod>(packets: &[Packet<T>]) -> u64 {
+    packets.iter().map(|it| u64::from(it.records.len())).sum()
 }
 
 /// The threads that a segment covers, if `later` ones follow it.

@@ -2,17 +2,17 @@
 //!
 //! What a master has recorded since the previous round is a segment. It ends where no call or
 //! request is open, so its records refer only to each other. A segment is first sent: its sends go
-//! to the receivers, and its collectives to their judges. Then it is received, as the other side's
-//! sends come in. When all answers are back it is closed, and its memory is free. A trace that was
-//! scanned in one go is one segment and one round.
+//! to the receivers, and its collectives to their coordinators. Then it is received, as the other
+//! side's sends come in. When all answers are back it is closed, and its memory is free. A trace
+//! that was scanned in one go is one segment and one round.
 
 use rayon::prelude::*;
 
 use super::matcher::Matcher;
 use crate::exchange::Exchange;
-use crate::replay::Plan;
 use crate::scan::{Process, Settings};
 use crate::source::ProcessId;
+use crate::waits::plan::Plan;
 use crate::{IdealNetwork, Result};
 
 /// The matching of this rank's processes.
@@ -39,14 +39,14 @@ impl Matching {
 
     /// Follows [`Matcher::send`].
     pub fn deliver_sent(&mut self, exchange: &Exchange) -> Result<()> {
-        exchange.swap(&mut self.matchers, |it| &mut it.parcels.envelopes)?;
-        exchange.swap(&mut self.matchers, |it| &mut it.parcels.arrivals)
+        exchange.swap(&mut self.matchers, |it| &mut it.packets.envelopes)?;
+        exchange.swap(&mut self.matchers, |it| &mut it.packets.arrivals)
     }
 
     /// Follows [`Matcher::answer`].
     pub fn deliver_answers(&mut self, exchange: &Exchange) -> Result<()> {
-        exchange.swap(&mut self.matchers, |it| &mut it.parcels.receipts)?;
-        exchange.swap(&mut self.matchers, |it| &mut it.parcels.verdicts)
+        exchange.swap(&mut self.matchers, |it| &mut it.packets.acknowledgements)?;
+        exchange.swap(&mut self.matchers, |it| &mut it.packets.results)
     }
 
     /// The last round, in which whatever still lacks a partner has none. Returns the plans of each

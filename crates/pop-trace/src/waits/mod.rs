@@ -2,12 +2,14 @@
 
 mod case;
 mod channels;
+mod collective_result;
 mod collectives;
 mod lateness;
 mod locks;
 mod matcher;
 mod matching;
 pub(crate) mod pairs;
+pub(crate) mod plan;
 mod posting_order;
 mod receiving;
 mod replies;
@@ -15,8 +17,6 @@ mod segment;
 mod sending;
 mod signals;
 mod teams;
-mod verdict;
-mod wait;
 mod window_locks;
 mod wrong_order;
 
@@ -29,7 +29,6 @@ use rayon::prelude::*;
 pub(crate) use channels::{Channels, Envelope};
 pub(crate) use matching::Matching;
 pub(crate) use segment::{Closed, Marks};
-pub(crate) use wait::Wait;
 pub(crate) use window_locks::order_window_locks;
 
 use crate::scan::{Process, Settings, Thread};

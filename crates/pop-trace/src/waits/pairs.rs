@@ -6,16 +6,18 @@ use super::posting_order::PostingOrder;
 use super::sending::post;
 use super::signals::awaiting_call;
 use super::{Channels, Envelope};
-use crate::exchange::{Outbox, Parcel};
-use crate::run::Run;
+use crate::exchange::{Exchange, Outbox, Packet};
 use crate::scan::records::{Receive, Signal};
-use crate::scan::{Process, Thread};
+use crate::scan::{Process, Settings, Thread};
 use crate::store::Store;
 use crate::{IdealNetwork, Result};
 
 /// The envelopes that each process gets. The records stay as they are.
-pub(crate) fn post_envelopes(run: &mut Run) -> Result<Vec<Vec<Parcel<Envelope>>>> {
-    let settings = &run.settings;
+pub(crate) fn post_envelopes(
+    processes: &mut [Process],
+    settings: &Settings,
+    exchange: &Exchange,
+) -> Result<Vec<Vec<Packet<Envelope>>>> {
     let envelopes = |process: &mut Process| {
         let mut outbox = Outbox::new(process.id, &settings.store);
         let all = |_, thread: &Thread| 0..thread.records.sends.len();
@@ -31,14 +33,14 @@ pub(crate) fn post_envelopes(run: &mut Run) -> Result<Vec<Vec<Parcel<Envelope>>>
         process.park();
         outbox.close()
     };
-    (run.exchange).deliver(run.processes.par_iter_mut().map(envelopes).collect())
+    exchange.deliver(processes.par_iter_mut().map(envelopes).collect())
 }
 
 /// Visits each receive of a process that has a send, in the order of posting. A signal's receive
 /// is given in the call that waited for it, and left out if none did.
 pub(crate) fn for_each_pair(
     process: &mut Process,
-    envelopes: Vec<Parcel<Envelope>>,
+    envelopes: Vec<Packet<Envelope>>,
     store: &Store,
     mut visit: impl FnMut(&mut Thread, &Receive, &Envelope),
 ) {

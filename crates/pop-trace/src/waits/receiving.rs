@@ -8,7 +8,7 @@ use super::channels::Channels;
 use super::in_time_order;
 use super::lateness::{Own, Receiver};
 use super::posting_order::{Paired, is_hopeless};
-use super::replies::{Mail, Receipt};
+use super::replies::{Acknowledgement, Replies};
 use super::segment::Segment;
 use crate::scan::Thread;
 use crate::scan::records::Signal;
@@ -31,7 +31,7 @@ impl Receiving {
         &mut self,
         threads: &mut [Thread],
         segment: &mut Segment,
-        mail: &mut Mail,
+        replies: &mut Replies,
     ) -> bool {
         if self.receivers.len() < threads.len() {
             self.receivers.resize_with(threads.len(), Receiver::default);
@@ -46,10 +46,10 @@ impl Receiving {
         if !std::mem::replace(&mut self.has_begun, true)
             && !are_in_order(threads, range(0, &threads[0]))
         {
-            self.paired = Some(Paired::new(threads, range, &mail.settings.store));
+            self.paired = Some(Paired::new(threads, range, &replies.settings.store));
         }
         if let Some(paired) = &mut self.paired
-            && !paired.take_from(&mut self.channels, threads, mail.is_last)
+            && !paired.take_from(&mut self.channels, threads, replies.is_last)
         {
             return false;
         }
@@ -59,7 +59,7 @@ impl Receiving {
             range,
             |_, thread, index| thread.records.receives.at(index).time,
             |number, thread, range| {
-                next = self.receive_run(number, thread, range.clone(), mail);
+                next = self.receive_run(number, thread, range.clone(), replies);
                 next == range.end
             },
         );
@@ -67,7 +67,7 @@ impl Receiving {
         if is_through {
             (segment.is_received, self.has_begun, self.paired) = (true, false, None);
             for (thread, receiver) in threads.iter_mut().zip(&mut self.receivers) {
-                receiver.book_longest(&mut Own::of(thread, mail.settings).1, mail);
+                receiver.book_longest(&mut Own::of(thread, replies.settings).1, replies);
             }
         }
         is_through
@@ -80,13 +80,13 @@ impl Receiving {
         number: usize,
         thread: &mut Thread,
         mut rest: Range<u32>,
-        mail: &mut Mail,
+        replies: &mut Replies,
     ) -> u32 {
         let (receiver, is_final) = (
             &mut self.receivers[number],
-            mail.is_last || self.paired.is_some(),
+            replies.is_last || self.paired.is_some(),
         );
-        let (receives, mut own) = Own::of(thread, mail.settings);
+        let (receives, mut own) = Own::of(thread, replies.settings);
         while !rest.is_empty() {
             for receive in receives.piece(rest.clone()) {
                 let sent = match &mut self.paired {
@@ -95,14 +95,14 @@ impl Receiving {
                 };
                 if let Some(sent) = sent {
                     let target = match Signal::of(receive.tag) {
-                        Some(signal) => own.find_late_signal(signal, receive, sent, mail),
+                        Some(signal) => own.find_late_signal(signal, receive, sent, replies),
                         None => {
                             own.count(receive, sent.bytes);
-                            receiver.find_late_sender(&mut own, receive, sent, mail);
-                            own.find_late_probe(receive, sent, mail)
+                            receiver.find_late_sender(&mut own, receive, sent, replies);
+                            own.find_late_probe(receive, sent, replies)
                         }
                     };
-                    mail.acknowledge(
+                    replies.acknowledge(
                         number,
                         receive,
                         target,
@@ -116,7 +116,7 @@ impl Receiving {
                             receiver.unmatched.replace(receive.call) != Some(receive.call);
                         own.book_unmatched(receive, is_first);
                     }
-                    mail.move_need(number, receive, Receipt::UNAWAITED);
+                    replies.move_need(number, receive, Acknowledgement::UNAWAITED);
                 } else {
                     return rest.start;
                 }
@@ -127,10 +127,15 @@ impl Receiving {
     }
 
     /// Tells the senders of all messages that nobody received.
-    pub fn return_leftovers(&mut self, mail: &mut Mail) {
+    pub fn return_leftovers(&mut self, replies: &mut Replies) {
         for sent in std::mem::take(&mut self.channels).into_leftovers() {
-            let sender = mail.settings.layout.process_of(LocationId(sent.location));
-            mail.receipts.send(sender.0, Receipt::unmatched(&sent));
+            let sender = replies
+                .settings
+                .layout
+                .process_of(LocationId(sent.location));
+            replies
+                .acknowledgements
+                .send(sender.0, Acknowledgement::unmatched(&sent));
         }
     }
 }

@@ -1,19 +1,19 @@
-//! What a receiver writes back.
+//! The acknowledgements that a receiver sends back.
 
 use bytemuck::{Pod, Zeroable};
 
 use super::channels::Envelope;
 use super::lateness::{LateReceiver, LateSender};
 use crate::exchange::Outbox;
-use crate::replay::Plan;
 use crate::scan::Settings;
 use crate::scan::records::Receive;
 use crate::store::{Log, NONE};
+use crate::waits::plan::Plan;
 
 /// Tells a sender what became of its message.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
-pub(super) struct Receipt {
+pub(super) struct Acknowledgement {
     pub late: LateReceiver,
     pub location: u32,
     pub send: u32,
@@ -23,7 +23,7 @@ pub(super) struct Receipt {
     pub is_rendezvous: u32,
 }
 
-impl Receipt {
+impl Acknowledgement {
     pub const UNAWAITED: u32 = NONE - 1;
 
     pub fn unmatched(sent: &Envelope) -> Self {
@@ -37,9 +37,10 @@ impl Receipt {
 }
 
 /// What a process works with in one round.
-pub(super) struct Mail<'a> {
-    pub receipts: &'a mut Outbox<Receipt>,
-    /// Its own calls hear of these with the next receipts, when they are in the cache again.
+pub(super) struct Replies<'a> {
+    pub acknowledgements: &'a mut Outbox<Acknowledgement>,
+    /// Its own calls hear of these with the next acknowledgements, when they are in the cache
+    /// again.
     pub late_senders: &'a mut Log<LateSender>,
     /// By thread, if there is a replay.
     pub plans: &'a mut [Plan],
@@ -47,7 +48,7 @@ pub(super) struct Mail<'a> {
     pub settings: &'a Settings<'a>,
 }
 
-impl Mail<'_> {
+impl Replies<'_> {
     /// Takes the number of the receiving thread, and its call that waits for the message.
     #[inline(always)]
     pub fn acknowledge(
@@ -66,9 +67,9 @@ impl Mail<'_> {
         if target != receive.call {
             self.move_need(number, receive, target);
         }
-        self.receipts.open(receive.peer, 0).push_with(
+        self.acknowledgements.open(receive.peer, 0).push_with(
             #[inline(always)]
-            || Receipt {
+            || Acknowledgement {
                 late,
                 location: sent.location,
                 send: sent.send,
@@ -83,7 +84,7 @@ impl Mail<'_> {
     pub fn move_need(&mut self, number: usize, receive: &Receive, target: u32) {
         if let Some(plan) = self.plans.get_mut(number) {
             plan.remove_need(receive.call);
-            if target != Receipt::UNAWAITED {
+            if target != Acknowledgement::UNAWAITED {
                 plan.add_need(target);
             }
         }

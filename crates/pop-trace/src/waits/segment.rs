@@ -14,7 +14,7 @@ pub(crate) struct Marks {
     pub kept: u32,
     pub sends: u32,
     pub receives: u32,
-    pub attendances: u32,
+    pub collectives: u32,
     pub waits: u32,
 }
 
@@ -42,7 +42,7 @@ impl Marks {
             kept: records.kept.len(),
             sends: records.sends.len(),
             receives: records.receives.len(),
-            attendances: records.attendances.len(),
+            collectives: records.collectives.len(),
             waits: records.waits.len(),
         }
     }
@@ -69,8 +69,8 @@ impl Segment {
         let processes = settings.layout.processes.len();
         let is_done = |send: &Send| send.target != NONE || send.peer as usize >= processes;
         done.sends += sends.take_while(is_done).count() as u32;
-        let attendances = records.attendances.range(done.attendances..to.attendances);
-        done.attendances += attendances.take_while(|it| it.instance != PENDING).count() as u32;
-        (done.sends, done.attendances) == (to.sends, to.attendances)
+        let collectives = records.collectives.range(done.collectives..to.collectives);
+        done.collectives += collectives.take_while(|it| it.instance != PENDING).count() as u32;
+        (done.sends, done.collectives) == (to.sends, to.collectives)
     }
 }

@@ -4,13 +4,13 @@ use std::ops::Range;
 
 use super::channels::Envelope;
 use super::in_time_order;
-use super::replies::Receipt;
-use crate::exchange::{Outbox, Parcel};
-use crate::replay::{EAGER_LIMIT, Plan};
+use super::replies::Acknowledgement;
+use crate::exchange::{Outbox, Packet};
 use crate::scan::records::{Call, Records, Send, waits_as};
 use crate::scan::{LocalTree, MpiCall, Settings, Thread};
 use crate::source::Ticks;
 use crate::store::{Log, NONE};
+use crate::waits::plan::{EAGER_LIMIT, Plan};
 use crate::{DiagnosticKind as Fault, IdealNetwork};
 
 /// Posts a range of each thread's sends. With `notes_faults`, those to nobody count as unmatched.
@@ -29,7 +29,7 @@ pub(super) fn post(
         |_, thread, index| thread.records.sends.at(index).time,
         |_, thread, range| {
             let lost = post_run(outbox, thread, range, rules, processes);
-            let faults = &mut thread.ledger.faults;
+            let faults = &mut thread.severities.faults;
             faults.add(
                 Fault::UnmatchedSends,
                 if notes_faults { lost } else { 0 },
@@ -55,7 +55,7 @@ fn post_run(
         polls,
         ..
     } = &mut thread.records;
-    let (tree, location, mut lost) = (&thread.tree, thread.ledger.location.0, 0);
+    let (tree, location, mut lost) = (&thread.tree, thread.severities.location.0, 0);
     sends.for_each_in(
         range,
         #[inline(always)]
@@ -121,39 +121,41 @@ fn envelope(
 
 /// Returns how many there are.
 #[inline(never)]
-pub(super) fn take_receipts(
+pub(super) fn take_acknowledgements(
     threads: &mut [Thread],
-    parcels: impl Iterator<Item = Parcel<Receipt>>,
+    packets: impl Iterator<Item = Packet<Acknowledgement>>,
     plans: &mut [Plan],
 ) -> u64 {
     let mut answered = 0;
-    for parcel in parcels {
-        answered += u64::from(parcel.records.len());
-        parcel.records.consume(
+    for packet in packets {
+        answered += u64::from(packet.records.len());
+        packet.records.consume(
             #[inline(always)]
-            |receipt| {
-                let number = Thread::number(threads, receipt.location);
+            |acknowledgement| {
+                let number = Thread::number(threads, acknowledgement.location);
                 let thread = &mut threads[number];
-                let send = thread.records.sends.get_mut(receipt.send);
-                match receipt.target {
+                let send = thread.records.sends.get_mut(acknowledgement.send);
+                match acknowledgement.target {
                     NONE => {
                         let place = (send.time, thread.records.calls.get(send.call).node);
-                        (thread.ledger.faults).note_at(Fault::UnmatchedSends, 0, place);
+                        (thread.severities.faults).note_at(Fault::UnmatchedSends, 0, place);
                     }
-                    Receipt::UNAWAITED => send.target = receipt.target,
+                    Acknowledgement::UNAWAITED => send.target = acknowledgement.target,
                     target => {
                         send.target = target;
                         if let Some(plan) = plans.get_mut(number) {
-                            plan.notify(send.call, receipt.late.causer[0], target);
-                            if receipt.is_rendezvous == 1 {
+                            plan.notify(send.call, acknowledgement.late.delayer[0], target);
+                            if acknowledgement.is_rendezvous == 1 {
                                 plan.add_need(send.done);
                             }
                         }
                     }
                 }
-                if receipt.late.ticks > 0 {
+                if acknowledgement.late.ticks > 0 {
                     let send = *send;
-                    receipt.late.attach(thread, &send, receipt.send);
+                    acknowledgement
+                        .late
+                        .attach(thread, &send, acknowledgement.send);
                 }
             },
         );

@@ -6,9 +6,8 @@
 //! ```
 
 use super::Envelope;
-use crate::report::Metric;
 use crate::scan::records::{Call, Receive, Signal};
-use crate::scan::{LocalTree, MpiCall, WindowCall};
+use crate::scan::{LocalTree, Metric, MpiCall, WindowCall};
 use crate::store::Log;
 
 /// The call that could not end before the signal was sent. MPI may block in any call of an epoch,

@@ -8,10 +8,8 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::Wait;
-use crate::report::Metric;
 use crate::scan::records::Membership;
-use crate::scan::{Kind, Process, Settings, Thread};
+use crate::scan::{Kind, Metric, Process, Settings, Thread, Wait};
 use crate::source::{TeamId, Ticks};
 use crate::store::{Log, NONE};
 
@@ -22,7 +20,7 @@ struct Meeting {
     time: Ticks,
     /// The last to have no more tasks to run: when, and its location and call.
     ready: Ticks,
-    causer: [u32; 2],
+    delayer: [u32; 2],
     present: u32,
 }
 
@@ -47,7 +45,7 @@ pub(super) fn settle(process: &mut Process, settings: &Settings) {
         book_management(threads, number, &mut meetings);
         arrive_at_barriers(&mut threads[number], &mut meetings);
     }
-    let first = threads[0].ledger.location.0;
+    let first = threads[0].severities.location.0;
     for number in 0..threads.len() {
         book_barriers(&mut threads[number], &mut meetings);
         if settings.root_causes {
@@ -93,10 +91,12 @@ fn book_management(threads: &mut [Thread], number: usize, meetings: &mut Log<Mee
         };
         let fork = member.enter.saturating_sub(leader.begin).min(longest);
         let join = leader.end.saturating_sub(member.leave).min(longest);
-        thread.ledger.add(Metric::Fork, member.node, fork);
-        (thread.ledger).add(Metric::Management, member.node, fork + join);
+        thread.severities.add(Metric::Fork, member.node, fork);
+        (thread.severities).add(Metric::Management, member.node, fork + join);
         if member.leads == 0 {
-            thread.ledger.add(Metric::Time, member.node, fork + join);
+            thread
+                .severities
+                .add(Metric::Time, member.node, fork + join);
         }
         if member.call != NONE {
             thread.records.calls.get_mut(member.call).enter = member.enter - fork;
@@ -119,7 +119,7 @@ fn arrive_at_barriers(thread: &mut Thread, meetings: &mut Log<Meeting>) {
         let meeting = meetings.get_mut(number);
         if meeting.present == 0 || barrier.ready > { meeting.ready } {
             meeting.ready = barrier.ready;
-            meeting.causer = [thread.ledger.location.0, barrier.call];
+            meeting.delayer = [thread.severities.location.0, barrier.call];
         }
         meeting.time = barrier.enter.max(meeting.time);
         meeting.present += 1;
@@ -136,14 +136,14 @@ fn book_barriers(thread: &mut Thread, meetings: &mut Log<Meeting>) {
         let last = meetings.get(number);
         let delay = barrier.leave.min(last.time) - barrier.enter;
         let ticks = delay.saturating_sub(barrier.tasks);
-        thread.ledger.add(metric, barrier.node, ticks);
+        thread.severities.add(metric, barrier.node, ticks);
         if thread.records.has_timeline() {
-            let is_last = { last.causer } == [thread.ledger.location.0, barrier.call];
+            let is_last = { last.delayer } == [thread.severities.location.0, barrier.call];
             let idle = barrier.leave.min(last.ready) - barrier.ready;
             let wait = Wait {
                 beyond: ticks,
                 waiters: if is_last { last.present - 1 } else { 0 },
-                ..Wait::new(metric, idle, last.causer)
+                ..Wait::new(metric, idle, last.delayer)
             };
             thread.attach(barrier.call, &wait);
         }

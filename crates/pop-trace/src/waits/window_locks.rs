@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use crate::Result;
-use crate::exchange::{Exchange, Outbox, Parcel};
+use crate::exchange::{Exchange, Outbox, Packet};
 use crate::scan::records::{LockEpoch, Send, Signal};
 use crate::scan::{Process, Settings};
 use crate::source::{CommId, LocationId, ProcessId};
@@ -48,7 +48,7 @@ pub(crate) fn order_window_locks(
 }
 
 /// Sends each epoch to a member of its window.
-fn post_epochs(process: &mut Process, settings: &Settings) -> Vec<Parcel<LockEpoch>> {
+fn post_epochs(process: &mut Process, settings: &Settings) -> Vec<Packet<LockEpoch>> {
     let mut outbox = Outbox::new(process.id, &settings.store);
     for thread in &mut process.threads {
         thread.records.epochs.drain(|epoch| {
@@ -66,12 +66,12 @@ fn post_epochs(process: &mut Process, settings: &Settings) -> Vec<Parcel<LockEpo
 
 fn find_handovers(
     id: ProcessId,
-    parcels: Vec<Parcel<LockEpoch>>,
+    packets: Vec<Packet<LockEpoch>>,
     settings: &Settings,
-) -> Vec<Parcel<Handover>> {
+) -> Vec<Packet<Handover>> {
     const ALL: u32 = ProcessId::UNKNOWN.0;
     let mut epochs = Vec::new();
-    (parcels.into_iter()).for_each(|parcel| parcel.records.consume(|epoch| epochs.push(*epoch)));
+    (packets.into_iter()).for_each(|packet| packet.records.consume(|epoch| epochs.push(*epoch)));
     epochs.sort_unstable_by_key(|it| (it.released, it.location, it.receive));
     // By window, target, and whether only exclusive locks count: the place of the latest release.
     let mut latest = FxHashMap::default();
@@ -108,11 +108,11 @@ fn find_handovers(
 }
 
 /// Tells the receives of the waiters who sends, and puts the holders' sends among their others.
-fn add_signals(process: &mut Process, parcels: Vec<Parcel<Handover>>, settings: &Settings) {
+fn add_signals(process: &mut Process, packets: Vec<Packet<Handover>>, settings: &Settings) {
     let process_of = |epoch: &LockEpoch| settings.layout.process_of(LocationId(epoch.location)).0;
     let mut given = Vec::new();
-    for parcel in parcels {
-        parcel.records.consume(
+    for packet in packets {
+        packet.records.consume(
             |&Handover {
                  holder,
                  waiter,

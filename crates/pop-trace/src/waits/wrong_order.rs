@@ -1,7 +1,6 @@
 //! Late senders that were needless: a message sent earlier was received later.
 
-use crate::report::{Ledger, Metric};
-use crate::scan::NodeId;
+use crate::scan::{Metric, NodeId, Severities};
 use crate::source::Ticks;
 
 /// As in scout.
@@ -45,14 +44,14 @@ impl Recent {
 
     /// Books those that were sent after a message which is received only now.
     #[inline(always)]
-    pub fn check(&mut self, sent: Ticks, sender: u32, ledger: &mut Ledger) {
+    pub fn check(&mut self, sent: Ticks, sender: u32, severities: &mut Severities) {
         if self.latest > sent {
-            self.book_later(sent, sender, ledger);
+            self.book_later(sent, sender, severities);
         }
     }
 
     #[inline(never)]
-    fn book_later(&mut self, sent: Ticks, sender: u32, ledger: &mut Ledger) {
+    fn book_later(&mut self, sent: Ticks, sender: u32, severities: &mut Severities) {
         self.drop_forgotten();
         let remembered = self.instances.iter().rev();
         let suspects = remembered.take_while(|it| it.1 > sent).count();
@@ -73,9 +72,9 @@ impl Recent {
                 true => Metric::WrongOrders,
                 false => Metric::EmptyWrongOrders,
             };
-            ledger.add(Metric::WrongOrder, late.node, late.ticks);
-            ledger.add(source, late.node, late.ticks);
-            ledger.add(count, late.node, 1);
+            severities.add(Metric::WrongOrder, late.node, late.ticks);
+            severities.add(source, late.node, late.ticks);
+            severities.add(count, late.node, 1);
         }
         self.instances.truncate(kept);
         self.latest = sent;

@@ -1,11 +1,12 @@
-//! The causer's side: it collects the claims on a point, and charges them to its work and waits.
+//! The delaying rank's side: it collects the delay requests on a point, and charges them to its
+//! work and waits.
 
 use super::excess::Excess;
 use super::{Backwards, Note, Scratch, Thread};
-use crate::causes::claims::{Claim, ClaimId};
 use crate::causes::costs::{Account, Costs};
 use crate::causes::history::{History, Point, is_message};
 use crate::causes::inheritance::ByKind;
+use crate::causes::requests::{DelayRequest, RequestId};
 use crate::causes::sums::Sums;
 use crate::exchange::Notes;
 use crate::scan::NodeId;
@@ -28,7 +29,8 @@ struct Case {
 }
 
 impl Backwards<'_> {
-    /// Charges the claims that are due to a thread's work and waits before its present point.
+    /// Charges the delay requests that are due to a thread's work and waits before its present
+    /// point.
     #[inline(never)]
     pub(super) fn settle(
         &mut self,
@@ -62,10 +64,10 @@ impl Backwards<'_> {
             self.charge(case, std::iter::once(id), sums, excess, notes);
         } else {
             let point = *point;
-            thread.sort_claims(
+            thread.sort_requests(
                 &point,
                 self.layout.comm(CommId(point.comm)),
-                due.iter().map(|&id| (id, &self.claims[id])),
+                due.iter().map(|&id| (id, &self.requests[id])),
                 order,
             );
             for group in order.chunk_by(|a, b| a.0 >> 32 == b.0 >> 32) {
@@ -73,15 +75,15 @@ impl Backwards<'_> {
                 self.charge(case, group.iter().map(|it| it.1), sums, excess, notes);
             }
         }
-        due.iter().for_each(|&id| self.claims.free(id));
+        due.iter().for_each(|&id| self.requests.free(id));
     }
 
-    /// Charges the claims of waiters that were last met at the same point.
+    /// Charges the delay requests of waiters that were last met at the same point.
     #[inline(always)]
     fn charge(
         &mut self,
         case: Case,
-        claims: impl Iterator<Item = ClaimId>,
+        requests: impl Iterator<Item = RequestId>,
         sums: &mut Sums,
         excess: &mut Excess,
         notes: &mut Notes<Note>,
@@ -101,25 +103,25 @@ impl Backwards<'_> {
             start.node
         };
         let (waits, mut handed_on) = (case.waited - start.waited, ByKind::default());
-        for id in claims {
-            let claim = &self.claims[id];
-            if !claim.has_costs() {
+        for id in requests {
+            let request = &self.requests[id];
+            if !request.has_costs() {
                 continue;
             }
             match self
                 .threads
-                .get_mut(claim.waiter.wrapping_sub(self.first) as usize)
+                .get_mut(request.waiter.wrapping_sub(self.first) as usize)
             {
                 Some(waiter) => {
                     let History { work, paths, .. } = &mut *waiter.history;
-                    let stretches = work.list(claim.stretches.clone(), paths.len() as u32, sums);
-                    excess.set_against(stretches, claim.trim, paths);
+                    let stretches = work.list(request.stretches.clone(), paths.len() as u32, sums);
+                    excess.set_against(stretches, request.trim, paths);
                 }
-                None => excess.set_against_paths(&claim.work),
+                None => excess.set_against_paths(&request.work),
             }
             let thread = &mut self.threads[case.index];
             let factor = book(
-                claim,
+                request,
                 &case,
                 (waits, met_in),
                 excess,
@@ -129,9 +131,9 @@ impl Backwards<'_> {
             if let Some(factor) = factor.filter(|_| case.is_message && waits > 0) {
                 (thread.inheritance).add_propagating(case.since + 1, factor, thread.at);
                 self.tell_indirect(
-                    claim.waiter,
-                    claim.node,
-                    claim.kind,
+                    request.waiter,
+                    request.node,
+                    request.kind,
                     factor * waits as f64,
                     notes,
                 );
@@ -144,13 +146,13 @@ impl Backwards<'_> {
 }
 
 impl Thread<'_> {
-    /// Orders the claims by when their waiters were last met.
+    /// Orders the delay requests by when their waiters were last met.
     #[inline(never)]
-    fn sort_claims<'c>(
+    fn sort_requests<'c>(
         &mut self,
         point: &Point,
         comm: Option<&Communicator>,
-        due: impl Iterator<Item = (ClaimId, &'c Claim)>,
+        due: impl Iterator<Item = (RequestId, &'c DelayRequest)>,
         order: &mut Vec<(u64, u32)>,
     ) {
         let members = comm.map_or(0, |comm| comm.members().len() as u32);
@@ -158,11 +160,11 @@ impl Thread<'_> {
         // By their places they are mostly in order already, which saves the sorting.
         order.clear();
         order.resize(members as usize, (0, NONE));
-        for (id, claim) in due {
-            let place = place_of(claim.process);
+        for (id, request) in due {
+            let place = place_of(request.process);
             let listed = |place| self.history.lists.get(point.list + place as u32);
             let since = place.map_or(point.since, listed);
-            let entry = (u64::from(since) << 32 | u64::from(claim.waiter), id);
+            let entry = (u64::from(since) << 32 | u64::from(request.waiter), id);
             match place.map(|place| &mut order[place]) {
                 Some(free @ (_, NONE)) => *free = entry,
                 _ => order.push(entry),
@@ -173,13 +175,14 @@ impl Thread<'_> {
     }
 }
 
-/// Books one claim's costs, and adds the factors of its wait and of what that had inherited to
-/// `handed_on`. Returns the first.
+/// Books one delay request's costs, and adds the factors of its wait and of what that had inherited
+/// to `handed_on`. Returns the first.
 ///
-/// What the interval is too short to explain is due to the causer's leaving the previous meeting late.
+/// What the interval is too short to explain is due to the delaying rank's leaving the previous
+/// meeting late.
 #[inline(always)]
 fn book(
-    claim: &Claim,
+    request: &DelayRequest,
     &Case {
         kind, is_message, ..
     }: &Case,
@@ -191,28 +194,28 @@ fn book(
     let (more, sum) = excess.take();
     let whole = sum.wrapping_add(waits as i64);
     if whole <= 0 {
-        for (kind, cost) in claim
+        for (kind, cost) in request
             .inherited
             .iter()
             .copied()
-            .chain([(claim.kind, claim.delay as f64)])
+            .chain([(request.kind, request.delay as f64)])
         {
             costs.add(Account::LongTerm(kind.into()), met_in, cost);
         }
         return None;
     }
-    for &(kind, cost) in &claim.inherited {
+    for &(kind, cost) in &request.inherited {
         let (kind, factor) = (usize::from(kind), cost / whole as f64);
         costs.add_all(Account::LongTerm(kind), more.clone(), factor);
         handed_on[kind] += factor;
     }
     let most = if is_message { whole } else { i64::MAX };
-    let explained = (claim.delay as i64).min(most);
-    if explained < claim.delay as i64 {
+    let explained = (request.delay as i64).min(most);
+    if explained < request.delay as i64 {
         costs.add(
             Account::LongTerm(kind),
             met_in,
-            (claim.delay as i64 - explained) as f64,
+            (request.delay as i64 - explained) as f64,
         );
     }
     let factor = explained as f64 / whole as f64;

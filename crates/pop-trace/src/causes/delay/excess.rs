@@ -1,4 +1,4 @@
-//! What a causer did more than a waiter, by call path.
+//! What a delaying rank did more than a waiter, by call path.
 
 use crate::scan::NodeId;
 use crate::scan::records::Stretch;
@@ -12,11 +12,12 @@ struct Share {
     path: u32,
 }
 
-/// The causer's work in one interval, to be compared with that of its waiters.
+/// The delaying rank's work in one interval, to be compared with that of its waiters.
 #[derive(Debug, Default)]
 pub(super) struct Excess {
     shares: Vec<Share>,
-    /// By call path of the trace: its place in `shares`, which counts only if the share there agrees.
+    /// By call path of the trace: its place in `shares`, which counts only if the share there
+    /// agrees.
     places: Vec<u32>,
     /// Likewise: the waiter's ticks. Between comparisons, those of the shares are zero, and the
     /// others mean nothing.
@@ -30,7 +31,7 @@ impl Excess {
         self.theirs.resize(self.places.len(), 0);
     }
 
-    /// Replaces the causer's work by some stretches and one more.
+    /// Replaces the delaying rank's work by some stretches and one more.
     #[inline(never)]
     pub fn load(&mut self, stretches: &[Stretch], trim: (NodeId, i64), paths: &[u32]) {
         let (shares, places) = (&mut self.shares, &mut self.places[..]);
@@ -75,8 +76,8 @@ impl Excess {
         (work.iter()).for_each(|&(path, ticks)| add_theirs(&mut self.theirs, path, ticks));
     }
 
-    /// What the causer did more than that waiter, and the sum. Where it did no more is anybody's
-    /// guess, so those are not left out.
+    /// What the delaying rank did more than that waiter, and the sum. Where it did no more is
+    /// anybody's guess, so those are not left out.
     #[inline(always)]
     pub fn take(&mut self) -> (impl Iterator<Item = (NodeId, i64)> + Clone, i64) {
         let sum = compare(&mut self.shares, &mut self.theirs);

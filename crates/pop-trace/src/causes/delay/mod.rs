@@ -1,11 +1,12 @@
-//! Delay costs: each wait is charged to the work that made its causer late.
+//! Delay costs: each wait is charged to the work that made its delaying rank late.
 //!
-//! Since the two last met, the causer did D(c) more than the waiter in each call path c, and itself
-//! waited Q. A wait w is split over these: f = w / (sum(D) + Q). The causer is charged f D(c), and
-//! each of its own waits v inherits f v, which goes on to that wait's causer as long-term cost.
+//! Since the two last met, the delaying rank did D(c) more than the waiter in each call path c, and
+//! itself waited Q. A wait w is split over these: f = w / (sum(D) + Q). The delaying rank is
+//! charged f D(c), and each of its own waits v inherits f v, which goes on to that wait's delaying
+//! rank as long-term cost.
 //!
 //! ```text
-//! causer   |==work==|== D ==|[ Q ][send]
+//! delayer  |==work==|== D ==|[ Q ][send]
 //! waiter   |==work==|[ w              ]
 //! ```
 
@@ -17,10 +18,10 @@ use std::collections::VecDeque;
 use serde::{Deserialize, Serialize};
 
 use self::excess::Excess;
-use super::claims::{Claim, ClaimId, Claims, Inbox};
 use super::costs::Account;
 use super::history::History;
 use super::inheritance::{Inheritance, kind_of};
+use super::requests::{DelayRequest, DelayRequests, Inbox, RequestId};
 use super::sums::Sums;
 use crate::Result;
 use crate::exchange::{Exchange, Machine, Notes, Standing};
@@ -30,8 +31,8 @@ use crate::store::NONE;
 
 /// Points that are brought into the cache at once.
 const WARMED: u32 = 32;
-/// Points after which a thread lets the others go on, so that its claims are settled while they are
-/// still in the cache.
+/// Points after which a thread lets the others go on, so that its delay requests are settled while
+/// they are still in the cache.
 const TURN: u32 = 8;
 
 /// What goes to a thread on another rank, after its location.
@@ -40,8 +41,8 @@ struct Note(u32, News);
 
 #[derive(Debug, Serialize, Deserialize)]
 enum News {
-    Claim(Box<Claim>),
-    /// The part of a point-to-point wait that the causer's own waits explain.
+    DelayRequest(Box<DelayRequest>),
+    /// The part of a point-to-point wait that the delaying rank's own waits explain.
     Indirect {
         node: NodeId,
         kind: u8,
@@ -53,10 +54,10 @@ enum News {
 pub(super) struct Scratch {
     sums: Sums,
     excess: Excess,
-    due: Vec<ClaimId>,
+    due: Vec<RequestId>,
     /// The same, each after the point that its interval starts at and its waiter.
-    order: Vec<(u64, ClaimId)>,
-    claims: Claims,
+    order: Vec<(u64, RequestId)>,
+    requests: DelayRequests,
 }
 
 /// Charges the waits of the points that are due.
@@ -73,7 +74,7 @@ pub(super) fn attribute(
         threads,
         first,
         runnable: VecDeque::new(),
-        claims: std::mem::take(&mut scratch.claims),
+        requests: std::mem::take(&mut scratch.requests),
         layout,
     };
     scratch.excess.prepare(path_count);
@@ -87,18 +88,19 @@ pub(super) fn attribute(
             thread.give_up();
         }
     }
-    scratch.claims = own.claims;
-    scratch.claims.clear();
+    scratch.requests = own.requests;
+    scratch.requests.clear();
     Ok(())
 }
 
-/// All of a rank's threads are one machine, so that a causer reads its waiters' work where it lies.
+/// All of a rank's threads are one machine, so that a delaying rank reads its waiters' work where
+/// it lies.
 struct Backwards<'a> {
     threads: Vec<Thread<'a>>,
     /// The location of the first.
     first: u32,
     runnable: VecDeque<u32>,
-    claims: Claims,
+    requests: DelayRequests,
     layout: &'a Layout,
 }
 
@@ -152,9 +154,10 @@ impl<'a> Thread<'a> {
         (self.history).warm(from..std::mem::replace(&mut self.warmed, from));
     }
 
-    /// Makes a claim of the present point's wait, with all that it has inherited. Returns the causer.
+    /// Makes a delay request of the present point's wait, with all that it has inherited. Returns
+    /// the delaying rank.
     #[inline(always)]
-    fn claim(&mut self, kind: usize, claim: &mut Claim) -> u32 {
+    fn request(&mut self, kind: usize, request: &mut DelayRequest) -> u32 {
         let History {
             points,
             costs,
@@ -164,20 +167,20 @@ impl<'a> Thread<'a> {
             ..
         } = &mut *self.history;
         let point = points.at(self.at);
-        (claim.causer_call, claim.process) = (point.partner_call, process.0);
-        (claim.waiter, claim.waiter_call) = (*location, point.call);
-        (claim.node, claim.kind, claim.delay) = (point.node, kind as u8, point.delay);
-        claim.inherited.clear();
+        (request.delayer_call, request.process) = (point.partner_call, process.0);
+        (request.waiter, request.waiter_call) = (*location, point.call);
+        (request.node, request.kind, request.delay) = (point.node, kind as u8, point.delay);
+        request.inherited.clear();
         let idle = *workers * u32::from(point.is_serial);
         if idle > 0 || !self.inheritance.is_empty() {
-            (self.inheritance).pass_on(point, kind, idle, costs, &mut claim.inherited);
+            (self.inheritance).pass_on(point, kind, idle, costs, &mut request.inherited);
         }
-        let (causer, since, cut) = (point.partner, point.since, point.cut);
-        if claim.has_costs() {
+        let (delayer, since, cut) = (point.partner, point.since, point.cut);
+        if request.has_costs() {
             let start = points.at(since);
-            (claim.stretches, claim.trim) = (start.cut..cut, (start.node, start.trim));
+            (request.stretches, request.trim) = (start.cut..cut, (start.node, start.trim));
         }
-        causer
+        delayer
     }
 }
 
@@ -203,17 +206,17 @@ impl Backwards<'_> {
                 Some(kind) if point.waiters > 0 => {
                     if !thread
                         .inbox
-                        .take(point, kind, &mut self.claims, &mut scratch.due)
+                        .take(point, kind, &mut self.requests, &mut scratch.due)
                     {
                         return thread.expecting = Some((point.call, point.waiters));
                     }
                     self.settle(index, kind, scratch, notes);
                 }
                 Some(kind) if point.is_pairwise() || point.partner != thread.history.location => {
-                    let id = self.claims.take_free();
-                    let causer = thread.claim(kind, &mut self.claims[id]);
-                    if !self.deliver(causer, id) {
-                        self.send(index, causer, id, &mut scratch.sums, notes);
+                    let id = self.requests.take_free();
+                    let delayer = thread.request(kind, &mut self.requests[id]);
+                    if !self.deliver(delayer, id) {
+                        self.send(index, delayer, id, &mut scratch.sums, notes);
                     }
                 }
                 _ => {}
@@ -223,17 +226,18 @@ impl Backwards<'_> {
         self.runnable.push_back(index as u32);
     }
 
-    /// Returns whether the causer is on this rank.
+    /// Returns whether the delaying rank is on this rank.
     #[inline(always)]
-    fn deliver(&mut self, causer: u32, id: ClaimId) -> bool {
-        let index = causer.wrapping_sub(self.first);
+    fn deliver(&mut self, delayer: u32, id: RequestId) -> bool {
+        let index = delayer.wrapping_sub(self.first);
         let Some(thread) = self.threads.get_mut(index as usize) else {
             return false;
         };
-        let claim = &mut self.claims[id];
-        let claims = thread.inbox.add(id, claim);
-        let is_awaited =
-            |&mut (call, waiters): &mut (u32, u32)| call == claim.causer_call && claims >= waiters;
+        let request = &mut self.requests[id];
+        let requests = thread.inbox.add(id, request);
+        let is_awaited = |&mut (call, waiters): &mut (u32, u32)| {
+            call == request.delayer_call && requests >= waiters
+        };
         if thread.expecting.take_if(is_awaited).is_some() {
             self.runnable.push_back(index);
         }
@@ -244,28 +248,28 @@ impl Backwards<'_> {
     fn send(
         &mut self,
         index: usize,
-        causer: u32,
-        id: ClaimId,
+        delayer: u32,
+        id: RequestId,
         sums: &mut Sums,
         notes: &mut Notes<Note>,
     ) {
-        let mut claim = Box::new(std::mem::take(&mut self.claims[id]));
-        self.claims.free(id);
-        claim.work.clear();
-        if claim.has_costs() {
+        let mut request = Box::new(std::mem::take(&mut self.requests[id]));
+        self.requests.free(id);
+        request.work.clear();
+        if request.has_costs() {
             let History { work, paths, .. } = &mut *self.threads[index].history;
-            let stretches = work.list(claim.stretches.clone(), paths.len() as u32, sums);
+            let stretches = work.list(request.stretches.clone(), paths.len() as u32, sums);
             let all = stretches
                 .iter()
                 .map(|it| (it.node, it.ticks))
-                .chain([claim.trim]);
-            (claim.work)
+                .chain([request.trim]);
+            (request.work)
                 .extend(all.filter_map(|(node, ticks)| Some((*paths.get(node as usize)?, ticks))));
         }
-        notes.push((causer, Note(causer, News::Claim(claim))));
+        notes.push((delayer, Note(delayer, News::DelayRequest(request))));
     }
 
-    /// Tells a waiter which part of its wait the causer's own waits explain.
+    /// Tells a waiter which part of its wait the delaying rank's own waits explain.
     fn tell_indirect(
         &mut self,
         waiter: u32,
@@ -301,9 +305,9 @@ impl Machine for Backwards<'_> {
 
     fn accept(&mut self, Note(to, news): Note, notes: &mut Notes<Note>) -> bool {
         match news {
-            News::Claim(claim) => {
-                let id = self.claims.take_free();
-                self.claims[id] = *claim;
+            News::DelayRequest(request) => {
+                let id = self.requests.take_free();
+                self.requests[id] = *request;
                 self.deliver(to, id);
             }
             News::Indirect { node, kind, ticks } => {

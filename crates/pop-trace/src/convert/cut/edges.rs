@@ -13,7 +13,8 @@ use super::mending::EmptyTeam;
 use crate::convert::pruning::Pruning;
 use crate::source::Ticks;
 
-/// How far up the stack an event looks for its partner, so that bad input cannot make this quadratic.
+/// How far up the stack an event looks for its partner, so that bad input cannot make this
+/// quadratic.
 const SEARCHED_FRAMES: usize = 1000;
 
 /// A team, a creating thread and a generation.

@@ -13,7 +13,7 @@ use otf2_lite::{
 use rayon::prelude::*;
 
 use super::pruning::Pruning;
-use super::recording::{Recording, Step, Track, What};
+use super::recording::{Recorded, Recording, Track, What};
 use crate::source::{Collective, Direction, Message, Operation};
 use crate::{Error, Result};
 
@@ -58,7 +58,7 @@ fn write_track(
     for (time, step) in track.steps() {
         let values;
         let event = match step {
-            Step::Enter(region) => {
+            Recorded::Enter(region) => {
                 let region = reference(region);
                 if let ([root], true) = (&stack[..], is_worker && is_parallel(region)) {
                     out.write(time, Event::Leave { region: *root })?;
@@ -66,7 +66,7 @@ fn write_track(
                 stack.push(region);
                 Some(Event::Enter { region })
             }
-            Step::Leave(region) => {
+            Recorded::Leave(region) => {
                 let region = reference(region);
                 out.write(time, Event::Leave { region })?;
                 stack.pop();
@@ -77,7 +77,7 @@ fn write_track(
                     _ => None,
                 }
             }
-            Step::Counter(counter, bits) => {
+            Recorded::Counter(counter, bits) => {
                 let metric = MetricRef(recording.counter_number(counter) as u32);
                 values = [Value::U64(bits)];
                 Some(Event::Metric {
@@ -85,11 +85,11 @@ fn write_track(
                     values: &values,
                 })
             }
-            Step::Finish => Some(Event::ProgramEnd {
+            Recorded::Finish => Some(Event::ProgramEnd {
                 exit_status: i64::MIN,
             }),
-            Step::BeginCopy(index) => copy(recording, track, index, true),
-            Step::EndCopy(index) => copy(recording, track, index, false),
+            Recorded::BeginCopy(index) => copy(recording, track, index, true),
+            Recorded::EndCopy(index) => copy(recording, track, index, false),
             other => communication(recording, track, other).and_then(|event| pruning.event(event)),
         };
         event.map_or(Ok(()), |event| out.write(time, event))?;
@@ -130,9 +130,9 @@ fn copy(recording: &Recording, track: &Track, index: u32, begins: bool) -> Optio
     })
 }
 
-fn communication(recording: &Recording, track: &Track, step: Step) -> Option<Event<'static>> {
+fn communication(recording: &Recording, track: &Track, step: Recorded) -> Option<Event<'static>> {
     Some(match step {
-        Step::Send(index) | Step::Receive(index) => {
+        Recorded::Send(index) | Recorded::Receive(index) => {
             let (message, (partner, _)) = track.message(index)?;
             let peer = recording.tracks[partner as usize].rank;
             let Message {
@@ -143,13 +143,13 @@ fn communication(recording: &Recording, track: &Track, step: Step) -> Option<Eve
             } = message;
             let communicator = WORLD;
             match (step, request) {
-                (Step::Send(_), None) => Event::MpiSend {
+                (Recorded::Send(_), None) => Event::MpiSend {
                     receiver: peer,
                     communicator,
                     msg_tag,
                     msg_length,
                 },
-                (Step::Send(_), Some(request_id)) => Event::MpiIsend {
+                (Recorded::Send(_), Some(request_id)) => Event::MpiIsend {
                     receiver: peer,
                     communicator,
                     msg_tag,
@@ -171,9 +171,9 @@ fn communication(recording: &Recording, track: &Track, step: Step) -> Option<Eve
                 },
             }
         }
-        Step::Post(request_id) => Event::MpiIrecvRequest { request_id },
-        Step::CompleteSend(request_id) => Event::MpiIsendComplete { request_id },
-        Step::BeginCollective(index) | Step::EndCollective(index) => {
+        Recorded::Post(request_id) => Event::MpiIrecvRequest { request_id },
+        Recorded::CompleteSend(request_id) => Event::MpiIsendComplete { request_id },
+        Recorded::BeginCollective(index) | Recorded::EndCollective(index) => {
             let (collective, request) = track.collective(index)?;
             recording.layout.comms.get(collective.comm.0 as usize)?;
             let Collective {
@@ -187,8 +187,8 @@ fn communication(recording: &Recording, track: &Track, step: Step) -> Option<Eve
             );
             let root = || root_of(recording, track, index).unwrap_or(u32::MAX);
             match (step, request) {
-                (Step::BeginCollective(_), None) => Event::MpiCollectiveBegin,
-                (Step::BeginCollective(_), Some(request_id)) => {
+                (Recorded::BeginCollective(_), None) => Event::MpiCollectiveBegin,
+                (Recorded::BeginCollective(_), Some(request_id)) => {
                     Event::NonBlockingCollectiveRequest { request_id }
                 }
                 (_, None) => Event::MpiCollectiveEnd {

@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::vocabulary::{Meaning, Vocabulary};
-use crate::convert::recording::{Recording, Step, Track};
+use crate::convert::recording::{Recorded, Recording, Track};
 use crate::source::paraver::codes::*;
 use crate::source::{CounterMode, Operation};
 use crate::store::Log;
@@ -114,9 +114,9 @@ impl Lines<'_> {
         self.now = time;
     }
 
-    fn step(&mut self, step: Step, track: &Track) {
+    fn step(&mut self, step: Recorded, track: &Track) {
         match step {
-            Step::Enter(region) => {
+            Recorded::Enter(region) => {
                 let mut meaning = self.vocabulary.regions[self.recording.region_number(region)];
                 if meaning.state == RUNNING {
                     self.mark_offloading(false);
@@ -128,7 +128,7 @@ impl Lines<'_> {
                 self.stack.push(meaning);
                 self.fork_readings = None;
             }
-            Step::Leave(_) => {
+            Recorded::Leave(_) => {
                 if self
                     .forks
                     .pop_if(|depth| *depth == self.stack.len())
@@ -142,7 +142,7 @@ impl Lines<'_> {
                     self.mark_offloading(true);
                 }
             }
-            Step::Fork => {
+            Recorded::Fork => {
                 let first = self.lines.len();
                 for number in 0..self.totals.len() {
                     if let (Some(_), Some(of_type)) =
@@ -155,14 +155,14 @@ impl Lines<'_> {
                 self.forks.push(self.stack.len());
                 self.event(PARALLEL, PARALLEL_REGION);
             }
-            Step::Join if self.forks.pop().is_some() => self.event(PARALLEL, 0),
-            Step::Counter(counter, bits) => {
+            Recorded::Join if self.forks.pop().is_some() => self.event(PARALLEL, 0),
+            Recorded::Counter(counter, bits) => {
                 self.reading(self.recording.counter_number(counter), bits)
             }
-            Step::Send(index) if track.message(index).is_some() => {
+            Recorded::Send(index) if track.message(index).is_some() => {
                 _ = self.push(Line::MESSAGE, index, 0)
             }
-            Step::BeginCollective(index) => self.describe_collective(index, track),
+            Recorded::BeginCollective(index) => self.describe_collective(index, track),
             _ => {}
         }
     }

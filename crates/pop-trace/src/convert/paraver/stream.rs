@@ -5,7 +5,7 @@ use cube_io::DeviceActivity;
 use super::accelerators::Api;
 use super::lines::Line;
 use super::vocabulary::Vocabulary;
-use crate::convert::recording::{Recording, Step, Track};
+use crate::convert::recording::{Recorded, Recording, Track};
 use crate::source::paraver::codes::{MEMORY_TRANSFER, RUNNING};
 use crate::store::Log;
 
@@ -46,7 +46,7 @@ pub(super) fn of(recording: &Recording, vocabulary: &Vocabulary, track: &Track) 
             stream.show(std::mem::replace(&mut now, time), work);
         }
         match step {
-            Step::Enter(region) => {
+            Recorded::Enter(region) => {
                 let number = recording.region_number(region);
                 regions.push(match vocabulary.activities[number] {
                     DeviceActivity::Kernel => Some(Work::Kernel(number, visit)),
@@ -54,9 +54,9 @@ pub(super) fn of(recording: &Recording, vocabulary: &Vocabulary, track: &Track) 
                     _ => None,
                 });
             }
-            Step::Leave(_) => _ = regions.pop(),
-            Step::BeginCopy(index) => copies.push(index),
-            Step::EndCopy(index) => copies.retain(|&open| open != index),
+            Recorded::Leave(_) => _ = regions.pop(),
+            Recorded::BeginCopy(index) => copies.push(index),
+            Recorded::EndCopy(index) => copies.retain(|&open| open != index),
             _ => {}
         }
     }

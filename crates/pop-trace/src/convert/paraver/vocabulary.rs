@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::accelerators::{self, Api, CONFIGURING, EventType};
 use super::mpi;
-use crate::convert::recording::{Recording, Step, Track};
+use crate::convert::recording::{Recorded, Recording, Track};
 use crate::source::paraver::calls;
 use crate::source::paraver::codes::*;
 use crate::source::{CounterMode, CounterType, LocationId};
@@ -135,7 +135,7 @@ impl Types {
     /// Names a stream's kernels and copies, and returns the runtime whose types they get.
     fn add_stream(&mut self, recording: &Recording, track: &Track) -> &'static Api {
         let entered = track.steps().filter_map(|(_, step)| match step {
-            Step::Enter(region) => Some(recording.region_number(region)),
+            Recorded::Enter(region) => Some(recording.region_number(region)),
             _ => None,
         });
         let entered: BTreeSet<_> = entered.collect();

@@ -1,7 +1,7 @@
 //! A trace as the writers want it: cut, clean, with its messages paired and its regions numbered.
 
+mod recorded;
 mod recorder;
-mod step;
 
 use std::sync::Arc;
 
@@ -17,9 +17,9 @@ use crate::source::{
     Reading, RegionId, Source, Ticks,
 };
 use crate::store::{Log, Store};
+pub(super) use recorded::Recorded;
+use recorded::Stored;
 use recorder::{Artificial, Recorder};
-pub(super) use step::Step;
-use step::Stored;
 
 const DEFAULT_MEMORY: u64 = 256 << 20;
 
@@ -81,7 +81,7 @@ pub(super) enum What {
 }
 
 impl Track {
-    pub fn steps(&self) -> impl Iterator<Item = (Ticks, Step)> {
+    pub fn steps(&self) -> impl Iterator<Item = (Ticks, Recorded)> {
         self.steps.iter().map(|stored| (stored.time, stored.step()))
     }
 

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::step::{Step, Stored};
+use super::recorded::{Recorded, Stored};
 use super::{DeviceCopy, Exchange, Track, What};
 use crate::convert::pairing::{Channel, Part, RECEIVER, SENDER};
 use crate::source::{Collective, Ending, Event, EventSink, Message, RegionId, TaskId, Ticks};
@@ -76,7 +76,7 @@ impl EventSink for Recorder {
             Event::TaskComplete => _ = self.stop_task(),
             Event::Counter { counter, bits } => {
                 self.counters.insert(counter.0);
-                self.put(Step::Counter(counter, bits));
+                self.put(Recorded::Counter(counter, bits));
             }
             Event::CopyBegin {
                 id,
@@ -91,12 +91,12 @@ impl EventSink for Recorder {
                 let index = self.track.copies.len() as u32;
                 self.track.copies.push(DeviceCopy { direction, bytes });
                 self.open_copies.push((id, index));
-                self.put(Step::BeginCopy(index));
+                self.put(Recorded::BeginCopy(index));
             }
             Event::CopyEnd { id } => self.end_copies(|open| open == id),
-            Event::Fork => self.put(Step::Fork),
-            Event::Join => self.put(Step::Join),
-            Event::Finish => self.put(Step::Finish),
+            Event::Fork => self.put(Recorded::Fork),
+            Event::Join => self.put(Recorded::Join),
+            Event::Finish => self.put(Recorded::Finish),
             Event::Sample { .. } => self.samples += 1,
             other => self.communicate(other),
         }
@@ -144,9 +144,9 @@ impl Recorder {
         }
     }
 
-    fn put(&mut self, step: Step) {
+    fn put(&mut self, step: Recorded) {
         if self.phase == Phase::Inside {
-            if let Step::Enter(region) = step {
+            if let Recorded::Enter(region) = step {
                 self.regions.insert(region);
             }
             self.track.span = Some((self.track.span.map_or(self.now, |span| span.0), self.now));
@@ -166,16 +166,16 @@ impl Recorder {
         }
         if self.phase == Phase::Before && time >= *self.window.start() {
             (self.phase, self.now) = (Phase::Inside, *self.window.start());
-            (0..self.stack.len()).for_each(|depth| self.put(Step::Enter(self.stack[depth].0)));
+            (0..self.stack.len()).for_each(|depth| self.put(Recorded::Enter(self.stack[depth].0)));
             (0..self.open_copies.len())
-                .for_each(|it| self.put(Step::BeginCopy(self.open_copies[it].1)));
+                .for_each(|it| self.put(Recorded::BeginCopy(self.open_copies[it].1)));
         }
         if self.phase == Phase::Inside && time > *self.window.end() {
             self.now = *self.window.end();
             self.end_copies(|_| true);
             (0..self.stack.len())
                 .rev()
-                .for_each(|depth| self.put(Step::Leave(self.stack[depth].0)));
+                .for_each(|depth| self.put(Recorded::Leave(self.stack[depth].0)));
             self.phase = Phase::After;
         }
         self.now = self.now.max(time);
@@ -183,7 +183,7 @@ impl Recorder {
 
     fn enter(&mut self, region: RegionId) {
         self.stack.push((region, self.now));
-        self.put(Step::Enter(region));
+        self.put(Recorded::Enter(region));
     }
 
     fn leave(&mut self, region: RegionId) {
@@ -204,14 +204,14 @@ impl Recorder {
     fn unwind(&mut self, depth: usize) {
         while self.stack.len() > depth {
             let (region, _) = self.stack.pop().expect("the stack is deeper");
-            self.put(Step::Leave(region));
+            self.put(Recorded::Leave(region));
         }
     }
 
     fn end_copies(&mut self, is_meant: impl Fn(u64) -> bool) {
         while let Some(place) = self.open_copies.iter().rposition(|open| is_meant(open.0)) {
             let (_, index) = self.open_copies.remove(place);
-            self.put(Step::EndCopy(index));
+            self.put(Recorded::EndCopy(index));
         }
     }
 
@@ -286,7 +286,7 @@ impl Recorder {
         };
         let index = self.add(What::Unfinished, self.now, part);
         self.pending.insert(request, index);
-        self.put(Step::BeginCollective(index));
+        self.put(Recorded::BeginCollective(index));
     }
 
     fn end_collective(&mut self, request: Option<u64>, collective: Collective) {
@@ -300,26 +300,26 @@ impl Recorder {
         };
         part.is_inside = self.phase == Phase::Inside && self.window.contains(&part.order.0);
         self.track.exchanges[index as usize].what = What::Collective(collective, request);
-        self.put(Step::EndCollective(index));
+        self.put(Recorded::EndCollective(index));
     }
 
     fn communicate(&mut self, event: Event) {
         match event {
             Event::Send(message) => {
                 let index = self.add_message(message, SENDER);
-                self.put(Step::Send(index));
+                self.put(Recorded::Send(index));
             }
             Event::Receive(message) => {
                 let index = self.add_message(message, RECEIVER);
-                self.put(Step::Receive(index));
+                self.put(Recorded::Receive(index));
             }
             Event::PostReceive { request } => {
                 let post = (self.order(), self.now);
                 self.posts.insert(request, post);
                 self.just_posted.push(request);
-                self.put(Step::Post(request));
+                self.put(Recorded::Post(request));
             }
-            Event::SendComplete { request } => self.put(Step::CompleteSend(request)),
+            Event::SendComplete { request } => self.put(Recorded::CompleteSend(request)),
             Event::CollectiveBegin => self.begin_collective(None),
             Event::CollectiveEnd(collective) => self.end_collective(None, collective),
             Event::PostCollective { request } => self.begin_collective(Some(request)),

@@ -12,10 +12,9 @@ use rustc_hash::FxHashMap;
 
 use super::regions;
 use super::system::System;
-use crate::scan::Artificial;
 use crate::source::{
-    CommId, Communicator, Counter, CounterId, CounterMode, CounterType, Layout, ProcessId,
-    RegionId, Registry,
+    Artificial, CommId, Communicator, Counter, CounterId, CounterMode, CounterType, Layout,
+    ProcessId, RegionId, Registry,
 };
 use crate::{Error, Result};
 

@@ -157,7 +157,8 @@ impl<S: EventSink> Thread<'_, S> {
         }
     }
 
-    /// Nothing marks a send's completion either, but a wait that receives nothing has no other purpose.
+    /// Nothing marks a send's completion either, but a wait that receives nothing has no other
+    /// purpose.
     fn complete_sends(&mut self) {
         if self.mpi.started_sends.is_empty() && self.mpi.started_sends.end > 0 {
             // An earlier wait took this one's sends. A request that never completes shows that no

@@ -13,7 +13,7 @@ use cube_io::Region;
 use super::codes::*;
 use super::regions::{Key, Known, Named};
 use super::stack::{Frame, Kind, SEARCHED, named};
-use super::thread::{Step, Thread};
+use super::thread::{StackChange, Thread};
 use crate::source::EventSink;
 
 /// Stand for the types of frames that no event opens.
@@ -77,7 +77,7 @@ impl Construct {
 
 impl<S: EventSink> Thread<'_, S> {
     /// False if the event is none of OpenMP's.
-    pub fn openmp_event(&mut self, of_type: u64, value: u64, following: &[Step]) -> bool {
+    pub fn openmp_event(&mut self, of_type: u64, value: u64, following: &[StackChange]) -> bool {
         match (of_type, value) {
             (PARALLEL | NEW_PARALLEL, 0) => self.close_parallel(of_type),
             // The master marks its fork with an odd value, and then its own part with an even one.

@@ -297,7 +297,8 @@ impl<'a> Regions<'a> {
         }
     }
 
-    /// Labels read `PAPI_TOT_INS [Instr completed]`, and in some releases `(PAPI_TOT_INS) Instr...`.
+    /// Labels read `PAPI_TOT_INS [Instr completed]`, and in some releases `(PAPI_TOT_INS)
+    /// Instr...`.
     #[cold]
     pub fn counter(&self, event_type: u64) -> CounterId {
         let label = self.labels.event_type(event_type).unwrap_or_default();

@@ -2,7 +2,7 @@
 
 use super::codes::*;
 use super::regions::{Key, Known, Named};
-use super::thread::{Step, Thread};
+use super::thread::{StackChange, Thread};
 use super::types::Meaning;
 use crate::source::{Event, EventSink, RegionId, TeamId};
 
@@ -48,15 +48,15 @@ impl Kind {
     }
 }
 
-fn events(steps: &[Step]) -> impl Iterator<Item = (u64, u64)> {
+fn events(steps: &[StackChange]) -> impl Iterator<Item = (u64, u64)> {
     steps.iter().take(SEARCHED).filter_map(|step| match *step {
-        Step::Event(of_type, value) => Some((of_type, value)),
-        Step::Reading(..) => None,
+        StackChange::Event(of_type, value) => Some((of_type, value)),
+        StackChange::Reading(..) => None,
     })
 }
 
 /// A function with the source line that follows it.
-pub(super) fn named(of_type: u64, value: u64, following: &[Step]) -> Named {
+pub(super) fn named(of_type: u64, value: u64, following: &[StackChange]) -> Named {
     let line = events(following).find(|event| event.0 == line_type(of_type));
     Named {
         of_type,
@@ -67,7 +67,7 @@ pub(super) fn named(of_type: u64, value: u64, following: &[Step]) -> Named {
 
 impl<S: EventSink> Thread<'_, S> {
     #[inline]
-    pub fn event(&mut self, of_type: u64, value: u64, following: &[Step]) {
+    pub fn event(&mut self, of_type: u64, value: u64, following: &[StackChange]) {
         match of_type {
             MPI_POINT_TO_POINT..=MPI_IO => self.mpi_event(of_type, value),
             COLLECTIVE_SENT..=COLLECTIVE_COMMUNICATOR => self.mpi.describe(of_type, value),
@@ -106,7 +106,7 @@ impl<S: EventSink> Thread<'_, S> {
     }
 
     #[inline(never)]
-    fn other_event(&mut self, of_type: u64, value: u64, following: &[Step]) {
+    fn other_event(&mut self, of_type: u64, value: u64, following: &[StackChange]) {
         let types = &self.source.types;
         let is_call = |(of_type, _)| types.get(of_type) == Some(Meaning::Call("pthread"));
         match (of_type, value) {

@@ -6,7 +6,8 @@
 //! regions   | computation before a.c:7 | MPI_Test            |
 //! ```
 //!
-//! Nothing has gone to the sink since that stretch began, so its regions can still be entered there.
+//! Nothing has gone to the sink since that stretch began, so its regions can still be entered
+//! there.
 
 use prv_lite::{Item, Labels};
 use rustc_hash::FxHashMap;
@@ -27,7 +28,8 @@ const TOLD: usize = 3;
 pub(super) struct Stretch {
     /// The place of the call that this instant enters.
     pub site: Option<RegionId>,
-    /// The function of the latest sample, which holds until the next, or until a function begins or ends.
+    /// The function of the latest sample, which holds until the next, or until a function begins or
+    /// ends.
     sampled: Option<RegionId>,
     sampled_at: Ticks,
     /// By type, the time of the first failed test or probe.

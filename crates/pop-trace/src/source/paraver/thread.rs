@@ -11,9 +11,7 @@
 
 use prv_lite::{Item, State, ThreadId, ThreadSink};
 
-use super::Paraver;
 use super::bursts::Gap;
-use super::calls;
 use super::codes::*;
 use super::counters::Counters;
 use super::messages::Mpi;
@@ -23,6 +21,7 @@ use super::phases::ThreadPhases;
 use super::regions::{Key, Known, Regions};
 use super::stack::{Frame, named};
 use super::stretch::Stretch;
+use super::{Paraver, calls};
 use crate::source::{CounterId, Ending, Event, EventSink, Ticks};
 
 pub(super) struct Thread<'a, S> {
@@ -47,11 +46,11 @@ pub(super) struct Thread<'a, S> {
     has_paused: bool,
     counters: Counters,
     /// What the current instant has left to do once its counter readings are out.
-    steps: Vec<Step>,
+    steps: Vec<StackChange>,
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Step {
+pub(super) enum StackChange {
     Event(u64, u64),
     /// A further reading at one time. It describes no interval, so it must not count as useful.
     Reading(CounterId, u64),
@@ -199,7 +198,7 @@ impl<'a, S: EventSink> Thread<'a, S> {
 
     /// Sends out the readings that close the interval before, and keeps the rest as steps.
     #[inline]
-    fn sort_events(&mut self, mut pairs: &[(u64, u64)], steps: &mut Vec<Step>) {
+    fn sort_events(&mut self, mut pairs: &[(u64, u64)], steps: &mut Vec<StackChange>) {
         while let Some(&(of_type, value)) = pairs.first() {
             if CALLERS.contains(&of_type) {
                 let callers = pairs.iter().take_while(|pair| CALLERS.contains(&pair.0));
@@ -221,18 +220,18 @@ impl<'a, S: EventSink> Thread<'a, S> {
                 let is_call = (MPI_POINT_TO_POINT..=MPI_IO).contains(&of_type) && value > 0;
                 self.mpi.entries_ahead += u32::from(is_call);
                 self.notes.has_calls |= is_call;
-                steps.push(Step::Event(of_type, value));
+                steps.push(StackChange::Event(of_type, value));
             }
             pairs = &pairs[1..];
         }
     }
 
     #[inline(never)]
-    fn read_out_of_turn(&mut self, of_type: u64, bits: u64, steps: &mut Vec<Step>) {
+    fn read_out_of_turn(&mut self, of_type: u64, bits: u64, steps: &mut Vec<StackChange>) {
         let (now, origin) = (self.out.now, self.source.origin);
         match self.counters.read(of_type, now, origin, &self.regions) {
             (counter, true) => self.out.emit_rare(Event::Counter { counter, bits }),
-            (counter, false) if bits > 0 => steps.push(Step::Reading(counter, bits)),
+            (counter, false) if bits > 0 => steps.push(StackChange::Reading(counter, bits)),
             _ => {}
         }
     }
@@ -313,13 +312,13 @@ impl<'a, S: EventSink> Thread<'a, S> {
         let mut sampled = false;
         for (index, &step) in steps.iter().enumerate() {
             match step {
-                Step::Event(of_type, value) if SAMPLED_FUNCTIONS.contains(&of_type) => {
+                StackChange::Event(of_type, value) if SAMPLED_FUNCTIONS.contains(&of_type) => {
                     if value > 0 && !std::mem::replace(&mut sampled, true) {
                         self.sample(named(of_type, value, &steps[index..]));
                     }
                 }
-                Step::Event(of_type, value) => self.event(of_type, value, &steps[index..]),
-                Step::Reading(counter, bits) => self.book_empty_interval(counter, bits),
+                StackChange::Event(of_type, value) => self.event(of_type, value, &steps[index..]),
+                StackChange::Reading(counter, bits) => self.book_empty_interval(counter, bits),
             }
         }
         steps.clear();

@@ -1,0 +1,62 @@
+//! The analysis that turns a trace into a profile.
+
+mod distributed;
+
+use std::path::Path;
+
+pub use distributed::serve;
+
+use crate::clock_correction::with_clocks;
+use crate::exchange::Cluster;
+use crate::observe::devices;
+use crate::run::Run;
+use crate::source::{Format, Source, with_source};
+use crate::{Analysis, Error, Options, Result, Trace};
+
+/// Turns a trace into a profile with wait states, on the caller's rayon pool.
+///
+/// The result is the same, bit for bit, for any number of threads or ranks and any memory budget.
+pub fn analyze(trace: &Trace, options: &Options) -> Result<Analysis> {
+    let path = trace.path();
+    let whole = |part: Result<Option<_>>| {
+        part?.ok_or_else(|| Error::invalid(path, "only rank 0 gets the result"))
+    };
+    let first = match (&options.ranks, &trace.format) {
+        (Some(ranks), Format::Otf2(source)) if path.is_file() => {
+            distributed::lead(ranks, source, options)
+        }
+        _ => with_source!(trace, |source| analyze_part(source, path, options, None)),
+    };
+    with_source!(trace, |source| {
+        with_clocks!(whole(first), |it| it, (source, path, options), |source| {
+            whole(analyze_part(source, path, options, None))
+        })
+    })
+}
+
+/// This rank's part of an analysis. Only rank 0 gets the result.
+pub(crate) fn analyze_part(
+    source: &impl Source,
+    path: &Path,
+    options: &Options,
+    cluster: Option<&dyn Cluster>,
+) -> Result<Option<Analysis>> {
+    let layout = source.layout();
+    let (mut run, transfers) = if devices::has_devices(layout) {
+        let follower = |location| devices::follower(layout, location);
+        let (mut run, followers) = Run::scan_and_match(source, path, options, cluster, follower)?;
+        let transfers = devices::book(&mut run, followers)?;
+        (run, Some(transfers))
+    } else {
+        (
+            Run::scan_and_match(source, path, options, cluster, |_| ())?.0,
+            None,
+        )
+    };
+    if options.root_causes {
+        run.attribute()?;
+    }
+    Ok(run
+        .report()?
+        .map(|analysis| devices::attach(analysis, transfers)))
+}

@@ -1,0 +1,122 @@
+//! The histories of a rank's threads, which are settled from one global synchronisation point to
+//! the next.
+
+use rayon::prelude::*;
+
+use super::global_sync::{self, GlobalSync};
+use super::history::History;
+use super::notices::WaitNotice;
+use super::points::{self, Writer};
+use super::{critical_path, delay};
+use crate::Result;
+use crate::exchange::{Exchange, Packet};
+use crate::scan::{EarlyPaths, Node, Process, Settings};
+use crate::source::{Layout, LocationId, ProcessId};
+
+pub(crate) struct Histories<'a> {
+    /// By process, then by location.
+    pub(super) writers: Vec<Vec<Writer<'a>>>,
+    /// The call paths seen so far, which serve until the trace's own are known.
+    paths: EarlyPaths,
+    /// What the histories can be settled up to.
+    global_sync: Option<GlobalSync>,
+    scratch: delay::Scratch,
+    layout: &'a Layout,
+}
+
+impl<'a> Histories<'a> {
+    pub(super) fn new(settings: &Settings<'a>, exchange: &Exchange) -> Self {
+        let layout = settings.layout;
+        let writers = |id: u32| {
+            let locations = layout.processes[id as usize].locations.clone();
+            let writer = |location| Writer::new(ProcessId(id), LocationId(location), settings);
+            locations.map(writer).collect()
+        };
+        Self {
+            writers: exchange.own_processes().map(writers).collect(),
+            paths: EarlyPaths::default(),
+            global_sync: None,
+            scratch: delay::Scratch::default(),
+            layout,
+        }
+    }
+
+    /// Takes the nodes that each master's history is written with.
+    pub(super) fn find_global_sync<'t>(
+        &mut self,
+        trees: impl Iterator<Item = &'t [Node]>,
+        exchange: &Exchange,
+    ) -> Result<()> {
+        let mut masters: Vec<_> = (self.writers.iter_mut().map(|it| &mut it[0].history)).collect();
+        self.global_sync = global_sync::find(&mut masters, exchange)?;
+        if self.global_sync.is_some() {
+            let numbers = masters.iter_mut().map(|master| &mut master.paths);
+            self.paths.number(trees, numbers, self.layout, exchange)?;
+        }
+        Ok(())
+    }
+
+    /// Settles the histories up to the global synchronisation point that was found last.
+    pub fn advance(&mut self, exchange: &Exchange) -> Result<()> {
+        let Some(global_sync) = self.global_sync.take() else {
+            return Ok(());
+        };
+
+        let mut histories = histories(&mut self.writers);
+        critical_path::walk(
+            &mut histories,
+            Some(global_sync.delayer),
+            self.layout,
+            exchange,
+        )?;
+        delay::attribute(
+            &mut histories,
+            self.paths.shared.len(),
+            &mut self.scratch,
+            self.layout,
+            exchange,
+        )?;
+        histories.into_iter().for_each(History::forget_settled);
+        Ok(())
+    }
+
+    /// Writes and settles the rest, given the wait notices that each process has yet to take.
+    pub(super) fn finish(
+        mut self,
+        processes: &mut [Process],
+        notices: Vec<Vec<Packet<WaitNotice>>>,
+        path_count: usize,
+        settings: &Settings,
+        exchange: &Exchange,
+    ) -> Result<()> {
+        self.advance(exchange)?;
+        let each = (&mut self.writers, &mut *processes, notices).into_par_iter();
+        each.for_each(|(writers, process, notices)| {
+            points::take_notices(writers, notices);
+            let each = (writers, &mut process.threads).into_par_iter();
+            each.for_each(|(writer, thread)| writer.write_rest(thread, settings));
+        });
+        exchange.agree(Ok(()))?;
+
+        let mut histories = histories(&mut self.writers);
+        let end = critical_path::find_end(&mut histories, exchange)?;
+        critical_path::walk(&mut histories, end, self.layout, exchange)?;
+        delay::attribute(
+            &mut histories,
+            path_count,
+            &mut self.scratch,
+            self.layout,
+            exchange,
+        )?;
+        let threads = processes.iter_mut().flat_map(|it| &mut it.threads);
+        for (history, thread) in histories.into_iter().zip(threads) {
+            std::mem::take(&mut history.costs).book(&mut thread.severities);
+        }
+        Ok(())
+    }
+}
+
+fn histories<'h>(writers: &'h mut [Vec<Writer>]) -> Vec<&'h mut History> {
+    let writers = writers.iter_mut().flatten();
+    writers.map(|writer| &mut writer.history).collect()
+}

@@ -1,0 +1,164 @@
+//! Predicts a run on another machine, or with a part of its computation faster or balanced.
+//!
+//! A [`Recording`] holds what one scan of a trace found. It replays any number of [`Scenario`]s,
+//! also from several threads at once.
+//!
+//! ```
+//! use otf2_lite::TraceBuilder;
+//! use pop_trace::network::{ModelNetwork, Network, Recording, Scenario};
+//! use pop_trace::{Options, Trace};
+//!
+//! let mut trace = TraceBuilder::new(2);
+//! trace.rank(0).send(0, 10, 1, 0, 1000);
+//! trace.rank(1).recv(0, 20, 0, 0, 1000);
+//! let recording = Recording::new(&Trace::from_otf2(trace.build()?)?, &Options::default())?;
+//!
+//! // 2 µs of latency, and 1 µs for 1000 bytes at 1 GB/s.
+//! let network = Network::Model(ModelNetwork::uniform(2e-6, 1e9));
+//! let prediction = recording.predict(&Scenario::on(network))?;
+//! assert!((prediction.runtime - 3e-6).abs() < 1e-12);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+
+use crate::clock_correction::with_clocks;
+pub use crate::replay::network::*;
+use crate::run::Run;
+use crate::source::{Layout, LocationId, Source, Ticks, with_source};
+use crate::store::{Store, default_memory};
+use crate::{Analysis, Error, Options, Result, Trace};
+
+impl Recording {
+    /// Scans a trace, on the caller's rayon pool. [`Options::root_causes`] is not looked at.
+    ///
+    /// # Errors
+    ///
+    /// As for [`analyze`](crate::analyze), and if the trace lacks the MPI calls.
+    pub fn new(trace: &Trace, options: &Options) -> Result<Self> {
+        let mut options = options.clone();
+        options.root_causes = false;
+        let (path, options) = (trace.path(), &options);
+        let scanned = with_source!(trace, |source| {
+            let first = Self::scan(source, path, options);
+            with_clocks!(first, |it| &it.0, (source, path, options), |source| {
+                Self::scan(source, path, options)
+            })
+        });
+        scanned?.1
+    }
+
+    /// Leaves half of the memory to the analysis, and gives the scripts the other.
+    pub(crate) fn take_memory(options: &mut Options) -> Store {
+        let memory = options.memory.unwrap_or_else(default_memory) / 2;
+        options.memory = Some(memory);
+        Store::within(memory)
+    }
+
+    /// The analysis tells whether the clocks need correcting, even if they rule out a replay.
+    fn scan(
+        source: &impl Source,
+        path: &Path,
+        options: &Options,
+    ) -> Result<(Analysis, Result<Self>)> {
+        let (layout, mut options) = (source.layout(), options.clone());
+        let store = Self::take_memory(&mut options);
+        let recorder = |location| Recorder::new(location, layout, &options, &store);
+        let (mut run, recorders) = Run::scan(source, path, &options, None, recorder)?;
+        let mut draft = Draft::new(&mut run, path, recorders, store);
+        run.match_and_replay()?;
+        (draft.iter_mut()).for_each(|draft| draft.copy_collectives(&run));
+        let analysis = run.report()?;
+        let analysis = analysis.ok_or_else(|| unfit(path, "this is not rank 0"))?;
+        let recording = draft.and_then(|it| it.finish(layout, analysis.clone(), &options));
+        Ok((analysis, recording))
+    }
+}
+
+fn unfit(path: &Path, cause: &str) -> Error {
+    Error::invalid(path, format!("it cannot be replayed, as {cause}"))
+}
+
+/// A recording while its run is being analysed.
+pub(crate) struct Draft {
+    path: PathBuf,
+    /// By process, then by thread.
+    scripts: Vec<Vec<Script>>,
+    origin: Ticks,
+    store: Store,
+}
+
+impl Draft {
+    /// From a run that has only been scanned. `recorders` are by location, and write to `store`.
+    pub fn new(run: &mut Run, path: &Path, recorders: Vec<Recorder>, store: Store) -> Result<Self> {
+        if !run.shows_waits() {
+            return Err(unfit(path, "it does not hold the MPI calls"));
+        } else if run.clocks_are_years_apart() {
+            return Err(unfit(path, "the ranks' clocks are years apart"));
+        }
+        let mut recorders = recorders.into_iter();
+        let recorders: Vec<Vec<_>> = (run.processes.iter())
+            .map(|process| recorders.by_ref().take(process.threads.len()).collect())
+            .collect();
+        let mut scripts: Vec<_> = (run.processes.par_iter_mut().zip(recorders))
+            .map(|(process, recorders)| {
+                let both = process.threads.iter().zip(recorders);
+                let mut scripts: Vec<_> = both.map(|(thread, it)| it.finish(thread)).collect();
+                connect_teams(process, &mut scripts, &store);
+                scripts
+            })
+            .collect();
+        connect_messages(
+            &mut run.processes,
+            &run.settings,
+            &run.exchange,
+            &mut scripts,
+        )?;
+        Ok(Self {
+            path: path.into(),
+            scripts,
+            origin: run.span.0,
+            store,
+        })
+    }
+
+    /// From the run once it is matched, which numbers them.
+    pub fn copy_collectives(&mut self, run: &Run) {
+        (self.scripts.par_iter_mut().zip(&run.processes)).for_each(|(scripts, process)| {
+            let both = scripts.iter_mut().zip(&process.threads);
+            both.for_each(|(script, thread)| script.copy_collectives(thread));
+        });
+    }
+
+    pub fn finish(
+        self,
+        layout: &Layout,
+        analysis: Analysis,
+        options: &Options,
+    ) -> Result<Recording> {
+        self.store.check()?;
+        let cpu_threads = |process: &crate::source::Process| {
+            let first = process.locations.start as usize;
+            first..first + process.threads as usize
+        };
+        let node = |process: &crate::source::Process| {
+            let master = &layout.system[LocationId(process.locations.start)];
+            layout.system[master.group].node.0
+        };
+        let startup = [Layout::INIT, Layout::FINALIZE].map(|id| (id.0, layout.world.clone()));
+        Ok(Recording {
+            path: self.path,
+            analysis,
+            scripts: self.scripts.into_iter().flatten().collect(),
+            processes: layout.processes.iter().map(cpu_threads).collect(),
+            nodes: layout.processes.iter().map(node).collect(),
+            comms: (0..).zip(layout.comms.clone()).chain(startup).collect(),
+            origin: self.origin,
+            ticks_per_second: layout.ticks_per_second as f64,
+            store: self.store,
+            progress: options.progress.clone(),
+        })
+    }
+}

@@ -1,0 +1,224 @@
+//! Gives the stretches of all threads common names for their sites, lines and counters.
+
+use std::collections::BTreeMap;
+use std::hash::Hash;
+
+use rustc_hash::FxHashMap;
+
+use super::{Recorder, Site, SourceLine, Stretches};
+use crate::observe::is_thread;
+use crate::run::Run;
+use crate::scan::{NodeId, summarise};
+use crate::source::RegionId;
+use crate::source::paraver::NOT_RUNNING;
+use crate::store::NONE;
+
+/// How many callers tell the calls of one MPI function apart.
+pub(super) const CALLERS: usize = 3;
+/// How many names at the end of a call path are spelt out.
+const DEEPEST: usize = 32;
+
+/// A call or construct at which a burst begins or ends.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Edge {
+    pub node: NodeId,
+    /// Regions, the innermost first.
+    pub callers: [u32; CALLERS],
+}
+
+impl Edge {
+    pub const NONE: Self = Self::at(NONE);
+
+    pub const fn at(node: NodeId) -> Self {
+        Self {
+            node,
+            callers: [NONE; CALLERS],
+        }
+    }
+}
+
+/// A [`Site`] in the numbers of one thread's call tree.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct LocalSite {
+    pub(super) within: NodeId,
+    pub(super) first_call: NodeId,
+    pub(super) edges: [Edge; 2],
+}
+
+impl LocalSite {
+    pub fn within(node: NodeId) -> Self {
+        Self {
+            within: node,
+            first_call: NONE,
+            edges: [Edge::NONE; 2],
+        }
+    }
+}
+
+/// `recorded` has an entry for each CPU thread, in order, with the numbers of its sites.
+pub(crate) fn assemble(
+    run: &Run,
+    mut recorded: Vec<(Recorder, FxHashMap<LocalSite, u32>)>,
+) -> Stretches {
+    let layout = run.settings.layout;
+    let mut columns = BTreeMap::new();
+    for (recorder, _) in &mut recorded {
+        recorder.drop_broken();
+        let used = (0..)
+            .zip(&recorder.stretches.counts)
+            .filter(|(_, it)| !it.is_empty());
+        columns
+            .extend(used.map(|(id, _)| ((layout.counters.get(id).name.clone(), id), id as usize)));
+    }
+    let all = || run.processes.iter().flat_map(|process| &process.threads);
+    // As in the profile, a counter of nothing but zeros and impossible counts is left out.
+    columns.retain(|_, &mut id| {
+        let mut counts = (recorded
+            .iter()
+            .filter_map(|it| it.0.stretches.counts.get(id)))
+        .flatten();
+        !all().any(|thread| thread.severities.faults.has_lost(id as u32))
+            || counts.any(|&it| it > 0.0)
+    });
+    let all_severities = all().map(|thread| &thread.severities);
+    let mut whole = Stretches {
+        ticks_per_second: layout.ticks_per_second,
+        span: run.span,
+        from_paraver: layout.region(layout.measurement_off).paradigm == NOT_RUNNING,
+        has_samples: recorded.iter().any(|(recorder, _)| recorder.has_samples),
+        counters: columns.keys().map(|(name, _)| name.clone()).collect(),
+        has_gaps: (columns.values())
+            .map(|&id| recorded.iter().any(|(recorder, _)| recorder.has_gaps(id)))
+            .collect(),
+        diagnostics: run
+            .diagnostics
+            .iter()
+            .cloned()
+            .chain(summarise(all_severities, &run.tree, run.origin, layout))
+            .collect(),
+        ..Stretches::default()
+    };
+    let (mut sites, mut lines) = (FxHashMap::default(), FxHashMap::default());
+    let threads = all().filter(|thread| is_thread(layout, thread.severities.location));
+    for (thread, (recorder, local_sites)) in threads.zip(recorded) {
+        let path = |node: NodeId| {
+            thread
+                .severities
+                .paths
+                .get(node as usize)
+                .copied()
+                .unwrap_or(NONE)
+        };
+        let mut local_sites = Vec::from_iter(local_sites);
+        local_sites.sort_unstable_by_key(|&(_, number)| number);
+        let shared = |(site, _): (LocalSite, u32)| {
+            let site = LocalSite {
+                within: path(site.within),
+                first_call: path(site.first_call),
+                edges: site.edges.map(|edge| Edge {
+                    node: path(edge.node),
+                    ..edge
+                }),
+            };
+            intern(&mut sites, &mut whole.sites, site, |site| {
+                name_site(run, site)
+            })
+        };
+        let numbers: Vec<u32> = local_sites.into_iter().map(shared).collect();
+
+        let (mut own, location) = (recorder.stretches, thread.severities.location);
+        (own.rank, own.thread) = (layout.process_of(location).0, layout.system[location].rank);
+        own.sites
+            .iter_mut()
+            .for_each(|site| *site = numbers[*site as usize]);
+        let pick = |values: &[f64], blank| -> Vec<f64> {
+            columns
+                .values()
+                .map(|&id| values.get(id).copied().unwrap_or(blank))
+                .collect()
+        };
+        own.timeless_counts = pick(&own.timeless_counts, 0.0);
+        for (sample, place) in own.samples.iter_mut().zip(recorder.sampled) {
+            sample.counts = pick(&sample.counts, f64::NAN);
+            let name = |(region, line): (RegionId, u32)| SourceLine {
+                function: layout.region(region).name.clone(),
+                file: layout.region(region).file.clone(),
+                line: (line > 0).then_some(line),
+            };
+            sample.line = place.map(|place| intern(&mut lines, &mut whole.lines, place, name));
+        }
+        let column = |&id: &usize| {
+            let mut column = own
+                .counts
+                .get_mut(id)
+                .map(std::mem::take)
+                .unwrap_or_default();
+            if !column.is_empty() {
+                column.resize(own.begins.len(), f64::NAN);
+            }
+            column
+        };
+        own.counts = columns.values().map(column).collect();
+        whole.threads.push(own);
+    }
+    whole
+}
+
+fn intern<K: Copy + Eq + Hash, T>(
+    numbers: &mut FxHashMap<K, u32>,
+    items: &mut Vec<T>,
+    key: K,
+    make: impl FnOnce(K) -> T,
+) -> u32 {
+    *numbers.entry(key).or_insert_with(|| {
+        items.push(make(key));
+        items.len() as u32 - 1
+    })
+}
+
+fn name_site(run: &Run, site: LocalSite) -> Site {
+    let [after, before] = site.edges.map(|edge| name_edge(run, edge));
+    Site {
+        within: names_along(run, site.within).join("/"),
+        path: (site.within != NONE).then_some(site.within),
+        first_call: names_along(run, site.first_call).join("/"),
+        after,
+        before,
+    }
+}
+
+/// Recorded callers stand in for the call path, which then holds little but the call.
+fn name_edge(run: &Run, edge: Edge) -> String {
+    let mut names = names_along(run, edge.node);
+    if edge.callers[0] != NONE {
+        let caller = |&id: &u32| {
+            let region = run.settings.layout.region(RegionId(id));
+            let file = region.file.rsplit('/').next().unwrap_or_default();
+            match region.begin_line {
+                Some(line) => format!("{} ({file}:{line})", region.name),
+                None => region.name.clone(),
+            }
+        };
+        let callers = edge
+            .callers
+            .iter()
+            .rev()
+            .filter(|&&id| id != NONE)
+            .map(caller);
+        names = callers.chain(names.pop()).collect();
+    }
+    names.join("/")
+}
+
+/// Without the root that stands for the program, whose name differs between ranks and runs.
+fn names_along(run: &Run, path: u32) -> Vec<String> {
+    let step = |path: u32| run.tree.paths.get(path as usize);
+    let steps = std::iter::successors(step(path), |&&(parent, _)| step(parent)).take(DEEPEST);
+    let name = |&(parent, region): &(u32, RegionId)| {
+        let region = run.settings.layout.region(region);
+        (parent != NONE || region.paradigm != "measurement").then(|| region.name.clone())
+    };
+    let mut names: Vec<_> = steps.filter_map(name).collect();
+    names.reverse();
+    names
+}

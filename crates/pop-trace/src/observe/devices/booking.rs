@@ -1,0 +1,140 @@
+//! From the kernels and copies of streams to the times of their devices, in the profile.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+use super::intervals::Union;
+use crate::observe::Follower;
+use crate::run::Run;
+use crate::scan::CounterColumn;
+use crate::source::{Counter, CounterMode, CounterType, Direction, LocationId, ProcessId, Ticks};
+use crate::{Analysis, Result};
+
+/// The profile's attribute for the copies: an entry for each direction and size class, with the
+/// direction, the least size, the count, the bytes, the seconds, and the seconds during kernels.
+const TRANSFERS: &str = "pop::transfers";
+/// The metrics that hold a device's times.
+const TIMES: [(&str, &str); 2] = [
+    ("device_kernel_time", "A device runs at least one kernel"),
+    ("device_copy_time", "A device copies and runs no kernel"),
+];
+/// Each size class is this many times as large as the one before.
+const SIZE_STEP: u64 = 16;
+
+/// The copies of one direction and size class.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+struct Sum {
+    count: u64,
+    bytes: u64,
+    ticks: Ticks,
+    during_kernels: Ticks,
+}
+
+impl Sum {
+    fn add(&mut self, other: Self) {
+        self.count += other.count;
+        self.bytes = self.bytes.saturating_add(other.bytes);
+        self.ticks = self.ticks.saturating_add(other.ticks);
+        self.during_kernels = self.during_kernels.saturating_add(other.during_kernels);
+    }
+}
+
+/// Stores what [`book`] returned.
+pub(crate) fn attach(mut analysis: Analysis, transfers: Option<String>) -> Analysis {
+    if let Some(text) = transfers.filter(|text| !text.is_empty()) {
+        analysis.profile = analysis.profile.with_attribute(TRANSFERS, text);
+    }
+    analysis
+}
+
+/// Books each device's times on its first stream that has events. Returns the text of
+/// [`TRANSFERS`], on rank 0.
+pub(crate) fn book(run: &mut Run, followers: Vec<Follower>) -> Result<String> {
+    let layout = run.settings.layout;
+    let streams = followers.into_iter().filter_map(|follower| match follower {
+        Follower::Stream(stream) => Some((stream.location, stream)),
+        _ => None,
+    });
+    let counters = TIMES.map(|(name, description)| {
+        layout.counters.intern(Counter {
+            name: name.into(),
+            description: description.into(),
+            unit: "sec".into(),
+            mode: CounterMode::Increase,
+            value_type: CounterType::Real,
+            base: 10,
+            exponent: 0,
+        })
+    });
+    let streams = streams.filter_map(|(id, stream)| Some((id, (stream.heading?, stream))));
+    let mut streams: FxHashMap<_, _> = streams.collect();
+    // Processes that share a device may be analysed by different ranks.
+    let headings = streams.iter().map(|(id, (node, _))| (id.0, *node));
+    let headings = run.exchange.share(Vec::from_iter(headings))?;
+    let headings: FxHashMap<_, _> = headings.into_iter().flatten().collect();
+    let mut outgoing = Vec::new();
+    for device in layout.system.devices() {
+        let first = (device.streams.iter()).find_map(|id| Some((id.0, *headings.get(&id.0)?)));
+        let Some(place) = first else { continue };
+        for (_, stream) in device.streams.iter().filter_map(|id| streams.remove(id)) {
+            let ProcessId(process) = layout.process_of(LocationId(place.0));
+            outgoing.push((process, (place, stream.kernels, stream.copies)));
+        }
+    }
+    let mut streams = run.exchange.scatter(outgoing.into_iter())?;
+    streams.sort_by_key(|(place, ..)| *place);
+
+    let mut sums: BTreeMap<(Option<Direction>, Option<u64>), Sum> = BTreeMap::new();
+    for streams in streams.chunk_by(|a, b| a.0 == b.0) {
+        let (location, node) = (LocationId(streams[0].0.0), streams[0].0.1);
+        let kernels = Union::new(streams.iter().flat_map(|(_, kernels, _)| kernels).cloned());
+        let copies = || streams.iter().flat_map(|(.., copies)| copies);
+        for copy in copies() {
+            let class = copy.bytes.map(|bytes| match bytes.checked_ilog(SIZE_STEP) {
+                Some(power @ 1..) => SIZE_STEP.pow(power),
+                _ => 0,
+            });
+            sums.entry((copy.direction, class)).or_default().add(Sum {
+                count: 1,
+                bytes: copy.bytes.unwrap_or(0),
+                ticks: copy.time.end - copy.time.start,
+                during_kernels: kernels.overlap(&copy.time),
+            });
+        }
+        let copying = Union::new(copies().map(|copy| copy.time.clone()));
+        let hidden: Ticks = copying.parts().map(|part| kernels.overlap(part)).sum();
+
+        let ProcessId(process) = layout.process_of(location);
+        let own = (process - run.exchange.own_processes().start) as usize;
+        let severities = &mut run.processes[own].thread(location.0).severities;
+        for (counter, ticks) in counters
+            .into_iter()
+            .zip([kernels.length(), copying.length() - hidden])
+        {
+            let mut values = vec![None; node as usize];
+            values.push(Some(layout.seconds(ticks as f64).to_bits()));
+            severities.counters.push(CounterColumn { counter, values });
+        }
+    }
+    let mut whole: BTreeMap<_, Sum> = BTreeMap::new();
+    for (key, sum) in run.exchange.gather(Vec::from_iter(sums))? {
+        whole.entry(key).or_default().add(sum);
+    }
+    let line = |((direction, class), sum): ((Option<Direction>, Option<u64>), Sum)| {
+        let direction = match direction {
+            Some(Direction::ToDevice) => "host_to_device",
+            Some(Direction::ToHost) => "device_to_host",
+            Some(Direction::BetweenDevices) => "device_to_device",
+            None => "unknown",
+        };
+        let class = class.map_or("unknown".into(), |least| least.to_string());
+        let [time, hidden] = [sum.ticks, sum.during_kernels].map(|it| layout.seconds(it as f64));
+        format!(
+            "{direction} {class} {} {} {time} {hidden};",
+            sum.count, sum.bytes
+        )
+    };
+    Ok(whole.into_iter().map(line).collect())
+}

@@ -1,0 +1,105 @@
+//! The instances of a region, with the samples that fell into them.
+
+use rustc_hash::FxHashMap;
+
+use super::{ByNode, Follower, is_thread};
+use crate::observe::bursts::{LocalSite, Recorder, Stretches, assemble};
+use crate::run::Run;
+use crate::scan::{NodeId, Transition};
+use crate::source::{Event, Source, with_source};
+use crate::{Options, Result, Trace};
+
+/// Every outermost visit of the region with this name, with its counts and samples.
+///
+/// Left out are visits that the window or a task switch cuts, and those that only samples reveal,
+/// since their ends are unknown. A count is known only if its counter was read at both ends.
+pub fn instances(trace: &Trace, options: &Options, name: &str) -> Result<Stretches> {
+    with_source!(trace, |source| {
+        let layout = source.layout();
+        let follower = |location| match is_thread(layout, location) {
+            true => Follower::Instances(Box::new(InstanceObserver {
+                name,
+                recorder: Recorder::new(layout, true),
+                sites: FxHashMap::default(),
+                is_wanted: ByNode::default(),
+                open: None,
+                read_at_begin: Vec::new(),
+            })),
+            false => Follower::Nobody,
+        };
+        let (run, followers) = Run::scan(source, trace.path(), options, None, follower)?;
+        let recorded = followers.into_iter().filter_map(|follower| match follower {
+            Follower::Instances(mut observer) => {
+                observer.recorder.discard();
+                Some((observer.recorder, observer.sites))
+            }
+            _ => None,
+        });
+        Ok(assemble(&run, recorded.collect()))
+    })
+}
+
+pub(crate) struct InstanceObserver<'a> {
+    name: &'a str,
+    recorder: Recorder<'a>,
+    sites: FxHashMap<LocalSite, u32>,
+    is_wanted: ByNode<bool>,
+    /// The call path of the open visit, even if that is not being recorded.
+    open: Option<NodeId>,
+    read_at_begin: Vec<bool>,
+}
+
+impl InstanceObserver<'_> {
+    pub fn observe(&mut self, step: &Transition) {
+        let (layout, recorder) = (self.recorder.layout, &mut self.recorder);
+        self.is_wanted.update(step, |_, region| {
+            let region = region.map(|region| layout.region(region));
+            region.is_some_and(|it| it.name == self.name && it.paradigm != "sampling")
+        });
+        recorder.watch(step);
+        match step.event {
+            Event::Counter { counter, bits } => {
+                let counts = recorder.begin.is_some_and(|begin| begin < step.to);
+                recorder.read(counter, bits, step.to, counts);
+                if recorder.begin == Some(step.to) {
+                    self.read_at_begin = recorder.read_at(step.to).collect();
+                }
+            }
+            Event::Enter(_) if self.open.is_none() && self.is_wanted.get(step.after) => {
+                self.open = Some(step.after);
+                recorder.begin = step.is_in_window.then_some(step.to);
+                self.read_at_begin.clear();
+                self.read_at_begin.extend(recorder.read_at(step.to));
+            }
+            Event::Leave(_) if self.open == Some(step.during) && step.after != step.during => {
+                self.close(step);
+            }
+            Event::Sample { .. } if recorder.begin == Some(step.to) => recorder.discard(),
+            Event::TaskSwitch(_) => {
+                recorder.discard();
+                self.open = None;
+            }
+            _ => {}
+        }
+    }
+
+    fn close(&mut self, step: &Transition) {
+        self.open = None;
+        let is_whole = |&begin: &u64| begin < step.to && step.is_in_window;
+        let Some(begin) = self.recorder.begin.filter(is_whole) else {
+            return self.recorder.discard();
+        };
+        let read_at_end: Vec<bool> = self.recorder.read_at(step.to).collect();
+        for (counter, at_end) in read_at_end.into_iter().enumerate() {
+            if !at_end || self.read_at_begin.get(counter) != Some(&true) {
+                self.recorder.forget(counter);
+            }
+        }
+        let next = self.sites.len() as u32;
+        let site = *self
+            .sites
+            .entry(LocalSite::within(step.during))
+            .or_insert(next);
+        self.recorder.close(begin, step.to, site);
+    }
+}

@@ -1,0 +1,136 @@
+//! Follows the scan of one thread, for its timeline and the lengths of its computations.
+
+use std::ops::Range;
+
+use cube_io::{CnodeId, LocationKind};
+use rustc_hash::FxHashMap;
+
+use super::bins::{Bins, Grid};
+use super::{KeyedSum, Scales, ThreadOverview};
+use crate::scan::{LocalTree, NodeId, Observer, Settings, Thread, Transition};
+use crate::source::{Event, Layout, Ticks};
+use crate::store::NONE;
+
+pub(crate) struct TimelineBinner<'a> {
+    layout: &'a Layout,
+    /// The shortest length of each class of bursts.
+    classes: &'a [Ticks],
+    bins: Bins,
+    /// By node.
+    is_useful: Vec<bool>,
+    /// When the burst began that is going on.
+    burst: Option<Ticks>,
+    /// The latest step's end and node.
+    latest: (Ticks, NodeId),
+    /// The count and ticks by node and class.
+    bursts: FxHashMap<(NodeId, u32), (u64, Ticks)>,
+}
+
+impl Observer for TimelineBinner<'_> {
+    #[inline(always)]
+    fn observe(&mut self, step: &Transition) {
+        self.add_time(step.during, step.from..step.to);
+        let computes = match self.is_useful.get(step.after as usize) {
+            Some(&is_useful) => is_useful,
+            None => self.classify(step.tree, step.after),
+        };
+        let changes_team = matches!(
+            step.event,
+            Event::Fork | Event::Join | Event::TeamBegin(_) | Event::TeamEnd
+        );
+        if computes != self.burst.is_some() || changes_team {
+            self.end_burst();
+            self.burst = computes.then_some(step.to);
+        }
+    }
+}
+
+impl<'a> TimelineBinner<'a> {
+    pub fn new(layout: &'a Layout, scales: &'a Scales) -> Self {
+        Self {
+            layout,
+            classes: &scales.classes,
+            bins: Bins::new(scales.resolution),
+            is_useful: Vec::new(),
+            burst: None,
+            latest: (0, 0),
+            bursts: FxHashMap::default(),
+        }
+    }
+
+    #[inline(always)]
+    pub fn add_time(&mut self, node: NodeId, time: Range<Ticks>) {
+        self.bins.add(node, time.start, time.end);
+        self.latest = (time.end, node);
+    }
+
+    /// Up to this time it does not matter when a call path has its time.
+    pub fn end_of_bin(&self) -> Ticks {
+        self.bins.open.end
+    }
+
+    pub(super) fn shift(&self) -> u32 {
+        self.bins.shift
+    }
+
+    #[cold]
+    fn classify(&mut self, tree: &LocalTree, wanted: NodeId) -> bool {
+        for node in &tree.nodes[self.is_useful.len()..] {
+            let is_useful = || self.layout.region(node.region).class().is_useful();
+            self.is_useful.push(!node.kind.is_timeless() && is_useful());
+        }
+        self.is_useful[wanted as usize]
+    }
+
+    #[inline(never)]
+    fn end_burst(&mut self) {
+        let (now, node) = self.latest;
+        if let Some(ticks) = self
+            .burst
+            .take()
+            .map(|began| now - began)
+            .filter(|&it| it > 0)
+        {
+            let class = self.classes.partition_point(|&shortest| shortest <= ticks) - 1;
+            let sum = self.bursts.entry((node, class as u32)).or_default();
+            *sum = (sum.0 + 1, sum.1 + ticks);
+        }
+    }
+
+    /// The outline of a CPU thread.
+    pub(super) fn finish(
+        mut self,
+        thread: &Thread,
+        grid: Grid,
+        settings: &Settings,
+    ) -> Option<ThreadOverview> {
+        let (layout, location) = (self.layout, thread.severities.location);
+        if layout.system[location].kind != LocationKind::Thread {
+            return None;
+        }
+        self.end_burst();
+        let tally = |node: NodeId, key, count, ticks: Ticks| {
+            let is_off = thread.tree[node].region == layout.measurement_off;
+            let is_dropped =
+                thread.tree[node].kind.is_timeless() || (is_off && settings.drops_measurement_off);
+            let path = thread.severities.paths.get(node as usize);
+            Some(KeyedSum {
+                cnode: CnodeId(*path.filter(|&&path| path != NONE && !is_dropped)?),
+                key,
+                count,
+                amount: layout.seconds(ticks as f64),
+            })
+        };
+        let mut bursts: Vec<_> = self.bursts.into_iter().collect();
+        bursts.sort_unstable();
+        Some(ThreadOverview {
+            location,
+            time_by_bin: (self.bins.finish(grid.shift).into_iter())
+                .filter_map(|cell| tally(cell.node, grid.bin(cell.time), 0, cell.ticks))
+                .collect(),
+            bursts: (bursts.into_iter())
+                .filter_map(|((node, class), (count, ticks))| tally(node, class, count, ticks))
+                .collect(),
+        })
+    }
+}

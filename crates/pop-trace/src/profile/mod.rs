@@ -1,0 +1,6 @@
+//! Puts the results of all locations together as a Cube profile.
+
+mod build;
+mod counter_sets;
+
+pub(crate) use build::build_profile;

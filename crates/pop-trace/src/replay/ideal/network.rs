@@ -1,0 +1,189 @@
+//! What lies between the threads of an ideal replay: notifications, collectives and teams.
+
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+use super::dependencies::PendingDependencies;
+use crate::exchange::Notes;
+use crate::source::{CommId, Communicator, Layout, LocationId, ProcessId, Ticks};
+use crate::store::NONE;
+use crate::waits::plan::{Action, Gathering, ReplayStep, Rule};
+
+/// A step that concerns a location on another rank, at its time in the replay.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct Note {
+    pub(super) to: u32,
+    pub(super) from: u32,
+    pub(super) step: ReplayStep,
+}
+
+pub(super) struct Network<'a> {
+    pub post: Post,
+    /// By [`CommId::number`], where its first member is on this rank and keeps track of them.
+    gatherings: Vec<Option<Box<Gatherings<'a>>>>,
+    /// The meetings of teams that have begun, by process and number.
+    meetings: FxHashMap<(ProcessId, u32), Meeting>,
+    pub layout: &'a Layout,
+}
+
+#[derive(Default)]
+struct Meeting {
+    present: u32,
+    latest: Ticks,
+    waiting: Vec<u32>,
+}
+
+pub(super) struct Post {
+    /// The first location of this rank.
+    pub first: u32,
+    /// By location.
+    pub dependencies: Vec<PendingDependencies>,
+    /// The threads that can go on.
+    pub runnable: Vec<u32>,
+}
+
+/// The collectives of one communicator that have begun.
+struct Gatherings<'a> {
+    comm: &'a Communicator,
+    /// The instance of the one that is kept at hand, or `NONE`.
+    instance: u32,
+    at_hand: Gathering,
+    others: FxHashMap<u32, Gathering>,
+    /// The locations that wait in the place of their masters, by instance and place.
+    workers: FxHashMap<(u32, usize), u32>,
+}
+
+impl Post {
+    /// Tells a location that its call need not wait beyond `time` for one of those it needs.
+    #[inline(always)]
+    pub fn tell(&mut self, to: u32, call: u32, time: Ticks, notes: &mut Notes<Note>) {
+        let index = to.wrapping_sub(self.first);
+        if let Some(dependencies) = self.dependencies.get_mut(index as usize) {
+            if dependencies.tell(call, time) {
+                self.runnable.push(index);
+            }
+        } else {
+            send(
+                to,
+                to,
+                ReplayStep::new(Action::NOTIFY, time, [to, call]),
+                notes,
+            );
+        }
+    }
+}
+
+#[cold]
+fn send(to: u32, from: u32, step: ReplayStep, notes: &mut Notes<Note>) {
+    notes.push((to, Note { to, from, step }));
+}
+
+impl<'a> Network<'a> {
+    pub fn new(locations: Range<u32>, layout: &'a Layout) -> Self {
+        let post = Post {
+            first: locations.start,
+            dependencies: locations.map(|_| PendingDependencies::default()).collect(),
+            runnable: Vec::new(),
+        };
+        Self {
+            post,
+            gatherings: Vec::new(),
+            meetings: FxHashMap::default(),
+            layout,
+        }
+    }
+
+    /// Lets a location come to a meeting of its team.
+    #[inline(never)]
+    pub fn meet(&mut self, from: u32, step: &ReplayStep, time: Ticks, notes: &mut Notes<Note>) {
+        let [number, size] = step.words;
+        let key = (self.layout.process_of(LocationId(from)), number);
+        let meeting = self.meetings.entry(key).or_default();
+        (meeting.present, meeting.latest) = (meeting.present + 1, meeting.latest.max(time));
+        meeting.waiting.extend((step.needs > 0).then_some(from));
+        if meeting.present >= size
+            && let Some(Meeting {
+                latest, waiting, ..
+            }) = self.meetings.remove(&key)
+        {
+            (waiting.into_iter())
+                .for_each(|to| self.post.tell(to, ReplayStep::TEAM, latest, notes));
+        }
+    }
+
+    /// Lets a location come to a collective.
+    #[inline(always)]
+    pub fn gather(&mut self, from: u32, step: &ReplayStep, time: Ticks, notes: &mut Notes<Note>) {
+        let [comm, instance] = step.words;
+        let Some(Some(gatherings)) = self.gatherings.get_mut(CommId(comm).number()) else {
+            return self.find_keeper(from, ReplayStep { time, ..*step }, notes);
+        };
+        let (comm, layout) = (gatherings.comm, self.layout);
+        let process = layout.process_of(LocationId(from));
+        let Some(place) = comm.place_of(process) else {
+            return;
+        };
+        if layout.master_of(process).0 != from && step.call != NONE {
+            gatherings.workers.insert((instance, place as usize), from);
+        }
+        if gatherings.instance != instance {
+            gatherings.turn_to(instance);
+        }
+        let is_complete = gatherings.at_hand.arrive(
+            comm,
+            Rule::from_code(step.action.0),
+            place,
+            (time, step.call),
+            #[inline(always)]
+            |place, call, time| {
+                let workers = Some(&mut gatherings.workers).filter(|it| !it.is_empty());
+                let worker = workers.and_then(|it| it.remove(&(instance, place)));
+                let to = worker.unwrap_or(layout.master_of(comm.members()[place]).0);
+                self.post.tell(to, call, time, notes);
+            },
+        );
+        if is_complete {
+            gatherings.instance = NONE;
+        }
+    }
+
+    /// Likewise, where this rank keeps no collectives of the communicator so far.
+    #[cold]
+    #[inline(never)]
+    fn find_keeper(&mut self, from: u32, step: ReplayStep, notes: &mut Notes<Note>) {
+        let id = CommId(step.words[0]);
+        let Some(comm) = self.layout.comm(id) else {
+            return;
+        };
+        let keeper = self.layout.master_of(comm.members()[0]).0;
+        if keeper.wrapping_sub(self.post.first) as usize >= self.post.dependencies.len() {
+            return send(keeper, from, step, notes);
+        }
+        let length = self.gatherings.len().max(id.number() + 1);
+        self.gatherings.resize_with(length, || None);
+        self.gatherings[id.number()] = Some(Box::new(Gatherings {
+            comm,
+            instance: NONE,
+            at_hand: Gathering::default(),
+            others: FxHashMap::default(),
+            workers: FxHashMap::default(),
+        }));
+        self.gather(from, &step, step.time, notes);
+    }
+}
+
+impl Gatherings<'_> {
+    #[inline(never)]
+    fn turn_to(&mut self, instance: u32) {
+        let old = std::mem::replace(&mut self.instance, instance);
+        if old != NONE {
+            self.others.insert(old, std::mem::take(&mut self.at_hand));
+        }
+        match self.others.remove(&instance) {
+            Some(begun) => self.at_hand = begun,
+            None => self.at_hand.reset(self.comm.members().len()),
+        }
+    }
+}

@@ -1,0 +1,238 @@
+//! The replay on a network that takes no time.
+//!
+//! Each thread's clock starts at its first event. Time outside MPI is kept, and an MPI call costs
+//! only its wait for the start of the calls that it depends on.
+//!
+//! ```text
+//! measured   rank 0  =====[ send ]====        ideal   =====|====
+//!            rank 1  ==[ recv       ]===              ==[..]===
+//! ```
+
+use std::ops::Range;
+
+use super::dependencies::PendingDependencies;
+use super::network::{Network, Note, Post};
+use crate::Result;
+use crate::exchange::{Exchange, Machine, Notes, Standing};
+use crate::scan::{Metric, NodeId, Process};
+use crate::source::{Layout, LocationId, ProcessId, Ticks};
+use crate::store::{Batch, NONE, Queue, Store};
+use crate::waits::plan::{Action, ReplayStep};
+
+/// Blocked ranks that a message names.
+const NAMED: usize = 8;
+
+/// The replay of this rank's processes. It goes as far as their steps are known.
+pub(crate) struct IdealReplay<'a> {
+    /// By location.
+    threads: Vec<Thread>,
+    network: Network<'a>,
+}
+
+#[derive(Default)]
+struct Thread {
+    steps: Queue<ReplayStep>,
+    /// The time and the node of the call in which it has stopped.
+    stop: Option<(Ticks, NodeId)>,
+    waited: Ticks,
+    /// By node.
+    waits: Vec<Ticks>,
+}
+
+impl<'a> IdealReplay<'a> {
+    pub fn new(processes: Range<u32>, layout: &'a Layout) -> Self {
+        let first = |process: u32| {
+            let process = layout.processes.get(process as usize);
+            process.map_or(layout.system.locations.len() as u32, |it| {
+                it.locations.start
+            })
+        };
+        let locations = first(processes.start)..first(processes.end);
+        Self {
+            threads: locations.clone().map(|_| Thread::default()).collect(),
+            network: Network::new(locations, layout),
+        }
+    }
+
+    /// Takes more steps for the first threads of a process.
+    pub fn add_steps(
+        &mut self,
+        process: ProcessId,
+        steps: impl IntoIterator<Item = Batch<ReplayStep>>,
+        store: &Store,
+    ) {
+        let master = self.network.layout.master_of(process).0 - self.network.post.first;
+        for (thread, steps) in self.threads[master as usize..].iter_mut().zip(steps) {
+            thread.steps.append(steps, store);
+        }
+    }
+
+    pub fn advance(&mut self, exchange: &Exchange) -> Result<()> {
+        // The threads take short turns, in which cache misses would not overlap.
+        (self.threads.iter_mut()).for_each(|thread| thread.steps.warm());
+        let (first, layout) = (self.network.post.first, self.network.layout);
+        let process_of = |location| layout.process_of(LocationId(location)).0;
+        (exchange.run(std::slice::from_mut(self), first, process_of, &mut ())).map(drop)
+    }
+
+    /// Books the waits. If the replay cannot come to its end, returns who is blocked in what.
+    pub(super) fn finish(
+        mut self,
+        metric: Metric,
+        processes: &mut [Process],
+        exchange: &Exchange,
+    ) -> Result<Option<String>> {
+        self.advance(exchange)?;
+        let (layout, mut blocked) = (self.network.layout, Vec::new());
+        let threads = processes
+            .iter_mut()
+            .flat_map(|process| &mut process.threads);
+        for (replayed, thread) in self.threads.into_iter().zip(threads) {
+            let location = thread.severities.location;
+            let process = layout.process_of(location);
+            let is_master = layout.master_of(process) == location;
+            if let Some((_, node)) = replayed.stop {
+                let region = thread.tree.nodes.get(node as usize).map(|node| node.region);
+                let name = region
+                    .filter(|it| it.0 != NONE)
+                    .map(|it| layout.region(it).name.clone());
+                let who = match is_master {
+                    true => format!("rank {}", process.0),
+                    false => layout.describe(location),
+                };
+                blocked.push(format!(
+                    "{who} in {}",
+                    name.as_deref().unwrap_or("no region")
+                ));
+            }
+            let padding = thread.padding.filter(|_| is_master);
+            let padding = padding.map(|(node, ticks)| (node, ticks.wrapping_neg()));
+            for (node, ticks) in (0..).zip(replayed.waits).chain(padding) {
+                thread.severities.add(metric, node, ticks);
+            }
+        }
+        let mut blocked: Vec<_> = exchange.share(blocked)?.into_iter().flatten().collect();
+        if blocked.len() > NAMED {
+            let more = format!("{} more", blocked.len() - NAMED);
+            blocked.splice(NAMED.., [more]);
+        }
+        Ok((!blocked.is_empty()).then(|| blocked.join(", ")))
+    }
+}
+
+impl Thread {
+    #[inline(always)]
+    fn run(&mut self, index: u32, horizon: u64, network: &mut Network, notes: &mut Notes<Note>) {
+        let (waits, mut waited) = (&mut self.waits, self.waited);
+        if let Some((time, node)) = self.stop.take() {
+            let ready = network.post.dependencies[index as usize].ready();
+            book(waits, &mut waited, node, ready.saturating_sub(time));
+        }
+        'pages: while let page @ [_, ..] = self.steps.at_hand() {
+            let (mut steps, all) = (page.iter(), page.len());
+            while let Some(step) = steps.next() {
+                let time = step.time.wrapping_add(waited);
+                if step.action == Action::NOTIFY {
+                    network.post.tell(step.words[0], step.words[1], time, notes);
+                } else if step.action < Action::IDLE {
+                    network.gather(network.post.first + index, step, time, notes);
+                } else if step.action < Action::PACE {
+                    match step.action {
+                        Action::MEET => network.meet(network.post.first + index, step, time, notes),
+                        Action::SHIFT => {
+                            book(waits, &mut waited, step.node, ReplayStep::join(step.words))
+                        }
+                        _ => waited = step.time.wrapping_neg(),
+                    }
+                } else if step.action == Action::PACE && step.time > horizon {
+                    let done = all - steps.len() - 1;
+                    self.steps.skip_at_hand(done);
+                    break 'pages;
+                }
+                if step.needs == 0 {
+                    continue;
+                }
+                let dependencies = &mut network.post.dependencies[index as usize];
+                if let Some(ready) = dependencies.wait(step.call, step.needs) {
+                    book(waits, &mut waited, step.node, ready.saturating_sub(time));
+                    continue;
+                }
+                self.stop = Some((time, step.node));
+                let done = all - steps.len();
+                self.steps.skip_at_hand(done);
+                break 'pages;
+            }
+            self.steps.skip_at_hand(all);
+        }
+        self.waited = waited;
+    }
+}
+
+#[inline(always)]
+fn book(waits: &mut Vec<Ticks>, waited: &mut Ticks, node: NodeId, wait: Ticks) {
+    match waits.get_mut(node as usize) {
+        Some(sum) => *sum = sum.wrapping_add(wait),
+        None if node == NONE => return,
+        None => book_first(waits, node, wait),
+    }
+    *waited = waited.wrapping_add(wait);
+}
+
+#[cold]
+fn book_first(waits: &mut Vec<Ticks>, node: NodeId, wait: Ticks) {
+    waits.resize(node as usize, 0);
+    waits.push(wait);
+}
+
+/// All of a rank's threads are one machine, so that they need no notes to reach each other.
+impl Machine for IdealReplay<'_> {
+    type Note = Note;
+    type Shared = ();
+
+    fn addresses(&self) -> usize {
+        self.threads.len()
+    }
+
+    fn run(&mut self, horizon: u64, _: &mut (), notes: &mut Notes<Note>) {
+        while let Some(index) = self.network.post.runnable.pop() {
+            self.threads[index as usize].run(index, horizon, &mut self.network, notes);
+        }
+    }
+
+    fn accept(&mut self, Note { to, from, step }: Note, notes: &mut Notes<Note>) -> bool {
+        match step.action {
+            Action::NOTIFY => self.network.post.tell(to, step.words[1], step.time, notes),
+            _ => self.network.gather(from, &step, step.time, notes),
+        }
+        !self.network.post.runnable.is_empty()
+    }
+
+    fn standing(&mut self) -> Standing {
+        let Post {
+            dependencies,
+            runnable,
+            ..
+        } = &mut self.network.post;
+        runnable.clear();
+        let standing =
+            |((index, thread), dependencies): ((_, &mut Thread), &PendingDependencies)| {
+                if let Some((time, _)) = thread.stop {
+                    if dependencies.is_blocked() {
+                        return Standing::Blocked(time);
+                    }
+                    runnable.push(index);
+                    return Standing::AtHorizon(0);
+                }
+                let Some(step) = thread.steps.peek() else {
+                    return Standing::Done;
+                };
+                runnable.push(index);
+                match step.action {
+                    Action::PACE => Standing::AtHorizon(ReplayStep::join(step.words)),
+                    _ => Standing::AtHorizon(0),
+                }
+            };
+        let each = (0..).zip(&mut self.threads).zip(&*dependencies);
+        each.map(standing).min().unwrap_or(Standing::Done)
+    }
+}

@@ -1,0 +1,102 @@
+//! One scan of a trace, kept for replays.
+
+use std::ops::Range;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use cube_io::Progress;
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::{Prediction, Scenario, Script, changes, engine};
+use crate::error::Cause;
+use crate::source::{Communicator, Ticks};
+use crate::store::Store;
+use crate::{Analysis, Error, Result};
+
+/// What every thread of a trace computed and waited for, in order.
+#[derive(Debug)]
+pub struct Recording {
+    pub(crate) path: PathBuf,
+    pub(crate) analysis: Analysis,
+    /// By location.
+    pub(crate) scripts: Vec<Script>,
+    /// The locations of each process's CPU threads.
+    pub(crate) processes: Vec<Range<usize>>,
+    /// The node of each process.
+    pub(crate) nodes: Vec<u32>,
+    pub(crate) comms: FxHashMap<u32, Arc<Communicator>>,
+    /// The time of the first event.
+    pub(crate) origin: Ticks,
+    pub(crate) ticks_per_second: f64,
+    pub(crate) store: Store,
+    pub(crate) progress: Progress,
+}
+
+impl Recording {
+    /// The analysis of the measured run, whose call nodes a [`Target`](super::Target) can name.
+    pub fn analysis(&self) -> &Analysis {
+        &self.analysis
+    }
+
+    /// Replays the run under a scenario.
+    ///
+    /// # Errors
+    ///
+    /// If a parameter is impossible, a target is not in the trace or does not compute, or the
+    /// replay cannot advance. The message then names the blocked ranks and calls.
+    pub fn predict(&self, scenario: &Scenario) -> Result<Prediction> {
+        let mut only = self.predict_alike(&[scenario]);
+        only.swap_remove(0)
+    }
+
+    /// The same for several scenarios, in parallel. Those that differ only in what the computation
+    /// and the network cost share a replay.
+    pub fn predict_all(&self, scenarios: &[Scenario]) -> Vec<Result<Prediction>> {
+        let mut groups: Vec<(Vec<usize>, Vec<&Scenario>)> = Vec::new();
+        for (index, scenario) in scenarios.iter().enumerate() {
+            let fits = |others: &[&Scenario]| {
+                others.len() < engine::SHARED_SCENARIOS && engine::are_alike(others[0], scenario)
+            };
+            let place = groups.iter().position(|group| fits(&group.1));
+            let place = place.unwrap_or(groups.len());
+            groups.resize_with(groups.len().max(place + 1), Default::default);
+            groups[place].0.push(index);
+            groups[place].1.push(scenario);
+        }
+        let groups = groups.into_par_iter().with_max_len(1);
+        let mut predictions: Vec<_> = groups
+            .flat_map_iter(|(indices, alike)| indices.into_iter().zip(self.predict_alike(&alike)))
+            .collect();
+        predictions.sort_by_key(|prediction| prediction.0);
+        predictions.into_iter().map(|it| it.1).collect()
+    }
+
+    fn predict_alike(&self, scenarios: &[&Scenario]) -> Vec<Result<Prediction>> {
+        let apply = |scenario: &&Scenario| match scenario.fault() {
+            Some(fault) => Err(self.refuse(fault)),
+            None => changes::apply(self, scenario),
+        };
+        let applied: Vec<_> = scenarios.par_iter().map(apply).collect();
+        let mut cases = Vec::new();
+        let admitted: Vec<_> = (applied.into_iter().zip(scenarios))
+            .map(|(changes, &scenario)| changes.map(|changes| cases.push((scenario, changes))))
+            .collect();
+        let mut predictions = engine::replay(self, &cases);
+        for (index, admitted) in admitted.into_iter().enumerate() {
+            if let Err(error) = admitted {
+                predictions.insert(index, Err(error));
+            }
+        }
+        // A page that could not be read has spoilt them all.
+        if let Err(error) = self.store.check() {
+            predictions.fill_with(|| Err(Cause::Remote(error.to_string()).into()));
+            predictions[0] = Err(error);
+        }
+        predictions
+    }
+
+    pub(crate) fn refuse(&self, cause: impl ToString) -> Error {
+        Error::invalid(&self.path, cause)
+    }
+}

@@ -1,0 +1,46 @@
+//! Shares work among the threads so that the same items mostly go to the same thread.
+
+use std::sync::{Mutex, PoisonError};
+
+/// Each is in use on another thread, so they must not share a cache line.
+#[repr(align(128))]
+struct Block<T>(Mutex<std::vec::IntoIter<T>>);
+
+/// Works on each item, and meanwhile does `aside`. Each thread of the pool has a block of the
+/// items, which is then still in its cache at the next call, and helps the others when it is
+/// through.
+pub(super) fn for_each<T: Send>(
+    mut items: impl ExactSizeIterator<Item = T>,
+    aside: impl FnOnce() + Send,
+    work: impl Fn(T) + Sync,
+) {
+    let (threads, count) = (rayon::current_num_threads(), items.len());
+    let start = |block: usize| (block * count).div_ceil(threads);
+    let block = |block| {
+        let items: Vec<_> = items
+            .by_ref()
+            .take(start(block + 1) - start(block))
+            .collect();
+        Block(Mutex::new(items.into_iter()))
+    };
+    let blocks: Vec<_> = (0..threads).map(block).collect();
+    let help = || {
+        let home = rayon::current_thread_index().unwrap_or(0);
+        for distance in 0..threads {
+            let take = || {
+                let block = blocks[(home + distance) % threads].0.lock();
+                let mut block = block.unwrap_or_else(PoisonError::into_inner);
+                match distance {
+                    0 => block.next(),
+                    _ => block.next_back(),
+                }
+            };
+            std::iter::from_fn(take).for_each(&work);
+        }
+    };
+    rayon::scope(|scope| {
+        (1..threads.min(count + 1)).for_each(|_| scope.spawn(|_| help()));
+        aside();
+        help();
+    });
+}

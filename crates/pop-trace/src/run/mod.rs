@@ -1,0 +1,351 @@
+//! The steps of an analysis, and what passes between them: scan, match, replay, attribute, report.
+
+mod affinity;
+mod read;
+mod rounds;
+
+use std::path::Path;
+
+use rayon::prelude::*;
+
+use self::read::scan;
+use self::rounds::Rounds;
+use crate::causes::{Causes, share_out_impact};
+use crate::error::Cause;
+use crate::exchange::{Cluster, Exchange};
+use crate::profile::build_profile;
+use crate::replay::ideal::{self, IdealReplay};
+use crate::scan::{
+    LONGEST_SPAN, Metric, Observer, PathTree, Presence, Process, Settings, Thread, Window,
+    measured_window, summarise,
+};
+use crate::source::{LocationId, Reading, Source, Ticks};
+use crate::store::{Store, default_memory};
+use crate::waits::{Matching, find_thread_waits, order_window_locks};
+use crate::{Analysis, Diagnostic, DiagnosticKind, Error, Options, Result};
+
+/// Time in calls without records matters from this part of the run on.
+const UNRECORDED_PART: Ticks = 100;
+
+/// A scanned trace, or this rank's part of it.
+pub(crate) struct Run<'a> {
+    pub processes: Vec<Process>,
+    pub tree: PathTree,
+    /// The times of the first and the last event, within the window.
+    pub span: (Ticks, Ticks),
+    /// The time of the first event, whatever the window.
+    pub origin: Ticks,
+    pub settings: Settings<'a>,
+    pub exchange: Exchange<'a>,
+    pub diagnostics: Vec<Diagnostic>,
+    /// The longest time from a thread's first event to its last, whatever the window.
+    whole_runtime: Ticks,
+    /// The matching so far, if it went along with the scan.
+    matching: Option<Matching>,
+    /// Likewise the replay and the root causes.
+    replay: Option<IdealReplay<'a>>,
+    causes: Option<Causes<'a>>,
+    path: &'a Path,
+    options: &'a Options,
+    /// The optional analyses that have succeeded.
+    done: Vec<Presence>,
+}
+
+impl<'a> Run<'a> {
+    /// Reads the events. Also returns the observers, by location.
+    pub fn scan<O: Observer>(
+        source: &'a impl Source,
+        path: &'a Path,
+        options: &'a Options,
+        cluster: Option<&'a dyn Cluster>,
+        new_observer: impl Fn(LocationId) -> O,
+    ) -> Result<(Self, Vec<O>)> {
+        Self::read(source, path, options, cluster, &new_observer, false)
+    }
+
+    /// Like [`scan`](Self::scan) and [`match_and_replay`](Self::match_and_replay), but faster:
+    /// where it can, it matches while it reads, and keeps only the records that root causes need.
+    pub fn scan_and_match<O: Observer>(
+        source: &'a impl Source,
+        path: &'a Path,
+        options: &'a Options,
+        cluster: Option<&'a dyn Cluster>,
+        new_observer: impl Fn(LocationId) -> O,
+    ) -> Result<(Self, Vec<O>)> {
+        let mut scanned = Self::read(source, path, options, cluster, &new_observer, true)?;
+        if scanned.0.matching_is_void()? {
+            drop(scanned);
+            scanned = Self::scan(source, path, options, cluster, new_observer)?;
+        }
+        scanned.0.match_and_replay()?;
+        Ok(scanned)
+    }
+
+    /// Whether the matching that went along with the scan lacked records, as it saw only masters.
+    fn matching_is_void(&self) -> Result<bool> {
+        let Some(matching) = &self.matching else {
+            return Ok(false);
+        };
+        let mut workers = self
+            .processes
+            .iter()
+            .flat_map(|process| &process.threads[1..]);
+        let calls_mpi = |worker: &Thread| {
+            let records = &worker.records;
+            worker.calls_mpi_in_teams || records.calls.len() > records.team_calls.len()
+        };
+        let is_void = matching.is_void || workers.any(calls_mpi);
+        Ok(self.exchange.share(is_void)?.contains(&true))
+    }
+
+    fn read<S: Source, O: Observer>(
+        source: &'a S,
+        path: &'a Path,
+        options: &'a Options,
+        cluster: Option<&'a dyn Cluster>,
+        new_observer: &impl Fn(LocationId) -> O,
+        in_rounds: bool,
+    ) -> Result<(Self, Vec<O>)> {
+        let layout = source.layout();
+        let store = Store::within(options.memory.unwrap_or_else(default_memory));
+        let exchange = Exchange::new(cluster, layout, &store);
+        let reading = || Reading::new(options.partial, &options.progress);
+        let settings = Settings {
+            layout,
+            store,
+            window: exchange.agree(window_of(source, path, options, &reading()))?,
+            drops_measurement_off: options.measurement_on_only,
+            root_causes: options.root_causes,
+        };
+        let own = exchange.own_processes();
+        let has_room = Rounds::have_room(own.len(), &settings.store);
+        let in_rounds = in_rounds && S::HAS_FEEDS && !exchange.share(has_room)?.contains(&false);
+        let mut matching =
+            in_rounds.then(|| Matching::new(options.ideal, true, &settings, &exchange));
+        let new_replay = |_| IdealReplay::new(own.clone(), layout);
+        let mut replay = options.ideal.filter(|_| in_rounds).map(new_replay);
+        let mut causes =
+            (in_rounds && Causes::can_follow(&settings)).then(|| Causes::new(&settings, &exchange));
+        let rounds = matching.as_mut().map(|matching| Rounds {
+            matching,
+            replay: replay.as_mut(),
+            causes: causes.as_mut(),
+            exchange: &exchange,
+        });
+        let scanned = scan(source, own, &settings, &reading(), new_observer, rounds);
+        let Some((mut processes, observers)) = exchange.agree(scanned)? else {
+            drop((matching, replay, causes));
+            return Self::read(source, path, options, cluster, new_observer, false);
+        };
+        if !in_rounds {
+            order_window_locks(&mut processes, &settings, &exchange)?;
+        }
+
+        let spans =
+            (processes.iter().flat_map(|process| &process.threads)).filter_map(|it| it.span);
+        let widest =
+            |a: (Ticks, Ticks, Ticks), b: (_, _, _)| (a.0.min(b.0), a.1.max(b.1), a.2.max(b.2));
+        let own = spans
+            .map(|(first, last)| (first, last, last - first))
+            .reduce(widest);
+        let Some((first, last, whole_runtime)) =
+            exchange.share(own)?.into_iter().flatten().reduce(widest)
+        else {
+            return Err(Error::invalid(path, "the trace has no events"));
+        };
+        let span = (
+            first.max(settings.window.from),
+            last.min(settings.window.to),
+        );
+        if span.0 >= span.1 && settings.window != Window::ALL {
+            let length = layout.seconds((last - first) as f64);
+            let cause = format!("the time window lies outside the trace, which is {length} s long");
+            return Err(Error::invalid(path, cause));
+        }
+        let run = Self {
+            tree: PathTree::unify(&mut processes, layout, &exchange)?,
+            processes,
+            span,
+            origin: first,
+            whole_runtime,
+            matching,
+            replay,
+            causes,
+            settings,
+            exchange,
+            diagnostics: source.diagnostics(),
+            path,
+            options,
+            done: Vec::new(),
+        };
+        Ok((run, observers))
+    }
+
+    fn begin(&self, stage: &str) -> Result<()> {
+        let report = self.options.progress.report(stage, 0, 1);
+        (self.exchange).agree(report.map_err(|_| Cause::Cancelled.into()))
+    }
+
+    /// Whether the trace has MPI's synchronisations at all.
+    pub fn shows_waits(&self) -> bool {
+        !(self.diagnostics.iter()).any(|it| it.kind == DiagnosticKind::ReplayUnavailable)
+    }
+
+    pub fn clocks_are_years_apart(&self) -> bool {
+        self.span.1 - self.span.0 > LONGEST_SPAN
+    }
+
+    /// Why a replay is not possible, if it is not.
+    fn obstacle_to_replay(&self) -> Option<&'static str> {
+        match self.shows_waits() {
+            true => (self.clocks_are_years_apart()).then_some("the ranks' clocks are years apart"),
+            false => Some("it does not hold the MPI calls"),
+        }
+    }
+
+    /// Books the wait states, and those of the ideal replay if one is asked for.
+    pub fn match_and_replay(&mut self) -> Result<()> {
+        self.begin("matching")?;
+        let mut obstacle = self.obstacle_to_replay().map(String::from);
+        let rules = self.options.ideal.filter(|_| obstacle.is_none());
+        let Self {
+            processes,
+            settings,
+            exchange,
+            ..
+        } = self;
+        find_thread_waits(processes, settings);
+        let new = || Matching::new(rules, false, settings, exchange);
+        let matching = self.matching.take().unwrap_or_else(new);
+        let plans = matching.finish(processes, settings, exchange)?;
+        if !self.shows_waits() {
+            return Ok(());
+        }
+        self.done.push(Presence::Waits);
+        if let Some(rules) = rules {
+            self.begin("replaying")?;
+            let (begun, processes) = (self.replay.take(), &mut self.processes);
+            match ideal::finish(
+                begun,
+                plans,
+                processes,
+                rules,
+                &self.settings,
+                &self.exchange,
+            )? {
+                Ok(done) => self.done.extend(done),
+                Err(blocked) => obstacle = Some(format!("these wait for each other: {blocked}")),
+            }
+        }
+        if let Some(obstacle) = obstacle.filter(|_| self.options.ideal.is_some()) {
+            let message = format!("the trace cannot be replayed, as {obstacle}");
+            (self.diagnostics).push(Diagnostic::new(DiagnosticKind::ReplayUnavailable, message));
+        }
+        Ok(())
+    }
+
+    /// Books the critical path and the delay costs. This uses up the records.
+    pub fn attribute(&mut self) -> Result<()> {
+        if self.clocks_are_years_apart() {
+            let message = "root causes are left out, as the ranks' clocks are years apart";
+            (self.diagnostics).push(Diagnostic::new(
+                DiagnosticKind::RootCausesIncomplete,
+                message,
+            ));
+        } else if self.done.contains(&Presence::Waits) {
+            self.begin("finding root causes")?;
+            self.done.push(Presence::RootCauses);
+            let paths = self.tree.paths.len();
+            let (settings, exchange) = (&self.settings, &self.exchange);
+            let causes = (self.causes.take()).unwrap_or_else(|| Causes::new(settings, exchange));
+            causes.finish(&mut self.processes, paths, settings, exchange)?;
+        }
+        Ok(())
+    }
+
+    /// The profile, on rank 0.
+    pub fn report(mut self) -> Result<Option<Analysis>> {
+        self.begin("collecting")?;
+        let threads = (self.processes.into_par_iter()).flat_map_iter(|process| process.threads);
+        let mut all_severities = self
+            .exchange
+            .gather(threads.map(|thread| thread.severities).collect())?;
+        if self.exchange.rank() > 0 {
+            return Ok(None);
+        }
+        let layout = self.settings.layout;
+        if self.done.contains(&Presence::RootCauses) {
+            share_out_impact(&mut all_severities, self.tree.paths.len(), layout);
+        }
+        let faults = summarise(&all_severities, &self.tree, self.origin, layout);
+        self.diagnostics.extend(faults);
+        let unrecorded = all_severities
+            .iter()
+            .map(|it| it.total(Metric::Unrecorded))
+            .max();
+        if unrecorded <= Some(self.span.1.saturating_sub(self.span.0) / UNRECORDED_PART) {
+            (self.diagnostics).retain(|it| it.kind != DiagnosticKind::UnrecordedCalls);
+        }
+        self.diagnostics.sort_by_key(|diagnostic| diagnostic.kind);
+
+        let mut builder = build_profile(layout, &self.tree, &all_severities, &self.done);
+        builder.set_attribute("Creator", concat!("pop-trace ", env!("CARGO_PKG_VERSION")));
+        builder.set_attribute("CUBE_CT_AGGR", "SUM");
+        let damage = [
+            DiagnosticKind::MissingEvents,
+            DiagnosticKind::TruncatedEvents,
+        ];
+        if self.diagnostics.iter().any(|it| damage.contains(&it.kind)) {
+            builder.set_attribute("pop::partial", "true");
+        }
+        if let Some(window) = describe_window(self.options) {
+            let whole_runtime = layout.seconds(self.whole_runtime as f64);
+            builder.set_attribute("pop::window", window);
+            builder.set_attribute("pop::whole_runtime", whole_runtime.to_string());
+        }
+        let profile = builder
+            .build()
+            .map_err(|error| Error::invalid(self.path, error))?;
+        Ok(Some(Analysis {
+            profile: profile.with_name(&self.path.to_string_lossy()),
+            diagnostics: self.diagnostics,
+        }))
+    }
+}
+
+fn window_of(
+    source: &impl Source,
+    path: &Path,
+    options: &Options,
+    reading: &Reading,
+) -> Result<Window> {
+    let mut window = Window::ALL;
+    if options.measurement_on_only {
+        let cause = "the program never switches the measurement on or off";
+        window = measured_window(source, reading)?.ok_or_else(|| Error::invalid(path, cause))?;
+    }
+    if let Some(seconds) = &options.window {
+        let start = source.start()?;
+        let at = |seconds| start.saturating_add(source.layout().ticks(seconds));
+        if seconds.start > 0.0 {
+            window.from = window.from.max(at(seconds.start));
+        }
+        window.to = window.to.min(at(seconds.end));
+    }
+    match window.from < window.to {
+        true => Ok(window),
+        false => Err(Error::invalid(path, "the time window is empty")),
+    }
+}
+
+fn describe_window(options: &Options) -> Option<String> {
+    let times = options.window.as_ref().map(|window| match window.end {
+        f64::INFINITY => format!("{} s to the end", window.start),
+        end => format!("{} s to {end} s", window.start),
+    });
+    match (times, options.measurement_on_only) {
+        (Some(times), true) => Some(format!("{times}, measurement on")),
+        (None, true) => Some("measurement on".into()),
+        (times, false) => times,
+    }
+}
