@@ -7,8 +7,8 @@ use std::fs::File;
 use std::io;
 use std::path::Path;
 
-pub use one::{NewFile, write};
-pub use several::NewFiles;
+pub use one::{NewFile, write, write_after};
+pub use several::{NewFiles, write_into};
 
 /// How the name of every unfinished output starts.
 const PREFIX: &str = ".unfinished-";

@@ -73,3 +73,20 @@ pub fn write(path: impl AsRef<Path>, content: impl AsRef<[u8]>) -> io::Result<()
     file.write_all(content.as_ref())?;
     file.commit()
 }
+
+/// Like [`write()`], but the file takes its place only once `first` has succeeded, and that runs only
+/// if the file fits on the disk. A device or a pipe, such as `/dev/stdout`, is simply written to.
+pub fn write_after(
+    path: &Path,
+    content: impl AsRef<[u8]>,
+    first: impl FnOnce() -> io::Result<()>,
+) -> io::Result<()> {
+    if fs::metadata(path).is_ok_and(|file| !file.is_file()) {
+        return first().and_then(|()| fs::write(path, content));
+    }
+    let mut file = NewFile::create(path)?;
+    file.write_all(content.as_ref())?;
+    file.sync()?;
+    first()?;
+    file.commit()
+}

@@ -1,5 +1,6 @@
 //! Files and folders that belong together.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -12,6 +13,32 @@ use crate::{PREFIX, folder_of, sync, sync_folder};
 #[derive(Debug)]
 pub struct NewFiles {
     hidden: TempDir,
+}
+
+/// Writes all of `files`, each a name and a text, into a folder that it makes if need be, or none.
+///
+/// The files of an earlier run, which `is_outdated` knows by name, go. Other files stay.
+pub fn write_into(
+    folder: &Path,
+    files: &[(String, String)],
+    is_outdated: impl Fn(&str) -> bool,
+) -> io::Result<()> {
+    let missing = Vec::from_iter(folder.ancestors().take_while(|path| !path.exists()));
+    let replace = || {
+        fs::create_dir_all(folder)?;
+        let (new, mut names) = (NewFiles::create_in(folder)?, BTreeSet::new());
+        for (name, text) in files {
+            fs::write(new.path(name), text)?;
+            names.insert(name.clone());
+        }
+        for entry in folder.read_dir()? {
+            let name = entry?.file_name().into_string().ok();
+            names.extend(name.filter(|name| is_outdated(name)));
+        }
+        let entry = |name| (new.path(name), folder.join(name));
+        new.commit(&Vec::from_iter(names.iter().map(entry)))
+    };
+    replace().inspect_err(|_| missing.iter().for_each(|path| _ = fs::remove_dir(path)))
 }
 
 impl NewFiles {
