@@ -46,7 +46,7 @@ impl Filter {
     pub fn parse(text: &str) -> Result<Self> {
         let mut filter = Self::default();
         let (mut block, mut excludes, mut mangled) = (None::<[&str; 2]>, None, false);
-        for (number, line) in (1..).zip(text.trim_start_matches('\u{feff}').lines()) {
+        for (number, line) in (1..).zip(text.lines()) {
             if line.ends_with('\\') && without_comment(line) == line {
                 return Err(Error::malformed(format_args!(
                     "line {number}: Score-P does not join lines; remove the backslash at its end"

@@ -3,8 +3,8 @@
 mod events;
 mod filter;
 mod pattern;
-mod tally;
 mod text;
+mod usage;
 
 use serde::{Deserialize, Serialize};
 
@@ -147,7 +147,7 @@ impl Profile {
     /// Estimates the trace of the same run from the visits of each region.
     pub fn score(&self, options: &ScoreOptions) -> Result<Score> {
         let profile = self.expand_clusters()?;
-        let mut score = tally::rows(&profile, options)?;
+        let mut score = usage::rows(&profile, options)?;
         let all = score
             .filtered_groups
             .first()

@@ -13,7 +13,7 @@ pub enum Dialect {
 }
 
 /// The document up to and including `</system>`.
-pub fn definitions(definitions: &Definitions, dialect: Dialect) -> String {
+pub fn definitions(definitions: &Definitions, dialect: Dialect) -> Xml {
     let has_accelerators = definitions
         .groups
         .iter()
@@ -27,15 +27,17 @@ pub fn definitions(definitions: &Definitions, dialect: Dialect) -> String {
         Dialect::Cube4 if has_accelerators => "4.7",
         Dialect::Cube4 => "4.4",
     };
-    let mut xml = Xml("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n".into());
+    let mut xml = Xml::new();
     xml.start("cube").attribute("version", version).end();
     xml.attributes(&definitions.attributes);
-    xml.0.push_str("<doc>\n<mirrors>\n");
+    xml.start("doc").end();
+    xml.start("mirrors").end();
     definitions
         .mirrors
         .iter()
         .for_each(|mirror| xml.element("murl", mirror));
-    xml.0.push_str("</mirrors>\n</doc>\n");
+    xml.close("mirrors");
+    xml.close("doc");
     let sections = [
         ("metrics", metrics as fn(&mut Xml, &Definitions, Dialect)),
         ("program", program),
@@ -48,7 +50,7 @@ pub fn definitions(definitions: &Definitions, dialect: Dialect) -> String {
         content(&mut xml, definitions, dialect);
         xml.close(name);
     }
-    xml.0
+    xml
 }
 
 fn metrics(xml: &mut Xml, definitions: &Definitions, dialect: Dialect) {
@@ -112,7 +114,7 @@ fn metric(xml: &mut Xml, id: MetricId, metric: &Metric, dialect: Dialect) {
         // Readers decode formulas twice.
         xml.start(name)
             .attribute_if(attribute.is_some(), key, value)
-            .end_with_text(name, &text.replace('&', "&amp;").replace('\r', "&#13;"));
+            .end_with_text(&text.replace('&', "&amp;").replace('\r', "&#13;"));
     }
     xml.attributes(&metric.attributes);
 }

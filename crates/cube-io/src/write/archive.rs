@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use tar::{EntryType, Header};
 
 use super::anchor::{self, Dialect};
-use super::members::{MetricRows, Tally};
+use super::members::{MetricRows, RowCounter};
 use super::{Sink, WriteOptions};
 use crate::format::{ANCHOR, BLOCK, is_value_member};
 use crate::profile::Attachment;
@@ -33,12 +33,12 @@ pub fn write(profile: &Profile, sink: &Sink, options: &WriteOptions) -> Result<(
         .into_iter()
         .filter_map(Result::transpose)
         .collect::<Result<Vec<_>>>()?;
-    let tally = Tally::new(&planned, &options.progress);
+    let counter = RowCounter::new(&planned, &options.progress);
     if options.compress {
         for batch in planned.chunks(rayon::current_num_threads()) {
             let packed: Vec<_> = batch
                 .par_iter()
-                .map(|rows| rows.compress(sink.scratch()?, &tally))
+                .map(|rows| rows.compress(sink.scratch()?, &counter))
                 .collect();
             for (rows, packed) in batch.iter().zip(packed) {
                 let packed = packed?;
@@ -63,7 +63,7 @@ pub fn write(profile: &Profile, sink: &Sink, options: &WriteOptions) -> Result<(
         placed
             .into_iter()
             .par_bridge()
-            .try_for_each(|(rows, start)| rows.write_plain(sink, start, &tally))?;
+            .try_for_each(|(rows, start)| rows.write_plain(sink, start, &counter))?;
     }
 
     // The anchor comes last, so that a truncated copy cannot be opened.
@@ -73,10 +73,10 @@ pub fn write(profile: &Profile, sink: &Sink, options: &WriteOptions) -> Result<(
 
 /// The anchor, with newlines added until its size is off a block boundary.
 fn anchor_member(profile: &Profile, compress: bool) -> Result<Vec<u8>> {
-    let mut text = anchor::definitions(&profile.definitions, Dialect::Cube4) + "</cube>";
+    let mut xml = anchor::definitions(&profile.definitions, Dialect::Cube4);
+    xml.close("cube");
     loop {
-        text.push('\n');
-        let mut bytes = text.clone().into_bytes();
+        let mut bytes = xml.bytes.clone();
         if compress {
             let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
             bytes = encoder
@@ -87,6 +87,7 @@ fn anchor_member(profile: &Profile, compress: bool) -> Result<Vec<u8>> {
         if !(bytes.len() as u64).is_multiple_of(BLOCK) {
             return Ok(bytes);
         }
+        xml.bytes.push(b'\n');
     }
 }
 

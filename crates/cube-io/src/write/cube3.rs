@@ -51,12 +51,8 @@ pub fn write(profile: &Profile, sink: &Sink, gzip: bool, progress: &Progress) ->
 fn write_text(profile: &Profile, out: &mut dyn Write, progress: &Progress) -> Result<()> {
     let definitions = profile.definitions();
     let mut out = BufWriter::with_capacity(1 << 16, out);
-    writeln!(
-        out,
-        "{}<severity>",
-        anchor::definitions(definitions, Dialect::Cube3)
-    )
-    .map_err(Error::io)?;
+    let mut xml = anchor::definitions(definitions, Dialect::Cube3);
+    xml.start("severity").end();
     let cnode_keys = anchor::cnode_keys(definitions);
     for metric in definitions
         .metric_ids()
@@ -66,14 +62,18 @@ fn write_text(profile: &Profile, out: &mut dyn Write, progress: &Progress) -> Re
             definitions[metric].data_type,
             DataType::MinDouble | DataType::MaxDouble
         );
-        writeln!(out, "<matrix metricId=\"{}\">", metric.0).map_err(Error::io)?;
+        xml.start("matrix").number("metricId", metric.0).end();
         empty_cells::for_each_row(profile, metric, Scope::Exclusive, |cnode, row| {
             progress.report(
                 "writing the profile",
                 metric.0.into(),
                 definitions.metrics.len() as u64,
             )?;
-            writeln!(out, "<row cnodeId=\"{}\">", cnode_keys[cnode.index()]).map_err(Error::io)?;
+            xml.start("row")
+                .number("cnodeId", cnode_keys[cnode.index()])
+                .end();
+            out.write_all(&xml.bytes).map_err(Error::io)?;
+            xml.bytes.clear();
             let written = if is_extreme {
                 // A cell that has stayed empty would show as 0.
                 row.words
@@ -82,13 +82,14 @@ fn write_text(profile: &Profile, out: &mut dyn Write, progress: &Progress) -> Re
             } else {
                 row.values().try_for_each(|value| writeln!(out, "{value}"))
             };
-            written
-                .and_then(|()| writeln!(out, "</row>"))
-                .map_err(Error::io)
+            xml.close("row");
+            written.map_err(Error::io)
         })?;
-        writeln!(out, "</matrix>").map_err(Error::io)?;
+        xml.close("matrix");
     }
-    writeln!(out, "</severity>\n</cube>")
+    xml.close("severity");
+    xml.close("cube");
+    out.write_all(&xml.bytes)
         .and_then(|()| out.flush())
         .map_err(Error::io)
 }

@@ -15,13 +15,13 @@ use crate::{Error, MetricId, Profile, Progress, Result, Scope};
 const WRITE_BYTES: usize = 256 << 10;
 
 /// Counts the rows written by all threads.
-pub struct Tally<'a> {
+pub struct RowCounter<'a> {
     progress: &'a Progress,
     done: AtomicU64,
     total: u64,
 }
 
-impl<'a> Tally<'a> {
+impl<'a> RowCounter<'a> {
     pub fn new(planned: &[MetricRows], progress: &'a Progress) -> Self {
         Self {
             progress,
@@ -118,13 +118,13 @@ impl<'a> MetricRows<'a> {
     /// Calls `store` with the position and the stored form of each row.
     fn for_each_encoded(
         &self,
-        tally: &Tally,
+        counter: &RowCounter,
         mut store: impl FnMut(usize, &[u8]) -> Result<()>,
     ) -> Result<()> {
         let metric = &self.profile.definitions[self.metric];
         let mut encoded = Vec::new();
         empty_cells::for_each_row(self.profile, self.metric, self.scope, |cnode, row| {
-            tally.count_row()?;
+            counter.count_row()?;
             let slot = self.slots[cnode.index()] as usize;
             if metric.data_type.is_stored_as_is(self.order) {
                 return store(slot, bytemuck::cast_slice(&row.words));
@@ -138,9 +138,9 @@ impl<'a> MetricRows<'a> {
         })
     }
 
-    pub fn write_plain(&self, sink: &Sink, start: u64, tally: &Tally) -> Result<()> {
+    pub fn write_plain(&self, sink: &Sink, start: u64, counter: &RowCounter) -> Result<()> {
         let (mut pending_at, mut pending) = (start, DATA_MAGIC.to_vec());
-        self.for_each_encoded(tally, |slot, bytes| {
+        self.for_each_encoded(counter, |slot, bytes| {
             let offset = start + DATA_MAGIC.len() as u64 + slot as u64 * self.row_bytes;
             if offset != pending_at + pending.len() as u64 || pending.len() >= WRITE_BYTES {
                 sink.write_at(pending_at, &pending)?;
@@ -154,13 +154,13 @@ impl<'a> MetricRows<'a> {
     }
 
     /// Compresses the rows into `scratch`, since their places depend on all their sizes.
-    pub fn compress(&self, scratch: Sink, tally: &Tally) -> Result<CompressedRows> {
+    pub fn compress(&self, scratch: Sink, counter: &RowCounter) -> Result<CompressedRows> {
         let mut blocks = vec![(0, 0); self.numbers.len()];
         let mut deflater = Compress::new(Compression::new(2), true);
         // Twice the input is more than deflate ever needs.
         let mut block = Vec::with_capacity(2 * self.row_bytes as usize + 64);
         let (mut stream, mut end) = (scratch.stream(0), 0);
-        self.for_each_encoded(tally, |slot, bytes| {
+        self.for_each_encoded(counter, |slot, bytes| {
             block.clear();
             deflater.reset();
             deflater

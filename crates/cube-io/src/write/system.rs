@@ -131,7 +131,7 @@ fn topologies(
             let numbers: Vec<String> = position.iter().map(i64::to_string).collect();
             xml.start("coord")
                 .number(key, id)
-                .end_with_text("coord", &numbers.join(" "));
+                .end_with_text(&numbers.join(" "));
         }
         xml.close("cart");
     }

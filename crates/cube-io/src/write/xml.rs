@@ -1,26 +1,43 @@
 //! XML in the one spelling that CubeLib's scanner takes.
 
-use std::fmt::{Display, Write};
+use std::borrow::Cow;
+use std::fmt::Display;
+
+use quick_xml::Writer;
+use quick_xml::escape::escape;
+use quick_xml::events::attributes::Attribute;
+use quick_xml::events::{BytesDecl, BytesEnd, BytesStart, BytesText, Event};
 
 use crate::Attributes;
 use crate::format::CONTROL_PICTURES;
 use crate::model::{Id, Tree};
 
 /// Tags are not indented, so that the size does not grow with the square of a tree's depth.
-#[derive(Default)]
-pub struct Xml(pub String);
+pub struct Xml {
+    /// What has been written.
+    pub bytes: Vec<u8>,
+    started: BytesStart<'static>,
+}
 
 impl Xml {
-    /// Starts a tag, which [`end`](Self::end) or [`end_empty`](Self::end_empty) completes.
+    pub fn new() -> Self {
+        let mut bytes = Vec::new();
+        let declaration = BytesDecl::new("1.0", Some("UTF-8"), None);
+        write_line(&mut bytes, [Event::Decl(declaration)]);
+        let started = BytesStart::new("");
+        Self { bytes, started }
+    }
+
+    /// Starts a tag, which one of the `end` methods completes.
     pub fn start(&mut self, name: &str) -> &mut Self {
-        self.0.extend(["<", name]);
+        self.started.clear_attributes().set_name(name);
         self
     }
 
     pub fn attribute(&mut self, key: &str, value: &str) -> &mut Self {
-        self.0.extend([" ", key, "=\""]);
-        self.escaped(value, true);
-        self.0.push('"');
+        let mut escaped = Attribute::from((key, value));
+        escaped.value = with_legal_characters(escaped.value);
+        self.started.push_attribute(escaped);
         self
     }
 
@@ -37,26 +54,27 @@ impl Xml {
     }
 
     pub fn end(&mut self) {
-        self.0.push_str(">\n");
+        write_line(&mut self.bytes, [Event::Start(self.started.borrow())]);
     }
 
     pub fn end_empty(&mut self) {
-        self.0.push_str("/>\n");
+        write_line(&mut self.bytes, [Event::Empty(self.started.borrow())]);
     }
 
-    /// Completes the started tag of the element `name` with its text and its closing tag.
-    pub fn end_with_text(&mut self, name: &str, text: &str) {
-        self.0.push('>');
-        self.escaped(text, false);
-        self.close(name);
+    /// Completes the started tag, and adds the element's text and its closing tag.
+    pub fn end_with_text(&mut self, text: &str) {
+        let text = BytesText::from_escaped(with_legal_characters(escape(text)));
+        let (start, end) = (self.started.borrow(), self.started.to_end());
+        let events = [Event::Start(start), Event::Text(text), Event::End(end)];
+        write_line(&mut self.bytes, events);
     }
 
     pub fn close(&mut self, name: &str) {
-        self.0.extend(["</", name, ">\n"]);
+        write_line(&mut self.bytes, [Event::End(BytesEnd::new(name))]);
     }
 
     pub fn element(&mut self, name: &str, text: &str) {
-        self.start(name).end_with_text(name, text);
+        self.start(name).end_with_text(text);
     }
 
     pub fn element_if(&mut self, wanted: bool, name: &str, text: &str) {
@@ -90,22 +108,26 @@ impl Xml {
         }
         unclosed.into_iter().rev().for_each(|name| self.close(name));
     }
+}
 
-    fn escaped(&mut self, text: &str, in_attribute: bool) {
-        for character in text.chars() {
-            match character {
-                '&' => self.0.push_str("&amp;"),
-                '<' => self.0.push_str("&lt;"),
-                '>' => self.0.push_str("&gt;"),
-                '"' => self.0.push_str("&quot;"),
-                '\'' => self.0.push_str("&apos;"),
-                '\t' | '\n' if !in_attribute => self.0.push(character),
-                // Writing to a string cannot fail.
-                '\t' | '\n' | '\r' => _ = write!(self.0, "&#{};", u32::from(character)),
-                '\0'..' ' => _ = write!(self.0, "&#{};", CONTROL_PICTURES + u32::from(character)),
-                '\u{fffe}' | '\u{ffff}' => self.0.push(char::REPLACEMENT_CHARACTER),
-                _ => self.0.push(character),
-            }
-        }
+fn write_line<'a>(bytes: &mut Vec<u8>, events: impl IntoIterator<Item = Event<'a>>) {
+    for event in events {
+        // Writing to memory cannot fail.
+        _ = Writer::new(&mut *bytes).write_event(event);
     }
+    bytes.push(b'\n');
+}
+
+/// XML has no way to hold most control characters, so references to their pictures stand for them.
+fn with_legal_characters(escaped: Cow<'_, str>) -> Cow<'_, str> {
+    let is_illegal = |it| matches!(it, '\0'..'\t' | '\x0b'..' ' | '\u{fffe}' | '\u{ffff}');
+    if !escaped.contains(is_illegal) {
+        return escaped;
+    }
+    let legal = |character| match character {
+        _ if !is_illegal(character) => character.to_string(),
+        '\0'..' ' => format!("&#{};", CONTROL_PICTURES + u32::from(character)),
+        _ => char::REPLACEMENT_CHARACTER.to_string(),
+    };
+    escaped.chars().map(legal).collect()
 }

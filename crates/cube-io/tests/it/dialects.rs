@@ -76,6 +76,22 @@ fn anchors_with_a_bom_crlf_comments_other_quotes_or_gzip() {
 }
 
 #[test]
+fn anchors_in_utf16_or_with_bare_ampersands_and_angle_brackets() {
+    assert_same_as_clean(changed(|members| {
+        let marked = format!("\u{feff}{}", raw::ANCHOR);
+        members[2].1 = marked.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    }));
+    assert_same_as_clean(with_anchor("f&lt;T&gt; & co", "f<T> & c<!-- it's -->o"));
+    assert_same_as_clean(with_anchor("calleeId=\"5\"", "calleeId=5"));
+    let html = "<b>it's</b> &nbsp; 1 < 2 &#x41;&#0;</descr2>";
+    let profile = open(with_anchor("</uom>", &format!("</uom><url>{html}</url >"))).unwrap();
+    assert_eq!(
+        profile.definitions().metrics[0].url,
+        "<b>it's</b> &nbsp; 1 < 2 A\0</descr2>"
+    );
+}
+
+#[test]
 fn archives_repacked_by_gnu_or_macos_tar_or_gzipped() {
     for folder in ["./", "my run/"] {
         let mut bytes = member(folder, b"", |header| {

@@ -58,6 +58,17 @@ fn damaged_anchors_name_the_place() {
     fails("<thread Id=\"1\"", "<thread Id=\"5\"", &["location 5"]);
     fails("<rank>1", "<rank>one", &["line 18", "\"one\""]);
     fails("</cube>", "", &["truncated"]);
+    fails("<rank>1</rank>", "<rank>1", &["line 18", "</rank>"]);
+    fails(
+        "<rank>1",
+        "<!-- <rank>1",
+        &["line 18", "comment not closed"],
+    );
+    fails(
+        "</program>",
+        "</metrics>",
+        &["line ", "</program>", "</metrics>"],
+    );
     fails("4.4", "5.0", &["version \"5.0\""]);
     fails(
         "FLOAT",

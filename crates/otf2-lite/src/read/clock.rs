@@ -18,20 +18,20 @@ struct Segment {
 ///
 /// Clocks drift by about a millionth, so most events need one addition and no floating point.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Step {
+pub(super) struct ConstantShift {
     first: u64,
     length: u64,
     shift: i64,
 }
 
-impl Step {
-    /// The global time, if `time` lies in this step.
+impl ConstantShift {
+    /// The global time, if `time` lies in this stretch.
     #[inline(always)]
     pub(super) fn apply(&self, time: u64) -> Option<u64> {
         (time.wrapping_sub(self.first) <= self.length).then(|| time.wrapping_add_signed(self.shift))
     }
 
-    /// If a global time lies in this step: the shift, and the last global time that does.
+    /// If a global time lies in this stretch: the shift, and the last global time that does.
     #[inline(always)]
     pub(super) fn rest_from(&self, time: u64) -> Option<(u64, u64)> {
         let local = time.wrapping_sub(self.shift as u64);
@@ -76,12 +76,12 @@ impl Clock {
 
     #[cold]
     #[inline(never)]
-    pub(super) fn step_from(&self, first: u64) -> Step {
+    pub(super) fn step_from(&self, first: u64) -> ConstantShift {
         let index = self
             .segments
             .partition_point(|segment| segment.last < first);
         let Some(segment) = self.segments.get(index) else {
-            return Step {
+            return ConstantShift {
                 first,
                 length: u64::MAX,
                 shift: 0,
@@ -97,7 +97,7 @@ impl Clock {
             .min(i64::MAX.abs_diff(since));
         // The drift is monotonic, so equal ends prove the estimate right.
         let holds = drift(since.wrapping_add_unsigned(length)) == rounded;
-        Step {
+        ConstantShift {
             first,
             length: if holds { length } else { 0 },
             shift: segment.offset.wrapping_add(rounded as i64),

@@ -207,14 +207,11 @@ impl<'a> Cursor<'a> {
         self.compressed(8)
     }
 
-    /// Text up to a NUL. What is not UTF-8 is read as Latin-1, so distinct names stay distinct.
+    /// Text up to a NUL.
     pub(crate) fn text(&mut self) -> Decoded<String> {
         let length = self.ahead().iter().position(|&byte| byte == 0);
         let bytes = &self.ahead()[..length.ok_or(Fault::Short)?];
         self.at += bytes.len() + 1;
-        Ok(match str::from_utf8(bytes) {
-            Ok(text) => text.into(),
-            Err(_) => bytes.iter().copied().map(char::from).collect(),
-        })
+        Ok(String::from_utf8_lossy(bytes).into())
     }
 }

@@ -4,13 +4,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use encoding_rs::UTF_8;
 use flate2::read::MultiGzDecoder;
 
 use crate::limits::check;
 use crate::{Error, ErrorKind, Limits, Result};
 
 const GZIP: &[u8] = &[0x1F, 0x8B];
-const BYTE_ORDER_MARK: &str = "\u{FEFF}";
 pub(super) const MAGIC: &str = "#Paraver";
 /// Some old tools put this line before the header.
 const PRELUDE: &str = "new format";
@@ -89,7 +89,8 @@ impl Input {
     }
 
     pub(super) fn has_header(&self) -> std::result::Result<bool, ErrorKind> {
-        let start = decode(&self.start_of_text(64)?);
+        let start = self.start_of_text(64)?;
+        let start = UTF_8.decode_with_bom_removal(&start).0;
         let start = start.trim_start();
         let start = start.strip_prefix(PRELUDE).unwrap_or(start);
         Ok(start.trim_start().starts_with(MAGIC))
@@ -118,7 +119,7 @@ impl Input {
             .start_of_text(limit.saturating_add(1))
             .and_then(|text| {
                 check("definition_bytes", limit, text.len() as u64)?;
-                Ok(decode(&text))
+                Ok(UTF_8.decode(&text).0.into())
             });
         text.map_err(|kind| Error::new(kind, &path))
     }
@@ -134,17 +135,6 @@ pub(crate) fn stem_of(trace: &Path) -> PathBuf {
     match has(trace, "gz") && has(&shorter, "prv") {
         true => shorter.with_extension(""),
         false => shorter,
-    }
-}
-
-/// UTF-8, else Latin-1, and without a byte order mark.
-pub(super) fn decode(bytes: &[u8]) -> String {
-    let bytes = bytes
-        .strip_prefix(BYTE_ORDER_MARK.as_bytes())
-        .unwrap_or(bytes);
-    match str::from_utf8(bytes) {
-        Ok(text) => text.into(),
-        Err(_) => bytes.iter().copied().map(char::from).collect(),
     }
 }
 

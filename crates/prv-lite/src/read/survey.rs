@@ -49,7 +49,7 @@ const HAS_STATES: u8 = 1;
 const COMPUTES: u8 = 2;
 const HAS_EVENTS: u8 = 4;
 
-struct Tally {
+struct BlockCounts {
     /// By record type.
     lines: [u64; 3],
     backward_states: u64,
@@ -58,9 +58,9 @@ struct Tally {
     failed: bool,
 }
 
-impl Tally {
+impl BlockCounts {
     fn of(text: &Text, index: &ThreadIndex, flags: &[AtomicU8]) -> Self {
-        let mut tally = Self {
+        let mut counts = Self {
             lines: [0; 3],
             backward_states: 0,
             first: u64::MAX,
@@ -72,7 +72,7 @@ impl Tally {
         while rest.len() > PADDING {
             let mut fields = Quick { rest: &rest[2..] };
             if let [kind @ b'1'..=b'3', b':', ..] = *rest
-                && let Ok(has_ended) = tally.add((kind - b'0').into(), &mut fields, heads, flags)
+                && let Ok(has_ended) = counts.add((kind - b'0').into(), &mut fields, heads, flags)
             {
                 rest = if has_ended {
                     fields.rest
@@ -82,10 +82,10 @@ impl Tally {
             } else {
                 let line;
                 (line, rest) = split_line(rest);
-                tally.add_carefully(line, heads, flags);
+                counts.add_carefully(line, heads, flags);
             }
         }
-        tally
+        counts
     }
 
     /// Bad lines are reported later.
@@ -154,21 +154,21 @@ impl Trace {
         loop {
             let batch = blocks.next_batch(|text| {
                 let seen = wanted.map(|event| sightings(text, &self.index, event));
-                (Tally::of(text, &self.index, &flags), seen)
+                (BlockCounts::of(text, &self.index, &flags), seen)
             });
-            for (tally, seen) in &batch {
+            for (counts, seen) in &batch {
                 for &(thread, time) in seen.iter().flatten() {
                     let first = survey.sightings.entry(thread).or_insert(time);
                     *first = time.min(*first);
                 }
-                survey.backward_states += tally.backward_states;
-                survey.states += tally.lines[0];
-                survey.event_lines += tally.lines[1];
-                survey.messages += tally.lines[2];
-                survey.last_time = survey.last_time.max(tally.last);
-                survey.floors.push(tally.first);
+                survey.backward_states += counts.backward_states;
+                survey.states += counts.lines[0];
+                survey.event_lines += counts.lines[1];
+                survey.messages += counts.lines[2];
+                survey.last_time = survey.last_time.max(counts.last);
+                survey.floors.push(counts.first);
             }
-            if batch.is_empty() || batch.iter().any(|(tally, _)| tally.failed) {
+            if batch.is_empty() || batch.iter().any(|(counts, _)| counts.failed) {
                 break;
             }
         }

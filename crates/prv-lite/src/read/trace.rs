@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::block::Block;
 use super::head::ThreadIndex;
-use super::input::{Input, MAGIC, decode};
+use super::input::{Input, MAGIC};
 use super::text::Blocks;
 use crate::limits::check;
 use crate::{Error, ErrorKind, Header, Labels, Limits, Names, Record, Result};
@@ -151,7 +151,7 @@ fn read_header(
             true => ErrorKind::Malformed(why),
             false => ErrorKind::Truncated,
         };
-        let line = decode(&bytes);
+        let line = encoding_rs::UTF_8.decode_with_bom_removal(&bytes).0;
         let line = line.trim();
         match (&mut header, line.strip_prefix(MAGIC)) {
             (None, Some(rest)) => {

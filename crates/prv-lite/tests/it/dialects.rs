@@ -98,7 +98,12 @@ fn companions_are_found_beside_renamed_and_linked_traces() {
     let folder = tempfile::tempdir().unwrap();
     let at = |name: &str| folder.path().join(name);
     fs::write(at("é run.1.PRV.GZ"), gzip(HEADER.as_bytes())).unwrap();
-    fs::write(at("é run.1.PCF"), b"\xEF\xBB\xBFSTATES\n1 Ex\xE9cution\n").unwrap();
+    let wide = "\u{feff}STATES\r\n1 Exécution\r\n".encode_utf16();
+    fs::write(
+        at("é run.1.PCF"),
+        Vec::from_iter(wide.flat_map(u16::to_le_bytes)),
+    )
+    .unwrap();
     fs::write(
         at("é run.1.row"),
         "LEVEL CPU SIZE 1\n1.a\n\nLEVEL NODE SIZE 1\na\n",

@@ -1,6 +1,6 @@
 //! What each element adds to the document.
 
-use super::scanner::{Scanner, Tag, unescape};
+use super::scanner::{Scanner, Tag, excerpt, unescape};
 use super::severity::TextRow;
 use crate::model::push;
 use crate::{
@@ -84,9 +84,9 @@ impl Document {
     ) -> Result<Option<Element>> {
         if let Some(field) = self.text_field(parent, tag) {
             *field = scanner.text(tag)?;
-            if let (Element::Metric(_), true) = (parent, tag.name.starts_with(b"cubepl")) {
+            if let (Element::Metric(_), true) = (parent, tag.name().starts_with("cubepl")) {
                 // CubeLib decodes formulas twice, and so some writers encode them twice.
-                *field = unescape(field).into_owned();
+                *field = unescape(field);
             }
             self.after_text(parent, tag);
             return Ok(None);
@@ -98,7 +98,7 @@ impl Document {
         if element.is_none() && !matches!(parent, Element::Unknown) {
             self.warn(format!(
                 "the element <{}> is unknown here and ignored",
-                tag.name[..tag.name.len().min(40)].escape_ascii()
+                excerpt(tag.name())
             ));
         }
         Ok(Some(element.unwrap_or(Element::Unknown)))
@@ -128,26 +128,26 @@ impl Document {
     fn define(&mut self, parent: Element, tag: &Tag) -> Result<Option<Element>> {
         let text = |key| tag.text(key).unwrap_or_default();
         let definitions = &mut self.definitions;
-        Ok(Some(match (parent, tag.name) {
-            (Element::Outside, b"cube") if self.version.is_none() => {
+        Ok(Some(match (parent, tag.name()) {
+            (Element::Outside, "cube") if self.version.is_none() => {
                 self.version = Some(supported_version(text("version"))?);
                 Element::Cube
             }
-            (Element::Cube, b"doc" | b"mirrors" | b"topologies" | b"severity") => Element::Cube,
-            (Element::Cube, section @ (b"metrics" | b"program" | b"system")) => {
+            (Element::Cube, "doc" | "mirrors" | "topologies" | "severity") => Element::Cube,
+            (Element::Cube, section @ ("metrics" | "program" | "system")) => {
                 definitions.titles
-                    [usize::from(section == b"program") + 2 * usize::from(section == b"system")] =
+                    [usize::from(section == "program") + 2 * usize::from(section == "system")] =
                     text("title");
                 Element::Cube
             }
-            (_, b"attr") => {
+            (_, "attr") => {
                 let Some(attributes) = self.attributes(parent) else {
                     return Ok(None);
                 };
                 attributes.push((text("key"), text("value")));
                 Element::Unknown
             }
-            (Element::Cube | Element::Metric(_), b"metric") => {
+            (Element::Cube | Element::Metric(_), "metric") => {
                 note_key(&mut self.metric_keys, tag, 0)?;
                 let metric = Metric {
                     parent: if let Element::Metric(id) = parent {
@@ -163,7 +163,7 @@ impl Document {
                 };
                 Element::Metric(push(&mut definitions.metrics, metric))
             }
-            (Element::Cube, b"region") => {
+            (Element::Cube, "region") => {
                 note_key(&mut self.region_keys, tag, 0)?;
                 let region = Region::new("", "unknown", "unknown").with_source(
                     text("mod"),
@@ -172,7 +172,7 @@ impl Document {
                 );
                 Element::Region(push(&mut definitions.regions, region))
             }
-            (Element::Cube | Element::Cnode(_), b"cnode") => {
+            (Element::Cube | Element::Cnode(_), "cnode") => {
                 note_key(&mut self.cnode_keys, tag, 0)?;
                 self.callee_keys.push(tag.required("calleeId")?);
                 let parent = if let Element::Cnode(id) = parent {
@@ -188,7 +188,7 @@ impl Document {
                 };
                 Element::Cnode(push(&mut definitions.cnodes, cnode))
             }
-            (Element::Cnode(id), b"parameter") => {
+            (Element::Cnode(id), "parameter") => {
                 let parameter = Parameter {
                     key: text("parkey"),
                     value: text("parvalue"),
@@ -197,13 +197,13 @@ impl Document {
                 definitions.cnodes[id.index()].parameters.push(parameter);
                 Element::Unknown
             }
-            (Element::Cube, b"cart") => {
+            (Element::Cube, "cart") => {
                 definitions
                     .topologies
                     .push(Topology::new(text("name"), Vec::new()));
                 Element::Topology(definitions.topologies.len() - 1)
             }
-            (Element::Topology(index), b"dim") => {
+            (Element::Topology(index), "dim") => {
                 let dimension = Dimension::new(
                     text("name"),
                     tag.required("size")?,
@@ -212,22 +212,19 @@ impl Document {
                 definitions.topologies[index].dimensions.push(dimension);
                 Element::Unknown
             }
-            (Element::Cube, b"matrix") => Element::Matrix(tag.required("metricId")?),
+            (Element::Cube, "matrix") => Element::Matrix(tag.required("metricId")?),
             _ => return self.define_system(parent, tag),
         }))
     }
 
     fn define_system(&mut self, parent: Element, tag: &Tag) -> Result<Option<Element>> {
         let definitions = &mut self.definitions;
-        Ok(Some(match (parent, tag.name) {
-            (
-                Element::Cube | Element::Node(_),
-                level @ (b"systemtreenode" | b"machine" | b"node"),
-            ) => {
+        Ok(Some(match (parent, tag.name()) {
+            (Element::Cube | Element::Node(_), level @ ("systemtreenode" | "machine" | "node")) => {
                 note_key(
                     &mut self.node_keys,
                     tag,
-                    if level == b"machine" {
+                    if level == "machine" {
                         LEGACY_MACHINE
                     } else {
                         0
@@ -238,21 +235,17 @@ impl Document {
                 } else {
                     None
                 };
-                let class = if level == b"systemtreenode" {
-                    "".into()
-                } else {
-                    String::from_utf8_lossy(level)
-                };
+                let class = if level == "systemtreenode" { "" } else { level };
                 Element::Node(push(
                     &mut definitions.system_nodes,
                     SystemNode::new("", class, parent),
                 ))
             }
-            (Element::Node(node), b"locationgroup" | b"process") => {
+            (Element::Node(node), "locationgroup" | "process") => {
                 note_key(&mut self.group_keys, tag, 0)?;
                 Element::Group(push(&mut definitions.groups, Group::process("", 0, node)))
             }
-            (Element::Group(group), b"location" | b"thread") => {
+            (Element::Group(group), "location" | "thread") => {
                 note_key(&mut self.location_keys, tag, 0)?;
                 Element::Location(push(
                     &mut definitions.locations,

@@ -6,6 +6,8 @@ mod scanner;
 mod severity;
 mod texts;
 
+use encoding_rs::UTF_8;
+
 use super::members::RowNumbers;
 use crate::{Definitions, Error, Limits, Result};
 use elements::{Document, Element};
@@ -22,12 +24,9 @@ pub(super) struct Anchor {
 }
 
 pub(super) fn is_cube_xml(head: &[u8]) -> bool {
-    let text = head
-        .strip_prefix("\u{feff}".as_bytes())
-        .unwrap_or(head)
-        .trim_ascii_start();
-    text.starts_with(b"<")
-        && matches!(Scanner::new(text).next(), Ok(Token::Open(tag)) if tag.name == b"cube")
+    let text = UTF_8.decode(head).0;
+    text.trim_ascii_start().starts_with('<')
+        && matches!(Scanner::new(&text).next(), Ok(Token::Open(tag)) if tag.name() == "cube")
 }
 
 pub(super) fn parse(text: &[u8], limits: &Limits, warnings: &mut Vec<String>) -> Result<Anchor> {
@@ -56,32 +55,23 @@ pub(crate) fn parse_specification(text: &[u8], limits: &Limits) -> Result<Defini
     })
 }
 
-fn read_document(text: &[u8], outermost: Element, limits: &Limits) -> Result<Document> {
-    let mut scanner = Scanner::new(text);
+fn read_document(bytes: &[u8], outermost: Element, limits: &Limits) -> Result<Document> {
+    let text = UTF_8.decode(bytes).0;
+    let mut scanner = Scanner::new(&text);
     let mut document = Document::default();
-    let mut open: Vec<(&[u8], Element)> = Vec::new();
+    let mut open: Vec<Element> = Vec::new();
     let mut read = || loop {
         match scanner.next()? {
             Token::Open(tag) => {
-                let parent = open.last().map_or(outermost, |&(_, element)| element);
+                let parent = open.last().copied().unwrap_or(outermost);
                 let child = document.open(parent, &tag, &mut scanner)?;
-                open.extend(
-                    child
-                        .filter(|_| !tag.empty)
-                        .map(|element| (tag.name, element)),
-                );
+                open.extend(child.filter(|_| !tag.empty));
                 // The root and the section around a tree do not count.
                 if open.len() > limits.tree_depth.saturating_add(2) {
                     return Err(Error::limit("the nesting", "tree_depth", limits.tree_depth));
                 }
             }
-            Token::Close(name) if open.pop().is_some_and(|(opened, _)| opened == name) => {}
-            Token::Close(name) => {
-                let shown = name[..name.len().min(40)].escape_ascii();
-                return Err(Error::malformed(format_args!(
-                    "</{shown}> closes no open element"
-                )));
-            }
+            Token::Close => _ = open.pop(),
             Token::End if open.is_empty() => return Ok(()),
             Token::End => return Err(scanner::truncated()),
         }

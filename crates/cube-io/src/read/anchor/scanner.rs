@@ -1,73 +1,60 @@
 //! Tags and text of Cube's dialect of XML.
 //!
-//! An XML parser would refuse real files: attribute values may lack quotes, text may hold a bare
-//! `&` or invalid UTF-8, and CubePL holds a bare `<`.
+//! Real files are ill-formed: attribute values may lack quotes, text may hold a bare `&`, CubePL a
+//! bare `<`, and descriptions HTML.
 
-use std::borrow::Cow;
+use std::io::BufRead;
 use std::str::FromStr;
 
-use memchr::{memchr, memchr_iter, memmem};
+use quick_xml::Reader;
+use quick_xml::escape::resolve_xml_entity;
+use quick_xml::events::attributes::Attribute;
+use quick_xml::events::{BytesRef, BytesStart, Event};
 
 use crate::format::CONTROL_PICTURES;
 use crate::{Error, Result};
 
 pub enum Token<'a> {
     Open(Tag<'a>),
-    Close(&'a [u8]),
+    Close,
     End,
 }
 
 pub struct Tag<'a> {
-    pub name: &'a [u8],
-    attributes: &'a [u8],
+    start: BytesStart<'a>,
     /// Whether it closes itself.
     pub empty: bool,
 }
 
 impl Tag<'_> {
+    pub fn name(&self) -> &str {
+        self.start.name().0
+    }
+
     pub fn text(&self, key: &str) -> Option<String> {
-        self.raw(key)
-            .map(|value| unescape(&String::from_utf8_lossy(value)).into_owned())
+        self.attribute(key).map(|it| unescape(&it.value))
     }
 
     pub fn is(&self, key: &str, word: &str) -> bool {
-        self.raw(key)
-            .is_some_and(|value| value.eq_ignore_ascii_case(word.as_bytes()))
+        self.attribute(key)
+            .is_some_and(|it| it.value.eq_ignore_ascii_case(word))
     }
 
     pub fn number<T: FromStr>(&self, key: &str) -> Result<Option<T>> {
-        self.raw(key)
-            .map(|value| number(&String::from_utf8_lossy(value)).map_err(|error| error.at(key)))
+        self.attribute(key)
+            .map(|it| number(&it.value).map_err(|error| error.at(key)))
             .transpose()
     }
 
     pub fn required<T: FromStr>(&self, key: &str) -> Result<T> {
-        self.number(key)?.ok_or_else(|| {
-            Error::malformed(format_args!("<{}> lacks {key}", self.name.escape_ascii()))
-        })
+        self.number(key)?
+            .ok_or_else(|| Error::malformed(format_args!("<{}> lacks {key}", self.name())))
     }
 
     /// Keys ignore case, since writers use both `id` and `Id`.
-    fn raw(&self, wanted: &str) -> Option<&[u8]> {
-        let mut rest = self.attributes;
-        loop {
-            let (key, after) = rest.split_at(memchr(b'=', rest)?);
-            let value;
-            (value, rest) = match after[1..].trim_ascii_start() {
-                [quote @ (b'"' | b'\''), inside @ ..] => {
-                    let end = memchr(*quote, inside)?;
-                    (&inside[..end], &inside[end + 1..])
-                }
-                bare => bare.split_at(
-                    bare.iter()
-                        .position(u8::is_ascii_whitespace)
-                        .unwrap_or(bare.len()),
-                ),
-            };
-            if key.trim_ascii().eq_ignore_ascii_case(wanted.as_bytes()) {
-                return Some(value);
-            }
-        }
+    fn attribute(&self, key: &str) -> Option<Attribute<'_>> {
+        let mut all = self.start.html_attributes();
+        (all.with_checks(false).flatten()).find(|it| it.key.0.eq_ignore_ascii_case(key))
     }
 }
 
@@ -78,108 +65,83 @@ pub fn number<T: FromStr>(text: &str) -> Result<T> {
     })
 }
 
+/// The start of a text from the file, fit for a message.
+pub fn excerpt(text: &str) -> String {
+    let shown = |it: char| if it.is_control() { ' ' } else { it };
+    text.chars().take(100).map(shown).collect()
+}
+
 pub struct Scanner<'a> {
-    all: &'a [u8],
-    rest: &'a [u8],
+    all: &'a str,
+    reader: Reader<&'a [u8]>,
 }
 
 impl<'a> Scanner<'a> {
-    pub fn new(all: &'a [u8]) -> Self {
-        Self { all, rest: all }
+    pub fn new(all: &'a str) -> Self {
+        let mut reader = Reader::from_str(all);
+        reader.config_mut().allow_dangling_amp = true;
+        Self { all, reader }
+    }
+
+    fn offset(&self) -> usize {
+        self.all.len() - self.reader.get_ref().len()
     }
 
     pub fn line(&self) -> usize {
-        memchr_iter(b'\n', &self.all[..self.all.len() - self.rest.len()]).count() + 1
+        self.all[..self.offset()].matches('\n').count() + 1
+    }
+
+    fn event(&mut self) -> Result<Event<'a>> {
+        self.reader.read_event().map_err(|error| match error {
+            quick_xml::Error::Syntax(cause) => {
+                Error::malformed(format_args!("truncated or damaged XML: {cause}"))
+            }
+            quick_xml::Error::IllFormed(cause) => Error::malformed(excerpt(&cause.to_string())),
+            other => Error::malformed(other),
+        })
     }
 
     /// The next tag, past text, comments and declarations.
     pub fn next(&mut self) -> Result<Token<'a>> {
         loop {
-            let Some(start) = memchr(b'<', self.rest) else {
-                self.rest = &[];
-                return Ok(Token::End);
+            let (start, empty) = match self.event()? {
+                Event::Start(start) => (start, false),
+                Event::Empty(start) => (start, true),
+                Event::End(_) => return Ok(Token::Close),
+                Event::Eof => return Ok(Token::End),
+                _ => continue,
             };
-            self.rest = &self.rest[start + 1..];
-            match self.rest {
-                [b'!', b'-', b'-', ..] => self.until(b"-->")?,
-                [b'!', b'[', ..] => self.until(b"]]>")?,
-                [b'!' | b'?', ..] => self.until(b">")?,
-                [b'/', ..] => return Ok(Token::Close(self.until(b">")?[1..].trim_ascii())),
-                _ => return self.tag().map(Token::Open),
-            };
+            return Ok(Token::Open(Tag { start, empty }));
         }
     }
 
-    fn tag(&mut self) -> Result<Tag<'a>> {
-        let mut quote = None;
-        let end = self.rest.iter().position(|&byte| {
-            match (quote, byte) {
-                (None, b'"' | b'\'') => quote = Some(byte),
-                (Some(open), _) if open == byte => quote = None,
-                _ => {}
-            }
-            quote.is_none() && byte == b'>'
-        });
-        let (inside, rest) = self.rest.split_at(end.ok_or_else(truncated)?);
-        self.rest = &rest[1..];
-        let (inside, empty) = inside
-            .strip_suffix(b"/")
-            .map_or((inside, false), |inside| (inside, true));
-        let (name, attributes) = inside.split_at(
-            inside
-                .iter()
-                .position(u8::is_ascii_whitespace)
-                .unwrap_or(inside.len()),
-        );
-        Ok(Tag {
-            name,
-            attributes,
-            empty,
-        })
-    }
-
     /// The text of the element that `tag` opened, through its closing tag.
+    ///
+    /// It is read raw, since the reader would take a bare `<` for the start of a tag.
     pub fn text(&mut self, tag: &Tag) -> Result<String> {
         let mut text = String::new();
         if tag.empty {
             return Ok(text);
         }
+        let may_hold_html = matches!(tag.name(), "descr" | "url");
+        let closes = |after_slash: &str| {
+            let after_name = after_slash.strip_prefix(tag.name());
+            !may_hold_html || after_name.is_some_and(|it| it.trim_ascii_start().starts_with('>'))
+        };
         loop {
-            text.push_str(&unescape(&String::from_utf8_lossy(self.until(b"<")?)));
-            if let Some(rest) = self.rest.strip_prefix(b"![CDATA[") {
-                self.rest = rest;
-                text.push_str(&String::from_utf8_lossy(self.until(b"]]>")?));
-            } else if self.rest.starts_with(b"!--") {
-                self.until(b"-->")?;
-            } else if let Some(rest) = self
-                .rest
-                .strip_prefix(b"/")
-                .and_then(|rest| rest.strip_prefix(tag.name))
-                && let Some(rest) = rest.trim_ascii_start().strip_prefix(b">")
-            {
-                self.rest = rest;
-                break;
-            } else if self.rest.starts_with(b"/") && !matches!(tag.name, b"descr" | b"url") {
-                return Err(Error::malformed(format_args!(
-                    "<{}> is not closed",
-                    tag.name.escape_ascii()
-                )));
-            } else {
+            let rest = &self.all[self.offset()..];
+            let (plain, after) = rest.split_once('<').ok_or_else(truncated)?;
+            text += &unescape(plain);
+            self.reader.stream().consume(plain.len());
+            if after.strip_prefix('/').is_some_and(closes) {
+                return self.event().map(|_| text);
+            } else if !after.starts_with("![CDATA[") && !after.starts_with("!--") {
+                self.reader.stream().consume(1);
                 text.push('<');
+            } else if let Event::CData(data) = self.event()? {
+                text += &data;
             }
         }
-        Ok(text)
-    }
-
-    fn until(&mut self, end: &[u8]) -> Result<&'a [u8]> {
-        let found = if let [byte] = end {
-            memchr(*byte, self.rest)
-        } else {
-            memmem::find(self.rest, end)
-        };
-        let (before, after) = self.rest.split_at(found.ok_or_else(truncated)?);
-        self.rest = &after[end.len()..];
-        Ok(before)
     }
 }
 
@@ -187,9 +149,8 @@ pub fn truncated() -> Error {
     Error::malformed("truncated: the XML ends before it is complete")
 }
 
-/// Decodes entities and Windows line ends. What is no entity stays as it is.
-pub fn unescape(text: &str) -> Cow<'_, str> {
-    const LONGEST_ENTITY: usize = 10;
+/// Decodes references and Windows line ends. An `&` that starts no reference stays.
+pub fn unescape(text: &str) -> String {
     if memchr::memchr2(b'&', b'\r', text.as_bytes()).is_none() {
         return text.into();
     }
@@ -197,32 +158,24 @@ pub fn unescape(text: &str) -> Cow<'_, str> {
     let mut pieces = text.split('&');
     let mut plain = String::from(pieces.next().unwrap_or_default());
     for piece in pieces {
-        let end = piece
-            .bytes()
-            .take(LONGEST_ENTITY)
-            .position(|byte| byte == b';');
-        match end.and_then(|end| Some((entity(&piece[..end])?, &piece[end + 1..]))) {
-            Some((character, rest)) => plain.extend([character].into_iter().chain(rest.chars())),
-            None => plain.extend(["&", piece]),
-        }
+        let resolved =
+            (piece.split_once(';')).and_then(|(name, rest)| Some((resolve(name)?, rest)));
+        let (character, rest) = resolved.unwrap_or(('&', piece));
+        plain.push(character);
+        plain += rest;
     }
-    plain.into()
+    plain
 }
 
-fn entity(name: &str) -> Option<char> {
-    match name {
-        "amp" => Some('&'),
-        "lt" => Some('<'),
-        "gt" => Some('>'),
-        "apos" => Some('\''),
-        "quot" => Some('"'),
-        _ => match name.strip_prefix("#x") {
-            Some(hex) => char::from_u32(u32::from_str_radix(hex, 16).ok()?),
-            None => {
-                let code: u32 = name.strip_prefix('#')?.parse().ok()?;
-                let control = code.checked_sub(CONTROL_PICTURES).filter(|&it| it < 0x20);
-                char::from_u32(control.unwrap_or(code))
-            }
-        },
+fn resolve(reference: &str) -> Option<char> {
+    if let Some(entity) = resolve_xml_entity(reference) {
+        return entity.chars().next();
     }
+    let code = match reference {
+        // XML forbids it, but profiles of release 0.1 may hold it.
+        "#0" => 0,
+        _ => u32::from(BytesRef::new(reference).resolve_char_ref().ok()??),
+    };
+    let control = code.checked_sub(CONTROL_PICTURES).filter(|&it| it < 0x20);
+    char::from_u32(control.unwrap_or(code))
 }

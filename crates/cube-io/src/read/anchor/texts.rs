@@ -9,56 +9,54 @@ impl Document {
     /// The field that holds the text of this element as it is.
     pub(super) fn text_field(&mut self, parent: Element, tag: &Tag) -> Option<&mut String> {
         let definitions = &mut self.definitions;
-        Some(match (parent, tag.name) {
+        Some(match (parent, tag.name()) {
             (Element::Metric(id), name) => {
                 let metric = &mut definitions.metrics[id.index()];
                 match name {
-                    b"disp_name" => &mut metric.display_name,
-                    b"uniq_name" => &mut metric.name,
-                    b"uom" => &mut metric.unit,
-                    b"val" => &mut metric.value,
-                    b"url" => &mut metric.url,
-                    b"descr" => &mut metric.description,
-                    b"cubepl" => &mut metric.formulas.value,
-                    b"cubeplinit" => &mut metric.formulas.init,
-                    b"cubeplaggr" if tag.is("cubeplaggrtype", "minus") => {
-                        &mut metric.formulas.minus
-                    }
-                    b"cubeplaggr" if tag.is("cubeplaggrtype", "aggr") => {
+                    "disp_name" => &mut metric.display_name,
+                    "uniq_name" => &mut metric.name,
+                    "uom" => &mut metric.unit,
+                    "val" => &mut metric.value,
+                    "url" => &mut metric.url,
+                    "descr" => &mut metric.description,
+                    "cubepl" => &mut metric.formulas.value,
+                    "cubeplinit" => &mut metric.formulas.init,
+                    "cubeplaggr" if tag.is("cubeplaggrtype", "minus") => &mut metric.formulas.minus,
+                    "cubeplaggr" if tag.is("cubeplaggrtype", "aggr") => {
                         &mut metric.formulas.aggregate
                     }
-                    b"cubeplaggr" => &mut metric.formulas.plus,
+                    "cubeplaggr" => &mut metric.formulas.plus,
                     _ => return None,
                 }
             }
             (Element::Region(id), name) => {
                 let region = &mut definitions.regions[id.index()];
                 match name {
-                    b"name" => &mut region.name,
-                    b"mangled_name" => &mut region.mangled_name,
-                    b"paradigm" => &mut region.paradigm,
-                    b"role" => &mut region.role,
-                    b"url" => &mut region.url,
-                    b"descr" => &mut region.description,
+                    "name" => &mut region.name,
+                    "mangled_name" => &mut region.mangled_name,
+                    "paradigm" => &mut region.paradigm,
+                    "role" => &mut region.role,
+                    "url" => &mut region.url,
+                    "descr" => &mut region.description,
                     _ => return None,
                 }
             }
-            (Element::Node(id), b"name") => &mut definitions.system_nodes[id.index()].name,
-            (Element::Node(id), b"class") => &mut definitions.system_nodes[id.index()].class,
-            (Element::Node(id), b"descr") => &mut definitions.system_nodes[id.index()].description,
-            (Element::Group(id), b"name") => &mut definitions.groups[id.index()].name,
-            (Element::Location(id), b"name") => &mut definitions.locations[id.index()].name,
+            (Element::Node(id), "name") => &mut definitions.system_nodes[id.index()].name,
+            (Element::Node(id), "class") => &mut definitions.system_nodes[id.index()].class,
+            (Element::Node(id), "descr") => &mut definitions.system_nodes[id.index()].description,
+            (Element::Group(id), "name") => &mut definitions.groups[id.index()].name,
+            (Element::Location(id), "name") => &mut definitions.locations[id.index()].name,
             _ => return None,
         })
     }
 
     pub(super) fn after_text(&mut self, parent: Element, tag: &Tag) {
-        match (parent, tag.name) {
-            (Element::Metric(id), b"cubepl") => {
+        match (parent, tag.name()) {
+            (Element::Metric(id), "cubepl") => {
                 let formulas = &mut self.definitions.metrics[id.index()].formulas;
                 formulas.per_location = tag.is("rowwise", "false") && !formulas.value.is_empty();
             }
-            (Element::Region(id), b"name") => {
+            (Element::Region(id), "name") => {
                 let region = &mut self.definitions.regions[id.index()];
                 if region.mangled_name.is_empty() {
                     region.mangled_name.clone_from(&region.name);
@@ -78,22 +76,22 @@ impl Document {
         let definitions = &mut self.definitions;
         let unknown_type =
             |word: &str| Error::malformed(format_args!("unknown type {word:?} in the system tree"));
-        match (parent, tag.name) {
-            (Element::Cube, b"murl") => definitions.mirrors.push(scanner.text(tag)?),
-            (Element::Metric(id), b"dtype") => {
+        match (parent, tag.name()) {
+            (Element::Cube, "murl") => definitions.mirrors.push(scanner.text(tag)?),
+            (Element::Metric(id), "dtype") => {
                 let name = scanner.text(tag)?;
                 match DataType::from_name(&name) {
                     Some(data_type) => definitions.metrics[id.index()].data_type = data_type,
                     None => self.warn(format!("the unknown value type {name:?} is read as DOUBLE")),
                 }
             }
-            (Element::Group(id), b"rank") => {
+            (Element::Group(id), "rank") => {
                 definitions.groups[id.index()].rank = number(&scanner.text(tag)?)?
             }
-            (Element::Location(id), b"rank") => {
+            (Element::Location(id), "rank") => {
                 definitions.locations[id.index()].rank = number(&scanner.text(tag)?)?
             }
-            (Element::Group(id), b"type") => {
+            (Element::Group(id), "type") => {
                 definitions.groups[id.index()].kind = match scanner.text(tag)?.trim() {
                     "process" => GroupKind::Process,
                     "metrics" | "metric" => GroupKind::Metrics,
@@ -101,7 +99,7 @@ impl Document {
                     other => return Err(unknown_type(other)),
                 }
             }
-            (Element::Location(id), b"type") => {
+            (Element::Location(id), "type") => {
                 definitions.locations[id.index()].kind = match scanner.text(tag)?.trim() {
                     "thread" => LocationKind::Thread,
                     "accelerator stream" | "gpu" => LocationKind::Accelerator,
@@ -109,7 +107,7 @@ impl Document {
                     other => return Err(unknown_type(other)),
                 }
             }
-            (Element::Topology(topology), b"coord") => {
+            (Element::Topology(topology), "coord") => {
                 let (level, key) = coordinate_owner(tag)?;
                 let position = scanner
                     .text(tag)?
@@ -123,7 +121,7 @@ impl Document {
                     position,
                 });
             }
-            (Element::Matrix(metric), b"row") => {
+            (Element::Matrix(metric), "row") => {
                 self.rows.push(TextRow::parse(
                     metric,
                     tag.required("cnodeId")?,

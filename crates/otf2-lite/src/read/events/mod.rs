@@ -5,7 +5,7 @@ mod push;
 pub use lane::{Lane, RegionKey};
 pub use push::Visitor;
 
-use super::clock::Step;
+use super::clock::ConstantShift;
 use super::stream::Stream;
 use super::translation::Translation;
 use crate::wire::{ATTRIBUTE_LIST, Codec, Plain, Scratch, TIMESTAMP, is_unframed_event};
@@ -36,7 +36,7 @@ pub struct EventReader {
     stream: Stream,
     translation: Translation,
     has_local_definitions: bool,
-    step: Step,
+    step: ConstantShift,
     time: u64,
     state: State,
     attributes: Vec<(AttributeRef, Value)>,

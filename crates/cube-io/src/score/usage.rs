@@ -76,12 +76,12 @@ struct Usage {
 }
 
 #[derive(Clone, Default)]
-struct Tally {
+struct UsageSum {
     total: Usage,
     bytes_by_process: Vec<u64>,
 }
 
-impl Tally {
+impl UsageSum {
     fn add(&mut self, usages: &[Usage]) {
         self.bytes_by_process.resize(usages.len(), 0);
         for (bytes, usage) in self.bytes_by_process.iter_mut().zip(usages) {
@@ -211,8 +211,8 @@ pub fn rows(profile: &Profile, options: &ScoreOptions) -> Result<Score> {
     }
     let groups = groups_of_regions(definitions);
     let (mut whole, mut remaining) = (
-        vec![Tally::default(); GROUPS.len()],
-        vec![Tally::default(); GROUPS.len()],
+        vec![UsageSum::default(); GROUPS.len()],
+        vec![UsageSum::default(); GROUPS.len()],
     );
     let mut score = Score::default();
     for ((region, calls), &group) in definitions
@@ -233,7 +233,7 @@ pub fn rows(profile: &Profile, options: &ScoreOptions) -> Result<Score> {
                 .iter()
                 .any(|&cnode| definitions[cnode].parent.is_none()),
         );
-        let mut tally = Tally::default();
+        let mut sum = UsageSum::default();
         for &cnode in calls {
             let parameters = definitions[cnode]
                 .parameters
@@ -254,7 +254,7 @@ pub fn rows(profile: &Profile, options: &ScoreOptions) -> Result<Score> {
                 meter.usages(cnode, per_visit)?,
                 groups[definitions[cnode].region.index()],
             );
-            tally.add(&usages);
+            sum.add(&usages);
             [ALL, own_group]
                 .iter()
                 .for_each(|&group| whole[group].add(&usages));
@@ -273,7 +273,7 @@ pub fn rows(profile: &Profile, options: &ScoreOptions) -> Result<Score> {
         };
         score.regions.push(ScoreRow {
             mangled_name: region.mangled_name.clone(),
-            ..tally.row(name.clone(), group, filtered, hits.is_some())
+            ..sum.row(name.clone(), group, filtered, hits.is_some())
         });
     }
     let has_filter = options.filter.is_some();
