@@ -139,6 +139,12 @@ impl Profile {
         self.tree.descend(self.tree.roots())
     }
 
+    /// Every metric with its depth, each before those that are parts of it.
+    pub fn metric_preorder(&self) -> impl Iterator<Item = (MetricId, usize)> {
+        let tree = self.definitions.metric_tree();
+        Vec::from_iter(tree.descend(tree.roots())).into_iter()
+    }
+
     /// The names of the archive's extra members, such as `remapping.spec`.
     pub fn attachment_names(&self) -> impl Iterator<Item = &str> {
         self.attachments
