@@ -1,0 +1,12 @@
+#![doc = include_str!("../README.md")]
+
+mod error;
+mod message;
+mod progress;
+mod remedy;
+mod warning;
+
+pub use message::{Figure, Message, Wording};
+pub use progress::{Cancelled, Progress};
+pub use remedy::Remedy;
+pub use warning::{Severity, Warning, WarningKind};
