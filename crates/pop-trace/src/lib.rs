@@ -9,7 +9,7 @@ mod diagnostics;
 mod error;
 mod exchange;
 pub mod network;
-mod observe;
+pub mod observe;
 mod options;
 mod profile;
 mod replay;
@@ -17,7 +17,6 @@ mod run;
 mod scan;
 mod source;
 mod store;
-mod study;
 mod waits;
 
 pub use analysis::Analysis;
@@ -28,13 +27,3 @@ pub use error::{Error, Result};
 pub use exchange::{Cluster, Ranks};
 pub use options::{IdealNetwork, Options};
 pub use source::Trace;
-
-// Raw material for `pop-metrics`, which takes exactly this version. It is no part of the API.
-#[doc(hidden)]
-pub use {
-    observe::bursts::{Sample, Site, SourceLine, Stretches, ThreadStretches, bursts},
-    observe::folding::instances,
-    observe::overview::{KeyedSum as Tally, Overview, ThreadOverview},
-    observe::tasks::task_lengths,
-    study::{Study, study, traffic},
-};

@@ -3,7 +3,8 @@
 use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
-use pop_trace::{Trace, analyze, study};
+use pop_trace::observe::study;
+use pop_trace::{Trace, analyze};
 use rayon::prelude::*;
 
 use super::traced::Outline;

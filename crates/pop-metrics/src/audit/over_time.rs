@@ -1,6 +1,6 @@
 //! The computation in a trace: how its balance changes, and how long it runs unbroken.
 
-use pop_trace::{Overview, ThreadOverview};
+use pop_trace::observe::{Overview, ThreadOverview};
 use serde::Serialize;
 
 use super::spread::Spread;

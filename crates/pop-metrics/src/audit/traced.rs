@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use pop_trace::{Overview, Tally, ThreadOverview};
+use pop_trace::observe::{KeyedSum, Overview, ThreadOverview};
 
 use super::view::View;
 use crate::error::Result;
@@ -64,7 +64,10 @@ impl<'a> Traced<'a> {
         })
     }
 
-    pub fn within<'t, K>(&self, tallies: &'t [Tally<K>]) -> impl Iterator<Item = &'t Tally<K>> {
+    pub fn within<'t, K>(
+        &self,
+        tallies: &'t [KeyedSum<K>],
+    ) -> impl Iterator<Item = &'t KeyedSum<K>> {
         tallies.iter().filter(|it| self.in_focus[it.cnode.index()])
     }
 

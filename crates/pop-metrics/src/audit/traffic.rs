@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use pop_trace::Tally;
+use pop_trace::observe::KeyedSum;
 use serde::Serialize;
 
 use super::traced::{Traced, range_label};
@@ -50,7 +50,7 @@ impl Traffic {
         let groups: Vec<String> = (ranks.chunks(overview.processes_per_group))
             .map(|group| range_label(group[0].rank, group[group.len() - 1].rank))
             .collect();
-        let matrix = |tallies: &[Tally<(u32, u32)>], value: fn(&Tally<(u32, u32)>) -> f64| {
+        let matrix = |tallies: &[KeyedSum<(u32, u32)>], value: fn(&KeyedSum<(u32, u32)>) -> f64| {
             let mut matrix = vec![0.0; groups.len() * groups.len()];
             for tally in traced.within(tallies) {
                 let (row, column) = (tally.key.0 as usize, tally.key.1 as usize);
@@ -71,7 +71,7 @@ impl Traffic {
             class.messages += tally.count;
             class.bytes += tally.amount;
         }
-        let per_rank = |tally: &Tally<u32>| (tally.key, tally.amount / ranks.len() as f64);
+        let per_rank = |tally: &KeyedSum<u32>| (tally.key, tally.amount / ranks.len() as f64);
         let cells = overview
             .threads
             .iter()

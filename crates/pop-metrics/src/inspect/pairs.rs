@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::str::FromStr;
 
-use pop_trace::{Overview, Trace};
+use pop_trace::Trace;
+use pop_trace::observe::Overview;
 use serde::Serialize;
 
 use crate::SCHEMA;
@@ -103,7 +104,8 @@ impl Loader {
         most: usize,
     ) -> Result<RankPairs> {
         let path = trace.as_ref();
-        let found = Trace::open(path).and_then(|it| pop_trace::traffic(&it, &self.trace_options()));
+        let found = Trace::open(path)
+            .and_then(|it| pop_trace::observe::traffic(&it, &self.trace_options()));
         let study = found.map_err(|error| Error::from(error).at(path))?;
         let run = Measurement::from_profile(Self::profile_of(Ok(study.analysis), path)?)?;
         let mut pairs = all_pairs(&run, &study.overview, focus).map_err(|it| it.at(path))?;

@@ -42,21 +42,12 @@ pub(crate) fn analyze_part(
     cluster: Option<&dyn Cluster>,
 ) -> Result<Option<Analysis>> {
     let layout = source.layout();
-    let (mut run, transfers) = if devices::has_devices(layout) {
+    let (run, followers) = if devices::has_devices(layout) {
         let follower = |location| devices::follower(layout, location);
-        let (mut run, followers) = Run::scan_and_match(source, path, options, cluster, follower)?;
-        let transfers = devices::book(&mut run, followers)?;
-        (run, Some(transfers))
+        Run::scan_and_match(source, path, options, cluster, follower)?
     } else {
-        (
-            Run::scan_and_match(source, path, options, cluster, |_| ())?.0,
-            None,
-        )
+        let (run, _) = Run::scan_and_match(source, path, options, cluster, |_| ())?;
+        (run, Vec::new())
     };
-    if options.root_causes {
-        run.attribute()?;
-    }
-    Ok(run
-        .report()?
-        .map(|analysis| devices::attach(analysis, transfers)))
+    devices::conclude(run, followers)
 }

@@ -1,17 +1,69 @@
-//! Analyses that follow the scan.
+//! Analyses that follow the scan of a trace, in any format.
+//!
+//! To write your own, implement [`Observer`] and call [`observe`]. This one finds the longest
+//! visit of each thread:
+//!
+//! ```
+//! use pop_trace::observe::{Observer, Visit, observe};
+//! use pop_trace::{Options, Trace};
+//!
+//! #[derive(Default)]
+//! struct Longest(u64, String);
+//!
+//! impl Observer for Longest {
+//!     const WANTS_MESSAGES: bool = false;
+//!
+//!     fn visit(&mut self, visit: &Visit) {
+//!         if visit.own_ticks > self.0 {
+//!             *self = Self(visit.own_ticks, visit.region.name.clone());
+//!         }
+//!     }
+//! }
+//!
+//! let mut run = otf2_lite::TraceBuilder::new(1);
+//! run.rank(0).enter(0, "main").visit(2, 9, "solve").leave(10);
+//! let trace = Trace::from_otf2(run.build()?)?;
+//! let found = observe(&trace, &Options::default(), |_| Some(Longest::default()))?;
+//! let Longest(ticks, name) = &found.locations[0].observer;
+//! assert_eq!((*ticks, name.as_str()), (7, "solve"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! These come ready:
+//!
+//! | Call | Finds |
+//! |---|---|
+//! | [`bursts()`] | the stretches of computation between runtime calls, with their counts and samples |
+//! | [`instances`] | the visits of one region, likewise |
+//! | [`task_lengths`] | a histogram for each task construct |
+//! | [`traffic`] | a binned timeline, and the messages and waits between ranks |
+//! | [`study()`] | the profile, the timeline, the bursts and a recording for replays, in one pass |
+//!
+//! The first three measure lengths on one thread, so they leave the clocks as they were recorded.
 
-pub(crate) mod bursts;
+mod bursts;
+mod custom;
 pub(crate) mod devices;
-pub(crate) mod folding;
-pub(crate) mod overview;
-pub(crate) mod tasks;
+mod folding;
+mod overview;
+mod study;
+mod tasks;
+
+pub use self::bursts::{Sample, Site, SourceLine, Stretches, ThreadStretches, bursts};
+pub use self::custom::{
+    CallPath, Location, Message, MessageEnd, Observation, Observed, Observer, Visit, observe,
+};
+pub use self::folding::instances;
+pub use self::overview::{KeyedSum, Overview, ThreadOverview};
+pub use self::study::{Study, study, traffic};
+pub use self::tasks::task_lengths;
 
 use self::bursts::BurstObserver;
 use self::devices::StreamObserver;
 use self::folding::InstanceObserver;
 use self::tasks::TaskObserver;
-use crate::scan::{NodeId, Observer, Transition};
-use crate::source::{Layout, RegionId};
+use crate::scan::{self, NodeId, Transition};
+use crate::source::{Counter, CounterMode, CounterType, Layout, RegionId};
 
 pub(crate) enum Follower<'a> {
     Nobody,
@@ -21,7 +73,7 @@ pub(crate) enum Follower<'a> {
     Tasks(Box<TaskObserver<'a>>),
 }
 
-impl Observer for Follower<'_> {
+impl scan::Observer for Follower<'_> {
     #[inline(never)]
     fn observe(&mut self, step: &Transition) {
         match self {
@@ -63,4 +115,15 @@ impl<T: Copy> ByNode<T> {
 /// Whether a location is a CPU thread.
 pub(crate) fn is_thread(layout: &Layout, location: crate::source::LocationId) -> bool {
     layout.system[location].kind == cube_io::LocationKind::Thread
+}
+
+/// The increase of a counter that is no hardware counter, in its unit, unless it is a level.
+fn increase(counter: &Counter, bits: u64) -> Option<f64> {
+    let value = match counter.value_type {
+        CounterType::Unsigned => bits as f64,
+        CounterType::Signed => bits as i64 as f64,
+        CounterType::Real => f64::from_bits(bits),
+    };
+    let increase = f64::from(counter.base).powi(counter.exponent) * value;
+    (increase.is_finite() && counter.mode != CounterMode::Level).then_some(increase)
 }

@@ -1,7 +1,8 @@
 //! An analysis pulls common events through a lane, and in rounds. A study has each event pushed.
 
 use cube_io::WriteOptions;
-use pop_trace::{Analysis, Trace, analyze, study};
+use pop_trace::observe::study;
+use pop_trace::{Analysis, Trace, analyze};
 
 use crate::cells::everything;
 use crate::odd_programs::odd_program;

@@ -9,6 +9,7 @@ mod counters;
 mod faults;
 mod invariants;
 mod lanes;
+mod observers;
 mod odd_programs;
 mod one_sided;
 mod polling;

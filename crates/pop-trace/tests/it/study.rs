@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use pop_trace::network::{Change, ModelNetwork, Network, Recording, Scenario};
-use pop_trace::{DiagnosticKind, Options, Trace, bursts, study};
+use pop_trace::observe::{bursts, study};
+use pop_trace::{DiagnosticKind, Options, Trace};
 use test_support::{corpus, example, files_ending};
 
 /// Returns the number of predictions that were compared.

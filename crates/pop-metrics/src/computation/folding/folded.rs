@@ -7,7 +7,7 @@
 
 use std::collections::BTreeMap;
 
-use pop_trace::{Sample, Stretches, ThreadStretches};
+use pop_trace::observe::{Sample, Stretches, ThreadStretches};
 
 use super::fit::{Cloud, STEPS, find_corners};
 use super::{FoldedCounter, Folding, SampledLine, Segment};

@@ -213,7 +213,7 @@ impl Loader {
             return Err(ErrorKind::BadQuery.because(cause));
         };
         let instances = Trace::open(&file)
-            .and_then(|trace| pop_trace::instances(&trace, &self.trace_options(), name))
+            .and_then(|trace| pop_trace::observe::instances(&trace, &self.trace_options(), name))
             .map_err(|error| Error::from(error).at(&file))?;
         result.target = name.clone();
         result.warnings = instances.diagnostics.iter().map(to_warning).collect();

@@ -3,7 +3,8 @@
 use std::ops::Range;
 use std::path::Path;
 
-use pop_trace::{Marks, Stretches, Trace};
+use pop_trace::observe::Stretches;
+use pop_trace::{Marks, Trace};
 use serde::Serialize;
 
 use super::labels::{Label, Labels};
@@ -210,7 +211,9 @@ impl Loader {
         options.check()?;
         let file = first_trace(path)?;
         let bursts = Trace::open(&file)
-            .and_then(|trace| pop_trace::bursts(&trace, &self.trace_options(), with_samples))
+            .and_then(|trace| {
+                pop_trace::observe::bursts(&trace, &self.trace_options(), with_samples)
+            })
             .map_err(|error| Error::from(error).at(&file))?;
         Clustering::new(path, bursts, options).map_err(|error| error.at(path))
     }

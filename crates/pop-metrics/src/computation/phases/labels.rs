@@ -79,7 +79,7 @@ impl Labels {
             Some(radius) => Grid::new(space.points(), radius, dense),
             None => choose_grid(space, &sample, whole, dense),
         };
-        let label_thread = |thread: &pop_trace::ThreadStretches| {
+        let label_thread = |thread: &pop_trace::observe::ThreadStretches| {
             let label = |burst| match space
                 .point(thread, burst)
                 .and_then(|it| grid.cluster_of(it))

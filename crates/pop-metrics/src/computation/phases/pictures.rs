@@ -85,7 +85,7 @@ pub(super) fn lanes(space: &Space, labels: &[Vec<Label>]) -> Vec<Lane> {
     let slice_of = |time: u64| {
         time.saturating_sub(first) as f64 / (last - first).max(1) as f64 * COLUMNS as f64
     };
-    let lane = |(thread, own): (&pop_trace::ThreadStretches, &Vec<Label>)| {
+    let lane = |(thread, own): (&pop_trace::observe::ThreadStretches, &Vec<Label>)| {
         let mut shares = vec![BTreeMap::<usize, f64>::new(); COLUMNS];
         for ((&begin, &length), &label) in thread.begins.iter().zip(&thread.lengths).zip(own) {
             let (from, to) = (slice_of(begin), slice_of(begin + length));

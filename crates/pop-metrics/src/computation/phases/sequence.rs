@@ -42,7 +42,7 @@ impl Sequence {
             .iter()
             .zip(labels)
             .filter(|(it, _)| it.thread == 0);
-        let sequence = |(thread, labels): (&pop_trace::ThreadStretches, &Vec<Label>)| {
+        let sequence = |(thread, labels): (&pop_trace::observe::ThreadStretches, &Vec<Label>)| {
             let bursts = labels.iter().copied().zip(thread.begins.iter().copied());
             let (labels, begins) = bursts
                 .filter(|&(label, _)| usize::from(label) < clusters)

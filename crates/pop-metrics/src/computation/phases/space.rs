@@ -4,7 +4,7 @@
 
 use std::collections::HashMap;
 
-use pop_trace::{Stretches, ThreadStretches};
+use pop_trace::observe::{Stretches, ThreadStretches};
 
 use super::Features;
 use super::dbscan::Point;
@@ -125,7 +125,7 @@ impl<'a> Space<'a> {
 /// twice joins the most frequent one in the same function and before the same call.
 fn places(bursts: &Stretches) -> Vec<u32> {
     let mut numbers = HashMap::new();
-    let number = |site: &'_ pop_trace::Site| {
+    let number = |site: &'_ pop_trace::observe::Site| {
         let next = numbers.len() as u32;
         *numbers
             .entry((
@@ -157,7 +157,7 @@ fn places(bursts: &Stretches) -> Vec<u32> {
             *best = place;
         }
     }
-    let settle = |(site, &place): (&pop_trace::Site, &u32)| {
+    let settle = |(site, &place): (&pop_trace::observe::Site, &u32)| {
         let usual = usual[&(&site.within, &site.before)];
         if most(place) <= 1 && most(usual) > 1 {
             usual

@@ -19,7 +19,7 @@ impl Loader {
             return Ok(tasks);
         };
         let lengths = Trace::open(path)
-            .and_then(|trace| pop_trace::task_lengths(&trace, &self.trace_options()))
+            .and_then(|trace| pop_trace::observe::task_lengths(&trace, &self.trace_options()))
             .map_err(|error| Error::from(error).at(path))?;
         for construct in &mut tasks.constructs {
             let Some(counts) = lengths.get(&construct.name) else {

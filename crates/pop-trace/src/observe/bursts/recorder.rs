@@ -1,8 +1,11 @@
 //! Records one thread's stretches: their times, their counts and the samples inside them.
 
+use std::sync::Arc;
+
 use super::{Sample, ThreadStretches};
+use crate::observe::increase;
 use crate::scan::{CounterReading, Intervals, Slots, Transition, each_slot};
-use crate::source::{CounterId, CounterMode, CounterType, Event, Layout, RegionId, Ticks};
+use crate::source::{self, CounterId, Event, Layout, RegionId, Ticks};
 
 /// Counts still stand for a stretch if they miss this share of its time.
 const UNREAD_SHARE: f64 = 0.001;
@@ -37,9 +40,7 @@ pub(crate) struct Recorder<'a> {
 }
 
 struct Counter {
-    mode: CounterMode,
-    value_type: CounterType,
-    scale: f64,
+    definition: Arc<source::Counter>,
     read_at: Option<Ticks>,
     /// Since the open stretch began; NaN until the first reading.
     count: f64,
@@ -50,18 +51,6 @@ struct Counter {
 impl Counter {
     fn add(&mut self, increase: f64) {
         self.count = increase + if self.count.is_nan() { 0.0 } else { self.count };
-    }
-
-    fn add_bits(&mut self, bits: u64) {
-        let increase = self.scale
-            * match self.value_type {
-                CounterType::Unsigned => bits as f64,
-                CounterType::Signed => bits as i64 as f64,
-                CounterType::Real => f64::from_bits(bits),
-            };
-        if increase.is_finite() && self.mode != CounterMode::Level {
-            self.add(increase);
-        }
     }
 }
 
@@ -90,11 +79,8 @@ impl<'a> Recorder<'a> {
     /// Takes a reading, which adds to the open stretch if it `counts`.
     pub fn read(&mut self, CounterId(id): CounterId, bits: u64, time: Ticks, counts: bool) {
         for new in self.counters.len() as u32..=id {
-            let counter = self.layout.counters.get(new);
             self.counters.push(Counter {
-                mode: counter.mode,
-                value_type: counter.value_type,
-                scale: f64::from(counter.base).powi(counter.exponent),
+                definition: self.layout.counters.get(new),
                 read_at: None,
                 count: f64::NAN,
                 fell: false,
@@ -105,7 +91,9 @@ impl<'a> Recorder<'a> {
         self.interval_counts = counts;
         let start = self.start.unwrap_or(time);
         match self.intervals.read(CounterId(id), bits, time, start) {
-            CounterReading::Value(bits) if counts => counter.add_bits(bits),
+            CounterReading::Value(bits) if counts => {
+                (increase(&counter.definition, bits).into_iter()).for_each(|it| counter.add(it));
+            }
             CounterReading::Fell => counter.fell |= counts,
             _ => {}
         }

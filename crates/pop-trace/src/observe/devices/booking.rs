@@ -41,17 +41,27 @@ impl Sum {
     }
 }
 
-/// Stores what [`book`] returned.
-pub(crate) fn attach(mut analysis: Analysis, transfers: Option<String>) -> Analysis {
-    if let Some(text) = transfers.filter(|text| !text.is_empty()) {
-        analysis.profile = analysis.profile.with_attribute(TRANSFERS, text);
+/// Ends the analysis of a matched run, whose streams had [followers](super::follower). Only rank 0
+/// gets the result.
+pub(crate) fn conclude(mut run: Run, followers: Vec<Follower>) -> Result<Option<Analysis>> {
+    let transfers = match super::has_devices(run.settings.layout) {
+        true => book(&mut run, followers)?,
+        false => String::new(),
+    };
+    if run.settings.root_causes {
+        run.attribute()?;
     }
-    analysis
+    Ok(run.report()?.map(|mut analysis| {
+        if !transfers.is_empty() {
+            analysis.profile = analysis.profile.with_attribute(TRANSFERS, transfers);
+        }
+        analysis
+    }))
 }
 
 /// Books each device's times on its first stream that has events. Returns the text of
 /// [`TRANSFERS`], on rank 0.
-pub(crate) fn book(run: &mut Run, followers: Vec<Follower>) -> Result<String> {
+fn book(run: &mut Run, followers: Vec<Follower>) -> Result<String> {
     let layout = run.settings.layout;
     let streams = followers.into_iter().filter_map(|follower| match follower {
         Follower::Stream(stream) => Some((stream.location, stream)),

@@ -15,7 +15,7 @@ use cube_io::{DeviceActivity, LocationKind};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::booking::{attach, book};
+pub(crate) use self::booking::conclude;
 use crate::observe::{ByNode, Follower};
 use crate::scan::{NodeId, Transition};
 use crate::source::{Direction, Event, Layout, LocationId, Ticks};

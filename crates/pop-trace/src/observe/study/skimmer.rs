@@ -4,8 +4,8 @@
 //! time by call path. So that is done once for all, and they are told the sums when the lull ends.
 
 use crate::observe::bursts::BurstObserver;
-use crate::observe::is_thread;
 use crate::observe::overview::TimelineBinner;
+use crate::observe::{Follower, is_thread};
 use crate::replay::network::Recorder;
 use crate::scan::{Kind, LocalTree, NodeId, Observer, Transition};
 use crate::source::{Event, Layout, LocationId, Ticks};
@@ -15,6 +15,7 @@ pub(super) struct Observers<'a> {
     pub binner: TimelineBinner<'a>,
     pub bursts: Option<BurstObserver<'a>>,
     pub recorder: Option<Recorder<'a>>,
+    pub stream: Follower<'a>,
 }
 
 #[derive(Clone, Copy)]
@@ -96,7 +97,11 @@ impl<'a> Skimmer<'a> {
             binner,
             bursts,
             recorder,
+            stream,
         } = &mut self.observers;
+        if !self.is_thread {
+            stream.observe(step);
+        }
         binner.observe(step);
         let mut is_calm = self.slots[step.after as usize].computes;
         if let Some(bursts) = bursts {

@@ -7,24 +7,23 @@ use std::path::Path;
 use crate::clock_correction::with_clocks;
 use crate::network::{Draft, Recording};
 use crate::observe::bursts::{BurstObserver, Stretches};
-use crate::observe::devices::has_devices;
 use crate::observe::overview::{Overview, TimelineBinner};
-use crate::observe::{bursts, is_thread, overview};
+use crate::observe::{bursts, devices, is_thread, overview};
 use crate::replay::network::Recorder;
 use crate::run::Run;
 use crate::source::{Source, with_source};
-use crate::{Analysis, Error, Options, Result, Trace, analyze};
+use crate::{Analysis, Error, Options, Result, Trace};
 use skimmer::{Observers, Skimmer};
 
 /// What [`study`] finds.
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Study {
-    /// What [`analyze`] gives with root causes.
+    /// What [`analyze`](crate::analyze()) gives with root causes.
     pub analysis: Analysis,
     /// When things happened, and between whom.
     pub overview: Overview,
-    /// What [`bursts`](crate::bursts()) gives without samples. `None` if the clocks were
+    /// What [`bursts`](super::bursts()) gives without samples. `None` if the clocks were
     /// corrected, which would distort their lengths.
     pub bursts: Option<Stretches>,
     /// If it was asked for, what [`Recording::new`] gives.
@@ -65,7 +64,7 @@ fn study_parts(trace: &Trace, options: &Options, parts: Parts) -> Result<Study> 
     let mut options = options.clone();
     options.root_causes = true;
     let (path, options) = (trace.path(), &options);
-    let mut study = with_source!(trace, |source| {
+    with_source!(trace, |source| {
         let (first, of) = (scan(source, path, options, parts), analysis_of);
         with_clocks!(first, of, (source, path, options), |source| {
             scan(
@@ -78,12 +77,7 @@ fn study_parts(trace: &Trace, options: &Options, parts: Parts) -> Result<Study> 
                 },
             )
         })
-    })?;
-    // The streams of accelerators have followers of their own, and so take a second pass.
-    if with_source!(trace, |source| has_devices(source.layout())) {
-        study.analysis = analyze(trace, options)?;
-    }
-    Ok(study)
+    })
 }
 
 fn analysis_of(study: &Study) -> &Analysis {
@@ -102,16 +96,19 @@ fn scan(source: &impl Source, path: &Path, options: &Options, parts: Parts) -> R
             binner: TimelineBinner::new(layout, &scales),
             bursts: has_bursts
                 .then(|| BurstObserver::new(layout, false, options.measurement_on_only)),
+            stream: devices::follower(layout, location),
             recorder: (store.as_ref()).map(|it| Recorder::new(location, layout, options, it)),
         };
         Skimmer::new(location, layout, observers)
     };
     let (mut run, skimmers) = Run::scan(source, path, options, None, skimmer)?;
     let (mut binners, mut cutters, mut recorders) = (Vec::new(), Vec::new(), Vec::new());
+    let mut streams = Vec::new();
     for observers in skimmers.into_iter().map(Skimmer::finish) {
         binners.push(observers.binner);
         cutters.extend(observers.bursts);
         recorders.extend(observers.recorder);
+        streams.push(observers.stream);
     }
 
     let bursts = parts.bursts.then(|| bursts::collect(&run, cutters));
@@ -119,8 +116,7 @@ fn scan(source: &impl Source, path: &Path, options: &Options, parts: Parts) -> R
     run.match_and_replay()?;
     (draft.iter_mut().flatten()).for_each(|draft| draft.copy_collectives(&run));
     let overview = overview::collect(&mut run, binners, &scales, parts.most_groups);
-    run.attribute()?;
-    let analysis = run.report()?;
+    let analysis = devices::conclude(run, streams)?;
     let analysis = analysis.ok_or_else(|| Error::invalid(path, "only rank 0 gets the result"))?;
     Ok(Study {
         recording: draft.map(|draft| draft?.finish(layout, analysis.clone(), options)),
