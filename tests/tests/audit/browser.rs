@@ -140,7 +140,7 @@ fn a_long_name_with_markup_stays_text_inside_the_layout() {
 fn the_script_has_sound_types() {
     let options =
         "--allowJs --checkJs --noEmit --strict --target es2022 --lib es2022,dom,dom.iterable";
-    let script = repository().join("crates/pop-report/src/audit/assets/audit.js");
+    let script = repository().join("crates/pop-report/src/render/assets/page.js");
     let output = Command::new("tsc")
         .args(options.split(' '))
         .arg(script)

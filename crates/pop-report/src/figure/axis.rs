@@ -1,8 +1,7 @@
 //! Numeric axes with round ticks.
 
-use super::Quantity;
 use super::canvas::{Area, Canvas, FAINT, GRID, room_for, text_width};
-use super::quantity::significant;
+use crate::table::{Quantity, significant};
 
 const WANTED_TICKS: f64 = 5.0;
 

@@ -1,7 +1,7 @@
 //! Stacked bars and histograms.
 
 use super::canvas::{Area, Canvas, label, put, room_for, swatch};
-use super::quantity::exact;
+use super::exact;
 use super::{Axis, Color};
 use crate::table::{Cell, Table};
 

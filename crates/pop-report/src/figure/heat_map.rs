@@ -3,7 +3,7 @@
 use super::Axis;
 use super::canvas::{Area, Canvas, FAINT, GRID, label, put, room_for, text_width};
 use super::color::ramp;
-use super::quantity::exact;
+use super::exact;
 use crate::table::{Cell, Table};
 
 const KEY_STEPS: u32 = 20;

@@ -6,7 +6,6 @@ mod canvas;
 mod color;
 mod heat_map;
 mod plot;
-mod quantity;
 mod timeline;
 
 pub use axis::Axis;
@@ -15,10 +14,9 @@ pub(crate) use canvas::Escaped;
 pub use color::Color;
 pub use heat_map::HeatMap;
 pub use plot::Plot;
-pub use quantity::Quantity;
 pub use timeline::Timeline;
 
-use crate::table::Table;
+use crate::table::{Cell, Table};
 use canvas::Canvas;
 
 const WIDE: f64 = 900.0;
@@ -125,9 +123,15 @@ impl Figure {
     }
 }
 
+/// A value with every digit, or an empty cell if it is unknown.
+fn exact(value: f64) -> Cell {
+    Cell::optional(value.is_finite().then_some(value))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::table::Quantity;
 
     #[test]
     fn a_figure_gives_a_picture_and_its_numbers() {

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::canvas::{Canvas, FAINT, put, tooltip};
-use super::quantity::exact;
+use super::exact;
 use super::{Axis, Color};
 use crate::table::{Cell, Table};
 

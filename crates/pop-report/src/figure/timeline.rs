@@ -5,11 +5,11 @@
 
 use std::ops::Range;
 
+use super::Color;
 use super::axis::{Scale, round_step};
 use super::canvas::{Canvas, Escaped, label, put, room_for, swatch};
-use super::quantity::exact;
-use super::{Color, Quantity};
-use crate::table::{Cell, Table};
+use super::exact;
+use crate::table::{Cell, Quantity, Table};
 
 /// The bins into which spans are put.
 const BINS: usize = 2048;

@@ -1,50 +1,6 @@
 //! The exact form of a table that was rounded for reading.
 
 use super::{Cell, Table};
-use crate::Quantity;
-
-#[derive(Clone, Debug)]
-pub(super) enum Exact {
-    Number(Quantity, f64),
-    Text(String),
-}
-
-impl Cell {
-    /// Notes the number that the text rounds.
-    pub(crate) fn measuring(self, quantity: Quantity, value: f64) -> Self {
-        let exact = Some(Exact::Number(quantity, value));
-        Self { exact, ..self }
-    }
-
-    /// Notes the text that this one is cut from.
-    pub(crate) fn exactly(self, text: impl Into<String>) -> Self {
-        let exact = Some(Exact::Text(text.into()));
-        Self { exact, ..self }
-    }
-
-    fn unit(&self) -> Option<&'static str> {
-        match self.exact {
-            Some(Exact::Number(quantity, _)) => Some(quantity.unit()),
-            _ => None,
-        }
-    }
-
-    fn unrounded(&self) -> Self {
-        match &self.exact {
-            Some(Exact::Number(_, value)) if value.is_finite() => Self::number(value),
-            Some(Exact::Number(..)) => Self::default(),
-            Some(Exact::Text(text)) => Self::text(text),
-            None => self.clone(),
-        }
-    }
-}
-
-impl Quantity {
-    /// A value for reading that keeps its digits for a CSV file.
-    pub(crate) fn cell(self, value: f64) -> Cell {
-        Cell::number(self.readable(value)).measuring(self, value)
-    }
-}
 
 impl Table {
     /// The table with every digit and whole names. A column's unit goes into its title, or where
@@ -86,23 +42,12 @@ impl Table {
         }
         table
     }
-
-    /// Every text, shown or exact.
-    pub(crate) fn texts_mut(&mut self) -> impl Iterator<Item = &mut String> {
-        let cells = self.rows.iter_mut().flatten().flat_map(|cell| {
-            let whole = match &mut cell.exact {
-                Some(Exact::Text(text)) => Some(text),
-                _ => None,
-            };
-            [&mut cell.text].into_iter().chain(whole)
-        });
-        self.header.iter_mut().chain(cells)
-    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::table::Quantity;
 
     #[test]
     fn a_unit_goes_to_its_column_or_else_to_its_row() {

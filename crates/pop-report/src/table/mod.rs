@@ -1,12 +1,14 @@
-//! One table, rendered for a terminal, as Markdown or as CSV.
+//! A table, rounded for reading, that also has an exact form.
 
-mod csv;
+mod cell;
 mod exact;
-mod markdown;
-mod terminal;
+mod quantity;
 
-pub use csv::spreadsheet_safe;
-pub(crate) use markdown::escape as escape_markdown;
+use std::borrow::Cow;
+
+use cell::Exact;
+pub use cell::{Cell, Tone};
+pub(crate) use quantity::{Quantity, significant};
 
 /// Rows of cells under an optional header. Each format escapes the text that it must.
 ///
@@ -20,8 +22,15 @@ pub(crate) use markdown::escape as escape_markdown;
 /// ```
 #[derive(Clone, Debug, Default)]
 pub struct Table {
+    /// Fit for a file, and distinct within a document.
+    pub(crate) name: String,
+    pub(crate) title: String,
+    /// How to read it.
+    pub(crate) caption: String,
     pub(crate) header: Vec<String>,
     pub(crate) rows: Vec<Vec<Cell>>,
+    /// The columns that only the exact form has.
+    hidden: Vec<usize>,
 }
 
 impl Table {
@@ -29,13 +38,61 @@ impl Table {
     pub fn new(header: impl IntoIterator<Item = impl Into<String>>) -> Self {
         Self {
             header: header.into_iter().map(Into::into).collect(),
-            rows: Vec::new(),
+            ..Self::default()
         }
     }
 
     /// Adds a row, which may be shorter than the others.
     pub fn row(&mut self, cells: impl IntoIterator<Item = Cell>) {
         self.rows.push(cells.into_iter().collect());
+    }
+
+    pub(crate) fn titled(
+        name: &str,
+        title: impl Into<String>,
+        header: impl IntoIterator<Item = impl Into<String>>,
+    ) -> Self {
+        Self {
+            name: name.into(),
+            title: title.into(),
+            ..Self::new(header)
+        }
+    }
+
+    pub(crate) fn caption(self, caption: impl Into<String>) -> Self {
+        let caption = caption.into();
+        Self { caption, ..self }
+    }
+
+    /// Adds a column that only the exact form has.
+    pub(crate) fn add_data_column(&mut self, title: &str, cells: impl IntoIterator<Item = Cell>) {
+        self.hidden.push(self.header.len());
+        self.header.push(title.into());
+        (self.rows.iter_mut().zip(cells)).for_each(|(row, cell)| row.push(cell));
+    }
+
+    /// Hides from readers each column that is empty or unknown in every row.
+    pub(crate) fn without_empty_columns(mut self) -> Self {
+        let is_empty = |&column: &usize| {
+            let mut cells = self.rows.iter().filter_map(|row| row.get(column));
+            cells.all(|cell| cell.unrounded().text.is_empty())
+        };
+        self.hidden.extend((0..self.header.len()).filter(is_empty));
+        self
+    }
+
+    /// The header and the rows without the hidden columns.
+    pub(crate) fn shown(&self) -> Cow<'_, Self> {
+        fn kept<T: Clone>(row: &[T], hidden: &[usize]) -> Vec<T> {
+            let columns = (0..row.len()).filter(|column| !hidden.contains(column));
+            columns.map(|column| row[column].clone()).collect()
+        }
+        if self.hidden.is_empty() {
+            return Cow::Borrowed(self);
+        }
+        let mut shown = Self::new(kept(&self.header, &self.hidden));
+        (self.rows.iter()).for_each(|row| shown.row(kept(row, &self.hidden)));
+        Cow::Owned(shown)
     }
 
     /// Whether each column holds numbers, and so is aligned to the right.
@@ -49,62 +106,17 @@ impl Table {
         }
         numeric
     }
-}
 
-/// One cell of a [`Table`].
-#[derive(Clone, Debug, Default)]
-pub struct Cell {
-    pub(crate) text: String,
-    pub(crate) numeric: bool,
-    pub(crate) depth: usize,
-    pub(crate) tone: Tone,
-    /// What `text` rounds or cuts.
-    exact: Option<exact::Exact>,
-}
-
-impl Cell {
-    /// Text from anywhere, aligned to the left.
-    pub fn text(text: impl Into<String>) -> Self {
-        Self {
-            text: text.into(),
-            ..Self::default()
-        }
+    /// Every text, shown or exact.
+    pub(crate) fn texts_mut(&mut self) -> impl Iterator<Item = &mut String> {
+        let cells = self.rows.iter_mut().flatten().flat_map(|cell| {
+            let whole = match &mut cell.exact {
+                Some(Exact::Text(text)) => Some(text),
+                _ => None,
+            };
+            [&mut cell.text, &mut cell.tooltip].into_iter().chain(whole)
+        });
+        let around = [&mut self.title, &mut self.caption].into_iter();
+        around.chain(&mut self.header).chain(cells)
     }
-
-    /// A number, with or without a unit, aligned to the right.
-    pub fn number(number: impl ToString) -> Self {
-        Self {
-            numeric: true,
-            ..Self::text(number.to_string())
-        }
-    }
-
-    /// Indents the cell as a node at this depth of a tree. CSV ignores it.
-    #[must_use]
-    pub fn indent(self, depth: usize) -> Self {
-        Self { depth, ..self }
-    }
-
-    /// Sets how the cell stands out.
-    #[must_use]
-    pub fn tone(self, tone: Tone) -> Self {
-        Self { tone, ..self }
-    }
-}
-
-/// How a [`Cell`] stands out.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Tone {
-    /// It does not.
-    #[default]
-    Plain,
-    /// A heading or a total.
-    Strong,
-    /// Of little interest.
-    Faint,
-    /// A good value.
-    Good,
-    /// A value that needs a closer look.
-    Poor,
 }

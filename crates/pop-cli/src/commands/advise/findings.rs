@@ -54,12 +54,7 @@ impl Findings {
         if let Err(error) = prediction {
             context.warn(format_args!("no gains are predicted: {error}"));
         }
-        (self.format).print(
-            context,
-            &findings,
-            pop_report::findings,
-            pop_report::findings_data,
-        )?;
+        (self.format).print(context, &findings, pop_report::findings)?;
         Ok(Outcome::Success)
     }
 }

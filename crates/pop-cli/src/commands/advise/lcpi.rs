@@ -74,7 +74,7 @@ impl Lcpi {
         lcpi.warnings
             .iter()
             .for_each(|warning| context.warn(warning));
-        (self.format).print(context, &lcpi, pop_report::lcpi, pop_report::lcpi_data)?;
+        (self.format).print(context, &lcpi, pop_report::lcpi)?;
         Ok(Outcome::Success)
     }
 

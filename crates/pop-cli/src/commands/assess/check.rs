@@ -27,8 +27,7 @@ impl Check {
             loader.partial = true;
             loader.open(&self.input)?.check()
         })?;
-        self.format
-            .print(context, &check, pop_report::check, pop_report::check_data)?;
+        self.format.print(context, &check, pop_report::check)?;
         Ok(if check.trusted {
             Outcome::Success
         } else {

@@ -70,5 +70,5 @@ pub(super) fn print_series(
     format: Format,
 ) -> std::io::Result<()> {
     warn_of(context, series);
-    format.print(context, series, pop_report::series, pop_report::series_data)
+    format.print(context, series, pop_report::series)
 }

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
 use pop_metrics::{Focus, Ideal, Model, Query};
-use pop_report::{Document, Table};
+use pop_report::Document;
 use serde::Serialize;
 
 use crate::Context;
@@ -129,12 +129,11 @@ impl Format {
         context: &Context,
         result: &T,
         document: fn(&T) -> Document,
-        data: fn(&T) -> Table,
     ) -> std::io::Result<()> {
         match self {
             Self::Table => context.print(document(result).to_text(context.color())),
             Self::Markdown => context.print(document(result).to_markdown()),
-            Self::Csv => context.print(data(result).to_csv()),
+            Self::Csv => context.print(document(result).to_csv()),
             Self::Json => context.print_json(result),
         }
     }

@@ -39,12 +39,7 @@ impl Regions {
             .warnings
             .iter()
             .for_each(|warning| context.warn(warning));
-        self.format.print(
-            context,
-            &regions,
-            pop_report::regions,
-            pop_report::regions_data,
-        )?;
+        self.format.print(context, &regions, pop_report::regions)?;
         Ok(Outcome::Success)
     }
 }

@@ -47,12 +47,6 @@ impl Fold {
             .iter()
             .for_each(|warning| context.warn(warning));
         let names = ["folded-", "rate-"];
-        (self.output).write_figures(context, &names, || pop_report::folding_figures(&folding))?;
-        Ok((self.output.format).print(
-            context,
-            &folding,
-            pop_report::folding,
-            pop_report::folding_data,
-        )?)
+        (self.output).print(context, &folding, pop_report::folding, &names)
     }
 }

@@ -5,10 +5,11 @@ mod fold;
 mod parts;
 mod phases;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::{Args, Subcommand};
-use pop_report::Figure;
+use pop_report::{Document, Figure};
+use serde::Serialize;
 
 pub(crate) use clustering::ClusterOptions;
 
@@ -51,30 +52,40 @@ struct Output {
 
 impl Output {
     /// `names` are those of all figures that the command can draw, without their numbers.
-    fn write_figures(
+    fn print<T: Serialize>(
         &self,
         context: &Context,
+        result: &T,
+        view: fn(&T) -> Document,
         names: &[&str],
-        figures: impl FnOnce() -> Vec<Figure>,
     ) -> anyhow::Result<()> {
-        let Some(folder) = &self.figures else {
-            return Ok(());
-        };
-        let file = |figure: &Figure| (format!("{}.svg", figure.name()), figure.to_svg());
-        let files = Vec::from_iter(figures().iter().map(file));
-        if files.is_empty() && !folder.exists() {
-            return Ok(());
+        if let Some(folder) = &self.figures {
+            write_figures(context, &view(result), folder, names)?;
         }
-        output::write_figures(folder, &files, |file| {
-            let Some(stem) = file.strip_suffix(".svg") else {
-                return false;
-            };
-            let name = stem.trim_end_matches(|c: char| c.is_ascii_digit());
-            names.contains(if name.ends_with('-') { &name } else { &stem })
-        })?;
-        for (name, _) in &files {
-            context.note(format_args!("wrote {}", folder.join(name).display()));
-        }
-        Ok(())
+        Ok(self.format.print(context, result, view)?)
     }
+}
+
+fn write_figures(
+    context: &Context,
+    document: &Document,
+    folder: &Path,
+    names: &[&str],
+) -> anyhow::Result<()> {
+    let file = |figure: &Figure| (format!("{}.svg", figure.name()), figure.to_svg());
+    let files = Vec::from_iter(document.figures().map(file));
+    if files.is_empty() && !folder.exists() {
+        return Ok(());
+    }
+    output::write_figures(folder, &files, |file| {
+        let Some(stem) = file.strip_suffix(".svg") else {
+            return false;
+        };
+        let name = stem.trim_end_matches(|c: char| c.is_ascii_digit());
+        names.contains(if name.ends_with('-') { &name } else { &stem })
+    })?;
+    for (name, _) in &files {
+        context.note(format_args!("wrote {}", folder.join(name).display()));
+    }
+    Ok(())
 }

@@ -40,13 +40,7 @@ impl Part {
             .iter()
             .for_each(|warning| context.warn(warning));
         let names = ["device-time", "kernels"];
-        (self.output).write_figures(context, &names, || pop_report::devices_figures(&devices))?;
-        Ok((self.output.format).print(
-            context,
-            &devices,
-            pop_report::devices,
-            pop_report::devices_data,
-        )?)
+        (self.output).print(context, &devices, pop_report::devices, &names)
     }
 
     pub fn tasks(self, context: &Context) -> anyhow::Result<()> {
@@ -56,12 +50,6 @@ impl Part {
             .iter()
             .for_each(|warning| context.warn(warning));
         let names = ["task-lengths"];
-        (self.output).write_figures(context, &names, || pop_report::tasks_figures(&tasks))?;
-        Ok((self.output.format).print(
-            context,
-            &tasks,
-            pop_report::tasks,
-            pop_report::tasks_data,
-        )?)
+        (self.output).print(context, &tasks, pop_report::tasks, &names)
     }
 }

@@ -38,12 +38,6 @@ impl Phases {
                 .for_each(|warning| context.warn(format_args!("{}: {warning}", run.input)));
         }
         let names = ["clusters", "cluster-timeline", "phase-scaling", "phase-ipc"];
-        (self.output).write_figures(context, &names, || pop_report::phases_figures(&phases))?;
-        Ok((self.output.format).print(
-            context,
-            &phases,
-            pop_report::phases,
-            pop_report::phases_data,
-        )?)
+        (self.output).print(context, &phases, pop_report::phases, &names)
     }
 }

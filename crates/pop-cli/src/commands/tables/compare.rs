@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::bail;
 use clap::Args;
 use pop_metrics::inspect::{Over, Rows, RunTable, RunTableOptions};
-use pop_report::{run_table, run_table_data};
+use pop_report::run_table;
 
 use crate::Context;
 use crate::commands::assess::options::{FocusOptions, Format, choices};
@@ -74,6 +74,6 @@ impl Compare {
         options.focus = self.focus.focus();
         options.labels = split_labels(&self.label, runs.len());
         let table = RunTable::new(&runs, &options)?;
-        Ok((self.format).print(context, &table, run_table, run_table_data)?)
+        Ok((self.format).print(context, &table, run_table)?)
     }
 }

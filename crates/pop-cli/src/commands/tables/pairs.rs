@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use pop_metrics::inspect::PairOrder;
-use pop_report::{rank_pairs, rank_pairs_data};
+use pop_report::rank_pairs;
 
 use crate::Context;
 use crate::commands::assess::options::{FocusOptions, Format, choices};
@@ -42,6 +42,6 @@ impl Pairs {
             (self.trace.apply(loader)).pairs(trace, &self.focus.focus(), self.by, most)
         })?;
         pairs.warnings.iter().for_each(|it| context.warn(it));
-        Ok((self.format).print(context, &pairs, rank_pairs, rank_pairs_data)?)
+        Ok((self.format).print(context, &pairs, rank_pairs)?)
     }
 }

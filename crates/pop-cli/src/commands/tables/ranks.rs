@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use pop_metrics::inspect::ThreadTable;
-use pop_report::{thread_table, thread_table_data};
+use pop_report::thread_table;
 
 use crate::Context;
 use crate::commands::assess::options::{FocusOptions, Format};
@@ -43,6 +43,6 @@ impl Ranks {
             !self.exclusive,
             self.threads,
         )?;
-        Ok((self.format).print(context, &table, thread_table, thread_table_data)?)
+        Ok((self.format).print(context, &table, thread_table)?)
     }
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use pop_metrics::Measurement;
 use pop_metrics::inspect::{CallTree, FlatProfile};
-use pop_report::{call_tree, call_tree_data, flat_profile, flat_profile_data};
+use pop_report::{call_tree, flat_profile};
 
 use crate::Context;
 use crate::commands::assess::options::{FocusOptions, Format};
@@ -45,9 +45,9 @@ impl Tree {
         if self.flat {
             let run = Measurement::from_profile(profile)?;
             let flat = FlatProfile::new(&run, metric, &focus, self.threshold)?;
-            return Ok(format.print(context, &flat, flat_profile, flat_profile_data)?);
+            return Ok(format.print(context, &flat, flat_profile)?);
         }
         let tree = CallTree::new(&profile, metric, &focus, self.threshold, self.depth)?;
-        Ok(format.print(context, &tree, call_tree, call_tree_data)?)
+        Ok(format.print(context, &tree, call_tree)?)
     }
 }

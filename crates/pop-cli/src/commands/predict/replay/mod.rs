@@ -83,7 +83,7 @@ impl Replay {
             self.study(&replayer, &base.network, cases)
         })?;
         warnings.iter().for_each(|warning| context.warn(warning));
-        (self.format).print(context, &study, Study::document, Study::data)?;
+        (self.format).print(context, &study, |it| it.document().with_data(it.data()))?;
         Ok(Outcome::Success)
     }
 

@@ -1,0 +1,61 @@
+//! The verdict on a measurement.
+
+use pop_metrics::Severity;
+use pop_metrics::check::Check;
+
+use crate::document::Document;
+use crate::table::{Cell, Table, Tone};
+
+/// Whether the measurement can be trusted, and each doubt.
+pub fn check(check: &Check) -> Document {
+    let mut document = Document::default();
+    let verdict = match (check.trusted, check.warnings.len()) {
+        (true, 0) => "no problem found",
+        (true, _) => "can be trusted, with care",
+        (false, _) => "some numbers cannot be trusted",
+    };
+    document.heading(format!("{}: {verdict}", check.input));
+    if check.traces == 0 {
+        document.line("There is no trace, so only times, visits and counters were looked at.");
+    }
+    if !check.warnings.is_empty() {
+        let mut table = Table::default();
+        for warning in &check.warnings {
+            let tone = if warning.severity == Severity::Caution {
+                Tone::Plain
+            } else {
+                Tone::Poor
+            };
+            table.row([
+                Cell::text(severity(warning.severity)).tone(tone),
+                Cell::text(&warning.message),
+            ]);
+        }
+        document.table(table);
+    }
+    document.with_data(check_data(check))
+}
+
+/// One row for each doubt.
+pub fn check_data(check: &Check) -> Table {
+    let mut table = Table::new(["input", "severity", "message"]);
+    for warning in &check.warnings {
+        table.row(
+            [
+                check.input.as_str(),
+                severity(warning.severity),
+                &warning.message,
+            ]
+            .map(Cell::text),
+        );
+    }
+    table
+}
+
+fn severity(severity: Severity) -> &'static str {
+    if severity == Severity::Caution {
+        "caution"
+    } else {
+        "serious"
+    }
+}

@@ -1,0 +1,255 @@
+//! The efficiency table of one or more runs.
+
+use pop_metrics::{Assessment, Key, Scaling, Series, Value};
+
+use crate::document::{Document, Role};
+use crate::table::{Cell, Table};
+use crate::text::{percent, run_label, seconds};
+use crate::views::baseline::{change, changed_regions};
+use crate::views::values::{Footnotes, exact};
+
+/// The indented tree of efficiencies, with a column for each run.
+pub fn series(series: &Series) -> Document {
+    let mut document = Document::default();
+    document.heading(title(series));
+    if let [run] = &series.runs[..] {
+        document.line(format!("Run: {}", run.input));
+        merged_runs(run).for_each(|line| document.line(line));
+    }
+    if let Some(baseline) = &series.baseline {
+        document.line(format!("Baseline: {}", baseline.input));
+    }
+    for focus in focuses(series) {
+        document.line(format!("Focus: {focus}"));
+    }
+    if let Some(reason) = &series.scaling_reason {
+        document.line(reason);
+    }
+    for run in series
+        .baseline
+        .iter()
+        .chain(&series.runs)
+        .filter(|run| run.partial)
+    {
+        document.line(format!(
+            "PARTIAL: {} did not end; its metrics describe the recorded part",
+            run.label
+        ));
+    }
+    let mut footnotes = Footnotes::default();
+    document.table(table(series, &mut footnotes));
+    footnotes.add_to(&mut document, Role::Plain);
+    for run in &series.runs {
+        if let Some(comparison) = &run.comparison {
+            changed_regions(&mut document, run, comparison);
+        }
+    }
+    crate::views::findings::add_top(&mut document, series);
+    document.with_data(series_data(series))
+}
+
+/// One row for each run, with the JSON keys as columns and every digit.
+pub fn series_data(series: &Series) -> Table {
+    let is_present = |key: &Key| {
+        series
+            .runs
+            .iter()
+            .any(|it| it.metrics.value(*key).is_some())
+    };
+    let keys: Vec<Key> = Key::ALL.iter().copied().filter(is_present).collect();
+    let about = [
+        "input",
+        "label",
+        "processes",
+        "threads",
+        "model",
+        "ideal",
+        "scaling",
+        "focus",
+        "focus_share",
+        "partial",
+    ];
+    let mut table = Table::new(about.into_iter().chain(keys.iter().map(|key| key.name())));
+    for run in series.baseline.iter().chain(&series.runs) {
+        let about = [
+            Cell::text(&run.input),
+            Cell::text(&run.label),
+            Cell::number(run.processes),
+            Cell::number(run.threads),
+            Cell::text(run.model.name()),
+            Cell::text(run.ideal.name()),
+            match series.scaling {
+                Scaling::Unknown => Cell::default(),
+                scaling => Cell::text(scaling.name()),
+            },
+            Cell::text(run.focus.as_deref().unwrap_or_default()),
+            exact(run.focus_share.map(Value::Real).as_ref()),
+            Cell::text(run.partial.to_string()),
+        ];
+        table.row(
+            about
+                .into_iter()
+                .chain(keys.iter().map(|&key| exact(run.metrics.value(key)))),
+        );
+    }
+    table
+}
+
+fn title(series: &Series) -> String {
+    let mut ideals: Vec<_> = series.runs.iter().map(|run| run.ideal.name()).collect();
+    ideals.sort_unstable();
+    ideals.dedup();
+    let mut title = format!(
+        "POP metrics: {} model, ideal network by {}",
+        series.model,
+        ideals.join(" and ")
+    );
+    if series.runs.len() > 1 {
+        let reference = &series.runs[series.reference].label;
+        title += &match series.scaling {
+            Scaling::Versions => format!(", versions against {reference}"),
+            Scaling::Given => format!(", scaling by given work from {reference}"),
+            Scaling::Unknown => ", scaling unknown".into(),
+            scaling => format!(", {scaling} scaling from {reference}"),
+        };
+    }
+    title
+}
+
+/// What was averaged, and which counters other runs gave.
+fn merged_runs(run: &Assessment) -> impl Iterator<Item = String> {
+    let timed = run.sources.iter().filter(|source| source.gives_times);
+    let mut runtimes: Vec<f64> = timed.filter_map(|source| source.runtime).collect();
+    runtimes.sort_by(f64::total_cmp);
+    let times = run
+        .runtime_spread
+        .zip(runtimes.first().zip(runtimes.last()))
+        .map(|(spread, (&least, &most))| {
+            let (runs, least, most) = (runtimes.len(), seconds(least), seconds(most));
+            format!(
+                "Times: the mean of {runs} runs, which took {least} to {most} (spread {})",
+                percent(spread)
+            )
+        });
+    let mut counters: Vec<&str> = run
+        .sources
+        .iter()
+        .flat_map(|source| &source.counters)
+        .map(String::as_str)
+        .collect();
+    counters.sort_unstable();
+    counters.dedup();
+    let counters = (!counters.is_empty()).then(|| format!("Counters: {}", counters.join(", ")));
+    times.into_iter().chain(counters)
+}
+
+fn focuses(series: &Series) -> Vec<&str> {
+    let mut focuses: Vec<&str> = series
+        .runs
+        .iter()
+        .filter_map(|run| run.focus.as_deref())
+        .collect();
+    focuses.dedup();
+    focuses
+}
+
+fn table(series: &Series, footnotes: &mut Footnotes) -> Table {
+    let columns: Vec<&Assessment> = series.baseline.iter().chain(&series.runs).collect();
+    let mut header = vec![String::new()];
+    for run in &columns {
+        header.push(run_label(&run.label));
+        header.extend(run.comparison.as_ref().map(|_| "Change".to_owned()));
+    }
+    let mut table = Table::new(header);
+    let mut row = |title: Cell, cell: &mut dyn FnMut(&Assessment) -> [Cell; 2]| {
+        let cells = columns
+            .iter()
+            .flat_map(|run| cell(run).into_iter().take(1 + run.comparison.iter().len()));
+        table.row([title].into_iter().chain(cells));
+    };
+    for (position, group) in groups(series).into_iter().enumerate() {
+        if position > 0 && !group.is_empty() {
+            row(Cell::default(), &mut |_| Default::default());
+        }
+        for (depth, key, title) in group {
+            row(Cell::text(title).indent(depth), &mut |run| {
+                [
+                    footnotes.cell(key, run.metrics.value(key)),
+                    change(run, key),
+                ]
+            });
+            if key == Key::Runtime && !focuses(series).is_empty() {
+                row(Cell::text("Share of the whole run").indent(1), &mut |run| {
+                    [
+                        Cell::number(run.focus_share.map_or("n/a".into(), percent)),
+                        Cell::default(),
+                    ]
+                });
+            }
+        }
+    }
+    table
+}
+
+/// The rows in groups, each with its depth and title.
+pub(crate) fn groups(series: &Series) -> Vec<Vec<(usize, Key, String)>> {
+    use Key::*;
+    let present = |key| {
+        series
+            .runs
+            .iter()
+            .any(|run| run.metrics.value(key).is_some())
+    };
+    let known = |key| series.runs.iter().any(|run| run.metrics.get(key).is_some());
+    let row = |depth, key: Key| (depth, key, key.title().to_owned());
+
+    let times = [Runtime, IdealRuntime, UsefulTime, Iterations, Speedup];
+    let times = times
+        .into_iter()
+        .filter(|&key| present(key))
+        .map(|key| row(0, key));
+
+    let model = series.model.tree();
+    let second_split = model
+        .iter()
+        .rposition(|&(depth, _)| depth > 0)
+        .map_or(0, |last| last + 1);
+    let (tree, hybrid) = model.split_at(second_split);
+    let mut efficiencies: Vec<_> = tree.iter().map(|&(depth, key)| row(depth, key)).collect();
+    if present(GlobalEfficiency) && series.scaling != Scaling::Versions {
+        efficiencies.iter_mut().for_each(|(depth, ..)| *depth += 1);
+        efficiencies.insert(0, row(0, GlobalEfficiency));
+        efficiencies.push(row(1, ComputationScaling));
+        efficiencies
+            .extend([InstructionScaling, IpcScaling, FrequencyScaling].map(|key| row(2, key)));
+    }
+    let hybrid = hybrid
+        .iter()
+        .map(|&(depth, key)| (depth, key, format!("Hybrid {}", key.title().to_lowercase())));
+
+    let polling = Some(ParallelEfficiencyWithoutPolling).filter(|&key| present(key));
+    let polling = polling.map(|key| row(0, key));
+
+    // Without counters, the row of IPC says for all of them what to measure.
+    let counters = [
+        Ipc,
+        FrequencyGhz,
+        StalledCycles,
+        UsefulInstructions,
+        UsefulCycles,
+    ];
+    let counters = counters
+        .into_iter()
+        .filter(|&key| known(key) || key == Ipc || known(Ipc));
+    let devices = crate::views::computation::DEVICE_EFFICIENCIES
+        .into_iter()
+        .filter(|&(_, key)| present(key) && model.iter().all(|row| row.1 != key));
+    vec![
+        times.collect(),
+        efficiencies,
+        polling.into_iter().collect(),
+        hybrid.collect(),
+        devices.map(|(depth, key)| row(depth, key)).collect(),
+        counters.map(|key| row(0, key)).collect(),
+    ]
+}

@@ -1,0 +1,122 @@
+//! Regions, call paths or wait states, with a column for each run.
+
+use pop_metrics::inspect::{Over, Rows, RunTable};
+
+use super::{Decimals, say_hidden, titled, with_unit};
+use crate::document::Document;
+use crate::table::{Cell, Table, Tone};
+use crate::text::{call_path, percent, region_name, run_label};
+
+const LONGEST_NAME: usize = 64;
+
+fn subject(result: &RunTable) -> &'static str {
+    match result.by {
+        Rows::CallPaths => "Call path",
+        Rows::WaitStates => "Wait state",
+        _ => "Region",
+    }
+}
+
+/// What the values are.
+pub(crate) fn run_table_caption(result: &RunTable) -> String {
+    let what = match (result.by, result.inclusive) {
+        (Rows::WaitStates, _) => "Waiting",
+        (_, true) => "Values include all that is called, and are",
+        (_, false) => "Values leave out what is called, and are",
+    };
+    let whose = match result.over {
+        Over::Master => "those of a rank's master thread, on average",
+        Over::Mean => "those of a thread, on average",
+        _ => "summed over all threads",
+    };
+    match result.by {
+        Rows::WaitStates => format!("{what} times are {whose}."),
+        _ => format!("{what} {whose}."),
+    }
+}
+
+fn rows(result: &RunTable) -> Table {
+    let is_pair = result.runs.len() == 2;
+    let runs = result.runs.iter().map(|label| run_label(label));
+    let changes = ["Change", "Relative"]
+        .map(String::from)
+        .into_iter()
+        .filter(|_| is_pair);
+    let mut table = Table::new(
+        [subject(result).into()]
+            .into_iter()
+            .chain(runs)
+            .chain(changes),
+    );
+    let all = result
+        .rows
+        .iter()
+        .flat_map(|row| row.values.iter().flatten());
+    let decimals = Decimals::of(all.chain(&result.totals).copied());
+    let mut add = |name: Cell, values: Vec<Option<f64>>, change: Option<f64>| {
+        let signed = |text: String| match text.contains(|digit| ('1'..='9').contains(&digit)) {
+            true if !text.starts_with('-') => format!("+{text}"),
+            _ => text,
+        };
+        let relative = change.zip(values[0].filter(|&first| first > 0.0));
+        let changes = [
+            change.map(|change| decimals.text(change)),
+            relative.map(|(change, first)| percent(change / first)),
+        ];
+        let changes = changes
+            .into_iter()
+            .filter(|_| is_pair)
+            .map(|it| Cell::optional(it.map(signed)));
+        let values = values.iter().map(|&value| decimals.cell(value));
+        table.row([name].into_iter().chain(values).chain(changes));
+    };
+    for row in &result.rows {
+        let name = match result.by {
+            Rows::CallPaths => call_path(&row.key, &row.name, LONGEST_NAME),
+            _ => region_name(&row.name, LONGEST_NAME),
+        };
+        add(Cell::text(name), row.values.clone(), row.change);
+    }
+    let totals = &result.totals;
+    let change = totals.first().zip(totals.last()).map(|it| it.1 - it.0);
+    let name = Cell::text("Total").tone(Tone::Strong);
+    add(name, totals.iter().copied().map(Some).collect(), change);
+    table
+}
+
+/// A row for each region, call path or wait state. Two runs also get their difference.
+pub fn run_table(result: &RunTable) -> Document {
+    let metric = with_unit(result.metric.as_deref().unwrap_or("time"), &result.unit);
+    let title = format!("{metric} by {}", subject(result).to_lowercase());
+    let mut document = titled(title, result.focus.as_deref());
+    document.table(rows(result));
+    document.line(run_table_caption(result));
+    say_hidden(
+        &mut document,
+        "rows",
+        result.hidden_rows,
+        "--min-share 0 shows all",
+    );
+    document.with_data(run_table_data(result))
+}
+
+/// A row for each region, call path or wait state, with every digit.
+fn run_table_data(result: &RunTable) -> Table {
+    let values = result.runs.iter().map(String::as_str).chain(["change"]);
+    let about = ["name", "key"].map(String::from).into_iter();
+    let mut table = Table::new(about.chain(values.map(|it| with_unit(it, &result.unit))));
+    for row in &result.rows {
+        let values = row
+            .values
+            .iter()
+            .copied()
+            .chain([row.change])
+            .map(Cell::optional);
+        table.row(
+            [Cell::text(&row.name), Cell::text(&row.key)]
+                .into_iter()
+                .chain(values),
+        );
+    }
+    table
+}

@@ -1,0 +1,98 @@
+//! Metric values as table cells.
+
+use pop_metrics::{GOOD_EFFICIENCY, Key, Unit, Value};
+
+use crate::document::{Document, Role};
+use crate::table::{Cell, Quantity, Tone};
+use crate::text::{count, percent, seconds};
+
+/// Why an efficiency that is no scaling can lie above 100 %.
+fn why_above_one(key: Key) -> Option<&'static str> {
+    match key {
+        Key::OpenmpParallelEfficiency
+        | Key::OpenmpLoadBalance
+        | Key::OpenmpCommunicationEfficiency => {
+            Some("an OpenMP factor is the hybrid one divided by MPI's, which can exceed 100%")
+        }
+        Key::ThreadEfficiency | Key::OpenmpRegionEfficiency => Some(
+            "this lies inside a parallel region, and workers spend longer in it than their master",
+        ),
+        _ => None,
+    }
+}
+
+/// A number rounded for reading.
+pub(crate) fn readable(unit: Unit, value: f64) -> String {
+    match unit {
+        Unit::Efficiency | Unit::Share => percent(value),
+        Unit::Seconds => seconds(value),
+        Unit::Count if value < 1e6 => count(value as u64),
+        Unit::Count => format!("{value:.3e}"),
+        _ => format!("{value:.2}"),
+    }
+}
+
+/// A value with every digit, or an empty cell.
+pub(crate) fn exact(value: Option<&Value>) -> Cell {
+    match value {
+        Some(Value::Count(count)) => Cell::number(count),
+        Some(Value::Real(number)) => Cell::number(number),
+        _ => Cell::default(),
+    }
+}
+
+pub(crate) fn quantity(unit: Unit) -> Quantity {
+    match unit {
+        Unit::Efficiency | Unit::Share => Quantity::Share,
+        Unit::Seconds => Quantity::Seconds,
+        _ => Quantity::Number,
+    }
+}
+
+/// The notes under a table, each given once however many cells point to it.
+#[derive(Default)]
+pub(crate) struct Footnotes(Vec<String>);
+
+impl Footnotes {
+    /// A value for reading: efficiencies in colour, and what is unknown with its reason.
+    pub fn cell(&mut self, key: Key, value: Option<&Value>) -> Cell {
+        let Some(value) = value else {
+            return Cell::default().measuring(quantity(key.unit()), f64::NAN);
+        };
+        let Some(number) = value.number() else {
+            let mark = self.mark(value.reason().unwrap_or_default());
+            return Cell::number(format!("{mark} n/a"))
+                .tone(Tone::Faint)
+                .measuring(quantity(key.unit()), f64::NAN);
+        };
+        let mut text = readable(key.unit(), number);
+        if let Some(note) = why_above_one(key).filter(|_| number >= 1.0005) {
+            text = format!("{} {text}", self.mark(note));
+        }
+        Cell::number(text)
+            .measuring(quantity(key.unit()), number)
+            .tone(match key.unit() {
+                Unit::Efficiency if number < GOOD_EFFICIENCY => Tone::Poor,
+                Unit::Efficiency => Tone::Good,
+                _ => Tone::Plain,
+            })
+    }
+
+    fn mark(&mut self, note: &str) -> String {
+        let position = self
+            .0
+            .iter()
+            .position(|known| known == note)
+            .unwrap_or_else(|| {
+                self.0.push(note.to_owned());
+                self.0.len() - 1
+            });
+        format!("[{}]", position + 1)
+    }
+
+    pub fn add_to(self, document: &mut Document, role: Role) {
+        for (number, note) in (1..).zip(self.0) {
+            document.paragraph(role, format!("[{number}] {note}"));
+        }
+    }
+}
