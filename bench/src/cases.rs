@@ -1,24 +1,31 @@
 //! What is compared with what, and the target of each comparison.
 
-use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::path::Path;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
+use test_support::Ring;
 
 use crate::timing::Limit::{self, Seconds, ShareOfPeak, TimesAsLong, TimesFaster};
-use crate::timing::{Target, Words};
-use crate::workloads::{self, Ring, Stress, Totals};
+use crate::timing::{Target, Words, words};
+use crate::tools::Tools;
+use crate::workloads::{self, Stress};
 
-macro_rules! words {
-    ($($word:expr),* $(,)?) => { vec![$(std::ffi::OsString::from(&$word)),*] };
-}
-
-pub struct Tools {
-    pub program: PathBuf,
-    pub bench: PathBuf,
-    pub baselines: PathBuf,
-    pub folder: PathBuf,
-}
+/// How many times as fast as libotf2 the two [`COMMANDS`] are to be.
+const SPEEDS: [(Ring, [f64; 2]); 9] = [
+    (Ring::DRIFT, [10.0, 4.0]),
+    (Ring::COUNTERS, [6.0, 3.0]),
+    (Ring::REGIONS, [6.0, 2.0]),
+    (Ring::POLL, [6.0, 3.0]),
+    (Ring::OPEN, [5.0, 2.0]),
+    (Ring::MESSAGES, [5.0, 2.0]),
+    (Ring::SKEW, [2.0, 1.0]),
+    (Ring::HYBRID, [10.0, 4.0]),
+    (Ring::LONG, [10.0, 4.0]),
+];
+/// With the most megabytes that each may take.
+const COMMANDS: [(&str, f64); 2] = [("metrics", 150.0), ("analyze", 250.0)];
+/// The peak on a trace ten times as long, as a share.
+const GROWTH: f64 = 1.5;
 
 /// Generates what is missing, and gives our command and the baseline's.
 type Commands = Box<dyn Fn(&Tools) -> Result<(Words, Words)>>;
@@ -43,27 +50,61 @@ fn case(
 }
 
 pub fn all(with_mpi: bool) -> Vec<Case> {
-    let mut cases = traces();
-    cases.extend(profiles());
-    cases.extend(sizes());
+    let mut cases = Vec::from_iter(SPEEDS.into_iter().flat_map(speeds));
+    cases.extend(
+        [traces(), questions(), profiles(), sizes()]
+            .into_iter()
+            .flatten(),
+    );
+    cases.extend(SPEEDS.into_iter().flat_map(|(ring, _)| lengths(ring)));
     if with_mpi {
-        cases.push(on_ranks("messages x10", Ring::MESSAGES.longer(10)));
-        cases.push(on_ranks(
-            "messages with threads",
-            Ring::MESSAGES_WITH_THREADS,
-        ));
+        cases.extend([Ring::MESSAGES, Ring::TEAMS, Ring::SKEW].map(on_ranks));
     }
     cases
 }
 
-fn on_ranks(name: &str, ring: Ring) -> Case {
-    let name = format!("mpi: analyze {name}, 4 ranks against 1");
-    case(name, ShareOfPeak(0.4), None, move |tools| {
-        let analyze = [
-            tools.command("analyze", tools.ring(ring)?),
-            words!["--jobs", "1"],
-        ]
-        .concat();
+fn beside_libotf2(line: &'static str, ring: Ring, limit: Limit, megabytes: Option<f64>) -> Case {
+    case(
+        format!("{line} {}", ring.name),
+        limit,
+        megabytes,
+        move |tools| {
+            let trace = tools.ring(ring)?;
+            Ok((tools.command(line, &trace), tools.libotf2(&trace)))
+        },
+    )
+}
+
+fn speeds((ring, factors): (Ring, [f64; 2])) -> [Case; 2] {
+    [0, 1].map(|index| {
+        let (command, megabytes) = COMMANDS[index];
+        beside_libotf2(command, ring, TimesFaster(factors[index]), Some(megabytes))
+    })
+}
+
+/// The folder for temporary files does not exist, so a command that needs one fails.
+fn lengths(ring: Ring) -> [Case; 2] {
+    COMMANDS.map(|(command, megabytes)| {
+        let name = format!("x10 {}: {command} without a temporary file", ring.name);
+        case(
+            name,
+            ShareOfPeak(GROWTH),
+            Some(GROWTH * megabytes),
+            move |tools| {
+                let nowhere = format!("TMPDIR={}", tools.folder.join("nowhere").display());
+                let run =
+                    |trace: &Path| [words!["env", nowhere], tools.command(command, trace)].concat();
+                Ok((run(&tools.long_ring(ring)?), run(&tools.ring(ring)?)))
+            },
+        )
+    })
+}
+
+/// A rank's memory must not grow as the work is spread.
+fn on_ranks(ring: Ring) -> Case {
+    let name = format!("mpi: analyze {}, 4 ranks against 1", ring.name);
+    case(name, ShareOfPeak(1.0), None, move |tools| {
+        let analyze = tools.command("analyze --jobs 1", &tools.ring(ring)?);
         let on = |ranks| {
             [
                 words!["mpiexec", "--oversubscribe", "-n", ranks],
@@ -76,67 +117,42 @@ fn on_ranks(name: &str, ring: Ring) -> Case {
 }
 
 fn traces() -> Vec<Case> {
-    let mut cases = Vec::new();
-    let targets = [
-        ("hybrid", Ring::HYBRID, 10.0, 4.0),
-        ("long", Ring::LONG, 10.0, 4.0),
-        ("messages", Ring::MESSAGES, 5.0, 2.0),
+    let audits = [
+        (Ring::HYBRID, 1.0),
+        (Ring::REGIONS, 0.5),
+        (Ring::COUNTERS, 0.5),
     ];
-    for (name, ring, metrics, analyze) in targets {
-        cases.push(case(
-            format!("metrics {name}"),
-            TimesFaster(metrics),
-            Some(500.0),
-            move |tools| {
-                tools.beside_libotf2(ring, |trace| words![tools.program, "metrics", trace])
-            },
-        ));
-        cases.push(case(
-            format!("analyze {name}"),
-            TimesFaster(analyze),
-            None,
-            move |tools| {
-                tools.beside_libotf2(ring, |trace| {
-                    words![tools.program, "analyze", trace, "-o", tools.output()]
-                })
-            },
-        ));
-        cases.push(case(
-            format!("decode {name}, one core"),
-            TimesFaster(8.0),
-            None,
-            move |tools| tools.beside_libotf2(ring, |trace| words![tools.bench, "--decode", trace]),
-        ));
-    }
-    cases.push(case(
-        "metrics wide, 256 open files",
-        TimesFaster(1.0),
-        None,
-        |tools| {
-            let limited = r#"ulimit -n 256 && exec "$0" metrics "$1""#;
-            tools.beside_libotf2(Ring::WIDE, |trace| {
-                words!["sh", "-c", limited, tools.program, trace]
-            })
-        },
-    ));
-    cases.push(case("audit hybrid", TimesFaster(1.0), None, |tools| {
-        let page = tools.folder.join("audit.html");
-        tools.beside_libotf2(Ring::HYBRID, |trace| {
-            words![tools.program, "audit", trace, "-o", page]
-        })
-    }));
-    cases.push(case(
-        "metrics paraver, against wc -l",
-        TimesAsLong(10.0),
-        None,
-        |tools| {
-            let trace = tools.checked("extrae", "trace.prv", workloads::paraver)?;
+    let audit = |(ring, factor)| beside_libotf2("audit", ring, TimesFaster(factor), None);
+    let mut cases = Vec::from(audits.map(audit));
+    for ring in [Ring::HYBRID, Ring::LONG, Ring::MESSAGES] {
+        let name = format!("decode {}, one core", ring.name);
+        cases.push(case(name, TimesFaster(8.0), None, move |tools| {
+            let trace = tools.ring(ring)?;
             Ok((
-                words![tools.program, "metrics", trace],
-                words!["wc", "-l", trace],
+                words![tools.bench, "--decode", trace],
+                tools.libotf2(&trace),
             ))
-        },
-    ));
+        }));
+    }
+    let name = "metrics wide, 256 open files";
+    cases.push(case(name, TimesFaster(1.0), None, |tools| {
+        let limited = r#"ulimit -n 256 && exec "$0" metrics "$1""#;
+        let trace = tools.ring(Ring::WIDE)?;
+        Ok((
+            words!["sh", "-c", limited, tools.program, trace],
+            tools.libotf2(&trace),
+        ))
+    }));
+    let name = "metrics paraver, against wc -l";
+    cases.push(case(name, TimesAsLong(5.0), None, |tools| {
+        let trace = tools.paraver(1.0)?;
+        Ok((tools.command("metrics", &trace), words!["wc", "-l", trace]))
+    }));
+    let name = "metrics paraver, against a tenth of it";
+    cases.push(case(name, ShareOfPeak(GROWTH), None, |tools| {
+        let metrics = |times| anyhow::Ok(tools.command("metrics", &tools.paraver(times)?));
+        Ok((metrics(1.0)?, metrics(0.1)?))
+    }));
     cases.push(case("the README's example", Seconds(0.05), None, |tools| {
         let run = tools
             .baselines
@@ -154,6 +170,39 @@ fn traces() -> Vec<Case> {
             words!["true"],
         ))
     }));
+    cases
+}
+
+/// A command that asks for less, in time or in memory, against the one that asks for all.
+fn questions() -> Vec<Case> {
+    let against = |ours: String, whole: &'static str, ring: Ring, limit, megabytes| {
+        let name = format!("{ours} {}, against {whole}", ring.name);
+        case(name, limit, megabytes, move |tools| {
+            let trace = tools.ring(ring)?;
+            Ok((tools.command(&ours, &trace), tools.command(whole, &trace)))
+        })
+    };
+    let mut cases = Vec::new();
+    for ring in [Ring::DRIFT, Ring::REGIONS, Ring::MESSAGES] {
+        let window = "metrics --window 1ms..2ms".into();
+        cases.push(against(window, "metrics", ring, TimesAsLong(1.0), None));
+    }
+    let plot = "plot --figure losses".into();
+    cases.push(against(
+        plot,
+        "audit",
+        Ring::REGIONS,
+        TimesAsLong(1.0),
+        None,
+    ));
+    // A batch system kills at the limit. A tenth more is allowed.
+    let most = Some(1.1 * f64::from(256 << 20) / 1e6);
+    for command in ["metrics", "analyze", "audit", "phases", "replay"] {
+        for ring in [Ring::REGIONS, Ring::COUNTERS, Ring::OPEN, Ring::SKEW] {
+            let within = format!("{command} --memory 256M");
+            cases.push(against(within, command, ring, TimesAsLong(3.0), most));
+        }
+    }
     cases
 }
 
@@ -192,124 +241,32 @@ fn profiles() -> Vec<Case> {
 /// Each of these runs ten times the size against the size itself.
 fn sizes() -> Vec<Case> {
     let mut cases = Vec::new();
-    for command in ["metrics", "analyze"] {
-        let name = format!("x10 messages in 512 MB: {command}");
-        cases.push(case(name, TimesAsLong(13.0), Some(700.0), move |tools| {
-            let [large, small] = [10, 1].map(|times| tools.ring(Ring::MESSAGES.longer(times)));
-            let run = |trace| [tools.command(command, trace), words!["--memory", "512M"]].concat();
-            Ok((run(large?), run(small?)))
+    for stress in Stress::ALL {
+        let name = format!("x10 {}: analyze", stress.name());
+        cases.push(case(name, TimesAsLong(20.0), None, move |tools| {
+            let analyze = |times| {
+                let write = |path: &Path, times| stress.write(path, times);
+                let trace = tools.sized(
+                    &stress.name().replace(' ', "-"),
+                    "traces.otf2",
+                    times,
+                    write,
+                )?;
+                anyhow::Ok(tools.command("analyze", &trace))
+            };
+            Ok((analyze(10.0)?, analyze(1.0)?))
         }));
     }
-    for stress in Stress::ALL {
-        cases.push(case(
-            format!("x10 {}: analyze", stress.name()),
-            TimesAsLong(20.0),
-            None,
-            move |tools| {
-                let [large, small] = [10, 1].map(|times| {
-                    let name = format!("{}-x{times}", stress.name().replace(' ', "-"));
-                    workloads::keep(&tools.folder.join(name), "traces.otf2", |path| {
-                        stress.write(path, times)
-                    })
-                });
-                Ok((
-                    tools.command("analyze", large?.0),
-                    tools.command("analyze", small?.0),
-                ))
-            },
-        ));
-    }
-    cases.push(case(
-        "x10 bursts: phases of five million",
-        TimesAsLong(15.0),
-        Some(1000.0),
-        |tools| {
-            let [large, small] = [10, 1].map(|times| {
-                let folder = tools.folder.join(format!("bursts-x{times}"));
-                workloads::keep(&folder, "traces.otf2", |path| {
-                    workloads::bursts(path, times * 500_000)
-                })
-            });
-            Ok((
-                tools.command("phases", large?.0),
-                tools.command("phases", small?.0),
+    let name = "x10 bursts: phases of five million";
+    cases.push(case(name, TimesAsLong(15.0), Some(1000.0), |tools| {
+        let phases = |times| {
+            let write = |path: &Path, times| workloads::bursts(path, (times * 5e5) as u64);
+            anyhow::Ok(tools.command(
+                "phases",
+                &tools.sized("bursts", "traces.otf2", times, write)?,
             ))
-        },
-    ));
-    cases
-}
-
-impl Tools {
-    fn output(&self) -> PathBuf {
-        self.folder.join("output.cubex")
-    }
-
-    fn command(&self, name: &str, input: PathBuf) -> Words {
-        match name {
-            "analyze" => words![self.program, name, input, "-o", self.output()],
-            _ => words![self.program, name, input],
-        }
-    }
-
-    fn beside_libotf2(&self, ring: Ring, ours: impl Fn(&Path) -> Words) -> Result<(Words, Words)> {
-        let trace = self.ring(ring)?;
-        Ok((ours(&trace), words![self.folder.join("otf2-count"), trace]))
-    }
-
-    fn ring(&self, ring: Ring) -> Result<PathBuf> {
-        self.checked(&ring.name(), "traces.otf2", |path| ring.write(path))
-    }
-
-    fn profile(&self, seed: u64) -> Result<PathBuf> {
-        let file = format!("profile{seed}.cubex");
-        self.checked(&format!("profile{seed}"), &file, |path| {
-            workloads::profile(path, seed)
-        })
-    }
-
-    /// A workload in which the program finds the totals that its generator wrote.
-    fn checked(
-        &self,
-        name: &str,
-        file: &str,
-        write: impl Fn(&Path) -> Result<Totals>,
-    ) -> Result<PathBuf> {
-        let (path, totals) = workloads::keep(&self.folder.join(name), file, write)?;
-        for (key, expected) in totals {
-            let found = self.total(&path, &key)?;
-            ensure!(
-                (found - expected).abs() <= 1e-9 * expected,
-                "{name}: {key} is {found}, not {expected}"
-            );
-        }
-        Ok(path)
-    }
-
-    fn total(&self, input: &Path, key: &str) -> Result<f64> {
-        let output = |arguments: &[&str]| {
-            let output = Command::new(&self.program)
-                .args(arguments)
-                .arg(input)
-                .output()?;
-            ensure!(
-                output.status.success(),
-                "{}",
-                String::from_utf8_lossy(&output.stderr)
-            );
-            Ok(String::from_utf8(output.stdout)?)
         };
-        if key.starts_with("mpi_") {
-            let table = output(&["dump", "--format", "csv", "--metric", key])?;
-            let values = table
-                .lines()
-                .skip(1)
-                .filter_map(|row| row.rsplit(',').next());
-            return Ok(values.map(str::parse::<f64>).sum::<Result<_, _>>()?);
-        }
-        let result: serde_json::Value =
-            serde_json::from_str(&output(&["metrics", "--format", "json"])?)?;
-        Ok(result["runs"][0]["metrics"][key]
-            .as_f64()
-            .unwrap_or(f64::NAN))
-    }
+        Ok((phases(10.0)?, phases(1.0)?))
+    }));
+    cases
 }

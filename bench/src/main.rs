@@ -2,6 +2,7 @@
 
 mod cases;
 mod timing;
+mod tools;
 mod workloads;
 
 use std::ops::ControlFlow;
@@ -12,19 +13,22 @@ use anyhow::{Context, Result, ensure};
 use clap::Parser;
 use otf2_lite::{Archive, Event};
 
-use crate::cases::Tools;
+use crate::tools::Tools;
 
 /// Needs cc, libotf2's headers, GNU time and python3 with pycubexr.
 #[derive(Parser)]
 struct Arguments {
     /// Run only the cases whose names hold one of these words
     words: Vec<String>,
-    /// Where the workloads are kept between runs: about 6 GB for all cases
+    /// Where the workloads are kept between runs: about 12 GB for all cases
     #[arg(long, default_value = "target/bench")]
     folder: PathBuf,
     /// Pairs of runs, of whose ratios the median is shown
     #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u16).range(1..))]
     pairs: u16,
+    /// Make the traces so many times as long; the targets are meant for 1
+    #[arg(long, default_value_t = 1.0)]
+    length: f64,
     /// The program to time, instead of a new release build
     #[arg(long)]
     program: Option<PathBuf>,
@@ -49,10 +53,17 @@ fn main() -> Result<ExitCode> {
     for case in cases::all(arguments.mpi) {
         if arguments.words.is_empty() || arguments.words.iter().any(|word| case.name.contains(word))
         {
-            let (ours, baseline) = (case.commands)(&tools).with_context(|| case.name.clone())?;
-            let result = timing::compare(&ours, &baseline, arguments.pairs, &tools.folder)?;
-            println!("| {} | {} |", case.name, case.target.row(&result));
-            all_met &= case.target.is_met(&result);
+            let result = (case.commands)(&tools).and_then(|(ours, baseline)| {
+                timing::compare(&ours, &baseline, arguments.pairs, &tools.folder)
+            });
+            all_met &= result.as_ref().is_ok_and(|it| case.target.is_met(it));
+            match result {
+                Ok(result) => println!("| {} | {} |", case.name, case.target.row(&result)),
+                Err(error) => {
+                    eprintln!("{}: {error:#}", case.name);
+                    println!("| {} | failed | | | | | no |", case.name);
+                }
+            }
         }
     }
     Ok(ExitCode::from(u8::from(!all_met)))
@@ -78,6 +89,7 @@ fn prepare(arguments: &Arguments) -> Result<Tools> {
         },
         baselines: Path::new(env!("CARGO_MANIFEST_DIR")).join("baselines"),
         folder: arguments.folder.clone(),
+        length: arguments.length,
     };
     let mut compile = Command::new("cc");
     compile

@@ -10,6 +10,11 @@ use anyhow::{Context, Result, ensure};
 /// A program and its arguments.
 pub type Words = Vec<OsString>;
 
+macro_rules! words {
+    ($($word:expr),* $(,)?) => { vec![$(std::ffi::OsString::from(&$word)),*] };
+}
+pub(crate) use words;
+
 /// Medians over the pairs of runs.
 pub struct Comparison {
     ours: f64,
@@ -66,7 +71,7 @@ impl Target {
         };
         let memory = self
             .megabytes
-            .map(|most| format!(", {most} MB"))
+            .map(|most| format!(", {most:.0} MB"))
             .unwrap_or_default();
         let met = if self.is_met(found) { "yes" } else { "no" };
         format!("{ours:.3} s | {baseline:.3} s | {ratio} | {peak:.0} MB | {limit}{memory} | {met}")

@@ -3,7 +3,6 @@
 mod bursts;
 mod paraver;
 mod profile;
-mod ring;
 mod stress;
 
 use std::collections::BTreeMap;
@@ -11,15 +10,19 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use test_support::{Ring, hash};
 
 pub use self::bursts::bursts;
 pub use self::paraver::paraver;
 pub use self::profile::profile;
-pub use self::ring::Ring;
 pub use self::stress::Stress;
 
-/// True values in seconds, by the key of `metrics` or the name of a wait state.
-pub type Totals = BTreeMap<String, f64>;
+/// How far a total may be off if it is found with corrected clocks, which are an estimate.
+const SKEWED_PERCENT: u64 = 5;
+
+/// True values in seconds and how far they may be off, by the key of `metrics` or the name of a
+/// wait state.
+pub type Totals = BTreeMap<String, [f64; 2]>;
 
 /// The workload `file` in `folder`, which is written unless an earlier run has finished it.
 pub fn keep(
@@ -27,7 +30,7 @@ pub fn keep(
     file: &str,
     write: impl Fn(&Path) -> Result<Totals>,
 ) -> Result<(PathBuf, Totals)> {
-    let (path, note) = (folder.join(file), folder.join("totals.json"));
+    let (path, note) = (folder.join(file), folder.join("true-totals.json"));
     if !note.exists() {
         eprintln!("generating {}", path.display());
         fs::create_dir_all(folder)?;
@@ -36,17 +39,22 @@ pub fn keep(
     Ok((path, serde_json::from_str(&fs::read_to_string(note)?)?))
 }
 
-fn totals<const N: usize>(nanoseconds: [(&str, u64); N]) -> Totals {
-    nanoseconds
-        .map(|(key, value)| (key.to_owned(), value as f64 / 1e9))
-        .into()
+/// Writes a ring.
+pub fn ring(ring: Ring, anchor: &Path) -> Result<Totals> {
+    let found = ring.write(anchor)?;
+    let values = [
+        ("runtime", found.runtime),
+        ("useful_time", found.useful_time),
+        ("mpi_latesender", found.late_sender),
+        ("mpi_wait_nxn", found.wait_nxn),
+    ];
+    Ok(totals(values, |value| match ring.is_skewed() {
+        true => value * SKEWED_PERCENT / 100,
+        false => ring.rounding(&found),
+    }))
 }
 
-/// Noise that depends only on its arguments.
-fn hash(a: u64, b: u64, c: u64) -> u64 {
-    let x = (a.wrapping_mul(0x9E37_79B9_7F4A_7C15).wrapping_add(b))
-        .wrapping_mul(0xBF58_476D_1CE4_E5B9)
-        .wrapping_add(c);
-    let x = (x ^ x >> 31).wrapping_mul(0x94D0_49BB_1331_11EB);
-    x ^ x >> 29
+fn totals<const N: usize>(nanoseconds: [(&str, u64); N], error: impl Fn(u64) -> u64) -> Totals {
+    let seconds = |value| [value, error(value)].map(|it| it as f64 / 1e9);
+    (nanoseconds.map(|(key, value)| (key.to_owned(), seconds(value)))).into()
 }

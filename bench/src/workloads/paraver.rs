@@ -10,23 +10,25 @@ use anyhow::Result;
 use super::{Totals, hash, totals};
 
 const RANKS: u64 = 16;
-const CALLS: u64 = 76_000;
+const CALLS: f64 = 76_000.0;
 /// Nanoseconds from one call's end to the next one's.
 const PERIOD: u64 = 200_000;
 const COUNTERS: [u64; 8] = [50, 59, 0, 2, 8, 55, 46, 1047];
 
-pub fn paraver(path: &Path) -> Result<Totals> {
+/// Writes it at so many `times` that length.
+pub fn paraver(path: &Path, times: f64) -> Result<Totals> {
     let mut file = BufWriter::new(File::create(path)?);
     let list =
         |item: fn(u64) -> String, separator| Vec::from_iter((1..=RANKS).map(item)).join(separator);
-    let (end, tasks) = (CALLS * PERIOD, list(|_| "1:1".into(), ","));
+    let calls = (CALLS * times).ceil() as u64;
+    let (end, tasks) = (calls * PERIOD, list(|_| "1:1".into(), ","));
     writeln!(
         file,
         "#Paraver (01/01/2026 at 00:00):{end}_ns:1({RANKS}):1:{RANKS}({tasks}),1"
     )?;
     writeln!(file, "c:1:1:{RANKS}:{}", list(|task| task.to_string(), ":"))?;
     let (mut useful, mut lines) = (0, Vec::new());
-    for call in 0..CALLS {
+    for call in 0..calls {
         let (begin, leave) = (call * PERIOD, (call + 1) * PERIOD);
         let enter = |task| begin + 100_000 + hash(task, call, 0) % 90_000;
         for task in 1..=RANKS {
@@ -76,5 +78,5 @@ pub fn paraver(path: &Path) -> Result<Totals> {
             .try_for_each(|(_, line)| writeln!(file, "{line}"))?;
     }
     file.flush()?;
-    Ok(totals([("runtime", end), ("useful_time", useful)]))
+    Ok(totals([("runtime", end), ("useful_time", useful)], |_| 0))
 }

@@ -101,5 +101,6 @@ pub fn profile(path: &Path, seed: u64) -> Result<Totals> {
     }
     builder.build()?.write(path)?;
     let runtime = elapsed.into_iter().fold(0.0, f64::max);
-    Ok([("runtime".into(), runtime), ("useful_time".into(), useful)].into())
+    let totals = [("runtime", runtime), ("useful_time", useful)];
+    Ok(totals.map(|(key, value)| (key.into(), [value, 0.0])).into())
 }

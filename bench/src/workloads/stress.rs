@@ -4,8 +4,9 @@ use std::path::Path;
 
 use anyhow::Result;
 use otf2_lite::TraceBuilder;
+use test_support::Ring;
 
-use super::{Ring, Totals};
+use super::Totals;
 
 #[derive(Clone, Copy)]
 pub enum Stress {
@@ -36,11 +37,11 @@ impl Stress {
     }
 
     /// Writes 10,000 of them, or 1,600 locations, so many `times`.
-    pub fn write(self, anchor: &Path, times: u64) -> Result<Totals> {
+    pub fn write(self, anchor: &Path, times: f64) -> Result<Totals> {
         if let Self::Locations = self {
-            return Ring::new(400 * times, 4, 10, 20).write(anchor);
+            return super::ring(Ring::WIDE.on_ranks((400.0 * times).ceil() as u64), anchor);
         }
-        let (count, mut trace) = (10_000 * times, TraceBuilder::new(2));
+        let (count, mut trace) = ((10_000.0 * times).ceil() as u64, TraceBuilder::new(2));
         let end = 10 * count;
         for (index, start) in (0..count).zip((0..).step_by(10)) {
             let comm = match self {

@@ -1,9 +1,13 @@
-//! Where the tests of every crate find their data.
+//! Where the tests of every crate find their data, and traces of any size.
 //!
 //! A test that needs the corpus or an outside reader is marked `#[ignore]`, so that a fresh clone
 //! passes. `cargo test -- --ignored` runs those tests, and they fail if what they need is missing.
 
+mod ring;
+
 use std::path::{Path, PathBuf};
+
+pub use ring::{Ring, Totals};
 
 /// The top folder of the repository.
 pub fn repository() -> PathBuf {
@@ -46,4 +50,13 @@ pub fn real_traces() -> Vec<PathBuf> {
     paths.retain(|path| !path.to_string_lossy().contains("public/otf2-"));
     assert!(paths.len() >= 40);
     paths
+}
+
+/// Noise that depends only on its arguments.
+pub fn hash(a: u64, b: u64, c: u64) -> u64 {
+    let x = (a.wrapping_mul(0x9E37_79B9_7F4A_7C15).wrapping_add(b))
+        .wrapping_mul(0xBF58_476D_1CE4_E5B9)
+        .wrapping_add(c);
+    let x = (x ^ x >> 31).wrapping_mul(0x94D0_49BB_1331_11EB);
+    x ^ x >> 29
 }

@@ -6,9 +6,9 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 
 use cube_io::WriteOptions;
 use pop_trace::{Cluster, Diagnostic, Options, Ranks, Result, Trace, analyze, serve};
-use test_support::{corpus, files_ending};
+use test_support::{Ring, corpus, files_ending};
 
-use crate::cells::everything;
+use crate::cells::{cells, everything};
 use crate::programs::{faulty_program, program};
 use crate::synchronising::synchronising_program;
 
@@ -185,6 +185,39 @@ fn skewed_clocks_are_corrected_on_any_number_of_ranks() {
     let (_, diagnostics) = result_on_ranks(2, &anchor, Options::default()).unwrap();
     let kinds: Vec<_> = diagnostics.iter().map(|it| it.kind).collect();
     assert_eq!(kinds, [pop_trace::DiagnosticKind::ClocksCorrected]);
+}
+
+/// The small copies are long enough for several rounds.
+#[test]
+fn the_shapes_of_real_traces_give_the_same_bytes() {
+    let mut options = everything();
+    options.time_correct = true;
+    for ring in Ring::REAL.map(|ring| ring.longer(0.01)) {
+        let folder = tempfile::tempdir().unwrap();
+        let anchor = folder.path().join(format!("{}.otf2", ring.name));
+        let totals = ring.write(&anchor).unwrap();
+        assert_always_the_same(&anchor, &options);
+
+        let analysis = analyze(&Trace::open(&anchor).unwrap(), &options).unwrap();
+        let kinds = Vec::from_iter(analysis.diagnostics.iter().map(|it| it.kind));
+        if ring.is_skewed() {
+            assert_eq!(kinds, [pop_trace::DiagnosticKind::ClocksCorrected]);
+            continue;
+        }
+        assert_eq!(kinds, [], "{}", ring.name);
+        let waits = [
+            ("mpi_latesender", totals.late_sender),
+            ("mpi_wait_nxn", totals.wait_nxn),
+        ];
+        for (metric, expected) in waits {
+            let found = cells(&analysis.profile, metric).values().sum::<f64>() * 1e9;
+            assert!(
+                (found.round() as u64).abs_diff(expected) <= ring.rounding(&totals),
+                "{}, {metric}: {found} for {expected}",
+                ring.name
+            );
+        }
+    }
 }
 
 #[test]
