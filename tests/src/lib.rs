@@ -4,6 +4,12 @@ use std::ffi::OsStr;
 use std::path::PathBuf;
 use std::process::Command;
 
+// The programs of these pages run as doctests. The link `examples` gives them the paths that they
+// have at the top of the repository.
+#[cfg(doctest)]
+#[doc = include_str!("../../tests/released/0.1.md")]
+struct Released;
+
 /// Runs the program with arguments that are strings or paths, and returns [`Finished`].
 #[macro_export]
 macro_rules! pop_cli {
