@@ -113,12 +113,9 @@ fn settings<'a>(files: impl Iterator<Item = &'a Path>) -> BTreeMap<String, BTree
         let mut bytes = Vec::new();
         let _ = std::fs::File::open(path)
             .and_then(|it| it.take(LONGEST_SETTINGS).read_to_end(&mut bytes));
-        let text = String::from_utf8_lossy(&bytes);
+        let text = encoding_rs::UTF_8.decode(&bytes).0;
         for (name, value) in text.lines().filter_map(|line| line.split_once('=')) {
-            let (name, value) = (
-                name.trim_start_matches('\u{feff}'),
-                value.trim().replace('\'', ""),
-            );
+            let value = value.trim().replace('\'', "");
             let tells = TELLING_SETTINGS.iter().any(|part| name.contains(part));
             if tells && !name.ends_with("_SEP") && !["", "false", "no"].contains(&value.as_str()) {
                 settings.entry(name.into()).or_default().insert(value);

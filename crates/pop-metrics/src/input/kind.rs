@@ -53,8 +53,8 @@ impl FileKind {
     fn of_head(head: &[u8]) -> Option<Self> {
         let holds =
             |at: usize, magic: &[u8]| head.get(at..).is_some_and(|rest| rest.starts_with(magic));
-        let text = String::from_utf8_lossy(head);
-        let text = text.trim_start_matches('\u{feff}').trim_start();
+        let text = encoding_rs::UTF_8.decode(head).0;
+        let text = text.trim_start();
         let member = text.split('\0').next().unwrap_or_default();
         let starts_with_cube_member = [".data", ".index", "anchor.xml", ".spec"]
             .iter()

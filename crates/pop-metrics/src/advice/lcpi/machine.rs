@@ -97,8 +97,7 @@ impl Machine {
     }
 
     fn parse(text: &str, name: &str) -> Result<Self> {
-        let table = text.trim_start_matches('\u{feff}').parse::<toml::Table>();
-        let table = table.map_err(|error| {
+        let table = text.parse::<toml::Table>().map_err(|error| {
             let before = error.span().and_then(|span| text.get(..span.start));
             let line = before.unwrap_or_default().matches('\n').count() + 1;
             fault(format!("line {line}: {}", error.message()))
