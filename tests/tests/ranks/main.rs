@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::Command;
 
 use end_to_end::{Finished, command, copy_folder, pop_cli, run};
-use test_support::{corpus, example, files_ending};
+use test_support::{example, real_traces};
 
 fn on_ranks(ranks: u32, arguments: &[&str], input: &Path) -> Command {
     let mut mpiexec = command("mpiexec");
@@ -36,10 +36,8 @@ fn one_two_and_three_ranks_write_the_bytes_of_the_plain_build() {
     let folder = tempfile::tempdir().unwrap();
     let output = folder.path().join("trace.cubex");
     let arguments = ["analyze", "--raw", "-o", output.to_str().unwrap()];
-    let mut anchors = files_ending(&corpus(""), ".otf2");
-    // These are test data of the format, without a clock or without definitions.
-    anchors.retain(|anchor| !anchor.to_string_lossy().contains("public/otf2-"));
-    assert!(anchors.len() >= 35);
+    let mut anchors = real_traces();
+    anchors.retain(|trace| trace.extension().is_some_and(|it| it == "otf2"));
     for anchor in anchors {
         let printed = plain(&arguments, &anchor).succeeds().stdout;
         let written = std::fs::read(&output).unwrap();

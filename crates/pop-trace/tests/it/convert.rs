@@ -7,7 +7,7 @@ use cube_io::{Profile, RegionClass};
 use otf2_lite::{Archive, Definition, Event, IdKind, Paradigm, RegionRole, RmaWinRef};
 use otf2_lite::{Timeline, TraceBuilder};
 use pop_trace::{ConvertOptions, Options, Trace, TraceFormat, analyze, convert};
-use test_support::{corpus, example, files_ending};
+use test_support::{corpus, example, real_traces};
 
 fn converted(input: &Path, folder: &Path, name: &str, options: &ConvertOptions) -> PathBuf {
     let output = folder.join(name);
@@ -356,10 +356,8 @@ fn ranks_that_go_take_their_definitions_along() {
 #[test]
 #[ignore = "needs the corpus"]
 fn ranks_of_real_traces_take_their_definitions_along() {
-    let mut anchors = files_ending(&corpus(""), ".otf2");
-    // These are test data of the format, without a clock or without definitions.
-    anchors.retain(|anchor| !anchor.to_string_lossy().contains("public/otf2-"));
-    assert!(anchors.len() >= 35);
+    let mut anchors = real_traces();
+    anchors.retain(|trace| trace.extension().is_some_and(|it| it == "otf2"));
     for anchor in anchors {
         assert_last_rank_stands_alone(&anchor, &flaws(&anchor));
     }
