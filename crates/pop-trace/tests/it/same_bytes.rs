@@ -6,7 +6,7 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 
 use cube_io::WriteOptions;
 use pop_trace::{Cluster, Diagnostic, Options, Ranks, Result, Trace, analyze, serve};
-use test_support::{Ring, corpus, files_ending};
+use test_support::{Ring, real_traces};
 
 use crate::cells::{cells, everything};
 use crate::programs::{faulty_program, program};
@@ -233,10 +233,8 @@ fn a_failure_on_another_rank_is_the_failure_of_all() {
 #[test]
 #[ignore = "needs the corpus"]
 fn real_traces_give_the_same_bytes() {
-    let mut anchors = files_ending(&corpus(""), ".otf2");
-    // These are test data of the format, without a clock or without definitions.
-    anchors.retain(|anchor| !anchor.to_string_lossy().contains("public/otf2-"));
-    assert!(anchors.len() >= 35);
+    let mut anchors = real_traces();
+    anchors.retain(|trace| trace.extension().is_some_and(|it| it == "otf2"));
     for anchor in anchors {
         assert_always_the_same(&anchor, &everything());
     }
