@@ -2,6 +2,7 @@
 
 mod error;
 mod message;
+pub mod numbers;
 mod progress;
 mod remedy;
 mod warning;
