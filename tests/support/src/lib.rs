@@ -4,10 +4,12 @@
 //! passes. `cargo test -- --ignored` runs those tests, and they fail if what they need is missing.
 
 mod ring;
+mod snapshot;
 
 use std::path::{Path, PathBuf};
 
 pub use ring::{Ring, Totals};
+pub use snapshot::assert_snapshot;
 
 /// The top folder of the repository.
 pub fn repository() -> PathBuf {
