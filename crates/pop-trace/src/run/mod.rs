@@ -1,6 +1,7 @@
 //! The steps of an analysis, and what passes between them: scan, match, replay, attribute, report.
 
 mod affinity;
+mod guess;
 mod read;
 mod rounds;
 
@@ -8,7 +9,6 @@ use std::path::Path;
 
 use rayon::prelude::*;
 
-use self::read::scan;
 use self::rounds::Rounds;
 use crate::causes::{Causes, share_out_impact};
 use crate::error::Cause;
@@ -16,8 +16,8 @@ use crate::exchange::{Cluster, Exchange};
 use crate::profile::build_profile;
 use crate::replay::ideal::{self, IdealReplay};
 use crate::scan::{
-    LONGEST_SPAN, Metric, Observer, PathTree, Presence, Process, Settings, Thread, Window,
-    measured_window, summarise,
+    Assumption, Assumptions, LONGEST_SPAN, Metric, Observer, PathTree, Presence, Process, Settings,
+    Thread, Window, measured_window, summarise,
 };
 use crate::source::{LocationId, Reading, Source, Ticks};
 use crate::store::{Store, default_memory};
@@ -83,9 +83,9 @@ impl<'a> Run<'a> {
 
     /// Whether the matching that went along with the scan lacked records, as it saw only masters.
     fn matching_is_void(&self) -> Result<bool> {
-        let Some(matching) = &self.matching else {
+        if self.matching.is_none() {
             return Ok(false);
-        };
+        }
         let mut workers = self
             .processes
             .iter()
@@ -94,7 +94,7 @@ impl<'a> Run<'a> {
             let records = &worker.records;
             worker.calls_mpi_in_teams || records.calls.len() > records.team_calls.len()
         };
-        let is_void = matching.is_void || workers.any(calls_mpi);
+        let is_void = workers.any(calls_mpi);
         Ok(self.exchange.share(is_void)?.contains(&true))
     }
 
@@ -110,16 +110,18 @@ impl<'a> Run<'a> {
         let store = Store::within(options.memory.unwrap_or_else(default_memory));
         let exchange = Exchange::new(cluster, layout, &store);
         let reading = || Reading::new(options.partial, &options.progress);
+        let own = exchange.own_processes();
+        let has_room = Rounds::have_room(own.len(), &store);
+        let in_rounds = in_rounds && S::HAS_FEEDS && !exchange.share(has_room)?.contains(&false);
+        let assumed = [Assumption::Rounds, Assumption::NoMpiInTeams];
         let settings = Settings {
             layout,
             store,
             window: exchange.agree(window_of(source, path, options, &reading()))?,
             drops_measurement_off: options.measurement_on_only,
             root_causes: options.root_causes,
+            assumptions: Assumptions::new(assumed.into_iter().filter(|_| in_rounds)),
         };
-        let own = exchange.own_processes();
-        let has_room = Rounds::have_room(own.len(), &settings.store);
-        let in_rounds = in_rounds && S::HAS_FEEDS && !exchange.share(has_room)?.contains(&false);
         let mut matching =
             in_rounds.then(|| Matching::new(options.ideal, true, &settings, &exchange));
         let new_replay = |_| IdealReplay::new(own.clone(), layout);
@@ -132,7 +134,17 @@ impl<'a> Run<'a> {
             causes: causes.as_mut(),
             exchange: &exchange,
         });
-        let scanned = scan(source, own, &settings, &reading(), new_observer, rounds);
+        let (reading, mut is_through) = (reading(), true);
+        let scanned = if S::HAS_FEEDS {
+            let mut readers = read::open(source, own, &settings, new_observer);
+            if let Some(rounds) = rounds {
+                is_through = rounds.read(&mut readers, &settings, &reading)?;
+            }
+            is_through.then(|| read::finish(readers, &reading))
+        } else {
+            Some(guess::scan(source, own, &settings, &reading, new_observer))
+        };
+        let scanned = scanned.transpose();
         let Some((mut processes, observers)) = exchange.agree(scanned)? else {
             drop((matching, replay, causes));
             return Self::read(source, path, options, cluster, new_observer, false);

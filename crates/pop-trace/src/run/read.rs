@@ -1,83 +1,178 @@
-//! Scans the locations of this rank's processes.
+//! Reads the locations of a process side by side, each worker as far as its forks are known.
 
 use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::rounds::Rounds;
 use crate::Result;
-use crate::scan::{Grafting, Observed, Observer, Process, Scanner, Settings, State};
-use crate::source::{LocationId, ProcessId, Reading, Source};
+use crate::scan::{Forks, Observed, Observer, Process, Scanner, Settings, Thread};
+use crate::source::{Feed, LocationId, ProcessId, Reading, Source, Ticks};
 
-/// Scans a range of processes, with an observer for each of their locations.
-///
-/// A worker's call paths continue from its master's, so masters go first where that costs nothing.
-/// Otherwise a worker is scanned on a guess, and once more if the guess was wrong. With `rounds`,
-/// the masters' records are matched while they are read, and there is no result if that fails.
-pub(crate) fn scan<S: Source, O: Observer>(
-    source: &S,
-    range: Range<u32>,
-    settings: &Settings,
-    reading: &Reading,
+pub(super) struct ProcessReader<'a, O> {
+    id: ProcessId,
+    locations: Vec<LocationReader<'a, O>>,
+    forks: Forks,
+    settings: &'a Settings<'a>,
+}
+
+struct LocationReader<'a, O> {
+    sink: Observed<'a, O>,
+    /// `None` after the last event.
+    feed: Option<Box<dyn Feed<Observed<'a, O>> + 'a>>,
+    /// Whether it is to be read further in this round.
+    is_due: bool,
+    /// How many of its memberships are among the forks.
+    published: u32,
+    /// The time that it has come to, and how far its latest round took it.
+    now: Ticks,
+    stride: Ticks,
+}
+
+/// A reader for each of some processes, with an observer for each of their locations.
+pub(super) fn open<'a, O: Observer>(
+    source: &'a impl Source,
+    processes: Range<u32>,
+    settings: &'a Settings<'a>,
     new_observer: impl Fn(LocationId) -> O,
-    mut rounds: Option<Rounds>,
-) -> Result<Option<(Vec<Process>, Vec<O>)>> {
-    let mut observers = std::collections::BTreeMap::new();
-    let definitions = &settings.layout.processes[range.start as usize..range.end as usize];
-    let new = |process: &crate::source::Process| Grafting::new(process.locations.len());
-    let mut processes: Vec<_> = definitions.iter().map(new).collect();
-    let mut most_threads = if S::READS_LOCATIONS_APART {
-        1
-    } else {
-        usize::MAX
-    };
-    loop {
-        let (mut places, mut sinks) = (Vec::new(), Vec::new());
-        for (index, (process, definition)) in processes.iter().zip(definitions).enumerate() {
-            let threads = process.threads.iter().zip(definition.locations.clone());
-            for (thread, (state, location)) in threads.enumerate().take(most_threads) {
-                if let State::ToScan = state {
-                    let location = LocationId(location);
-                    places.push((index, thread));
-                    let scanner = Scanner::new(location, &process.forks, settings);
-                    let observer = new_observer(location);
-                    sinks.push((location, Observed::new(scanner, observer)));
-                }
+) -> Vec<ProcessReader<'a, O>> {
+    let open_process = |id: u32| {
+        let forks = Forks::default();
+        let open_location = |location| {
+            let scanner = Scanner::new(location, &forks, true, settings);
+            LocationReader {
+                sink: Observed::new(scanner, new_observer(location)),
+                feed: source.feed(location),
+                is_due: false,
+                published: 0,
+                now: 0,
+                stride: 0,
             }
-        }
-        match rounds.take() {
-            Some(rounds) => {
-                if !rounds.read(source, &mut sinks, settings, reading)? {
-                    return Ok(None);
-                }
-            }
-            None if sinks.is_empty() => break,
-            None => source.read(&mut sinks, reading)?,
-        }
-        let finish = |(location, sink): (LocationId, Observed<O>)| {
-            (
-                Box::new(sink.scanner.into_thread()),
-                (location, sink.observer),
-            )
         };
-        let (threads, followed): (Vec<_>, Vec<_>) = sinks.into_par_iter().map(finish).unzip();
-        observers.extend(followed);
-        for ((process, index), thread) in places.into_iter().zip(threads) {
-            processes[process].threads[index] = State::Scanned(thread);
+        let locations = settings.layout.processes[id as usize].locations.clone();
+        ProcessReader {
+            id: ProcessId(id),
+            locations: locations.map(LocationId).map(open_location).collect(),
+            forks,
+            settings,
         }
-        (processes.par_iter_mut()).for_each(|process| process.advance(&settings.store));
-        settings.store.check()?;
-        most_threads = usize::MAX;
+    };
+    processes.map(open_process).collect()
+}
+
+/// Reads all events that are left. Returns the observers by location.
+pub(super) fn finish<O: Observer>(
+    readers: Vec<ProcessReader<O>>,
+    reading: &Reading,
+) -> Result<(Vec<Process>, Vec<O>)> {
+    let finish = |mut reader: ProcessReader<O>| {
+        reader.read(Ticks::MAX, None, reading)?;
+        let finish = |it: LocationReader<O>| (it.sink.scanner.into_thread(), it.sink.observer);
+        let (threads, observers): (_, Vec<_>) = reader.locations.into_iter().map(finish).unzip();
+        Ok((Process::graft(reader.id, threads), observers))
+    };
+    let read: Vec<_> = (readers.into_par_iter().with_max_len(4).map(finish)).collect();
+    let (processes, observers): (_, Vec<_>) = read.into_iter().collect::<Result<_>>()?;
+    Ok((processes, observers.into_iter().flatten().collect()))
+}
+
+impl<O: Observer> ProcessReader<'_, O> {
+    pub fn threads(&mut self) -> Vec<&mut Thread> {
+        let each = self.locations.iter_mut();
+        each.map(|it| &mut it.sink.scanner.thread).collect()
     }
-    let grafted = |state| match state {
-        State::Grafted(thread) => Some(*thread),
-        _ => None,
-    };
-    let finish = |(id, process): (u32, Grafting)| Process {
-        id: ProcessId(id),
-        threads: process.threads.into_iter().filter_map(grafted).collect(),
-        paths: process.paths,
-    };
-    let processes = range.zip(processes).map(finish).collect();
-    Ok(Some((processes, observers.into_values().collect())))
+
+    /// The time that its slowest thread would come to in another round, unless all have ended.
+    pub fn reach(&self) -> Option<Ticks> {
+        let paused = self.locations.iter().filter(|it| it.is_paused());
+        paused.map(|it| it.now.saturating_add(it.stride)).min()
+    }
+
+    /// Takes the threads that have not passed the horizon through about so many records, or to
+    /// their end, and the workers through the teams of those.
+    pub fn read(&mut self, horizon: Ticks, records: Option<u64>, reading: &Reading) -> Result<()> {
+        for location in &mut self.locations {
+            location.is_due = location.is_paused() && location.now <= horizon;
+            if let Some(records) = records {
+                location.sink.scanner.pause_after(records);
+            }
+        }
+        while self.read_due(reading)? || self.give_up_fork() {}
+        // The frontiers move together, as the teams before them must be whole.
+        if (self.locations.iter()).all(|it| it.has_ended() || it.sink.is_at_rest()) {
+            self.forks.discard();
+            for location in &mut self.locations {
+                match location.has_ended() {
+                    true => location.sink.scanner.thread.paused_at = None,
+                    false => location.sink.mark_frontier(),
+                }
+            }
+        }
+        self.settings.store.check()
+    }
+
+    /// Returns whether any location could go on.
+    fn read_due(&mut self, reading: &Reading) -> Result<bool> {
+        let mut due = Vec::new();
+        for location in &mut self.locations {
+            let sink = &mut location.sink;
+            if std::mem::take(&mut location.is_due) || (sink.is_stalled() && sink.can_resume()) {
+                due.push(location);
+            }
+        }
+        match &mut due[..] {
+            [] => return Ok(false),
+            [only] => only.read(reading)?,
+            several => {
+                let failure = (several.par_iter_mut()).find_map_first(|it| it.read(reading).err());
+                failure.map_or(Ok(()), Err)?;
+            }
+        }
+        for (number, location) in (0..).zip(&mut self.locations) {
+            let end = location.sink.memberships();
+            let new = std::mem::replace(&mut location.published, end)..end;
+            if !new.is_empty() {
+                let log = &location.sink.scanner.thread.records.memberships;
+                self.forks.add(number, log, new, &self.settings.store);
+            }
+        }
+        let master = &self.locations[0];
+        self.forks.complete_until(match master.has_ended() {
+            true => Ticks::MAX,
+            false => master.sink.time(),
+        });
+        Ok(true)
+    }
+
+    /// Where only stalled workers are left, the fork that the first waits for is not in the trace.
+    fn give_up_fork(&mut self) -> bool {
+        let is_stuck = !self.locations.iter().any(LocationReader::is_paused);
+        let first = (self.locations.iter_mut()).find(|it| is_stuck && it.sink.is_stalled());
+        first.map(|it| it.sink.give_up_fork()).is_some()
+    }
+}
+
+impl<O: Observer> LocationReader<'_, O> {
+    fn has_ended(&self) -> bool {
+        self.feed.is_none() && !self.sink.is_stalled()
+    }
+
+    fn is_paused(&self) -> bool {
+        self.feed.is_some() && !self.sink.is_stalled()
+    }
+
+    fn read(&mut self, reading: &Reading) -> Result<()> {
+        if self.sink.is_stalled() {
+            self.sink.resume();
+        }
+        if let Some(feed) = &mut self.feed
+            && !feed.push(&mut self.sink, reading)?
+        {
+            self.feed = None;
+        }
+        let scanner = &mut self.sink.scanner;
+        let (first, now) = (scanner.clock.first.unwrap_or(0), scanner.clock.latest());
+        (self.stride, self.now) = (now - self.now.max(first), now);
+        scanner.thread.records.park();
+        Ok(())
+    }
 }

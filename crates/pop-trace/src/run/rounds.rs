@@ -5,12 +5,13 @@ use std::iter::zip;
 use std::slice::from_mut;
 
 use super::affinity;
+use super::read::ProcessReader;
 use crate::Result;
 use crate::causes::Causes;
 use crate::exchange::Exchange;
 use crate::replay::ideal::IdealReplay;
-use crate::scan::{Anchor, Observed, Observer, Settings, Thread};
-use crate::source::{Feed, LocationId, ProcessId, Reading, Source, Ticks};
+use crate::scan::{Observer, Settings, Thread};
+use crate::source::{ProcessId, Reading};
 use crate::store::Store;
 use crate::waits::Matching;
 
@@ -20,14 +21,6 @@ const CALLS: u64 = 64 * LEAST_CALLS;
 const LEAST_CALLS: u64 = 192;
 /// The memory that a call takes while its round and the next few last.
 const CALL_BYTES: u64 = 1024;
-
-struct Master<'a, S> {
-    /// `None` after the last event.
-    feed: Option<Box<dyn Feed<S> + 'a>>,
-    /// The time that it has come to, and how far its latest round took it.
-    now: Ticks,
-    stride: Ticks,
-}
 
 /// What goes along with the reading of the masters.
 pub(crate) struct Rounds<'r, 'a> {
@@ -47,57 +40,42 @@ impl Rounds<'_, '_> {
     /// Returns `false`, and stops, if a master does what rounds cannot follow.
     pub(super) fn read<O: Observer>(
         mut self,
-        source: &impl Source,
-        sinks: &mut [(LocationId, Observed<O>)],
+        readers: &mut [ProcessReader<O>],
         settings: &Settings,
         reading: &Reading,
     ) -> Result<bool> {
         let calls = CALLS.min(settings.store.budget() / CALL_BYTES);
-        let calls = (calls / sinks.len().max(1) as u64).max(LEAST_CALLS) as u32;
-
-        let master = |(location, sink): &mut (LocationId, Observed<O>)| {
-            (sink.scanner.thread.records).roll(self.causes.is_some() || !settings.root_causes);
-            Master {
-                feed: source.feed(*location),
-                now: 0,
-                stride: 0,
-            }
-        };
-        let mut masters: Vec<_> = sinks.iter_mut().map(master).collect();
+        let calls = (calls / readers.len().max(1) as u64).max(LEAST_CALLS);
+        for reader in &mut *readers {
+            reader.threads()[0].records.roll();
+        }
         // From within the pool, a round wakes no sleeping thread.
-        let is_through = rayon::scope(|_| -> Result<bool> {
-            while let Some(horizon) = horizon(&masters, self.exchange)? {
-                let read = |master: &mut Master<_>, sink: &mut _| match master.now <= horizon {
-                    true => master.advance(sink, calls, reading),
-                    false => Ok(()),
+        rayon::scope(|_| {
+            loop {
+                let reach = readers.iter().filter_map(ProcessReader::reach).min();
+                // Masters beyond this time sit out the round, or their packets would pile up.
+                let Some(horizon) = self.exchange.share(reach)?.into_iter().flatten().min() else {
+                    return Ok(true);
                 };
-                self.read_and_send(&mut masters, sinks, settings, read)?;
-                let needs_all = sinks.iter().any(|(_, it)| it.scanner.needs_whole_trace());
-                if self.exchange.share(needs_all)?.contains(&true) {
+                self.read_and_send(readers, settings, |it| {
+                    it.read(horizon, Some(calls), reading)
+                })?;
+                let is_refuted = settings.assumptions.refuted() != 0;
+                if self.exchange.share(is_refuted)?.contains(&true) {
                     return Ok(false);
                 }
-                let mut threads: Vec<_> = sinks
-                    .iter_mut()
-                    .map(|it| &mut it.1.scanner.thread)
-                    .collect();
-                self.answer(&mut threads, settings)?;
+                let masters = readers.iter_mut().map(|it| it.threads().swap_remove(0));
+                self.answer(&mut masters.collect::<Vec<_>>(), settings)?;
             }
-            Ok(true)
-        })?;
-        // A master that works in another thread's team may have to be scanned again.
-        let is_guess = |anchor: &Anchor| matches!(anchor, Anchor::Team(_));
-        self.matching.is_void =
-            (sinks.iter()).any(|(_, it)| it.scanner.thread.tree.anchors.keys().any(is_guess));
-        Ok(is_through)
+        })
     }
 
     /// Each master closes what it can, reads on, and sends its packets.
-    fn read_and_send<'s, M: Send, O: Observer>(
+    fn read_and_send<'s, O: Observer>(
         &mut self,
-        masters: &mut [M],
-        sinks: &mut [(LocationId, Observed<'s, O>)],
+        readers: &mut [ProcessReader<'s, O>],
         settings: &Settings,
-        read: impl Fn(&mut M, &mut Observed<'s, O>) -> Result<()> + Sync,
+        read: impl Fn(&mut ProcessReader<'s, O>) -> Result<()> + Sync,
     ) -> Result<()> {
         let (notifiers, histories) = match &mut self.causes {
             Some(causes) => (&mut causes.notifiers[..], Some(&mut causes.histories)),
@@ -112,26 +90,20 @@ impl Rounds<'_, '_> {
                 (None, None) => Ok(()),
             };
         };
-        let mut results: Vec<_> = masters.iter().map(|_| Ok(())).collect();
-        let each = zip(
-            zip(masters, sinks),
-            zip(&mut self.matching.matchers, &mut results),
-        );
+        let mut results: Vec<_> = readers.iter().map(|_| Ok(())).collect();
+        let each = zip(readers, zip(&mut self.matching.matchers, &mut results));
         let each = each_with_any(each, notifiers);
-        affinity::for_each(
-            each,
-            follow,
-            |(((master, (_, sink)), (matcher, result)), notifier)| {
-                matcher.close(from_mut(&mut sink.scanner.thread), false, settings);
-                if let Some(notifier) = notifier {
-                    notifier.follow(&mut sink.scanner.thread, matcher.closed(), settings.layout);
-                }
-                match read(master, sink).and_then(|()| settings.store.check()) {
-                    Ok(()) => matcher.send(from_mut(&mut sink.scanner.thread), settings),
-                    failure => *result = failure,
-                }
-            },
-        );
+        affinity::for_each(each, follow, |((reader, (matcher, result)), notifier)| {
+            let master = reader.threads().swap_remove(0);
+            matcher.close(from_mut(master), false, settings);
+            if let Some(notifier) = notifier {
+                notifier.follow(master, matcher.closed(), settings.layout);
+            }
+            match read(reader) {
+                Ok(()) => matcher.send(from_mut(reader.threads()[0]), settings),
+                failure => *result = failure,
+            }
+        });
         (self.exchange).agree(followed.and(results.into_iter().collect::<Result<()>>()))?;
         if let Some(replay) = &mut self.replay {
             for (id, matcher) in self
@@ -180,30 +152,4 @@ fn each_with_any<T, C>(
 ) -> impl ExactSizeIterator<Item = (T, Option<C>)> {
     let mut companions = companions.into_iter();
     items.map(move |item| (item, companions.next()))
-}
-
-/// Masters beyond this time sit out the next round, or their packets would pile up. It is a stride
-/// ahead of the slowest, and `None` when all have ended.
-fn horizon<S>(masters: &[Master<S>], exchange: &Exchange) -> Result<Option<Ticks>> {
-    let open = masters.iter().filter(|master| master.feed.is_some());
-    let reach = open.map(|master| master.now.saturating_add(master.stride));
-    Ok(exchange.share(reach.min())?.into_iter().flatten().min())
-}
-
-impl<'s, O: Observer> Master<'_, Observed<'s, O>> {
-    fn advance(&mut self, sink: &mut Observed<'s, O>, calls: u32, reading: &Reading) -> Result<()> {
-        let Some(feed) = &mut self.feed else {
-            return Ok(());
-        };
-        // Processes that make the same calls then stop at the same one, and leave nothing open.
-        let so_far = sink.scanner.thread.records.calls.len();
-        sink.scanner.pause_at = (so_far - so_far % calls).saturating_add(calls);
-        if !feed.push(sink, reading)? {
-            self.feed = None;
-        }
-        let clock = &sink.scanner.clock;
-        self.stride = clock.latest() - self.now.max(clock.first.unwrap_or(0));
-        self.now = clock.latest();
-        Ok(())
-    }
 }

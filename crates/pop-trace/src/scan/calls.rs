@@ -68,9 +68,9 @@ impl MpiState {
         matches!(self.open_kind(), MpiCall::Init | MpiCall::Finalize)
     }
 
-    /// Whether no record so far will change or be referred to by a later one.
+    /// Whether nothing but requests can change a record so far, or refer to one.
     pub fn is_at_rest(&self) -> bool {
-        self.depth == 0 && self.requests.is_empty() && self.signals.is_at_rest()
+        self.depth == 0 && !self.requests.has_probes() && self.signals.is_at_rest()
     }
 }
 

@@ -1,42 +1,102 @@
 //! Where and when each team of a process was forked, so that its workers can find their place.
 
+use std::collections::VecDeque;
+use std::ops::Range;
+use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
+
 use bytemuck::{Pod, Zeroable};
 use rustc_hash::FxHashMap;
 
+use super::NodeId;
+use super::records::Membership;
 use crate::source::{TeamId, Ticks};
-use crate::store::{Log, Reader, Store};
+use crate::store::{Log, Store};
+
+/// Forks that a worker copies at once.
+const AHEAD: u32 = 256;
 
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C, packed(4))]
-pub(crate) struct Fork {
-    pub time: Ticks,
-    /// In the process's call tree.
-    pub path: u32,
+pub(super) struct Fork {
+    time: Ticks,
+    /// The master's number in its process, its call path and its membership.
     pub thread: u32,
+    pub site: NodeId,
     pub membership: u32,
 }
 
-/// The forks of the threads whose call paths are settled, by team.
+/// The forks that have been read, shared by the threads of a process.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Forks(Arc<RwLock<Table>>);
+
 #[derive(Debug, Default)]
-pub(crate) struct Forks(FxHashMap<TeamId, (u32, Log<Fork>)>);
+struct Table {
+    teams: FxHashMap<TeamId, Team>,
+    /// The forks of [`TeamId::ANY`] before this time are all there.
+    complete_until: Ticks,
+    /// How often the workers have used up all forks.
+    generation: u32,
+}
+
+#[derive(Debug)]
+struct Team {
+    master: u32,
+    forks: Log<Fork>,
+    generation: u32,
+}
 
 impl Forks {
-    /// A team has one master. Threads that each fork a team of one may share its id.
-    pub fn add(&mut self, team: TeamId, fork: Fork, store: &Store) {
-        let new = || (fork.thread, Log::new(store));
-        let (master, log) = self.0.entry(team).or_insert_with(new);
-        if *master == fork.thread {
-            log.push(fork);
+    fn read(&self) -> RwLockReadGuard<'_, Table> {
+        self.0.read().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn write(&self) -> RwLockWriteGuard<'_, Table> {
+        self.0.write().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Adds the teams that a thread leads in a range of its memberships.
+    pub fn add(&self, thread: u32, log: &Log<Membership>, range: Range<u32>, store: &Store) {
+        let table = &mut *self.write();
+        let all = range.clone().zip(log.range(range));
+        for (membership, own) in all.filter(|(_, own)| own.leads == 1) {
+            let team = table.teams.entry(TeamId(own.team)).or_insert_with(|| Team {
+                master: thread,
+                forks: Log::new(store),
+                generation: table.generation,
+            });
+            // A worker that has fallen behind finds the one that is left, and so gives itself away.
+            if std::mem::replace(&mut team.generation, table.generation) < table.generation {
+                team.forks.discard_before(team.forks.len() - 1);
+            }
+            // A team has one master. Threads that each fork a team of one may share its id.
+            if team.master == thread {
+                team.forks.push(Fork {
+                    time: own.begin,
+                    thread,
+                    site: own.site,
+                    membership,
+                });
+            }
         }
     }
 
-    pub fn knows(&self, team: TeamId) -> bool {
-        self.0.contains_key(&team)
+    /// Says how far the first thread has been read.
+    pub fn complete_until(&self, time: Ticks) {
+        self.write().complete_until = time;
     }
 
-    pub fn finder(&self) -> ForkFinder<'_> {
+    /// Says that no worker needs those so far.
+    pub fn discard(&self) {
+        self.write().generation += 1;
+    }
+
+    pub(super) fn knows(&self, team: TeamId) -> bool {
+        self.read().teams.contains_key(&team)
+    }
+
+    pub(super) fn finder(&self) -> ForkFinder {
         ForkFinder {
-            forks: self,
+            forks: self.clone(),
             cursors: FxHashMap::default(),
             latest: None,
         }
@@ -45,24 +105,46 @@ impl Forks {
 
 /// Pairs one worker's memberships, in order, with the forks.
 #[derive(Debug)]
-pub(crate) struct ForkFinder<'a> {
-    forks: &'a Forks,
-    cursors: FxHashMap<TeamId, Reader<'a, Fork>>,
+pub(super) struct ForkFinder {
+    forks: Forks,
+    /// By team: its next forks, and the index after them.
+    cursors: FxHashMap<TeamId, (VecDeque<Fork>, u32)>,
     /// Of [`TeamId::ANY`].
     latest: Option<Fork>,
 }
 
-impl ForkFinder<'_> {
-    /// The fork of the team that the worker joins next, at `time`.
-    pub fn next(&mut self, team: TeamId, time: Ticks) -> Option<Fork> {
-        let (_, log) = self.forks.0.get(&team)?;
-        let cursor = (self.cursors.entry(team)).or_insert_with(|| log.iter());
-        if team != TeamId::ANY {
-            return cursor.next();
+impl ForkFinder {
+    /// Whether forks that are read later cannot change what [`next`](Self::next) gives.
+    #[inline]
+    pub fn has(&mut self, team: TeamId, time: Ticks) -> bool {
+        match team {
+            TeamId::ANY => time < self.forks.read().complete_until,
+            _ => !self.ahead(team).is_empty(),
         }
-        while let Some(fork) = cursor.next_if(|fork| fork.time <= time) {
-            self.latest = Some(fork);
+    }
+
+    /// The fork of the team that the worker joins next, at `time`.
+    #[inline]
+    pub fn next(&mut self, team: TeamId, time: Ticks) -> Option<Fork> {
+        if team != TeamId::ANY {
+            return self.ahead(team).pop_front();
+        }
+        while self.ahead(team).front().is_some_and(|it| it.time <= time) {
+            self.latest = self.ahead(team).pop_front();
         }
         self.latest
+    }
+
+    #[inline]
+    fn ahead(&mut self, team: TeamId) -> &mut VecDeque<Fork> {
+        let (ahead, end) = self.cursors.entry(team).or_default();
+        if ahead.is_empty()
+            && let Some(Team { forks, .. }) = self.forks.read().teams.get(&team)
+        {
+            let start = forks.first().max(*end);
+            *end = forks.len().min(start + AHEAD);
+            ahead.extend(forks.range(start..*end));
+        }
+        ahead
     }
 }

@@ -1,142 +1,107 @@
 //! Joins the local call trees of a process's threads into one.
 
-use super::forks::{Fork, Forks};
+use rustc_hash::FxHashMap;
+
 use super::kind::Kind;
-use super::tree::{Anchor, TOP};
-use super::{NodeId, PathTree, Thread};
-use crate::DiagnosticKind as Fault;
-use crate::source::TeamId;
-use crate::store::{NONE, Store};
+use super::tree::{Anchor, Node, TOP};
+use super::{Forks, PathTree, Process, Thread};
+use crate::source::{ProcessId, TeamId};
+use crate::store::NONE;
 
-/// A process whose threads are being scanned.
-#[derive(Debug)]
-pub(crate) struct Grafting {
-    pub threads: Vec<State>,
-    pub forks: Forks,
+/// The call tree of a process, as far as its threads' trees have grown.
+#[derive(Debug, Default)]
+pub(crate) struct Graft {
     pub paths: PathTree,
-    /// The path of the program's root, or `NONE`.
-    program: u32,
+    /// The path of the program's root.
+    program: Option<u32>,
 }
 
-#[derive(Debug)]
-pub(crate) enum State {
-    ToScan,
-    Scanned(Box<Thread>),
-    Grafted(Box<Thread>),
-}
-
-impl Grafting {
-    pub fn new(threads: usize) -> Self {
-        Self {
-            threads: (0..threads).map(|_| State::ToScan).collect(),
-            forks: Forks::default(),
-            paths: PathTree::default(),
-            program: NONE,
-        }
-    }
-
-    /// Grafts every scanned thread whose masters are grafted. One that was scanned in the hope
-    /// that a team is always forked at one place, and was wrong, is marked to be scanned again.
-    pub fn advance(&mut self, store: &Store) {
-        // Once nothing else can move, the forks that are still unknown will stay so.
-        let mut without_forks = false;
-        loop {
-            let mut moved = false;
-            for index in 0..self.threads.len() {
-                if self.try_thread(index, without_forks && !moved, store) {
-                    moved = true;
+impl Graft {
+    /// Gives each new node its path. Returns whether those would be the same if all nodes had come
+    /// at once: not if the program's root comes late.
+    pub fn extend(&mut self, threads: &mut [&mut Thread]) -> bool {
+        let (mut has_moved, mut is_final) = (true, true);
+        while std::mem::take(&mut has_moved) {
+            for number in 0..threads.len() {
+                while let Some((path, kind)) = self.next_path(threads, number) {
+                    if kind == Kind::Program && self.program.is_none() {
+                        self.program = Some(path);
+                        is_final &= (number, path) == (0, 0);
+                    }
+                    threads[number].severities.paths.push(path);
+                    has_moved = true;
                 }
             }
-            let waiting = |state: &State| matches!(state, State::Scanned(_));
-            let to_scan = |state: &State| matches!(state, State::ToScan);
-            let is_stuck = !moved && self.threads.iter().any(to_scan);
-            if is_stuck || !self.threads.iter().any(waiting) {
-                return;
-            }
-            without_forks = !moved;
         }
+        is_final
     }
 
-    fn try_thread(&mut self, index: usize, without_forks: bool, store: &Store) -> bool {
-        let is_known = |anchor: &Anchor| match anchor {
-            Anchor::Team(team) => self.forks.knows(*team),
-            _ => true,
+    /// That of a thread's first node without one, unless it hangs from another such node.
+    fn next_path(&mut self, threads: &[&mut Thread], number: usize) -> Option<(u32, Kind)> {
+        let (tree, paths) = (&threads[number].tree, &threads[number].severities.paths);
+        let (id, node) = (paths.len() as u32, tree.nodes.get(paths.len())?);
+        let path = match node.kind {
+            _ if id == TOP || tree.unused.contains(&id) => NONE,
+            Kind::Anchor => match tree.sites.get(&id) {
+                Some(&[master, site]) => {
+                    *(threads[master as usize].severities.paths).get(site as usize)?
+                }
+                None => self.program.unwrap_or(NONE),
+            },
+            _ => self.paths.child(paths[node.parent as usize], node.region),
         };
-        let is_ready = match &self.threads[index] {
-            State::Scanned(thread) => without_forks || thread.tree.anchors.keys().all(is_known),
-            _ => false,
-        };
-        if is_ready
-            && let State::Scanned(mut thread) =
-                std::mem::replace(&mut self.threads[index], State::ToScan)
-            && let Some(sites) = self.find_sites(&mut thread)
-        {
-            self.graft(&mut thread, sites);
-            self.publish_forks(index as u32, &mut thread, store);
-            thread.records.park();
-            self.threads[index] = State::Grafted(thread);
+        Some((path, node.kind))
+    }
+}
+
+impl Process {
+    /// Takes the threads, all scanned to their end.
+    pub fn graft(id: ProcessId, mut threads: Vec<Thread>) -> Self {
+        for thread in &mut threads {
+            // A node without values is a wrong guess at where a worker's parallel region belongs.
+            let is_unused = |node: &Node| {
+                (node.kind, node.parent, node.visits, node.time) == (Kind::Parallel, TOP, 0, 0)
+            };
+            let tree = &mut thread.tree;
+            for (id, node) in (0..).zip(&tree.nodes) {
+                tree.unused.remove(&node.parent);
+                tree.unused.extend(is_unused(node).then_some(id));
+            }
+            thread.severities.paths.clear();
         }
-        is_ready
+        let mut graft = Graft::default();
+        graft.extend(&mut Vec::from_iter(&mut threads));
+        Self {
+            id,
+            threads,
+            paths: graft.paths,
+        }
+    }
+}
+
+/// For a thread that was scanned before the forks of its teams were known.
+impl Thread {
+    pub fn lacks_forks(&self, forks: &Forks) -> bool {
+        let is_unknown = |anchor: &Anchor| matches!(anchor, Anchor::Team(it) if !forks.knows(*it));
+        self.tree.anchors.keys().any(is_unknown)
     }
 
-    /// The path of each anchor node, by node, unless an anchor stands for several.
-    fn find_sites(&self, thread: &mut Thread) -> Option<Vec<Option<u32>>> {
-        let mut sites = vec![None; thread.tree.nodes.len()];
-        let mut finder = self.forks.finder();
-        for index in 0..thread.records.memberships.len() {
-            let membership = thread.records.memberships.get_mut(index);
-            if membership.leads == 1 {
-                continue;
-            }
-            let Some(fork) = finder.next(TeamId(membership.team), membership.begin) else {
-                let place = (membership.begin, membership.node);
-                thread
-                    .severities
-                    .faults
-                    .note_at(Fault::UnmatchedTeams, 0, place);
-                continue;
-            };
-            membership.leader = [fork.thread, fork.membership];
-            if *sites[membership.site as usize].get_or_insert(fork.path) != { fork.path } {
-                return None;
+    /// Pairs its memberships with the forks. Returns whether each anchor stands for one call path.
+    pub fn find_sites(&mut self, forks: &Forks) -> bool {
+        let (mut finder, mut sites) = (forks.finder(), FxHashMap::default());
+        for index in 0..self.records.memberships.len() {
+            let own = self.records.memberships.get_mut(index);
+            if own.leads == 0
+                && let Some(fork) = finder.next(TeamId(own.team), own.begin)
+            {
+                own.leader = [fork.thread, fork.membership];
+                let site = [fork.thread, fork.site];
+                if *sites.entry(own.site).or_insert(site) != site {
+                    return false;
+                }
             }
         }
-        Some(sites)
-    }
-
-    fn graft(&mut self, thread: &mut Thread, sites: Vec<Option<u32>>) {
-        // A node without values is a wrong guess at where a worker's parallel region belongs.
-        let is_unused = |id: NodeId| {
-            let node = &thread.tree[id];
-            node.kind == Kind::Parallel && node.parent == TOP && node.visits == 0 && node.time == 0
-        };
-        let mut paths: Vec<u32> = Vec::with_capacity(sites.len());
-        let mut has_children = vec![false; sites.len()];
-        (thread.tree.nodes.iter()).for_each(|node| has_children[node.parent as usize] = true);
-        for ((id, node), site) in (0..).zip(&thread.tree.nodes).zip(sites) {
-            let path = match node.kind {
-                _ if id == TOP || (is_unused(id) && !has_children[id as usize]) => NONE,
-                Kind::Anchor => site.unwrap_or(self.program),
-                _ => self.paths.child(paths[node.parent as usize], node.region),
-            };
-            if node.kind == Kind::Program && self.program == NONE {
-                self.program = path;
-            }
-            paths.push(path);
-        }
-        thread.severities.paths = paths;
-    }
-
-    fn publish_forks(&mut self, index: u32, thread: &mut Thread, store: &Store) {
-        let led = thread.records.memberships.indexed();
-        for (number, membership) in led.filter(|(_, membership)| membership.leads == 1) {
-            let fork = Fork {
-                time: membership.begin,
-                path: thread.severities.paths[membership.site as usize],
-                thread: index,
-                membership: number,
-            };
-            self.forks.add(TeamId(membership.team), fork, store);
-        }
+        self.tree.sites = sites;
+        true
     }
 }

@@ -46,7 +46,8 @@ impl Scanner<'_> {
             }
             Event::SendComplete { request } => {
                 if let Some(index) = self.mpi.requests.end(request, Started::Send) {
-                    self.thread.records.sends.get_mut(index).done = site(self).call;
+                    let call = site(self).call;
+                    self.thread.end_send(index, Some(call));
                 }
             }
             Event::PostReceive { request } => {
@@ -59,7 +60,7 @@ impl Scanner<'_> {
                     |it| self.mpi.requests.end_receive(it),
                 );
                 let posting = match request {
-                    Some(&posting) => posting,
+                    Some(posting) => posting,
                     _ => {
                         let site = site(self);
                         self.mpi.requests.post(site)
@@ -104,8 +105,8 @@ impl Scanner<'_> {
         mut posting: Posting,
         site: Site,
     ) {
-        let is_overtaken = self.mpi.requests.complete(&mut posting, message);
-        let index = self.thread.records.receives.push(Receive {
+        self.mpi.requests.complete(&mut posting, message);
+        self.thread.records.receives.push(Receive {
             time,
             bytes: message.bytes,
             posted: posting.posted,
@@ -119,16 +120,13 @@ impl Scanner<'_> {
             tag: message.tag,
             probe: posting.probe,
         });
-        if is_overtaken {
-            self.thread.records.in_order_from = index;
-        }
     }
 
     pub(super) fn cancel(&mut self, request: u64) {
         // A wait that learns of this does not lack a record.
         self.call();
         if let Some(index) = self.mpi.requests.end(request, Started::Send) {
-            self.thread.records.sends.get_mut(index).peer = NONE;
+            self.thread.end_send(index, None);
         }
     }
 }

@@ -1,12 +1,13 @@
 //! Step one: read the events, locations in parallel, into call trees and synchronisation records.
 
+mod assumptions;
 mod calls;
 mod clock;
 mod collectives;
 mod counters;
 mod faults;
 mod forks;
-mod graft;
+pub(crate) mod graft;
 mod intervals;
 mod kind;
 mod markers;
@@ -14,6 +15,7 @@ mod messages;
 mod metric;
 mod observer;
 mod paths;
+mod pause;
 mod polling;
 mod racing;
 pub(crate) mod records;
@@ -29,19 +31,21 @@ mod tree;
 mod unrecorded;
 mod wait;
 
+pub(crate) use assumptions::{Assumption, Assumptions};
 pub(crate) use clock::{LONGEST_SPAN, Window};
 pub(crate) use faults::{Faults, Subject, summarise};
-pub(crate) use graft::{Grafting, State};
+pub(crate) use forks::Forks;
 pub(crate) use intervals::{Intervals, Reading as CounterReading, Slots, each_slot};
 pub(crate) use kind::{Kind, MpiCall, WindowCall};
 pub(crate) use markers::measured_window;
 pub(crate) use metric::{DEFINITIONS, Definition, Metric, Presence, Unit};
 pub(crate) use observer::{Observed, Observer, Transition};
 pub(crate) use paths::{EarlyPaths, PathTree};
+pub(crate) use pause::{Frontier, OldRequests};
 use records::Records;
 pub(crate) use scanner::Scanner;
 pub(crate) use severities::{CounterColumn, CounterSet, Severities, combine};
-pub(crate) use tree::{Anchor, LocalTree, Node, NodeId, TOP};
+pub(crate) use tree::{LocalTree, Node, NodeId, TOP};
 pub(crate) use wait::Wait;
 
 use crate::source::{Layout, ProcessId, Ticks};
@@ -56,6 +60,7 @@ pub(crate) struct Settings<'a> {
     pub drops_measurement_off: bool,
     /// Keep what the critical path and the delay costs need.
     pub root_causes: bool,
+    pub assumptions: Assumptions,
 }
 
 /// A scanned process.
@@ -78,6 +83,9 @@ pub(crate) struct Thread {
     /// Time after its last real event, and the call path that holds it.
     pub padding: Option<(NodeId, Ticks)>,
     pub calls_mpi_in_teams: bool,
+    /// `None` after its last event.
+    pub paused_at: Option<Frontier>,
+    pub old_requests: OldRequests,
 }
 
 impl Process {

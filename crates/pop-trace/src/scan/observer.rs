@@ -1,5 +1,6 @@
 //! Lets further analyses follow the scan, so that none needs a call stack of its own.
 
+use super::pause::Held;
 use super::polling::Polling;
 use super::records::Records;
 use super::scanner::Scanner;
@@ -46,6 +47,7 @@ pub(crate) struct Observed<'a, O> {
     pub observer: O,
     /// Boxed, as it is taken out for each event of a run.
     polling: Option<Box<Polling>>,
+    pub(super) held: Held,
 }
 
 impl<'a, O: Observer> Observed<'a, O> {
@@ -54,6 +56,7 @@ impl<'a, O: Observer> Observed<'a, O> {
             scanner,
             observer,
             polling: None,
+            held: Held::default(),
         }
     }
 
@@ -120,7 +123,10 @@ impl<O: Observer> EventSink for Observed<'_, O> {
 
     #[inline(always)]
     fn race<L: Lane>(&mut self, lane: L) -> L {
-        self.scanner.race(lane)
+        match self.is_stalled() {
+            true => lane,
+            false => self.scanner.race(lane),
+        }
     }
 
     #[inline(always)]
@@ -130,7 +136,8 @@ impl<O: Observer> EventSink for Observed<'_, O> {
 
     #[inline(always)]
     fn event(&mut self, time: Ticks, event: Event) {
-        if !(self.scanner.mpi.is_testing && self.poll(Some((time, event)))) {
+        let is_polled = self.scanner.mpi.is_testing && self.poll(Some((time, event)));
+        if !is_polled && !self.holds(time, event) {
             self.scan(time, event);
         }
     }
@@ -138,7 +145,8 @@ impl<O: Observer> EventSink for Observed<'_, O> {
     #[inline(always)]
     fn leaf(&mut self, enter: Ticks, leave: Ticks, region: RegionId) -> bool {
         let (from, parent) = (self.scanner.clock.now, self.scanner.current);
-        let is_taken = !self.scanner.mpi.is_testing && self.scanner.leaf(enter, leave, region);
+        let is_busy = self.scanner.mpi.is_testing || self.is_stalled();
+        let is_taken = !is_busy && self.scanner.leaf(enter, leave, region);
         if is_taken && size_of::<O>() > 0 {
             let child = (self.scanner.thread.tree).child(parent, region, self.scanner.layout);
             self.tell((from, enter), parent, Event::Enter(region), child);
@@ -157,6 +165,7 @@ impl<O: Observer> EventSink for Observed<'_, O> {
                 && clock.now == time
                 && time <= clock.alarm
                 && !self.scanner.mpi.is_testing
+                && !self.is_stalled()
             {
                 return self.scanner.read_counters(readings);
             }
@@ -164,6 +173,9 @@ impl<O: Observer> EventSink for Observed<'_, O> {
     }
 
     fn end(&mut self, ending: Ending) {
+        if self.is_stalled() {
+            return self.held.ending = Some(ending);
+        }
         if self.scanner.mpi.is_testing {
             self.poll(None);
         }

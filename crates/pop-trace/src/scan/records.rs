@@ -45,6 +45,16 @@ pub(crate) struct Send {
     pub target: u32,
 }
 
+impl Send {
+    /// A message of this many bytes or more is not sent before its receive is posted.
+    pub const EAGER_LIMIT: u64 = 32 << 10;
+
+    #[inline(always)]
+    pub fn is_large(&self) -> bool {
+        self.bytes >= Self::EAGER_LIMIT
+    }
+}
+
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct Receive {
@@ -153,6 +163,8 @@ pub(crate) struct Membership {
     pub leave: Ticks,
     /// The join on the master.
     pub end: Ticks,
+    /// The thread's time in MPI before the team, and at its end.
+    pub mpi: [Ticks; 2],
     pub team: u64,
     /// The call path that the team continues from.
     pub site: NodeId,
@@ -160,7 +172,10 @@ pub(crate) struct Membership {
     pub node: NodeId,
     pub call: u32,
     pub barriers: u32,
-    pub leads: u16,
+    pub leads: u8,
+    /// In rounds, a team with many barriers is logged in parts. [`Self::FOLLOWS`] and
+    /// [`Self::GOES_ON`] say that there is an earlier or a later one.
+    pub part: u8,
     /// How many teams the thread was in already.
     pub depth: u16,
     /// How many calls it had logged at the start and at the end.
@@ -172,18 +187,13 @@ pub(crate) struct Membership {
 }
 
 impl Membership {
+    pub const FOLLOWS: u8 = 1;
+    pub const GOES_ON: u8 = 2;
+
     /// Where a format names no teams, a worker can seem to join one twice, or after its end.
     pub fn is_part_of(&self, leader: &Self, is_repeated: bool) -> bool {
         !is_repeated && self.begin <= leader.end
     }
-}
-
-/// A thread's time in MPI so far, where it meets its team and that time has changed.
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
-#[repr(C)]
-pub(crate) struct MpiMark {
-    pub time: Ticks,
-    pub mpi: Ticks,
 }
 
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
@@ -195,6 +205,8 @@ pub(crate) struct Barrier {
     pub tasks: Ticks,
     /// With a timeline: when the last of those ended, or else `enter`.
     pub ready: Ticks,
+    /// The thread's time in MPI so far.
+    pub mpi: Ticks,
     pub node: NodeId,
     pub membership: u32,
     /// Its number within the instance of the team.
@@ -231,13 +243,16 @@ macro_rules! records {
         #[derive(Debug)]
         pub(crate) struct Records {
             $($(#[$note])* pub $name: Log<$record>,)*
-            /// The receives from this one on complete in the order of their posting.
-            pub in_order_from: u32,
         }
 
         impl Records {
             pub fn new(store: &Store) -> Self {
-                Self { $($name: Log::new(store),)* in_order_from: 0 }
+                Self { $($name: Log::new(store),)* }
+            }
+
+            /// Says that rounds will use them up.
+            pub fn roll(&mut self) {
+                $(self.$name.roll();)*
             }
 
             /// Frees their memory if it is needed.
@@ -256,31 +271,16 @@ impl Records {
     pub fn clear_teams(&mut self) {
         self.memberships.clear();
         self.barriers.clear();
-        self.mpi_marks.clear();
-    }
-
-    /// Prepares the logs that rounds use up. Root causes may keep the calls until the end.
-    pub fn roll(&mut self, with_calls: bool) {
-        self.kept.roll();
-        self.sends.roll();
-        self.receives.roll();
-        self.collectives.roll();
-        if with_calls {
-            self.calls.roll();
-            self.waits.roll();
-            self.timeline.roll();
-            self.cuts.roll();
-        }
     }
 }
 
 /// The kind that a call has for its waits: a test at the end of a run of tests is no mere test.
 #[inline(always)]
 pub(crate) fn waits_as(kind: MpiCall, call: u32, polls: &mut Log<u32>) -> MpiCall {
-    if kind != MpiCall::Test || polls.is_empty() {
+    if kind != MpiCall::Test || polls.first() == polls.len() {
         return kind;
     }
-    let place = polls.partition_point(0..polls.len() - 1, |&polled| polled < call);
+    let place = polls.partition_point(polls.first()..polls.len() - 1, |&polled| polled < call);
     match polls.get(place) == call {
         true => MpiCall::Polling,
         false => kind,
@@ -296,7 +296,6 @@ records! {
     collectives: CollectiveRecord,
     memberships: Membership,
     barriers: Barrier,
-    mpi_marks: MpiMark,
     locks: LockUse,
     epochs: LockEpoch,
     /// Those of the calls that are runs of tests.

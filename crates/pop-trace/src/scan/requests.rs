@@ -8,14 +8,15 @@ use crate::store::{NONE, Pending};
 
 #[derive(Debug, Default)]
 pub(super) struct Requests {
-    pending: Pending<Request>,
+    pub pending: Pending<Request>,
+    /// Those that have been set aside, as they stay open for long.
+    pub old: FxHashMap<u64, Request>,
     /// A blocking probe whose message is taken to be the next one received.
     pub last_probe: Option<u32>,
     /// Blocking probes that named their message, by its sender, communicator and tag.
     probes: FxHashMap<[u32; 3], u32>,
-    /// How many receives have been posted, and the number of the one that completed last.
+    /// How many receives have been posted.
     posted: u32,
-    completed: u32,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -27,10 +28,10 @@ pub(super) enum Started {
 }
 
 #[derive(Clone, Copy, Debug, Default)]
-struct Request {
-    started: Started,
+pub(super) struct Request {
+    pub started: Started,
     /// That of a receive. For a send or an collective record, `post` is its index.
-    posting: Posting,
+    pub posting: Posting,
 }
 
 /// The fields of a [`Receive`](super::records::Receive) that are known at its start.
@@ -44,8 +45,13 @@ pub(super) struct Posting {
 }
 
 impl Requests {
+    /// Whether none is open but old ones.
     pub fn is_empty(&self) -> bool {
-        self.last_probe.is_none() && self.probes.is_empty() && self.pending.is_empty()
+        self.pending.iter().next().is_none()
+    }
+
+    pub fn has_probes(&self) -> bool {
+        self.last_probe.is_some() || !self.probes.is_empty()
     }
 
     #[inline(always)]
@@ -67,15 +73,17 @@ impl Requests {
     }
 
     #[inline(always)]
-    pub fn end_receive(&mut self, request: u64) -> Option<&Posting> {
-        Some(&self.take(request, Started::Receive)?.posting)
+    pub fn end_receive(&mut self, request: u64) -> Option<Posting> {
+        Some(self.take(request, Started::Receive)?.posting)
     }
 
     #[inline(always)]
-    fn take(&mut self, request: u64, expected: Started) -> Option<&Request> {
-        self.pending
-            .remove(request)
-            .filter(|it| it.started == expected)
+    fn take(&mut self, request: u64, expected: Started) -> Option<Request> {
+        let request = match self.pending.remove(request) {
+            Some(&young) => young,
+            None => self.old.remove(&request)?,
+        };
+        (request.started == expected).then_some(request)
     }
 
     #[inline(always)]
@@ -103,16 +111,16 @@ impl Requests {
     }
 
     pub fn has_open_sends(&self) -> bool {
-        self.pending.values().any(|it| it.started == Started::Send)
+        let young = self.pending.iter().map(|it| it.1);
+        (young.chain(self.old.values().copied())).any(|it| it.started == Started::Send)
     }
 
-    /// Gives a posting the probe that named its message. Returns whether a later one overtook it.
+    /// Gives a posting the probe that named its message.
     #[inline(always)]
-    pub fn complete(&mut self, posting: &mut Posting, message: Message) -> bool {
+    pub fn complete(&mut self, posting: &mut Posting, message: Message) {
         if !self.probes.is_empty() {
             posting.probe = take_probe(&mut self.probes, channel(message)).unwrap_or(posting.probe);
         }
-        std::mem::replace(&mut self.completed, posting.order) > posting.order
     }
 
     /// Says which message the latest probe found.

@@ -13,7 +13,7 @@ use super::tasks::Tasks;
 use super::teams::Teams;
 use super::timeline::Timeline;
 use super::tree::{LocalTree, NodeId, TOP};
-use super::{Metric, Settings, Severities, Subject, Thread};
+use super::{Frontier, Metric, Settings, Severities, Subject, Thread};
 use crate::DiagnosticKind as Fault;
 use crate::source::{
     Artificial, Ending, Event, EventSink, Layout, LocationId, Pause, RegionId, Ticks, Transfer,
@@ -33,10 +33,11 @@ pub(crate) struct Scanner<'a> {
     pub(super) shortcuts: Option<Box<Shortcuts>>,
     pub layout: &'a Layout,
     pub is_master: bool,
-    /// From this many calls on, the scan stops where no MPI call or request is open.
-    pub pause_at: u32,
+    /// The number of records at which it looks for a pause, and that less those of teams.
+    pub(super) limit: u64,
+    pub(super) pause_at: u32,
     pub(super) mpi: MpiState,
-    pub(super) teams: Teams<'a>,
+    pub(super) teams: Teams,
     pub(super) tasks: Tasks,
     pub(super) counters: Counters<'a>,
     /// A flush waits here until the events of its own instant have passed.
@@ -45,7 +46,7 @@ pub(crate) struct Scanner<'a> {
     pub booked_flush: Option<(NodeId, Ticks)>,
     /// The time of [`Event::Finish`].
     finished: Option<Ticks>,
-    settings: &'a Settings<'a>,
+    pub(super) settings: &'a Settings<'a>,
 }
 
 impl EventSink for Scanner<'_> {
@@ -142,18 +143,18 @@ impl EventSink for Scanner<'_> {
     }
 
     fn pause(&self) -> Pause {
-        match self.wants_pause() {
-            true => Pause::Now,
-            false => Pause::After(
-                self.pause_at
-                    .saturating_sub(self.thread.records.calls.len()),
-            ),
-        }
+        self.next_pause()
     }
 }
 
 impl<'a> Scanner<'a> {
-    pub fn new(location: LocationId, forks: &'a Forks, settings: &'a Settings<'a>) -> Self {
+    /// Where a fork is not known, it `stalls` or else guesses.
+    pub fn new(
+        location: LocationId,
+        forks: &Forks,
+        stalls: bool,
+        settings: &'a Settings<'a>,
+    ) -> Self {
         let layout = settings.layout;
         let mut tree = LocalTree::default();
         let kind = layout.system[location].kind;
@@ -173,14 +174,17 @@ impl<'a> Scanner<'a> {
                 span: None,
                 padding: None,
                 calls_mpi_in_teams: false,
+                paused_at: Some(Frontier::default()),
+                old_requests: Default::default(),
             },
             timeline: (settings.root_causes && is_thread).then(Timeline::default),
             shortcuts: None,
             layout,
             is_master: layout.master_of(layout.process_of(location)) == location,
+            limit: u64::MAX,
             pause_at: u32::MAX,
             mpi: MpiState::new(layout),
-            teams: Teams::new(forks, is_thread),
+            teams: Teams::new(forks, stalls, is_thread),
             tasks: Tasks::default(),
             counters: Counters::new(layout, is_thread),
             flush: None,
@@ -188,19 +192,6 @@ impl<'a> Scanner<'a> {
             finished: None,
             settings,
         }
-    }
-
-    pub fn wants_pause(&self) -> bool {
-        self.thread.records.calls.len() >= self.pause_at && self.mpi.is_at_rest()
-    }
-
-    pub fn is_in_rounds(&self) -> bool {
-        self.pause_at != u32::MAX
-    }
-
-    /// Whether it has seen what can only be matched or replayed once all threads are read.
-    pub fn needs_whole_trace(&self) -> bool {
-        self.has_called_mpi_in_teams() || self.mpi.signals.has_exclusive_locks
     }
 
     pub fn into_thread(mut self) -> Thread {
@@ -213,6 +204,7 @@ impl<'a> Scanner<'a> {
             }
         }
         self.finish_counters();
+        self.thread.paused_at = None;
         self.thread.span = (self.clock.first).map(|first| (first, self.clock.latest()));
         self.thread
     }

@@ -3,6 +3,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::Assumption;
 use super::collectives::count_collective;
 use super::kind::{MpiCall, WindowCall};
 use super::records::{LockEpoch, Send, Signal};
@@ -22,7 +23,6 @@ pub(super) struct Signals {
     most_neighbours: Option<u32>,
     /// Whether the tracer says anything of windows.
     pub records_windows: bool,
-    pub has_exclusive_locks: bool,
 }
 
 impl Signals {
@@ -103,9 +103,11 @@ impl Scanner<'_> {
             return;
         }
         self.mpi.signals.records_windows = true;
-        self.mpi.signals.has_exclusive_locks |= is_exclusive;
-        // Shared locks alone make nobody wait, and any other ends the reading in rounds.
-        if !self.is_in_rounds() {
+        // Shared locks alone make nobody wait.
+        if is_exclusive {
+            self.settings.assumptions.refute(Assumption::Rounds);
+        }
+        if !self.settings.assumptions.has(Assumption::Rounds) {
             let epoch = (self.post_signals(1), is_exclusive);
             self.mpi
                 .signals

@@ -1,8 +1,9 @@
 //! The scanner's part for threads: forks, teams, barriers and locks.
 
+use super::Assumption;
 use super::forks::{ForkFinder, Forks};
 use super::kind::Kind;
-use super::records::{Barrier, LockUse, Membership, MpiMark};
+use super::records::{Barrier, LockUse, Membership, Records};
 use super::scanner::Scanner;
 use super::tasks::Running;
 use super::tree::{Anchor, NodeId, TOP};
@@ -10,17 +11,27 @@ use crate::DiagnosticKind as Fault;
 use crate::source::{Lock, RegionId, TeamId, Ticks};
 use crate::store::NONE;
 
+/// The barriers in each part of a long team.
+const BARRIERS_IN_PART: u32 = 64;
+
 #[derive(Debug)]
-pub(super) struct Teams<'a> {
-    known_forks: ForkFinder<'a>,
+pub(super) struct Teams {
+    forks: ForkFinder,
     /// Accelerators' regions may carry OpenMP's roles, but they form no teams.
     is_thread: bool,
-    fork: Option<Ticks>,
+    /// Whether it has worked in another thread's team.
+    pub is_worker: bool,
+    /// Whether it stalls where a fork is not known, whether it does now, and whether it is to go
+    /// on without the next one.
+    stalls: bool,
+    pub is_stalled: bool,
+    pub gives_up: bool,
+    /// The membership that goes on with a long team, until its master's is found.
+    continuation: Option<u32>,
+    pub fork: Option<Ticks>,
     open: Vec<OpenTeam>,
-    /// The team that this thread led last, until its join.
-    joining: Option<u32>,
-    /// The time in MPI of the latest [`MpiMark`].
-    marked: Ticks,
+    /// The team that this thread led last, until its join, and the number of calls at its end.
+    joining: Option<(u32, u32)>,
 }
 
 #[derive(Debug)]
@@ -33,21 +44,44 @@ struct OpenTeam {
     interrupted: Option<Running>,
     /// No event began this team, so its parallel region ends it.
     is_implied: bool,
+    /// Whether a part of it has ended, and no barrier or inner team has followed.
+    is_fresh: bool,
     tasks_before_barrier: Ticks,
-    /// The time in MPI and the number of MPI calls when it began.
-    mpi_before: (Ticks, u32),
+    /// The number of MPI calls when it began.
+    mpi_calls: u32,
 }
 
-impl<'a> Teams<'a> {
-    pub fn new(forks: &'a Forks, is_thread: bool) -> Self {
+impl Teams {
+    pub fn new(forks: &Forks, stalls: bool, is_thread: bool) -> Self {
         Self {
-            known_forks: forks.finder(),
+            forks: forks.finder(),
             is_thread,
+            is_worker: false,
+            stalls,
+            is_stalled: false,
+            gives_up: false,
+            continuation: None,
             fork: None,
             open: Vec::new(),
             joining: None,
-            marked: 0,
         }
+    }
+
+    /// Whether the thread cannot yet begin to work in a team.
+    #[inline]
+    pub fn must_wait(&mut self, team: TeamId, time: Ticks) -> bool {
+        self.fork.is_none() && self.stalls && !self.gives_up && !self.forks.has(team, time)
+    }
+
+    /// Whether it is in one team, and has done nothing with that since a part of it ended.
+    pub fn has_just_continued(&self) -> bool {
+        matches!(&self.open[..], [team] if team.is_fresh)
+    }
+
+    /// Whether its other memberships are final. Some formats have no joins.
+    pub fn is_at_rest(&self, records: &Records) -> bool {
+        (self.open.is_empty() || self.has_just_continued())
+            && (self.joining).is_none_or(|(_, calls)| calls < records.calls.len())
     }
 }
 
@@ -57,66 +91,69 @@ impl Scanner<'_> {
         self.charge(self.current, self.clock.now);
     }
 
-    fn mpi_so_far(&self) -> (Ticks, u32) {
-        let records = &self.thread.records;
-        (
-            self.mpi.time,
-            records.calls.len() - records.team_calls.len(),
-        )
+    fn mpi_calls(&self) -> u32 {
+        self.thread.records.calls.len() - self.thread.records.team_calls.len()
     }
 
-    pub(super) fn has_called_mpi_in_teams(&self) -> bool {
-        let outermost = self.teams.open.first();
-        self.thread.calls_mpi_in_teams
-            || outermost.is_some_and(|team| team.mpi_before != self.mpi_so_far())
-    }
-
-    fn mark_mpi_time(&mut self, time: Ticks) {
-        let mpi = self.mpi.time;
-        if std::mem::replace(&mut self.teams.marked, mpi) != mpi {
-            self.thread.records.mpi_marks.push(MpiMark { time, mpi });
+    /// Follows the innermost team's end, or that of a part.
+    fn note_mpi_in_team(&mut self) {
+        if let Some(team) = self.teams.open.last()
+            && (team.membership.mpi[0], team.mpi_calls) != (self.mpi.time, self.mpi_calls())
+        {
+            self.thread.calls_mpi_in_teams = true;
+            self.settings.assumptions.refute(Assumption::NoMpiInTeams);
         }
     }
 
     pub(super) fn begin_team(&mut self, team: TeamId) {
         let (now, resume) = (self.clock.now, self.current);
-        let fork = self.teams.fork.take();
+        let (fork, mut leader) = (self.teams.fork.take(), [NONE; 2]);
         if fork.is_none() {
-            let known = self.teams.known_forks.next(team, now);
-            let anchor = known.map_or(Anchor::Team(team), |fork| Anchor::Path(fork.path));
+            let mut anchor = Anchor::Team(team);
+            if let Some(fork) = self.teams.forks.next(team, now) {
+                anchor = Anchor::Site([fork.thread, fork.site]);
+                leader = [fork.thread, fork.membership];
+            }
             self.current = self.thread.tree.anchor(anchor);
+            (self.teams.is_worker, self.teams.gives_up) = (true, false);
             if let Some(timeline) = &mut self.timeline {
                 timeline.discard(&mut self.thread.records);
             }
+        }
+        if let Some(outer) = self.teams.open.last_mut() {
+            outer.is_fresh = false;
         }
         let membership = Membership {
             begin: fork.unwrap_or(now),
             enter: now,
             leave: now,
             end: now,
+            mpi: [self.mpi.time; 2],
             team: team.0,
             site: self.current,
             node: NONE,
             call: NONE,
             barriers: 0,
             leads: fork.is_some().into(),
+            part: 0,
             depth: self.teams.open.len() as u16,
             calls: [self.thread.records.calls.len(); 2],
-            leader: [NONE; 2],
+            leader,
             first_barrier: 0,
         };
-        self.mark_mpi_time(membership.begin);
         if let Some(timeline) = &mut self.timeline {
             timeline.skip_to_next_region();
         }
+        self.count_team_record();
         self.teams.open.push(OpenTeam {
             index: self.thread.records.memberships.push(membership),
             membership,
             resume,
             interrupted: self.tasks.running.take(),
             is_implied: false,
+            is_fresh: false,
             tasks_before_barrier: 0,
-            mpi_before: self.mpi_so_far(),
+            mpi_calls: self.mpi_calls(),
         });
     }
 
@@ -130,26 +167,28 @@ impl Scanner<'_> {
         };
         self.complete_task(Some(Fault::BadNesting));
         self.close_up_to(site, Some(Fault::BadNesting));
-        self.thread.calls_mpi_in_teams = self.has_called_mpi_in_teams();
-        self.mark_mpi_time(self.clock.now);
+        self.note_mpi_in_team();
         let Some(mut team) = self.teams.open.pop() else {
             return false;
         };
-        team.membership.end = self.clock.now;
+        (team.membership.end, team.membership.mpi[1]) = (self.clock.now, self.mpi.time);
         team.membership.calls[1] = self.thread.records.calls.len();
         *self.thread.records.memberships.get_mut(team.index) = team.membership;
         self.tasks.running = team.interrupted;
         match team.membership.leads {
             0 => self.current = team.resume,
-            _ => self.teams.joining = Some(team.index),
+            _ => self.teams.joining = Some((team.index, team.membership.calls[1])),
         }
         true
     }
 
     pub(super) fn join(&mut self) {
-        let Some(index) = self.teams.joining.take() else {
+        let Some((index, _)) = self.teams.joining.take() else {
             return;
         };
+        if index < self.thread.records.memberships.first() {
+            return self.settings.assumptions.refute(Assumption::Rounds);
+        }
         let now = self.clock.now;
         let membership = self.thread.records.memberships.get_mut(index);
         membership.end = now;
@@ -200,13 +239,16 @@ impl Scanner<'_> {
         }
     }
 
+    /// A parallel region outside the first thread that has a caller is another thread's own.
+    pub(super) fn may_join_implied_team(&self, caller: NodeId) -> bool {
+        !self.is_master && caller == TOP && self.teams.open.is_empty() && self.teams.is_thread
+    }
+
     /// Begins a team for a parallel region that was entered without fork or team events.
     #[cold]
     fn imply_team(&mut self, parent: NodeId, region: RegionId) -> bool {
-        let leads = self.is_master;
-        let is_outermost = self.teams.open.is_empty() && self.teams.is_thread;
-        // A parallel region outside the first thread that has a caller is another thread's own.
-        if !is_outermost || !(leads || parent == TOP) {
+        let leads = self.is_master && self.teams.open.is_empty() && self.teams.is_thread;
+        if !leads && !self.may_join_implied_team(parent) {
             return false;
         }
         self.thread.tree[self.current].visits -= self.clock.counting;
@@ -254,17 +296,63 @@ impl Scanner<'_> {
             leave: self.clock.now,
             tasks,
             ready: last_task.map_or(enter, |it| it.since.clamp(enter, self.clock.now)),
+            mpi: self.mpi.time,
             node,
             membership: team.index,
             ordinal: team.membership.barriers,
             call: self.thread.records.calls.len(),
         };
-        team.membership.barriers += 1;
+        (team.membership.barriers, team.is_fresh) = (barrier.ordinal + 1, false);
+        self.thread.records.barriers.push(barrier);
+        self.count_team_record();
         if self.timeline.is_some() {
             self.log_team_call(node, enter);
+        } else if barrier.ordinal + 1 == BARRIERS_IN_PART {
+            self.continue_team();
         }
-        self.mark_mpi_time(barrier.leave);
-        self.thread.records.barriers.push(barrier);
+    }
+
+    /// Ends a part of the innermost team, so that its barriers can be settled while it goes on.
+    #[cold]
+    fn continue_team(&mut self) {
+        self.note_mpi_in_team();
+        let is_wanted = self.splits_teams();
+        let is_named = |team: &&mut OpenTeam| team.membership.team != TeamId::ANY.0;
+        let Some(team) = (self.teams.open.last_mut()).filter(|it| is_wanted && is_named(it)) else {
+            return;
+        };
+        let (own, log) = (&mut team.membership, &mut self.thread.records.memberships);
+        *log.get_mut(team.index) = Membership {
+            end: self.clock.now,
+            part: own.part | Membership::GOES_ON,
+            ..*own
+        };
+        (own.part, own.barriers, own.leader) = (Membership::FOLLOWS, 0, [NONE; 2]);
+        (team.index, team.is_fresh) = (log.push(*own), true);
+        if own.leads == 0 {
+            self.teams.continuation = Some(team.index);
+            self.teams.is_stalled = !self.find_continuation();
+        }
+    }
+
+    /// Pairs a worker's new part of a team with its master's. Returns `false` if that must wait.
+    pub(super) fn find_continuation(&mut self) -> bool {
+        let Some(index) = self.teams.continuation else {
+            return true;
+        };
+        let logged = self.thread.records.memberships.get_mut(index);
+        let team = TeamId(logged.team);
+        if self.teams.must_wait(team, 0) {
+            return false;
+        }
+        if let Some(fork) = self.teams.forks.next(team, 0) {
+            logged.leader = [fork.thread, fork.membership];
+        }
+        if let Some(open) = self.teams.open.last_mut().filter(|it| it.index == index) {
+            open.membership.leader = logged.leader;
+        }
+        (self.teams.continuation, self.teams.gives_up) = (None, false);
+        true
     }
 
     /// Logs an acquisition in `node`, or a release if that is `NONE`.
@@ -288,6 +376,7 @@ impl Scanner<'_> {
             }
             call = self.log_team_call(self.current, enter);
         }
+        self.count_team_record();
         self.thread.records.locks.push(LockUse {
             time,
             enter,

@@ -1,6 +1,6 @@
 //! The call tree of one location, as it grows during the scan.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::kind::{Kind, MpiCall};
 use crate::source::{Layout, RegionId, RegionKey, TeamId, Ticks};
@@ -33,8 +33,8 @@ pub(crate) struct Node {
 pub(crate) enum Anchor {
     /// The program's root, or the top if it has none.
     Program,
-    /// A known path of the process's tree.
-    Path(u32),
+    /// Another thread of the process, by its number, and a node of its tree.
+    Site([u32; 2]),
     /// Wherever this team is forked, in the hope that it is always the same place.
     Team(TeamId),
 }
@@ -48,6 +48,10 @@ pub(crate) struct LocalTree {
     /// the parent.
     recent: Vec<[u32; 3]>,
     pub anchors: FxHashMap<Anchor, NodeId>,
+    /// The [`Anchor::Site`] of those anchor nodes that have one.
+    pub sites: FxHashMap<NodeId, [u32; 2]>,
+    /// The nodes that turn out to be no call path.
+    pub unused: FxHashSet<NodeId>,
 }
 
 impl Default for LocalTree {
@@ -57,6 +61,8 @@ impl Default for LocalTree {
             children: FxHashMap::default(),
             recent: Vec::new(),
             anchors: FxHashMap::default(),
+            sites: FxHashMap::default(),
+            unused: FxHashSet::default(),
         };
         tree.push(TOP, RegionId(NONE), Kind::Anchor);
         tree
@@ -128,6 +134,9 @@ impl LocalTree {
         }
         let node = self.push(TOP, RegionId(NONE), Kind::Anchor);
         self.anchors.insert(anchor, node);
+        if let Anchor::Site(site) = anchor {
+            self.sites.insert(node, site);
+        }
         node
     }
 

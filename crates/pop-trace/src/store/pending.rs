@@ -30,16 +30,10 @@ fn slot_of(key: u64) -> usize {
 }
 
 impl<V: Copy + Default> Pending<V> {
-    pub fn is_empty(&self) -> bool {
-        self.values().next().is_none()
-    }
-
-    pub fn values(&self) -> impl Iterator<Item = &V> {
-        let used =
-            (self.slots.iter().enumerate()).filter(|(slot, (key, _))| slot_of(*key) == *slot);
-        self.overflow
-            .values()
-            .chain(used.map(|(_, (_, value))| value))
+    pub fn iter(&self) -> impl Iterator<Item = (u64, V)> {
+        let used = (self.slots.iter().enumerate()).filter(|(slot, it)| slot_of(it.0) == *slot);
+        let crowd = self.overflow.iter().map(|(&key, &value)| (key, value));
+        crowd.chain(used.map(|it| *it.1))
     }
 
     /// The value of `key`, which is first set to the default if it has none.
@@ -113,7 +107,7 @@ fn keys_that_share_a_slot_stay_apart() {
     assert_eq!(*pending.entry(17), 'b');
     let removed = [17, 17, 33, 33].map(|key| pending.remove(key).copied());
     assert_eq!(removed, [Some('b'), None, Some('c'), None]);
-    assert!(pending.is_empty());
+    assert_eq!(pending.iter().count(), 0);
     (*pending.place(2), *pending.place(18), *pending.place(2)) = ('a', 'b', 'c');
     assert_eq!(pending.remove(2), Some(&'c'));
     *pending.place(18) = 'd';

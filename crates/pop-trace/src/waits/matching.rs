@@ -18,8 +18,6 @@ use crate::{IdealNetwork, Result};
 /// The matching of this rank's processes.
 pub(crate) struct Matching {
     pub matchers: Vec<Matcher>,
-    /// Whether it has gone by records that turned out not to be final.
-    pub is_void: bool,
 }
 
 impl Matching {
@@ -33,7 +31,6 @@ impl Matching {
         let matcher = |id| Matcher::new(ProcessId(id), rules, discards, settings);
         Self {
             matchers: exchange.own_processes().map(matcher).collect(),
-            is_void: false,
         }
     }
 

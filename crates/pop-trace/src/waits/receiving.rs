@@ -149,6 +149,5 @@ fn are_in_order(threads: &[Thread], receives: Range<u32>) -> bool {
             .range(receives.clone())
             .map(|receive| receive.order)
     };
-    (threads[1..].iter()).all(|worker| worker.records.receives.is_empty())
-        && (records.in_order_from <= receives.start || orders().is_sorted())
+    (threads[1..].iter()).all(|worker| worker.records.receives.is_empty()) && orders().is_sorted()
 }

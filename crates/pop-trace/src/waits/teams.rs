@@ -74,6 +74,12 @@ fn book_management(threads: &mut [Thread], number: usize, meetings: &mut Log<Mee
         let own = thread.records.memberships.get_mut(index);
         let Some(leader) = leader else {
             own.barriers = 0;
+            let faults = &mut thread.severities.faults;
+            faults.note_at(
+                crate::DiagnosticKind::UnmatchedTeams,
+                0,
+                (member.begin, member.node),
+            );
             continue;
         };
         (own.first_barrier, own.barriers) = (leader.first_barrier, leader.barriers);

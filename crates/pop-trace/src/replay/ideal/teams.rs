@@ -118,13 +118,6 @@ fn shift(node: NodeId, ticks: Ticks) -> ReplayStep {
 /// A thread's points, in its order.
 fn points_of(records: &Records, threads: &[Thread], store: &Store) -> Log<Point> {
     let (mut points, mut barriers) = (Log::new(store), records.barriers.iter());
-    let (mut marks, mut mpi) = (records.mpi_marks.iter(), 0);
-    let mut add = |point: Point, at: Ticks| {
-        while let Some(mark) = marks.next_if(|mark| mark.time <= at) {
-            mpi = mark.mpi;
-        }
-        points.push(Point { mpi, ..point });
-    };
     // The open teams: the index of each membership, the membership, and its fork.
     let mut open: Vec<(u32, Membership, Point)> = Vec::new();
     let mut previous = [NONE; 2];
@@ -146,11 +139,12 @@ fn points_of(records: &Records, threads: &[Thread], store: &Store) -> Log<Point>
                         NONE
                     }),
                     arrival: (barrier.enter + barrier.tasks).min(barrier.leave),
+                    mpi: barrier.mpi,
                     calls: barrier.call,
                     node: barrier.node,
                     ..fork
                 };
-                add(point, barrier.leave);
+                points.push(point);
             }
             if inner.is_some() {
                 break;
@@ -160,11 +154,12 @@ fn points_of(records: &Records, threads: &[Thread], store: &Store) -> Log<Point>
                 kind: JOIN,
                 meeting: meeting(own.barriers),
                 arrival: if has_region { own.leave } else { own.end },
+                mpi: own.mpi[1],
                 calls: own.calls[1],
                 node: if has_region { own.node } else { own.site },
                 ..fork
             };
-            add(join, own.end);
+            points.push(join);
             open.pop();
         }
         let Some((index, own)) = next else {
@@ -182,12 +177,12 @@ fn points_of(records: &Records, threads: &[Thread], store: &Store) -> Log<Point>
             meeting: leader.map_or(NONE, |_| own.first_barrier - 1),
             arrival: leader.map_or(own.begin, |leader| leader.begin),
             calls: own.calls[0],
-            mpi: 0,
+            mpi: own.mpi[0],
             node: TOP,
-            leads: own.leads as u8,
+            leads: own.leads,
             depth: own.depth,
         };
-        add(fork, own.begin);
+        points.push(fork);
         open.push((index, own, fork));
     }
     points

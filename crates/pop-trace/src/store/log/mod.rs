@@ -32,7 +32,8 @@ pub(crate) struct Log<T> {
     origin: u32,
     /// The pages in memory, oldest first.
     resident: VecDeque<u32>,
-    /// The pages before this one are gone.
+    /// The records before this one are not to be used, and the pages before this one are gone.
+    first: u32,
     discarded: usize,
     store: Store,
 }
@@ -46,6 +47,7 @@ impl<T: Pod> Log<T> {
             pages: Vec::new(),
             origin: 0,
             resident: VecDeque::new(),
+            first: 0,
             discarded: 0,
             store: store.clone(),
         }
@@ -98,6 +100,12 @@ impl<T: Pod> Log<T> {
     #[inline(always)]
     pub fn len(&self) -> u32 {
         self.tail_start + self.tail.len() as u32
+    }
+
+    /// The index of the first record that is not discarded.
+    #[inline(always)]
+    pub fn first(&self) -> u32 {
+        self.first
     }
 
     pub fn is_empty(&self) -> bool {
@@ -278,6 +286,7 @@ impl<T: Pod> Log<T> {
 
     /// Frees the records before `index`, which must not be used again. The others keep their index.
     pub fn discard_before(&mut self, index: u32) {
+        self.first = self.first.max(index);
         let end = self.split(index.clamp(self.origin, self.tail_start)).0;
         // Moving the rest is worth it only once it is the smaller part.
         let unused = index.saturating_sub(self.tail_start) as usize;
