@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::combination::{Aligned, Combination, Operation, Recipe};
+use super::combination::{Aligned, Combination, MetricPlan, Operation};
 use super::{call_paths, system};
 use crate::model::{Id, push};
 use crate::{
@@ -227,7 +227,7 @@ impl Alignment {
     fn combine(
         &self,
         noun: &str,
-        mut plan: impl FnMut(&str, Holders) -> Option<(Operation, Holders)>,
+        mut choose: impl FnMut(&str, Holders) -> Option<(Operation, Holders)>,
     ) -> Result<Profile> {
         let void: Vec<_> = self
             .inputs
@@ -235,7 +235,7 @@ impl Alignment {
             .map(|input| input.profile.definitions.void_metrics())
             .collect();
         let mut definitions = self.union.clone();
-        let mut recipes = Vec::new();
+        let mut plans = Vec::new();
         let mut places: FxHashMap<(usize, MetricId), MetricId> = FxHashMap::default();
         for holders in self.metrics() {
             let active = holders
@@ -243,7 +243,7 @@ impl Alignment {
                 .copied()
                 .filter(|&(input, id)| !void[input][id.index()])
                 .collect();
-            let Some((operation, terms)) = plan(&self.metric(holders[0]).name, active) else {
+            let Some((operation, terms)) = choose(&self.metric(holders[0]).name, active) else {
                 continue;
             };
             let (input, _) = *terms.first().unwrap_or(&holders[0]);
@@ -253,7 +253,7 @@ impl Alignment {
                 .and_then(|parent| places.get(&(input, parent)).copied());
             metric.parent =
                 parent.filter(|&parent| terms.is_empty() || !definitions[parent].is_void());
-            recipes.push(Recipe {
+            plans.push(MetricPlan {
                 operation,
                 data_type: metric.data_type,
                 terms,
@@ -270,7 +270,7 @@ impl Alignment {
         };
         let source = Combination {
             inputs: self.inputs.clone(),
-            recipes,
+            plans,
         };
         Ok(Profile {
             attachments: self.shared_attachments(),

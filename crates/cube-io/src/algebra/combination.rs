@@ -94,7 +94,7 @@ pub enum Operation {
 }
 
 /// How one metric of the result is computed.
-pub struct Recipe {
+pub struct MetricPlan {
     pub operation: Operation,
     pub data_type: DataType,
     /// Each input that contributes, with its own id of the metric.
@@ -103,26 +103,26 @@ pub struct Recipe {
 
 pub struct Combination {
     pub inputs: Arc<[Aligned]>,
-    pub recipes: Vec<Recipe>,
+    pub plans: Vec<MetricPlan>,
 }
 
 impl Combination {
     fn mean(
         &self,
-        recipe: &Recipe,
+        plan: &MetricPlan,
         count: u64,
         cnode: CnodeId,
         scope: Scope,
         row: &mut [u64],
     ) -> Result<()> {
-        let data_type = recipe.data_type;
+        let data_type = plan.data_type;
         let read = |&(input, metric): &(usize, MetricId), row: &mut [u64]| {
             self.inputs[input].read(metric, cnode, scope, data_type, row)
         };
         if data_type.is_integer() && count > 1 {
             // The sum of large counts does not fit in a word.
             let mut sums = vec![0; row.len()];
-            for term in &recipe.terms {
+            for term in &plan.terms {
                 read(term, row)?;
                 sums.iter_mut()
                     .zip(&*row)
@@ -133,10 +133,10 @@ impl Combination {
                 .for_each(|(word, sum)| *word = nearest_quotient(sum, count));
             return Ok(());
         }
-        read(&recipe.terms[0], row)?;
+        read(&plan.terms[0], row)?;
         if count > 1 {
             let mut other = vec![0; row.len()];
-            for term in &recipe.terms[1..] {
+            for term in &plan.terms[1..] {
                 read(term, &mut other)?;
                 data_type.add(row, &other);
             }
@@ -147,20 +147,20 @@ impl Combination {
 
     fn difference(
         &self,
-        recipe: &Recipe,
+        plan: &MetricPlan,
         cnode: CnodeId,
         scope: Scope,
         row: &mut [u64],
     ) -> Result<()> {
         // Extremes cannot be subtracted as such, only as the numbers that they show.
-        let data_type = if recipe.data_type.can_subtract() {
-            recipe.data_type
+        let data_type = if plan.data_type.can_subtract() {
+            plan.data_type
         } else {
             DataType::Double
         };
         let mut other = vec![0; row.len()];
         for (side, words) in [&mut *row, &mut other].into_iter().enumerate() {
-            match recipe.terms.iter().find(|(input, _)| *input == side) {
+            match plan.terms.iter().find(|(input, _)| *input == side) {
                 Some(&(_, metric)) => {
                     self.inputs[side].read(metric, cnode, scope, data_type, words)?
                 }
@@ -174,11 +174,11 @@ impl Combination {
 
 impl Source for Combination {
     fn serves(&self, metric: MetricId, scope: Scope) -> bool {
-        let Recipe {
+        let MetricPlan {
             operation,
             terms,
             data_type,
-        } = &self.recipes[metric.index()];
+        } = &self.plans[metric.index()];
         let all_serve = |scope| {
             terms
                 .iter()
@@ -196,7 +196,7 @@ impl Source for Combination {
     }
 
     fn has_row(&self, metric: MetricId, cnode: CnodeId, scope: Scope) -> Result<bool> {
-        for &(input, metric) in &self.recipes[metric.index()].terms {
+        for &(input, metric) in &self.plans[metric.index()].terms {
             if self.inputs[input].has_row(metric, cnode, scope)? {
                 return Ok(true);
             }
@@ -205,14 +205,14 @@ impl Source for Combination {
     }
 
     fn read(&self, metric: MetricId, cnode: CnodeId, scope: Scope, row: &mut [u64]) -> Result<()> {
-        let recipe = &self.recipes[metric.index()];
-        match recipe.operation {
-            Operation::Mean(count) => self.mean(recipe, count, cnode, scope, row),
-            Operation::Difference => self.difference(recipe, cnode, scope, row),
+        let plan = &self.plans[metric.index()];
+        match plan.operation {
+            Operation::Mean(count) => self.mean(plan, count, cnode, scope, row),
+            Operation::Difference => self.difference(plan, cnode, scope, row),
             Operation::Overlay => {
-                recipe.data_type.clear(row);
-                (recipe.terms.iter()).try_for_each(|&(input, own)| {
-                    self.inputs[input].overlay(own, cnode, scope, recipe.data_type, row)
+                plan.data_type.clear(row);
+                (plan.terms.iter()).try_for_each(|&(input, own)| {
+                    self.inputs[input].overlay(own, cnode, scope, plan.data_type, row)
                 })
             }
         }

@@ -3,7 +3,7 @@ use crate::{CnodeId, Error, Profile, Result};
 
 /// What became of a call path.
 #[derive(Clone, Copy)]
-enum Fate {
+enum Outcome {
     Dropped,
     Kept(CnodeId),
     FoldedInto(CnodeId),
@@ -50,34 +50,34 @@ impl Profile {
             return refuse(format!("{name:?} cannot be both a new root and pruned"));
         }
         let mut result = Regrouping::new(self);
-        let mut fates = vec![Fate::Dropped; definitions.cnodes.len()];
+        let mut outcomes = vec![Outcome::Dropped; definitions.cnodes.len()];
         for (cnode, _) in self.preorder() {
             let name = definitions.region_of(cnode).name.as_str();
             let is_pruned = pruned.contains(&name);
-            let fate = match definitions[cnode]
+            let outcome = match definitions[cnode]
                 .parent
-                .map_or(Fate::Dropped, |parent| fates[parent.index()])
+                .map_or(Outcome::Dropped, |parent| outcomes[parent.index()])
             {
-                Fate::Kept(parent) if is_pruned => Fate::FoldedInto(parent),
-                Fate::Kept(parent) => Fate::Kept(result.copy(cnode, Some(parent))),
-                folded @ Fate::FoldedInto(_) => folded,
-                Fate::Dropped if roots.is_empty() && is_pruned => {
+                Outcome::Kept(parent) if is_pruned => Outcome::FoldedInto(parent),
+                Outcome::Kept(parent) => Outcome::Kept(result.copy(cnode, Some(parent))),
+                folded @ Outcome::FoldedInto(_) => folded,
+                Outcome::Dropped if roots.is_empty() && is_pruned => {
                     return refuse(format!(
                         "{name:?} is a root, so no caller can take its values"
                     ));
                 }
-                Fate::Dropped if roots.is_empty() || roots.contains(&name) => {
-                    Fate::Kept(result.copy(cnode, None))
+                Outcome::Dropped if roots.is_empty() || roots.contains(&name) => {
+                    Outcome::Kept(result.copy(cnode, None))
                 }
-                Fate::Dropped => Fate::Dropped,
+                Outcome::Dropped => Outcome::Dropped,
             };
-            if let Fate::FoldedInto(caller) = fate {
+            if let Outcome::FoldedInto(caller) = outcome {
                 result.parts[caller.index()].push(Part {
                     folded: true,
                     ..Part::whole(cnode)
                 });
             }
-            fates[cnode.index()] = fate;
+            outcomes[cnode.index()] = outcome;
         }
         Ok(result.finish())
     }

@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::ast::{Expr, Function, Reference, Statement, Variable};
 use super::variables::Arrays;
-use super::{Datum, Facts, Memory, formula_error};
+use super::{BuiltinSources, Datum, Memory, formula_error};
 use crate::{Error, Limits};
 
 /// Why a formula did not finish.
@@ -34,7 +34,7 @@ const ROW_VALUES_PER_STEP: usize = 64;
 
 /// One run of a formula. What it assigns is its own until the caller keeps it.
 pub struct Interpreter<'a> {
-    facts: Facts<'a>,
+    sources: BuiltinSources<'a>,
     environment: &'a dyn Environment,
     memory: &'a Memory,
     limits: &'a Limits,
@@ -50,13 +50,13 @@ pub struct Interpreter<'a> {
 
 impl<'a> Interpreter<'a> {
     pub fn new(
-        facts: Facts<'a>,
+        sources: BuiltinSources<'a>,
         environment: &'a dyn Environment,
         memory: &'a Memory,
         limits: &'a Limits,
     ) -> Self {
         Self {
-            facts,
+            sources,
             environment,
             memory,
             limits,
@@ -178,7 +178,7 @@ impl<'a> Interpreter<'a> {
         let private = self
             .memory
             .private
-            .get(&self.facts.position.metric)
+            .get(&self.sources.position.metric)
             .and_then(|arrays| arrays.get(&name));
         private
             .or_else(|| self.memory.globals.get(&name))
@@ -192,7 +192,7 @@ impl<'a> Interpreter<'a> {
     fn len(&self, variable: Variable) -> Option<usize> {
         match variable {
             Variable::Named(name) => self.array(name).map(Vec::len),
-            Variable::Builtin(builtin) => Some(builtin.len(self.facts.definitions)),
+            Variable::Builtin(builtin) => Some(builtin.len(self.sources.definitions)),
         }
     }
 
@@ -209,11 +209,11 @@ impl<'a> Interpreter<'a> {
                 self.array(name).and_then(|array| array.get(index).cloned())
             }
             (Variable::Builtin(builtin), _)
-                if builtin.needs_location() && self.facts.position.element.is_none() =>
+                if builtin.needs_location() && self.sources.position.element.is_none() =>
             {
                 return Err(Stop::NeedsLocation);
             }
-            (Variable::Builtin(builtin), Some(index)) => builtin.get(&self.facts, index),
+            (Variable::Builtin(builtin), Some(index)) => builtin.get(&self.sources, index),
         };
         Ok(found.unwrap_or(Datum::Unset))
     }

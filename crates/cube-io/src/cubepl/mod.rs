@@ -14,7 +14,7 @@ pub(crate) use ast::{Formula, Names, Reach, Reference};
 pub(crate) use datum::Datum;
 pub(crate) use interpreter::{Environment, Interpreter, Stop};
 pub(crate) use parser::parse;
-pub(crate) use variables::{Builtin, Facts, Memory, Position, SystemTable};
+pub(crate) use variables::{Builtin, BuiltinSources, Memory, Position, SystemTable};
 
 use crate::{Error, ErrorKind};
 

@@ -91,7 +91,7 @@ impl SystemTable {
 }
 
 /// Everything that the built-in variables are read from.
-pub struct Facts<'a> {
+pub struct BuiltinSources<'a> {
     pub file: &'a str,
     pub definitions: &'a Definitions,
     pub calls: &'a Tree<CnodeId>,
@@ -116,12 +116,12 @@ fn text(text: &str) -> Datum {
     Datum::Text(text.into())
 }
 
-fn cnode<'a>(facts: &Facts<'a>, index: usize) -> &'a Cnode {
-    &facts.definitions.cnodes[index]
+fn cnode<'a>(sources: &BuiltinSources<'a>, index: usize) -> &'a Cnode {
+    &sources.definitions.cnodes[index]
 }
 
-fn location<'a>(facts: &Facts<'a>, index: usize) -> &'a Location {
-    &facts.definitions.locations[index]
+fn location<'a>(sources: &BuiltinSources<'a>, index: usize) -> &'a Location {
+    &sources.definitions.locations[index]
 }
 
 /// How many elements a built-in array has.
@@ -138,7 +138,7 @@ enum Extent {
     Nodes,
 }
 
-type Getter = fn(&Facts, usize) -> Datum;
+type Getter = fn(&BuiltinSources, usize) -> Datum;
 
 #[rustfmt::skip]
 const BUILTINS: &[(&str, Extent, Getter)] = {
@@ -240,7 +240,7 @@ impl Builtin {
         }
     }
 
-    pub fn get(self, facts: &Facts, index: usize) -> Option<Datum> {
-        (index < self.len(facts.definitions)).then(|| (self.0.2)(facts, index))
+    pub fn get(self, sources: &BuiltinSources, index: usize) -> Option<Datum> {
+        (index < self.len(sources.definitions)).then(|| (self.0.2)(sources, index))
     }
 }

@@ -5,8 +5,8 @@ use std::sync::{Arc, OnceLock};
 use rustc_hash::FxHashMap;
 
 use crate::cubepl::{
-    self, Datum, Environment, Facts, Formula, Interpreter, Memory, Names, Position, Reference,
-    Stop, SystemTable, formula_error,
+    self, BuiltinSources, Datum, Environment, Formula, Interpreter, Memory, Names, Position,
+    Reference, Stop, SystemTable, formula_error,
 };
 use crate::model::Tree;
 use crate::{CnodeId, DataType, Definitions, Error, Metric, MetricId, Profile, Result, Scope};
@@ -148,7 +148,7 @@ impl Program {
         use_it: impl FnOnce(Interpreter) -> T,
     ) -> T {
         let system = || self.system();
-        let facts = Facts {
+        let sources = BuiltinSources {
             file: base.name(),
             definitions: &self.definitions,
             calls: &base.tree,
@@ -157,7 +157,7 @@ impl Program {
             position,
         };
         use_it(Interpreter::new(
-            facts,
+            sources,
             environment,
             &self.memory,
             &base.limits,

@@ -108,7 +108,7 @@ impl UsageSum {
     }
 }
 
-struct Meter<'a> {
+struct UsageReader<'a> {
     profile: &'a Profile,
     time: MetricId,
     /// The time of OpenMP workers that post-processing added to `time`.
@@ -119,7 +119,7 @@ struct Meter<'a> {
     row: Row,
 }
 
-impl Meter<'_> {
+impl UsageReader<'_> {
     /// The sums over each process. Of statistics, `part` picks the count or the sum.
     fn by_process(
         &mut self,
@@ -190,7 +190,7 @@ pub fn rows(profile: &Profile, options: &ScoreOptions) -> Result<Score> {
         definitions.find_metric("omp_idle_threads"),
         definitions.find_metric("hits"),
     );
-    let mut meter = Meter {
+    let mut reader = UsageReader {
         profile,
         time,
         idle,
@@ -227,7 +227,7 @@ pub fn rows(profile: &Profile, options: &ScoreOptions) -> Result<Score> {
             .filter
             .as_ref()
             .map(|filter| can_be_filtered && filter.excludes(region));
-        let frame = meter.sizes.per_visit(
+        let frame = reader.sizes.per_visit(
             region,
             calls
                 .iter()
@@ -241,9 +241,9 @@ pub fn rows(profile: &Profile, options: &ScoreOptions) -> Result<Score> {
                 .filter(|_| !is_iteration(definitions.region_of(cnode)));
             let size = |numeric| {
                 if numeric {
-                    meter.sizes.numeric_parameter
+                    reader.sizes.numeric_parameter
                 } else {
-                    meter.sizes.text_parameter
+                    reader.sizes.text_parameter
                 }
             };
             let per_visit = frame
@@ -251,7 +251,7 @@ pub fn rows(profile: &Profile, options: &ScoreOptions) -> Result<Score> {
                     .map(|parameter| size(parameter.numeric))
                     .sum::<u64>();
             let (usages, own_group) = (
-                meter.usages(cnode, per_visit)?,
+                reader.usages(cnode, per_visit)?,
                 groups[definitions[cnode].region.index()],
             );
             sum.add(&usages);

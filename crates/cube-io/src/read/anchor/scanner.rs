@@ -80,6 +80,8 @@ impl<'a> Scanner<'a> {
     pub fn new(all: &'a str) -> Self {
         let mut reader = Reader::from_str(all);
         reader.config_mut().allow_dangling_amp = true;
+        // Saves an event for each line end between tags. The text of elements is read raw.
+        reader.config_mut().trim_text_start = true;
         Self { all, reader }
     }
 
