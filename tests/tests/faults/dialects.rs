@@ -126,3 +126,12 @@ fn an_experiment_that_went_through_a_mac() {
     }
     assert_eq!(metrics(folder.path()), metrics(&sample("")));
 }
+
+#[test]
+fn a_paraver_trace_in_utf16_is_refused_for_its_encoding() {
+    let folder = tempfile::tempdir().unwrap();
+    let trace = folder.path().join("run.prv");
+    let [wide, ..] = saved_on_windows("#Paraver (01/02/2025 at 10:00):100_ns:1(1):1:1(1:1),0\n");
+    fs::write(&trace, wide).unwrap();
+    pop_cli!("metrics", trace).refuses(&["run.prv", "UTF-8"]);
+}

@@ -53,7 +53,7 @@ impl FileKind {
     fn of_head(head: &[u8]) -> Option<Self> {
         let holds =
             |at: usize, magic: &[u8]| head.get(at..).is_some_and(|rest| rest.starts_with(magic));
-        let text = encoding_rs::UTF_8.decode(head).0;
+        let (text, encoding, _) = encoding_rs::UTF_8.decode(head);
         let text = text.trim_start();
         let member = text.split('\0').next().unwrap_or_default();
         let starts_with_cube_member = [".data", ".index", "anchor.xml", ".spec"]
@@ -61,7 +61,7 @@ impl FileKind {
             .any(|end| member.ends_with(end));
         if holds(2, b"OTF2") {
             Some(Self::Otf2)
-        } else if text.starts_with("#Paraver") {
+        } else if text.starts_with("#Paraver") && encoding == encoding_rs::UTF_8 {
             Some(Self::Paraver)
         } else if holds(257, b"ustar")
             || starts_with_cube_member
@@ -118,7 +118,7 @@ fn why_foreign(path: &Path, head: &[u8]) -> &'static str {
             "not an OTF2 anchor, or a damaged one: the OTF2 signature is missing"
         }
         (_, Some(FileKind::Paraver)) => {
-            "not a Paraver trace, or a damaged one: it does not start with #Paraver"
+            "not a Paraver trace, or a damaged one: it does not start with #Paraver in UTF-8"
         }
         (_, None) => "not a Cube profile, an OTF2 anchor or a Paraver trace",
     }
