@@ -20,6 +20,7 @@ mod write;
 pub use algebra::{Alignment, CompareOptions, Comparison, diff, mean, merge};
 pub use classify::{Device, DeviceActivity, DeviceIdentity};
 pub use classify::{MpiKind, OpenMpKind, PthreadKind, RegionClass, Runtime, UsefulKind};
+pub use classify::{MpiName, is_construct, openmp_directive};
 pub use counter::{CounterSetPart, HardwareEvent};
 pub use error::{Error, ErrorKind, Result};
 pub use format::Format;

@@ -94,6 +94,7 @@ impl From<std::io::Error> for Error {
     }
 }
 
+#[cfg(feature = "profile")]
 impl From<cube_io::Error> for Error {
     fn from(error: cube_io::Error) -> Self {
         match error.kind() {

@@ -10,7 +10,7 @@ use crate::measurement::Measurement;
 use crate::model::{Key, Metrics, Model};
 use crate::query::{Ideal, Query};
 use crate::reduce::{Part, Process, Reducer, Sums, Team, Term};
-use crate::words::{demangled, distinct_name, is_idle_state};
+use crate::words::{RegionLabel, is_idle_state};
 
 /// A longer call path is given by its last steps, so that a deep tree gives no quadratic text.
 const LONGEST_PATH: usize = 256;
@@ -197,17 +197,11 @@ impl Judge<'_> {
             .times(sums, self.team, self.ideal, false)?
             .unchecked_metrics(self.model);
         let runtime = metrics.get(Key::Runtime);
-        let lineage =
-            std::iter::successors(Some(cnode), |&id| definitions[id].parent).take(LONGEST_PATH);
-        let mut names: Vec<&str> = lineage
-            .map(|id| definitions.region_of(id).name.as_str())
-            .collect();
-        names.reverse();
         Ok(Some(RegionAssessment {
             cnode,
             name: region.name.clone(),
-            readable_name: demangled(&distinct_name(region)).into(),
-            path: names.join("/"),
+            readable_name: RegionLabel::of(region).readable_name,
+            path: definitions.call_path_end(cnode, LONGEST_PATH),
             file: Some(region.file.clone()).filter(|file| !file.is_empty()),
             line: region.begin_line.filter(|&line| line > 0),
             parallel_region: region.is_parallel(),

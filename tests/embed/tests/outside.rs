@@ -1,9 +1,12 @@
 //! The main job and the models, through the public API alone.
 
-use pop_metrics::{Key, Measurement, Model, ProcessTimes, Query, RunTimes, ThreadTimes};
+#[cfg(feature = "profile")]
+use pop_metrics::{Key, Measurement, Query};
+use pop_metrics::{Model, ProcessTimes, RunTimes, ThreadTimes};
 
 type Result = std::result::Result<(), Box<dyn std::error::Error>>;
 
+#[cfg(feature = "profile")]
 const EXPERIMENT: &str = "examples/scorep_heat_2x2_preset_pop_c2";
 
 #[test]
@@ -29,7 +32,8 @@ fn the_main_job_takes_five_lines() -> Result {
 }
 
 #[test]
-fn a_profile_needs_no_feature() -> Result {
+#[cfg(feature = "profile")]
+fn a_profile_needs_no_trace_reader() -> Result {
     let run = Measurement::open(format!("{EXPERIMENT}/scorep_heat_2x2_c2"))?;
     let ipc = run
         .assess(&Query::default())?

@@ -5,6 +5,7 @@
 
 mod accelerators;
 mod devices;
+mod directives;
 mod mpi;
 mod paradigm;
 mod tasks;
@@ -14,7 +15,8 @@ use serde::{Deserialize, Serialize};
 
 pub use accelerators::DeviceActivity;
 pub use devices::{Device, DeviceIdentity};
-pub use mpi::MpiKind;
+pub use directives::{is_construct, openmp_directive};
+pub use mpi::{MpiKind, MpiName};
 pub use threads::{OpenMpKind, PthreadKind};
 
 use crate::{Definitions, LocationKind, Region};

@@ -10,6 +10,9 @@ impl Region {
     /// as the blocking call would.
     pub const POLLING: &str = "polling";
 
+    /// Seconds between two tests below which there is no room for real work.
+    pub const POLLING_GAP: f64 = 5e-6;
+
     /// The artificial region around all that a process does until `MPI_Init` ends.
     pub fn start_up() -> Self {
         Self::new(START_UP, "measurement", "artificial")
@@ -23,6 +26,59 @@ impl Region {
     /// Whether it is [`start_up`](Self::start_up) or [`shut_down`](Self::shut_down).
     pub fn is_start_up_or_shut_down(&self) -> bool {
         self.role == "artificial" && [START_UP, SHUT_DOWN].contains(&self.name.as_str())
+    }
+}
+
+/// The name of an MPI call, whichever binding and producer spelled it.
+///
+/// ```
+/// use cube_io::MpiName;
+///
+/// for name in ["MPI_Testany", "mpi_testany_", "MPI_TESTANY", "MPI_Testany()"] {
+///     assert_eq!(MpiName::of(name).as_str(), "testany");
+/// }
+/// assert_eq!(MpiName::of("MPI_Send_c").as_str(), "send");
+/// assert!(MpiName::of("MPI_Iprobe").polls() && !MpiName::of("MPI_Test_cancelled").polls());
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct MpiName(String);
+
+impl MpiName {
+    /// Reads the name of a region.
+    pub fn of(name: &str) -> Self {
+        // TAU adds an argument list, Fortran underscores, and MPI 4 a suffix for large counts.
+        let name = name
+            .split(['(', ' '])
+            .next()
+            .unwrap_or_default()
+            .to_ascii_lowercase();
+        let call = name
+            .strip_prefix("mpi_")
+            .unwrap_or(&name)
+            .trim_end_matches('_');
+        Self(call.strip_suffix("_c").unwrap_or(call).into())
+    }
+
+    /// In lower case and without `MPI_`.
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    /// Whether it is `MPI_Test` or a variant for several requests.
+    pub fn tests_requests(&self) -> bool {
+        matches!(self.as_str(), "test" | "testall" | "testany" | "testsome")
+    }
+
+    /// Whether it asks if something has happened and returns at once: a test, or such a probe.
+    pub fn polls(&self) -> bool {
+        let others = [
+            "iprobe",
+            "improbe",
+            "win_test",
+            "parrived",
+            "request_get_status",
+        ];
+        self.tests_requests() || others.contains(&self.as_str())
     }
 }
 
@@ -81,25 +137,19 @@ impl MpiKind {
     }
 
     pub(super) fn of(name: &str, role: &str) -> Self {
-        // TAU adds an argument list, and MPI 4 a suffix for large counts.
-        let call = name
-            .strip_prefix("MPI_")
-            .unwrap_or(name)
-            .split(['(', ' '])
-            .next()
-            .unwrap_or_default();
-        let call = call.strip_suffix("_c").unwrap_or(call).to_ascii_lowercase();
+        let call = MpiName::of(name);
         Self::by_name(&call).unwrap_or_else(|| match role {
             "point2point" => Self::PointToPoint,
             "barrier" => Self::Barrier,
             "one2all" | "all2one" | "all2all" | "other collective" => Self::Collective,
             "rma" | "atomic" => Self::Rma,
-            _ => Self::communication(&call),
+            _ => Self::communication(call.as_str()),
         })
     }
 
     /// The calls that no role tells apart.
-    fn by_name(call: &str) -> Option<Self> {
+    fn by_name(name: &MpiName) -> Option<Self> {
+        let call = name.as_str();
         let (family, verb) = call.split_once('_').unwrap_or((call, ""));
         Some(match (family, verb) {
             (_, verb)
@@ -137,11 +187,8 @@ impl MpiKind {
             }
             ("win", _) => Self::WindowManagement,
             ("start" | "startall", "") => Self::RequestStart,
-            (
-                "wait" | "waitall" | "waitany" | "waitsome" | "test" | "testall" | "testany"
-                | "testsome",
-                "",
-            ) => Self::RequestWait,
+            ("wait" | "waitall" | "waitany" | "waitsome", "") => Self::RequestWait,
+            _ if name.tests_requests() => Self::RequestWait,
             ("cancel" | "request", _) | ("test", "cancelled") => Self::RequestManagement,
             _ => return None,
         })

@@ -1,5 +1,6 @@
 //! Paradigms and names, as producers spell them.
 
+use super::openmp_directive;
 use crate::Region;
 
 /// Score-P's paradigms, and `paraver` for the states of a Paraver trace.
@@ -41,12 +42,12 @@ impl Region {
         match known.map_or(given, |known| known) {
             // EZTrace calls everything a user region.
             "user" if name.starts_with("MPI_") && self.group().is_none() => "mpi",
-            "openmp" | "omp" if name.starts_with("!$omp target") => "openmp target",
+            "openmp" | "omp" if self.is_directive(&["target"]) => "openmp target",
             "omp" => "openmp",
             given if !is_unknown(given) => given,
             _ if name.starts_with("MPI_") => "mpi",
-            _ if name.starts_with("!$omp target") => "openmp target",
-            _ if name.starts_with("!$omp ") || name.starts_with("omp_") => "openmp",
+            _ if self.is_directive(&["target"]) => "openmp target",
+            _ if openmp_directive(name).is_some() || name.starts_with("omp_") => "openmp",
             _ if name.starts_with("pthread_") => "pthread",
             _ if name.starts_with("shmem_") => "shmem",
             _ if is_call_of("cuda", name) => "cuda",

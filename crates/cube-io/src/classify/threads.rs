@@ -54,7 +54,7 @@ impl OpenMpKind {
 
 /// The role that a name such as `!$omp implicit barrier @a.c:9` spells out.
 pub(super) fn construct(name: &str) -> &str {
-    let words = name.strip_prefix("!$omp ").unwrap_or_default();
+    let words = super::openmp_directive(name).unwrap_or_default();
     let construct = words.split(['@', '(']).next().unwrap_or_default().trim();
     if construct.starts_with("parallel") {
         "parallel"

@@ -107,12 +107,20 @@ impl Definitions {
         &self[self[cnode].region]
     }
 
+    /// A call path, its caller, and so on up to its root.
+    pub fn ancestors(&self, cnode: CnodeId) -> impl Iterator<Item = CnodeId> + Clone {
+        std::iter::successors(Some(cnode), |&node| self[node].parent)
+    }
+
     /// The region names from the root to `cnode`, joined with `/`.
     pub fn call_path(&self, cnode: CnodeId) -> String {
-        let ancestors = std::iter::successors(Some(cnode), |&node| self[node].parent);
-        let mut names: Vec<&str> = ancestors
-            .map(|node| self.region_of(node).name.as_str())
-            .collect();
+        self.call_path_end(cnode, usize::MAX)
+    }
+
+    /// The last `steps` names of [`call_path`](Self::call_path).
+    pub fn call_path_end(&self, cnode: CnodeId, steps: usize) -> String {
+        let nodes = self.ancestors(cnode).take(steps);
+        let mut names = Vec::from_iter(nodes.map(|node| self.region_of(node).name.as_str()));
         names.reverse();
         names.join("/")
     }

@@ -3,7 +3,7 @@
 pub(crate) mod findings;
 pub(crate) mod lcpi;
 
-pub use findings::{
+pub use crate::finding::{
     FactorLoss, FactorStake, Finding, FindingKind, Losses, NotMeasured, Outside, Place,
 };
 pub use lcpi::{Category, CategoryPart, CounterRun, Rating, Remedy, Section};

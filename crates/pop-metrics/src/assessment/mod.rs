@@ -1,14 +1,20 @@
 //! The metrics of one run, with all that is needed to read them rightly.
 
+mod comparison;
+mod polling;
+mod whole_run;
+
 use serde::Serialize;
+
+pub use comparison::{Comparison, RegionChange};
 
 use crate::check;
 use crate::error::{ErrorKind, Result};
+use crate::finding::{Finding, Losses, Outside};
 use crate::measurement::{Measurement, Source};
 use crate::model::{Metrics, Model, RunTimes};
 use crate::query::{Ideal, Query};
 use crate::reduce::{Part, Sums, Team};
-use crate::series::Comparison;
 use crate::warning::Warning;
 
 /// The answer to a [`Query`]. It serialises as one run of `pop-cli metrics --format json`.
@@ -50,13 +56,13 @@ pub struct Assessment {
     pub comparison: Option<Comparison>,
     /// The losses worth fixing, from [`Series::with_findings`](crate::Series::with_findings).
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub findings: Option<Vec<crate::advice::findings::Finding>>,
+    pub findings: Option<Vec<Finding>>,
     /// How much the part that the findings are about loses, and how much of that they explain.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub losses: Option<crate::advice::findings::Losses>,
+    pub losses: Option<Losses>,
     /// What that part leaves out, and what is lost there.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub outside: Option<crate::advice::findings::Outside>,
+    pub outside: Option<Outside>,
 }
 
 /// A focus, added up.

@@ -133,7 +133,7 @@ impl Audit {
                 let Ok(replayer) = replayer.get() else { break };
                 // Without a replay the findings stand as they are, ranked by the time at stake.
                 let findings = region.findings.largest_mut();
-                let replayed = Part::of(findings.replay_cures(runs.largest(), replayer))?;
+                let replayed = Part::of(findings.replay_what_ifs(runs.largest(), replayer))?;
                 measured = measured.or(replayed.get().ok().copied().flatten());
             }
             Ok((main_phase, regions, measured))
@@ -180,8 +180,9 @@ fn regions_of_interest(
     options: &AuditOptions,
 ) -> Result<(Option<MainPhase>, Vec<RegionAudit>)> {
     if query.focus.regions.is_empty() {
-        let phase = MainPhase::find(&runs.measurements)?;
-        let (query, name) = findings::narrowed(&runs.measurements, query)?;
+        let decision = runs.options.decision(&runs.measurements)?;
+        let phase = decision.main_phase(&runs.measurements)?;
+        let (query, name) = findings::narrowed(&runs.measurements, query, &decision)?;
         let phase = Some(phase).filter(|phase| phase.focus.regions == query.focus.regions);
         return Ok((phase, vec![RegionAudit::of(name, runs, &query, options)?]));
     }

@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::measurement::Measurement;
 use crate::query::Focus;
 use crate::reduce::{Reducer, Team, Term};
-use crate::words::{demangled, distinct_name, source};
+use crate::words::{RegionLabel, demangled, distinct_name};
 
 /// A call path is named by this many of its last steps.
 const CALLERS: usize = 8;
@@ -128,20 +128,22 @@ impl<'a> View<'a> {
     }
 
     pub fn region(&self, region: usize) -> Code {
-        let region = &self.definitions()[RegionId(region as u32)];
-        let (file, line) = source(region);
+        let label = RegionLabel::of(&self.definitions()[RegionId(region as u32)]);
         Code {
-            name: demangled(&distinct_name(region)).into(),
+            name: label.readable_name,
             callers: Vec::new(),
-            file: file.map(Into::into),
-            line,
+            file: label.file,
+            line: label.line,
         }
     }
 
     pub fn path(&self, path: usize) -> Code {
         let definitions = self.definitions();
         let cnode = &definitions.cnodes[path];
-        let above = std::iter::successors(cnode.parent, |&id| definitions[id].parent);
+        let above = cnode
+            .parent
+            .into_iter()
+            .flat_map(|id| definitions.ancestors(id));
         let names = above
             .take(CALLERS)
             .map(|id| demangled(&definitions.region_of(id).name).into_owned());

@@ -4,9 +4,9 @@ use crate::reduce::Reducer;
 use crate::warning::{Warning, WarningKind};
 
 pub(super) fn check(reducer: &Reducer) -> Vec<Warning> {
-    let judgement = &reducer.counters.judgement;
-    let faults = judgement.faults.iter().map(|it| left_out(&it.message));
-    let doubts = (judgement.doubts.iter()).map(|doubt| WarningKind::Counters.caution(doubt));
+    let screened = &reducer.counters.screened;
+    let faults = screened.faults.iter().map(|it| left_out(&it.message));
+    let doubts = (screened.doubts.iter()).map(|doubt| WarningKind::Counters.caution(doubt));
     faults.chain(doubts).collect()
 }
 

@@ -20,7 +20,7 @@ pub(super) fn check(reducer: &Reducer) -> Result<Vec<Warning>> {
 }
 
 /// Several processes without any MPI call may be no MPI program, so only `check` says this.
-pub(super) fn without_mpi(reducer: &Reducer) -> Option<Warning> {
+pub(crate) fn without_mpi(reducer: &Reducer) -> Option<Warning> {
     no_communication(reducer).filter(|_| !classes(reducer).any(RegionClass::is_mpi))
 }
 

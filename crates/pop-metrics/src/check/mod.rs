@@ -9,14 +9,12 @@ pub(crate) mod tiny_functions;
 use serde::Serialize;
 
 pub(crate) use focus::of_focus;
+pub(crate) use hidden_mpi::without_mpi;
 pub(crate) use paradigms::unknown_paradigms;
 
-use crate::SCHEMA;
 use crate::error::Result;
-use crate::measurement::Measurement;
-use crate::query::Query;
 use crate::reduce::Reducer;
-use crate::warning::{Severity, Warning, WarningKind};
+use crate::warning::Warning;
 
 /// The verdict on a measurement. It serialises as the output of `pop-cli check --format json`.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -32,30 +30,6 @@ pub struct Check {
     pub traces: usize,
     /// All that was found, the serious first.
     pub warnings: Vec<Warning>,
-}
-
-impl Measurement {
-    /// Gathers every doubt about the whole run: its files, trace, counters and overhead.
-    ///
-    /// # Errors
-    ///
-    /// If the profile cannot be read, or holds no times.
-    pub fn check(&self) -> Result<Check> {
-        let mut warnings = self.assess(&Query::default())?.warnings;
-        warnings.extend(hidden_mpi::without_mpi(self.reducer()));
-        let defects = self.harmless_defects().iter();
-        warnings.extend(defects.map(|defect| WarningKind::Files.caution(defect)));
-        warnings.sort_by_key(|warning| std::cmp::Reverse(warning.severity));
-        Ok(Check {
-            schema: SCHEMA,
-            input: self.name().into(),
-            trusted: warnings
-                .iter()
-                .all(|warning| warning.severity < Severity::Serious),
-            traces: self.input().traces.len(),
-            warnings,
-        })
-    }
 }
 
 /// The checks that hold for any focus.

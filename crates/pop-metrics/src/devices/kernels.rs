@@ -22,7 +22,7 @@ pub struct Kernel {
     pub share: f64,
 }
 
-pub(super) fn of(reducer: &Reducer, devices: &[Device]) -> Result<Vec<Kernel>> {
+pub(crate) fn of(reducer: &Reducer, devices: &[Device]) -> Result<Vec<Kernel>> {
     let definitions = reducer.profile.definitions();
     let streams = || devices.iter().flat_map(|device| &device.streams);
     let on_streams = |metric: MetricId| {

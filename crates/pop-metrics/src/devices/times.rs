@@ -51,7 +51,7 @@ pub(super) fn add_up(
     Ok(move |location: cube_io::LocationId| sums.get(0, location.index()).max(0.0))
 }
 
-pub(super) fn of(reducer: &Reducer, devices: &[Device]) -> Result<Vec<DeviceTimes>> {
+pub(crate) fn of(reducer: &Reducer, devices: &[Device]) -> Result<Vec<DeviceTimes>> {
     let definitions = reducer.profile.definitions();
     let in_kernels = add_up(reducer, reducer.time()?, Some(DeviceActivity::Kernel))?;
     let stored = |name| {

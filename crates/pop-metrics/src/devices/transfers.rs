@@ -103,7 +103,7 @@ pub(super) fn stored(definitions: &Definitions) -> Vec<Sum> {
 }
 
 /// The copies by direction, and by direction and size.
-pub(super) fn of(
+pub(crate) fn of(
     reducer: &Reducer,
     devices: &[Device],
 ) -> Result<(Vec<Transfers>, Vec<Transfers>)> {

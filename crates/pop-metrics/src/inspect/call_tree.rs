@@ -8,7 +8,7 @@ use super::values::is_summed;
 use crate::SCHEMA;
 use crate::error::Result;
 use crate::query::Focus;
-use crate::words::{demangled, distinct_name};
+use crate::words::RegionLabel;
 
 /// The call paths that matter for a metric. It serialises as the output of `pop-cli tree --format json`.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -107,7 +107,7 @@ impl CallTree {
                 cnode: excerpt.key(id),
                 depth,
                 region: format!("{}{parameters}", region.name),
-                readable_name: format!("{}{parameters}", demangled(&distinct_name(region))),
+                readable_name: format!("{}{parameters}", RegionLabel::of(region).readable_name),
                 inclusive: inclusive[path].clone(),
                 exclusive: exclusive[path].clone(),
                 share: share(path),

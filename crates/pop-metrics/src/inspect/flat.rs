@@ -9,7 +9,7 @@ use crate::SCHEMA;
 use crate::error::Result;
 use crate::measurement::Measurement;
 use crate::query::Focus;
-use crate::words::{demangled, distinct_name, source};
+use crate::words::RegionLabel;
 
 /// The regions that matter for a metric. It serialises as the output of `pop-cli tree --flat --format json`.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -104,13 +104,13 @@ impl FlatProfile {
                 continue;
             }
             let region = definitions.region_of(items[item].1);
-            let (file, line) = source(region);
+            let label = RegionLabel::of(region);
             let thread = most.map(|(_, column)| &definitions.locations[column]);
             regions.push(FlatRegion {
-                region: region.name.clone(),
-                readable_name: demangled(&distinct_name(region)).into(),
-                file: file.map(Into::into),
-                line,
+                region: label.name,
+                readable_name: label.readable_name,
+                file: label.file,
+                line: label.line,
                 exclusive: sums.own,
                 inclusive: sums.inclusive,
                 share: total.is_normal().then(|| sums.own / total),

@@ -64,7 +64,9 @@ impl Matching {
 type Constructs = BTreeMap<(String, String), BTreeSet<u32>>;
 
 fn split_line(name: &str) -> Option<(&str, u32)> {
-    let (start, line) = name.rsplit_once(':').filter(|_| name.starts_with("!$"))?;
+    let (start, line) = name
+        .rsplit_once(':')
+        .filter(|_| cube_io::is_construct(name))?;
     Some((start, line.parse().ok()?))
 }
 
@@ -74,7 +76,7 @@ fn constructs(run: &Definitions, names: &[Cow<str>]) -> Constructs {
     for cnode in &run.cnodes {
         let name = &*names[cnode.region.index()];
         let above = cnode.parent.map_or("", |parent| functions[parent.index()]);
-        let is_function = cnode.parent.is_some() && !name.starts_with("!$");
+        let is_function = cnode.parent.is_some() && !cube_io::is_construct(name);
         functions.push(if is_function { name } else { above });
         if !std::mem::replace(&mut is_seen[cnode.region.index()], true)
             && let Some((start, line)) = split_line(name)

@@ -2,16 +2,15 @@
 
 use std::str::FromStr;
 
-use cube_io::{CnodeId, Definitions};
 use serde::Serialize;
 
 use super::matching::Matching;
 use super::values::{Over, Values};
+use crate::SCHEMA;
 use crate::error::{Error, ErrorKind, Result};
-use crate::measurement::Measurement;
+use crate::measurement::{Measurement, labels};
 use crate::query::Focus;
-use crate::words::{demangled, distinct_name};
-use crate::{SCHEMA, series};
+use crate::words::RegionLabel;
 
 /// A longer call path is given by its last steps, so that a deep tree gives no quadratic text.
 const LONGEST_PATH: usize = 256;
@@ -155,7 +154,7 @@ impl RunTable {
     ///
     /// If there is no run, or one lacks the metric, the focus or the wait states.
     pub fn new(runs: &[Measurement], options: &RunTableOptions) -> Result<Self> {
-        let labels = series::distinct_labels(runs, &options.labels)?;
+        let labels = labels::distinct_labels(runs, &options.labels)?;
         let mut order = Vec::from_iter(runs.iter().zip(labels));
         order.sort_by_key(|it| it.0.threads());
         let (runs, labels): (Vec<_>, _) = order.into_iter().unzip();
@@ -250,9 +249,9 @@ impl RunTable {
                 let region = definitions[run].region_of(id);
                 let [first, last] = [0, runs.len() - 1].map(|it| values[it].unwrap_or(0.0));
                 self.rows.push(RunRow {
-                    name: demangled(&distinct_name(region)).into(),
+                    name: RegionLabel::of(region).readable_name,
                     key: match options.rows {
-                        Rows::CallPaths => last_steps(definitions[run], id),
+                        Rows::CallPaths => definitions[run].call_path_end(id, LONGEST_PATH),
                         _ => region.name.clone(),
                     },
                     change: (runs.len() > 1).then_some(last - first),
@@ -294,11 +293,4 @@ impl RunTable {
         }
         Ok(())
     }
-}
-
-fn last_steps(definitions: &Definitions, id: CnodeId) -> String {
-    let lineage = std::iter::successors(Some(id), |&id| definitions[id].parent).take(LONGEST_PATH);
-    let mut names = Vec::from_iter(lineage.map(|id| definitions.region_of(id).name.as_str()));
-    names.reverse();
-    names.join("/")
 }

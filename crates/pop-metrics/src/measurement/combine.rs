@@ -246,7 +246,7 @@ fn is_faulty(part: &Measurement, counter: &str) -> bool {
 fn unused_counters(parts: &[Measurement]) -> Vec<Warning> {
     let mut warnings = Vec::new();
     for part in parts {
-        for fault in &part.reducer().counters.judgement.faults {
+        for fault in &part.reducer().counters.screened.faults {
             let name = &part.profile().definitions()[fault.counter].name;
             if (parts.iter()).any(|other| holds(other, name) && !is_faulty(other, name)) {
                 warnings.push(WarningKind::Counters.caution(format!(

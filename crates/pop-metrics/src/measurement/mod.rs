@@ -1,6 +1,7 @@
 //! A loaded experiment.
 
 mod combine;
+pub(crate) mod labels;
 mod load;
 mod partners;
 mod polling;
@@ -194,7 +195,7 @@ impl Loaded {
 }
 
 /// Computes outside the lock: a rayon thread that waited for it could be the one holding it.
-fn cached<T>(cell: &OnceLock<T>, compute: impl FnOnce() -> Result<T>) -> Result<&T> {
+pub(crate) fn cached<T>(cell: &OnceLock<T>, compute: impl FnOnce() -> Result<T>) -> Result<&T> {
     if let Some(value) = cell.get() {
         return Ok(value);
     }

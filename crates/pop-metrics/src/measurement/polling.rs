@@ -12,19 +12,13 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use cube_io::{CnodeId, RegionClass, Scope};
+use cube_io::{CnodeId, MpiName, Region, Scope};
 
 use super::{Loaded, Measurement, cached};
 use crate::error::Result;
-use crate::model::{Key, Metrics, Value};
-use crate::query::{Ideal, Query};
+use crate::query::Ideal;
 use crate::reduce::{Part, Reducer, Term};
-use crate::warning::{Warning, WarningKind};
-use crate::words;
-use crate::words::names::{bare_name, quote};
 
-/// Seconds per visit below which a call path is short, as the gaps of a polling loop in a trace are.
-const SHORT: f64 = 5e-6;
 /// A loop polls if it tests this many times for each message.
 const TESTS_PER_MESSAGE: f64 = 10.0;
 /// The most tests in one pass of a loop.
@@ -34,22 +28,6 @@ const ALIKE: f64 = 0.1;
 /// A loop's own code takes at most this many times as long as all that it calls.
 const OWN_CODE: f64 = 2.0;
 
-/// Polling is told if it takes this much from the parallel efficiency of a focus.
-const NOTABLE: f64 = 0.01;
-/// The functions that a warning names.
-const NAMED: usize = 3;
-
-const TESTS: &[&str] = &[
-    "test",
-    "testall",
-    "testany",
-    "testsome",
-    "iprobe",
-    "improbe",
-    "win_test",
-    "parrived",
-    "request_get_status",
-];
 /// The calls that receive a message, or start what a test can complete.
 const MESSAGES: &[&str] = &["recv", "irecv", "mrecv", "imrecv", "start", "startall"];
 
@@ -62,14 +40,14 @@ struct Loop {
 
 /// A run with polling.
 #[derive(Debug)]
-pub(super) struct Polling {
+pub(crate) struct Polling {
     /// The same run, in which the loops count as the waiting for a request.
-    as_waiting: Measurement,
-    paths: Vec<CnodeId>,
+    pub as_waiting: Measurement,
+    pub paths: Vec<CnodeId>,
 }
 
 impl Measurement {
-    fn polling(&self) -> Result<Option<&Polling>> {
+    pub(crate) fn polling(&self) -> Result<Option<&Polling>> {
         let find = || {
             let paths = self.reducer().polling_paths()?;
             if paths.is_empty() {
@@ -88,54 +66,6 @@ impl Measurement {
         };
         Ok(cached(&self.0.polling, find)?.as_ref())
     }
-
-    /// This run with its polling counted as waiting, if that matters in the focus.
-    pub(crate) fn without_polling(&self, query: &Query) -> Result<Option<&Self>> {
-        let Some(polling) = self.polling()? else {
-            return Ok(None);
-        };
-        let key = Key::ParallelEfficiencyWithoutPolling;
-        // A focus without any time has no polling either.
-        let matters = (self.assess(query)).is_ok_and(|it| it.metrics.get(key).is_some());
-        Ok(matters.then_some(&polling.as_waiting))
-    }
-
-    /// Adds the efficiency without polling to the `metrics` of a focus, if it differs.
-    pub(crate) fn add_polling(
-        &self,
-        query: &Query,
-        metrics: &mut Metrics,
-    ) -> Result<Option<Warning>> {
-        let Some(polling) = self.polling()? else {
-            return Ok(None);
-        };
-        let without = polling.as_waiting.assess(query)?.metrics;
-        let [Some(with), Some(without)] =
-            [&*metrics, &without].map(|it| it.get(Key::ParallelEfficiency))
-        else {
-            return Ok(None);
-        };
-        if with - without < NOTABLE {
-            return Ok(None);
-        }
-        metrics.insert(Key::ParallelEfficiencyWithoutPolling, Value::Real(without));
-        let definitions = self.profile().definitions();
-        let name = |&id: &CnodeId| quote(bare_name(&definitions.region_of(id).name));
-        let names: Vec<_> = polling.paths.iter().take(NAMED).map(name).collect();
-        Ok(Some(WarningKind::Polling.caution(format!(
-            "{} of the time seems to go into loops that poll ({}{}): they test far more often than \
-             messages arrive, and do little in between. A profile cannot prove that, so it counts \
-             as useful; without it, the parallel efficiency is {}, and the findings judge by that",
-            words::percent(with - without),
-            names.join(", "),
-            if polling.paths.len() > NAMED {
-                ", ..."
-            } else {
-                ""
-            },
-            words::percent(without)
-        ))))
-    }
 }
 
 impl Reducer {
@@ -146,16 +76,14 @@ impl Reducer {
             return Ok(Vec::new());
         }
         let definitions = self.profile.definitions();
-        let calls = |names: &[&str]| -> Vec<CnodeId> {
-            let is_named = |&id: &CnodeId| {
-                let name = definitions.region_of(id).name.to_ascii_lowercase();
-                names.contains(&name.trim_start_matches("mpi_").trim_end_matches('_'))
-            };
-            let is_mpi = |&id: &CnodeId| matches!(self.paths[id].class, RegionClass::Mpi(_));
-            let all = definitions.cnode_ids();
-            all.filter(is_mpi).filter(is_named).collect()
+        let calls = |is_wanted: fn(&MpiName) -> bool| -> Vec<CnodeId> {
+            let mpi = definitions
+                .cnode_ids()
+                .filter(|&id| self.paths[id].class.is_mpi());
+            mpi.filter(|&id| is_wanted(&MpiName::of(&definitions.region_of(id).name)))
+                .collect()
         };
-        let tests = calls(TESTS);
+        let tests = calls(MpiName::polls);
         let (Some(metric), false) = (self.metrics.visits, tests.is_empty()) else {
             return Ok(Vec::new());
         };
@@ -163,14 +91,16 @@ impl Reducer {
         let visits = self.per_path(metric, Scope::Exclusive, sum)?;
         let times = self.per_path(self.time()?, Scope::Exclusive, sum)?;
         let total = |of: &[f64], ids: &[CnodeId]| ids.iter().map(|id| of[id.index()]).sum::<f64>();
-        let often = TESTS_PER_MESSAGE * total(&visits, &calls(MESSAGES)).max(1.0);
+        let messages = calls(|name| MESSAGES.contains(&name.as_str()));
+        let often = TESTS_PER_MESSAGE * total(&visits, &messages).max(1.0);
 
         let mut loops = BTreeMap::<CnodeId, Loop>::new();
         for test in tests.into_iter().filter(|id| visits[id.index()] >= often) {
             let least = often.max(visits[test.index()] / TESTS_PER_PASS);
             let (owner, helpers) = self.loop_around(test, &visits, least);
             // Real work between the tests stays useful.
-            let is_short = |id: &CnodeId| times[id.index()] < SHORT * visits[id.index()];
+            let is_short =
+                |id: &CnodeId| times[id.index()] < Region::POLLING_GAP * visits[id.index()];
             if helpers.iter().all(is_short) {
                 let found = loops.entry(owner).or_default();
                 found.tests.push(test);
@@ -226,7 +156,7 @@ impl Reducer {
         let terms: Vec<_> = tests.iter().copied().map(Term::own).collect();
         let tests = self.add_up::<f64>(visits, &terms, |_| Some(0))?;
         let own = self.add_up::<f64>(self.time()?, &[Term::own(owner)], |_| Some(0))?;
-        let is_long = |&at: &usize| own.get(0, at) >= SHORT * tests.get(0, at);
+        let is_long = |&at: &usize| own.get(0, at) >= Region::POLLING_GAP * tests.get(0, at);
         let long: f64 = (self.team.columns().filter(is_long).map(|at| own.get(0, at))).sum();
         Ok(long <= ALIKE * self.team.columns().map(|at| own.get(0, at)).sum::<f64>())
     }

@@ -1,5 +1,6 @@
 //! The metrics that come from hardware counters.
 
+#[cfg(feature = "profile")]
 use cube_io::HardwareEvent;
 use serde::Serialize;
 
@@ -56,6 +57,7 @@ impl Counter {
         }
     }
 
+    #[cfg(feature = "profile")]
     pub fn event(self) -> HardwareEvent {
         match self {
             Self::Instructions => HardwareEvent::Instructions,
@@ -86,10 +88,16 @@ impl Counter {
 
 /// The ratios of counts, in the order of [`Gaps::counter_ratios`], and what they cannot exceed.
 const HIGHEST_RATIOS: [(Key, f64); 3] = [
-    (Key::Ipc, HardwareEvent::HIGHEST_IPC),
-    (Key::FrequencyGhz, HardwareEvent::HIGHEST_HERTZ / 1e9),
+    (Key::Ipc, 16.0),
+    (Key::FrequencyGhz, 10.0),
     (Key::StalledCycles, 1.001),
 ];
+// The formulas build without `cube_io`, whose limits these are.
+#[cfg(feature = "profile")]
+const _: () = assert!(
+    HIGHEST_RATIOS[0].1 == HardwareEvent::HIGHEST_IPC
+        && HIGHEST_RATIOS[1].1 == HardwareEvent::HIGHEST_HERTZ / 1e9
+);
 
 /// Adds the counter metrics of all `threads`. Each is a ratio of sums, never a mean of ratios.
 pub(super) fn add_metrics(

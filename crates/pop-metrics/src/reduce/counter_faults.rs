@@ -39,7 +39,7 @@ impl CounterFault {
 
 /// What a pass over the counters has shown.
 #[derive(Debug, Default)]
-pub(crate) struct Judgement {
+pub(crate) struct CounterFaults {
     pub faults: Vec<CounterFault>,
     /// What is odd about the other counters, but does no harm.
     pub doubts: Vec<String>,
@@ -62,7 +62,7 @@ struct Flaws {
 }
 
 /// The counters of a profile, and what their values are held against.
-struct Judge<'a> {
+struct Screening<'a> {
     reducer: &'a Reducer,
     counters: Vec<(MetricId, HardwareEvent)>,
     /// Each CPU thread's column and elapsed time.
@@ -74,13 +74,13 @@ struct Judge<'a> {
 }
 
 impl Reducer {
-    pub(super) fn judge_counters(&self) -> Result<Judgement> {
+    pub(super) fn find_counter_faults(&self) -> Result<CounterFaults> {
         let definitions = self.profile.definitions();
         let counters = (definitions.metric_ids()).filter(|&id| is_counter(&definitions[id]));
         let counters: Vec<_> =
             (counters.map(|id| (id, HardwareEvent::of(&definitions[id].name)))).collect();
         if counters.is_empty() {
-            return Ok(Judgement::default());
+            return Ok(CounterFaults::default());
         }
         let all: Vec<Term> = definitions.cnode_ids().map(Term::own).collect();
         let sums = self.time_sums(&all)?;
@@ -95,7 +95,7 @@ impl Reducer {
             (self.team.columns()).for_each(|at| limits[at] = event.most_in(seconds(at)) as i64);
             limits
         };
-        let judge = Judge {
+        let screening = Screening {
             reducer: self,
             pair: (position(Counter::Instructions).zip(position(Counter::Cycles)))
                 .filter(|(a, b)| a.1 == b.1 && self.counters.sets.is_empty())
@@ -106,13 +106,13 @@ impl Reducer {
             limits: counters.iter().map(limits).collect(),
             counters,
         };
-        let mut judgement = Judgement::default();
-        for (&(counter, event), mut flaws) in judge.counters.iter().zip(judge.rows()?) {
+        let mut screened = CounterFaults::default();
+        for (&(counter, event), mut flaws) in screening.counters.iter().zip(screening.rows()?) {
             let totals = self.thread_counts(counter, &all)?;
             // Other events can really be rare, but a thread that runs has instructions and cycles.
             let always_counts = self.counters.model[..2].contains(&Some(counter));
             let mut is_silent = false;
-            for (&count, &(column, seconds)) in totals.iter().zip(&judge.threads) {
+            for (&count, &(column, seconds)) in totals.iter().zip(&screening.threads) {
                 let computes = sums.time(column, Part::USEFUL) > LONG_ENOUGH;
                 if count as f64 > event.most_in(seconds) {
                     (flaws.cells).push((None, column, Flaw::TooMany { count, seconds }));
@@ -124,22 +124,21 @@ impl Reducer {
                 }
             }
             let name = &definitions[counter].name;
-            if let Some(fault) = judge.fault(counter, &flaws) {
-                judgement.faults.push(fault);
+            if let Some(fault) = screening.fault(counter, &flaws) {
+                screened.faults.push(fault);
             } else if let (values @ 1.., least) = flaws.jitter {
-                judgement.doubts.push(format!(
+                screened.doubts.push(format!(
                     "{name} wrapped or ran backwards: it is negative in {values} of its values, down to {least}"
                 ));
             } else if is_silent && name.starts_with("PAPI_") && totals.iter().all(|&it| it == 0) {
-                (judgement.doubts)
-                    .push(format!("{name} is 0 everywhere; the counter may be stuck"));
+                (screened.doubts).push(format!("{name} is 0 everywhere; the counter may be stuck"));
             }
         }
-        Ok(judgement)
+        Ok(screened)
     }
 }
 
-impl Judge<'_> {
+impl Screening<'_> {
     /// The flaws in the stored rows, by counter.
     fn rows(&self) -> Result<Vec<Flaws>> {
         let paths: Vec<CnodeId> = self.reducer.profile.definitions().cnode_ids().collect();

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use cube_io::{CnodeId, CounterSetPart, Definitions, HardwareEvent, MetricId};
 
-use super::counter_faults::Judgement;
+use super::counter_faults::CounterFaults;
 use super::rows::Slots;
 use super::{Part, Reducer, Sums, Team, Term, Wanted};
 use crate::error::Result;
@@ -23,7 +23,7 @@ pub(crate) struct CounterFacts {
     pub model: [Option<MetricId>; 3],
     /// None if every counter was read throughout.
     pub(super) sets: Vec<Set>,
-    pub judgement: Judgement,
+    pub screened: CounterFaults,
 }
 
 /// The metrics of the intervals in which the same counters were read.
@@ -54,7 +54,7 @@ impl CounterFacts {
         Self {
             model: metrics.counters,
             sets: sets.into_values().collect(),
-            judgement: Judgement::default(),
+            screened: CounterFaults::default(),
         }
     }
 
@@ -70,7 +70,7 @@ impl CounterFacts {
 
     /// Whether this counter is wrong anywhere.
     pub fn is_faulty(&self, counter: MetricId) -> bool {
-        (self.judgement.faults.iter()).any(|fault| fault.counter == counter)
+        (self.screened.faults.iter()).any(|fault| fault.counter == counter)
     }
 }
 
@@ -221,7 +221,7 @@ impl CountSums {
 
 impl Reducer {
     fn counts(&self, sums: BTreeMap<MetricId, f64>, paths: &[CnodeId], team: &Team) -> Counts<'_> {
-        let faults = self.counters.judgement.faults.iter();
+        let faults = self.counters.screened.faults.iter();
         let faults = faults.filter(|fault| fault.touches(paths.iter().copied(), team));
         Counts {
             reducer: self,
@@ -267,7 +267,7 @@ impl Reducer {
         {
             sums.parts.insert(part, self.add_up(part, terms, useful)?);
         }
-        if !self.counters.judgement.faults.is_empty() {
+        if !self.counters.screened.faults.is_empty() {
             let terms = terms.iter().filter(|term| useful(term.counts_as).is_some());
             sums.paths.extend(terms.map(|term| term.cnode));
         }
@@ -386,7 +386,7 @@ impl Reducer {
 
     /// The models' counters whose useful counts can be summed and divided without more care.
     pub(super) fn plain_counters(&self) -> Result<[Option<MetricId>; 3]> {
-        if self.counters.sets.is_empty() && self.counters.judgement.faults.is_empty() {
+        if self.counters.sets.is_empty() && self.counters.screened.faults.is_empty() {
             return Ok(self.counters.model);
         }
         let mut gaps = Gaps::default();

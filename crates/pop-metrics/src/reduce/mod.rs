@@ -2,6 +2,7 @@
 
 mod counter_faults;
 mod counts;
+mod loops;
 mod paths;
 mod pattern;
 mod rows;
@@ -15,6 +16,7 @@ mod wanted;
 use cube_io::{MetricId, Profile};
 
 pub(crate) use counts::{CounterFacts, Counts};
+pub(crate) use loops::{Body, Difference, Loops};
 pub(crate) use paths::{Part, Path, Paths};
 pub(crate) use rows::Term;
 pub(crate) use sums::Sums;
@@ -54,7 +56,7 @@ impl Reducer {
     /// Finds the wrong counts, and keeps them from whoever reads a counter without [`Counts`].
     fn screen_counters(&mut self) -> Result<()> {
         if self.time().is_ok() {
-            self.counters.judgement = self.judge_counters()?;
+            self.counters.screened = self.find_counter_faults()?;
             self.metrics.counters = self.plain_counters()?;
         }
         Ok(())

@@ -50,13 +50,13 @@ fn ends_with_steps(
     steps: &[Vec<bool>],
     from_root: bool,
 ) -> bool {
-    let mut lineage = std::iter::successors(Some(id), |&id| definitions[id].parent);
+    let mut ancestors = definitions.ancestors(id);
     let fits = |step: &Vec<bool>| {
-        lineage
+        ancestors
             .next()
             .is_some_and(|id| step[definitions[id].region.index()])
     };
-    steps.iter().rev().all(fits) && !(from_root && lineage.next().is_some())
+    steps.iter().rev().all(fits) && !(from_root && ancestors.next().is_some())
 }
 
 /// For each region, whether `name` names it, by the strictest reading that finds one in use.

@@ -1,4 +1,5 @@
-//! What becomes of the waits on an ideal network, once the whole focus is summed up.
+//! The last step for the waits on an ideal network: they are dropped if too many calls lack records,
+//! and limited to the time that the focus has for them.
 
 use super::{Reducer, Sums, Team};
 use crate::model::RunTimes;

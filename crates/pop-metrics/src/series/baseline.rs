@@ -1,47 +1,14 @@
 //! One version of a code against another.
 
-use std::collections::BTreeMap;
-
-use serde::Serialize;
-
-use crate::assessment::Assessment;
+use crate::assessment::{Assessment, Comparison, RegionChange};
 use crate::error::Result;
 use crate::inspect::{Rows, RunRow, RunTable, RunTableOptions};
 use crate::measurement::Measurement;
-use crate::model::Key;
 use crate::query::Query;
 use crate::warning::WarningKind;
 
 /// A region whose time moved by less than this share of the runtime did not change.
 const NOISE: f64 = 1e-4;
-
-/// What changed from a baseline to a run.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct Comparison {
-    /// The run's value less the baseline's, for each metric that both have.
-    pub changes: BTreeMap<Key, f64>,
-    /// The regions that gained or lost time, the largest change first.
-    pub regions: Vec<RegionChange>,
-    /// The wait states likewise, summed over all threads. `None` unless both runs were traced.
-    pub wait_states: Option<Vec<RegionChange>>,
-}
-
-/// A region's own time on a master thread, averaged over the processes, in seconds.
-///
-/// These times add up to the runtime, so the changes explain the change in runtime.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct RegionChange {
-    /// The region, demangled. An OpenMP construct that an edit moved has its new line.
-    pub name: String,
-    /// Its time in the baseline.
-    pub before: f64,
-    /// Its time in the run.
-    pub after: f64,
-    /// `after` less `before`: negative for a gain.
-    pub change: f64,
-}
 
 /// Gives each run its comparison, and returns the assessment of the baseline.
 pub(super) fn compare(

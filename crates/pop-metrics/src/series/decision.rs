@@ -1,14 +1,17 @@
 //! The one decision on how the runs of a series compare, whatever part of them is looked at.
 
+use std::sync::{Arc, OnceLock};
+
 use rayon::prelude::*;
 
 use super::evidence::{self, NEAR, Work};
-use super::iterations::{Iterations, Loops};
+use super::iterations::Iterations;
+use super::main_phase::MainPhase;
 use super::{Scaling, SeriesOptions};
 use crate::error::{ErrorKind, Result};
-use crate::measurement::Measurement;
+use crate::measurement::{Measurement, cached, labels};
 use crate::query::Focus;
-use crate::series::main_phase::MainPhase;
+use crate::reduce::Loops;
 use crate::words::names::{bare_name, quote};
 
 /// Lists are in the order of the measurements.
@@ -25,6 +28,8 @@ pub(crate) struct Decision {
     pub main_loop: Option<Focus>,
     /// The decision and its evidence, in a sentence or two. One run needs none.
     pub reason: Option<String>,
+    /// The decision on one run does not need it, so there it is found on demand.
+    main_phase: Arc<OnceLock<MainPhase>>,
 }
 
 impl Decision {
@@ -42,6 +47,7 @@ impl Decision {
                 is_per_region: options.per.is_some(),
                 main_loop: None,
                 reason: None,
+                main_phase: Arc::default(),
             });
         }
         let phase = MainPhase::find(runs)?;
@@ -53,7 +59,8 @@ impl Decision {
             .map(|run| read(run).map_err(|error| error.at(run.name())))
             .collect();
         let (mut work, loops): (Vec<Work>, Vec<Loops>) = read.into_iter().collect::<Result<_>>()?;
-        for (work, label) in work.iter_mut().zip(super::distinct_labels(runs, &[])?) {
+        let labels = labels::distinct_labels(runs, &options.labels)?;
+        for (work, label) in work.iter_mut().zip(labels) {
             work.label = label;
         }
 
@@ -73,10 +80,10 @@ impl Decision {
         }
         let (scaling, why) = match (stated, &iterations) {
             (Some((scaling, option)), _) => (scaling, format!("given with {option}")),
-            (None, None) => evidence::judge(&work),
+            (None, None) => evidence::decide(&work),
             (None, Some(iterations)) => {
                 let each = work.iter().zip(&iterations.counts);
-                evidence::judge(&Vec::from_iter(each.map(|(it, &n)| it.per(n as f64))))
+                evidence::decide(&Vec::from_iter(each.map(|(it, &n)| it.per(n as f64))))
             }
         };
         Ok(Self {
@@ -85,8 +92,14 @@ impl Decision {
             reason: Some(reason(scaling, &why, iterations.as_ref())),
             iterations,
             is_per_region: options.per.is_some(),
-            main_loop: Some(phase.focus),
+            main_loop: Some(phase.focus.clone()),
+            main_phase: Arc::new(phase.into()),
         })
+    }
+
+    /// The main phase of the `runs` that were decided on.
+    pub fn main_phase(&self, runs: &[Measurement]) -> Result<MainPhase> {
+        cached(&self.main_phase, || MainPhase::find(runs)).cloned()
     }
 
     /// The work of a run's main phase in any unit, if the series is a scaling study.

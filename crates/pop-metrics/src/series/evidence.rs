@@ -78,7 +78,7 @@ pub(super) fn best_amounts(runs: &[Work]) -> Vec<f64> {
 }
 
 /// How the runs scale, and the evidence as a clause.
-pub(super) fn judge(runs: &[Work]) -> (Scaling, String) {
+pub(super) fn decide(runs: &[Work]) -> (Scaling, String) {
     let mut runs: Vec<&Work> = runs.iter().collect();
     runs.sort_by(|a, b| a.threads.total_cmp(&b.threads));
     let (first, last) = (runs[0], runs[runs.len() - 1]);
@@ -90,7 +90,7 @@ pub(super) fn judge(runs: &[Work]) -> (Scaling, String) {
     let runs = Runs(runs);
     if let Some(counts) = runs.all(|run| run.instructions.as_ref()) {
         let fit = runs.fit(&counts, &COUNT, true);
-        return runs.verdict(fit, "instructions", &counts);
+        return runs.conclusion(fit, "instructions", &counts);
     }
     let span = format!("from {} to {}", first.layout, last.layout);
     let calls = runs.all(|run| {
@@ -126,9 +126,9 @@ pub(super) fn judge(runs: &[Work]) -> (Scaling, String) {
         }
         // Threads that saturate the memory of one node gain nothing on a fixed problem either.
         Fit::Weak if first.processes == last.processes && !keeps_its_calls => {
-            runs.verdict(Fit::Unclear, "useful time", &times)
+            runs.conclusion(Fit::Unclear, "useful time", &times)
         }
-        fit => runs.verdict(fit, "useful time", &times),
+        fit => runs.conclusion(fit, "useful time", &times),
     }
 }
 
@@ -213,7 +213,7 @@ impl<'a> Runs<'a> {
         !steps.is_empty() && !steps.contains(&false)
     }
 
-    fn verdict(&self, fit: Fit, what: &str, amounts: &[&Amount]) -> (Scaling, String) {
+    fn conclusion(&self, fit: Fit, what: &str, amounts: &[&Amount]) -> (Scaling, String) {
         let (first, last) = (self.0[0], self.0[self.0.len() - 1]);
         let growth = amounts[amounts.len() - 1].total / amounts[0].total;
         let threads = last.threads / first.threads;

@@ -1,14 +1,12 @@
 //! Whether the runs of a series did the same number of iterations.
 
-use std::collections::BTreeMap;
-
-use cube_io::{CnodeId, MpiKind, RegionClass, Scope};
+use cube_io::CnodeId;
 
 use crate::assessment::Assessment;
 use crate::error::{ErrorKind, Result};
 use crate::measurement::Measurement;
 use crate::query::Focus;
-use crate::reduce::{Reducer, Term};
+use crate::reduce::{Body, Difference, Loops, Reducer, Term};
 use crate::warning::WarningKind;
 use crate::words::names::quote;
 
@@ -144,105 +142,4 @@ pub(super) fn compare(
         }
     }
     Ok(())
-}
-
-/// The outermost regions that every process enters equally often, and more than once.
-///
-/// These are the bodies of the main loops. What lies below them may depend on the size of a
-/// process's share of the problem, and point-to-point calls on its number of neighbours.
-pub(crate) struct Loops(BTreeMap<String, Body>);
-
-#[derive(Clone, Copy, Default)]
-struct Body {
-    visits: i64,
-    time: f64,
-    computes: bool,
-}
-
-pub(crate) struct Difference {
-    pub region: String,
-    pub own: i64,
-    pub other: i64,
-}
-
-impl Loops {
-    pub fn of(reducer: &Reducer, focus: &Focus) -> Result<Self> {
-        let mut bodies = BTreeMap::<String, Body>::new();
-        let Some(metric) = reducer
-            .metrics
-            .visits
-            .filter(|_| !reducer.team.is_condensed())
-        else {
-            return Ok(Self(bodies));
-        };
-        let (definitions, team) = (reducer.profile.definitions(), &reducer.team);
-        let visits = reducer.per_path(metric, Scope::Exclusive, |row: &[i64]| {
-            let mut counts = team.masters().map(|column| row[column]);
-            counts
-                .next()
-                .filter(|&first| first > 1 && counts.all(|count| count == first))
-        })?;
-        let mut times = reducer.master_times(team)?;
-        for (index, cnode) in definitions.cnodes.iter().enumerate().rev() {
-            if let Some(parent) = cnode.parent {
-                times[parent.index()] += times[index];
-            }
-        }
-        let mut in_a_body = vec![false; times.len()];
-        for Term { cnode: id, .. } in reducer.select(focus)? {
-            in_a_body[id.index()] = definitions[id]
-                .parent
-                .is_some_and(|parent| in_a_body[parent.index()]);
-            let region = definitions.region_of(id);
-            let can_be_a_body = match reducer.paths[id].class {
-                RegionClass::Mpi(kind) => matches!(kind, MpiKind::Collective | MpiKind::Barrier),
-                class => {
-                    class.is_useful()
-                        && region.role != "artificial"
-                        && region.paradigm != "sampling"
-                }
-            };
-            if let Some(visits) =
-                visits[id.index()].filter(|_| can_be_a_body && !in_a_body[id.index()])
-            {
-                in_a_body[id.index()] = true;
-                let body = bodies.entry(region.name.clone()).or_default();
-                *body = Body {
-                    visits: body.visits.saturating_add(visits),
-                    time: body.time + times[id.index()],
-                    computes: reducer.paths[id].class.is_useful(),
-                };
-            }
-        }
-        Ok(Self(bodies))
-    }
-
-    /// The visits of the longest body.
-    pub fn iterations(&self) -> Option<u64> {
-        let longest = self.0.values().max_by(|a, b| a.time.total_cmp(&b.time))?;
-        Some(longest.visits as u64)
-    }
-
-    /// The longest loop body that `other` enters another number of times, if such bodies take most
-    /// of the time of those that both have.
-    pub fn difference(&self, other: &Self) -> Option<Difference> {
-        let shared = self
-            .0
-            .iter()
-            .filter_map(|(name, own)| Some((name, own, other.0.get(name)?)));
-        let differing = shared
-            .clone()
-            .filter(|(_, own, other)| own.visits != other.visits);
-        let time = |(_, own, _): (_, &Body, _)| own.time;
-        let matters =
-            differing.clone().map(time).sum::<f64>() > 0.5 * shared.map(time).sum::<f64>();
-        let (name, own, other) = differing
-            .filter(|_| matters)
-            .max_by(|a, b| a.1.time.total_cmp(&b.1.time))?;
-        Some(Difference {
-            region: name.clone(),
-            own: own.visits,
-            other: other.visits,
-        })
-    }
 }

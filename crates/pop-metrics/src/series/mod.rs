@@ -4,24 +4,21 @@ mod baseline;
 mod decision;
 mod evidence;
 mod iterations;
-mod labels;
 pub(crate) mod main_phase;
+mod reference;
 mod scaling;
 mod work;
 
 use rayon::prelude::*;
 use serde::Serialize;
 
-pub use baseline::{Comparison, RegionChange};
 pub(crate) use decision::Decision;
-pub(crate) use iterations::Loops;
-pub(crate) use labels::distinct_labels;
 pub use scaling::Scaling;
 
 use crate::SCHEMA;
 use crate::assessment::Assessment;
 use crate::error::{ErrorKind, Result};
-use crate::measurement::Measurement;
+use crate::measurement::{Measurement, labels};
 use crate::model::Model;
 use crate::query::Query;
 use crate::warning::WarningKind;
@@ -124,7 +121,11 @@ impl Series {
             .map(|run| run.assess(&query))
             .collect();
         let mut runs = assessed.into_iter().collect::<Result<Vec<_>>>()?;
-        labels::make_distinct(&mut runs, &names, !options.labels.is_empty());
+        let layouts = Vec::from_iter(runs.iter().map(|run| run.label.clone()));
+        let distinct = labels::with_names(&layouts, &names, !options.labels.is_empty());
+        for (run, label) in runs.iter_mut().zip(distinct) {
+            run.label = label;
+        }
 
         let mut order: Vec<usize> = (0..runs.len()).collect();
         order.sort_by_key(|&run| runs[run].threads);
@@ -132,7 +133,7 @@ impl Series {
             .min_by_key(|&run| measurements[run].threads())
             .ok_or_else(|| ErrorKind::BadQuery.because("a series needs a run"))?;
         let reference = match &options.reference {
-            Some(wanted) => labels::find(wanted, measurements, &runs, &names)?,
+            Some(wanted) => reference::find(wanted, measurements, &runs, &names)?,
             None => smallest,
         };
         let decision = options.decision(measurements)?;

@@ -2,9 +2,9 @@
 //! same names.
 
 mod aggregate;
+mod identity;
+mod job;
 mod sanity;
-mod strangers;
-mod workshop;
 
 use std::path::{Path, PathBuf};
 
@@ -14,8 +14,8 @@ use crate::error::{Error, Result};
 use crate::input::Input;
 use crate::measurement::Loader;
 pub use aggregate::Combine;
+use job::SquareJob;
 pub use sanity::SanityCheck;
-use workshop::Workshop;
 
 /// Each flat file with the post-processed one that is made of it, the most complete first.
 const REPORTS: [(&str, &str); 5] = [
@@ -84,23 +84,20 @@ impl Square {
         if let Some(path) = &self.filter {
             scoring.filter = Some(Filter::open(path, &self.loader.limits)?);
         }
-        let mut workshop = Workshop::new(self);
+        let mut job = SquareJob::new(self);
         let made = if directory.join("scalasca_run.cfg").exists() {
-            workshop.multi_run(directory)?
+            job.multi_run(directory)?
         } else {
-            workshop.single_run(directory)?
+            job.single_run(directory)?
         };
         let Some((flat, report)) = made else {
             return Err(nothing_to_do(directory));
         };
         if self.score {
-            let score = workshop.open(&flat)?.score(&scoring)?;
-            workshop.write_text(&directory.join(self.score_name()), &score.to_string())?;
+            let score = job.open(&flat)?.score(&scoring)?;
+            job.write_text(&directory.join(self.score_name()), &score.to_string())?;
         }
-        Ok(Squared {
-            report,
-            ..workshop.done
-        })
+        Ok(Squared { report, ..job.done })
     }
 
     fn score_name(&self) -> String {

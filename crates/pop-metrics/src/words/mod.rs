@@ -1,16 +1,15 @@
 //! Numbers and names inside sentences.
 
+#[cfg(feature = "profile")]
+mod label;
 pub(crate) mod names;
+#[cfg(feature = "profile")]
 mod symbols;
 
-use std::borrow::Cow;
-
-use cube_io::{CnodeId, Definitions, Region, RegionClass};
-
-pub use symbols::{abridged, demangled};
-
-use names::{bare_name, quote};
-use symbols::described;
+#[cfg(feature = "profile")]
+pub(crate) use label::{distinct_name, is_idle_state, name_of, name_with_line, position, source};
+#[cfg(feature = "profile")]
+pub use {label::RegionLabel, symbols::abridged, symbols::demangled};
 
 /// A time with three significant digits and its unit.
 pub(crate) fn time(seconds: f64) -> String {
@@ -46,58 +45,6 @@ pub(crate) fn list(items: &[String]) -> String {
         [only] => only.clone(),
         [others @ .., last] => format!("{} and {last}", others.join(", ")),
     }
-}
-
-/// The short name of a call path's region, between backticks.
-pub(crate) fn name_of(definitions: &Definitions, id: CnodeId) -> String {
-    quote(bare_name(&demangled(&definitions.region_of(id).name)))
-}
-
-/// The same, but a construct keeps the line that tells it from its like.
-pub(crate) fn name_with_line(definitions: &Definitions, id: CnodeId) -> String {
-    match distinct_name(definitions.region_of(id)) {
-        name if name.contains(" @") => quote(&name),
-        _ => name_of(definitions, id),
-    }
-}
-
-/// A region's name. A construct's ends in its file and line, also where the producer's does not.
-pub(crate) fn distinct_name(region: &Region) -> Cow<'_, str> {
-    match source(region) {
-        (file, line @ Some(_)) if region.name.starts_with("!$") && !region.name.contains('@') => {
-            let position = position(file, line).unwrap_or_default();
-            format!("{} @{position}", region.name).into()
-        }
-        // The folders are those of the machine that built the program.
-        _ => match region
-            .name
-            .split_once(" @/")
-            .zip(region.name.rsplit_once('/'))
-        {
-            Some(((kind, _), (_, position))) => format!("{kind} @{position}").into(),
-            None => described(&region.name).into(),
-        },
-    }
-}
-
-/// Whether a region is a state of a Paraver trace that only says that nothing happens. It names
-/// no part of the program.
-pub(crate) fn is_idle_state(region: &Region) -> bool {
-    matches!(region.name.as_str(), "Idle" | "Not created" | "Ended")
-        && region.class() == RegionClass::NotRunning
-}
-
-/// A region's file and first line. Producers write the paradigm, or "unknown", where they know none.
-pub(crate) fn source(region: &Region) -> (Option<&str>, Option<u32>) {
-    let line = region.begin_line.filter(|&line| line > 0);
-    let is_file = !region.file.is_empty() && (line.is_some() || region.file.contains('.'));
-    (is_file.then_some(&region.file), line.filter(|_| is_file))
-}
-
-/// A file's name without its folders, and the line.
-pub(crate) fn position(file: Option<&str>, line: Option<u32>) -> Option<String> {
-    let name = file?.rsplit(['/', '\\']).next()?;
-    Some(line.map_or_else(|| name.into(), |line| format!("{name}:{line}")))
 }
 
 #[cfg(test)]

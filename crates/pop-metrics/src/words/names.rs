@@ -1,5 +1,7 @@
 //! Finding what a user meant by a name.
 
+use std::borrow::Cow;
+
 use crate::error::{ErrorKind, Result};
 
 /// Picks one of `all` by its name, in any letter case and with `-` or `_`.
@@ -16,20 +18,30 @@ pub(crate) fn parse<T: Copy>(
     };
     let found = all.iter().find(|item| plain(name(item)) == plain(given));
     found.copied().ok_or_else(|| {
-        let nearest = nearest(given, all.iter().map(&name));
+        let nearest = most_alike(given, all.iter().map(&name), |name| name.into()).join("`, `");
         ErrorKind::BadQuery.because(format!(
-            "there is no {what} `{given}`; the nearest names are {nearest}"
+            "there is no {what} `{given}`; the nearest names are `{nearest}`"
         ))
     })
 }
 
-/// The few names most like `given`, quoted, for a message.
+/// The few names from an input that are most like `given`, quoted, for a message.
+#[cfg(feature = "profile")]
 pub(crate) fn nearest<'a>(given: &str, names: impl Iterator<Item = &'a str>) -> String {
+    let nearest = most_alike(given, names, super::demangled);
+    Vec::from_iter(nearest.into_iter().map(quote)).join(", ")
+}
+
+fn most_alike<'a>(
+    given: &str,
+    names: impl Iterator<Item = &'a str>,
+    readable: fn(&str) -> Cow<'_, str>,
+) -> Vec<&'a str> {
     let start = |name: &str| name.chars().take(200).collect::<String>().to_lowercase();
     let given = start(given);
     let mut scored: Vec<(f64, &str)> = names
         .map(|name| {
-            let readable = crate::words::demangled(name);
+            let readable = readable(name);
             let contains = f64::from(u8::from(start(&readable).contains(&given)));
             let bare = start(bare_name(&readable));
             let unscoped = bare.rsplit("::").next().unwrap_or_default();
@@ -39,13 +51,13 @@ pub(crate) fn nearest<'a>(given: &str, names: impl Iterator<Item = &'a str>) -> 
         .collect();
     scored.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(b.1)));
     scored.dedup();
-    let quoted: Vec<_> = scored.iter().take(4).map(|(_, name)| quote(name)).collect();
-    quoted.join(", ")
+    scored.iter().take(4).map(|&(_, name)| name).collect()
 }
 
 /// A name from an input as part of a message: demangled, and cut if it is very long.
+#[cfg(feature = "profile")]
 pub(crate) fn quote(name: &str) -> String {
-    let name = crate::words::abridged(name, 100);
+    let name = super::abridged(name, 100);
     match name.char_indices().nth(100) {
         Some((end, _)) => format!("`{}...`", &name[..end]),
         None => format!("`{name}`"),

@@ -1,13 +1,12 @@
-//! From a booked loss to a finding.
+//! From the time lost to one kind of fault to a finding.
 
-use super::accounts::Accounts;
-use super::cure::Cure;
 use super::evidence::{self, Case, Evidence};
-use super::ledger::Loss;
+use super::lost_time::LostTime;
 use super::places::Site;
+use super::severities::Loss;
 use super::survey::Survey;
-use super::{FactorStake, Finding, FindingKind};
 use crate::error::Result;
+use crate::finding::{FactorStake, Finding, FindingKind, WhatIf};
 use crate::words::{counted, list, percent, time};
 
 const MOST_REMEDIES: usize = 4;
@@ -16,7 +15,7 @@ const NAMED_PLACES: usize = 2;
 
 pub(super) fn finding(
     survey: &Survey<'_>,
-    accounts: &Accounts,
+    lost_time: &LostTime,
     kind: FindingKind,
     loss: Loss,
     factors: Vec<FactorStake>,
@@ -25,7 +24,7 @@ pub(super) fn finding(
     let found = match sites.first().cloned().or_else(|| unnamed(survey, &loss)) {
         Some(site) => evidence::gather(&Case {
             survey,
-            accounts,
+            lost_time,
             kind,
             loss: &loss,
             subject: survey.subject(&site),
@@ -33,7 +32,7 @@ pub(super) fn finding(
         })?,
         None => Evidence::default(),
     };
-    let cure = Cure::of(survey, found.cured_as.unwrap_or(kind), &loss, &sites);
+    let what_if = WhatIf::of(survey, found.replayed_as.unwrap_or(kind), &loss, &sites);
     let title = match (&loss.title, found.title) {
         (Some(title), _) if loss.title_has_places => title.clone(),
         (Some(title), _) => with_places(survey, title.clone(), ", mostly in", &sites, loss.total),
@@ -57,7 +56,7 @@ pub(super) fn finding(
         factors,
         in_useful_time: loss.in_useful_time,
         predicted_gain: None,
-        cure,
+        what_if,
         remedies: (remedies.take(MOST_REMEDIES).map(ToString::to_string)).collect(),
         evidence: [found.sentences, loss.evidence, spread].concat(),
     })

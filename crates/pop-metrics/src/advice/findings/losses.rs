@@ -2,11 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use serde::Serialize;
-
-use super::accounts::{ACCOUNTS, Accounts};
+use super::lost_time::{LostTime, PARTS};
 use super::survey::Survey;
-use super::{FactorStake, Finding, FindingKind};
+use crate::finding::{FactorLoss, FactorStake, Finding, Losses, NotMeasured};
 use crate::model::{Key, Model};
 
 /// The factors in the order in which they shorten the runtime to the useful time.
@@ -31,48 +29,6 @@ const ORDER: &[Key] = &[
 /// Less than this share of the runtime is rounding.
 const ROUNDING: f64 = 1e-9;
 
-/// What a focus loses by its efficiency table, and what became of that. All are seconds of the
-/// runtime, and `lost` is the sum of the four that follow it.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct Losses {
-    /// The runtime of the focus.
-    pub runtime: f64,
-    /// The runtime less the mean useful time.
-    pub lost: f64,
-    /// The part that the findings hold.
-    pub explained: f64,
-    /// The part whose causes are known, but are not among the findings.
-    pub unlisted: f64,
-    /// The part in which hosts wait for devices that compute, which is no fault.
-    pub busy_devices: f64,
-    /// The part for which no cause was found.
-    pub unexplained: f64,
-    /// The loss by the innermost factors of the table that are known.
-    pub factors: Vec<FactorLoss>,
-    /// Whether the measurement may take so much of the time that no other finding is given.
-    pub distorted: bool,
-    /// Whether loops that seem to poll count as waiting here, unlike in the table's own factors.
-    pub without_polling: bool,
-    /// The largest of the causes in `unlisted`.
-    pub largest_unlisted: Option<FindingKind>,
-    /// What a lack of findings does not vouch for.
-    pub not_measured: Vec<NotMeasured>,
-}
-
-/// A sort of fault that a measurement cannot show.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum NotMeasured {
-    /// The focus has one thread.
-    Parallelism,
-    /// There are several ranks, but no call in which they communicate.
-    Communication,
-    /// There are no sound counts of instructions and cycles.
-    Counters,
-}
-
 impl NotMeasured {
     fn of(survey: &Survey<'_>) -> Vec<Self> {
         let mut paths = survey.definitions().cnode_ids();
@@ -90,20 +46,6 @@ impl NotMeasured {
             .filter_map(|(gap, holds)| holds.then_some(gap)))
         .collect()
     }
-}
-
-/// The loss in one factor of the efficiency table.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct FactorLoss {
-    /// The factor.
-    pub metric: Key,
-    /// Its value in the table.
-    pub efficiency: f64,
-    /// The seconds of the runtime that it stands for.
-    pub lost: f64,
-    /// The part of them that the findings hold.
-    pub explained: f64,
 }
 
 impl Losses {
@@ -150,15 +92,11 @@ impl Losses {
         factor.map_or(0.0, |factor| factor.lost)
     }
 
-    /// The factors in which `seconds` of each account show.
+    /// The factors in which `seconds` of each `LossPart` show.
     ///
-    /// Accounts and factors both cut the time from the runtime down to the useful time into
+    /// Parts and factors both cut the time from the runtime down to the useful time into
     /// pieces. A default model cuts it at the same points; otherwise their overlap decides.
-    pub(super) fn stakes(
-        &self,
-        sizes: &[f64; ACCOUNTS],
-        seconds: &[f64; ACCOUNTS],
-    ) -> Vec<FactorStake> {
+    pub(super) fn stakes(&self, sizes: &[f64; PARTS], seconds: &[f64; PARTS]) -> Vec<FactorStake> {
         let mut stakes = Vec::new();
         let mut factor_start = 0.0;
         for factor in &self.factors {
@@ -180,12 +118,12 @@ impl Losses {
         stakes
     }
 
-    pub(super) fn close(&mut self, findings: &[Finding], accounts: &Accounts) {
-        let (mut booked, mut unlisted) = (0.0, BTreeMap::<_, f64>::new());
-        for (_, claim) in accounts.granted.iter().filter(|it| it.1.seconds > 0.0) {
-            booked += claim.seconds;
-            if findings.iter().all(|finding| finding.kind != claim.kind) {
-                *unlisted.entry(claim.kind).or_default() += claim.seconds;
+    pub(super) fn close(&mut self, findings: &[Finding], lost_time: &LostTime) {
+        let (mut attributed, mut unlisted) = (0.0, BTreeMap::<_, f64>::new());
+        for (_, cause) in lost_time.attributed.iter().filter(|it| it.1.seconds > 0.0) {
+            attributed += cause.seconds;
+            if findings.iter().all(|finding| finding.kind != cause.kind) {
+                *unlisted.entry(cause.kind).or_default() += cause.seconds;
             }
         }
         let largest = unlisted.into_iter().max_by(|a, b| a.1.total_cmp(&b.1));
@@ -201,8 +139,8 @@ impl Losses {
         };
         self.lost = tidy(self.lost);
         self.explained = tidy(self.factors.iter().map(|factor| factor.explained).sum());
-        self.unlisted = tidy(booked - self.explained);
-        self.unexplained = tidy(self.lost - booked - self.busy_devices);
+        self.unlisted = tidy(attributed - self.explained);
+        self.unexplained = tidy(self.lost - attributed - self.busy_devices);
     }
 }
 

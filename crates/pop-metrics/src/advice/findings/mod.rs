@@ -1,22 +1,16 @@
 //! Where the time goes, why, and what to try.
 //!
-//! A `survey` reads each call path's times. The loss of the efficiency table is cut into
-//! `accounts`, which the `rules` grant to kinds of fault and the call paths that cause them. The
-//! `ledger` sums that by kind, beside the faults inside useful time. What is large enough is
-//! `describe`d from the `evidence` at its places, and `losses` says what is left.
+//! 1. `survey` reads the times of each call path.
+//! 2. `lost_time` splits the loss of the efficiency table into parts, such as load balance.
+//! 3. `rules` attribute each part to kinds of finding and to call paths, and find the faults inside
+//!    useful time. `severities` sums all that by kind.
+//! 4. `describe` words each large sum, from the `evidence` at its `places`.
+//! 5. `losses` says how much remains unexplained.
 
-mod accounts;
-#[cfg_attr(
-    not(feature = "trace"),
-    allow(dead_code, reason = "only a replay reads it")
-)]
-mod cure;
 mod describe;
 mod evidence;
-mod finding;
-mod kind;
-mod ledger;
 mod losses;
+mod lost_time;
 mod outside;
 mod places;
 #[cfg(feature = "trace")]
@@ -24,27 +18,23 @@ mod predict;
 mod remedies;
 mod roles;
 mod rules;
+mod severities;
 mod survey;
+mod what_if;
 
 use rayon::prelude::*;
 use serde::Serialize;
 
-pub use finding::{FactorStake, Finding, Place};
-pub use kind::FindingKind;
-pub use losses::{FactorLoss, Losses, NotMeasured};
-pub use outside::Outside;
-
-use crate::error::Result;
-
 use crate::SCHEMA;
+use crate::error::Result;
+use crate::finding::{Finding, FindingKind, Losses, Outside};
 use crate::measurement::Measurement;
 use crate::model::Key;
 use crate::query::{Focus, Ideal, Query};
-use crate::series::main_phase::MainPhase;
-use crate::series::{Scaling, Series, SeriesOptions};
-use accounts::Accounts;
-use ledger::Ledger;
+use crate::series::{Decision, Scaling, Series, SeriesOptions};
+use lost_time::LostTime;
 use rules::scaling::Pair;
+use severities::Severities;
 use survey::Survey;
 
 const CONDENSED: &str = "the profile is condensed and has no values for single threads; measure \
@@ -119,7 +109,7 @@ impl Default for FindingOptions {
 }
 
 impl Findings {
-    /// Searches the regions of `query`, or the [`MainPhase`] if it names none.
+    /// Searches the regions of `query`, or the [`MainPhase`](crate::MainPhase) if it names none.
     ///
     /// Delay costs ([`Loader::root_causes`](crate::Loader::root_causes)) sharpen the places and
     /// the evidence. They change no time at stake.
@@ -133,11 +123,12 @@ impl Findings {
         series_options: &SeriesOptions,
         options: &FindingOptions,
     ) -> Result<Self> {
-        let (query, focus) = narrowed(measurements, query)?;
         let series_options = SeriesOptions {
             baseline: None,
             ..series_options.decided(measurements)?
         };
+        let decision = series_options.decision(measurements)?;
+        let (query, focus) = narrowed(measurements, query, &decision)?;
         let (runs, outside) = rayon::join(
             || search_runs(measurements, &query, &series_options, options),
             || Outside::search(measurements, &query, &series_options),
@@ -146,7 +137,6 @@ impl Findings {
         for (run, outside) in runs.iter_mut().zip(outside?) {
             run.outside = Outside::of(outside, run.focus_share);
         }
-        let decision = series_options.decision(measurements)?;
         Ok(Self {
             schema: SCHEMA,
             focus,
@@ -256,12 +246,16 @@ fn search_runs(
 }
 
 /// The query for the main phase, unless it names regions itself, and its focus in words.
-pub(crate) fn narrowed(measurements: &[Measurement], query: &Query) -> Result<(Query, String)> {
+pub(crate) fn narrowed(
+    measurements: &[Measurement],
+    query: &Query,
+    decision: &Decision,
+) -> Result<(Query, String)> {
     let given = &query.focus;
     if !given.regions.is_empty() && !measurements.is_empty() {
         return Ok((query.clone(), given.to_string()));
     }
-    let phase = MainPhase::find(measurements)?;
+    let phase = decision.main_phase(measurements)?;
     if given.excluded.is_empty() && given.ranks.is_empty() {
         return Ok((query.clone().focus(phase.focus), phase.name));
     }
@@ -298,21 +292,21 @@ impl RunFindings {
         options: &FindingOptions,
     ) -> Result<()> {
         let mut losses = Losses::of(survey);
-        let mut accounts = Accounts::new(survey, losses.lost_to(Key::DeviceOffloadEfficiency));
-        let mut ledger = Ledger::default();
-        rules::serial::book(survey, &mut accounts, &mut ledger)?;
-        let on_busiest = rules::threads::book(survey, &mut accounts)?;
-        rules::processes::book(survey, on_busiest, &mut accounts)?;
-        losses.busy_devices = rules::devices::book(survey, &mut accounts, &mut ledger)?;
-        ledger.post(&accounts);
+        let mut lost_time = LostTime::new(survey, losses.lost_to(Key::DeviceOffloadEfficiency));
+        let mut severities = Severities::default();
+        rules::serial::find(survey, &mut lost_time, &mut severities)?;
+        let on_busiest = rules::threads::find(survey, &mut lost_time)?;
+        rules::processes::find(survey, on_busiest, &mut lost_time)?;
+        losses.busy_devices = rules::devices::find(survey, &mut lost_time, &mut severities)?;
+        severities.add_lost(&lost_time);
 
-        rules::overheads::book_files(survey, &mut ledger);
-        let overhead = rules::overheads::book_measurement(survey, &mut ledger)?;
-        let scaled = pair.map(|pair| rules::scaling::book(survey, &pair, &mut ledger));
-        rules::ipc::book(survey, scaled.transpose()?.unwrap_or(1.0), &mut ledger)?;
+        rules::overheads::find_files(survey, &mut severities);
+        let overhead = rules::overheads::find_measurement(survey, &mut severities)?;
+        let scaled = pair.map(|pair| rules::scaling::find(survey, &pair, &mut severities));
+        rules::ipc::find(survey, scaled.transpose()?.unwrap_or(1.0), &mut severities)?;
 
         losses.distorted = overhead >= DISTORTING * survey.runtime;
-        let mut faults: Vec<_> = ledger.0.into_iter().collect();
+        let mut faults: Vec<_> = severities.0.into_iter().collect();
         faults.retain(|(kind, loss)| match losses.distorted {
             true => *kind == FindingKind::MeasurementOverhead,
             false => loss.total >= kind.least_share() * survey.runtime && loss.total.is_finite(),
@@ -320,14 +314,14 @@ impl RunFindings {
         faults.sort_by(|a, b| b.1.total.total_cmp(&a.1.total));
         faults.truncate(options.most);
         for (kind, loss) in faults {
-            let factors = losses.stakes(&accounts.sizes, &loss.by_account);
-            let mut finding = describe::finding(survey, &accounts, kind, loss, factors)?;
+            let factors = losses.stakes(&lost_time.sizes, &loss.by_part);
+            let mut finding = describe::finding(survey, &lost_time, kind, loss, factors)?;
             if kind == FindingKind::Transfer && survey.table.ideal != Ideal::Waits {
                 finding.predicted_gain = survey.network_time;
             }
             self.findings.push(finding);
         }
-        losses.close(&self.findings, &accounts);
+        losses.close(&self.findings, &lost_time);
         self.focus_share = survey.table.focus_share;
         (self.runtime, self.losses) = (Some(survey.runtime), Some(losses));
         Ok(())

@@ -1,8 +1,7 @@
 //! What a focus leaves out, and what is lost there.
 
-use serde::Serialize;
-
-use super::{Finding, FindingOptions, RunFindings, search_runs};
+use super::{FindingOptions, RunFindings, search_runs};
+use crate::finding::Outside;
 use crate::measurement::Measurement;
 use crate::query::{Focus, Query};
 use crate::series::SeriesOptions;
@@ -10,23 +9,6 @@ use crate::series::SeriesOptions;
 /// At most this many losses are given. All but the largest have this share of the whole run.
 const MOST: usize = 3;
 const NOTABLE: f64 = 0.05;
-
-/// The call paths of a run that its focus leaves out, on the same ranks.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct Outside {
-    /// Their runtime in seconds.
-    pub runtime: f64,
-    /// That as a share of the whole run's, if it is known.
-    pub share_of_run: Option<f64>,
-    /// Whether some threads are in them while others are in the focus, so that the two shares add up
-    /// to more than the whole run.
-    pub overlaps: bool,
-    /// Their runtime less their mean useful time.
-    pub lost: f64,
-    /// The largest loss there, and others that take much of the whole run.
-    pub findings: Vec<Finding>,
-}
 
 impl Outside {
     /// Searches the rest of each run, in the order of the series, unless the focus leaves nothing.

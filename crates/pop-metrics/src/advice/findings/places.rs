@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use cube_io::CnodeId;
 
-use super::Place;
-use super::ledger::Loss;
+use super::severities::Loss;
 use super::survey::Survey;
-use crate::words::{demangled, distinct_name, name_of, position};
+use crate::finding::Place;
+use crate::words::{RegionLabel, distinct_name, name_of, position};
 
 const MOST_PLACES: usize = 4;
 /// A place has this share of its finding, or else of the runtime; but never under `SLIGHT` of the
@@ -124,12 +124,12 @@ impl Survey<'_> {
         self.path(id).class.is_useful()
             && self.loss_in_itself(id).is_none()
             && region.role != "artificial"
-            && !region.name.starts_with("!$omp")
+            && cube_io::openmp_directive(&region.name).is_none()
     }
 
     /// The nearest function above a call path. Constructs do not nest deeply.
     fn caller(&self, id: CnodeId) -> Option<CnodeId> {
-        (self.lineage(id).skip(1).take(16))
+        (self.ancestors(id).skip(1).take(16))
             .find(|&id| self.is_function(id) && !self.is_nameless(id))
     }
 
@@ -191,14 +191,12 @@ impl Survey<'_> {
 
     pub fn place(&self, site: &Site) -> Place {
         let definitions = self.definitions();
-        let lineage = self.lineage(site.head).take(LONGEST_PATH);
-        let mut names: Vec<&str> = lineage.map(|id| self.name(id)).collect();
-        names.reverse();
         let (file, line) = self.source(site.head);
+        let label = RegionLabel::of(definitions.region_of(site.head));
         Place {
-            name: definitions.region_of(site.head).name.clone(),
-            readable_name: demangled(&distinct_name(definitions.region_of(site.head))).into(),
-            path: names.join("/"),
+            name: label.name,
+            readable_name: label.readable_name,
+            path: definitions.call_path_end(site.head, LONGEST_PATH),
             file: file.map(Into::into),
             line,
             time_at_stake: site.seconds,

@@ -5,9 +5,9 @@ use std::collections::HashMap;
 use cube_io::{CnodeId, Definitions};
 use pop_trace::network::{Change, Effect, Scenario, Target};
 
-use super::cure::{Cure, Treatment};
 use crate::advice::findings::RunFindings;
 use crate::error::Result;
+use crate::finding::{Improvement, WhatIf};
 use crate::measurement::Measurement;
 use crate::predict::Replayer;
 
@@ -20,49 +20,49 @@ impl RunFindings {
     ///
     /// If the trace cannot be replayed. The findings are then unchanged.
     pub fn predict(&mut self, measurement: &Measurement, replayer: &Replayer) -> Result<()> {
-        self.replay_cures(measurement, replayer).map(drop)
+        self.replay_what_ifs(measurement, replayer).map(drop)
     }
 
-    /// Also returns the runtime without any cure, if there was a reason to replay that.
-    pub(crate) fn replay_cures(
+    /// Also returns the runtime with nothing changed, if there was a reason to replay that.
+    pub(crate) fn replay_what_ifs(
         &mut self,
         measurement: &Measurement,
         replayer: &Replayer,
     ) -> Result<Option<f64>> {
         let traced = replayer.measurement().profile().definitions();
         let partners = partners(measurement.profile().definitions(), traced);
-        let cures = self
+        let what_ifs = self
             .findings
             .iter()
-            .filter_map(|finding| finding.cure.as_ref());
+            .filter_map(|finding| finding.what_if.as_ref());
         let mut scenarios = vec![Scenario::default()];
-        scenarios.extend(cures.map(|cure| cure.scenario(&partners)));
+        scenarios.extend(what_ifs.map(|what_if| what_if.scenario(&partners)));
         if scenarios.len() == 1 {
             return Ok(None);
         }
         let runtimes: Result<Vec<f64>> = replayer.runtimes(&scenarios).into_iter().collect();
         let runtimes = runtimes?;
-        let curable = self
+        let replayed = self
             .findings
             .iter_mut()
-            .filter(|finding| finding.cure.is_some());
-        for (finding, runtime) in curable.zip(&runtimes[1..]) {
+            .filter(|finding| finding.what_if.is_some());
+        for (finding, runtime) in replayed.zip(&runtimes[1..]) {
             finding.predicted_gain = Some((runtimes[0] - runtime).max(0.0));
         }
         Ok(Some(runtimes[0]))
     }
 }
 
-impl Cure {
+impl WhatIf {
     fn scenario(&self, partners: &[Option<CnodeId>]) -> Scenario {
         let paths = self
             .paths
             .iter()
             .filter_map(|id| *partners.get(id.index())?);
-        let effect = match self.treatment {
-            Treatment::BalanceRanks => Effect::BalanceRanks,
-            Treatment::BalanceThreads => Effect::BalanceThreads,
-            Treatment::Speedup(factor) => Effect::Speedup(factor),
+        let effect = match self.improvement {
+            Improvement::BalanceRanks => Effect::BalanceRanks,
+            Improvement::BalanceThreads => Effect::BalanceThreads,
+            Improvement::Speedup(factor) => Effect::Speedup(factor),
         };
         Scenario::default().with(Change::new(Target::OwnTime(paths.collect()), effect))
     }

@@ -2,8 +2,8 @@
 
 use cube_io::{CnodeId, OpenMpKind, PthreadKind, RegionClass, UsefulKind};
 
-use super::FindingKind;
 use super::survey::{Survey, Work};
+use crate::finding::FindingKind;
 use crate::reduce::Part;
 
 impl Survey<'_> {
@@ -25,8 +25,8 @@ impl Survey<'_> {
     }
 
     /// The call path and its callers.
-    pub fn lineage(&self, id: CnodeId) -> impl Iterator<Item = CnodeId> {
-        std::iter::successors(Some(id), |&id| self.definitions()[id].parent)
+    pub fn ancestors(&self, id: CnodeId) -> impl Iterator<Item = CnodeId> {
+        self.definitions().ancestors(id)
     }
 
     /// Whether the master's time in it is part of the work whose balance the table gives.
@@ -98,7 +98,7 @@ impl Survey<'_> {
     pub fn task(&self, id: CnodeId) -> Option<CnodeId> {
         let path = self.path(id);
         let mut in_team = self
-            .lineage(id)
+            .ancestors(id)
             .take(64)
             .take_while(|&id| self.path(id).in_parallel);
         (path.stub_of.map(|_| id).or(path.task))
@@ -125,7 +125,7 @@ impl Survey<'_> {
 
     /// Each process has clusters of its own, so that theirs do not compare.
     fn is_clustered(&self, id: CnodeId) -> bool {
-        self.lineage(id).take(64).any(|id| self.is_cluster(id))
+        self.ancestors(id).take(64).any(|id| self.is_cluster(id))
     }
 
     /// Whether nearly all of a call path's time is one process's.

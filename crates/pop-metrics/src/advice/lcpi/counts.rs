@@ -12,7 +12,7 @@ use crate::reduce::{self, Part, Reducer, Term, is_counter};
 
 /// The own values of a region on all its call paths, summed over threads.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Tally {
+pub(super) struct SectionCounts {
     pub region: Option<RegionId>,
     pub seconds: f64,
     /// What was counted, without the counters that are wrong here.
@@ -25,7 +25,7 @@ pub(super) struct Tally {
     pub gaps: Vec<String>,
 }
 
-impl Tally {
+impl SectionCounts {
     fn count(&mut self, counters: &BTreeMap<String, MetricId>, counts: &reduce::Counts) {
         let instructions = counters.get(INSTRUCTIONS);
         let instructions = instructions.and_then(|&id| Some((id, counts.measured(id).ok()?)));
@@ -57,10 +57,10 @@ impl Tally {
 }
 
 /// The useful computation of a focus.
-pub(super) struct Tallies {
-    pub total: Tally,
+pub(super) struct RunCounts {
+    pub total: SectionCounts,
     /// By name, which is also what tells a region in another run.
-    pub regions: BTreeMap<String, Tally>,
+    pub regions: BTreeMap<String, SectionCounts>,
 }
 
 /// The hardware counters of a profile, under the names that the formulas use.
@@ -92,11 +92,11 @@ pub(super) fn present(reducer: &Reducer) -> Counts {
 }
 
 /// Adds up the time, and the counters that `is_wanted`.
-pub(super) fn tally(
+pub(super) fn of_focus(
     reducer: &Reducer,
     focus: &Focus,
     is_wanted: impl Fn(&str) -> bool,
-) -> Result<Tallies> {
+) -> Result<RunCounts> {
     let (profile, team) = (&reducer.profile, reducer.team.restricted(&focus.ranks)?);
     let definitions = profile.definitions();
     let mut terms = reducer.select(focus)?;
@@ -129,21 +129,21 @@ pub(super) fn tally(
         let name = &definitions.region_of(term.counts_as).name;
         by_name.entry(name).or_default().push(term);
     }
-    let tally = |terms: &[Term], region| {
-        let mut tally = Tally {
+    let measured = |terms: &[Term], region| {
+        let mut measured = SectionCounts {
             region,
             seconds: terms.iter().map(|term| seconds[term.cnode.index()]).sum(),
-            ..Tally::default()
+            ..SectionCounts::default()
         };
-        tally.count(&counters, &counts.of(terms));
-        tally
+        measured.count(&counters, &counts.of(terms));
+        measured
     };
     let regions = by_name.into_iter().map(|(name, terms)| {
         let region = terms.iter().map(|it| definitions[it.counts_as].region);
-        (name.to_owned(), tally(&terms, region.min()))
+        (name.to_owned(), measured(&terms, region.min()))
     });
-    Ok(Tallies {
-        total: tally(&terms, None),
+    Ok(RunCounts {
+        total: measured(&terms, None),
         regions: regions.collect(),
     })
 }

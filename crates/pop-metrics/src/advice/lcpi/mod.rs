@@ -24,7 +24,7 @@ use crate::error::{ErrorKind, Result};
 use crate::measurement::Measurement;
 use crate::query::{Focus, Query};
 use crate::words::{list, percent, source};
-use counts::{Tallies, Tally};
+use counts::{RunCounts, SectionCounts};
 use formulas::{CYCLES, INSTRUCTIONS};
 use section::Variability;
 
@@ -126,17 +126,17 @@ impl Lcpi {
 struct Run<'a> {
     measurement: &'a Measurement,
     options: &'a LcpiOptions,
-    tallies: Tallies,
+    run: RunCounts,
     /// The time and instructions in each of the profiles that were merged.
-    repetitions: Vec<Tallies>,
+    repetitions: Vec<RunCounts>,
 }
 
 impl<'a> Run<'a> {
     fn new(measurement: &'a Measurement, options: &'a LcpiOptions) -> Result<Self> {
         let focus = &options.focus;
-        let tallies = counts::tally(measurement.reducer(), focus, |_| true);
-        let tallies = tallies.map_err(|error| error.at(measurement.name()))?;
-        if !(tallies.total.seconds > 0.0 && tallies.total.seconds.is_finite()) {
+        let run = counts::of_focus(measurement.reducer(), focus, |_| true);
+        let run = run.map_err(|error| error.at(measurement.name()))?;
+        if !(run.total.seconds > 0.0 && run.total.seconds.is_finite()) {
             let cause = format!(
                 "there is no computation in {}",
                 measurement.describe(&Query::default().focus(focus.clone()))
@@ -148,28 +148,28 @@ impl<'a> Run<'a> {
         for path in profiles.iter().filter(|_| profiles.len() > 1) {
             let part = Measurement::from_profile(Profile::open(path)?)?;
             // A run that never entered the focus has nothing to compare.
-            repetitions.extend(counts::tally(part.reducer(), focus, |name| {
+            repetitions.extend(counts::of_focus(part.reducer(), focus, |name| {
                 name == INSTRUCTIONS
             }));
         }
         Ok(Self {
             measurement,
             options,
-            tallies,
+            run,
             repetitions,
         })
     }
 
-    fn share(&self, tally: &Tally) -> f64 {
-        let total = &self.tallies.total;
-        match (total.at_full_time.get(CYCLES)).zip(tally.at_full_time.get(CYCLES)) {
+    fn share(&self, measured: &SectionCounts) -> f64 {
+        let total = &self.run.total;
+        match (total.at_full_time.get(CYCLES)).zip(measured.at_full_time.get(CYCLES)) {
             Some((&all, own)) if all > 0.0 => own / all,
-            _ => tally.seconds / total.seconds,
+            _ => measured.seconds / total.seconds,
         }
     }
 
     fn by_share(&self) -> Vec<(&str, f64)> {
-        let regions = self.tallies.regions.iter();
+        let regions = self.run.regions.iter();
         let mut shares: Vec<_> = regions
             .map(|(name, own)| (name.as_str(), self.share(own)))
             .collect();
@@ -196,20 +196,16 @@ impl<'a> Run<'a> {
             .iter()
             .filter(|(name, _)| names.binary_search(name).is_ok());
         let sections = sections.map(|&(name, _)| {
-            self.section(name, &self.tallies.regions[name], |run| {
-                run.regions.get(name)
-            })
+            self.section(name, &self.run.regions[name], |run| run.regions.get(name))
         });
-        let total = self.section("All computation", &self.tallies.total, |run| {
-            Some(&run.total)
-        });
+        let total = self.section("All computation", &self.run.total, |run| Some(&run.total));
 
         let has_instructions = total
             .counts
             .get(INSTRUCTIONS)
             .is_some_and(|&count| count > 0.0);
         let reason = |&category: &Category| {
-            let mut missing = formulas::missing(category, &self.tallies.total.comparable);
+            let mut missing = formulas::missing(category, &self.run.total.comparable);
             if !has_instructions {
                 missing.insert(0, INSTRUCTIONS);
             }
@@ -264,11 +260,11 @@ impl<'a> Run<'a> {
     fn section(
         &self,
         name: &str,
-        tally: &Tally,
-        pick: impl Fn(&Tallies) -> Option<&Tally>,
+        measured: &SectionCounts,
+        pick: impl Fn(&RunCounts) -> Option<&SectionCounts>,
     ) -> Section {
-        let mut section = Section::new(name, tally, self.share(tally), &self.options.machine);
-        if let Some(region) = tally.region {
+        let mut section = Section::new(name, measured, self.share(measured), &self.options.machine);
+        if let Some(region) = measured.region {
             let (file, line) = source(&self.measurement.profile().definitions()[region]);
             (section.file, section.line) = (file.map(Into::into), line);
         }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::counts::Tally;
+use super::counts::SectionCounts;
 use super::formulas::{self, CYCLES, Counts, INSTRUCTIONS};
 use super::{Category, Machine, Rating, Remedy, remedies};
 use crate::words::{list, percent, time};
@@ -67,10 +67,13 @@ pub struct CategoryPart {
 pub(super) type Variability = (f64, &'static str);
 
 impl Section {
-    pub(super) fn new(name: &str, tally: &Tally, share: f64, machine: &Machine) -> Self {
+    pub(super) fn new(name: &str, measured: &SectionCounts, share: f64, machine: &Machine) -> Self {
         let left_out = |reason| format!("{reason}; it is left out");
-        let mut warnings: Vec<String> = tally.gaps.iter().map(left_out).collect();
-        let negative = tally.counts.iter().filter(|(_, count)| **count < -JITTER);
+        let mut warnings: Vec<String> = measured.gaps.iter().map(left_out).collect();
+        let negative = measured
+            .counts
+            .iter()
+            .filter(|(_, count)| **count < -JITTER);
         warnings.extend(negative.map(|(counter, _)| {
             format!("{counter} is negative, so it wrapped or is damaged; it is left out")
         }));
@@ -78,7 +81,7 @@ impl Section {
             let sound = counts.iter().filter(|(_, count)| **count >= -JITTER);
             (sound.map(|(name, count)| (name.clone(), count.max(0.0)))).collect()
         };
-        let counts = sound(&tally.comparable);
+        let counts = sound(&measured.comparable);
         let (mut values, mut parts) = (BTreeMap::new(), Vec::new());
         for &category in Category::ALL {
             let terms = formulas::parts(category, &counts);
@@ -99,7 +102,7 @@ impl Section {
             }));
         }
         let [floating_point_share, data_access_share] = formulas::instruction_mix(&counts);
-        let rate = |(name, count): (&String, &f64)| (name.clone(), count / tally.seconds);
+        let rate = |(name, count): (&String, &f64)| (name.clone(), count / measured.seconds);
         let rating =
             |(&category, value): (&Category, &Option<f64>)| Some((category, Rating::of((*value)?)));
         let mut section = Self {
@@ -107,24 +110,24 @@ impl Section {
             file: None,
             line: None,
             share,
-            seconds: tally.seconds.max(0.0),
+            seconds: measured.seconds.max(0.0),
             ratings: values.iter().filter_map(rating).collect(),
             values,
             parts,
             floating_point_share,
             data_access_share,
-            rates: sound(&tally.at_full_time)
+            rates: sound(&measured.at_full_time)
                 .iter()
-                .filter(|_| tally.seconds > 0.0)
+                .filter(|_| measured.seconds > 0.0)
                 .map(rate)
                 .collect(),
-            counts: sound(&tally.counts),
+            counts: sound(&measured.counts),
             variability: None,
             remedies: Vec::new(),
             warnings,
         };
         section.remedies = remedies::rank(&section);
-        section.warn_of_counts(tally, machine);
+        section.warn_of_counts(measured, machine);
         section
     }
 
@@ -148,12 +151,12 @@ impl Section {
         }
     }
 
-    fn warn_of_counts(&mut self, tally: &Tally, machine: &Machine) {
+    fn warn_of_counts(&mut self, measured: &SectionCounts, machine: &Machine) {
         let stuck = [INSTRUCTIONS, CYCLES].into_iter();
         let stuck: Vec<String> = (stuck.filter(|&name| self.counts.get(name) == Some(&0.0)))
             .map(Into::into)
             .collect();
-        let cycles = tally
+        let cycles = measured
             .at_full_time
             .get(CYCLES)
             .filter(|&&cycles| cycles > 0.0);

@@ -1,6 +1,6 @@
-//! Gives a cluster the noise that belongs to it by the code.
+//! Moves a burst that DBSCAN left as noise into the cluster of the bursts that run the same code.
 //!
-//! One rank's burst may be a fifth slower than its fellows' and so lie outside their cluster.
+//! One rank's burst may be a fifth slower than those of the other ranks and so lie outside their cluster.
 //! Without it, the phase would seem to have less work than it has, and to scale better.
 
 use rustc_hash::FxHashMap;

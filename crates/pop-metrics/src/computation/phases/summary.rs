@@ -145,7 +145,7 @@ impl Sum {
 }
 
 #[derive(Clone, Default)]
-struct Tally {
+struct ClusterSums {
     whole: Sum,
     rank: Sum,
     ranks: usize,
@@ -158,7 +158,7 @@ struct Tally {
     counters: Vec<[f64; 3]>,
 }
 
-impl Tally {
+impl ClusterSums {
     fn end_rank(&mut self) {
         let rank = std::mem::take(&mut self.rank);
         self.whole.add(&rank);
@@ -207,11 +207,11 @@ pub(super) struct Summary {
 
 pub(super) fn summarise(space: &Space, labels: &Labels, ranks: usize) -> Summary {
     let (threads, names) = (&space.bursts.threads, &space.bursts.counters);
-    let empty = Tally {
+    let empty = ClusterSums {
         counters: vec![[0.0; 3]; names.len()],
-        ..Tally::default()
+        ..ClusterSums::default()
     };
-    let mut tallies = vec![empty; labels.clusters + 2];
+    let mut by_cluster = vec![empty; labels.clusters + 2];
     let slot = |label: Label| match label {
         NOISE => labels.clusters,
         SHORT => labels.clusters + 1,
@@ -223,14 +223,14 @@ pub(super) fn summarise(space: &Space, labels: &Labels, ranks: usize) -> Summary
     let is_paired = !has_gaps && space.cycles.is_none_or(|it| !space.bursts.has_gaps[it]);
     for (position, (thread, own)) in threads.iter().zip(&labels.of).enumerate() {
         for (burst, &label) in own.iter().enumerate() {
-            let (tally, ticks) = (&mut tallies[slot(label)], thread.lengths[burst] as f64);
+            let (sums, ticks) = (&mut by_cluster[slot(label)], thread.lengths[burst] as f64);
             let instructions = space
                 .instructions
                 .and_then(|counter| thread.count(counter, burst));
             let cycles = space
                 .cycles
                 .and_then(|counter| thread.count(counter, burst));
-            tally.rank.add(&Sum {
+            sums.rank.add(&Sum {
                 bursts: 1,
                 ticks,
                 uncounted: if has_gaps && instructions.is_none() {
@@ -241,8 +241,8 @@ pub(super) fn summarise(space: &Space, labels: &Labels, ranks: usize) -> Summary
                 instructions: instructions.unwrap_or(0.0).round() as u64,
                 paired: instructions.zip(cycles).unwrap_or_default().into(),
             });
-            *tally.sites.entry(thread.sites[burst]).or_default() += ticks;
-            for (counter, sum) in tally.counters.iter_mut().enumerate() {
+            *sums.sites.entry(thread.sites[burst]).or_default() += ticks;
+            for (counter, sum) in sums.counters.iter_mut().enumerate() {
                 if let Some(count) = thread.count(counter, burst) {
                     *sum = [sum[0] + 1.0, sum[1] + count, sum[2] + ticks];
                 }
@@ -250,7 +250,7 @@ pub(super) fn summarise(space: &Space, labels: &Labels, ranks: usize) -> Summary
         }
         let timeless = |counter: Option<usize>| counter.map(|it| thread.timeless_counts[it]);
         let (instructions, cycles) = (timeless(space.instructions), timeless(space.cycles));
-        tallies[slot(SHORT)].rank.add(&Sum {
+        by_cluster[slot(SHORT)].rank.add(&Sum {
             instructions: instructions.unwrap_or(0.0).round() as u64,
             paired: (instructions.zip(cycles).filter(|_| is_paired))
                 .unwrap_or_default()
@@ -261,16 +261,16 @@ pub(super) fn summarise(space: &Space, labels: &Labels, ranks: usize) -> Summary
             .get(position + 1)
             .is_none_or(|next| next.rank != thread.rank)
         {
-            tallies.iter_mut().for_each(Tally::end_rank);
+            by_cluster.iter_mut().for_each(ClusterSums::end_rank);
         }
     }
     let mut useful = Sum::default();
-    tallies.iter().for_each(|tally| useful.add(&tally.whole));
-    let cluster = |(id, tally): (usize, &Tally)| {
+    by_cluster.iter().for_each(|sums| useful.add(&sums.whole));
+    let cluster = |(id, sums): (usize, &ClusterSums)| {
         let balance = |sum: f64, of: f64, most: f64| (most > 0.0).then(|| sum / of / most);
         let measured = names
             .iter()
-            .zip(&tally.counters)
+            .zip(&sums.counters)
             .filter(|(_, sum)| sum[0] > 0.0);
         let counters = measured.map(|(name, &[bursts, total, ticks])| CounterSum {
             name: name.clone(),
@@ -281,25 +281,25 @@ pub(super) fn summarise(space: &Space, labels: &Labels, ranks: usize) -> Summary
         });
         Cluster {
             id,
-            part: tally.whole.finish(space),
-            ranks: tally.ranks,
-            time_balance: balance(tally.whole.ticks, ranks as f64, tally.most[0]).unwrap_or(1.0),
+            part: sums.whole.finish(space),
+            ranks: sums.ranks,
+            time_balance: balance(sums.whole.ticks, ranks as f64, sums.most[0]).unwrap_or(1.0),
             instruction_balance: balance(
-                tally.whole.instructions as f64,
+                sums.whole.instructions as f64,
                 ranks as f64,
-                tally.most[1],
+                sums.most[1],
             )
-            .filter(|_| tally.whole.is_counted()),
-            ipc_balance: balance(tally.ipcs.0, tally.ipcs.1, tally.most[2]),
-            places: tally.places(space),
+            .filter(|_| sums.whole.is_counted()),
+            ipc_balance: balance(sums.ipcs.0, sums.ipcs.1, sums.most[2]),
+            places: sums.places(space),
             counters: counters.collect(),
         }
     };
     let clusters = (1..)
-        .zip(&tallies[..labels.clusters])
+        .zip(&by_cluster[..labels.clusters])
         .map(cluster)
         .collect();
-    let [noise, short] = [NOISE, SHORT].map(|label| tallies[slot(label)].whole.finish(space));
+    let [noise, short] = [NOISE, SHORT].map(|label| by_cluster[slot(label)].whole.finish(space));
     Summary {
         clusters,
         noise,

@@ -153,7 +153,7 @@ impl Tree<'_> {
     fn choice(&self, loops: &[Loop]) -> Choice {
         let mut holds_a_loop = vec![false; self.nodes.len()];
         for each in loops {
-            for id in self.lineage(each.host) {
+            for id in self.ancestors(each.host) {
                 if std::mem::replace(&mut holds_a_loop[id.index()], true) {
                     break;
                 }
@@ -195,7 +195,9 @@ impl Tree<'_> {
     fn outline(&self, each: &Loop) -> (CnodeId, Vec<CnodeId>) {
         let (paths, host) = (&self.reducer.paths, &self[each.host]);
         // The threads of a parallel region are only judged rightly with all of the region.
-        let parallel = self.lineage(each.host).filter(|&id| paths[id].in_parallel);
+        let parallel = self
+            .ancestors(each.host)
+            .filter(|&id| paths[id].in_parallel);
         if let Some(outermost) = parallel.last() {
             return (outermost, Vec::new());
         }

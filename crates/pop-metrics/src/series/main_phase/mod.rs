@@ -172,9 +172,8 @@ fn in_short(focus: &Focus) -> String {
 /// The shortest end of a call path that names no other.
 fn pattern(reducer: &Reducer, id: CnodeId) -> Option<String> {
     let definitions = reducer.profile.definitions();
-    let lineage = std::iter::successors(Some(id), |&id| definitions[id].parent);
     let mut text = String::new();
-    for step in lineage.take(MOST_STEPS) {
+    for step in definitions.ancestors(id).take(MOST_STEPS) {
         let separator = if text.is_empty() { "" } else { "/" };
         text = format!("{}{separator}{text}", definitions.region_of(step).name);
         let mut marks = reducer.mark(std::slice::from_ref(&text)).ok()?;

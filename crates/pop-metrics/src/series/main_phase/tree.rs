@@ -139,13 +139,12 @@ impl<'a> Tree<'a> {
             let siblings = parent.into_iter().flat_map(|parent| self.children(parent));
             siblings.take_while(move |&sibling| sibling != step)
         };
-        let earlier = self.lineage(id).flat_map(earlier_siblings);
+        let earlier = self.ancestors(id).flat_map(earlier_siblings);
         earlier.filter(|&id| !self[id].repeats()).collect()
     }
 
-    pub fn lineage(&self, id: CnodeId) -> impl Iterator<Item = CnodeId> + use<'a> {
-        let definitions = self.reducer.profile.definitions();
-        std::iter::successors(Some(id), |&id| definitions[id].parent)
+    pub fn ancestors(&self, id: CnodeId) -> impl Iterator<Item = CnodeId> + use<'a> {
+        self.reducer.profile.definitions().ancestors(id)
     }
 }
 

@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use cube_io::{CnodeId, MpiKind, RegionClass};
 
 use super::{Case, Evidence, ranks, threads};
-use crate::advice::findings::FindingKind;
-use crate::advice::findings::accounts::Account;
+use crate::advice::findings::lost_time::LossPart;
 use crate::advice::findings::survey::own;
 use crate::error::Result;
+use crate::finding::FindingKind;
 use crate::words::{counted, list, percent, time};
 
 /// A sort of call is a cause if it holds this share of the waiting.
@@ -24,11 +24,11 @@ pub(super) fn serialisation(case: &Case<'_>, out: &mut Evidence) -> Result<()> {
 
     if through_threads(case, out)? {
         out.title = Some("Serialisation: ranks wait for uneven threads");
-        out.cured_as = Some(FindingKind::ThreadImbalance);
+        out.replayed_as = Some(FindingKind::ThreadImbalance);
         threads::imbalance(case, out)?;
     } else if case.sum(|cost| cost.excess()) >= 0.7 * case.site.seconds {
         out.title = Some("Serialisation: the slowest rank differs between the phases, as");
-        out.cured_as = Some(FindingKind::LoadImbalance);
+        out.replayed_as = Some(FindingKind::LoadImbalance);
         ranks::imbalance(case, out)?;
         out.say(
             "The ranks' totals hide this, as others are slow elsewhere; but all wait at the end of \
@@ -99,14 +99,14 @@ fn through_threads(case: &Case<'_>, out: &mut Evidence) -> Result<bool> {
     }
     // A slow master does not wait at the barrier, so its delay costs do not lead through it.
     let nearby = survey
-        .lineage(case.worst())
+        .ancestors(case.worst())
         .take_while(|&id| survey.path(id).in_parallel);
     let nearby: Vec<CnodeId> = nearby.collect();
-    let in_team = case.accounts.granted.iter().filter(|(account, claim)| {
-        (*account, claim.kind) == (Account::Teams, FindingKind::ThreadImbalance)
-            && claim.path.is_some_and(|id| nearby.contains(&id))
+    let in_team = case.lost_time.attributed.iter().filter(|(part, cause)| {
+        (*part, cause.kind) == (LossPart::Teams, FindingKind::ThreadImbalance)
+            && cause.path.is_some_and(|id| nearby.contains(&id))
     });
-    let in_team: f64 = in_team.map(|(_, claim)| claim.seconds).sum();
+    let in_team: f64 = in_team.map(|(_, cause)| cause.seconds).sum();
     let is_cause =
         in_team >= 0.5 * case.site.seconds && case.sum(|it| it.excess()) < 0.5 * case.site.seconds;
     if is_cause {

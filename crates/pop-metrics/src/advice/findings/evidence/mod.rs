@@ -9,19 +9,19 @@ mod threads;
 
 use cube_io::CnodeId;
 
-use super::FindingKind;
-use super::accounts::Accounts;
-use super::ledger::Loss;
+use super::lost_time::LostTime;
 use super::places::Site;
 use super::remedies::Remedy;
+use super::severities::Loss;
 use super::survey::{Cost, Survey, Visits};
 use crate::error::Result;
+use crate::finding::FindingKind;
 use crate::words::{counted, time};
 
 /// A loss and the worst of its places.
 pub(super) struct Case<'a> {
     pub survey: &'a Survey<'a>,
-    pub accounts: &'a Accounts,
+    pub lost_time: &'a LostTime,
     pub kind: FindingKind,
     pub loss: &'a Loss,
     pub site: Site,
@@ -35,8 +35,8 @@ pub(super) struct Evidence {
     pub title: Option<&'static str>,
     /// An explanation that fits better than the kind's.
     pub explanation: Option<&'static str>,
-    /// The kind whose cure would remove it, if not its own.
-    pub cured_as: Option<FindingKind>,
+    /// The kind whose remedy a replay should try, if not its own.
+    pub replayed_as: Option<FindingKind>,
     pub sentences: Vec<String>,
     pub ranks: Vec<u64>,
     pub remedies: Vec<Remedy>,

@@ -3,10 +3,10 @@
 use cube_io::{CnodeId, MpiKind, RegionClass};
 
 use super::{Case, Evidence};
-use crate::advice::findings::FindingKind;
-use crate::advice::findings::accounts::Account;
+use crate::advice::findings::lost_time::LossPart;
 use crate::advice::findings::survey::Survey;
 use crate::error::Result;
+use crate::finding::FindingKind;
 use crate::words::{counted, time};
 
 /// Messages under this many bytes cost latency rather than bandwidth.
@@ -15,7 +15,7 @@ const SMALL_MESSAGE: f64 = 8192.0;
 pub(super) fn calls(case: &Case<'_>, out: &mut Evidence) -> Result<()> {
     let (survey, call) = (case.survey, case.worst());
     case.time_in_calls(out)?;
-    if case.loss.by_account[Account::Teams as usize] > 0.5 * case.loss.total {
+    if case.loss.by_part[LossPart::Teams as usize] > 0.5 * case.loss.total {
         out.say("The calls lie inside parallel regions, so the table counts them as a loss of the threads.");
     }
     if case.kind == FindingKind::Communication && survey.network_time.is_some() {

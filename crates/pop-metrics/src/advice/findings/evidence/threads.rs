@@ -3,7 +3,7 @@
 use cube_io::CnodeId;
 
 use super::{Case, Evidence};
-use crate::advice::findings::accounts::Account;
+use crate::advice::findings::lost_time::LossPart;
 use crate::advice::findings::survey::{Survey, own};
 use crate::error::Result;
 use crate::model::Counter;
@@ -80,15 +80,14 @@ impl<'a> Spread<'a> {
 impl Survey<'_> {
     /// The worksharing loop around a call path.
     fn loop_around(&self, id: CnodeId) -> Option<CnodeId> {
-        let mut inside = self.lineage(id).take_while(|&id| self.path(id).in_parallel);
+        let mut inside = self
+            .ancestors(id)
+            .take_while(|&id| self.path(id).in_parallel);
         inside.find(|&id| self.is_loop(id))
     }
 
     fn is_loop(&self, id: CnodeId) -> bool {
-        let name = self.name(id);
-        ["!$omp for", "!$omp do", "!$omp loop"]
-            .iter()
-            .any(|start| name.starts_with(start))
+        self.definitions().region_of(id).is_openmp_loop()
     }
 }
 
@@ -106,7 +105,7 @@ pub(super) fn imbalance(case: &Case<'_>, out: &mut Evidence) -> Result<()> {
             time(spread.most)
         ));
     }
-    let between_ranks = case.loss.by_account[Account::LoadBalance as usize];
+    let between_ranks = case.loss.by_part[LossPart::LoadBalance as usize];
     if between_ranks >= 0.09 * case.loss.total {
         out.say(format!(
             "It also makes the other ranks wait {} on average, as the threads are most uneven on \

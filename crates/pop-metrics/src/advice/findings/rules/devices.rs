@@ -9,11 +9,11 @@
 
 use cube_io::CnodeId;
 
-use crate::advice::findings::FindingKind;
-use crate::advice::findings::accounts::{Account, Accounts, Claim};
-use crate::advice::findings::ledger::Ledger;
+use crate::advice::findings::lost_time::{Cause, LossPart, LostTime};
+use crate::advice::findings::severities::Severities;
 use crate::advice::findings::survey::Survey;
 use crate::error::Result;
+use crate::finding::FindingKind;
 use crate::query::Focus;
 use crate::reduce::Part;
 use crate::words::{counted, time};
@@ -75,11 +75,11 @@ struct Load {
     copying: Option<f64>,
 }
 
-/// Takes the waiting for kernels out of what the runtimes' calls were granted, and returns it.
-pub(crate) fn book(
+/// Takes the waiting for kernels out of the loss of the runtimes' calls, and returns it.
+pub(crate) fn find(
     survey: &Survey<'_>,
-    accounts: &mut Accounts,
-    ledger: &mut Ledger,
+    lost_time: &mut LostTime,
+    severities: &mut Severities,
 ) -> Result<f64> {
     let calls = survey.paths.iter();
     let calls: Vec<_> = (calls.filter_map(|&id| Some((id, survey.purpose(id)?)))).collect();
@@ -88,7 +88,7 @@ pub(crate) fn book(
     }
     let load = Load::of(survey)?;
     if load.longest <= 0.0 {
-        let loss = ledger.of(FindingKind::OtherRuntime);
+        let loss = severities.of(FindingKind::OtherRuntime);
         loss.evidence.push(
             "No kernel was recorded, so this includes any waiting for devices that compute.".into(),
         );
@@ -125,37 +125,32 @@ pub(crate) fn book(
     };
 
     let (mut busy, mut moved) = (0.0, Vec::new());
-    for (account, claim) in &mut accounts.granted {
-        let purpose = claim.path.and_then(|id| survey.purpose(id));
+    for (part, cause) in &mut lost_time.attributed {
+        let purpose = cause.path.and_then(|id| survey.purpose(id));
         let (for_kernels, for_turns) = match purpose {
-            Some(_) if claim.kind != FindingKind::OtherRuntime => continue,
+            Some(_) if cause.kind != FindingKind::OtherRuntime => continue,
             Some(Purpose::Waiting) => (share(in_waits, waiting), share(in_turn, waiting)),
             Some(Purpose::Copying) => (share(in_copies, copying), 0.0),
             Some(_) => (share(in_others, others), 0.0),
             None => continue,
         };
-        let part = |kind, share: f64| {
-            (
-                *account,
-                Claim::new(kind, claim.path, share * claim.seconds),
-            )
-        };
-        moved.push(part(FindingKind::IdleDevices, for_turns));
-        match account {
+        let piece = |kind, share: f64| (*part, Cause::new(kind, cause.path, share * cause.seconds));
+        moved.push(piece(FindingKind::IdleDevices, for_turns));
+        match part {
             // Kernels that take longer on one rank keep the others waiting like any other work.
-            Account::LoadBalance => moved.push(part(FindingKind::LoadImbalance, for_kernels)),
-            _ => busy += for_kernels * claim.seconds,
+            LossPart::LoadBalance => moved.push(piece(FindingKind::LoadImbalance, for_kernels)),
+            _ => busy += for_kernels * cause.seconds,
         }
-        claim.seconds *= (1.0 - for_kernels - for_turns).max(0.0);
+        cause.seconds *= (1.0 - for_kernels - for_turns).max(0.0);
     }
-    accounts.granted.extend(moved);
+    lost_time.attributed.extend(moved);
 
     let (all, for_kernels) = (
         waiting + copying + others,
         in_waits + in_copies + in_others + in_turn,
     );
     if for_kernels >= 0.01 * all {
-        ledger.of(FindingKind::OtherRuntime).evidence.push(format!(
+        severities.of(FindingKind::OtherRuntime).evidence.push(format!(
             "{} spends {} in all calls of the accelerator's runtime. Up to {} of that is waiting \
              for kernels, and is not counted here.",
             survey.a_rank(),
@@ -163,7 +158,7 @@ pub(crate) fn book(
             time(for_kernels)
         ));
     }
-    let loss = ledger.of(FindingKind::IdleDevices);
+    let loss = severities.of(FindingKind::IdleDevices);
     loss.evidence.push(format!(
         "{} waits {} for its {}. The busiest computes for only {}, and all of them added up for {}.",
         survey.a_rank(),

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use cube_io::CnodeId;
 
-use crate::advice::findings::FindingKind;
-use crate::advice::findings::ledger::Ledger;
+use crate::advice::findings::severities::Severities;
 use crate::advice::findings::survey::Survey;
 use crate::error::Result;
+use crate::finding::FindingKind;
 use crate::model::Counter;
 use crate::reduce::Part;
 use crate::words::percent;
@@ -21,8 +21,12 @@ const STALLED: f64 = 0.3;
 /// A region's call paths beyond this many, the shortest ones, are taken to have the others' IPC.
 const SAMPLED_PATHS: usize = 16;
 
-/// `ipc_scaling` is the part of a low IPC that is already booked as computation scaling.
-pub(crate) fn book(survey: &Survey<'_>, ipc_scaling: f64, ledger: &mut Ledger) -> Result<()> {
+/// `ipc_scaling` is the part of a low IPC that is already reported as computation scaling.
+pub(crate) fn find(
+    survey: &Survey<'_>,
+    ipc_scaling: f64,
+    severities: &mut Severities,
+) -> Result<()> {
     let counter = |counter: Counter| survey.counter(counter);
     let (Some(instructions), Some(cycles)) =
         (counter(Counter::Instructions), counter(Counter::Cycles))
@@ -58,7 +62,7 @@ pub(crate) fn book(survey: &Survey<'_>, ipc_scaling: f64, ledger: &mut Ledger) -
         }
         for &id in &paths {
             let lost = survey[id].per_thread * (ipc_scaling - ipc / GOOD_IPC);
-            ledger.book(FindingKind::LowIpc, id, lost);
+            severities.add_useful(FindingKind::LowIpc, id, lost);
         }
         slow_time += time_in(&paths);
         let label = match survey.is_a_place(paths[0]) {
@@ -73,12 +77,12 @@ pub(crate) fn book(survey: &Survey<'_>, ipc_scaling: f64, ledger: &mut Ledger) -
                 most_stalled = Some((stalled, label));
             }
         }
-        let loss = ledger.of(FindingKind::LowIpc);
+        let loss = severities.of(FindingKind::LowIpc);
         loss.evidence.push(evidence + ".");
         loss.speedup = Some(slow_time / (slow_time - loss.total));
     }
     if slow_time > 0.0 {
-        let loss = ledger.of(FindingKind::LowIpc);
+        let loss = severities.of(FindingKind::LowIpc);
         loss.evidence.truncate(3);
         loss.evidence.push(format!(
             "The time at stake is what an IPC of {GOOD_IPC} would save."

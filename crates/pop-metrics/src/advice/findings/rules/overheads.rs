@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use cube_io::CnodeId;
 
-use crate::advice::findings::FindingKind;
-use crate::advice::findings::ledger::Ledger;
+use crate::advice::findings::severities::Severities;
 use crate::advice::findings::survey::Survey;
 use crate::check::tiny_functions::{COST_PER_VISIT, TINY};
 use crate::error::Result;
+use crate::finding::FindingKind;
 use crate::reduce::{Part, is_counter};
 use crate::warning::WarningKind;
 use crate::words::{counted, percent, time};
@@ -19,23 +19,23 @@ const MOST_PER_VISIT: [f64; 2] = [2.5e-7, 1e-6];
 /// Runs with and without a filter have shown the overhead to be this many times its lower bound.
 const UNDERESTIMATE: f64 = 2.0;
 
-pub(crate) fn book_files(survey: &Survey<'_>, ledger: &mut Ledger) {
+pub(crate) fn find_files(survey: &Survey<'_>, severities: &mut Severities) {
     for &id in survey
         .paths
         .iter()
         .filter(|&&id| survey.class(id).is_useful())
     {
         if let Some(kind) = survey.loss_in_itself(id) {
-            ledger.book(kind, id, survey[id].per_thread);
+            severities.add_useful(kind, id, survey[id].per_thread);
         }
     }
 }
 
-/// Books the least that recording tiny functions takes. Returns the most that the measurement may
-/// take, with the flushes that `ledger` already holds.
-pub(crate) fn book_measurement(survey: &Survey<'_>, ledger: &mut Ledger) -> Result<f64> {
+/// Adds the least that recording tiny functions takes. Returns the most that the measurement may
+/// take, with the flushes that `severities` already holds.
+pub(crate) fn find_measurement(survey: &Survey<'_>, severities: &mut Severities) -> Result<f64> {
     let kind = FindingKind::MeasurementOverhead;
-    let flushes = ledger.of(kind).total;
+    let flushes = severities.of(kind).total;
     let mut warnings = survey.measurement.check_values()?.iter();
     let has_tiny_functions = warnings.any(|it| it.kind == WarningKind::TinyFunctions);
     let visits = survey.reducer.metrics.visits.filter(|_| has_tiny_functions);
@@ -65,7 +65,7 @@ pub(crate) fn book_measurement(survey: &Survey<'_>, ledger: &mut Ledger) -> Resu
             continue;
         }
         for id in paths {
-            ledger.book(
+            severities.add_useful(
                 kind,
                 *id,
                 (calls(id) * COST_PER_VISIT).min(survey[*id].per_thread),
@@ -82,7 +82,7 @@ pub(crate) fn book_measurement(survey: &Survey<'_>, ledger: &mut Ledger) -> Resu
             most_per_visit = most_per_visit.min(2.0 * own_time / halves);
         }
     }
-    let loss = ledger.of(kind);
+    let loss = severities.of(kind);
     let least = loss.in_useful_time;
     let most = (tiny_calls * most_per_visit)
         .max(UNDERESTIMATE * least)

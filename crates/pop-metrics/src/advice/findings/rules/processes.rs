@@ -5,73 +5,80 @@
 
 use cube_io::{CnodeId, MetricId, MpiKind, RegionClass};
 
-use crate::advice::findings::FindingKind;
-use crate::advice::findings::accounts::{Account, Accounts, Claim, capped, scaled, total};
+use crate::advice::findings::lost_time::{Cause, LossPart, LostTime, capped, scaled, total};
 use crate::advice::findings::survey::{Survey, Work};
 use crate::error::Result;
+use crate::finding::FindingKind;
 use crate::reduce::Part;
 
 /// The code around a wait is the innermost caller that computes for this share of the useful time.
 const SURROUNDINGS: f64 = 0.2;
 
 /// `of_threads` is what the threads of the busiest process lose beyond the others'.
-pub(crate) fn book(
+pub(crate) fn find(
     survey: &Survey<'_>,
-    of_threads: Vec<Claim>,
-    accounts: &mut Accounts,
+    of_threads: Vec<Cause>,
+    lost_time: &mut LostTime,
 ) -> Result<()> {
-    book_load_balance(survey, of_threads, accounts);
+    find_load_balance(survey, of_threads, lost_time);
     let waiting = survey.waiting()?;
-    book_own_time(survey, &waiting, accounts);
-    book_awaited(survey, accounts);
+    find_own_time(survey, &waiting, lost_time);
+    find_awaited(survey, lost_time);
 
     let calls = survey.paths.iter().copied();
     let calls: Vec<_> =
         (calls.filter(|&id| survey.is_communication(id) && !survey.is_work(id))).collect();
-    let in_calls = |kind, time: &dyn Fn(CnodeId) -> f64| -> Vec<Claim> {
-        (calls.iter().map(|&id| Claim::new(kind, id, time(id)))).collect()
+    let in_calls = |kind, time: &dyn Fn(CnodeId) -> f64| -> Vec<Cause> {
+        (calls.iter().map(|&id| Cause::new(kind, id, time(id)))).collect()
     };
     let moving = in_calls(FindingKind::Transfer, &|id| {
         survey[id].per_master - waiting[id.index()]
     });
     let whole = |kind| in_calls(kind, &|id| survey[id].per_master);
-    book_staggered_start(survey, &calls, accounts);
+    find_staggered_start(survey, &calls, lost_time);
     // What is left beyond a rank's time in MPI is time in which it is not in the focus at all.
-    let rest = (accounts.left(Account::Serialisation)).min(survey.most_in_mpi);
+    let rest = (lost_time.left(LossPart::Serialisation)).min(survey.most_in_mpi);
     if survey.ideal_runtime.is_some() {
         let weights = match total(&moving) > 0.0 {
             true => moving,
             false => whole(FindingKind::Transfer),
         };
-        let transfer = scaled(weights, accounts.left(Account::Transfer));
-        accounts.grant(Account::Transfer, transfer);
+        let transfer = scaled(weights, lost_time.left(LossPart::Transfer));
+        lost_time.attribute(LossPart::Transfer, transfer);
     } else if rest <= 3.0 * total(&moving) {
         // The split is a guess, so it only decides which of the two is reported.
         let communication = scaled(whole(FindingKind::Communication), rest);
-        accounts.grant(Account::Serialisation, communication);
+        lost_time.attribute(LossPart::Serialisation, communication);
         return Ok(());
     }
     if !calls.is_empty() {
-        let causes = serialising(survey, accounts, &calls, &waiting, rest)?;
-        accounts.grant(Account::Serialisation, causes);
+        let causes = serialising(survey, lost_time, &calls, &waiting, rest)?;
+        lost_time.attribute(LossPart::Serialisation, causes);
     }
     Ok(())
 }
 
 /// Ranks start at different times and meet in `MPI_Init`. What the busiest one does not spend in
 /// `calls` is that, and no fault of the code between.
-fn book_staggered_start(survey: &Survey<'_>, calls: &[CnodeId], accounts: &mut Accounts) {
+fn find_staggered_start(survey: &Survey<'_>, calls: &[CnodeId], lost_time: &mut LostTime) {
     let in_calls: f64 = calls.iter().map(|&id| survey[id].busiest_master).sum();
     let startup =
         (survey.paths.iter()).filter(|&&id| survey.class(id) == RegionClass::Mpi(MpiKind::Init));
-    let claim = |&id: &CnodeId| {
-        let granted = accounts.granted.iter().filter(|it| it.1.path == Some(id));
-        let granted: f64 = granted.map(|it| it.1.seconds).sum();
-        Claim::new(FindingKind::Startup, id, survey[id].most_master - granted)
+    let cause = |&id: &CnodeId| {
+        let attributed = lost_time
+            .attributed
+            .iter()
+            .filter(|it| it.1.path == Some(id));
+        let attributed: f64 = attributed.map(|it| it.1.seconds).sum();
+        Cause::new(
+            FindingKind::Startup,
+            id,
+            survey[id].most_master - attributed,
+        )
     };
-    let claims = startup.map(claim).collect();
-    let seconds = accounts.left(Account::Serialisation) - in_calls;
-    accounts.grant(Account::Serialisation, capped(claims, seconds));
+    let causes = startup.map(cause).collect();
+    let seconds = lost_time.left(LossPart::Serialisation) - in_calls;
+    lost_time.attribute(LossPart::Serialisation, capped(causes, seconds));
 }
 
 impl Survey<'_> {
@@ -112,21 +119,21 @@ impl Survey<'_> {
 }
 
 /// The busiest process exceeds the mean by the sum of what it does so in each call path.
-fn book_load_balance(survey: &Survey<'_>, mut claims: Vec<Claim>, accounts: &mut Accounts) {
+fn find_load_balance(survey: &Survey<'_>, mut causes: Vec<Cause>, lost_time: &mut LostTime) {
     for &id in survey.paths.iter().filter(|&&id| survey.is_work(id)) {
         let surplus = survey[id].on_busiest - survey[id].per_process;
-        claims.extend((survey.unevenness(id)).map(|kind| Claim::new(kind, id, surplus)));
+        causes.extend((survey.unevenness(id)).map(|kind| Cause::new(kind, id, surplus)));
     }
-    accounts.grant(Account::LoadBalance, claims);
+    lost_time.attribute(LossPart::LoadBalance, causes);
 }
 
 /// The masters' time that is neither work nor communication: I/O, flushes, start-up and the like.
-fn book_own_time(survey: &Survey<'_>, waiting: &[f64], accounts: &mut Accounts) {
+fn find_own_time(survey: &Survey<'_>, waiting: &[f64], lost_time: &mut LostTime) {
     let (mut kept, mut removed) = (Vec::new(), Vec::new());
     for &id in &survey.paths {
         let cost = &survey[id];
         if survey.counts_as_work == Work::Useful {
-            kept.push(Claim::new(FindingKind::OpenmpOverhead, id, cost.management));
+            kept.push(Cause::new(FindingKind::OpenmpOverhead, id, cost.management));
         }
         let Some(kind) = survey.loss_without_team(id).filter(|_| !survey.is_work(id)) else {
             continue;
@@ -135,27 +142,27 @@ fn book_own_time(survey: &Survey<'_>, waiting: &[f64], accounts: &mut Accounts) 
         let is_removed = survey.path(id).part == Part::MpiStartup;
         match survey.ideal_runtime {
             Some(_) if is_removed => {
-                removed.push(Claim::new(kind, id, cost.per_master - waiting[id.index()]));
+                removed.push(Cause::new(kind, id, cost.per_master - waiting[id.index()]));
             }
             // What a rank spends in `MPI_Finalize` beyond the least is waiting for the others' work.
             None if survey.class(id) == RegionClass::Mpi(MpiKind::Finalize) => {
-                kept.push(Claim::new(kind, id, cost.least_master))
+                kept.push(Cause::new(kind, id, cost.least_master))
             }
             // The others' time before they begin and after they end is their slack.
             _ if is_removed || survey.is_idle_state(id) => {
-                kept.push(Claim::new(kind, id, cost.busiest_master))
+                kept.push(Cause::new(kind, id, cost.busiest_master))
             }
-            _ => kept.push(Claim::new(kind, id, cost.per_master)),
+            _ => kept.push(Cause::new(kind, id, cost.per_master)),
         }
     }
-    accounts.grant(Account::Transfer, removed);
-    accounts.grant(Account::Serialisation, kept);
+    lost_time.attribute(LossPart::Transfer, removed);
+    lost_time.attribute(LossPart::Serialisation, kept);
 }
 
 /// The others surely wait for what one rank does alone, and for the longest I/O or flush.
-fn book_awaited(survey: &Survey<'_>, accounts: &mut Accounts) {
-    let blamed = accounts.blamed(survey);
-    let claim = |&id: &CnodeId| {
+fn find_awaited(survey: &Survey<'_>, lost_time: &mut LostTime) {
+    let blamed = lost_time.blamed(survey);
+    let cause = |&id: &CnodeId| {
         let (kind, cost) = (survey.unevenness(id)?, &survey[id]);
         let most = match kind {
             FindingKind::LoadImbalance | FindingKind::Startup => return None,
@@ -164,32 +171,32 @@ fn book_awaited(survey: &Survey<'_>, accounts: &mut Accounts) {
             _ if survey.is_work(id) => cost.excess(),
             _ => cost.most_master,
         };
-        Some(Claim::new(kind, id, most - blamed[id.index()]))
+        Some(Cause::new(kind, id, most - blamed[id.index()]))
     };
-    let claims = survey.paths.iter().filter_map(claim).collect();
-    accounts.grant(Account::Serialisation, claims);
+    let causes = survey.paths.iter().filter_map(cause).collect();
+    lost_time.attribute(LossPart::Serialisation, causes);
 }
 
 /// The places of `seconds` of serialisation: by the delay costs, else the call paths that are
 /// uneven although the ranks' totals are not, else the code around the waits.
 fn serialising(
     survey: &Survey<'_>,
-    accounts: &Accounts,
+    lost_time: &LostTime,
     calls: &[CnodeId],
     waiting: &[f64],
     seconds: f64,
-) -> Result<Vec<Claim>> {
-    let blamed = accounts.blamed(survey);
-    let unblamed = |caused: &dyn Fn(CnodeId) -> f64| -> Vec<Claim> {
+) -> Result<Vec<Cause>> {
+    let blamed = lost_time.blamed(survey);
+    let unblamed = |caused: &dyn Fn(CnodeId) -> f64| -> Vec<Cause> {
         let work = survey.paths.iter().filter(|&&id| {
             let class = survey.class(id);
             class.is_useful() || (class.is_offload() && survey.is_work(id))
         });
-        let claim = |&id: &CnodeId| {
+        let cause = |&id: &CnodeId| {
             let seconds = caused(id) - blamed[id.index()];
-            Claim::new(FindingKind::Serialisation, id, seconds)
+            Cause::new(FindingKind::Serialisation, id, seconds)
         };
-        work.map(claim).collect()
+        work.map(cause).collect()
     };
     if let Some(costs) = survey.totals(survey.delay_costs())? {
         let causes = unblamed(&|id| costs[id.index()] / survey.processes());
@@ -199,10 +206,10 @@ fn serialising(
     }
     let uneven = capped(unblamed(&|id| survey[id].excess()), seconds);
     let around = surroundings(survey);
-    let near = |weight: &dyn Fn(CnodeId) -> f64| -> Vec<Claim> {
-        let claim =
-            |&id: &CnodeId| Claim::new(FindingKind::Serialisation, around[id.index()], weight(id));
-        calls.iter().map(claim).collect()
+    let near = |weight: &dyn Fn(CnodeId) -> f64| -> Vec<Cause> {
+        let cause =
+            |&id: &CnodeId| Cause::new(FindingKind::Serialisation, around[id.index()], weight(id));
+        calls.iter().map(cause).collect()
     };
     let near = match near(&|id| waiting[id.index()]) {
         none if total(&none) <= 0.0 => near(&|id| survey[id].per_master),
@@ -236,7 +243,7 @@ fn surroundings(survey: &Survey<'_>) -> Vec<CnodeId> {
 
 /// The causes of `in_mpi`, the time that teams lose to MPI calls inside parallel regions, where the
 /// table does not count it as communication.
-pub(super) fn in_teams(survey: &Survey<'_>, in_mpi: Vec<Claim>) -> Vec<Claim> {
+pub(super) fn in_teams(survey: &Survey<'_>, in_mpi: Vec<Cause>) -> Vec<Cause> {
     let seconds = total(&in_mpi);
     if seconds <= 0.0 {
         return Vec::new();
@@ -252,13 +259,13 @@ pub(super) fn in_teams(survey: &Survey<'_>, in_mpi: Vec<Claim>) -> Vec<Claim> {
 
     let in_parallel = |&&id: &&CnodeId| survey.path(id).in_parallel && survey.class(id).is_useful();
     let uneven = (survey.paths.iter().filter(in_parallel))
-        .filter_map(|&id| Some(Claim::new(survey.unevenness(id)?, id, survey[id].excess())));
-    let mut claims = capped(uneven.collect(), seconds - transfer);
+        .filter_map(|&id| Some(Cause::new(survey.unevenness(id)?, id, survey[id].excess())));
+    let mut causes = capped(uneven.collect(), seconds - transfer);
     if known.is_some() {
         let as_transfer =
-            |claim: &Claim| Claim::new(FindingKind::Transfer, claim.path, claim.seconds);
-        claims.extend(scaled(in_mpi.iter().map(as_transfer).collect(), transfer));
+            |cause: &Cause| Cause::new(FindingKind::Transfer, cause.path, cause.seconds);
+        causes.extend(scaled(in_mpi.iter().map(as_transfer).collect(), transfer));
     }
-    claims.extend(scaled(in_mpi, seconds - total(&claims)));
-    claims
+    causes.extend(scaled(in_mpi, seconds - total(&causes)));
+    causes
 }

@@ -7,11 +7,11 @@ use std::collections::BTreeMap;
 
 use cube_io::CnodeId;
 
-use crate::advice::findings::FindingKind;
-use crate::advice::findings::ledger::{Ledger, Loss};
+use crate::advice::findings::severities::{Loss, Severities};
 use crate::advice::findings::survey::Survey;
 use crate::assessment::Assessment;
 use crate::error::Result;
+use crate::finding::FindingKind;
 use crate::model::{Counter, Key};
 use crate::words::{list, percent, time};
 
@@ -35,7 +35,7 @@ pub(crate) struct Pair<'a> {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Cause {
+enum Slowdown {
     /// Each rank, or each thread, executes as many instructions as before.
     RepeatedByRanks,
     RepeatedByThreads,
@@ -52,7 +52,7 @@ enum Cause {
 /// A region in the title, with its own causes and its share of the excess.
 struct Named {
     place: String,
-    causes: Vec<Cause>,
+    causes: Vec<Slowdown>,
     share: f64,
     is_startup: bool,
 }
@@ -67,8 +67,12 @@ struct Group {
     excess: f64,
 }
 
-/// Returns the IPC scaling that it booked, or 1.
-pub(crate) fn book(survey: &Survey<'_>, pair: &Pair<'_>, ledger: &mut Ledger) -> Result<f64> {
+/// Returns the IPC scaling that it reported, or 1.
+pub(crate) fn find(
+    survey: &Survey<'_>,
+    pair: &Pair<'_>,
+    severities: &mut Severities,
+) -> Result<f64> {
     let (run, reference) = (&pair.run.metrics, pair.reference_survey);
     let is_a_repetition = pair.work == Some(1.0)
         && pair.run.threads == pair.reference.threads
@@ -99,9 +103,9 @@ pub(crate) fn book(survey: &Survey<'_>, pair: &Pair<'_>, ledger: &mut Ledger) ->
         let part = |&id: &CnodeId| (id, survey[id].per_thread * group.excess / group.seconds);
         weights.extend(group.now.iter().map(part));
     }
-    ledger.share_out(FindingKind::ComputationScaling, &weights, lost);
+    severities.share_out(FindingKind::ComputationScaling, &weights, lost);
 
-    let loss = ledger.of(FindingKind::ComputationScaling);
+    let loss = severities.of(FindingKind::ComputationScaling);
     // Only the call paths that grew would shrink.
     let grown: f64 = groups.iter().map(|group| group.seconds).sum();
     loss.speedup = (grown > lost).then(|| grown / (grown - lost));
@@ -115,14 +119,14 @@ pub(crate) fn book(survey: &Survey<'_>, pair: &Pair<'_>, ledger: &mut Ledger) ->
     let others = groups.split_off(groups.len().min(EXAMINED));
     let excess: f64 = groups.iter().chain(&others).map(|it| it.excess).sum();
     let others = others.into_iter().reduce(Group::joined);
-    let (mut causes, mut named) = (BTreeMap::<Cause, f64>::new(), Vec::new());
+    let (mut causes, mut named) = (BTreeMap::<Slowdown, f64>::new(), Vec::new());
     for (position, group) in groups.iter().chain(&others).enumerate() {
         let ((parts, sentence), share) = (comparison.examine(group)?, group.excess / excess);
         // What precedes MPI's start cannot be shared out, nor is it a loop to tune.
         let is_startup = group.now.iter().all(|&id| survey.path(id).is_startup);
         for &(cause, part) in &parts {
             *causes
-                .entry(if is_startup { Cause::Startup } else { cause })
+                .entry(if is_startup { Slowdown::Startup } else { cause })
                 .or_default() += part * share;
         }
         if position < groups.len() && share >= NOTABLE_REGION {
@@ -200,7 +204,7 @@ impl Comparison<'_> {
     }
 
     /// The shares that the causes have of a group's excess, and what shows them.
-    fn examine(&self, group: &Group) -> Result<(Vec<(Cause, f64)>, String)> {
+    fn examine(&self, group: &Group) -> Result<(Vec<(Slowdown, f64)>, String)> {
         let (survey, reference) = (self.survey, self.pair.reference_survey);
         let (base, label) = (&self.pair.reference.label, survey.label(group.now[0]));
         let is_threaded = group.now.iter().any(|&id| survey.is_threaded(id));
@@ -215,7 +219,7 @@ impl Comparison<'_> {
         let [own, ideal] = seconds.map(|it| time(it / workers(survey)));
         if group.before.is_empty() || seconds[1] <= 0.0 {
             let sentence = format!("{label} takes a {worker} {own}, and no time on {base}.");
-            return Ok((vec![(Cause::Unknown, 1.0)], sentence));
+            return Ok((vec![(Slowdown::Unknown, 1.0)], sentence));
         }
         let count = |counter| -> Result<Option<[f64; 2]>> {
             let Some((own, other)) = survey.counter(counter).zip(reference.counter(counter)) else {
@@ -237,26 +241,26 @@ impl Comparison<'_> {
         let if_repeated = workers(survey) / workers(reference) * longer / due;
         let stays = |it| if_repeated > STAYS && (growth(it) / if_repeated).ln().abs() < STAYS.ln();
         let added = match instructions {
-            Some(counts) if stays(counts) && is_threaded => Cause::RepeatedByThreads,
-            Some(counts) if stays(counts) => Cause::RepeatedByRanks,
-            _ => Cause::Instructions,
+            Some(counts) if stays(counts) && is_threaded => Slowdown::RepeatedByThreads,
+            Some(counts) if stays(counts) => Slowdown::RepeatedByRanks,
+            _ => Slowdown::Instructions,
         };
         let factors = [
             (added, instructions.map(growth)),
-            (Cause::Ipc, ipc.map(|it| 1.0 / growth(it))),
-            (Cause::Frequency, frequency.map(|it| 1.0 / growth(it))),
+            (Slowdown::Ipc, ipc.map(|it| 1.0 / growth(it))),
+            (Slowdown::Frequency, frequency.map(|it| 1.0 / growth(it))),
         ];
         let known = factors
             .into_iter()
             .filter_map(|(cause, factor)| Some((cause, factor?.ln())));
-        let mut parts: Vec<(Cause, f64)> = known.collect();
+        let mut parts: Vec<(Slowdown, f64)> = known.collect();
         let rest = growth(seconds).ln() - parts.iter().map(|part| part.1).sum::<f64>();
         let is_steady = instructions.is_none() && stays(seconds);
         parts.push((
             if is_steady {
-                Cause::DoesNotFall
+                Slowdown::DoesNotFall
             } else {
-                Cause::Unknown
+                Slowdown::Unknown
             },
             rest,
         ));
@@ -265,22 +269,22 @@ impl Comparison<'_> {
         parts.iter_mut().for_each(|part| part.1 /= all);
         parts.sort_by(|a, b| b.1.total_cmp(&a.1));
 
-        let clause = |&(cause, _): &(Cause, f64)| {
+        let clause = |&(cause, _): &(Slowdown, f64)| {
             Some(match cause {
-                Cause::RepeatedByRanks | Cause::RepeatedByThreads => {
+                Slowdown::RepeatedByRanks | Slowdown::RepeatedByThreads => {
                     format!("each {worker} executes about as many instructions there as on {base}")
                 }
-                Cause::Instructions => {
+                Slowdown::Instructions => {
                     let more = percent(growth(instructions?) - 1.0);
                     format!("the same work takes {more} more instructions")
                 }
-                Cause::Ipc => format!("its IPC falls from {:.2} to {:.2}", ipc?[1], ipc?[0]),
-                Cause::Frequency => {
+                Slowdown::Ipc => format!("its IPC falls from {:.2} to {:.2}", ipc?[1], ipc?[0]),
+                Slowdown::Frequency => {
                     let [now, before] = frequency?.map(|hertz| hertz / 1e9);
                     format!("its clock frequency falls from {before:.2} GHz to {now:.2} GHz")
                 }
-                Cause::DoesNotFall => format!("that is about as long as on {base}"),
-                Cause::Startup | Cause::Unknown => return None,
+                Slowdown::DoesNotFall => format!("that is about as long as on {base}"),
+                Slowdown::Startup | Slowdown::Unknown => return None,
             })
         };
         let notable = parts.iter().filter(|part| part.1 >= NOTABLE_CAUSE);
@@ -293,7 +297,7 @@ impl Comparison<'_> {
 }
 
 /// The causes that explain much of the excess, the largest first.
-fn notable(causes: &BTreeMap<Cause, f64>, named: &[Named]) -> Vec<(Cause, f64)> {
+fn notable(causes: &BTreeMap<Slowdown, f64>, named: &[Named]) -> Vec<(Slowdown, f64)> {
     let is_named = |cause| {
         named
             .iter()
@@ -308,7 +312,7 @@ fn notable(causes: &BTreeMap<Cause, f64>, named: &[Named]) -> Vec<(Cause, f64)> 
     causes
 }
 
-fn advise(loss: &mut Loss, causes: &BTreeMap<Cause, f64>, named: &[Named], pair: &Pair<'_>) {
+fn advise(loss: &mut Loss, causes: &BTreeMap<Slowdown, f64>, named: &[Named], pair: &Pair<'_>) {
     for (cause, share) in notable(causes, named) {
         let Some(name) = cause.name() else { continue };
         for action in cause.remedies() {
@@ -328,14 +332,14 @@ fn advise(loss: &mut Loss, causes: &BTreeMap<Cause, f64>, named: &[Named], pair:
 
 /// Each region stands beside its own causes, so that it is not blamed for those of another.
 fn title(
-    causes: &BTreeMap<Cause, f64>,
+    causes: &BTreeMap<Slowdown, f64>,
     named: &[Named],
     pair: &Pair<'_>,
     efficiency: f64,
 ) -> String {
-    let words = |causes: &mut dyn Iterator<Item = Cause>| {
+    let words = |causes: &mut dyn Iterator<Item = Slowdown>| {
         list(&Vec::from_iter(
-            causes.filter_map(Cause::name).map(String::from),
+            causes.filter_map(Slowdown::name).map(String::from),
         ))
     };
     let mut parts = Vec::new();
@@ -365,7 +369,7 @@ fn title(
     )
 }
 
-impl Cause {
+impl Slowdown {
     fn name(self) -> Option<&'static str> {
         Some(match self {
             Self::RepeatedByRanks => "work that every rank repeats",

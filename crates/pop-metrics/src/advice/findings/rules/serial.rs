@@ -2,11 +2,11 @@
 
 use cube_io::CnodeId;
 
-use crate::advice::findings::FindingKind;
-use crate::advice::findings::accounts::{Account, Accounts, Claim};
-use crate::advice::findings::ledger::Ledger;
+use crate::advice::findings::lost_time::{Cause, LossPart, LostTime};
+use crate::advice::findings::severities::Severities;
 use crate::advice::findings::survey::Survey;
 use crate::error::Result;
+use crate::finding::FindingKind;
 use crate::words::time;
 
 /// An OpenMP runtime needs up to this many seconds to fork and join a team.
@@ -16,12 +16,12 @@ const SLOW_FORK_COST: f64 = 5e-3;
 /// A call path whose idle workers cost less than this share of the runtime is not looked into.
 const NOTABLE: f64 = 1e-3;
 
-pub(crate) fn book(
+pub(crate) fn find(
     survey: &Survey<'_>,
-    accounts: &mut Accounts,
-    ledger: &mut Ledger,
+    lost_time: &mut LostTime,
+    severities: &mut Severities,
 ) -> Result<()> {
-    let mut claims = Vec::new();
+    let mut causes = Vec::new();
     let mut longest_forking: Option<(f64, String)> = None;
     for &id in &survey.paths {
         let idle = survey.idle_workers(id);
@@ -40,12 +40,12 @@ pub(crate) fn book(
         } else {
             FindingKind::SerialSection
         };
-        claims.push(Claim::new(kind, id, idle));
+        causes.push(Cause::new(kind, id, idle));
     }
-    accounts.grant(Account::SerialCode, claims);
+    lost_time.attribute(LossPart::SerialCode, causes);
     if let Some((_, sentence)) = longest_forking.filter(|it| it.0 > 10.0 * NOTABLE * survey.runtime)
     {
-        ledger
+        severities
             .of(FindingKind::OpenmpOverhead)
             .evidence
             .push(sentence);

@@ -5,45 +5,45 @@ use std::collections::{BTreeMap, HashMap};
 use cube_io::{CnodeId, OpenMpKind, RegionClass};
 
 use super::processes;
-use crate::advice::findings::FindingKind;
-use crate::advice::findings::accounts::{Account, Accounts, Claim, capped, scaled, total};
+use crate::advice::findings::lost_time::{Cause, LossPart, LostTime, capped, scaled, total};
 use crate::advice::findings::survey::{Survey, Work};
 use crate::error::Result;
+use crate::finding::FindingKind;
 
 /// A barrier that takes less than this, in seconds, is the runtime's own cost and no waiting.
 const BARRIER_COST: f64 = 2e-5;
 
 /// Returns the causes of what the threads of the busiest process lose beyond the others'. That
 /// makes it longer, so the other ranks wait for it too.
-pub(crate) fn book(survey: &Survey<'_>, accounts: &mut Accounts) -> Result<Vec<Claim>> {
+pub(crate) fn find(survey: &Survey<'_>, lost_time: &mut LostTime) -> Result<Vec<Cause>> {
     if survey.counts_as_work == Work::Useful {
         return Ok(Vec::new());
     }
-    let (mut claims, mut on_busiest) = (Vec::new(), Vec::new());
+    let (mut causes, mut on_busiest) = (Vec::new(), Vec::new());
     for &id in &survey.paths {
         if let Some(kind) = survey.loss_without_team(id)
             && survey.is_work(id)
             && !survey.is_threaded(id)
         {
-            claims.push(Claim::new(kind, id, survey[id].per_master));
+            causes.push(Cause::new(kind, id, survey[id].per_master));
         }
     }
     for (region, paths) in parallel_regions(survey) {
-        let mut causes = of_region(survey, region, &paths)?;
-        claims.extend(&causes);
-        causes.retain(|claim| !claim.path.is_some_and(|id| survey.class(id).is_mpi()));
-        on_busiest.extend(scaled(causes, surplus(survey, &paths)));
+        let mut own = of_region(survey, region, &paths)?;
+        causes.extend(&own);
+        own.retain(|cause| !cause.path.is_some_and(|id| survey.class(id).is_mpi()));
+        on_busiest.extend(scaled(own, surplus(survey, &paths)));
     }
-    let is_mpi = |claim: &Claim| claim.kind == FindingKind::Communication;
-    let (in_mpi, mut claims): (Vec<_>, Vec<_>) = claims.into_iter().partition(is_mpi);
-    claims.extend(processes::in_teams(survey, in_mpi));
+    let is_mpi = |cause: &Cause| cause.kind == FindingKind::Communication;
+    let (in_mpi, mut causes): (Vec<_>, Vec<_>) = causes.into_iter().partition(is_mpi);
+    causes.extend(processes::in_teams(survey, in_mpi));
 
     // The table counts a thread's own time in such a call as offloading, and its idle workers not.
-    let offloads = |claim: &Claim| claim.path.is_some_and(|id| survey.class(id).is_offload());
-    let (calls, mut claims): (Vec<_>, Vec<_>) = claims.into_iter().partition(offloads);
-    let beyond = total(&calls) * (1.0 - accounts.grant(Account::Offload, calls.clone()));
-    claims.extend(scaled(calls, beyond));
-    accounts.grant(Account::Teams, claims);
+    let offloads = |cause: &Cause| cause.path.is_some_and(|id| survey.class(id).is_offload());
+    let (calls, mut causes): (Vec<_>, Vec<_>) = causes.into_iter().partition(offloads);
+    let beyond = total(&calls) * (1.0 - lost_time.attribute(LossPart::Offload, calls.clone()));
+    causes.extend(scaled(calls, beyond));
+    lost_time.attribute(LossPart::Teams, causes);
     Ok(on_busiest)
 }
 
@@ -100,7 +100,7 @@ fn of_region(
     survey: &Survey<'_>,
     region: Option<CnodeId>,
     paths: &[CnodeId],
-) -> Result<Vec<Claim>> {
+) -> Result<Vec<Cause>> {
     use FindingKind::*;
     let alone = one_thread_paths(survey, paths);
     // `own` is the threads' own time in calls, and `awaited` what the others may wait for.
@@ -114,7 +114,7 @@ fn of_region(
             // The master's MPI call is the whole process's, with the workers' wait for it.
             continue;
         }
-        own.push(Claim::new(OpenmpOverhead, id, cost.management));
+        own.push(Cause::new(OpenmpOverhead, id, cost.management));
         let kind = match survey.class(id) {
             RegionClass::Useful(_) => {
                 lost -= cost.per_thread;
@@ -127,7 +127,7 @@ fn of_region(
                     false => (ThreadImbalance, cost.thread_excess),
                 };
                 let kind = survey.loss_in_itself(id).unwrap_or(kind);
-                awaited.push(Claim::new(kind, id, seconds));
+                awaited.push(Cause::new(kind, id, seconds));
                 continue;
             }
             _ if survey.is_lock(id) => LockContention,
@@ -138,9 +138,9 @@ fn of_region(
                 _ => continue,
             },
         };
-        own.push(Claim::new(kind, id, cost.per_thread));
+        own.push(Cause::new(kind, id, cost.per_thread));
         if !matches!(kind, LockContention | OpenmpOverhead) {
-            awaited.push(Claim::new(kind, id, cost.thread_excess));
+            awaited.push(Cause::new(kind, id, cost.thread_excess));
         }
     }
     if survey.has_free_threads {
@@ -156,7 +156,7 @@ fn of_region(
 
     // Those that get a lock first wait for the last at the next barrier, about as long again.
     let mut locks = own.clone();
-    locks.retain(|claim| claim.kind == LockContention);
+    locks.retain(|cause| cause.kind == LockContention);
     let locks = capped(locks, waiting);
     waiting -= total(&locks);
     let rest = scaled(with_even_totals(survey, paths, waiting)?, waiting);
@@ -168,12 +168,10 @@ pub(crate) fn one_thread_paths(survey: &Survey<'_>, paths: &[CnodeId]) -> HashMa
     let definitions = survey.definitions();
     let mut alone = HashMap::new();
     for &id in paths {
-        let name = definitions.region_of(id).name.as_str();
-        let starts = ["!$omp single", "!$omp master", "!$omp masked"];
         let above = definitions[id]
             .parent
             .and_then(|up| alone.get(&up).copied());
-        let is_alone = above == Some(true) || starts.iter().any(|start| name.starts_with(start));
+        let is_alone = above == Some(true) || definitions.region_of(id).is_for_one_thread();
         alone.insert(id, is_alone && survey.task(id) != Some(id));
     }
     alone
@@ -181,14 +179,14 @@ pub(crate) fn one_thread_paths(survey: &Survey<'_>, paths: &[CnodeId]) -> HashMa
 
 /// The likely causes of waiting that the threads' totals do not explain, in their proportions:
 /// too few tasks, the barriers' own cost, or an imbalance that changes from pass to pass.
-fn with_even_totals(survey: &Survey<'_>, paths: &[CnodeId], waiting: f64) -> Result<Vec<Claim>> {
+fn with_even_totals(survey: &Survey<'_>, paths: &[CnodeId], waiting: f64) -> Result<Vec<Cause>> {
     let those = |test: &dyn Fn(CnodeId) -> bool| -> Vec<CnodeId> {
         let has_time = |id: CnodeId| survey[id].per_thread > 0.0;
         (paths.iter().copied().filter(|&id| has_time(id) && test(id))).collect()
     };
-    let by_time = |kind, paths: Vec<CnodeId>| -> Vec<Claim> {
-        let claim = |id| Claim::new(kind, id, survey[id].per_thread);
-        paths.into_iter().map(claim).collect()
+    let by_time = |kind, paths: Vec<CnodeId>| -> Vec<Cause> {
+        let cause = |id| Cause::new(kind, id, survey[id].per_thread);
+        paths.into_iter().map(cause).collect()
     };
     let tasks = those(&|id| survey.task(id).is_some() && survey.class(id).is_useful());
     let barriers = those(&|id| survey.is_team_barrier(id));
@@ -207,8 +205,8 @@ fn with_even_totals(survey: &Survey<'_>, paths: &[CnodeId], waiting: f64) -> Res
         false => FindingKind::ThreadImbalance,
     };
     let at_construct = |&id: &CnodeId| {
-        let construct = survey.lineage(id).find(|&id| !survey.is_team_barrier(id));
-        Claim::new(kind, construct, survey[id].per_thread)
+        let construct = survey.ancestors(id).find(|&id| !survey.is_team_barrier(id));
+        Cause::new(kind, construct, survey[id].per_thread)
     };
     Ok(barriers.iter().map(at_construct).collect())
 }

@@ -1,20 +1,20 @@
-//! The lost time of a focus in its parts, and the causes that each part is granted to.
+//! The lost time of a focus in its parts, and the causes to which each part is attributed.
 //!
 //! ```text
 //! |  useful  | serial code | teams | offload | load balance | serialisation | transfer |
 //! 0        avg U                         avg work       max work            I          R
 //! ```
 //!
-//! A part never gives out more than it holds, so the findings cannot exceed the efficiency table.
+//! No more is attributed than a part holds, so the findings cannot exceed the efficiency table.
 
 use cube_io::CnodeId;
 
-use super::FindingKind;
 use super::survey::Survey;
+use crate::finding::FindingKind;
 
 /// The parts, from the runtime down to the useful time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Account {
+pub(super) enum LossPart {
     Transfer,
     /// Without an ideal runtime, it holds the transfer too.
     Serialisation,
@@ -25,17 +25,17 @@ pub(super) enum Account {
     SerialCode,
 }
 
-pub(super) const ACCOUNTS: usize = Account::SerialCode as usize + 1;
+pub(super) const PARTS: usize = LossPart::SerialCode as usize + 1;
 
 /// Seconds of the runtime that a fault may have cost.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Claim {
+pub(super) struct Cause {
     pub kind: FindingKind,
     pub path: Option<CnodeId>,
     pub seconds: f64,
 }
 
-impl Claim {
+impl Cause {
     pub fn new(kind: FindingKind, path: impl Into<Option<CnodeId>>, seconds: f64) -> Self {
         Self {
             kind,
@@ -45,33 +45,33 @@ impl Claim {
     }
 }
 
-pub(super) fn total(claims: &[Claim]) -> f64 {
-    claims.iter().map(|claim| claim.seconds).sum()
+pub(super) fn total(causes: &[Cause]) -> f64 {
+    causes.iter().map(|cause| cause.seconds).sum()
 }
 
-/// The claims in their proportions, so that they add up to `seconds`. Empty ones stay empty.
-pub(super) fn scaled(mut claims: Vec<Claim>, seconds: f64) -> Vec<Claim> {
-    claims.retain(|claim| claim.seconds > 0.0);
-    let factor = seconds.max(0.0) / total(&claims);
-    claims.iter_mut().for_each(|claim| claim.seconds *= factor);
-    claims
+/// The causes in their proportions, so that they add up to `seconds`. Empty ones stay empty.
+pub(super) fn scaled(mut causes: Vec<Cause>, seconds: f64) -> Vec<Cause> {
+    causes.retain(|cause| cause.seconds > 0.0);
+    let factor = seconds.max(0.0) / total(&causes);
+    causes.iter_mut().for_each(|cause| cause.seconds *= factor);
+    causes
 }
 
-/// The claims, shrunk if they exceed `seconds`.
-pub(super) fn capped(claims: Vec<Claim>, seconds: f64) -> Vec<Claim> {
-    let seconds = total(&claims).min(seconds);
-    scaled(claims, seconds)
+/// The causes, shrunk if they exceed `seconds`.
+pub(super) fn capped(causes: Vec<Cause>, seconds: f64) -> Vec<Cause> {
+    let seconds = total(&causes).min(seconds);
+    scaled(causes, seconds)
 }
 
 #[derive(Debug)]
-pub(super) struct Accounts {
-    /// By `Account`. They add up to the loss.
-    pub sizes: [f64; ACCOUNTS],
-    left: [f64; ACCOUNTS],
-    pub granted: Vec<(Account, Claim)>,
+pub(super) struct LostTime {
+    /// By `LossPart`. They add up to the loss.
+    pub sizes: [f64; PARTS],
+    left: [f64; PARTS],
+    pub attributed: Vec<(LossPart, Cause)>,
 }
 
-impl Accounts {
+impl LostTime {
     /// `offload` is what the table loses to the calls of accelerators.
     pub fn new(survey: &Survey<'_>, offload: f64) -> Self {
         let serial = survey.paths.iter().map(|&id| survey.idle_workers(id));
@@ -91,23 +91,24 @@ impl Accounts {
         Self {
             sizes: levels,
             left: levels,
-            granted: Vec::new(),
+            attributed: Vec::new(),
         }
     }
 
-    pub fn left(&self, account: Account) -> f64 {
-        self.left[account as usize].max(0.0)
+    pub fn left(&self, part: LossPart) -> f64 {
+        self.left[part as usize].max(0.0)
     }
 
-    /// Grants the claims, or equal shares of them if too little is left. Returns that share.
-    pub fn grant(&mut self, account: Account, claims: Vec<Claim>) -> f64 {
-        let claimed = total(&claims);
-        let granted = capped(claims, self.left(account));
-        let seconds = total(&granted);
-        self.left[account as usize] -= seconds;
-        (self.granted).extend(granted.into_iter().map(|claim| (account, claim)));
-        if claimed > 0.0 {
-            seconds / claimed
+    /// Attributes time of `part` to the causes. If too little is left, each gets the same share of
+    /// its seconds. Returns that share.
+    pub fn attribute(&mut self, part: LossPart, causes: Vec<Cause>) -> f64 {
+        let offered = total(&causes);
+        let attributed = capped(causes, self.left(part));
+        let seconds = total(&attributed);
+        self.left[part as usize] -= seconds;
+        (self.attributed).extend(attributed.into_iter().map(|cause| (part, cause)));
+        if offered > 0.0 {
+            seconds / offered
         } else {
             1.0
         }
@@ -116,10 +117,10 @@ impl Accounts {
     /// For each call path, the waiting of other ranks that it has been blamed for.
     pub fn blamed(&self, survey: &Survey<'_>) -> Vec<f64> {
         let mut blamed = vec![0.0; survey.definitions().cnodes.len()];
-        for (account, claim) in &self.granted {
-            if let (Account::LoadBalance | Account::Serialisation, Some(id)) = (account, claim.path)
+        for (part, cause) in &self.attributed {
+            if let (LossPart::LoadBalance | LossPart::Serialisation, Some(id)) = (part, cause.path)
             {
-                blamed[id.index()] += claim.seconds;
+                blamed[id.index()] += cause.seconds;
             }
         }
         blamed

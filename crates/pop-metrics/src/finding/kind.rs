@@ -34,11 +34,11 @@ macro_rules! kinds {
 
             /// The share of the runtime from which it is reported. It is higher for costs that
             /// no program avoids altogether.
-            pub(super) fn least_share(self) -> f64 {
+            pub(crate) fn least_share(self) -> f64 {
                 match self { $(Self::$variant => $least,)* }
             }
 
-            pub(super) fn meaning(self) -> &'static str {
+            pub(crate) fn meaning(self) -> &'static str {
                 match self { $(Self::$variant => $meaning,)* }
             }
         }

@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 
 use cube_io::CnodeId;
 
-use super::FindingKind;
-use super::accounts::{ACCOUNTS, Accounts};
+use super::lost_time::{LostTime, PARTS};
 use super::remedies::Remedy;
+use crate::finding::FindingKind;
 
 #[derive(Debug, Default)]
-pub(super) struct Ledger(pub BTreeMap<FindingKind, Loss>);
+pub(super) struct Severities(pub BTreeMap<FindingKind, Loss>);
 
 /// All that is lost to one kind of fault.
 #[derive(Debug, Default)]
@@ -17,8 +17,8 @@ pub(super) struct Loss {
     /// Seconds of the runtime, including those that no call path is blamed for.
     pub total: f64,
     pub by_path: BTreeMap<CnodeId, f64>,
-    /// The part of `total` that the efficiency table counts as lost, by `Account`.
-    pub by_account: [f64; ACCOUNTS],
+    /// The part of `total` that the efficiency table counts as lost, by `LossPart`.
+    pub by_part: [f64; PARTS],
     /// The rest of `total`.
     pub in_useful_time: f64,
     /// What the rule that found it knows beyond the times. A rule may also word the finding.
@@ -30,22 +30,27 @@ pub(super) struct Loss {
     pub speedup: Option<f64>,
 }
 
-impl Ledger {
+impl Severities {
     pub fn of(&mut self, kind: FindingKind) -> &mut Loss {
         self.0.entry(kind).or_default()
     }
 
-    /// Books what the accounts granted: the time that the efficiency table counts as lost.
-    pub fn post(&mut self, accounts: &Accounts) {
-        for &(account, claim) in accounts.granted.iter().filter(|it| it.1.seconds > 0.0) {
-            let loss = self.of(claim.kind);
-            loss.add(claim.path, claim.seconds);
-            loss.by_account[account as usize] += claim.seconds;
+    /// Adds the causes of the time that the efficiency table counts as lost.
+    pub fn add_lost(&mut self, lost_time: &LostTime) {
+        for &(part, cause) in lost_time.attributed.iter().filter(|it| it.1.seconds > 0.0) {
+            let loss = self.of(cause.kind);
+            loss.add(cause.path, cause.seconds);
+            loss.by_part[part as usize] += cause.seconds;
         }
     }
 
-    /// Books a loss inside useful time.
-    pub fn book(&mut self, kind: FindingKind, path: impl Into<Option<CnodeId>>, seconds: f64) {
+    /// Adds a loss inside useful time.
+    pub fn add_useful(
+        &mut self,
+        kind: FindingKind,
+        path: impl Into<Option<CnodeId>>,
+        seconds: f64,
+    ) {
         if seconds > 0.0 {
             let loss = self.of(kind);
             loss.add(path.into(), seconds);
@@ -53,14 +58,14 @@ impl Ledger {
         }
     }
 
-    /// Books `seconds` in proportion to the weights, or to no path without any.
+    /// Adds `seconds` in proportion to the weights, or to no path without any.
     pub fn share_out(&mut self, kind: FindingKind, weights: &[(CnodeId, f64)], seconds: f64) {
         let sum: f64 = weights.iter().map(|(_, weight)| weight.max(0.0)).sum();
         if sum <= 0.0 {
-            return self.book(kind, None, seconds);
+            return self.add_useful(kind, None, seconds);
         }
         for &(path, weight) in weights {
-            self.book(kind, path, seconds.max(0.0) * weight / sum);
+            self.add_useful(kind, path, seconds.max(0.0) * weight / sum);
         }
     }
 }

@@ -11,9 +11,9 @@ use crate::reduce::Part;
 /// By how much Scalasca's runtime may differ from ours, as when it corrected the clocks.
 const TOLERANCE: f64 = 1e-4;
 
-/// The threads and the runtime of a run.
+/// What tells a run from others: its threads and its runtime.
 #[derive(Clone, Debug)]
-pub struct Outline {
+pub struct RunIdentity {
     layout: String,
     /// For each process, its rank and the number of its threads.
     threads: Vec<(u64, usize)>,
@@ -21,7 +21,7 @@ pub struct Outline {
     runtime: Option<f64>,
 }
 
-impl Outline {
+impl RunIdentity {
     pub fn of(run: &Measurement) -> Result<Self> {
         let reducer = run.reducer();
         let sums = reducer.time_sums(&reducer.select(&Focus::default())?)?;
@@ -56,7 +56,7 @@ impl Outline {
     }
 }
 
-impl fmt::Display for Outline {
+impl fmt::Display for RunIdentity {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} ranks x threads", self.layout)?;
         (self.runtime).map_or(Ok(()), |time| write!(f, " for {time:.6} s on average"))

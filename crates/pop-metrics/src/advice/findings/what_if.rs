@@ -2,31 +2,22 @@
 
 use cube_io::CnodeId;
 
-use super::FindingKind;
-use super::ledger::Loss;
 use super::places::Site;
+use super::severities::Loss;
 use super::survey::Survey;
+use crate::finding::{FindingKind, Improvement, WhatIf};
 
 /// The named places stand for a finding if they hold this share of it.
 const MOST_OF_IT: f64 = 0.7;
 
-/// What happens to the own useful time of some call paths.
-#[derive(Clone, Debug, PartialEq)]
-pub(super) struct Cure {
-    pub paths: Vec<CnodeId>,
-    pub treatment: Treatment,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Treatment {
-    BalanceRanks,
-    BalanceThreads,
-    Speedup(f64),
-}
-
-impl Cure {
+impl WhatIf {
     /// `None` for faults that no change of computation times removes.
-    pub fn of(survey: &Survey<'_>, kind: FindingKind, loss: &Loss, sites: &[Site]) -> Option<Self> {
+    pub(super) fn of(
+        survey: &Survey<'_>,
+        kind: FindingKind,
+        loss: &Loss,
+        sites: &[Site],
+    ) -> Option<Self> {
         // A replay gives the runtime of the whole run, on all ranks.
         let all = survey.measurement.processes();
         if survey.measurement.window().is_some() || survey.team.processes.len() < all {
@@ -36,28 +27,28 @@ impl Cure {
             return None;
         }
         let threads = survey.threads();
-        let treatment = match kind {
-            FindingKind::LoadImbalance => Treatment::BalanceRanks,
+        let improvement = match kind {
+            FindingKind::LoadImbalance => Improvement::BalanceRanks,
             // A replay knows only OpenMP's teams.
             FindingKind::ThreadImbalance if survey.has_free_threads => return None,
-            FindingKind::ThreadImbalance => Treatment::BalanceThreads,
+            FindingKind::ThreadImbalance => Improvement::BalanceThreads,
             // Waiting for 1/n of the work takes as long as doing 1/n of it.
-            FindingKind::OneRankWork => Treatment::Speedup(threads),
-            FindingKind::SerialSection => Treatment::Speedup(threads / all as f64),
-            _ => Treatment::Speedup(loss.speedup?),
+            FindingKind::OneRankWork => Improvement::Speedup(threads),
+            FindingKind::SerialSection => Improvement::Speedup(threads / all as f64),
+            _ => Improvement::Speedup(loss.speedup?),
         };
         let named: f64 = sites.iter().map(|site| site.seconds).sum();
         let paths: Vec<CnodeId> = match loss.speedup.is_some() || named < MOST_OF_IT * loss.total {
             true => loss.by_path.keys().copied().collect(),
             false => sites.iter().flat_map(|site| site.members.clone()).collect(),
         };
-        // Waiting that the threads' totals do not explain is booked to a construct, whose work
+        // Waiting that the threads' totals do not explain is attributed to a construct, whose work
         // may lie below it.
-        let paths = match treatment {
-            Treatment::BalanceThreads => shared_work_below(survey, &paths),
+        let paths = match improvement {
+            Improvement::BalanceThreads => shared_work_below(survey, &paths),
             _ => paths,
         };
-        Some(Self { paths, treatment })
+        Some(Self { paths, improvement })
     }
 }
 

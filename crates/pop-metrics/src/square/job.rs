@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use cube_io::{Profile, RemapOptions, WriteOptions};
 
-use super::strangers::{Outline, set_aside};
+use super::identity::{RunIdentity, set_aside};
 use super::{ANALYSIS, Combine, PROFILE, REPORTS, Square, Squared};
 use crate::error::{Error, ErrorKind, Result};
 use crate::input::Input;
@@ -24,14 +24,14 @@ fn analyses_in(directory: &Path) -> Vec<PathBuf> {
 /// A flat file and the report that was made of it.
 type Made = Option<(PathBuf, PathBuf)>;
 
-pub struct Workshop<'a> {
+pub struct SquareJob<'a> {
     settings: &'a Square,
     /// Files to make anew, whatever their dates.
     outdated: Vec<PathBuf>,
     pub done: Squared,
 }
 
-impl<'a> Workshop<'a> {
+impl<'a> SquareJob<'a> {
     pub fn new(settings: &'a Square) -> Self {
         Self {
             settings,
@@ -142,34 +142,34 @@ impl<'a> Workshop<'a> {
             loader.open(trace)
         };
         let (mut fresh, present) = (None, analyses_in(run));
-        let outline = match output.exists() {
-            true => match self.outline_of_trace(trace) {
+        let identity = match output.exists() {
+            true => match self.identity_of_trace(trace) {
                 Err(error) => return self.unchecked(&output, error),
-                Ok(outline) => outline,
+                Ok(identity) => identity,
             },
             false if present.is_empty() => {
                 let analysis = analysis()?;
                 return self.step(&[], &output, |_| Ok(analysis.profile().clone()));
             }
-            false => Outline::of(fresh.insert(analysis()?))?,
+            false => RunIdentity::of(fresh.insert(analysis()?))?,
         };
-        let mut strangers = Vec::new();
+        let mut unfit = Vec::new();
         for path in present {
-            match self.outline_of_file(&path) {
-                Ok(own) if own.is_among(std::slice::from_ref(&outline)) => {}
-                Ok(own) => strangers.push((
+            match self.identity_of_file(&path) {
+                Ok(own) if own.is_among(std::slice::from_ref(&identity)) => {}
+                Ok(own) => unfit.push((
                     path,
-                    format!("is of {own}, but the trace beside it of {outline}"),
+                    format!("is of {own}, but the trace beside it of {identity}"),
                 )),
                 Err(error) if error.kind() == ErrorKind::Io => return Err(error),
-                Err(_) => strangers.push((path, "is no readable analysis".into())),
+                Err(_) => unfit.push((path, "is no readable analysis".into())),
             }
         }
         // Nothing is renamed unless its replacement can be made.
-        if strangers.iter().any(|(path, _)| *path == output) {
+        if unfit.iter().any(|(path, _)| *path == output) {
             fresh = Some(analysis()?);
         }
-        for (path, fault) in strangers {
+        for (path, fault) in unfit {
             let aside = set_aside(&path)?;
             let (path, aside) = (path.display(), aside.display());
             self.done.warnings.push(format!(
@@ -193,24 +193,24 @@ impl<'a> Workshop<'a> {
         Ok(())
     }
 
-    fn outline_of_trace(&mut self, trace: &Path) -> Result<Outline> {
+    fn identity_of_trace(&mut self, trace: &Path) -> Result<RunIdentity> {
         let mut loader = self.settings.loader.clone();
         (loader.ideal, loader.root_causes, loader.partial) = (Some(Ideal::Waits), false, true);
         let run = loader.open(trace)?;
-        let outline = Outline::of(&run)?;
+        let identity = RunIdentity::of(&run)?;
         if !run.is_partial() {
-            return Ok(outline);
+            return Ok(identity);
         }
         self.done.warnings.push(format!(
             "{} has lost events, so only the threads of its analysis are checked, and not the runtime",
             trace.display()
         ));
-        Ok(outline.without_runtime())
+        Ok(identity.without_runtime())
     }
 
-    fn outline_of_file(&self, path: &Path) -> Result<Outline> {
+    fn identity_of_file(&self, path: &Path) -> Result<RunIdentity> {
         let profile = Profile::open_with(path, &self.settings.loader.limits)?;
-        Outline::of(&Measurement::from_profile(profile)?)
+        RunIdentity::of(&Measurement::from_profile(profile)?)
     }
 
     /// Marks the aggregates that cannot have been made of the analyses of these runs.
@@ -223,14 +223,14 @@ impl<'a> Workshop<'a> {
             .iter()
             .map(|run| run.join(ANALYSIS))
             .filter(|path| path.exists());
-        let outlines = analyses
-            .map(|path| self.outline_of_file(&path))
+        let identities = analyses
+            .map(|path| self.identity_of_file(&path))
             .collect::<Result<Vec<_>>>()?;
         let fits = |path: &PathBuf| {
-            self.outline_of_file(path)
-                .is_ok_and(|it| it.is_among(&outlines))
+            self.identity_of_file(path)
+                .is_ok_and(|it| it.is_among(&identities))
         };
-        aggregates.retain(|path| !outlines.is_empty() && !fits(path));
+        aggregates.retain(|path| !identities.is_empty() && !fits(path));
         self.outdated = aggregates;
         Ok(())
     }
@@ -292,12 +292,12 @@ impl<'a> Workshop<'a> {
         })?;
         if let Some(findings) = self.settings.check.findings(&self.open(&report)?)? {
             let path = report.with_extension("cubex.check");
-            let verdict = if findings.is_empty() {
+            let summary = if findings.is_empty() {
                 "No implausible value was found.".into()
             } else {
                 findings.join("\n")
             };
-            self.write_text(&path, &(verdict + "\n"))?;
+            self.write_text(&path, &(summary + "\n"))?;
             self.done.warnings.extend(
                 (!findings.is_empty())
                     .then(|| format!("{} lists implausible values", path.display())),

@@ -1,9 +1,14 @@
-//! A finding as plain data.
+//! Findings as plain data, which an assessment can hold. `advice` makes them.
 
+mod kind;
+mod losses;
+
+use cube_io::CnodeId;
 use serde::Serialize;
 
-use super::FindingKind;
-use super::cure::Cure;
+pub use kind::FindingKind;
+pub use losses::{FactorLoss, Losses, NotMeasured, Outside};
+
 use crate::model::Key;
 
 /// One loss that is worth fixing, with its cause and what to try.
@@ -40,7 +45,7 @@ pub struct Finding {
     /// What to try, the most promising first, each with the evidence for it. There may be none.
     pub remedies: Vec<String>,
     #[serde(skip)]
-    pub(super) cure: Option<Cure>,
+    pub(crate) what_if: Option<WhatIf>,
 }
 
 impl Finding {
@@ -88,4 +93,18 @@ impl Place {
     pub fn position(&self) -> Option<String> {
         crate::words::position(self.file.as_deref(), self.line)
     }
+}
+
+/// What happens to the own useful time of some call paths.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct WhatIf {
+    pub paths: Vec<CnodeId>,
+    pub improvement: Improvement,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Improvement {
+    BalanceRanks,
+    BalanceThreads,
+    Speedup(f64),
 }

@@ -2,15 +2,14 @@
 
 use std::path::Path;
 
-use crate::assessment::Assessment;
+use super::Measurement;
 use crate::error::{ErrorKind, Result};
-use crate::measurement::Measurement;
 
 /// With a layout before it, a longer name would not fit the title of a column.
 const LONGEST_WHOLE_NAME: usize = 22;
 
 /// The names that the caller gave, else the first part of each path that the others lack.
-pub(super) fn names(measurements: &[Measurement], given: &[String]) -> Result<Vec<String>> {
+pub(crate) fn names(measurements: &[Measurement], given: &[String]) -> Result<Vec<String>> {
     if given.len() == measurements.len() {
         return Ok(given.to_vec());
     } else if !given.is_empty() {
@@ -63,14 +62,6 @@ fn telling_words<'a>(name: &str, others: impl Iterator<Item = &'a String> + Clon
     }
 }
 
-/// Adds its name to the label of each run whose layout is not unique, or of all.
-pub(super) fn make_distinct(runs: &mut [Assessment], names: &[String], all: bool) {
-    let layouts = Vec::from_iter(runs.iter().map(|run| run.label.clone()));
-    for (run, label) in runs.iter_mut().zip(with_names(&layouts, names, all)) {
-        run.label = label;
-    }
-}
-
 /// The labels that these runs have in a series.
 pub(crate) fn distinct_labels(runs: &[Measurement], given: &[String]) -> Result<Vec<String>> {
     let layouts = Vec::from_iter(runs.iter().map(Measurement::layout));
@@ -81,7 +72,8 @@ pub(crate) fn distinct_labels(runs: &[Measurement], given: &[String]) -> Result<
     ))
 }
 
-fn with_names(layouts: &[String], names: &[String], all: bool) -> Vec<String> {
+/// Adds its name to each layout that is not unique, or to all.
+pub(crate) fn with_names(layouts: &[String], names: &[String], all: bool) -> Vec<String> {
     let label = |(layout, name): (&String, &String)| match all
         || layouts.iter().filter(|other| *other == layout).count() > 1
     {
@@ -89,37 +81,4 @@ fn with_names(layouts: &[String], names: &[String], all: bool) -> Vec<String> {
         false => layout.clone(),
     };
     layouts.iter().zip(names).map(label).collect()
-}
-
-/// The position of the one run that `wanted` names.
-pub(super) fn find(
-    wanted: &str,
-    measurements: &[Measurement],
-    runs: &[Assessment],
-    names: &[String],
-) -> Result<usize> {
-    let real = |path: &str| Path::new(path).canonicalize().ok();
-    let is_meant = |&run: &usize| {
-        let input = &runs[run].input;
-        [
-            input,
-            &runs[run].label,
-            &names[run],
-            &measurements[run].layout(),
-        ]
-        .iter()
-        .any(|name| *name == wanted)
-            || Path::new(input).ends_with(wanted)
-            || real(wanted).is_some_and(|path| Some(path) == real(input))
-    };
-    match (0..runs.len()).filter(is_meant).collect::<Vec<_>>()[..] {
-        [only] => Ok(only),
-        _ => {
-            let labels: Vec<_> = runs.iter().map(|run| format!("`{}`", run.label)).collect();
-            let labels = labels.join(", ");
-            Err(ErrorKind::BadQuery.because(format!(
-                "the reference `{wanted}` is not exactly one of the runs; give its path or one of {labels}"
-            )))
-        }
-    }
 }

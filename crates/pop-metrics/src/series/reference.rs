@@ -1,0 +1,40 @@
+//! The run that the scalings are relative to.
+
+use std::path::Path;
+
+use crate::assessment::Assessment;
+use crate::error::{ErrorKind, Result};
+use crate::measurement::Measurement;
+
+/// The position of the one run that `wanted` names.
+pub(super) fn find(
+    wanted: &str,
+    measurements: &[Measurement],
+    runs: &[Assessment],
+    names: &[String],
+) -> Result<usize> {
+    let real = |path: &str| Path::new(path).canonicalize().ok();
+    let is_meant = |&run: &usize| {
+        let input = &runs[run].input;
+        [
+            input,
+            &runs[run].label,
+            &names[run],
+            &measurements[run].layout(),
+        ]
+        .iter()
+        .any(|name| *name == wanted)
+            || Path::new(input).ends_with(wanted)
+            || real(wanted).is_some_and(|path| Some(path) == real(input))
+    };
+    match (0..runs.len()).filter(is_meant).collect::<Vec<_>>()[..] {
+        [only] => Ok(only),
+        _ => {
+            let labels: Vec<_> = runs.iter().map(|run| format!("`{}`", run.label)).collect();
+            let labels = labels.join(", ");
+            Err(ErrorKind::BadQuery.because(format!(
+                "the reference `{wanted}` is not exactly one of the runs; give its path or one of {labels}"
+            )))
+        }
+    }
+}
