@@ -13,6 +13,10 @@ impl Region {
     /// Seconds between two tests below which there is no room for real work.
     pub const POLLING_GAP: f64 = 5e-6;
 
+    /// Calls of which a trace does not say whom they waited for may take one part in this many of
+    /// the runtime, as they then move no efficiency by more.
+    pub const UNRECORDED_PART: u64 = 100;
+
     /// The artificial region around all that a process does until `MPI_Init` ends.
     pub fn start_up() -> Self {
         Self::new(START_UP, "measurement", "artificial")

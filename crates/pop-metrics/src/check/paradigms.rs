@@ -22,6 +22,9 @@ pub(crate) fn unknown_paradigms(
     focus: &Focus,
     sums: &Sums,
 ) -> Result<Option<Warning>> {
+    if reducer.timers.is_some() {
+        return Ok(None);
+    }
     let definitions = reducer.profile.definitions();
     let is_unknown = |id| reducer.paths[id].class == RegionClass::Runtime(Runtime::Unknown);
     if !definitions.cnode_ids().any(is_unknown) {

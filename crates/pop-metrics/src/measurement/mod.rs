@@ -18,6 +18,7 @@ pub use load::Loader;
 
 use crate::error::Result;
 use crate::input::Input;
+use crate::model::RunTimes;
 use crate::query::Focus;
 use crate::reduce::{Part, Reducer};
 use crate::warning::{Warning, WarningKind};
@@ -89,6 +90,22 @@ impl Measurement {
             Reducer::new(profile)?,
             warnings,
         ))))
+    }
+
+    /// Takes timers of your own, for a [`Series`](crate::Series) or [`Findings`](crate::Findings).
+    ///
+    /// They have no regions, so a focus can only choose ranks, and findings name no places.
+    ///
+    /// # Errors
+    ///
+    /// As for [`RunTimes::metrics`].
+    pub fn from_times(name: impl Into<String>, times: RunTimes) -> Result<Self> {
+        let name = name.into();
+        let reducer = Reducer::of_timers(times).map_err(|error| error.at(&name))?;
+        Ok(Self(Arc::new(Loaded {
+            name,
+            ..Loaded::new(reducer, Vec::new())
+        })))
     }
 
     /// The input as it was named.

@@ -9,6 +9,7 @@ mod rows;
 mod select;
 mod sums;
 mod team;
+mod timers;
 mod times;
 mod waits;
 mod wanted;
@@ -23,9 +24,11 @@ pub(crate) use sums::Sums;
 #[cfg(feature = "trace")]
 pub(crate) use team::layout;
 pub(crate) use team::{Process, Team};
+pub(crate) use times::CONDENSED;
 pub(crate) use wanted::{Wanted, is_counter};
 
 use crate::error::{ErrorKind, Result};
+use crate::model::RunTimes;
 
 /// A profile with what is worked out once, so that each focus only has to add up rows.
 #[derive(Debug)]
@@ -35,6 +38,8 @@ pub(crate) struct Reducer {
     pub counters: CounterFacts,
     pub team: Team,
     pub paths: Paths,
+    /// What the profile was made from, if that is the timers of the caller.
+    pub timers: Option<RunTimes>,
 }
 
 impl Reducer {
@@ -48,6 +53,7 @@ impl Reducer {
             metrics,
             team,
             paths,
+            timers: None,
         };
         (reducer.screen_counters()).map_err(|error| error.at(reducer.profile.name()))?;
         Ok(reducer)

@@ -9,7 +9,7 @@ use crate::query::Ideal;
 
 const TICKS: &str = "a tuple profile counts the ticks of a timer of unknown rate; measure with \
                      SCOREP_PROFILING_FORMAT=cube4";
-const CONDENSED: &str = "the profile is condensed and has no values for single threads; measure with \
+pub(crate) const CONDENSED: &str = "the profile is condensed and has no values for single threads; measure with \
                          SCOREP_PROFILING_FORMAT=cube4";
 const NO_PARALLEL_REGIONS: &str = "threads work outside OpenMP parallel regions, as POSIX threads do, so \
                                    processes and threads cannot be told apart; use --model multiplicative";
@@ -29,6 +29,9 @@ impl Reducer {
         ideal: Ideal,
         all_paths: bool,
     ) -> Result<RunTimes> {
+        if let Some(timers) = &self.timers {
+            return super::timers::of_team(timers, sums, team);
+        }
         let waits: f64 = team
             .masters()
             .map(|column| sums.waits(column, false) + sums.waits(column, true))

@@ -1,12 +1,11 @@
 //! The last step for the waits on an ideal network: they are dropped if too many calls lack records,
 //! and limited to the time that the focus has for them.
 
+use cube_io::Region;
+
 use super::{Reducer, Sums, Team};
 use crate::model::RunTimes;
 use crate::query::Ideal;
-
-/// Calls without records may take this share of the runtime, as they then move no efficiency by more.
-const UNRECORDED_SHARE: f64 = 0.01;
 
 impl Reducer {
     pub(super) fn settle_waits(
@@ -24,7 +23,7 @@ impl Reducer {
             .columns()
             .map(|column| sums.unrecorded(column))
             .fold(0.0, f64::max);
-        if unrecorded > UNRECORDED_SHARE * runtime {
+        if unrecorded > runtime / Region::UNRECORDED_PART as f64 {
             return times.forget_waits(format!(
                 "a thread spends {:.1} % of the runtime in MPI calls of which the trace does not say \
                  whom they waited for, so waiting cannot be told from transfer",

@@ -15,3 +15,4 @@ mod regions;
 mod scaling;
 mod series;
 mod square;
+mod timers;

@@ -1,6 +1,6 @@
 //! What the analysis must know about a region, decided once per call path.
 
-use cube_io::{MpiKind, OpenMpKind, PthreadKind, Region, RegionClass};
+use cube_io::{MpiKind, MpiName, OpenMpKind, PthreadKind, Region, RegionClass};
 
 use super::Metric;
 use crate::source::{Layout, RegionId};
@@ -123,39 +123,35 @@ fn is_program(region: &Region) -> bool {
 
 impl MpiCall {
     fn of(kind: MpiKind, region: &Region) -> Self {
-        let name = region.name.to_ascii_lowercase();
-        // Fortran's bindings add underscores, and those for large counts add `_c`.
-        let name = name.trim_end_matches('_');
-        match name.strip_suffix("_c").unwrap_or(name) {
+        let name = MpiName::of(&region.name);
+        match name.as_str() {
             _ if kind.uses_files() => Self::FileIo,
-            "mpi_iprobe" | "mpi_improbe" if region.role == Region::POLLING => Self::Probe,
+            "iprobe" | "improbe" if region.role == Region::POLLING => Self::Probe,
             _ if region.role == Region::POLLING => Self::Polling,
             // A mark of where the call begins, which nobody waits in.
-            "mpi_finalize" if region.role == "artificial" => Self::Other,
-            "mpi_init" | "mpi_init_thread" => Self::Init,
-            "mpi_finalize" => Self::Finalize,
-            "mpi_send" => Self::Send,
-            "mpi_ssend" => Self::SynchronousSend,
-            "mpi_issend" => Self::StartSynchronousSend,
-            "mpi_bsend" => Self::BufferedSend,
-            "mpi_wait" | "mpi_waitany" | "mpi_waitsome" => Self::Wait,
-            "mpi_waitall" => Self::WaitAll,
-            "mpi_test" | "mpi_testany" | "mpi_testall" | "mpi_testsome" => Self::Test,
-            "mpi_win_test" | "mpi_parrived" | "mpi_request_get_status" => Self::Test,
-            "mpi_probe" | "mpi_mprobe" => Self::Probe,
-            "mpi_iprobe" | "mpi_improbe" => Self::TestProbe,
-            "mpi_recv" | "mpi_sendrecv" | "mpi_sendrecv_replace" => Self::Blocking,
-            "mpi_mrecv" | "mpi_imrecv" => Self::MatchedReceive,
-            "mpi_isendrecv" | "mpi_isendrecv_replace" => Self::Start,
-            "mpi_psend_init" | "mpi_precv_init" => Self::MakeUnrecorded,
-            "mpi_win_free" => Self::Window(WindowCall::Free),
-            "mpi_win_post" => Self::Window(WindowCall::Post),
-            "mpi_win_start" => Self::Window(WindowCall::Start),
-            "mpi_win_complete" => Self::Window(WindowCall::Complete),
-            "mpi_win_create"
-            | "mpi_win_create_dynamic"
-            | "mpi_win_allocate"
-            | "mpi_win_allocate_shared" => Self::Window(WindowCall::Create),
+            "finalize" if region.role == "artificial" => Self::Other,
+            "init" | "init_thread" => Self::Init,
+            "finalize" => Self::Finalize,
+            "send" => Self::Send,
+            "ssend" => Self::SynchronousSend,
+            "issend" => Self::StartSynchronousSend,
+            "bsend" => Self::BufferedSend,
+            "wait" | "waitany" | "waitsome" => Self::Wait,
+            "waitall" => Self::WaitAll,
+            "probe" | "mprobe" => Self::Probe,
+            "iprobe" | "improbe" => Self::TestProbe,
+            _ if name.polls() => Self::Test,
+            "recv" | "sendrecv" | "sendrecv_replace" => Self::Blocking,
+            "mrecv" | "imrecv" => Self::MatchedReceive,
+            "isendrecv" | "isendrecv_replace" => Self::Start,
+            "psend_init" | "precv_init" => Self::MakeUnrecorded,
+            "win_free" => Self::Window(WindowCall::Free),
+            "win_post" => Self::Window(WindowCall::Post),
+            "win_start" => Self::Window(WindowCall::Start),
+            "win_complete" => Self::Window(WindowCall::Complete),
+            "win_create" | "win_create_dynamic" | "win_allocate" | "win_allocate_shared" => {
+                Self::Window(WindowCall::Create)
+            }
             name => match kind {
                 MpiKind::Collective | MpiKind::Barrier => Self::of_collective(name),
                 MpiKind::RequestStart => Self::StartPersistent,
@@ -169,10 +165,10 @@ impl MpiCall {
     }
 
     fn of_collective(name: &str) -> Self {
-        match (name.starts_with("mpi_i"), name.contains("neighbor_")) {
+        match (name.starts_with('i'), name.contains("neighbor_")) {
             _ if name.ends_with("_init") => Self::MakeUnrecorded,
             // It combines buffers within the process.
-            _ if name == "mpi_reduce_local" => Self::Other,
+            _ if name == "reduce_local" => Self::Other,
             (true, true) => Self::StartNeighbourhood,
             (true, false) => Self::Start,
             (false, true) => Self::Neighbourhood,

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use super::lost_time::{LostTime, PARTS};
+use super::lost_time::{Cause, PARTS};
 use super::survey::Survey;
+use crate::assessment::Assessment;
 use crate::finding::{FactorLoss, FactorStake, Finding, Losses, NotMeasured};
 use crate::model::{Key, Model};
 
@@ -30,28 +31,33 @@ const ORDER: &[Key] = &[
 const ROUNDING: f64 = 1e-9;
 
 impl NotMeasured {
-    fn of(survey: &Survey<'_>) -> Vec<Self> {
-        let mut paths = survey.definitions().cnode_ids();
-        let communicates = paths.any(|id| survey.is_communication(id));
+    fn of(table: &Assessment, communicates: bool) -> Vec<Self> {
         let gaps = [
-            (Self::Parallelism, survey.threads() == 1.0),
-            (
-                Self::Communication,
-                survey.processes() > 1.0 && !communicates,
-            ),
-            (Self::Counters, survey.table.metrics.get(Key::Ipc).is_none()),
+            (Self::Parallelism, table.threads == 1),
+            (Self::Communication, table.processes > 1 && !communicates),
+            (Self::Counters, table.metrics.get(Key::Ipc).is_none()),
         ];
-        (gaps
-            .into_iter()
-            .filter_map(|(gap, holds)| holds.then_some(gap)))
-        .collect()
+        Vec::from_iter(gaps.into_iter().filter(|it| it.1).map(|it| it.0))
     }
 }
 
 impl Losses {
-    /// The table's side, with nothing explained.
     pub(super) fn of(survey: &Survey<'_>) -> Self {
-        let (table, runtime) = (&survey.table, survey.runtime);
+        let mut paths = survey.definitions().cnode_ids();
+        let communicates = paths.any(|id| survey.is_communication(id));
+        Self {
+            without_polling: survey.reducer.paths.has_polling,
+            ..Self::of_table(&survey.table, survey.runtime, survey.useful, communicates)
+        }
+    }
+
+    /// The table's side, with nothing explained. `useful` is the mean useful time of a thread.
+    pub(super) fn of_table(
+        table: &Assessment,
+        runtime: f64,
+        useful: f64,
+        communicates: bool,
+    ) -> Self {
         let value = |key| table.metrics.get(key);
         let leaves = known_leaves(table.model.tree(), &|key| value(key).is_some());
         let mut above = runtime;
@@ -63,7 +69,7 @@ impl Losses {
                 _ => above * efficiency,
             };
             // A factor above 1 loses nothing, and makes up for the next.
-            let below = below.max(survey.useful).min(above);
+            let below = below.max(useful).min(above);
             factors.push(FactorLoss {
                 metric,
                 efficiency,
@@ -81,9 +87,9 @@ impl Losses {
             unexplained: runtime - above,
             factors,
             distorted: false,
-            without_polling: survey.reducer.paths.has_polling,
+            without_polling: false,
             largest_unlisted: None,
-            not_measured: NotMeasured::of(survey),
+            not_measured: NotMeasured::of(table, communicates),
         }
     }
 
@@ -118,9 +124,10 @@ impl Losses {
         stakes
     }
 
-    pub(super) fn close(&mut self, findings: &[Finding], lost_time: &LostTime) {
+    /// Splits the loss by whether its `causes` are among the `findings`.
+    pub(super) fn close(&mut self, findings: &[Finding], causes: impl Iterator<Item = Cause>) {
         let (mut attributed, mut unlisted) = (0.0, BTreeMap::<_, f64>::new());
-        for (_, cause) in lost_time.attributed.iter().filter(|it| it.1.seconds > 0.0) {
+        for cause in causes.filter(|it| it.seconds > 0.0) {
             attributed += cause.seconds;
             if findings.iter().all(|finding| finding.kind != cause.kind) {
                 *unlisted.entry(cause.kind).or_default() += cause.seconds;

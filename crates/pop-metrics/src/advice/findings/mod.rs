@@ -6,6 +6,8 @@
 //!    useful time. `severities` sums all that by kind.
 //! 4. `describe` words each large sum, from the `evidence` at its `places`.
 //! 5. `losses` says how much remains unexplained.
+//!
+//! `timers` does all that for a run without call paths.
 
 mod describe;
 mod evidence;
@@ -20,6 +22,7 @@ mod roles;
 mod rules;
 mod severities;
 mod survey;
+mod timers;
 mod what_if;
 
 use rayon::prelude::*;
@@ -31,14 +34,12 @@ use crate::finding::{Finding, FindingKind, Losses, Outside};
 use crate::measurement::Measurement;
 use crate::model::Key;
 use crate::query::{Focus, Ideal, Query};
+use crate::reduce::CONDENSED;
 use crate::series::{Decision, Scaling, Series, SeriesOptions};
 use lost_time::LostTime;
 use rules::scaling::Pair;
 use severities::Severities;
 use survey::Survey;
-
-const CONDENSED: &str = "the profile is condensed and has no values for single threads; measure \
-                         with SCOREP_PROFILING_FORMAT=cube4";
 
 /// From this share of the runtime, the measurement's overhead is the only finding.
 const DISTORTING: f64 = 0.25;
@@ -237,6 +238,13 @@ fn search_runs(
         match &surveys[position] {
             Ok(survey) => (found.search(survey, pair(position), options))
                 .map_err(|error| error.at(run.name()))?,
+            Err(_) if run.reducer().timers.is_some() && !query.focus.is_inverted => {
+                let table = match &series {
+                    Some(series) => &series.runs[position],
+                    None => &run.assess(query)?,
+                };
+                found.search_timers(&run.times(query)?, table, options);
+            }
             Err(reason) => found.unavailable = Some((*reason).into()),
         }
         Ok(found)
@@ -278,6 +286,8 @@ pub(crate) fn narrowed(
 fn survey<'a>(run: &'a Measurement, query: &Query) -> Result<Result<Survey<'a>, &'static str>> {
     if run.reducer().team.is_condensed() {
         return Ok(Err(CONDENSED));
+    } else if run.reducer().timers.is_some() {
+        return Ok(Err("timers have no call paths"));
     }
     let judged = run.without_polling(query)?.unwrap_or(run);
     let survey = Survey::new(judged, query).map_err(|error| error.at(run.name()))?;
@@ -321,7 +331,7 @@ impl RunFindings {
             }
             self.findings.push(finding);
         }
-        losses.close(&self.findings, &lost_time);
+        losses.close(&self.findings, lost_time.attributed.iter().map(|it| it.1));
         self.focus_share = survey.table.focus_share;
         (self.runtime, self.losses) = (Some(survey.runtime), Some(losses));
         Ok(())

@@ -1,5 +1,7 @@
 //! Extrae's numbers for MPI calls, and what each call does with messages.
 
+use cube_io::MpiName;
+
 use super::codes::*;
 use crate::source::Operation;
 
@@ -100,9 +102,8 @@ pub(crate) fn name_of(event_type: u64, value: u64) -> String {
 
 /// The event type and the value that stand for the call of this name, in any language's spelling.
 pub(crate) fn event_of(name: &str) -> Option<(u64, u64)> {
-    let name = name.to_ascii_lowercase();
-    let name = name.strip_prefix("mpi_")?.trim_end_matches('_');
-    let name = match name.strip_suffix("_c").unwrap_or(name) {
+    let name = MpiName::of(name);
+    let name = match name.as_str() {
         "init_thread" => "init",
         name => name,
     };
@@ -144,8 +145,8 @@ pub(crate) enum Call {
 
 impl Call {
     pub fn of(name: &str) -> Self {
-        let name = name.to_ascii_lowercase();
-        match name.trim_start_matches("mpi_").trim_end_matches('_') {
+        let name = MpiName::of(name);
+        match name.as_str() {
             "send" | "ssend" | "rsend" | "bsend" => Self::Send,
             "isend" | "issend" | "irsend" | "ibsend" => Self::StartSend,
             "recv" | "mrecv" => Self::Receive,
@@ -153,7 +154,7 @@ impl Call {
             "sendrecv" | "sendrecv_replace" => Self::SendReceive,
             "start" | "startall" => Self::Start,
             "wait" | "waitall" | "waitany" | "waitsome" => Self::Wait,
-            "test" | "testall" | "testany" | "testsome" => Self::Test,
+            _ if name.tests_requests() => Self::Test,
             other => match (
                 operation(other),
                 other.strip_prefix('i').and_then(operation),

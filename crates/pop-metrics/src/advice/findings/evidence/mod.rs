@@ -9,6 +9,8 @@ mod threads;
 
 use cube_io::CnodeId;
 
+pub(super) use ranks::ranks_that_stand_out;
+
 use super::lost_time::LostTime;
 use super::places::Site;
 use super::remedies::Remedy;

@@ -38,6 +38,21 @@ fn times<'a>(case: &Case<'a>) -> Result<Vec<(&'a Process, f64)>> {
     Ok(times)
 }
 
+/// The ranks whose times lie nearer to the longest than to the mean, if they are few.
+pub(crate) fn ranks_that_stand_out(
+    times: impl ExactSizeIterator<Item = (u64, f64)> + Clone,
+) -> Vec<u64> {
+    let seconds = times.clone().map(|it| it.1);
+    let mean = seconds.clone().sum::<f64>() / times.len() as f64;
+    let least = (mean + seconds.fold(f64::MIN, f64::max)) / 2.0;
+    let slow = Vec::from_iter(times.filter(|it| it.1 >= least).map(|it| it.0));
+    if slow.len() <= MOST_RANKS {
+        slow
+    } else {
+        Vec::new()
+    }
+}
+
 /// Who spends the times of a site: a rank, or the mean of its threads.
 fn spender(case: &Case<'_>, process: &Process) -> String {
     match process.threads > 1 && case.survey.is_threaded(case.worst()) {
@@ -80,12 +95,7 @@ pub(super) fn imbalance(case: &Case<'_>, out: &mut Evidence) -> Result<()> {
         return Ok(());
     };
     let mean = times.iter().map(|(_, time)| time).sum::<f64>() / times.len() as f64;
-    let heavy = times
-        .iter()
-        .filter(|(_, time)| *time >= (mean + most) / 2.0);
-    if heavy.clone().count() <= MOST_RANKS {
-        out.ranks = heavy.map(|(process, _)| process.rank).collect();
-    }
+    out.ranks = ranks_that_stand_out(times.iter().map(|it| (it.0.rank, it.1)));
     let rank = slowest.rank;
     out.say(format!(
         "{} spends {} in {}, against {} on rank {} and a mean of {}.",
