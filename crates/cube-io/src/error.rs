@@ -1,8 +1,8 @@
 use std::fmt;
-use std::sync::Arc;
 
-/// The result of everything in this crate that can fail.
-pub type Result<T, E = Error> = std::result::Result<T, E>;
+use pop_feedback::{Figure, message};
+
+pop_feedback::define_error!();
 
 /// What sort of thing went wrong.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,40 +26,10 @@ pub enum ErrorKind {
     Cancelled,
 }
 
-/// A failure, shown as `file: place: cause`.
-#[derive(Clone, Debug, thiserror::Error)]
-#[error("{0}")]
-pub struct Error(Arc<Details>);
-
-#[derive(Clone, Debug)]
-struct Details {
-    kind: ErrorKind,
-    file: Option<String>,
-    message: String,
-}
-
-impl fmt::Display for Details {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.file {
-            Some(file) => write!(f, "{file}: {}", self.message),
-            None => f.write_str(&self.message),
-        }
-    }
-}
-
 impl Error {
-    /// What sort of thing went wrong.
-    pub fn kind(&self) -> ErrorKind {
-        self.0.kind
-    }
-
     #[cold]
     pub(crate) fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
-        Self(Arc::new(Details {
-            kind,
-            file: None,
-            message: message.to_string(),
-        }))
+        kind.because(message.to_string())
     }
 
     pub(crate) fn malformed(message: impl fmt::Display) -> Self {
@@ -71,36 +41,25 @@ impl Error {
     }
 
     pub(crate) fn io(cause: std::io::Error) -> Self {
-        Self::new(ErrorKind::Io, cause)
+        cause.into()
     }
 
-    pub(crate) fn limit(what: impl fmt::Display, setting: &str, value: impl fmt::Display) -> Self {
-        Self::new(
-            ErrorKind::Limit,
-            format_args!("{what} is past the limit {setting} = {value}"),
-        )
+    pub(crate) fn limit(what: impl fmt::Display, setting: &str, limit: impl Into<Figure>) -> Self {
+        let limit = limit.into();
+        let cause = message!("{what} is past the limit {setting} = {limit}"; setting, limit);
+        ErrorKind::Limit.because(cause)
     }
 
     /// Names the place inside the file. An error that already names a file is complete.
     pub(crate) fn at(mut self, place: impl fmt::Display) -> Self {
-        if self.0.file.is_none() {
-            let details = Arc::make_mut(&mut self.0);
-            details.message = format!("{place}: {}", details.message);
+        if self.0.path.is_none() {
+            self.0.message = self.0.message.about(place);
         }
         self
     }
 
     /// Names the file, unless a deeper layer has named one.
-    pub(crate) fn in_file(mut self, file: impl fmt::Display) -> Self {
-        if self.0.file.is_none() {
-            Arc::make_mut(&mut self.0).file = Some(file.to_string());
-        }
-        self
-    }
-}
-
-impl From<crate::Cancelled> for Error {
-    fn from(cancelled: crate::Cancelled) -> Self {
-        Self::new(ErrorKind::Cancelled, cancelled)
+    pub(crate) fn in_file(self, file: impl fmt::Display) -> Self {
+        self.in_path(file.to_string())
     }
 }

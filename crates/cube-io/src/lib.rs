@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 mod algebra;
+mod annotations;
 mod classify;
 mod counter;
 mod cubepl;
@@ -10,7 +11,6 @@ mod format;
 mod limits;
 mod model;
 mod profile;
-mod progress;
 mod read;
 mod remap;
 mod score;
@@ -18,6 +18,7 @@ mod value;
 mod write;
 
 pub use algebra::{Alignment, CompareOptions, Comparison, diff, mean, merge};
+pub use annotations::{Annotations, TransferDirection, TransferSum};
 pub use classify::{Device, DeviceActivity, DeviceIdentity};
 pub use classify::{MpiKind, OpenMpKind, PthreadKind, RegionClass, Runtime, UsefulKind};
 pub use classify::{MpiName, is_construct, openmp_directive};
@@ -30,8 +31,9 @@ pub use model::{
     Location, LocationId, LocationKind, Metric, MetricId, MetricKind, Parameter, Region, RegionId,
     Scope, SystemElement, SystemNode, SystemNodeId, Topology,
 };
+pub use pop_feedback::{Cancelled, Figure, Message, Progress, Remedy, Wording};
+pub use pop_feedback::{Severity, Warning, WarningKind, define_error, message};
 pub use profile::{Profile, ProfileBuilder, Query, RegionTotal, Sample};
-pub use progress::{Cancelled, Progress};
 pub use remap::RemapOptions;
 pub use score::{Filter, Score, ScoreOptions, ScoreOrder, ScoreRow};
 pub use value::{DataType, Row, Value};

@@ -6,6 +6,7 @@ mod query;
 mod reading;
 mod rows;
 mod source;
+mod watched;
 
 use std::fmt;
 use std::sync::Arc;

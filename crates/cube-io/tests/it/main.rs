@@ -1,6 +1,7 @@
 //! Tests of the public interface.
 
 mod algebra;
+mod annotations;
 mod classify;
 mod corpus;
 mod cubelib;
