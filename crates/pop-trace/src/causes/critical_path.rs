@@ -9,9 +9,8 @@
 use super::history::{History, Point};
 use super::sums::Sums;
 use crate::Result;
-use crate::exchange::{Exchange, Machine, Notes, Standing};
+use crate::exchange::Exchange;
 use crate::scan::Metric;
-use crate::source::{Layout, LocationId};
 use crate::store::NONE;
 
 /// The location and the call at which the path ends: the last to enter `MPI_Finalize`, or else the
@@ -39,19 +38,19 @@ pub(super) fn find_end(
 /// Follows the path from a location's call back to the settled points.
 pub(super) fn walk(
     histories: &mut [&mut History],
-    end: Option<[u32; 2]>,
-    layout: &Layout,
+    mut next: Option<[u32; 2]>,
     exchange: &Exchange,
 ) -> Result<()> {
     let first = histories.first().map_or(0, |history| history.location);
     let mut walkers: Vec<_> = histories.iter_mut().map(|it| Walker::new(it)).collect();
-    if let Some([location, call]) = end
-        && let Some(walker) = walkers.get_mut(location.wrapping_sub(first) as usize)
-    {
-        walker.arrivals.push(call);
+    let (own, mut sums) = (first..first + walkers.len() as u32, Sums::default());
+    while next.is_some() {
+        next = next.filter(|[location, _]| own.contains(location));
+        while let Some([location, call]) = next.filter(|[location, _]| own.contains(location)) {
+            next = walkers[(location - first) as usize].follow(call, &mut sums);
+        }
+        next = exchange.share(next)?.into_iter().flatten().next();
     }
-    let process_of = |location| layout.process_of(LocationId(location)).0;
-    exchange.run(&mut walkers, first, process_of, &mut Sums::default())?;
     let joins = walkers.iter().any(|walker| walker.joins);
     let joins = exchange.share(joins)?.contains(&true);
     walkers.into_iter().for_each(|walker| walker.book(joins));
@@ -60,8 +59,6 @@ pub(super) fn walk(
 
 struct Walker<'a> {
     history: &'a mut History,
-    /// The calls at whose start the path has come to this thread.
-    arrivals: Vec<u32>,
     /// The point where the path last was, near which it comes back.
     near: u32,
     /// Ticks on the path by node.
@@ -73,7 +70,6 @@ struct Walker<'a> {
 impl<'a> Walker<'a> {
     fn new(history: &'a mut History) -> Self {
         Self {
-            arrivals: Vec::new(),
             near: history.due + 1,
             ticks: Vec::new(),
             joins: false,
@@ -94,7 +90,8 @@ impl<'a> Walker<'a> {
         self.near
     }
 
-    fn follow(&mut self, call: u32, sums: &mut Sums, notes: &mut Notes<u32>) {
+    /// Goes back from the start of a call. Returns the location and the call that it crosses to.
+    fn follow(&mut self, call: u32, sums: &mut Sums) -> Option<[u32; 2]> {
         let next = self.find(call);
         let History {
             points,
@@ -113,7 +110,7 @@ impl<'a> Walker<'a> {
             let point = points.get_mut(index);
             // Faulty clocks can lead the path in a circle.
             if std::mem::replace(&mut point.is_critical, 1) == 1 {
-                return;
+                return None;
             }
             work.sum(point.cut..end, paths.len() as u32, sums);
             for sum in sums.as_slice() {
@@ -122,15 +119,16 @@ impl<'a> Walker<'a> {
             end = point.cut;
             self.joins |= index == *settled;
             let crosses = match point.metric() {
-                _ if index == *settled => return,
-                Metric::InitCompletion => return,
+                _ if index == *settled => return None,
+                Metric::InitCompletion => return None,
                 Metric::Fork => true,
                 _ => point.wait > 0 || point.is_team_barrier(),
             };
             if crosses {
-                return notes.push((point.partner, point.partner_call));
+                return Some([point.partner, point.partner_call]);
             }
         }
+        None
     }
 
     fn book(self, joins: bool) {
@@ -141,28 +139,5 @@ impl<'a> Walker<'a> {
         critical.resize(critical.len().max(self.ticks.len()), 0);
         (critical.iter_mut().zip(self.ticks)).for_each(|(sum, ticks)| *sum += ticks);
         self.history.park();
-    }
-}
-
-impl Machine for Walker<'_> {
-    type Note = u32;
-    type Shared = Sums;
-
-    fn run(&mut self, _: u64, sums: &mut Sums, notes: &mut Notes<u32>) {
-        while let Some(call) = self.arrivals.pop() {
-            self.follow(call, sums, notes);
-        }
-    }
-
-    fn accept(&mut self, call: u32, _: &mut Notes<u32>) -> bool {
-        self.arrivals.push(call);
-        true
-    }
-
-    fn standing(&mut self) -> Standing {
-        match self.arrivals.is_empty() {
-            true => Standing::Done,
-            false => Standing::AtHorizon(u64::MAX),
-        }
     }
 }

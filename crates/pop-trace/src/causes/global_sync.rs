@@ -2,13 +2,16 @@
 //!
 //! At such a point all processes are in the same collective and wait for the same last one, and no
 //! earlier wait ends after it. So the critical path and all delay costs pass through that process,
-//! and what lies before the point needs nothing from what lies after it.
+//! and what lies before the point needs nothing from what lies after it. The workers are between
+//! two teams meanwhile. In a run of one process, the last barrier of a team is such a point.
 
 use serde::{Deserialize, Serialize};
 
 use super::history::History;
+use super::points::Writer;
 use crate::Result;
 use crate::exchange::Exchange;
+use crate::scan::Metric;
 use crate::source::Ticks;
 
 /// The processes' histories end at about the same time, so a few candidates of each are enough.
@@ -46,24 +49,44 @@ impl Candidates {
     }
 }
 
-/// Finds a late global synchronisation point in the masters' histories, and makes them due up to
-/// it.
+/// Finds a late global synchronisation point, and makes the histories of all processes due up to it.
 pub(super) fn find(
-    masters: &mut [&mut History],
+    processes: &mut [Vec<Writer>],
     exchange: &Exchange,
 ) -> Result<Option<GlobalSync>> {
-    let latest = |master: &&mut History| master.candidates.iter().map(|it| it.0).max();
-    let proposals = exchange.share(masters.iter().map(latest).min())?;
+    let latest = |writers: &Vec<Writer>| writers[0].history.candidates.iter().map(|it| it.0).max();
+    let proposals = exchange.share(processes.iter().map(latest).min())?;
     let Some(Some(global_sync)) = proposals.into_iter().flatten().min() else {
         return Ok(None);
     };
-    let points = (masters.iter()).map(|master| master.candidates.point_of(global_sync));
-    let points: Option<Vec<_>> = points.collect();
+    let point_in = |writers: &mut Vec<Writer>| {
+        let point = writers[0].history.candidates.point_of(global_sync)?;
+        let call = writers[0].history.points.at(point).call;
+        (writers[1..].iter().all(|worker| worker.reached > call)).then_some((point, call))
+    };
+    let points: Option<Vec<_>> = processes.iter_mut().map(point_in).collect();
     if exchange.share(points.is_some())?.contains(&false) {
         return Ok(None);
     }
-    for (master, point) in masters.iter_mut().zip(points.unwrap_or_default()) {
+    for (writers, (point, call)) in processes.iter_mut().zip(points.unwrap_or_default()) {
+        let master = &mut writers[0].history;
         (master.due, master.candidates) = (point, Candidates::default());
+        let fork = [master.location, call];
+        (writers[1..].iter_mut()).for_each(|worker| make_due_before(&mut worker.history, fork));
     }
     Ok(Some(global_sync))
+}
+
+/// Makes a worker's history due up to the first team that its master forks after this call.
+fn make_due_before(worker: &mut History, [master, call]: [u32; 2]) {
+    worker.due = worker.points.len().saturating_sub(1);
+    for index in (worker.settled + 1..worker.points.len()).rev() {
+        let point = worker.points.at(index);
+        if point.metric() == Metric::Fork && point.partner == master {
+            if point.partner_call < call {
+                break;
+            }
+            worker.due = index - 1;
+        }
+    }
 }

@@ -10,13 +10,16 @@ use super::points::{self, Writer};
 use super::{critical_path, delay};
 use crate::Result;
 use crate::exchange::{Exchange, Packet};
-use crate::scan::{EarlyPaths, Node, Process, Settings};
+use crate::scan::graft::Graft;
+use crate::scan::{EarlyPaths, Process, Settings};
 use crate::source::{Layout, LocationId, ProcessId};
 
 pub(crate) struct Histories<'a> {
     /// By process, then by location.
     pub(super) writers: Vec<Vec<Writer<'a>>>,
-    /// The call paths seen so far, which serve until the trace's own are known.
+    /// The call paths seen so far, of each process and of all. They serve until the trace's own are
+    /// known.
+    pub(super) grafts: Vec<Graft>,
     paths: EarlyPaths,
     /// What the histories can be settled up to.
     global_sync: Option<GlobalSync>,
@@ -34,6 +37,7 @@ impl<'a> Histories<'a> {
         };
         Self {
             writers: exchange.own_processes().map(writers).collect(),
+            grafts: exchange.own_processes().map(|_| Graft::default()).collect(),
             paths: EarlyPaths::default(),
             global_sync: None,
             scratch: delay::Scratch::default(),
@@ -41,17 +45,19 @@ impl<'a> Histories<'a> {
         }
     }
 
-    /// Takes the nodes that each master's history is written with.
-    pub(super) fn find_global_sync<'t>(
-        &mut self,
-        trees: impl Iterator<Item = &'t [Node]>,
-        exchange: &Exchange,
-    ) -> Result<()> {
-        let mut masters: Vec<_> = (self.writers.iter_mut().map(|it| &mut it[0].history)).collect();
-        self.global_sync = global_sync::find(&mut masters, exchange)?;
+    /// Looks for a global synchronisation point in what is written.
+    pub fn find_global_sync(&mut self, exchange: &Exchange) -> Result<()> {
+        self.global_sync = global_sync::find(&mut self.writers, exchange)?;
         if self.global_sync.is_some() {
-            let numbers = masters.iter_mut().map(|master| &mut master.paths);
-            self.paths.number(trees, numbers, self.layout, exchange)?;
+            let trees = self.grafts.iter().map(|graft| &graft.paths);
+            self.paths.add(trees, self.layout, exchange)?;
+            for (process, writers) in self.writers.iter_mut().enumerate() {
+                for Writer { history, paths, .. } in writers {
+                    let new = paths[history.paths.len()..].iter();
+                    (history.paths)
+                        .extend(new.map(|&path| self.paths.number(process, path, exchange)));
+                }
+            }
         }
         Ok(())
     }
@@ -63,12 +69,7 @@ impl<'a> Histories<'a> {
         };
 
         let mut histories = histories(&mut self.writers);
-        critical_path::walk(
-            &mut histories,
-            Some(global_sync.delayer),
-            self.layout,
-            exchange,
-        )?;
+        critical_path::walk(&mut histories, Some(global_sync.delayer), exchange)?;
         delay::attribute(
             &mut histories,
             self.paths.shared.len(),
@@ -100,7 +101,7 @@ impl<'a> Histories<'a> {
 
         let mut histories = histories(&mut self.writers);
         let end = critical_path::find_end(&mut histories, exchange)?;
-        critical_path::walk(&mut histories, end, self.layout, exchange)?;
+        critical_path::walk(&mut histories, end, exchange)?;
         delay::attribute(
             &mut histories,
             path_count,

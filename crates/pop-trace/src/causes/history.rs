@@ -124,9 +124,8 @@ impl History {
         if self.settled < self.due {
             self.settled = self.due;
             let Point { cut, list, .. } = self.points.get(self.due);
-            debug_assert_ne!(list, NONE);
             self.points.discard_before(self.due);
-            self.lists.discard_before(list);
+            self.lists.discard_before(list.min(self.lists.len()));
             self.work.discard_before(cut);
         }
     }

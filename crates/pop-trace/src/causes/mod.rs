@@ -33,8 +33,8 @@ use self::notifier::Notifier;
 use self::points::Writer;
 use crate::Result;
 use crate::exchange::Exchange;
-use crate::scan::records::Records;
-use crate::scan::{LocalTree, Process, Settings};
+use crate::scan::graft::Graft;
+use crate::scan::{Assumption, Process, Settings, Thread};
 use crate::source::{ProcessId, Ticks};
 
 /// The root causes of this rank's processes.
@@ -43,60 +43,55 @@ pub(crate) struct Causes<'a> {
     pub histories: Histories<'a>,
 }
 
-/// The writing of one master's history in one round.
+/// The writing of one process's histories in one round.
 pub(crate) struct HistoryWriter<'c, 'a> {
     notifier: &'c mut Notifier,
+    graft: &'c mut Graft,
     writers: &'c mut [Writer<'a>],
     until: Ticks,
 }
 
 impl HistoryWriter<'_, '_> {
-    pub fn write(self, records: &mut Records) {
+    pub fn write(self, threads: &mut [&mut Thread], settings: &Settings) {
+        if !self.graft.extend(threads) {
+            (settings.assumptions).refute(Assumption::OnlyMastersSynchronise);
+        }
         points::take_notices(self.writers, self.notifier.packets.drain(..));
-        self.writers[0].write_until(records, self.notifier.progress, self.until);
+        let each = (self.writers, threads, &self.notifier.sent).into_par_iter();
+        each.for_each(|(writer, thread, sent)| writer.write_until(thread, sent.calls, self.until));
     }
 }
 
 impl<'a> Causes<'a> {
     pub fn new(settings: &Settings<'a>, exchange: &Exchange) -> Self {
-        let notifier = |id| Notifier::new(ProcessId(id), &settings.store);
+        let notifier = |id| Notifier::new(ProcessId(id), settings);
         Self {
             notifiers: exchange.own_processes().map(notifier).collect(),
             histories: Histories::new(settings, exchange),
         }
     }
 
-    /// Whether they can go along with the rounds. Waits in teams are known only at the end.
-    pub fn can_follow(settings: &Settings) -> bool {
-        settings.root_causes && (settings.layout.processes.iter()).all(|it| it.threads == 1)
-    }
-
     /// Follows [`Notifier::follow`], and returns the writing that is now possible.
-    pub fn deliver_notices(&mut self, exchange: &Exchange) -> Result<Vec<HistoryWriter<'_, 'a>>> {
+    pub fn deliver_notices<'c>(
+        &'c mut self,
+        exchange: &Exchange,
+    ) -> Result<Vec<HistoryWriter<'c, 'a>>> {
         exchange.swap(&mut self.notifiers, |notifier| &mut notifier.packets)?;
         // A wait for a call begins before that call ends, so up to here all wait notices have come.
-        let times = exchange.share(self.notifiers.iter().map(|it| it.progress.time).min())?;
+        let sent = self.notifiers.iter().flat_map(|it| &it.sent);
+        let times = exchange.share(sent.map(|it| it.time).min())?;
         let until = times.into_iter().flatten().min().unwrap_or(0);
-        let each = self.notifiers.iter_mut().zip(&mut self.histories.writers);
-        Ok(each
-            .map(|(notifier, writers)| HistoryWriter {
-                notifier,
-                writers,
-                until,
-            })
-            .collect())
-    }
-
-    /// Looks for a global synchronisation point in what is written, given the masters' call trees.
-    pub fn find_global_sync<'t>(
-        &mut self,
-        trees: impl Iterator<Item = &'t LocalTree>,
-        exchange: &Exchange,
-    ) -> Result<()> {
-        let trees = trees
-            .zip(&self.notifiers)
-            .map(|(tree, it)| &tree.nodes[..it.progress.nodes]);
-        self.histories.find_global_sync(trees, exchange)
+        let Histories {
+            grafts, writers, ..
+        } = &mut self.histories;
+        let each = self.notifiers.iter_mut().zip(grafts).zip(writers);
+        let new = |((notifier, graft), writers): (_, &'c mut Vec<_>)| HistoryWriter {
+            notifier,
+            graft,
+            writers,
+            until,
+        };
+        Ok(each.map(new).collect())
     }
 
     /// Books the critical path and the delay costs. [`share_out_impact`] must follow.

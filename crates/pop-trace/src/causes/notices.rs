@@ -1,12 +1,11 @@
 //! Wait notices: which of a thread's calls others waited for.
 
-use std::collections::VecDeque;
 use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 
 use crate::source::Ticks;
-use crate::store::{Log, NONE, Store};
+use crate::store::{Lengths, Log, NONE, Store};
 
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
@@ -29,8 +28,7 @@ pub(super) struct WaitNotices {
     /// By call. Ends after the last call that has any.
     heads: Log<u32>,
     links: Log<Link>,
-    /// The lengths of both at earlier times.
-    lengths: VecDeque<(u32, u32)>,
+    lengths: Lengths,
 }
 
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
@@ -45,7 +43,7 @@ impl WaitNotices {
         Self {
             heads: Log::new(store),
             links: Log::new(store),
-            lengths: VecDeque::new(),
+            lengths: Lengths::default(),
         }
     }
 
@@ -90,12 +88,8 @@ impl WaitNotices {
     pub fn discard_before(&mut self, call: u32) {
         self.heads.roll();
         self.links.roll();
-        (self.lengths).push_back((self.heads.len(), self.links.len()));
+        (self.lengths).discard(&mut self.links, call..self.heads.len());
         self.heads.discard_before(call.min(self.heads.len()));
-        while let Some(&(_, links)) = self.lengths.front().filter(|it| it.0 <= call) {
-            self.links.discard_before(links);
-            self.lengths.pop_front();
-        }
     }
 
     pub fn park(&mut self) {

@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use super::notices::WaitNotice;
 use crate::exchange::{Outbox, Packet};
-use crate::scan::{Metric, Process, Thread};
-use crate::source::{Layout, LocationId, ProcessId, Ticks};
-use crate::store::{NONE, Store};
+use crate::scan::{Metric, Process, Settings, Thread};
+use crate::source::{Layout, LocationId, ProcessId};
+use crate::store::NONE;
 use crate::waits::Closed;
 
 pub(crate) struct Notifier {
@@ -14,45 +14,35 @@ pub(crate) struct Notifier {
     outbox: Outbox<WaitNotice>,
     /// Before their delivery those that it has sent, and after it those that it has got.
     pub(super) packets: Vec<Packet<WaitNotice>>,
-    pub(super) progress: Progress,
-}
-
-/// How far a master has sent its wait notices.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Progress {
-    pub closed: Closed,
-    /// When the last of those calls ended, and how many nodes the call tree had by then.
-    pub time: Ticks,
-    pub nodes: usize,
+    /// By thread: the calls whose notices are sent.
+    pub(super) sent: Vec<Closed>,
 }
 
 impl Notifier {
-    pub(super) fn new(process: ProcessId, store: &Store) -> Self {
+    pub(super) fn new(process: ProcessId, settings: &Settings) -> Self {
+        let threads = settings.layout.processes[process.0 as usize]
+            .locations
+            .len();
         Self {
             process,
-            outbox: Outbox::new(process, store),
+            outbox: Outbox::new(process, &settings.store),
             packets: Vec::new(),
-            progress: Progress::default(),
+            sent: vec![Closed::default(); threads],
         }
     }
 
-    /// Sends the wait notices of the master's closed calls.
-    pub fn follow(&mut self, master: &mut Thread, closed: Closed, layout: &Layout) {
-        // Teams and tasks change calls and call paths when the whole process has been read.
-        let is_final = master.records.memberships.is_empty() && master.tree.anchors.is_empty();
-        if is_final && self.progress.closed.calls < closed.calls {
-            self.send(master, self.progress.closed.calls..closed.calls, layout);
-            self.outbox.take(&mut self.packets);
-            let (time, nodes) = (
-                master.records.calls.at(closed.calls - 1).leave,
-                master.tree.nodes.len(),
-            );
-            self.progress = Progress {
-                closed,
-                time,
-                nodes,
-            };
+    /// Sends the wait notices of the threads' closed calls.
+    pub fn follow(
+        &mut self,
+        threads: &mut [&mut Thread],
+        closed: impl Iterator<Item = Closed>,
+        layout: &Layout,
+    ) {
+        for (number, (thread, closed)) in threads.iter_mut().zip(closed).enumerate() {
+            let sent = std::mem::replace(&mut self.sent[number], closed);
+            self.send(thread, sent.calls..closed.calls, layout);
         }
+        self.outbox.take(&mut self.packets);
     }
 
     /// Sends all that are left.
@@ -61,11 +51,14 @@ impl Notifier {
         process: &mut Process,
         layout: &Layout,
     ) -> Vec<Packet<WaitNotice>> {
-        let mut first = self.progress.closed.calls;
-        for thread in &mut process.threads {
+        for (thread, sent) in process
+            .threads
+            .iter_mut()
+            .zip(std::mem::take(&mut self.sent))
+        {
             thread.records.sends.clear();
             thread.records.collectives.clear();
-            let calls = std::mem::take(&mut first)..thread.records.calls.len();
+            let calls = sent.calls..thread.records.calls.len();
             self.send(thread, calls, layout);
             thread.records.park();
         }

@@ -1,22 +1,18 @@
 //! Turns a thread's matched calls and its timeline into its history.
 
-use std::collections::VecDeque;
-
 use bytemuck::Zeroable;
 use rustc_hash::FxHashMap;
 
 use super::global_sync::GlobalSync;
 use super::history::{History, Point};
 use super::notices::{WaitNotice, WaitNotices};
-use super::notifier::Progress;
 use super::previous::Previous;
 use super::timeline::Activities;
 use crate::exchange::Packet;
 use crate::scan::records::{Call, Records, Stretch};
-use crate::scan::{Kind, Metric, Settings, Thread, Wait};
+use crate::scan::{Kind, Metric, NodeId, Settings, Thread, Wait};
 use crate::source::{CommId, Layout, LocationId, ProcessId, Ticks};
-use crate::store::{Log, NONE};
-use crate::waits::Closed;
+use crate::store::{Lengths, Log, NONE};
 
 /// Calls that are looked through at once.
 const AT_ONCE: u32 = 128;
@@ -31,8 +27,13 @@ struct Place<'a> {
 pub(super) struct Writer<'a> {
     pub history: History,
     notices: WaitNotices,
-    /// What the matching had closed in earlier rounds, until it is written.
-    closed: VecDeque<Closed>,
+    waits_of_calls: Lengths,
+    /// Each node's call path, and each call path's first node.
+    pub paths: Vec<u32>,
+    firsts: FxHashMap<u32, NodeId>,
+    /// On a worker: it has written all teams that its master forks before this call.
+    pub reached: u32,
+    latest_fork: u32,
     /// How many calls are written.
     written: u32,
     activities: Activities,
@@ -40,6 +41,10 @@ pub(super) struct Writer<'a> {
     /// The latest time that any wait so far was for.
     awaited: Ticks,
     open_forks: u32,
+    /// The point of the latest barrier, if that was in an outermost team that it leads.
+    outer_barrier: Option<u32>,
+    /// The critical path ends in `MPI_Finalize`, whatever comes after it.
+    has_finalized: bool,
     previous: Previous,
     layout: &'a Layout,
 }
@@ -61,67 +66,91 @@ pub(super) fn take_notices(
 
 impl<'a> Writer<'a> {
     pub fn new(process: ProcessId, location: LocationId, settings: &Settings<'a>) -> Self {
+        let (layout, mut history) = (
+            settings.layout,
+            History::new(process, location, &settings.store),
+        );
+        if layout.master_of(process) == location {
+            history.workers = layout.processes[process.0 as usize]
+                .threads
+                .saturating_sub(1);
+        }
         Self {
-            history: History::new(process, location, &settings.store),
+            history,
             notices: WaitNotices::new(&settings.store),
-            closed: VecDeque::new(),
+            waits_of_calls: Lengths::default(),
+            paths: Vec::new(),
+            firsts: FxHashMap::default(),
+            reached: 0,
+            latest_fork: 0,
             written: 0,
             activities: Activities::default(),
             waited: 0,
             awaited: 0,
             open_forks: 0,
+            outer_barrier: None,
+            has_finalized: false,
             previous: Previous::default(),
-            layout: settings.layout,
+            layout,
         }
     }
 
-    /// Writes a master's closed calls that end by `time`, and frees their records.
-    pub fn write_until(&mut self, records: &mut Records, progress: Progress, time: Ticks) {
-        let calls = self.written..progress.closed.calls;
-        self.activities.add_plain_nodes(progress.nodes);
-        if !calls.is_empty() && records.calls.at(calls.start).leave <= time {
+    /// Writes those of a thread's closed calls that end by `time`, and frees their records.
+    pub fn write_until(&mut self, thread: &mut Thread, closed: u32, time: Ticks) {
+        self.add_nodes(thread);
+        let records = &mut thread.records;
+        let calls = (records.calls).range(self.written..closed.min(records.cuts.len()));
+        let end = self.written + calls.take_while(|call| call.leave <= time).count() as u32;
+        if self.written < end {
             self.history.roll();
-            self.notices.extend_to(calls.end);
-            self.closed.push_back(progress.closed);
-            let end = records
-                .calls
-                .partition_point(calls, |call| call.leave <= time);
             self.write(records, end);
-            self.discard_written(records);
+            (self.waits_of_calls).discard(&mut records.waits, end..records.calls.len());
+            records.calls.discard_before(end);
+            records.cuts.discard_before(end);
+            (records.timeline).discard_before(self.history.work.stretches.len());
+            self.notices.discard_before(end);
         }
+        self.reached = match records.calls.try_at(end).map(|call| call.wait) {
+            None => NONE,
+            Some(NONE) => self.latest_fork,
+            Some(wait) => (self.masters_fork(records.waits.at(wait))).unwrap_or(self.latest_fork),
+        };
         records.park();
         self.notices.park();
         self.history.park();
     }
 
-    fn discard_written(&mut self, records: &mut Records) {
-        let (calls, timeline) = (self.written, self.history.work.stretches.len());
-        records.calls.discard_before(calls);
-        records.cuts.discard_before(calls);
-        records.timeline.discard_before(timeline);
-        self.notices.discard_before(calls);
-        while let Some(closed) = self.closed.front().filter(|it| it.calls <= calls) {
-            records.waits.discard_before(closed.waits);
-            self.closed.pop_front();
+    /// The call of the master, if this is the start of a team that that has forked.
+    #[inline(always)]
+    fn masters_fork(&self, wait: &Wait) -> Option<u32> {
+        let is_masters = wait.delayer == self.layout.master_of(self.history.process).0;
+        (wait.is(Metric::Fork) && is_masters).then_some(wait.delayer_call)
+    }
+
+    /// Several nodes can stand for one call path; the first takes the time of all.
+    fn add_nodes(&mut self, thread: &Thread) {
+        let known = self.paths.len();
+        for (node, &path) in (known as NodeId..).zip(&thread.severities.paths[known..]) {
+            let heir = match thread.tree[node].kind {
+                Kind::Anchor => NONE,
+                _ if path == NONE => NONE,
+                _ => *self.firsts.entry(path).or_insert(node),
+            };
+            self.activities.add_node(node, heir);
+            self.paths.push(path);
         }
     }
 
     /// Writes all that is left, and books each call path's activity. This uses up the records.
     pub fn write_rest(&mut self, thread: &mut Thread, settings: &Settings) {
+        // The paths have their final numbers by now.
+        (self.paths, self.firsts) = Default::default();
+        self.add_nodes(thread);
         let Thread {
-            tree,
             severities,
             records,
             ..
         } = thread;
-        // Several nodes can stand for one call path; the first takes the time of all.
-        let mut firsts = FxHashMap::default();
-        let first = |(node, &path): (u32, &u32)| match tree[node].kind {
-            Kind::Anchor => NONE,
-            _ if path == NONE => NONE,
-            _ => *firsts.entry(path).or_insert(node),
-        };
-        (self.activities).set_nodes((0..).zip(&severities.paths).map(first));
         // Only threads have a timeline, so the calls of an accelerator are no points.
         self.write(records, records.cuts.len());
         let rest = records.timeline.len();
@@ -131,10 +160,8 @@ impl<'a> Writer<'a> {
 
         let history = &mut self.history;
         history.due = history.points.len() - 1;
-        history.paths.clone_from(&severities.paths);
+        (history.paths, self.firsts) = (std::mem::take(&mut self.paths), FxHashMap::default());
         if self.layout.master_of(history.process) == severities.location {
-            let threads = self.layout.processes[history.process.0 as usize].threads;
-            history.workers = threads.saturating_sub(1);
             history.end = thread.span.map(|span| span.1);
         }
         std::mem::take(&mut self.activities).book(history.workers, severities);
@@ -173,7 +200,7 @@ impl<'a> Writer<'a> {
                 };
                 if call.node == NONE {
                     self.add_timeline(timeline, place.cut);
-                    self.open_forks = self.open_forks.saturating_sub(1);
+                    self.join();
                     continue;
                 }
                 notices.clear();
@@ -193,6 +220,23 @@ impl<'a> Writer<'a> {
         }
         if start < end {
             self.add_timeline(timeline, cuts.get(end - 1));
+        }
+    }
+
+    fn join(&mut self) {
+        self.open_forks = self.open_forks.saturating_sub(1);
+        let History {
+            points, candidates, ..
+        } = &mut self.history;
+        let (number, is_alone) = (points.len() - 1, self.layout.processes.len() == 1);
+        if is_alone
+            && !self.has_finalized
+            && self.open_forks == 0
+            && self.outer_barrier.take() == Some(number)
+        {
+            let point = points.at(number);
+            let (time, delayer) = (point.time, [point.partner, point.partner_call]);
+            candidates.add(GlobalSync { time, delayer }, number);
         }
     }
 
@@ -250,11 +294,14 @@ impl<'a> Writer<'a> {
                     self.open_forks += u32::from(wait.delayer == self.history.location);
                     work += (call.leave - call.enter) as i64;
                     self.previous.meet_team(number);
+                    self.latest_fork = self.masters_fork(wait).unwrap_or(self.latest_fork);
                 }
                 Metric::ExplicitBarrier | Metric::ImplicitBarrier => {
                     (delay, since) = (wait.beyond, self.previous.meet_team(number));
+                    self.outer_barrier = (self.open_forks == 1).then_some(number);
                 }
                 _ => {
+                    self.has_finalized |= wait.is(Metric::FinalizeWait);
                     (comm, list) = (wait.comm, self.history.lists.len());
                     since = self.meet_members(call, wait, notices, number);
                 }
@@ -313,6 +360,7 @@ impl<'a> Writer<'a> {
     #[inline(always)]
     fn may_be_global_sync(&self, call: &Call, wait: &Wait) -> bool {
         (wait.is(Metric::BarrierWait) || wait.is(Metric::WaitNxN))
+            && self.open_forks == 0
             && (self.awaited < wait.until && wait.until < call.leave)
             && (wait.ticks > 0 || wait.delayer == self.history.location)
     }

@@ -28,18 +28,12 @@ struct Activity {
 }
 
 impl Activities {
-    /// Takes in the new nodes of a tree in which each but the top is a call path of its own.
-    pub fn add_plain_nodes(&mut self, count: usize) {
-        self.set_nodes((0..count as NodeId).map(|node| if node == 0 { NONE } else { node }));
-    }
-
-    /// Says for each node which one takes its time.
-    pub fn set_nodes(&mut self, heirs: impl Iterator<Item = NodeId>) {
-        let new = heirs.skip(self.nodes.len());
-        self.nodes.extend(new.map(|heir| Activity {
-            heir,
-            ..Activity::default()
-        }));
+    /// Says which node takes the time of one, unless that is known.
+    pub fn add_node(&mut self, node: NodeId, heir: NodeId) {
+        if node as usize == self.nodes.len() {
+            let ticks = [0; 2];
+            self.nodes.push(Activity { heir, ticks });
+        }
     }
 
     #[inline(always)]

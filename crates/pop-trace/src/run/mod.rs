@@ -5,6 +5,7 @@ mod guess;
 mod read;
 mod rounds;
 
+use std::ops::ControlFlow;
 use std::path::Path;
 
 use rayon::prelude::*;
@@ -14,15 +15,16 @@ use crate::causes::{Causes, share_out_impact};
 use crate::error::Cause;
 use crate::exchange::{Cluster, Exchange};
 use crate::profile::build_profile;
-use crate::replay::ideal::{self, IdealReplay};
+use crate::replay::ideal::IdealReplays;
 use crate::scan::{
     Assumption, Assumptions, LONGEST_SPAN, Metric, Observer, PathTree, Presence, Process, Settings,
-    Thread, Window, measured_window, summarise,
+    Window, measured_window, summarise,
 };
 use crate::source::{LocationId, Reading, Source, Ticks};
 use crate::store::{Store, default_memory};
-use crate::waits::{Matching, find_thread_waits, order_window_locks};
-use crate::{Analysis, Diagnostic, DiagnosticKind, Error, Options, Result};
+use crate::waits::plan::Replays;
+use crate::waits::{Matching, order_window_locks};
+use crate::{Analysis, Diagnostic, DiagnosticKind, Error, IdealNetwork, Options, Result};
 
 /// Time in calls without records matters from this part of the run on.
 const UNRECORDED_PART: Ticks = 100;
@@ -40,10 +42,9 @@ pub(crate) struct Run<'a> {
     pub diagnostics: Vec<Diagnostic>,
     /// The longest time from a thread's first event to its last, whatever the window.
     whole_runtime: Ticks,
-    /// The matching so far, if it went along with the scan.
-    matching: Option<Matching>,
-    /// Likewise the replay and the root causes.
-    replay: Option<IdealReplay<'a>>,
+    /// The matching and the replays so far, if they went along with the scan.
+    matching: Option<(Matching, IdealReplays<'a>)>,
+    /// Likewise the root causes.
     causes: Option<Causes<'a>>,
     path: &'a Path,
     options: &'a Options,
@@ -60,7 +61,14 @@ impl<'a> Run<'a> {
         cluster: Option<&'a dyn Cluster>,
         new_observer: impl Fn(LocationId) -> O,
     ) -> Result<(Self, Vec<O>)> {
-        Self::read(source, path, options, cluster, &new_observer, false)
+        Self::scan_without(
+            &mut (Assumption::Rounds as u8),
+            source,
+            path,
+            options,
+            cluster,
+            &new_observer,
+        )
     }
 
     /// Like [`scan`](Self::scan) and [`match_and_replay`](Self::match_and_replay), but faster:
@@ -72,84 +80,99 @@ impl<'a> Run<'a> {
         cluster: Option<&'a dyn Cluster>,
         new_observer: impl Fn(LocationId) -> O,
     ) -> Result<(Self, Vec<O>)> {
-        let mut scanned = Self::read(source, path, options, cluster, &new_observer, true)?;
-        if scanned.0.matching_is_void()? {
-            drop(scanned);
-            scanned = Self::scan(source, path, options, cluster, new_observer)?;
-        }
-        scanned.0.match_and_replay()?;
-        Ok(scanned)
-    }
-
-    /// Whether the matching that went along with the scan lacked records, as it saw only masters.
-    fn matching_is_void(&self) -> Result<bool> {
-        if self.matching.is_none() {
-            return Ok(false);
-        }
-        let mut workers = self
-            .processes
+        // What an analysis has no use for must not make it begin again.
+        let unused = [
+            (Assumption::NoMpiInTeams, options.ideal.is_none()),
+            (Assumption::OnlyMastersSynchronise, !options.root_causes),
+        ];
+        let mut refuted = unused
+            .map(|(it, is_unused)| it as u8 * u8::from(is_unused))
             .iter()
-            .flat_map(|process| &process.threads[1..]);
-        let calls_mpi = |worker: &Thread| {
-            let records = &worker.records;
-            worker.calls_mpi_in_teams || records.calls.len() > records.team_calls.len()
-        };
-        let is_void = workers.any(calls_mpi);
-        Ok(self.exchange.share(is_void)?.contains(&true))
+            .sum();
+        loop {
+            let (mut run, observers) =
+                Self::scan_without(&mut refuted, source, path, options, cluster, &new_observer)?;
+            run.match_and_replay()?;
+            match run.settings.assumptions.refuted(&run.exchange)? {
+                0 => return Ok((run, observers)),
+                more => refuted |= more,
+            }
+        }
     }
 
-    fn read<S: Source, O: Observer>(
+    /// Reads the events, and begins again with fewer assumptions as often as it must.
+    fn scan_without<S: Source, O: Observer>(
+        refuted: &mut u8,
         source: &'a S,
         path: &'a Path,
         options: &'a Options,
         cluster: Option<&'a dyn Cluster>,
         new_observer: &impl Fn(LocationId) -> O,
-        in_rounds: bool,
     ) -> Result<(Self, Vec<O>)> {
+        loop {
+            match Self::read(*refuted, source, path, options, cluster, new_observer)? {
+                ControlFlow::Break(scanned) => return Ok(scanned),
+                ControlFlow::Continue(more) => *refuted |= more,
+            }
+        }
+    }
+
+    fn read<S: Source, O: Observer>(
+        mut refuted: u8,
+        source: &'a S,
+        path: &'a Path,
+        options: &'a Options,
+        cluster: Option<&'a dyn Cluster>,
+        new_observer: &impl Fn(LocationId) -> O,
+    ) -> Result<ControlFlow<(Self, Vec<O>), u8>> {
         let layout = source.layout();
         let store = Store::within(options.memory.unwrap_or_else(default_memory));
         let exchange = Exchange::new(cluster, layout, &store);
         let reading = || Reading::new(options.partial, &options.progress);
         let own = exchange.own_processes();
-        let has_room = Rounds::have_room(own.len(), &store);
-        let in_rounds = in_rounds && S::HAS_FEEDS && !exchange.share(has_room)?.contains(&false);
-        let assumed = [Assumption::Rounds, Assumption::NoMpiInTeams];
+        let locations = own
+            .clone()
+            .map(|id| layout.processes[id as usize].locations.len());
+        let has_room = Rounds::have_room(locations.sum(), &store);
+        if !S::HAS_FEEDS || exchange.share(has_room)?.contains(&false) {
+            refuted |= Assumption::Rounds as u8;
+        }
         let settings = Settings {
             layout,
             store,
             window: exchange.agree(window_of(source, path, options, &reading()))?,
             drops_measurement_off: options.measurement_on_only,
             root_causes: options.root_causes,
-            assumptions: Assumptions::new(assumed.into_iter().filter(|_| in_rounds)),
+            assumptions: Assumptions::without(refuted),
         };
-        let mut matching =
-            in_rounds.then(|| Matching::new(options.ideal, true, &settings, &exchange));
-        let new_replay = |_| IdealReplay::new(own.clone(), layout);
-        let mut replay = options.ideal.filter(|_| in_rounds).map(new_replay);
-        let mut causes =
-            (in_rounds && Causes::can_follow(&settings)).then(|| Causes::new(&settings, &exchange));
-        let rounds = matching.as_mut().map(|matching| Rounds {
-            matching,
-            replay: replay.as_mut(),
-            causes: causes.as_mut(),
-            exchange: &exchange,
+        let assumes = |assumption| settings.assumptions.has(assumption);
+        let mut matching = assumes(Assumption::Rounds).then(|| {
+            let has_teams = !assumes(Assumption::NoMpiInTeams);
+            begin_matching(options.ideal, has_teams, &settings, &exchange)
         });
-        let (reading, mut is_through) = (reading(), true);
+        let mut causes =
+            assumes(Assumption::OnlyMastersSynchronise).then(|| Causes::new(&settings, &exchange));
+        let reading = reading();
         let scanned = if S::HAS_FEEDS {
             let mut readers = read::open(source, own, &settings, new_observer);
-            if let Some(rounds) = rounds {
-                is_through = rounds.read(&mut readers, &settings, &reading)?;
+            if let Some((matching, replays)) = &mut matching {
+                let rounds = Rounds {
+                    matching,
+                    replays,
+                    causes: causes.as_mut(),
+                    settings: &settings,
+                    exchange: &exchange,
+                };
+                if let refuted @ 1.. = rounds.read(&mut readers, &reading)? {
+                    return Ok(ControlFlow::Continue(refuted));
+                }
             }
-            is_through.then(|| read::finish(readers, &reading))
+            read::finish(readers, &reading)
         } else {
-            Some(guess::scan(source, own, &settings, &reading, new_observer))
+            guess::scan(source, own, &settings, &reading, new_observer)
         };
-        let scanned = scanned.transpose();
-        let Some((mut processes, observers)) = exchange.agree(scanned)? else {
-            drop((matching, replay, causes));
-            return Self::read(source, path, options, cluster, new_observer, false);
-        };
-        if !in_rounds {
+        let (mut processes, observers) = exchange.agree(scanned)?;
+        if matching.is_none() {
             order_window_locks(&mut processes, &settings, &exchange)?;
         }
 
@@ -181,7 +204,6 @@ impl<'a> Run<'a> {
             origin: first,
             whole_runtime,
             matching,
-            replay,
             causes,
             settings,
             exchange,
@@ -190,7 +212,7 @@ impl<'a> Run<'a> {
             options,
             done: Vec::new(),
         };
-        Ok((run, observers))
+        Ok(ControlFlow::Break((run, observers)))
     }
 
     fn begin(&self, stage: &str) -> Result<()> {
@@ -226,25 +248,22 @@ impl<'a> Run<'a> {
             exchange,
             ..
         } = self;
-        find_thread_waits(processes, settings);
-        let new = || Matching::new(rules, false, settings, exchange);
-        let matching = self.matching.take().unwrap_or_else(new);
-        let plans = matching.finish(processes, settings, exchange)?;
+        let mut threads = processes.iter().flat_map(|process| &process.threads);
+        let has_teams = exchange
+            .share(threads.any(|it| it.calls_mpi_in_teams))?
+            .contains(&true);
+        let new = || begin_matching(rules, has_teams, settings, exchange);
+        let (mut matching, mut replays) = self.matching.take().unwrap_or_else(new);
+        matching.finish(processes, settings, exchange)?;
+        replays.take_steps(&mut matching, settings);
+        drop(matching);
         if !self.shows_waits() {
             return Ok(());
         }
         self.done.push(Presence::Waits);
-        if let Some(rules) = rules {
+        if rules.is_some() {
             self.begin("replaying")?;
-            let (begun, processes) = (self.replay.take(), &mut self.processes);
-            match ideal::finish(
-                begun,
-                plans,
-                processes,
-                rules,
-                &self.settings,
-                &self.exchange,
-            )? {
+            match replays.finish(&mut self.processes, &self.exchange)? {
                 Ok(done) => self.done.extend(done),
                 Err(blocked) => obstacle = Some(format!("these wait for each other: {blocked}")),
             }
@@ -323,6 +342,17 @@ impl<'a> Run<'a> {
             diagnostics: self.diagnostics,
         }))
     }
+}
+
+fn begin_matching<'a>(
+    rules: Option<IdealNetwork>,
+    has_teams: bool,
+    settings: &Settings<'a>,
+    exchange: &Exchange,
+) -> (Matching, IdealReplays<'a>) {
+    let replays = rules.map(|rules| Replays { rules, has_teams });
+    let matching = Matching::new(replays, settings, exchange);
+    (matching, IdealReplays::new(replays, settings, exchange))
 }
 
 fn window_of(

@@ -1,147 +1,134 @@
-//! Reads the masters a little at a time and matches what has been read, so that records are used
+//! Reads the processes a little at a time and matches what has been read, so that records are used
 //! while they are still in the cache, and their memory is used again.
 
 use std::iter::zip;
-use std::slice::from_mut;
 
 use super::affinity;
 use super::read::ProcessReader;
 use crate::Result;
 use crate::causes::Causes;
 use crate::exchange::Exchange;
-use crate::replay::ideal::IdealReplay;
-use crate::scan::{Observer, Settings, Thread};
-use crate::source::{ProcessId, Reading};
+use crate::replay::ideal::IdealReplays;
+use crate::scan::{Observer, Settings};
+use crate::source::{Reading, Ticks};
 use crate::store::Store;
 use crate::waits::Matching;
 
-/// Calls per round over all masters, and the least for each. Fewer would not be worth the wait for
-/// all threads at the end of a round.
-const CALLS: u64 = 64 * LEAST_CALLS;
-const LEAST_CALLS: u64 = 192;
-/// The memory that a call takes while its round and the next few last.
-const CALL_BYTES: u64 = 1024;
+/// Records per round over all locations, and the least for each. Fewer would not be worth the wait
+/// for all threads at the end of a round.
+const RECORDS: u64 = 64 * LEAST_RECORDS;
+const LEAST_RECORDS: u64 = 192;
+/// The memory that a record takes while its round and the next few last.
+const RECORD_BYTES: u64 = 1024;
 
-/// What goes along with the reading of the masters.
-pub(crate) struct Rounds<'r, 'a> {
+/// What goes along with the reading.
+pub(super) struct Rounds<'r, 'a> {
     pub matching: &'r mut Matching,
-    pub replay: Option<&'r mut IdealReplay<'a>>,
+    pub replays: &'r mut IdealReplays<'a>,
     pub causes: Option<&'r mut Causes<'a>>,
+    pub settings: &'r Settings<'a>,
     pub exchange: &'r Exchange<'a>,
 }
 
 impl Rounds<'_, '_> {
-    /// Whether this many masters can be read in rounds.
-    pub fn have_room(masters: usize, store: &Store) -> bool {
-        masters as u64 * LEAST_CALLS * CALL_BYTES <= store.budget()
+    /// Whether this many locations can be read in rounds.
+    pub fn have_room(locations: usize, store: &Store) -> bool {
+        locations as u64 * LEAST_RECORDS * RECORD_BYTES <= store.budget()
     }
 
-    /// Reads all events of the masters. The matching is left with their last records.
-    /// Returns `false`, and stops, if a master does what rounds cannot follow.
-    pub(super) fn read<O: Observer>(
+    /// Reads all events, and leaves the matching with the last records. Stops where assumptions
+    /// prove wrong, and returns those.
+    pub fn read<O: Observer>(
         mut self,
         readers: &mut [ProcessReader<O>],
-        settings: &Settings,
         reading: &Reading,
-    ) -> Result<bool> {
-        let calls = CALLS.min(settings.store.budget() / CALL_BYTES);
-        let calls = (calls / readers.len().max(1) as u64).max(LEAST_CALLS);
-        for reader in &mut *readers {
-            reader.threads()[0].records.roll();
-        }
+    ) -> Result<u8> {
+        let threads = readers.iter_mut().flat_map(ProcessReader::threads);
+        let locations = threads.map(|thread| thread.records.roll()).count();
+        let records = RECORDS.min(self.settings.store.budget() / RECORD_BYTES);
+        let records = (records / locations.max(1) as u64).max(LEAST_RECORDS);
         // From within the pool, a round wakes no sleeping thread.
         rayon::scope(|_| {
-            loop {
-                let reach = readers.iter().filter_map(ProcessReader::reach).min();
-                // Masters beyond this time sit out the round, or their packets would pile up.
-                let Some(horizon) = self.exchange.share(reach)?.into_iter().flatten().min() else {
-                    return Ok(true);
-                };
-                self.read_and_send(readers, settings, |it| {
-                    it.read(horizon, Some(calls), reading)
-                })?;
-                let is_refuted = settings.assumptions.refuted() != 0;
-                if self.exchange.share(is_refuted)?.contains(&true) {
-                    return Ok(false);
+            while let Some(horizon) = self.horizon(readers)? {
+                self.read_and_send(readers, |it| it.read(horizon, Some(records), reading))?;
+                if let refuted @ 1.. = self.settings.assumptions.refuted(self.exchange)? {
+                    return Ok(refuted);
                 }
-                let masters = readers.iter_mut().map(|it| it.threads().swap_remove(0));
-                self.answer(&mut masters.collect::<Vec<_>>(), settings)?;
+                self.answer(readers)?;
             }
+            Ok(0)
         })
     }
 
-    /// Each master closes what it can, reads on, and sends its packets.
+    /// Threads beyond this time sit out the next round, or their packets would pile up. It is a
+    /// stride ahead of the slowest, and `None` when all have ended.
+    fn horizon<O: Observer>(&self, readers: &[ProcessReader<O>]) -> Result<Option<Ticks>> {
+        let reach = readers.iter().filter_map(ProcessReader::reach).min();
+        Ok(self.exchange.share(reach)?.into_iter().flatten().min())
+    }
+
+    /// Each process closes what it can, reads on, and sends its packets.
     fn read_and_send<'s, O: Observer>(
         &mut self,
         readers: &mut [ProcessReader<'s, O>],
-        settings: &Settings,
         read: impl Fn(&mut ProcessReader<'s, O>) -> Result<()> + Sync,
     ) -> Result<()> {
+        let (settings, exchange) = (self.settings, self.exchange);
         let (notifiers, histories) = match &mut self.causes {
             Some(causes) => (&mut causes.notifiers[..], Some(&mut causes.histories)),
             None => Default::default(),
         };
         let mut followed = Ok(());
-        // The root causes or else the replay go through all processes in turns, a round behind.
+        // The root causes or else the replays go through all processes in turns, a round behind.
         let follow = || {
-            followed = match (histories, &mut self.replay) {
-                (Some(histories), _) => histories.advance(self.exchange),
-                (None, Some(replay)) => replay.advance(self.exchange),
-                (None, None) => Ok(()),
+            followed = match histories {
+                Some(histories) => histories.advance(exchange),
+                None => self.replays.advance(exchange),
             };
         };
         let mut results: Vec<_> = readers.iter().map(|_| Ok(())).collect();
         let each = zip(readers, zip(&mut self.matching.matchers, &mut results));
         let each = each_with_any(each, notifiers);
         affinity::for_each(each, follow, |((reader, (matcher, result)), notifier)| {
-            let master = reader.threads().swap_remove(0);
-            matcher.close(from_mut(master), false, settings);
+            let mut threads = reader.threads();
+            matcher.close(&mut threads, false, settings);
             if let Some(notifier) = notifier {
-                notifier.follow(master, matcher.closed(), settings.layout);
+                notifier.follow(&mut threads, matcher.closed(), settings.layout);
             }
-            match read(reader) {
-                Ok(()) => matcher.send(from_mut(reader.threads()[0]), settings),
-                failure => *result = failure,
-            }
+            *result = read(reader).map(|()| matcher.send(&mut reader.threads(), settings));
         });
-        (self.exchange).agree(followed.and(results.into_iter().collect::<Result<()>>()))?;
-        if let Some(replay) = &mut self.replay {
-            for (id, matcher) in self
-                .exchange
-                .own_processes()
-                .zip(&mut self.matching.matchers)
-            {
-                replay.add_steps(ProcessId(id), [matcher.take_steps()], &settings.store);
-            }
-        }
-        self.matching.deliver_sent(self.exchange)
+        exchange.agree(followed.and(results.into_iter().collect::<Result<()>>()))?;
+        self.replays.take_steps(self.matching, settings);
+        self.matching.deliver_sent(exchange)
     }
 
-    /// Each master writes its history as far as that is known, and answers its packets. The replay
-    /// comes here if the root causes have taken its turn.
-    fn answer(&mut self, masters: &mut [&mut Thread], settings: &Settings) -> Result<()> {
+    /// Each process writes its histories as far as those are known, and answers its packets. The
+    /// replays come here if the root causes have taken their turn.
+    fn answer<O: Observer>(&mut self, readers: &mut [ProcessReader<O>]) -> Result<()> {
+        let (settings, exchange) = (self.settings, self.exchange);
         let (mut followed, has_causes) = (Ok(()), self.causes.is_some());
         let follow = || {
-            if has_causes && let Some(replay) = &mut self.replay {
-                followed = replay.advance(self.exchange);
+            if has_causes {
+                followed = self.replays.advance(exchange);
             }
         };
         let writers = match &mut self.causes {
-            Some(causes) => causes.deliver_notices(self.exchange)?,
+            Some(causes) => causes.deliver_notices(exchange)?,
             None => Vec::new(),
         };
-        let each = each_with_any(zip(&mut *masters, &mut self.matching.matchers), writers);
-        affinity::for_each(each, follow, |((master, matcher), writer)| {
+        let each = each_with_any(zip(readers, &mut self.matching.matchers), writers);
+        affinity::for_each(each, follow, |((reader, matcher), writer)| {
+            let mut threads = reader.threads();
             if let Some(writer) = writer {
-                writer.write(&mut master.records);
+                writer.write(&mut threads, settings);
             }
-            matcher.answer(from_mut(master), false, settings);
+            matcher.answer(&mut threads, false, settings);
         });
         followed?;
         if let Some(causes) = &mut self.causes {
-            causes.find_global_sync(masters.iter().map(|master| &master.tree), self.exchange)?;
+            causes.histories.find_global_sync(exchange)?;
         }
-        self.matching.deliver_answers(self.exchange)
+        self.matching.deliver_answers(exchange)
     }
 }
 

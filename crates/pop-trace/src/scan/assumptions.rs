@@ -1,9 +1,10 @@
 //! What an analysis takes for granted in order to free records early. If the trace shows
 //! otherwise, it begins again without that.
 
-#![allow(dead_code)]
-
 use std::sync::atomic::{AtomicU8, Ordering};
+
+use crate::Result;
+use crate::exchange::Exchange;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Assumption {
@@ -19,17 +20,19 @@ pub(crate) enum Assumption {
 }
 
 /// A set of assumptions, and those of them that have proved wrong.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(crate) struct Assumptions {
     made: u8,
     refuted: AtomicU8,
 }
 
 impl Assumptions {
-    pub fn new(made: impl IntoIterator<Item = Assumption>) -> Self {
+    /// All but a set of them, given as bits.
+    pub fn without(refuted: u8) -> Self {
+        let has_rounds = refuted & Assumption::Rounds as u8 == 0;
         Self {
-            made: made.into_iter().fold(0, |set, it| set | it as u8),
-            ..Self::default()
+            made: if has_rounds { !refuted } else { 0 },
+            refuted: AtomicU8::new(0),
         }
     }
 
@@ -43,19 +46,9 @@ impl Assumptions {
         (self.refuted).fetch_or(self.made & assumption as u8, Ordering::Relaxed);
     }
 
-    /// The wrong ones, as bits.
-    pub fn refuted(&self) -> u8 {
-        self.refuted.load(Ordering::Relaxed)
-    }
-
-    pub fn without(&self, refuted: u8) -> Self {
-        let made = match refuted & Assumption::Rounds as u8 {
-            0 => self.made & !refuted,
-            _ => 0,
-        };
-        Self {
-            made,
-            ..Self::default()
-        }
+    /// Those that any rank has found wrong, as bits.
+    pub fn refuted(&self, exchange: &Exchange) -> Result<u8> {
+        let all = exchange.share(self.refuted.load(Ordering::Relaxed))?;
+        Ok(all.into_iter().fold(0, |set, bits| set | bits))
     }
 }

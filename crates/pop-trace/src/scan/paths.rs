@@ -4,7 +4,7 @@ use cube_io::Region;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use super::{Node, Process};
+use super::Process;
 use crate::Result;
 use crate::exchange::Exchange;
 use crate::source::{Layout, RegionId};
@@ -113,34 +113,30 @@ impl SharedPaths {
 #[derive(Debug, Default)]
 pub(crate) struct EarlyPaths {
     own: PathTree,
-    /// By tree: each node's number in `own`.
-    nodes: Vec<Vec<u32>>,
+    /// By process: each path's number in `own`.
+    numbers: Vec<Vec<u32>>,
     pub shared: SharedPaths,
 }
 
 impl EarlyPaths {
-    /// Appends to each list the shared numbers of its tree's new nodes.
-    pub fn number<'t, 'l>(
+    /// Takes in what the trees of this rank's processes have gained.
+    pub fn add<'t>(
         &mut self,
-        trees: impl Iterator<Item = &'t [Node]>,
-        lists: impl Iterator<Item = &'l mut Vec<u32>>,
+        trees: impl ExactSizeIterator<Item = &'t PathTree>,
         layout: &Layout,
         exchange: &Exchange,
     ) -> Result<()> {
-        for (index, tree) in trees.enumerate() {
-            if index == self.nodes.len() {
-                self.nodes.push(vec![NONE]);
-            }
-            let numbers = &mut self.nodes[index];
-            let new = tree.iter().skip(numbers.len());
-            (self.own).absorb(new.map(|node| (node.parent, node.region)), numbers);
+        self.numbers.resize(trees.len(), Vec::new());
+        for (tree, numbers) in trees.zip(&mut self.numbers) {
+            (self.own).absorb(tree.paths[numbers.len()..].iter().copied(), numbers);
         }
-        self.shared.add(&self.own, layout, exchange)?;
-        let shared = &self.shared.numbers[exchange.rank()];
-        for (list, own) in lists.zip(&self.nodes) {
-            list.extend(own[list.len()..].iter().map(|&own| renumbered(own, shared)));
-        }
-        Ok(())
+        self.shared.add(&self.own, layout, exchange)
+    }
+
+    /// The shared number of a path in one of those trees.
+    pub fn number(&self, tree: usize, path: u32, exchange: &Exchange) -> u32 {
+        let own = renumbered(path, &self.numbers[tree]);
+        renumbered(own, &self.shared.numbers[exchange.rank()])
     }
 }
 

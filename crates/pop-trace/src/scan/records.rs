@@ -267,11 +267,6 @@ impl Records {
     pub fn has_timeline(&self) -> bool {
         !self.cuts.is_empty()
     }
-
-    pub fn clear_teams(&mut self) {
-        self.memberships.clear();
-        self.barriers.clear();
-    }
 }
 
 /// The kind that a call has for its waits: a test at the end of a run of tests is no mere test.

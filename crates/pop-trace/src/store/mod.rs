@@ -2,6 +2,7 @@
 
 mod batch;
 mod budget;
+mod lengths;
 mod lines;
 mod log;
 mod pending;
@@ -15,6 +16,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 pub(crate) use batch::Batch;
 pub(crate) use budget::default_memory;
+pub(crate) use lengths::Lengths;
 pub(crate) use lines::lengthen;
 pub(crate) use log::Log;
 pub(crate) use pending::Pending;

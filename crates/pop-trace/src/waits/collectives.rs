@@ -1,11 +1,13 @@
 //! Brings the members of each collective together, and takes the results back to them.
 
+use std::ops::Range;
+
 use rustc_hash::FxHashMap;
 
 use super::case::coordinator;
 use super::collective_result::{Arrival, CollectiveResult};
-use super::segment::Segment;
-use super::{PENDING, in_time_order};
+use super::number_of;
+use super::time_order::TimeOrder;
 use crate::DiagnosticKind as Fault;
 use crate::exchange::{Address, Outbox, Packet};
 use crate::scan::records::{CollectiveRecord, waits_as};
@@ -14,7 +16,9 @@ use crate::source::{CommId, Communicator, Operation, ProcessId};
 use crate::store::{Batch, Log, NONE, Queue, SmallMap, Store};
 use crate::waits::plan::Plan;
 
-/// The members of a communicator take turns at judging this many of its collectives.
+/// Marks a collective whose answer has not come yet.
+const PENDING: u32 = NONE - 1;
+/// The members of a communicator take turns at coordinating this many of its collectives.
 const TURN: u32 = 256;
 /// Arrivals that are evaluated together, which stay in the cache.
 const AT_ONCE: usize = 4096;
@@ -26,42 +30,55 @@ pub(super) struct Announcer {
     /// By communicator: how many there were, and whose turn it is, unless this is no member.
     counts: SmallMap<(u32, Option<ProcessId>)>,
     outbox: Outbox<Arrival>,
+    /// By thread: its collectives from the first without an answer to the first not announced.
+    open: Vec<Range<u32>>,
 }
 
 impl Announcer {
-    pub fn new(id: ProcessId, store: &Store) -> Self {
+    pub fn new(id: ProcessId, threads: usize, store: &Store) -> Self {
         Self {
             id,
             counts: SmallMap::default(),
             outbox: Outbox::new(id, store),
+            open: vec![0..0; threads],
         }
     }
 
     pub fn announce(
         &mut self,
-        threads: &mut [Thread],
-        segment: &Segment,
+        threads: &mut [&mut Thread],
         packets: &mut Vec<Packet<Arrival>>,
         settings: &Settings,
     ) {
-        in_time_order(
-            threads,
-            |number, thread| segment.range(number, thread, |marks| marks.collectives),
-            |_, thread, index| thread.records.collectives.at(index).begin,
-            |_, thread, mut rest| {
-                while !rest.is_empty() {
-                    let collectives = thread.records.collectives.piece_mut(rest.clone());
-                    rest.start += self.announce_run(
-                        collectives,
-                        rest.start,
-                        &mut thread.severities,
-                        settings,
-                    );
-                }
-                true
-            },
-        );
+        let rest = |(thread, open): (&mut &mut Thread, &Range<u32>)| {
+            let (end, log) = (thread.frontier(), &mut thread.records.collectives);
+            let next = log.try_at(end.collectives).map(|it| it.begin);
+            (open.end..end.collectives, next.unwrap_or(end.time))
+        };
+        let mut order = TimeOrder::new(threads.iter_mut().zip(&self.open).map(rest));
+        while let Some((number, mut rest)) =
+            order.next(|number, index| threads[number].records.collectives.at(index).begin)
+        {
+            let Thread {
+                records,
+                severities,
+                ..
+            } = &mut *threads[number];
+            self.open[number].end = rest.end;
+            while !rest.is_empty() {
+                let collectives = records.collectives.piece_mut(rest.clone());
+                rest.start += self.announce_run(collectives, rest.start, severities, settings);
+            }
+        }
         self.outbox.take(packets);
+    }
+
+    /// How many of a thread's first collectives have their answers.
+    pub fn answered(&mut self, number: usize, thread: &Thread) -> u32 {
+        let open = &mut self.open[number];
+        let all = thread.records.collectives.range(open.clone());
+        open.start += all.take_while(|it| it.instance != PENDING).count() as u32;
+        open.start
     }
 
     /// Announces the first collective records, as many as have one coordinator, and returns their
@@ -128,7 +145,7 @@ pub(super) struct Coordinator {
 }
 
 impl Coordinator {
-    pub fn coordinator(
+    pub fn evaluate(
         &mut self,
         id: ProcessId,
         packets: impl Iterator<Item = Packet<Arrival>>,
@@ -215,7 +232,7 @@ fn judge_bench(
 
 #[inline(never)]
 pub(super) fn take_results(
-    threads: &mut [Thread],
+    threads: &mut [&mut Thread],
     packets: impl Iterator<Item = Packet<CollectiveResult>>,
     plans: &mut [Plan],
     settings: &Settings,
@@ -224,13 +241,8 @@ pub(super) fn take_results(
         packet.records.consume(
             #[inline(always)]
             |result| {
-                let number = Thread::number(threads, result.location);
-                book(
-                    &mut threads[number],
-                    result,
-                    plans.get_mut(number),
-                    settings,
-                );
+                let number = number_of(threads, result.location);
+                book(threads[number], result, plans.get_mut(number), settings);
             },
         );
     }

@@ -14,8 +14,8 @@ use bytemuck::{Pod, Zeroable};
 
 use super::channels::Envelope;
 use super::replies::{Acknowledgement, Replies};
-use super::signals;
 use super::wrong_order::{Instance, Recent};
+use super::{number_of, signals};
 use crate::DiagnosticKind as Fault;
 use crate::scan::records::{Call, Receive, Records, Send, Signal, waits_as};
 use crate::scan::{LocalTree, Metric, MpiCall, NodeId, Settings, Severities, Thread, Wait};
@@ -49,7 +49,7 @@ pub(super) struct LateReceiver {
 
 /// Gives the calls their waits, and empties the list.
 #[inline(never)]
-pub(super) fn take_late_senders(threads: &mut [Thread], list: &mut Log<LateSender>) {
+pub(super) fn take_late_senders(threads: &mut [&mut Thread], list: &mut Log<LateSender>) {
     list.drain(
         #[inline(always)]
         |late| late.attach(threads),
@@ -58,8 +58,8 @@ pub(super) fn take_late_senders(threads: &mut [Thread], list: &mut Log<LateSende
 
 impl LateSender {
     #[inline(always)]
-    fn attach(&self, threads: &mut [Thread]) {
-        let thread = Thread::at(threads, self.location);
+    fn attach(&self, threads: &mut [&mut Thread]) {
+        let thread = &mut *threads[number_of(threads, self.location)];
         let leave = thread.records.calls.at(self.call).leave;
         let wait = match Metric::from_code(self.metric as u8) {
             Metric::NonBlockingWait => Wait::non_blocking(self.ticks, self.delayer),
@@ -162,7 +162,8 @@ impl<'a> Own<'a> {
         let is_in_time = receive.posted < sent.done_leave;
         let ticks = receive.posted.saturating_sub(sent.waits_from) * u64::from(is_in_time);
         let left = match self.root_causes {
-            true => self.calls.at(receive.post).leave,
+            // The call that posted an old receive is kept if a sender waits for it.
+            true => self.calls.at(receive.post.max(self.calls.first())).leave,
             false => 0,
         };
         LateReceiver {
@@ -254,6 +255,11 @@ impl<'a> Own<'a> {
 }
 
 impl Receiver {
+    /// Whether its latest message came in this call.
+    pub fn is_in(&self, call: u32) -> bool {
+        self.longest.call == call
+    }
+
     #[inline(always)]
     pub fn find_late_sender(
         &mut self,

@@ -2,55 +2,82 @@
 
 use rustc_hash::FxHashMap;
 
-use super::in_time_order;
+use super::number_of;
+use super::segment::Segments;
+use super::time_order::TimeOrder;
 use crate::scan::records::LockUse;
-use crate::scan::{Kind, Process, Thread, Wait};
+use crate::scan::{Assumption, Kind, Settings, Thread, Wait};
 use crate::store::NONE;
+
+/// With its location.
+type Use = (u32, LockUse);
 
 #[derive(Debug, Default)]
 struct LockState {
-    /// The latest release, with its location.
-    release: Option<(u32, LockUse)>,
-    /// An acquisition that was recorded before the release that allowed it, likewise.
-    early: Option<(u32, LockUse)>,
+    /// The latest release.
+    release: Option<Use>,
+    /// An acquisition that was recorded before the release that allowed it.
+    early: Option<Use>,
 }
 
-pub(super) fn settle(process: &mut Process) {
-    let mut locks: FxHashMap<u64, LockState> = FxHashMap::default();
-    let mut late = Vec::new();
-    in_time_order(
-        &mut process.threads,
-        |_, thread| 0..thread.records.locks.len(),
-        |_, thread, index| thread.records.locks.get(index).time,
-        |_, thread, run| {
-            for index in run {
-                let event = thread.records.locks.get(index);
-                let own = (thread.severities.location.0, event);
-                let lock = locks.entry(event.lock).or_default();
-                let follows =
-                    |release: &LockUse, acquire: &LockUse| release.order == acquire.order - 1;
-                if event.node == NONE {
-                    let early = lock.early.take_if(|(_, acquire)| follows(&event, acquire));
-                    late.extend(early.map(|(location, acquire)| (location, acquire, own)));
-                    lock.release = Some(own);
-                } else if let Some(release) =
-                    lock.release.filter(|(_, release)| follows(release, &event))
-                {
-                    book(thread, event, release);
-                } else {
-                    lock.early = Some(own);
+/// The locks of a process.
+#[derive(Debug, Default)]
+pub(super) struct Locks(FxHashMap<u64, LockState>);
+
+impl Locks {
+    /// Books and frees their uses up to the threads' frontiers.
+    pub fn settle(
+        &mut self,
+        threads: &mut [&mut Thread],
+        segments: &[Segments],
+        settings: &Settings,
+    ) {
+        let rest = |thread: &&mut Thread| {
+            let end = thread.frontier();
+            (thread.records.locks.first()..end.locks, end.time)
+        };
+        let mut order = TimeOrder::new(threads.iter().map(rest));
+        while let Some((number, run)) =
+            order.next(|number, index| threads[number].records.locks.get(index).time)
+        {
+            for index in run.clone() {
+                let thread = &mut threads[number];
+                let own = (
+                    thread.severities.location.0,
+                    thread.records.locks.get(index),
+                );
+                if let Some(((waiter, mut acquire), release)) = self.take(own) {
+                    let waiter = number_of(threads, waiter);
+                    if acquire.call < segments[waiter].closed.calls {
+                        (settings.assumptions).refute(Assumption::OnlyMastersSynchronise);
+                    }
+                    if acquire.call < threads[waiter].records.calls.first() {
+                        acquire.call = NONE;
+                    }
+                    book(threads[waiter], acquire, release);
                 }
             }
-            true
-        },
-    );
-    for (location, acquire, release) in late {
-        book(process.thread(location), acquire, release);
+            threads[number].records.locks.discard_before(run.end);
+        }
     }
-    (process.threads.iter_mut()).for_each(|thread| thread.records.locks.clear());
+
+    /// Returns the acquisition and the release before it, once both have come.
+    fn take(&mut self, own: Use) -> Option<(Use, Use)> {
+        let lock = self.0.entry(own.1.lock).or_default();
+        let follows = |release: &Use, acquire: &Use| release.1.order == acquire.1.order - 1;
+        if own.1.node == NONE {
+            lock.release = Some(own);
+            return Some((lock.early.take_if(|early| follows(&own, early))?, own));
+        }
+        let release = lock.release.filter(|release| follows(release, &own));
+        if release.is_none() {
+            lock.early = Some(own);
+        }
+        Some((own, release?))
+    }
 }
 
-fn book(thread: &mut Thread, acquire: LockUse, (holder, release): (u32, LockUse)) {
+fn book(thread: &mut Thread, acquire: LockUse, (holder, release): Use) {
     if let Kind::Lock(metric) = thread.tree[acquire.node].kind {
         let until = { release.time }.min(acquire.time);
         let ticks = until.saturating_sub(acquire.enter);

@@ -3,10 +3,10 @@
 use rayon::prelude::*;
 
 use super::posting_order::PostingOrder;
-use super::sending::post;
+use super::sending::Sending;
 use super::signals::awaiting_call;
 use super::{Channels, Envelope};
-use crate::exchange::{Exchange, Outbox, Packet};
+use crate::exchange::{Exchange, Packet};
 use crate::scan::records::{Receive, Signal};
 use crate::scan::{Process, Settings, Thread};
 use crate::store::Store;
@@ -19,19 +19,12 @@ pub(crate) fn post_envelopes(
     exchange: &Exchange,
 ) -> Result<Vec<Vec<Packet<Envelope>>>> {
     let envelopes = |process: &mut Process| {
-        let mut outbox = Outbox::new(process.id, &settings.store);
-        let all = |_, thread: &Thread| 0..thread.records.sends.len();
-        let rules = Some(IdealNetwork::Replay);
-        post(
-            &mut outbox,
-            &mut process.threads,
-            all,
-            rules,
-            false,
-            settings,
-        );
+        let (rules, mut packets) = (Some(IdealNetwork::Replay), Vec::new());
+        let mut threads = Vec::from_iter(&mut process.threads);
+        let mut sending = Sending::new(process.id, threads.len(), rules, &settings.store);
+        sending.post(&mut threads, &mut packets, settings, |_, _| {});
         process.park();
-        outbox.close()
+        packets
     };
     exchange.deliver(processes.par_iter_mut().map(envelopes).collect())
 }
@@ -46,34 +39,25 @@ pub(crate) fn for_each_pair(
 ) {
     let mut channels = Channels::default();
     (envelopes.into_iter()).for_each(|it| channels.add(it.address.from, it.records, store));
-    let all = |_, thread: &Thread| 0..thread.records.receives.len();
-    PostingOrder::new(&process.threads, all, store).visit(
-        &mut process.threads,
-        |_, thread, index| {
-            let receive = thread.records.receives.get(index);
+    let mut threads = Vec::from_iter(&mut process.threads);
+    let mut order = PostingOrder::new(threads.len(), store);
+    order.add(&mut threads, |_, _| {});
+    order.visit(&mut threads, |_, thread, run| {
+        for index in run.clone() {
+            let mut receive = thread.records.receives.get(index);
             let Some(sent) = channels.take(&receive) else {
-                return true;
+                continue;
             };
-            let calls = &mut thread.records.calls;
-            match Signal::of(receive.tag) {
-                None => visit(thread, &receive, sent),
-                Some(signal) => {
-                    if let Some(call) = awaiting_call(signal, &receive, sent, calls, &thread.tree) {
-                        let time = calls.at(call).leave;
-                        visit(
-                            thread,
-                            &Receive {
-                                call,
-                                time,
-                                ..receive
-                            },
-                            sent,
-                        );
-                    }
-                }
+            if let Some(signal) = Signal::of(receive.tag) {
+                let calls = &mut thread.records.calls;
+                let Some(call) = awaiting_call(signal, &receive, sent, calls, &thread.tree) else {
+                    continue;
+                };
+                (receive.call, receive.time) = (call, calls.at(call).leave);
             }
-            true
-        },
-    );
+            visit(thread, &receive, sent);
+        }
+        run.end
+    });
     process.park();
 }

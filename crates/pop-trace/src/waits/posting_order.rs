@@ -1,132 +1,110 @@
 //! A process's receives in the order of their posting, in which MPI gives them their messages.
 
-use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::ops::Range;
 
-use bytemuck::Zeroable;
-
-use super::{Channels, Envelope, in_time_order};
+use super::time_order::TimeOrder;
 use crate::scan::Thread;
 use crate::scan::records::Receive;
-use crate::source::ProcessId;
+use crate::source::Ticks;
 use crate::store::{Log, NONE, Store};
 
+/// A receive's place in that order: when it was posted, by which thread, and as its how manieth.
+pub(super) type Place = (Ticks, usize, u32);
+
+#[inline(always)]
+pub(super) fn place_of(number: usize, receive: &Receive) -> Place {
+    (receive.posted, number, receive.order)
+}
+
 pub(super) struct PostingOrder {
-    /// By thread: the indices of the receives.
-    sorted: Vec<RefCell<Log<u32>>>,
-    /// How many of the master's have been visited.
-    done: u32,
+    /// By thread: the index of each posting's receive, or `NONE`, from the first that has not been
+    /// visited, and how many receives are in there.
+    threads: Vec<(Log<u32>, u32)>,
+    /// The indices of old receives that completed when their turn had passed.
+    overdue: BTreeMap<Place, u32>,
 }
 
 impl PostingOrder {
-    pub fn new(
-        threads: &[Thread],
-        range: impl Fn(usize, &Thread) -> Range<u32>,
-        store: &Store,
-    ) -> Self {
-        let sort = |(number, thread): (usize, &Thread)| {
-            let range = range(number, thread);
-            let orders = || {
-                thread
-                    .records
-                    .receives
-                    .range(range.clone())
-                    .map(|it| it.order)
-            };
-            let (first, mut by_order) = (orders().min().unwrap_or(0), Log::new(store));
-            for (index, order) in (range.start..).zip(orders()) {
-                by_order.fill_up(NONE, order - first + 1);
-                *by_order.get_mut(order - first) = index;
-            }
-            let mut sorted = Log::new(store);
-            (by_order.iter().filter(|&index| index != NONE))
-                .for_each(|index| _ = sorted.push(index));
-            RefCell::new(sorted)
-        };
+    pub fn new(threads: usize, store: &Store) -> Self {
+        let new = |_| (Log::rolling(store), 0);
         Self {
-            sorted: threads.iter().enumerate().map(sort).collect(),
-            done: 0,
+            threads: (0..threads).map(new).collect(),
+            overdue: BTreeMap::new(),
         }
     }
 
-    /// Goes on as long as `visit`, given a thread's number and a receive's index, returns `true`.
-    /// Returns whether it came to the end. Only a master alone can go on after a stop.
+    /// Takes the receives that have completed since the last call, and tells of the overdue ones.
+    pub fn add(&mut self, threads: &mut [&mut Thread], mut overdue: impl FnMut(usize, &Receive)) {
+        for (number, (thread, (table, added))) in
+            threads.iter_mut().zip(&mut self.threads).enumerate()
+        {
+            let end = thread.frontier().receives;
+            thread.records.receives.for_each_in(
+                std::mem::replace(added, end)..end,
+                #[inline(always)]
+                |index, receive| {
+                    if receive.order == table.len() {
+                        table.push(index);
+                    } else if receive.order >= table.first() {
+                        table.fill_up(NONE, receive.order.saturating_add(1));
+                        *table.get_mut(receive.order) = index;
+                    } else {
+                        self.overdue.insert(place_of(number, receive), index);
+                        overdue(number, receive);
+                    }
+                },
+            );
+        }
+    }
+
+    /// Gives `visit` a thread's number and a run of its receives, as long as no open one can come
+    /// before them. That returns the first that must wait, or else the end of the run.
     pub fn visit(
         &mut self,
-        threads: &mut [Thread],
-        mut visit: impl FnMut(usize, &mut Thread, u32) -> bool,
-    ) -> bool {
-        let (sorted, start) = (&self.sorted, self.done);
-        let index_at = |number: usize, place| sorted[number].borrow_mut().get(place);
-        in_time_order(
-            threads,
-            |number, _| if number == 0 { start } else { 0 }..sorted[number].borrow().len(),
-            |number, thread, place| thread.records.receives.at(index_at(number, place)).posted,
-            |number, thread, mut places| {
-                places.all(|place| {
-                    self.done = place;
-                    visit(number, thread, index_at(number, place))
-                })
-            },
-        )
-    }
-}
-
-/// The sends of receives that complete in another order, kept until it is their turn.
-pub(super) struct Paired {
-    order: PostingOrder,
-    /// By thread: its first receive, and the send of each, whose location is `NONE` if it has none.
-    sends: Vec<(u32, Log<Envelope>)>,
-}
-
-impl Paired {
-    pub fn new(
-        threads: &[Thread],
-        range: impl Fn(usize, &Thread) -> Range<u32>,
-        store: &Store,
-    ) -> Self {
-        let none = Envelope {
-            location: NONE,
-            ..Envelope::zeroed()
+        threads: &mut [&mut Thread],
+        mut visit: impl FnMut(usize, &mut Thread, Range<u32>) -> u32,
+    ) {
+        while let Some(first) = self.overdue.first_entry() {
+            let (number, index) = (first.key().1, *first.get());
+            if visit(number, threads[number], index..index + 1) == index {
+                return;
+            }
+            first.remove();
+        }
+        let rest = |(thread, (table, _)): (&&mut Thread, &(Log<u32>, u32))| {
+            let (open, posted) = thread.frontier().open_posting;
+            (table.first()..table.len().min(open), posted)
         };
-        let empty = |(number, thread)| {
-            let (range, mut sends) = (range(number, thread), Log::new(store));
-            sends.roll();
-            sends.fill_up(none, range.len() as u32);
-            (range.start, sends)
-        };
-        Self {
-            sends: threads.iter().enumerate().map(empty).collect(),
-            order: PostingOrder::new(threads, range, store),
+        let mut order = TimeOrder::new(threads.iter().zip(&self.threads).map(rest));
+        while let Some((number, mut postings)) =
+            order.next(
+                |number, posting| match self.threads[number].0.get(posting) {
+                    NONE => 0,
+                    index => threads[number].records.receives.at(index).posted,
+                },
+            )
+        {
+            let table = &mut self.threads[number].0;
+            while !postings.is_empty() {
+                let indices = table.piece(postings.clone());
+                let (first, follows) = (indices[0], |it: &&[u32]| it[0].wrapping_add(1) == it[1]);
+                if first == NONE {
+                    postings.start += 1;
+                    continue;
+                }
+                let end = first + 1 + indices.windows(2).take_while(follows).count() as u32;
+                let stop = visit(number, threads[number], first..end);
+                postings.start += stop - first;
+                if stop < end {
+                    return table.discard_before(postings.start);
+                }
+            }
+            table.discard_before(postings.end);
         }
     }
 
-    /// Takes the sends that have come, and returns whether no more are needed.
-    pub fn take_from(
-        &mut self,
-        channels: &mut Channels,
-        threads: &mut [Thread],
-        is_last: bool,
-    ) -> bool {
-        self.order.visit(threads, |number, thread, index| {
-            let (receive, (first, sends)) =
-                (thread.records.receives.at(index), &mut self.sends[number]);
-            let sent = channels.take(receive);
-            sent.map(|sent| *sends.get_mut(index - *first) = *sent)
-                .is_some()
-                || is_hopeless(receive, is_last)
-        })
+    pub fn park(&mut self) {
+        self.threads.iter_mut().for_each(|it| it.0.park());
     }
-
-    #[inline(always)]
-    pub fn send_of(&mut self, number: usize, receive: u32) -> Option<&Envelope> {
-        let (first, sends) = &mut self.sends[number];
-        Some(sends.at(receive - *first)).filter(|sent| sent.location != NONE)
-    }
-}
-
-/// Whether a receive whose send has not come will have none.
-#[inline]
-pub(super) fn is_hopeless(receive: &Receive, is_last: bool) -> bool {
-    is_last || receive.peer == ProcessId::UNKNOWN.0
 }

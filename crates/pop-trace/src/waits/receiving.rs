@@ -1,153 +1,217 @@
 //! The receiver's side of messages: it pairs its receives with the envelopes that have come.
 //!
 //! Receives take their sends in the order of posting, and wait for them in that of completion.
+//!
+//! A trace names a receive's channel only when it completes. Those that were posted after an old
+//! one do not wait for that, in the hope that none of them is on its channel.
 
 use std::ops::Range;
 
-use super::channels::Channels;
-use super::in_time_order;
+use bytemuck::Zeroable;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::channels::{Channels, Envelope};
 use super::lateness::{Own, Receiver};
-use super::posting_order::{Paired, is_hopeless};
+use super::plan::OldRequest;
+use super::posting_order::{Place, PostingOrder, place_of};
 use super::replies::{Acknowledgement, Replies};
-use super::segment::Segment;
-use crate::scan::Thread;
-use crate::scan::records::Signal;
-use crate::source::LocationId;
+use crate::scan::records::{Receive, Signal};
+use crate::scan::{Assumption, Thread};
+use crate::source::{LocationId, ProcessId};
+use crate::store::{Log, NONE, Store};
+
+/// Stands for the location of a send that has yet to be found.
+const UNPAIRED: u32 = NONE - 1;
 
 /// What a process remembers from one receive to the next.
-#[derive(Default)]
 pub(super) struct Receiving {
     pub channels: Channels,
+    order: PostingOrder,
     /// By thread.
-    receivers: Vec<Receiver>,
-    /// Whether it has looked at the present segment, and if the two orders differ there, the sends.
-    has_begun: bool,
-    paired: Option<Paired>,
+    completions: Vec<Completions>,
+    old: OldReceives,
+}
+
+/// One thread's receives in the order of their completion.
+struct Completions {
+    receiver: Receiver,
+    /// How many are booked.
+    done: u32,
+    /// The sends of later ones that were paired first. The location is `NONE` if there is none.
+    early: Log<Envelope>,
+}
+
+#[derive(Default)]
+struct OldReceives {
+    /// Those that are not paired yet, by thread and posting.
+    open: FxHashSet<(usize, u32)>,
+    /// While there are any: the latest receive that was paired on each channel.
+    latest: FxHashMap<[u32; 3], Place>,
+}
+
+impl OldReceives {
+    /// Notes that a receive is paired, and returns whether it is old.
+    #[inline(never)]
+    fn pair(&mut self, number: usize, receive: &Receive) -> bool {
+        (self.latest).insert(channel_of(receive), place_of(number, receive));
+        self.open.remove(&(number, receive.order))
+    }
+}
+
+fn channel_of(receive: &Receive) -> [u32; 3] {
+    [receive.peer, receive.comm, receive.tag]
 }
 
 impl Receiving {
-    /// Goes on with a segment as far as its sends have come. Returns whether it is through.
-    pub fn receive(
-        &mut self,
-        threads: &mut [Thread],
-        segment: &mut Segment,
-        replies: &mut Replies,
-    ) -> bool {
-        if self.receivers.len() < threads.len() {
-            self.receivers.resize_with(threads.len(), Receiver::default);
-        }
-        let range = |number, thread: &Thread| match (
-            number,
-            segment.range(number, thread, |marks| marks.receives),
-        ) {
-            (0, range) => segment.done.receives..range.end,
-            (_, range) => range,
+    pub fn new(threads: usize, store: &Store) -> Self {
+        let new = |_| Completions {
+            receiver: Receiver::default(),
+            done: 0,
+            early: Log::rolling(store),
         };
-        if !std::mem::replace(&mut self.has_begun, true)
-            && !are_in_order(threads, range(0, &threads[0]))
-        {
-            self.paired = Some(Paired::new(threads, range, &replies.settings.store));
+        Self {
+            channels: Channels::default(),
+            order: PostingOrder::new(threads, store),
+            completions: (0..threads).map(new).collect(),
+            old: OldReceives::default(),
         }
-        if let Some(paired) = &mut self.paired
-            && !paired.take_from(&mut self.channels, threads, replies.is_last)
-        {
-            return false;
-        }
-        let mut next = segment.done.receives;
-        let is_through = in_time_order(
-            threads,
-            range,
-            |_, thread, index| thread.records.receives.at(index).time,
-            |number, thread, range| {
-                next = self.receive_run(number, thread, range.clone(), replies);
-                next == range.end
-            },
-        );
-        segment.done.receives = next;
-        if is_through {
-            (segment.is_received, self.has_begun, self.paired) = (true, false, None);
-            for (thread, receiver) in threads.iter_mut().zip(&mut self.receivers) {
-                receiver.book_longest(&mut Own::of(thread, replies.settings).1, replies);
-            }
-        }
-        is_through
     }
 
-    /// Returns the first receive whose send has not come.
-    #[inline(never)]
-    fn receive_run(
-        &mut self,
-        number: usize,
-        thread: &mut Thread,
-        mut rest: Range<u32>,
-        replies: &mut Replies,
-    ) -> u32 {
-        let (receiver, is_final) = (
-            &mut self.receivers[number],
-            replies.is_last || self.paired.is_some(),
-        );
-        let (receives, mut own) = Own::of(thread, replies.settings);
-        while !rest.is_empty() {
-            for receive in receives.piece(rest.clone()) {
-                let sent = match &mut self.paired {
-                    Some(paired) => paired.send_of(number, rest.start),
-                    None => self.channels.take(receive),
-                };
-                if let Some(sent) = sent {
-                    let target = match Signal::of(receive.tag) {
-                        Some(signal) => own.find_late_signal(signal, receive, sent, replies),
-                        None => {
-                            own.count(receive, sent.bytes);
-                            receiver.find_late_sender(&mut own, receive, sent, replies);
-                            own.find_late_probe(receive, sent, replies)
-                        }
-                    };
-                    replies.acknowledge(
-                        number,
-                        receive,
-                        target,
-                        sent,
-                        own.find_late_receiver(receive, sent),
-                    );
-                } else if is_hopeless(receive, is_final) {
-                    // Most locks are free when they are asked for.
-                    if receive.tag != Signal::Unlock.tag() {
-                        let is_first =
-                            receiver.unmatched.replace(receive.call) != Some(receive.call);
-                        own.book_unmatched(receive, is_first);
-                    }
-                    replies.move_need(number, receive, Acknowledgement::UNAWAITED);
-                } else {
-                    return rest.start;
+    /// How many of a thread's receives are booked.
+    pub fn done(&self, number: usize) -> u32 {
+        self.completions[number].done
+    }
+
+    /// Goes on as far as the sends have come.
+    pub fn receive(&mut self, threads: &mut [&mut Thread], replies: &mut Replies) {
+        let Self {
+            channels,
+            order,
+            completions,
+            old,
+        } = self;
+        for (number, thread) in threads.iter_mut().enumerate() {
+            for [posting, call] in thread.old_requests.receives.drain(..) {
+                old.open.insert((number, posting));
+                if let Some(plan) = replies.plans.get_mut(number) {
+                    plan.remember(call, OldRequest::Receive(posting));
                 }
-                rest.start += 1;
             }
         }
-        rest.end
+        order.add(threads, |number, receive| {
+            if old.latest.get(&channel_of(receive)) > Some(&place_of(number, receive)) {
+                (replies.settings.assumptions).refute(Assumption::OldRequestsCanWait);
+            }
+        });
+        order.visit(threads, |number, thread, run| {
+            completions[number].pair(number, thread, run, (channels, old), replies)
+        });
+        if old.open.is_empty() {
+            old.latest = FxHashMap::default();
+        }
+        order.park();
+        for (thread, completions) in threads.iter_mut().zip(completions) {
+            completions.end_round(thread, replies);
+        }
     }
 
     /// Tells the senders of all messages that nobody received.
     pub fn return_leftovers(&mut self, replies: &mut Replies) {
         for sent in std::mem::take(&mut self.channels).into_leftovers() {
-            let sender = replies
-                .settings
-                .layout
-                .process_of(LocationId(sent.location));
-            replies
-                .acknowledgements
-                .send(sender.0, Acknowledgement::unmatched(&sent));
+            let sender = (replies.settings.layout).process_of(LocationId(sent.location));
+            (replies.acknowledgements).send(sender.0, Acknowledgement::unmatched(&sent));
         }
     }
 }
 
-/// Whether only the master receives, and these of its receives complete as they were posted.
-fn are_in_order(threads: &[Thread], receives: Range<u32>) -> bool {
-    let records = &threads[0].records;
-    let orders = || {
-        records
-            .receives
-            .range(receives.clone())
-            .map(|receive| receive.order)
-    };
-    (threads[1..].iter()).all(|worker| worker.records.receives.is_empty()) && orders().is_sorted()
+impl Completions {
+    /// Returns the first receive whose send has not come.
+    #[inline(never)]
+    fn pair(
+        &mut self,
+        number: usize,
+        thread: &mut Thread,
+        mut rest: Range<u32>,
+        (channels, old): (&mut Channels, &mut OldReceives),
+        replies: &mut Replies,
+    ) -> u32 {
+        let (receives, mut own) = Own::of(thread, replies.settings);
+        'pairing: while !rest.is_empty() {
+            for receive in receives.piece(rest.clone()) {
+                let sent = channels.take(receive);
+                if sent.is_none() && !replies.is_last && receive.peer != ProcessId::UNKNOWN.0 {
+                    break 'pairing;
+                }
+                let is_old = !old.open.is_empty() && old.pair(number, receive);
+                if let Some(sent) = sent {
+                    let target = match Signal::of(receive.tag) {
+                        Some(signal) => own.find_late_signal(signal, receive, sent, replies),
+                        None => {
+                            own.count(receive, sent.bytes);
+                            own.find_late_probe(receive, sent, replies)
+                        }
+                    };
+                    let late = own.find_late_receiver(receive, sent);
+                    replies.acknowledge(number, (receive, is_old), target, sent, late);
+                }
+                match rest.start == self.done {
+                    true => self.book(&mut own, receive, sent, replies),
+                    false => self.keep(rest.start, sent),
+                }
+                rest.start += 1;
+            }
+        }
+        while self.done < self.early.len() {
+            let sent = self.early.get(self.done);
+            if sent.location == UNPAIRED {
+                break;
+            }
+            let sent = Some(&sent).filter(|sent| sent.location != NONE);
+            self.book(&mut own, receives.at(self.done), sent, replies);
+        }
+        rest.start
+    }
+
+    #[inline(always)]
+    fn book(
+        &mut self,
+        own: &mut Own,
+        receive: &Receive,
+        sent: Option<&Envelope>,
+        replies: &mut Replies,
+    ) {
+        self.done += 1;
+        match (sent, Signal::of(receive.tag)) {
+            (Some(sent), None) => self.receiver.find_late_sender(own, receive, sent, replies),
+            // Most locks are free when they are asked for.
+            (Some(_), _) | (None, Some(Signal::Unlock)) => {}
+            (None, _) => {
+                let is_first = self.receiver.unmatched.replace(receive.call) != Some(receive.call);
+                own.book_unmatched(receive, is_first);
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn keep(&mut self, index: u32, sent: Option<&Envelope>) {
+        let without_send = |location| Envelope {
+            location,
+            ..Envelope::zeroed()
+        };
+        if self.early.len() <= self.done {
+            self.early.restart_at(self.done);
+        }
+        self.early.fill_up(without_send(UNPAIRED), index + 1);
+        *self.early.get_mut(index) = sent.copied().unwrap_or(without_send(NONE));
+    }
+
+    /// Books the latest call's wait, unless that call has more receives to come.
+    fn end_round(&mut self, thread: &mut Thread, replies: &mut Replies) {
+        let (receives, mut own) = Own::of(thread, replies.settings);
+        if self.done == receives.len() || !self.receiver.is_in(receives.at(self.done).call) {
+            self.receiver.book_longest(&mut own, replies);
+        }
+        self.early.discard_before(self.done.min(self.early.len()));
+        self.early.park();
+    }
 }

@@ -7,14 +7,17 @@ use super::lateness::{LateReceiver, LateSender};
 use crate::exchange::Outbox;
 use crate::scan::Settings;
 use crate::scan::records::Receive;
+use crate::source::Ticks;
 use crate::store::{Log, NONE};
-use crate::waits::plan::Plan;
+use crate::waits::plan::{OldRequest, Plan};
 
 /// Tells a sender what became of its message.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct Acknowledgement {
     pub late: LateReceiver,
+    /// When the receive was posted.
+    pub posted: Ticks,
     pub location: u32,
     pub send: u32,
     /// The call that waits for it: `NONE` if none does, and `UNAWAITED` if no call needs it.
@@ -54,39 +57,36 @@ impl Replies<'_> {
     pub fn acknowledge(
         &mut self,
         number: usize,
-        receive: &Receive,
+        (receive, is_old): (&Receive, bool),
         target: u32,
         sent: &Envelope,
         late: LateReceiver,
     ) {
         let is_rendezvous = sent.has(Envelope::ALWAYS_RENDEZVOUS | Envelope::RENDEZVOUS)
             && (sent.has(Envelope::ALWAYS_RENDEZVOUS) || receive.posted < sent.done_leave);
-        if is_rendezvous && let Some(plan) = self.plans.get_mut(number) {
-            plan.notify(receive.post, sent.location, sent.done);
-        }
-        if target != receive.call {
-            self.move_need(number, receive, target);
+        if let Some(plan) = self.plans.get_mut(number) {
+            if is_old {
+                plan.pass_on(
+                    OldRequest::Receive(receive.order),
+                    is_rendezvous.then_some([sent.location, sent.done]),
+                );
+            } else if is_rendezvous {
+                plan.notify(receive.post, sent.location, sent.done);
+            }
+            if target != Acknowledgement::UNAWAITED {
+                plan.add_need(target);
+            }
         }
         self.acknowledgements.open(receive.peer, 0).push_with(
             #[inline(always)]
             || Acknowledgement {
                 late,
+                posted: receive.posted,
                 location: sent.location,
                 send: sent.send,
                 target,
                 is_rendezvous: is_rendezvous.into(),
             },
         );
-    }
-
-    /// Says that in the replay another call waits for a receive's send, or none.
-    #[cold]
-    pub fn move_need(&mut self, number: usize, receive: &Receive, target: u32) {
-        if let Some(plan) = self.plans.get_mut(number) {
-            plan.remove_need(receive.call);
-            if target != Acknowledgement::UNAWAITED {
-                plan.add_need(target);
-            }
-        }
     }
 }

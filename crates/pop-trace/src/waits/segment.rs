@@ -1,76 +1,86 @@
-//! The stretches in which a master's records are matched.
+//! When a thread's calls are closed: once all records that were logged with them are matched.
 
-use std::ops::Range;
+use std::collections::VecDeque;
 
-use super::PENDING;
-use crate::scan::records::{Records, Send};
-use crate::scan::{Settings, Thread};
-use crate::store::NONE;
+use crate::scan::{Frontier, Settings, Thread};
+use crate::source::Ticks;
+use crate::store::Lengths;
 
-/// A place in each of a master's logs.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Marks {
-    pub calls: u32,
-    pub kept: u32,
-    pub sends: u32,
-    pub receives: u32,
-    pub collectives: u32,
-    pub waits: u32,
-}
-
-/// How many of a master's calls are matched, and how many waits belong to those alone.
+/// How many of a thread's calls have their waits.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Closed {
     pub calls: u32,
-    pub waits: u32,
+    /// No other call begins to wait for a message or a lock before this.
+    pub time: Ticks,
 }
 
-/// A stretch of the master's records. Other threads come only in the last round, and whole.
-#[derive(Debug)]
-pub(super) struct Segment {
-    pub from: Marks,
-    pub to: Marks,
-    /// How far it has been received, and how far it has its answers.
-    pub done: Marks,
-    pub is_received: bool,
+/// How many of a thread's records of each kind are matched.
+pub(super) struct Matched {
+    pub sends: u32,
+    pub receives: u32,
+    pub collectives: u32,
+    pub locks: u32,
 }
 
-impl Marks {
-    pub(super) fn at_end(records: &Records) -> Self {
-        Self {
-            calls: records.calls.len(),
-            kept: records.kept.len(),
-            sends: records.sends.len(),
-            receives: records.receives.len(),
-            collectives: records.collectives.len(),
-            waits: records.waits.len(),
+impl Matched {
+    pub const ALL: Self = Self {
+        sends: u32::MAX,
+        receives: u32::MAX,
+        collectives: u32::MAX,
+        locks: u32::MAX,
+    };
+}
+
+/// A segment is what a thread has logged from one frontier to the next.
+#[derive(Debug, Default)]
+pub(super) struct Segments {
+    /// The ends of the open ones, oldest first.
+    open: VecDeque<Frontier>,
+    pub latest: Frontier,
+    pub closed: Closed,
+    waits: Lengths,
+}
+
+impl Segments {
+    pub fn add(&mut self, end: Frontier) {
+        if std::mem::replace(&mut self.latest, end) != end {
+            self.open.push_back(end);
         }
     }
-}
 
-impl Segment {
-    /// Where it begins and ends on the thread with this number.
-    pub fn on(&self, number: usize, thread: &Thread) -> [Marks; 2] {
-        match number {
-            0 => [self.from, self.to],
-            _ => [Marks::default(), Marks::at_end(&thread.records)],
+    /// Closes those that are matched, and returns the end of the last.
+    pub fn close(&mut self, matched: &Matched, thread: &mut Thread) -> Option<Frontier> {
+        let is_matched = |end: &&Frontier| {
+            (end.sends <= matched.sends && end.receives <= matched.receives)
+                && (end.collectives <= matched.collectives && end.locks <= matched.locks)
+        };
+        let count = self.open.iter().take_while(is_matched).count();
+        let end = self.open.drain(..count).next_back()?;
+        self.closed = Closed {
+            calls: end.open_call,
+            time: match end.open_call < end.calls {
+                true => thread.records.calls.at(end.open_call).enter,
+                false => end.time,
+            },
+        };
+        Some(end)
+    }
+
+    /// Frees the records up to the end of a closed segment. Root causes still need the calls.
+    pub fn discard(&mut self, end: &Frontier, thread: &mut Thread, settings: &Settings) {
+        let records = &mut thread.records;
+        records.kept.discard_before(end.kept);
+        records.sends.discard_before(end.sends);
+        records.receives.discard_before(end.receives);
+        records.collectives.discard_before(end.collectives);
+        records.team_calls.discard_before(records.team_calls.len());
+        let polls = records.polls.first()..records.polls.len();
+        let polls = (records.polls).partition_point(polls, |&call| call < end.open_call);
+        records.polls.discard_before(polls);
+        if !settings.root_causes {
+            let calls = end.open_call..records.calls.len();
+            self.waits.discard(&mut records.waits, calls);
+            records.calls.discard_before(end.open_call);
         }
-    }
-
-    /// Likewise in one log.
-    pub fn range(&self, number: usize, thread: &Thread, log: fn(Marks) -> u32) -> Range<u32> {
-        let [from, to] = self.on(number, thread);
-        log(from)..log(to)
-    }
-
-    pub fn has_all_answers(&mut self, records: &Records, settings: &Settings) -> bool {
-        let Self { done, to, .. } = self;
-        let sends = records.sends.range(done.sends..to.sends);
-        let processes = settings.layout.processes.len();
-        let is_done = |send: &Send| send.target != NONE || send.peer as usize >= processes;
-        done.sends += sends.take_while(is_done).count() as u32;
-        let collectives = records.collectives.range(done.collectives..to.collectives);
-        done.collectives += collectives.take_while(|it| it.instance != PENDING).count() as u32;
-        (done.sends, done.collectives) == (to.sends, to.collectives)
     }
 }

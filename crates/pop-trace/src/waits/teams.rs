@@ -6,169 +6,222 @@
 //!             management                        management
 //! ```
 
+use std::ops::Range;
+
 use bytemuck::{Pod, Zeroable};
 
-use crate::scan::records::Membership;
-use crate::scan::{Kind, Metric, Process, Settings, Thread, Wait};
+use crate::DiagnosticKind as Fault;
+use crate::scan::records::{Membership, Records};
+use crate::scan::{Assumption, Kind, Metric, Settings, Thread, Wait};
 use crate::source::{TeamId, Ticks};
-use crate::store::{Log, NONE};
+use crate::store::{Log, NONE, Store};
 
 /// Who came last to one barrier, or first to one parallel region.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C, packed(4))]
 struct Meeting {
     time: Ticks,
-    /// The last to have no more tasks to run: when, and its location and call.
+    /// The last to have no more tasks to run: when, and its location and call. At a start, those
+    /// of the master.
     ready: Ticks,
     delayer: [u32; 2],
     present: u32,
 }
 
-pub(super) fn settle(process: &mut Process, settings: &Settings) {
-    let threads = &mut process.threads;
-    // Each instance of a team has a meeting for its start, then one for each barrier and its end.
-    let mut meetings = Log::<Meeting>::new(&settings.store);
-    for (number, thread) in (0..).zip(threads.iter_mut()) {
-        for index in 0..thread.records.memberships.len() {
-            let membership = thread.records.memberships.get_mut(index);
-            if membership.leads == 1 {
-                membership.leader = [number, index];
-                membership.first_barrier = meetings.push(Meeting::zeroed()) + 1;
-                meetings.get_mut(membership.first_barrier - 1).time = Ticks::MAX;
-                for _ in 0..=membership.barriers {
-                    meetings.push(Meeting::zeroed());
-                }
+/// Those of a process. Each instance of a team has one for its start, then one for each barrier and
+/// one for its end.
+pub(super) struct Meetings(Log<Meeting>);
+
+/// A thread's memberships up to its frontier.
+pub(super) fn memberships(thread: &Thread) -> Range<u32> {
+    thread.records.memberships.first()..thread.frontier().memberships
+}
+
+/// Likewise its barriers.
+pub(super) fn barriers(thread: &Thread) -> Range<u32> {
+    thread.records.barriers.first()..thread.frontier().barriers
+}
+
+impl Meetings {
+    pub fn new(store: &Store) -> Self {
+        Self(Log::rolling(store))
+    }
+
+    /// Books the teams up to the threads' frontiers, and returns the numbers of their meetings.
+    pub fn settle(&mut self, threads: &mut [&mut Thread], settings: &Settings) -> Range<u32> {
+        for (number, thread) in (0..).zip(&mut *threads) {
+            self.add_led(number, thread);
+        }
+        for number in 0..threads.len() {
+            for index in memberships(threads[number]) {
+                self.join(threads, number, index, settings);
+            }
+            self.arrive_at_barriers(threads[number]);
+        }
+        for thread in threads {
+            self.book_barriers(thread);
+            if thread.records.has_timeline() {
+                self.attach_forks(thread);
+            }
+        }
+        let settled = self.0.first()..self.0.len();
+        self.0.discard_before(settled.end);
+        settled
+    }
+
+    pub fn park(&mut self) {
+        self.0.park();
+    }
+
+    fn add_led(&mut self, number: u32, thread: &mut Thread) {
+        for index in memberships(thread) {
+            if thread.records.memberships.at(index).leads == 0 {
+                continue;
+            }
+            let own = thread.records.memberships.get_mut(index);
+            let start = self.0.push(Meeting {
+                time: Ticks::MAX,
+                delayer: [thread.severities.location.0, own.call],
+                ..Meeting::zeroed()
+            });
+            (own.leader, own.first_barrier) = ([number, index], start + 1);
+            (self.0).fill_up(Meeting::zeroed(), (start + 2).saturating_add(own.barriers));
+        }
+    }
+
+    /// Books the gaps around a parallel region, and copies the master's barriers to the member.
+    #[inline(always)]
+    fn join(
+        &mut self,
+        threads: &mut [&mut Thread],
+        number: usize,
+        index: u32,
+        settings: &Settings,
+    ) {
+        let [master, led] = threads[number].records.memberships.at(index).leader;
+        let leader = threads.get_mut(master as usize).and_then(|master| {
+            let is_open = led >= master.records.memberships.first();
+            is_open.then(|| master.records.memberships.get(led))
+        });
+        let Thread {
+            records,
+            severities,
+            ..
+        } = &mut *threads[number];
+        let own = records.memberships.get_mut(index);
+        let is_in_step = match &leader {
+            Some(leader) => own.part == leader.part && (own.part == 0 || own.begin <= leader.end),
+            None => own.part == 0 && master == NONE,
+        };
+        if !is_in_step {
+            settings.assumptions.refute(Assumption::Rounds);
+        }
+        let is_inner = own.depth > 0 && own.leads == 1;
+        let is_meanwhile = |leader: &Membership| own.begin <= leader.end && leader.begin <= own.end;
+        let is_masters = leader.as_ref().is_some_and(is_meanwhile) && (master == 0 || is_inner);
+        if settings.root_causes && (own.call == NONE || !is_masters) {
+            (settings.assumptions).refute(Assumption::OnlyMastersSynchronise);
+        }
+        let Some(leader) = leader else {
+            (own.leader, own.barriers) = ([NONE; 2], 0);
+            return (severities.faults).note_at(Fault::UnmatchedTeams, 0, (own.begin, own.node));
+        };
+        (own.first_barrier, own.barriers) = (leader.first_barrier, leader.barriers);
+        if own.node == NONE || own.part & Membership::GOES_ON != 0 {
+            return;
+        }
+        let start = self.0.get_mut(leader.first_barrier - 1);
+        start.time = own.enter.min(start.time);
+        // Formats without named teams account for a worker's time between regions themselves.
+        let has_gaps = own.leads == 1 || own.team != TeamId::ANY.0;
+        let longest = (leader.end - leader.begin) * u64::from(has_gaps);
+        let fork = own.enter.saturating_sub(leader.begin).min(longest);
+        let join = leader.end.saturating_sub(own.leave).min(longest);
+        severities.add(Metric::Fork, own.node, fork);
+        severities.add(Metric::Management, own.node, fork + join);
+        if own.leads == 0 {
+            severities.add(Metric::Time, own.node, fork + join);
+        }
+        if own.call != NONE {
+            records.calls.get_mut(own.call).enter = own.enter - fork;
+        }
+    }
+
+    fn arrive_at_barriers(&mut self, thread: &mut Thread) {
+        let (range, location) = (barriers(thread), thread.severities.location.0);
+        let Records {
+            barriers,
+            memberships,
+            ..
+        } = &mut thread.records;
+        barriers.for_each_in(
+            range,
+            #[inline(always)]
+            |_, barrier| {
+                let Some(number) = memberships.at(barrier.membership).meeting(barrier.ordinal)
+                else {
+                    return;
+                };
+                let meeting = self.0.get_mut(number);
+                // Without a branch, as who comes last is anybody's guess.
+                let is_last = (meeting.present == 0) | (barrier.ready > { meeting.ready });
+                meeting.delayer = [meeting.delayer, [location, barrier.call]][usize::from(is_last)];
+                meeting.ready = barrier.ready.max(meeting.ready);
+                meeting.time = barrier.enter.max(meeting.time);
+                meeting.present += 1;
+            },
+        );
+    }
+
+    fn book_barriers(&mut self, thread: &mut Thread) {
+        let has_timeline = thread.records.has_timeline();
+        for index in barriers(thread) {
+            let barrier = thread.records.barriers.get(index);
+            let member = thread.records.memberships.at(barrier.membership);
+            let (number, kind) = (
+                member.meeting(barrier.ordinal),
+                thread.tree[barrier.node].kind,
+            );
+            let (Some(number), Kind::Barrier(metric)) = (number, kind) else {
+                continue;
+            };
+            let last = self.0.at(number);
+            let delay = barrier.leave.min(last.time) - barrier.enter;
+            let ticks = delay.saturating_sub(barrier.tasks);
+            thread.severities.add(metric, barrier.node, ticks);
+            if has_timeline {
+                let is_last = { last.delayer } == [thread.severities.location.0, barrier.call];
+                let idle = barrier.leave.min(last.ready) - barrier.ready;
+                let wait = Wait {
+                    beyond: ticks,
+                    waiters: (last.present - 1) * u32::from(is_last),
+                    ..Wait::new(metric, idle, last.delayer)
+                };
+                thread.attach(barrier.call, &wait);
             }
         }
     }
-    for number in 0..threads.len() {
-        book_management(threads, number, &mut meetings);
-        arrive_at_barriers(&mut threads[number], &mut meetings);
-    }
-    let first = threads[0].severities.location.0;
-    for number in 0..threads.len() {
-        book_barriers(&mut threads[number], &mut meetings);
-        if settings.root_causes {
-            attach_forks(threads, number, first, &mut meetings);
-        }
-    }
-    // Only a team with MPI calls in it can change in a replay.
-    if !threads.iter().any(|thread| thread.calls_mpi_in_teams) {
-        threads
-            .iter_mut()
-            .for_each(|thread| thread.records.clear_teams());
-    }
-}
 
-fn leader_of(threads: &mut [Thread], member: &Membership) -> Option<Membership> {
-    let [thread, index] = member.leader;
-    Some((threads.get_mut(thread as usize)?.records.memberships).get(index))
-}
-
-/// Books the gaps around each parallel region, and copies the master's barriers to the members.
-fn book_management(threads: &mut [Thread], number: usize, meetings: &mut Log<Meeting>) {
-    for index in 0..threads[number].records.memberships.len() {
-        let member = threads[number].records.memberships.get(index);
-        let leader = leader_of(threads, &member);
-        let thread = &mut threads[number];
-        let own = thread.records.memberships.get_mut(index);
-        let Some(leader) = leader else {
-            own.barriers = 0;
-            let faults = &mut thread.severities.faults;
-            faults.note_at(
-                crate::DiagnosticKind::UnmatchedTeams,
-                0,
-                (member.begin, member.node),
-            );
-            continue;
-        };
-        (own.first_barrier, own.barriers) = (leader.first_barrier, leader.barriers);
-        if member.node == NONE {
-            continue;
-        }
-        let start = meetings.get_mut(leader.first_barrier - 1);
-        start.time = member.enter.min(start.time);
-        // Formats without named teams account for a worker's time between regions themselves.
-        let has_gaps = member.leads == 1 || member.team != TeamId::ANY.0;
-        let longest = if has_gaps {
-            leader.end - leader.begin
-        } else {
-            0
-        };
-        let fork = member.enter.saturating_sub(leader.begin).min(longest);
-        let join = leader.end.saturating_sub(member.leave).min(longest);
-        thread.severities.add(Metric::Fork, member.node, fork);
-        (thread.severities).add(Metric::Management, member.node, fork + join);
-        if member.leads == 0 {
-            thread
-                .severities
-                .add(Metric::Time, member.node, fork + join);
-        }
-        if member.call != NONE {
-            thread.records.calls.get_mut(member.call).enter = member.enter - fork;
+    /// Makes the start of each parallel region a synchronisation with the master.
+    fn attach_forks(&mut self, thread: &mut Thread) {
+        for index in memberships(thread) {
+            let own = thread.records.memberships.at(index);
+            if own.leader[0] != NONE && own.call != NONE {
+                let (start, call) = (self.0.at(own.first_barrier - 1), own.call);
+                let wait = Wait {
+                    completion: own.enter.wrapping_sub(start.time) as i64,
+                    ..Wait::new(Metric::Fork, 0, start.delayer)
+                };
+                thread.attach(call, &wait);
+            }
         }
     }
 }
 
-/// The meeting of a thread's barrier, unless the master has no such barrier.
-fn meeting_of(thread: &mut Thread, membership: u32, ordinal: u32) -> Option<u32> {
-    let member = thread.records.memberships.get(membership);
-    (ordinal < member.barriers).then(|| member.first_barrier + ordinal)
-}
-
-fn arrive_at_barriers(thread: &mut Thread, meetings: &mut Log<Meeting>) {
-    for index in 0..thread.records.barriers.len() {
-        let barrier = thread.records.barriers.get(index);
-        let Some(number) = meeting_of(thread, barrier.membership, barrier.ordinal) else {
-            continue;
-        };
-        let meeting = meetings.get_mut(number);
-        if meeting.present == 0 || barrier.ready > { meeting.ready } {
-            meeting.ready = barrier.ready;
-            meeting.delayer = [thread.severities.location.0, barrier.call];
-        }
-        meeting.time = barrier.enter.max(meeting.time);
-        meeting.present += 1;
-    }
-}
-
-fn book_barriers(thread: &mut Thread, meetings: &mut Log<Meeting>) {
-    for index in 0..thread.records.barriers.len() {
-        let barrier = thread.records.barriers.get(index);
-        let number = meeting_of(thread, barrier.membership, barrier.ordinal);
-        let (Some(number), Kind::Barrier(metric)) = (number, thread.tree[barrier.node].kind) else {
-            continue;
-        };
-        let last = meetings.get(number);
-        let delay = barrier.leave.min(last.time) - barrier.enter;
-        let ticks = delay.saturating_sub(barrier.tasks);
-        thread.severities.add(metric, barrier.node, ticks);
-        if thread.records.has_timeline() {
-            let is_last = { last.delayer } == [thread.severities.location.0, barrier.call];
-            let idle = barrier.leave.min(last.ready) - barrier.ready;
-            let wait = Wait {
-                beyond: ticks,
-                waiters: if is_last { last.present - 1 } else { 0 },
-                ..Wait::new(metric, idle, last.delayer)
-            };
-            thread.attach(barrier.call, &wait);
-        }
-    }
-}
-
-/// Makes the start of each parallel region a synchronisation with the master.
-fn attach_forks(threads: &mut [Thread], number: usize, first: u32, meetings: &mut Log<Meeting>) {
-    for index in 0..threads[number].records.memberships.len() {
-        let member = threads[number].records.memberships.get(index);
-        if let Some(leader) = leader_of(threads, &member)
-            && member.call != NONE
-        {
-            let earliest = meetings.get(leader.first_barrier - 1).time;
-            let wait = Wait {
-                completion: member.enter.wrapping_sub(earliest) as i64,
-                ..Wait::new(Metric::Fork, 0, [first + member.leader[0], leader.call])
-            };
-            threads[number].attach(member.call, &wait);
-        }
+impl Membership {
+    /// That of a barrier, unless the master has no such barrier.
+    #[inline(always)]
+    pub(super) fn meeting(&self, ordinal: u32) -> Option<u32> {
+        (ordinal < self.barriers).then(|| self.first_barrier + ordinal)
     }
 }

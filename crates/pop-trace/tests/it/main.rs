@@ -17,6 +17,7 @@ mod programs;
 mod properties;
 mod replay;
 mod root_causes;
+mod rounds;
 mod same_bytes;
 mod scout;
 mod study;

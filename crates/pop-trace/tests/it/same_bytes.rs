@@ -39,20 +39,20 @@ impl Cluster for Thread {
     }
 }
 
-fn pool(threads: usize) -> rayon::ThreadPool {
+pub fn pool(threads: usize) -> rayon::ThreadPool {
     rayon::ThreadPoolBuilder::new()
         .num_threads(threads)
         .build()
         .unwrap()
 }
 
-fn result(anchor: &Path, options: &Options) -> Result<(Vec<u8>, Vec<Diagnostic>)> {
+pub fn result(anchor: &Path, options: &Options) -> Result<(Vec<u8>, Vec<Diagnostic>)> {
     let analysis = analyze(&Trace::open(anchor)?, options)?;
     let bytes = analysis.profile.to_bytes(&WriteOptions::default()).unwrap();
     Ok((bytes, analysis.diagnostics))
 }
 
-fn result_on_ranks(
+pub fn result_on_ranks(
     size: usize,
     anchor: &Path,
     mut options: Options,

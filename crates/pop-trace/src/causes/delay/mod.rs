@@ -26,7 +26,7 @@ use super::sums::Sums;
 use crate::Result;
 use crate::exchange::{Exchange, Machine, Notes, Standing};
 use crate::scan::NodeId;
-use crate::source::{Layout, LocationId};
+use crate::source::Layout;
 use crate::store::NONE;
 
 /// Points that are brought into the cache at once.
@@ -35,12 +35,9 @@ const WARMED: u32 = 32;
 /// they are still in the cache.
 const TURN: u32 = 8;
 
-/// What goes to a thread on another rank, after its location.
+/// What goes to a thread on another rank.
 #[derive(Debug, Serialize, Deserialize)]
-struct Note(u32, News);
-
-#[derive(Debug, Serialize, Deserialize)]
-enum News {
+enum Note {
     DelayRequest(Box<DelayRequest>),
     /// The part of a point-to-point wait that the delaying rank's own waits explain.
     Indirect {
@@ -70,7 +67,7 @@ pub(super) fn attribute(
 ) -> Result<()> {
     let first = histories.first().map_or(NONE, |history| history.location);
     let threads = histories.iter_mut().map(|it| Thread::new(it)).collect();
-    let mut own = Backwards {
+    let own = Backwards {
         threads,
         first,
         runnable: VecDeque::new(),
@@ -78,16 +75,16 @@ pub(super) fn attribute(
         layout,
     };
     scratch.excess.prepare(path_count);
-    let process_of = |location| layout.process_of(LocationId(location)).0;
+    let mut machine = (own, scratch);
     // Faulty clocks can make waits cause each other in a circle. The latest is then given up.
-    while let Some(blocked) =
-        exchange.run(std::slice::from_mut(&mut own), first, process_of, scratch)?
-    {
-        let standings = own.threads.iter_mut().map(|it| (it.standing(), it));
-        if let Some((_, thread)) = standings.min_by_key(|it| it.0).filter(|_| blocked == first) {
+    while let Some(rank) = exchange.run(&mut machine, layout)? {
+        let standings = machine.0.threads.iter_mut().map(|it| (it.standing(), it));
+        let earliest = standings.min_by_key(|it| it.0);
+        if let Some((_, thread)) = earliest.filter(|_| rank == exchange.rank()) {
             thread.give_up();
         }
     }
+    let (own, scratch) = machine;
     scratch.requests = own.requests;
     scratch.requests.clear();
     Ok(())
@@ -172,7 +169,7 @@ impl<'a> Thread<'a> {
         (request.node, request.kind, request.delay) = (point.node, kind as u8, point.delay);
         request.inherited.clear();
         let idle = *workers * u32::from(point.is_serial);
-        if idle > 0 || !self.inheritance.is_empty() {
+        if point.wait > 0 && (idle > 0 || !self.inheritance.is_empty()) {
             (self.inheritance).pass_on(point, kind, idle, costs, &mut request.inherited);
         }
         let (delayer, since, cut) = (point.partner, point.since, point.cut);
@@ -266,7 +263,7 @@ impl Backwards<'_> {
             (request.work)
                 .extend(all.filter_map(|(node, ticks)| Some((*paths.get(node as usize)?, ticks))));
         }
-        notes.push((delayer, Note(delayer, News::DelayRequest(request))));
+        notes.push((delayer, Note::DelayRequest(request)));
     }
 
     /// Tells a waiter which part of its wait the delaying rank's own waits explain.
@@ -284,52 +281,46 @@ impl Backwards<'_> {
         {
             _ if node == NONE => {}
             Some(thread) => (thread.history.costs).add(Account::Indirect(kind.into()), node, ticks),
-            None => notes.push((waiter, Note(waiter, News::Indirect { node, kind, ticks }))),
+            None => notes.push((waiter, Note::Indirect { node, kind, ticks })),
         }
     }
 }
 
-impl Machine for Backwards<'_> {
+impl Machine for (Backwards<'_>, &mut Scratch) {
     type Note = Note;
-    type Shared = Scratch;
 
-    fn addresses(&self) -> usize {
-        self.threads.len()
-    }
-
-    fn run(&mut self, horizon: u64, scratch: &mut Scratch, notes: &mut Notes<Note>) {
-        while let Some(index) = self.runnable.pop_front() {
-            self.walk(index as usize, horizon, scratch, notes);
+    fn run(&mut self, horizon: u64, notes: &mut Notes<Note>) {
+        let (own, scratch) = self;
+        while let Some(index) = own.runnable.pop_front() {
+            own.walk(index as usize, horizon, scratch, notes);
         }
     }
 
-    fn accept(&mut self, Note(to, news): Note, notes: &mut Notes<Note>) -> bool {
-        match news {
-            News::DelayRequest(request) => {
-                let id = self.requests.take_free();
-                self.requests[id] = *request;
-                self.deliver(to, id);
+    fn accept(&mut self, to: u32, note: Note, notes: &mut Notes<Note>) {
+        let own = &mut self.0;
+        match note {
+            Note::DelayRequest(request) => {
+                let id = own.requests.take_free();
+                own.requests[id] = *request;
+                own.deliver(to, id);
             }
-            News::Indirect { node, kind, ticks } => {
-                self.tell_indirect(to, node, kind, ticks, notes)
-            }
+            Note::Indirect { node, kind, ticks } => own.tell_indirect(to, node, kind, ticks, notes),
         }
-        !self.runnable.is_empty()
     }
 
     fn standing(&mut self) -> Standing {
-        self.runnable.clear();
+        let Backwards {
+            threads, runnable, ..
+        } = &mut self.0;
+        runnable.clear();
         let standing = |(index, thread): (u32, &mut Thread)| {
             let standing = thread.standing();
             if let Standing::AtHorizon(_) = standing {
-                self.runnable.push_back(index);
+                runnable.push_back(index);
             }
             standing
         };
-        (0..)
-            .zip(&mut self.threads)
-            .map(standing)
-            .min()
-            .unwrap_or(Standing::Done)
+        let earliest = (0..).zip(threads).map(standing).min();
+        earliest.unwrap_or(Standing::Done)
     }
 }

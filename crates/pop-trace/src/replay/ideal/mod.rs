@@ -2,59 +2,65 @@
 
 mod dependencies;
 mod network;
-mod teams;
 mod threads;
 
-use rayon::prelude::*;
-
-use teams::Teams;
-pub(crate) use threads::IdealReplay;
+use threads::IdealReplay;
 
 use crate::exchange::Exchange;
 use crate::scan::{Metric, Presence, Process, Settings};
-use crate::waits::plan::Plan;
+use crate::waits::Matching;
+use crate::waits::plan::Replays;
 use crate::{IdealNetwork, Result};
 
-/// Books the waits of the replay, which has `begun` if it went along with the scan. Returns what is
-/// now in the profile, or else who is blocked in what.
-pub(crate) fn finish(
-    begun: Option<IdealReplay>,
-    mut plans: Vec<Vec<Plan>>,
-    processes: &mut [Process],
-    rules: IdealNetwork,
-    settings: &Settings,
-    exchange: &Exchange,
-) -> Result<std::result::Result<Vec<Presence>, String>> {
-    let mut replays = vec![match rules {
-        IdealNetwork::Replay => (Teams::Replayed, Metric::ReplayWait, Presence::Replay),
-        IdealNetwork::Dimemas => (Teams::Replayed, Metric::DimemasWait, Presence::Dimemas),
-    }];
-    let mut threads = processes.iter().flat_map(|process| &process.threads);
-    if exchange
-        .share(threads.any(|it| it.calls_mpi_in_teams))?
-        .contains(&true)
-    {
-        replays.push((Teams::Kept, Metric::WaitBetweenTeams, Presence::TeamsKept));
-    }
-    let mut begun = begun;
-    for &(teams, metric, _) in &replays {
-        let mut replay = begun.take().unwrap_or_else(|| {
-            (processes.par_iter_mut().zip(&mut plans)).for_each(|(process, plans)| {
-                teams::write_steps(&mut process.threads, plans, teams, &settings.store);
-            });
-            IdealReplay::new(exchange.own_processes(), settings.layout)
+/// The replays of this rank's processes, each with what it adds to the profile.
+pub(crate) struct IdealReplays<'a>(Vec<(IdealReplay<'a>, Metric, Presence)>);
+
+impl<'a> IdealReplays<'a> {
+    pub fn new(replays: Option<Replays>, settings: &Settings<'a>, exchange: &Exchange) -> Self {
+        let first = replays.map(|replays| match replays.rules {
+            IdealNetwork::Replay => (Metric::ReplayWait, Presence::Replay),
+            IdealNetwork::Dimemas => (Metric::DimemasWait, Presence::Dimemas),
         });
-        for (process, plans) in processes.iter().zip(&mut plans) {
-            replay.add_steps(
-                process.id,
-                plans.iter_mut().map(Plan::take_steps),
-                &settings.store,
-            );
-        }
-        if let Some(blocked) = replay.finish(metric, processes, exchange)? {
-            return Ok(Err(blocked));
+        let has_teams = replays.is_some_and(|it| it.has_teams);
+        let second = has_teams.then_some((Metric::WaitBetweenTeams, Presence::TeamsKept));
+        let new = |(metric, presence)| {
+            let replay = IdealReplay::new(exchange.own_processes(), settings.layout);
+            (replay, metric, presence)
+        };
+        Self(first.into_iter().chain(second).map(new).collect())
+    }
+
+    /// Takes the steps that the matching has written.
+    pub fn take_steps(&mut self, matching: &mut Matching, settings: &Settings) {
+        let plans = matching.matchers.iter_mut().flat_map(|it| &mut it.plans);
+        for (thread, plan) in plans.enumerate() {
+            for (number, (replay, ..)) in self.0.iter_mut().enumerate() {
+                replay.add_steps(thread, plan.take_steps(number), &settings.store);
+                (plan.passed_on.iter())
+                    .for_each(|&(request, to)| replay.pass_on(thread, request, to));
+            }
+            plan.passed_on.clear();
         }
     }
-    (processes.iter_mut().flat_map(|it| &mut it.threads)).for_each(|it| it.records.clear_teams());
-    Ok(Ok(replays.into_iter().map(|it| it.2).collect()))
+
+    /// Goes as far as the steps are known.
+    pub fn advance(&mut self, exchange: &Exchange) -> Result<()> {
+        (self.0.iter_mut()).try_for_each(|it| it.0.advance(exchange))
+    }
+
+    /// Books the waits. Returns what is now in the profile, or else who is blocked in what.
+    pub fn finish(
+        self,
+        processes: &mut [Process],
+        exchange: &Exchange,
+    ) -> Result<Result<Vec<Presence>, String>> {
+        let mut done = Vec::new();
+        for (replay, metric, presence) in self.0 {
+            if let Some(blocked) = replay.finish(metric, processes, exchange)? {
+                return Ok(Err(blocked));
+            }
+            done.push(presence);
+        }
+        Ok(Ok(done))
+    }
 }

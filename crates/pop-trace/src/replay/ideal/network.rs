@@ -14,7 +14,6 @@ use crate::waits::plan::{Action, Gathering, ReplayStep, Rule};
 /// A step that concerns a location on another rank, at its time in the replay.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct Note {
-    pub(super) to: u32,
     pub(super) from: u32,
     pub(super) step: ReplayStep,
 }
@@ -25,7 +24,19 @@ pub(super) struct Network<'a> {
     gatherings: Vec<Option<Box<Gatherings<'a>>>>,
     /// The meetings of teams that have begun, by process and number.
     meetings: FxHashMap<(ProcessId, u32), Meeting>,
+    /// What is known of old requests, by thread and code.
+    old: FxHashMap<(u32, [u32; 2]), Old>,
+    /// The location and the call that each of those has yet to tell, with its time.
+    pub due: Vec<([u32; 2], Ticks)>,
     pub layout: &'a Layout,
+}
+
+/// The two things to know of an old request, which come in any order.
+#[derive(Clone, Copy)]
+pub(super) enum Old {
+    Started(Ticks),
+    /// A location and its call.
+    NeededBy(Option<[u32; 2]>),
 }
 
 #[derive(Default)]
@@ -77,7 +88,7 @@ impl Post {
 
 #[cold]
 fn send(to: u32, from: u32, step: ReplayStep, notes: &mut Notes<Note>) {
-    notes.push((to, Note { to, from, step }));
+    notes.push((to, Note { from, step }));
 }
 
 impl<'a> Network<'a> {
@@ -91,7 +102,18 @@ impl<'a> Network<'a> {
             post,
             gatherings: Vec::new(),
             meetings: FxHashMap::default(),
+            old: FxHashMap::default(),
+            due: Vec::new(),
             layout,
+        }
+    }
+
+    #[cold]
+    pub fn hear_of_old(&mut self, thread: u32, code: [u32; 2], news: Old) {
+        match (self.old.remove(&(thread, code)), news) {
+            (Some(Old::Started(time)), Old::NeededBy(to))
+            | (Some(Old::NeededBy(to)), Old::Started(time)) => self.due.extend(to.zip(Some(time))),
+            _ => _ = self.old.insert((thread, code), news),
         }
     }
 

@@ -11,19 +11,19 @@
 use std::ops::Range;
 
 use super::dependencies::PendingDependencies;
-use super::network::{Network, Note, Post};
+use super::network::{Network, Note, Old, Post};
 use crate::Result;
 use crate::exchange::{Exchange, Machine, Notes, Standing};
 use crate::scan::{Metric, NodeId, Process};
-use crate::source::{Layout, LocationId, ProcessId, Ticks};
+use crate::source::{Layout, Ticks};
 use crate::store::{Batch, NONE, Queue, Store};
-use crate::waits::plan::{Action, ReplayStep};
+use crate::waits::plan::{Action, OldRequest, ReplayStep};
 
 /// Blocked ranks that a message names.
 const NAMED: usize = 8;
 
 /// The replay of this rank's processes. It goes as far as their steps are known.
-pub(crate) struct IdealReplay<'a> {
+pub(super) struct IdealReplay<'a> {
     /// By location.
     threads: Vec<Thread>,
     network: Network<'a>,
@@ -54,25 +54,20 @@ impl<'a> IdealReplay<'a> {
         }
     }
 
-    /// Takes more steps for the first threads of a process.
-    pub fn add_steps(
-        &mut self,
-        process: ProcessId,
-        steps: impl IntoIterator<Item = Batch<ReplayStep>>,
-        store: &Store,
-    ) {
-        let master = self.network.layout.master_of(process).0 - self.network.post.first;
-        for (thread, steps) in self.threads[master as usize..].iter_mut().zip(steps) {
-            thread.steps.append(steps, store);
-        }
+    /// Takes more steps for a thread, by its place among this rank's.
+    pub fn add_steps(&mut self, thread: usize, steps: Batch<ReplayStep>, store: &Store) {
+        self.threads[thread].steps.append(steps, store);
+    }
+
+    /// Says which call needs the time at which a thread started an old request, if any.
+    pub fn pass_on(&mut self, thread: usize, request: OldRequest, to: Option<[u32; 2]>) {
+        (self.network).hear_of_old(thread as u32, request.code(), Old::NeededBy(to));
     }
 
     pub fn advance(&mut self, exchange: &Exchange) -> Result<()> {
         // The threads take short turns, in which cache misses would not overlap.
         (self.threads.iter_mut()).for_each(|thread| thread.steps.warm());
-        let (first, layout) = (self.network.post.first, self.network.layout);
-        let process_of = |location| layout.process_of(LocationId(location)).0;
-        (exchange.run(std::slice::from_mut(self), first, process_of, &mut ())).map(drop)
+        exchange.run(self, self.network.layout).map(drop)
     }
 
     /// Books the waits. If the replay cannot come to its end, returns who is blocked in what.
@@ -142,6 +137,9 @@ impl Thread {
                         Action::SHIFT => {
                             book(waits, &mut waited, step.node, ReplayStep::join(step.words))
                         }
+                        Action::REMEMBER => {
+                            network.hear_of_old(index, step.words, Old::Started(time))
+                        }
                         _ => waited = step.time.wrapping_neg(),
                     }
                 } else if step.action == Action::PACE && step.time > horizon {
@@ -187,24 +185,21 @@ fn book_first(waits: &mut Vec<Ticks>, node: NodeId, wait: Ticks) {
 /// All of a rank's threads are one machine, so that they need no notes to reach each other.
 impl Machine for IdealReplay<'_> {
     type Note = Note;
-    type Shared = ();
 
-    fn addresses(&self) -> usize {
-        self.threads.len()
-    }
-
-    fn run(&mut self, horizon: u64, _: &mut (), notes: &mut Notes<Note>) {
+    fn run(&mut self, horizon: u64, notes: &mut Notes<Note>) {
+        while let Some(([to, call], time)) = self.network.due.pop() {
+            self.network.post.tell(to, call, time, notes);
+        }
         while let Some(index) = self.network.post.runnable.pop() {
             self.threads[index as usize].run(index, horizon, &mut self.network, notes);
         }
     }
 
-    fn accept(&mut self, Note { to, from, step }: Note, notes: &mut Notes<Note>) -> bool {
+    fn accept(&mut self, to: u32, Note { from, step }: Note, notes: &mut Notes<Note>) {
         match step.action {
             Action::NOTIFY => self.network.post.tell(to, step.words[1], step.time, notes),
             _ => self.network.gather(from, &step, step.time, notes),
         }
-        !self.network.post.runnable.is_empty()
     }
 
     fn standing(&mut self) -> Standing {
@@ -233,6 +228,10 @@ impl Machine for IdealReplay<'_> {
                 }
             };
         let each = (0..).zip(&mut self.threads).zip(&*dependencies);
-        each.map(standing).min().unwrap_or(Standing::Done)
+        let earliest = each.map(standing).min().unwrap_or(Standing::Done);
+        match self.network.due.is_empty() {
+            true => earliest,
+            false => Standing::AtHorizon(0),
+        }
     }
 }

@@ -5,7 +5,7 @@ use std::num::NonZeroU32;
 use rustc_hash::FxHashMap;
 
 use super::CollectiveCosts;
-use crate::waits::plan::EAGER_LIMIT;
+use crate::scan::records::Send;
 
 /// Nodes without a topology. By default each rank has its own, and nothing takes time.
 #[derive(Clone, Debug, PartialEq)]
@@ -90,7 +90,7 @@ impl ModelNetwork {
             between_nodes: Level::new(latency, bandwidth),
             within_node: Level::new(latency, bandwidth),
             placement: Placement::PerNode(NonZeroU32::MIN),
-            eager_limit: EAGER_LIMIT,
+            eager_limit: Send::EAGER_LIMIT,
             collectives: CollectiveCosts::default(),
         }
     }

@@ -53,12 +53,17 @@ impl<T: Pod> Log<T> {
         }
     }
 
+    /// One whose old records will be discarded as new ones come: see [`roll`](Self::roll).
+    pub fn rolling(store: &Store) -> Self {
+        let mut log = Self::new(store);
+        log.roll();
+        log
+    }
+
     /// Takes out all records. The log then expects about as many again, and soon.
     pub fn take_batch(&mut self) -> Batch<T> {
         if !self.is_rolling || self.tail_start > 0 || self.store.is_full() {
-            let full = std::mem::replace(self, Self::new(&self.store));
-            self.roll();
-            return full.into();
+            return std::mem::replace(self, Self::rolling(&self.store)).into();
         }
         let (len, capacity) = (self.tail.len(), self.tail.capacity());
         // The budget's counter is shared by all threads, so small changes are not worth it.
@@ -156,6 +161,12 @@ impl<T: Pod> Log<T> {
             true => &self.tail[offset],
             false => self.in_page(index, false),
         }
+    }
+
+    /// Like `at`, for an index that may be the log's length.
+    #[inline]
+    pub fn try_at(&mut self, index: u32) -> Option<&T> {
+        (index < self.len()).then(|| self.at(index))
     }
 
     #[inline(always)]
@@ -259,7 +270,7 @@ impl<T: Pod> Log<T> {
 
     /// Reads in order without changing the log, so that several threads can do so at once.
     pub fn iter(&self) -> Reader<'_, T> {
-        self.range(0..self.len())
+        self.range(self.first..self.len())
     }
 
     pub fn range(&self, range: Range<u32>) -> Reader<'_, T> {
@@ -268,7 +279,7 @@ impl<T: Pod> Log<T> {
 
     /// The records with their indices.
     pub fn indexed(&self) -> impl Iterator<Item = (u32, T)> + '_ {
-        (0..).zip(self.iter())
+        (self.first..).zip(self.iter())
     }
 
     /// Gives up all pages if memory is full. Called when a log will not be used for a while.
@@ -282,6 +293,15 @@ impl<T: Pod> Log<T> {
     /// Drops all records.
     pub fn clear(&mut self) {
         *self = Self::new(&self.store);
+    }
+
+    /// Drops all records. The next one has this index.
+    pub fn restart_at(&mut self, index: u32) {
+        if !self.pages.is_empty() {
+            *self = Self::rolling(&self.store);
+        }
+        self.tail.clear();
+        (self.origin, self.tail_start, self.first) = (index, index, index);
     }
 
     /// Frees the records before `index`, which must not be used again. The others keep their index.

@@ -16,7 +16,7 @@ pub(crate) enum Rule {
 }
 
 impl Rule {
-    /// A number below `NONE - 7`.
+    /// A number below `NONE - 8`.
     #[inline]
     pub fn code(self) -> u32 {
         match self {

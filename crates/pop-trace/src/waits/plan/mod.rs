@@ -2,37 +2,74 @@
 
 mod gathering;
 mod step;
+mod teams;
 
-use std::collections::VecDeque;
 use std::iter::zip;
+use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 
 pub(crate) use self::gathering::{Gathering, Rule};
 pub(crate) use self::step::{Action, ReplayStep};
+use self::teams::Point;
+pub(super) use self::teams::add_teams;
 use crate::IdealNetwork;
-use crate::scan::records::{Call, CollectiveRecord, Kept, Records};
+use crate::scan::records::{Call, CollectiveRecord, Kept};
 use crate::source::Ticks;
-use crate::store::{Batch, Log, NONE, Store};
-use crate::waits::Marks;
+use crate::store::{Batch, Lengths, Log, NONE, Store};
 
-/// A message of this many bytes or more is not sent before its receive is posted.
-pub(crate) const EAGER_LIMIT: u64 = 32 << 10;
 /// Calls between two looks at the horizon.
 const PACE: u32 = 1024;
 
+/// Which replays there are.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Replays {
+    pub rules: IdealNetwork,
+    /// Whether any team has MPI calls in it. Then the teams are replayed too, and there is a second
+    /// replay in which they keep their length, as the additive and process-thread models want.
+    pub has_teams: bool,
+}
+
+/// One that was started in a call whose steps are written before its partner is known.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum OldRequest {
+    Send(u32),
+    /// By its place in the order of posting.
+    Receive(u32),
+}
+
+impl OldRequest {
+    pub fn code(self) -> [u32; 2] {
+        match self {
+            Self::Send(index) => [0, index],
+            Self::Receive(posting) => [1, posting],
+        }
+    }
+}
+
 #[derive(Debug)]
 pub(crate) struct Plan {
-    pub rules: IdealNetwork,
-    /// By call.
+    replays: Replays,
+    /// By call, from the first that has no steps yet.
     drafts: Log<Draft>,
     /// The actions that their call's draft has no room for, as linked lists.
     extras: Log<Extra>,
-    /// For each open segment, how many of those there were when it began.
-    earlier_extras: VecDeque<u32>,
-    pub(crate) steps: Log<ReplayStep>,
-    /// How many calls have their steps.
-    pub(crate) written: u32,
+    extras_of_calls: Lengths,
+    /// Where the thread meets its teams, from the first that has no steps yet.
+    points: Log<Point>,
+    /// By replay.
+    steps: Vec<Steps>,
+    /// The old requests that have found their partners, with the location and the call that their
+    /// start tells, if any.
+    pub passed_on: Vec<(OldRequest, Option<[u32; 2]>)>,
+}
+
+#[derive(Debug)]
+struct Steps {
+    log: Log<ReplayStep>,
+    keeps_teams: bool,
+    /// In such a team: the time in MPI before it. Its calls take as long as they did.
+    kept: Option<Ticks>,
 }
 
 /// The parts of a [`ReplayStep`] that its call's record does not have.
@@ -55,32 +92,27 @@ struct Extra {
 }
 
 impl Plan {
-    pub fn new(rules: IdealNetwork, in_rounds: bool, store: &Store) -> Self {
-        let (mut drafts, mut extras) = (Log::new(store), Log::new(store));
-        if in_rounds {
-            drafts.roll();
-            extras.roll();
-        }
+    pub fn new(replays: Replays, store: &Store) -> Self {
+        let steps = |number| Steps {
+            log: Log::new(store),
+            keeps_teams: number == 1,
+            kept: None,
+        };
         Self {
-            rules,
-            drafts,
-            extras,
-            earlier_extras: VecDeque::new(),
-            steps: Log::new(store),
-            written: 0,
+            replays,
+            drafts: Log::rolling(store),
+            extras: Log::rolling(store),
+            extras_of_calls: Lengths::default(),
+            points: Log::rolling(store),
+            steps: (0..=u8::from(replays.has_teams)).map(steps).collect(),
+            passed_on: Vec::new(),
         }
     }
 
-    /// Takes in a new segment, in which every receive is expected to find its send.
-    pub fn begin(&mut self, [from, to]: [Marks; 2], records: &mut Records) {
-        self.earlier_extras.push_back(self.extras.len());
-        self.drafts.fill_up(Draft::EMPTY, to.calls);
-        records.receives.for_each_in(
-            from.receives..to.receives,
-            #[inline(always)]
-            |_, receive| self.add_need(receive.call),
-        );
-        for Kept { ticks, call } in records.kept.range(from.kept..to.kept) {
+    /// Takes in the calls up to `end`, and what they keep.
+    pub fn begin(&mut self, end: u32, kept: impl Iterator<Item = Kept>) {
+        self.drafts.fill_up(Draft::EMPTY, end);
+        for Kept { ticks, call } in kept {
             self.add_action(call, Action::KEEP, ReplayStep::split(ticks), NONE);
         }
     }
@@ -90,9 +122,14 @@ impl Plan {
         self.drafts.get_mut(call).needs += 1;
     }
 
+    /// Makes a call keep its time until [`pass_on`](Self::pass_on) says who needs that.
+    pub fn remember(&mut self, call: u32, request: OldRequest) {
+        self.add_action(call, Action::REMEMBER, request.code(), call);
+    }
+
     #[cold]
-    pub fn remove_need(&mut self, call: u32) {
-        self.drafts.get_mut(call).needs -= 1;
+    pub fn pass_on(&mut self, request: OldRequest, to: Option<[u32; 2]>) {
+        self.passed_on.push((request, to));
     }
 
     /// Makes a call tell the call `target` at the location `peer`, which needs it.
@@ -104,7 +141,7 @@ impl Plan {
     /// Takes a collective that has its result.
     #[inline(always)]
     pub fn take_part(&mut self, own: &CollectiveRecord) {
-        if let Some((rule, waits)) = Rule::of(own, self.rules) {
+        if let Some((rule, waits)) = Rule::of(own, self.replays.rules) {
             let (action, words) = (Action(rule.code()), [own.comm, own.instance]);
             self.add_action(own.post, action, words, if waits { own.call } else { NONE });
             if waits {
@@ -129,39 +166,41 @@ impl Plan {
     pub fn park(&mut self) {
         self.drafts.park();
         self.extras.park();
-        self.steps.park();
+        self.points.park();
+        self.steps.iter_mut().for_each(|it| it.log.park());
     }
 
-    pub fn take_steps(&mut self) -> Batch<ReplayStep> {
-        self.steps.take_batch()
+    /// The steps of a replay that have been written since the last call.
+    pub fn take_steps(&mut self, replay: usize) -> Batch<ReplayStep> {
+        self.steps[replay].log.take_batch()
     }
 
-    /// Appends the steps of the calls up to `end`. With `kept`, the time in MPI before their team,
-    /// the calls take as long as they did.
-    pub(crate) fn write(&mut self, calls: &mut Log<Call>, end: u32, kept: Option<Ticks>) {
-        while self.written < end {
-            let first = self.written;
-            let drafts = self.drafts.piece(first..end.min(first + PACE));
-            let calls = calls.piece(first..first + drafts.len() as u32);
-            write(
-                first,
-                calls,
-                drafts,
-                kept,
-                &mut self.extras,
-                &mut self.steps,
-            );
-            self.written += calls.len() as u32;
+    /// Writes the steps up to a call. Those before it must have all their answers.
+    pub fn write(&mut self, calls: &mut Log<Call>, end: u32) {
+        let (mut call, mut next) = (self.drafts.first(), self.points.first());
+        while let Some(&point) = self.points.try_at(next).filter(|it| it.calls <= end) {
+            call = self.write_calls(calls, call..point.calls);
+            self.steps.iter_mut().for_each(|it| it.add_point(&point));
+            next += 1;
         }
+        self.write_calls(calls, call..end);
+        self.points.discard_before(next);
+        (self.extras_of_calls).discard(&mut self.extras, end..self.drafts.len());
+        self.drafts.discard_before(end);
     }
 
-    /// Appends the steps of the oldest open segment, which has all its answers, and frees it.
-    pub fn write_segment(&mut self, calls: &mut Log<Call>, end: u32) {
-        self.write(calls, end, None);
-        self.drafts.discard_before(end);
-        self.earlier_extras.pop_front();
-        let in_use = self.earlier_extras.front().copied();
-        (self.extras).discard_before(in_use.unwrap_or(self.extras.len()));
+    /// Returns the first call that is left.
+    fn write_calls(&mut self, calls: &mut Log<Call>, mut rest: Range<u32>) -> u32 {
+        while !rest.is_empty() {
+            let first = rest.start;
+            let drafts = self.drafts.piece(first..rest.end.min(first + PACE));
+            let calls = calls.piece(first..first + drafts.len() as u32);
+            for Steps { log, kept, .. } in &mut self.steps {
+                write(first, calls, drafts, *kept, &mut self.extras, log);
+            }
+            rest.start += calls.len() as u32;
+        }
+        rest.start
     }
 }
 

@@ -70,8 +70,10 @@ impl Action {
     pub const MEET: Self = Self(NONE - 5);
     /// Add ticks, which may be negative, to the waiting in the step's node.
     pub const SHIFT: Self = Self(NONE - 6);
+    /// Keep the time for an [`OldRequest`](super::OldRequest), whose code the words are.
+    pub const REMEMBER: Self = Self(NONE - 7);
     /// Set the clock to zero, as a worker idles until it is needed. The codes below are rules.
-    pub const IDLE: Self = Self(NONE - 7);
+    pub const IDLE: Self = Self(NONE - 8);
 
     #[inline(always)]
     pub fn is_idle(self) -> bool {

@@ -4,21 +4,16 @@
 //! starts as long after the fork. So the runtime's own costs are kept, and only the waiting
 //! changes.
 
+use std::ops::Range;
+
 use bytemuck::{Pod, Zeroable};
 
-use crate::scan::records::{Membership, Records};
+use super::{Action, Plan, ReplayStep, Steps};
+use crate::scan::records::Membership;
 use crate::scan::{NodeId, TOP, Thread};
 use crate::source::Ticks;
 use crate::store::{Log, NONE, Store};
-use crate::waits::plan::{Action, Plan, ReplayStep};
-
-/// What a replay does with parallel regions.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Teams {
-    Replayed,
-    /// They keep their length, as the additive and process-thread models want.
-    Kept,
-}
+use crate::waits::teams::{barriers, memberships};
 
 /// The kinds of [`Point`].
 const FORK: u8 = 0;
@@ -28,17 +23,18 @@ const JOIN: u8 = 2;
 /// A place where a thread meets its team.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
-struct Point {
+pub(super) struct Point {
     arrival: Ticks,
     /// The thread's time in MPI and its calls so far.
     mpi: Ticks,
-    calls: u32,
+    pub calls: u32,
     /// Numbered through the process. `NONE` if the others are not known.
     meeting: u32,
     node: NodeId,
     depth: u16,
     kind: u8,
     leads: u8,
+    all: Meeting,
 }
 
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
@@ -48,47 +44,55 @@ struct Meeting {
     size: u64,
 }
 
-/// Writes all steps of a process that was matched in one go.
-pub(super) fn write_steps(threads: &mut [Thread], plans: &mut [Plan], teams: Teams, store: &Store) {
-    let mut meetings = Log::new(store);
-    let points: Vec<_> = threads
-        .iter()
-        .map(|thread| points_of(&thread.records, threads, store))
-        .collect();
-    for point in points
-        .iter()
-        .flat_map(Log::iter)
-        .filter(|it| it.meeting != NONE)
-    {
-        meetings.fill_up(Meeting::zeroed(), point.meeting + 1);
-        let meeting = meetings.get_mut(point.meeting);
-        (meeting.last_arrival, meeting.size) =
-            (meeting.last_arrival.max(point.arrival), meeting.size + 1);
+/// Gives the plans that want them the teams that have just been settled, with these meetings.
+pub(crate) fn add_teams(
+    threads: &mut [&mut Thread],
+    plans: &mut [Plan],
+    numbers: Range<u32>,
+    store: &Store,
+) {
+    if !plans.first().is_some_and(|plan| plan.replays.has_teams) {
+        return;
     }
-    for ((thread, plan), points) in threads.iter_mut().zip(plans).zip(points) {
-        let (calls, mut kept) = (&mut thread.records.calls, None);
-        plan.written = 0;
-        for point in points.iter() {
-            plan.write(calls, point.calls, kept);
-            if teams == Teams::Kept && point.kind == FORK && point.depth == 0 {
-                kept = Some(point.mpi);
+    let mut meetings = Log::new(store);
+    meetings.fill_up(Meeting::zeroed(), numbers.len() as u32);
+    let starts: Vec<_> = plans.iter().map(|plan| plan.points.len()).collect();
+    for (thread, plan) in threads.iter().zip(&mut *plans) {
+        for_each_point(thread, threads, |point| {
+            if point.meeting != NONE {
+                let all = meetings.get_mut(point.meeting - numbers.start);
+                (all.last_arrival, all.size) = (all.last_arrival.max(point.arrival), all.size + 1);
             }
-            if point.meeting != NONE && (kept.is_none() || point.kind == FORK) {
-                let time = point.arrival.wrapping_sub(kept.unwrap_or(point.mpi));
-                meet(&point, meetings.get(point.meeting), time, &mut plan.steps);
-            }
-            if let Some(mpi) = kept.take_if(|_| point.kind == JOIN && point.depth == 0) {
-                plan.steps.push(shift(TOP, point.mpi.wrapping_sub(mpi)));
+            plan.points.push(point);
+        });
+    }
+    for (plan, start) in plans.iter_mut().zip(starts) {
+        for index in start..plan.points.len() {
+            let point = plan.points.get_mut(index);
+            if point.meeting != NONE {
+                point.all = meetings.get(point.meeting - numbers.start);
             }
         }
-        plan.write(calls, calls.len(), None);
-        plan.park();
-        thread.records.park();
     }
 }
 
-fn meet(point: &Point, meeting: Meeting, time: Ticks, steps: &mut Log<ReplayStep>) {
-    let comes = ReplayStep::new(Action::MEET, time, [point.meeting, meeting.size as u32]);
+impl Steps {
+    pub(super) fn add_point(&mut self, point: &Point) {
+        if self.keeps_teams && point.kind == FORK && point.depth == 0 {
+            self.kept = Some(point.mpi);
+        }
+        if point.meeting != NONE && (self.kept.is_none() || point.kind == FORK) {
+            let time = point.arrival.wrapping_sub(self.kept.unwrap_or(point.mpi));
+            meet(point, time, &mut self.log);
+        }
+        if let Some(mpi) = (self.kept).take_if(|_| point.kind == JOIN && point.depth == 0) {
+            self.log.push(shift(TOP, point.mpi.wrapping_sub(mpi)));
+        }
+    }
+}
+
+fn meet(point: &Point, time: Ticks, steps: &mut Log<ReplayStep>) {
+    let comes = ReplayStep::new(Action::MEET, time, [point.meeting, point.all.size as u32]);
     let waits = |node| ReplayStep {
         call: ReplayStep::TEAM,
         node,
@@ -99,7 +103,7 @@ fn meet(point: &Point, meeting: Meeting, time: Ticks, steps: &mut Log<ReplayStep
         (FORK, 1) | (JOIN, 0) => _ = steps.push(comes),
         (FORK, 0) => steps.extend(&[ReplayStep::new(Action::IDLE, time, [0; 2]), waits(TOP)]),
         _ => {
-            let measured_wait = meeting.last_arrival - point.arrival;
+            let measured_wait = point.all.last_arrival - point.arrival;
             steps.extend(&[
                 waits(point.node),
                 shift(point.node, measured_wait.wrapping_neg()),
@@ -115,36 +119,32 @@ fn shift(node: NodeId, ticks: Ticks) -> ReplayStep {
     }
 }
 
-/// A thread's points, in its order.
-fn points_of(records: &Records, threads: &[Thread], store: &Store) -> Log<Point> {
-    let (mut points, mut barriers) = (Log::new(store), records.barriers.iter());
+/// Visits a thread's points up to its frontier, in its order.
+fn for_each_point(thread: &Thread, threads: &[&mut Thread], mut visit: impl FnMut(Point)) {
+    let (records, range) = (&thread.records, memberships(thread));
+    let mut barriers = records.barriers.range(barriers(thread));
     // The open teams: the index of each membership, the membership, and its fork.
     let mut open: Vec<(u32, Membership, Point)> = Vec::new();
     let mut previous = [NONE; 2];
-    for next in records.memberships.indexed().map(Some).chain([None]) {
+    let all = range.clone().zip(records.memberships.range(range));
+    for next in all.map(Some).chain([None]) {
         while let Some(&(index, own, fork)) = open.last() {
             let inner = next.filter(|(_, next)| next.depth > own.depth);
-            let meeting = |ordinal| match fork.meeting != NONE && ordinal <= own.barriers {
-                true => own.first_barrier + ordinal,
-                false => NONE,
-            };
+            let known =
+                |meeting: Option<u32>| meeting.filter(|_| fork.meeting != NONE).unwrap_or(NONE);
             while let Some(barrier) = barriers.next_if(|it| {
                 it.membership == index && inner.is_none_or(|(_, inner)| it.leave <= inner.begin)
             }) {
                 let point = Point {
                     kind: BARRIER,
-                    meeting: meeting(if barrier.ordinal < own.barriers {
-                        barrier.ordinal
-                    } else {
-                        NONE
-                    }),
+                    meeting: known(own.meeting(barrier.ordinal)),
                     arrival: (barrier.enter + barrier.tasks).min(barrier.leave),
                     mpi: barrier.mpi,
                     calls: barrier.call,
                     node: barrier.node,
                     ..fork
                 };
-                points.push(point);
+                visit(point);
             }
             if inner.is_some() {
                 break;
@@ -152,14 +152,16 @@ fn points_of(records: &Records, threads: &[Thread], store: &Store) -> Log<Point>
             let has_region = own.node != NONE;
             let join = Point {
                 kind: JOIN,
-                meeting: meeting(own.barriers),
+                meeting: known(Some(own.first_barrier + own.barriers)),
                 arrival: if has_region { own.leave } else { own.end },
                 mpi: own.mpi[1],
                 calls: own.calls[1],
                 node: if has_region { own.node } else { own.site },
                 ..fork
             };
-            points.push(join);
+            if own.part & Membership::GOES_ON == 0 {
+                visit(join);
+            }
             open.pop();
         }
         let Some((index, own)) = next else {
@@ -181,9 +183,11 @@ fn points_of(records: &Records, threads: &[Thread], store: &Store) -> Log<Point>
             node: TOP,
             leads: own.leads,
             depth: own.depth,
+            all: Meeting::zeroed(),
         };
-        points.push(fork);
+        if own.part & Membership::FOLLOWS == 0 {
+            visit(fork);
+        }
         open.push((index, own, fork));
     }
-    points
 }
