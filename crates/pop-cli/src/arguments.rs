@@ -1,13 +1,9 @@
 //! The command line, and the options that every command takes.
 
-use std::ops::RangeInclusive;
-use std::str::FromStr;
-
-use clap::error::ErrorKind;
-use clap::{Arg, ArgMatches, Args, ColorChoice, CommandFactory, FromArgMatches, Parser};
+use clap::{Arg, Args, ColorChoice, CommandFactory, FromArgMatches, Parser};
+use pop_metrics::units;
 
 use crate::commands::Command;
-use crate::quantities::check_units;
 
 /// POP efficiency metrics from Score-P, Scalasca and Extrae measurements.
 #[derive(Parser)]
@@ -16,8 +12,9 @@ use crate::quantities::check_units;
     bin_name = "pop-cli",
     version,
     max_term_width = 100,
-    after_help = "Start with:  pop-cli metrics EXPERIMENT_DIRECTORY\n\n\
-                  Exit codes: 0 success, 1 a failed comparison or threshold, 2 bad usage or bad input."
+    after_help = "Start with:  pop-cli metrics EXPERIMENT_DIRECTORY\n\
+                  For a command's options:  pop-cli help COMMAND\n\n\
+                  Exit codes: 0 success, 1 a failed check or comparison, 2 bad usage or bad input."
 )]
 pub(crate) struct Arguments {
     #[command(subcommand)]
@@ -33,7 +30,7 @@ pub(crate) struct GlobalOptions {
     #[arg(long, short, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=4096))]
     pub jobs: Option<u16>,
     /// Memory for a trace analysis, such as 512M or 4G; more goes to temporary files
-    #[arg(long, global = true, value_name = "SIZE", value_parser = parse_memory)]
+    #[arg(long, global = true, value_name = "SIZE", value_parser = units::memory)]
     pub memory: Option<u64>,
     /// Print no warnings and no progress
     #[arg(long, short, global = true)]
@@ -46,9 +43,8 @@ pub(crate) struct GlobalOptions {
 impl Arguments {
     /// Reads the arguments of this process.
     pub fn read() -> Result<Self, clap::Error> {
-        let mut program = in_any_case(Self::command());
+        let mut program = with_steps(in_any_case(Self::command()));
         let matches = program.try_get_matches_from_mut(std::env::args_os())?;
-        check_lists(&mut program, &matches)?;
         Self::from_arg_matches(&matches).map_err(|error| error.format(&mut program))
     }
 }
@@ -61,71 +57,26 @@ fn in_any_case(command: clap::Command) -> clap::Command {
     command.mut_args(relax).mut_subcommands(in_any_case)
 }
 
-/// Each value of a list is parsed alone, so only here can they be held against each other.
-fn check_lists(command: &mut clap::Command, matches: &ArgMatches) -> Result<(), clap::Error> {
-    let is_list = |option: &&Arg| {
-        let names = option.get_value_names().unwrap_or_default();
-        option.get_value_delimiter().is_some() && names.iter().any(|name| name.ends_with(",..."))
-    };
-    let slip = command.get_arguments().filter(is_list).find_map(|option| {
-        let values = matches.get_raw(option.get_id().as_str())?;
-        let values = Vec::from_iter(values.filter_map(|value| value.to_str()));
-        let (cause, list) = (check_units(&values).err()?, values.join(","));
-        Some(format!("invalid value '{list}' for '{option}': {cause}"))
-    });
-    if let Some(message) = slip {
-        return Err(command.error(ErrorKind::ValueValidation, message));
+/// Lists the commands under the steps of an analysis, as clap has only one heading for all.
+fn with_steps(program: clap::Command) -> clap::Command {
+    let styles = program.get_styles();
+    let (header, literal) = (styles.get_header(), styles.get_literal());
+    let mut help = "{about}\n\n{usage-heading} {usage}\n".to_owned();
+    for (step, names) in Command::STEPS {
+        help += &format!("\n{header}{step}:{header:#}\n");
+        for command in (names.iter()).filter_map(|it| program.find_subcommand(it.to_lowercase())) {
+            let (name, about) = (command.get_name(), command.get_about().unwrap_or_default());
+            help += &format!("  {literal}{name:11}{literal:#} {about}\n");
+        }
     }
-    let below = matches.subcommand();
-    match below.and_then(|(name, matches)| Some((command.find_subcommand_mut(name)?, matches))) {
-        Some((command, matches)) => check_lists(command, matches),
-        None => Ok(()),
-    }
-}
-
-/// Batch systems take a bare number for megabytes, so a tiny size is most likely meant that way.
-fn parse_memory(text: &str) -> Result<u64, String> {
-    match parse_size(text)? {
-        bytes if bytes < 1 << 20 => Err(format!(
-            "{bytes} bytes are too little to work in; give 1M or more, with a unit such as 4096M or 4G"
-        )),
-        bytes => Ok(bytes),
-    }
-}
-
-/// Reads a number of bytes. As in batch systems, K, M, G and T are powers of 1024.
-pub(crate) fn parse_size(text: &str) -> Result<u64, String> {
-    let text = text.trim();
-    let number = text.trim_end_matches(char::is_alphabetic);
-    let power = match text[number.len()..].to_ascii_lowercase().as_str() {
-        "" | "b" => 0,
-        "k" | "kb" | "kib" => 1,
-        "m" | "mb" | "mib" => 2,
-        "g" | "gb" | "gib" => 3,
-        "t" | "tb" | "tib" => 4,
-        _ => return Err("expected a size such as 512M or 4G".into()),
-    };
-    match number
-        .trim()
-        .parse::<f64>()
-        .map(|n| n * 1024f64.powi(power))
-    {
-        Ok(bytes) if (1.0..u64::MAX as f64).contains(&bytes) => Ok(bytes as u64),
-        _ => Err("expected a positive size such as 512M or 4G".into()),
-    }
-}
-
-/// Reads one rank, or a range such as `0-3`.
-pub(crate) fn parse_ranks<T: FromStr + Ord>(text: &str) -> Result<RangeInclusive<T>, &'static str> {
-    let (first, last) = text.split_once('-').unwrap_or((text, text));
-    match (first.trim().parse(), last.trim().parse()) {
-        (Ok(first), Ok(last)) if first <= last => Ok(first..=last),
-        _ => Err("expected ranks such as 0-3,8"),
-    }
+    help += &format!("\n{header}Global options:{header:#}\n{{options}}{{after-help}}");
+    program.help_template(help)
 }
 
 #[cfg(test)]
 mod tests {
+    use std::collections::BTreeMap;
+
     use super::*;
 
     #[test]
@@ -134,12 +85,41 @@ mod tests {
     }
 
     #[test]
-    fn sizes_take_binary_units() {
-        assert_eq!(parse_size("512M"), Ok(512 << 20));
-        assert_eq!(parse_size("1.5 GiB"), Ok(3 << 29));
-        assert_eq!(parse_size("4096"), Ok(4096));
-        for bad in ["", "M", "-1G", "0", "3X", "1e30T", "nan"] {
-            assert!(parse_size(bad).is_err(), "{bad}");
+    fn the_help_lists_each_command_once_within_80_columns() {
+        let help = with_steps(Arguments::command()).render_help().to_string();
+        for command in Arguments::command().get_subcommands() {
+            let start = format!("  {} ", command.get_name());
+            let lines = Vec::from_iter(help.lines().filter(|line| line.starts_with(&start)));
+            assert!(matches!(lines[..], [line] if line.len() <= 80), "{start}");
+        }
+    }
+
+    #[test]
+    fn a_name_takes_the_same_values_in_every_command() {
+        let program = Arguments::command();
+        let commands = program.get_subcommands();
+        let commands = commands.flat_map(|it| {
+            it.get_subcommands()
+                .chain([it])
+                .map(|to| (it.get_name(), to))
+        });
+        let (mut names, mut letters) = (BTreeMap::new(), BTreeMap::new());
+        for (top, command) in commands {
+            for option in command.get_arguments() {
+                let Some(name) = option.get_long() else {
+                    continue;
+                };
+                // `score --sort` and `pairs --sort` order different things.
+                let of_type = (name != "sort").then(|| option.get_value_parser().type_id());
+                let value = option.get_value_names().filter(|_| name != "output");
+                let first = names.entry(name).or_insert((of_type, value));
+                assert_eq!(*first, (of_type, value), "{top} --{name}");
+                // These take the letters of the tools that they replace.
+                let is_ours = !["square", "score", "cube"].contains(&top);
+                if let Some(letter) = option.get_short().filter(|_| is_ours) {
+                    assert_eq!(*letters.entry(letter).or_insert(name), name, "{top}");
+                }
+            }
         }
     }
 }

@@ -1,13 +1,13 @@
 //! What every command shares: where results, warnings and progress go.
 
-use std::borrow::Cow;
 use std::fmt::Display;
 use std::io::{self, BufWriter, IsTerminal, Write};
 
 use anstream::AutoStream;
 use anstyle::{AnsiColor, Style};
 use clap::ColorChoice;
-use pop_report::terminal_safe;
+use pop_metrics::Loader;
+use pop_report::{terminal_safe, terminal_safe_json};
 use pop_trace::Ranks;
 
 use crate::arguments::GlobalOptions;
@@ -17,7 +17,7 @@ pub(crate) struct Context {
     /// The limit of `--memory`, in bytes.
     pub memory: Option<u64>,
     /// The other ranks, under `mpiexec`.
-    pub ranks: Option<Ranks>,
+    ranks: Option<Ranks>,
     quiet: bool,
     color_stdout: bool,
     color_stderr: bool,
@@ -51,7 +51,7 @@ impl Context {
     /// Prints a value as indented JSON.
     pub fn print_json(&self, value: &impl serde::Serialize) -> io::Result<()> {
         let json = serde_json::to_string_pretty(value)?;
-        self.print(format_args!("{}\n", escape_controls(json)))
+        self.print(format_args!("{}\n", terminal_safe_json(json)))
     }
 
     /// Lends buffered standard output to a long result, and flushes it.
@@ -68,6 +68,10 @@ impl Context {
         if !self.quiet {
             self.diagnose("warning", AnsiColor::Yellow, message);
         }
+    }
+
+    pub fn warn_all(&self, messages: impl IntoIterator<Item = impl Display>) {
+        messages.into_iter().for_each(|message| self.warn(message));
     }
 
     /// Says on standard error what was done, such as which file was written.
@@ -87,6 +91,17 @@ impl Context {
         Progress::new(!self.quiet && io::stderr().is_terminal())
     }
 
+    /// Lends a loader that follows the global options, and clears its bar afterwards.
+    pub fn load<T>(
+        &self,
+        load: impl FnOnce(Loader) -> pop_metrics::Result<T>,
+    ) -> anyhow::Result<T> {
+        let (mut loader, progress) = (Loader::default(), self.progress());
+        (loader.memory, loader.ranks) = (self.memory, self.ranks.clone());
+        loader.progress = progress.callback();
+        Ok(load(loader)?)
+    }
+
     fn diagnose(&self, label: &str, color: AnsiColor, message: impl Display) {
         let style = match self.color_stderr {
             true => color.on_default().bold(),
@@ -101,21 +116,6 @@ impl Context {
             lines.join("\n  ")
         );
     }
-}
-
-/// The same JSON, with an escape for each character that JSON allows raw and a terminal obeys.
-pub(crate) fn escape_controls(json: String) -> String {
-    if json.bytes().all(|byte| byte < 0x7f) {
-        return json;
-    }
-    let mut safe = String::with_capacity(json.len());
-    for c in json.chars() {
-        match c >= '\x7f' && matches!(terminal_safe(c.encode_utf8(&mut [0; 4])), Cow::Owned(_)) {
-            true => safe += &format!("\\u{:04x}", u32::from(c)),
-            false => safe.push(c),
-        }
-    }
-    safe
 }
 
 /// A reader that has left must not turn a failed threshold into success, so the command goes on.

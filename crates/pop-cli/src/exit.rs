@@ -13,6 +13,18 @@ pub(crate) enum Outcome {
     Failed,
 }
 
+impl From<()> for Outcome {
+    fn from((): ()) -> Self {
+        Self::Success
+    }
+}
+
+impl Outcome {
+    pub fn passed_if(passed: bool) -> Self {
+        if passed { Self::Success } else { Self::Failed }
+    }
+}
+
 /// Reports an error with its causes, once, and picks the exit code.
 pub(crate) fn finish(result: anyhow::Result<Outcome>, context: &Context) -> ExitCode {
     match result {

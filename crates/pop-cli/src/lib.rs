@@ -7,10 +7,9 @@ mod commands;
 mod context;
 mod exit;
 mod interrupt;
-mod load;
+mod options;
 mod output;
 mod progress;
-mod quantities;
 #[cfg(feature = "mpi")]
 mod ranks;
 

@@ -1,13 +1,11 @@
 //! Output files, which are written whole or not at all.
 
-use std::collections::BTreeSet;
-use std::fs;
-use std::io::Write;
+use std::io;
 use std::path::Path;
 
 use anyhow::{Context as _, bail};
 use cube_io::{Format, Profile, WriteOptions};
-use whole_file::{NewFile, NewFiles, folder_of};
+use whole_file::folder_of;
 
 use crate::{Context, interrupt};
 
@@ -35,12 +33,16 @@ pub(crate) fn check(output: &Path, inputs: &[impl AsRef<Path>]) -> anyhow::Resul
     Ok(())
 }
 
+pub(crate) fn extension(path: &Path) -> String {
+    let extension = path.extension().unwrap_or_default();
+    extension.to_string_lossy().to_lowercase()
+}
+
 /// Refuses a name for a profile that promises another kind of file.
 pub(crate) fn check_profile_name(output: &Path) -> anyhow::Result<()> {
     const OTHER_KINDS: &str = "json csv tsv txt md markdown htm html xml yaml yml toml svg png pdf \
                                xls xlsx pptx otf2 prv pcf row gz tgz zip";
-    let extension = output.extension().unwrap_or_default();
-    let is_other = (OTHER_KINDS.split(' ')).any(|kind| extension.eq_ignore_ascii_case(kind));
+    let is_other = OTHER_KINDS.split(' ').any(|kind| kind == extension(output));
     if is_other && Format::from_extension(output).is_none() {
         bail!(
             "cannot write {}: the output is a Cube profile, whose name ends in .cubex, .cube or .cube.gz\n\
@@ -69,60 +71,14 @@ fn is_companion(output: &Path, input: &Path) -> bool {
         || (is_event_file && output.exists() && same(folder_of(output), &input.with_extension("")))
 }
 
+/// Runs a write that a signal must not cut short, and names `output` in its error.
+pub(crate) fn save(output: &Path, write: impl FnOnce() -> io::Result<()>) -> anyhow::Result<()> {
+    interrupt::deferred(write).with_context(|| format!("cannot write {}", output.display()))
+}
+
 /// Writes one file.
 pub(crate) fn write(output: &Path, text: &str) -> anyhow::Result<()> {
-    write_after(output, text, || Ok(()))
-}
-
-/// Puts the file in place only once `first` has succeeded, and runs that only if the file fits on the disk.
-pub(crate) fn write_after(
-    output: &Path,
-    text: &str,
-    first: impl FnOnce() -> anyhow::Result<()>,
-) -> anyhow::Result<()> {
-    let failure = || format!("cannot write {}", output.display());
-    if fs::metadata(output).is_ok_and(|file| !file.is_file()) {
-        // A device or a pipe, such as /dev/stdout, cannot be replaced.
-        first()?;
-        return fs::write(output, text).with_context(failure);
-    }
-    interrupt::deferred(|| {
-        let mut file = NewFile::create(output).with_context(failure)?;
-        let written = file.write_all(text.as_bytes());
-        written.and_then(|()| file.sync()).with_context(failure)?;
-        first()?;
-        file.commit().with_context(failure)
-    })
-}
-
-/// Writes all of `figures`, each a file's name and its text, into a folder, or none of them.
-///
-/// The figures of an earlier run, which `is_outdated` knows by name, go. Other files stay.
-pub(crate) fn write_figures(
-    folder: &Path,
-    figures: &[(String, String)],
-    is_outdated: impl Fn(&str) -> bool,
-) -> anyhow::Result<()> {
-    let missing = Vec::from_iter(folder.ancestors().take_while(|path| !path.exists()));
-    let replace = || -> std::io::Result<()> {
-        fs::create_dir_all(folder)?;
-        let files = NewFiles::create_in(folder)?;
-        let mut names = BTreeSet::new();
-        for (name, text) in figures {
-            fs::write(files.path(name), text)?;
-            names.insert(name.clone());
-        }
-        for entry in folder.read_dir()? {
-            let name = entry?.file_name().into_string().ok();
-            names.extend(name.filter(|name| is_outdated(name)));
-        }
-        let entry = |name| (files.path(name), folder.join(name));
-        files.commit(&Vec::from_iter(names.iter().map(entry)))
-    };
-    interrupt::deferred(|| {
-        replace().inspect_err(|_| missing.iter().for_each(|path| _ = fs::remove_dir(path)))
-    })
-    .with_context(|| format!("cannot write {}", folder.display()))
+    save(output, || whole_file::write_after(output, text, || Ok(())))
 }
 
 /// Writes a profile in the format that the name asks for, and warns of what that format loses.
@@ -133,9 +89,7 @@ pub(crate) fn write_profile(
     compress: bool,
 ) -> anyhow::Result<()> {
     if Format::from_extension(output).is_some_and(|format| format != Format::Cubex) {
-        for loss in profile.cube3_losses() {
-            context.warn(loss);
-        }
+        context.warn_all(profile.cube3_losses());
     }
     interrupt::deferred(|| {
         let progress = context.progress();

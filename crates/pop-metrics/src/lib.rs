@@ -43,6 +43,10 @@ mod series;
 #[cfg(feature = "profile")]
 pub mod square;
 #[cfg(feature = "profile")]
+mod threshold;
+#[cfg(feature = "profile")]
+pub mod units;
+#[cfg(feature = "profile")]
 mod warning;
 pub mod words;
 
@@ -70,6 +74,8 @@ pub use query::{Focus, Ideal, Query};
 pub use series::main_phase::MainPhase;
 #[cfg(feature = "profile")]
 pub use series::{Scaling, Series, SeriesOptions};
+#[cfg(feature = "profile")]
+pub use threshold::{Shortfall, Threshold};
 #[cfg(feature = "profile")]
 pub use warning::{Severity, Warning, WarningKind};
 

@@ -26,7 +26,7 @@ fn mean_diff_and_merge_of_a_profile_with_itself() {
         "cmp",
         sample(2),
         work.path().join("diff.cubex"),
-        "--limit",
+        "--top",
         "1"
     )
     .exits(1)

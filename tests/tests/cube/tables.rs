@@ -252,7 +252,7 @@ fn a_series_has_a_column_for_each_run_in_the_order_of_their_sizes() {
         "compare",
         small,
         large,
-        "--by",
+        "--rows",
         "call-path",
         "--inclusive",
         "-m",
@@ -265,7 +265,7 @@ fn a_series_has_a_column_for_each_run_in_the_order_of_their_sizes() {
         text.contains("\nrelax,main/relax,2000,16000,14000\n"),
         "{text}"
     );
-    pop_cli!("compare", small, large, "--by", "wait-state")
+    pop_cli!("compare", small, large, "--rows", "wait-state")
         .refuses(&["solver.cubex", "need a trace"]);
 }
 
@@ -331,7 +331,7 @@ fn before_and_after_are_compared_by_wait_state() {
         "compare",
         old,
         new,
-        "--by",
+        "--rows",
         "wait-state",
         "--format",
         "json"
@@ -345,7 +345,7 @@ fn before_and_after_are_compared_by_wait_state() {
         "compare",
         old,
         new,
-        "--by",
+        "--rows",
         "call-path",
         "-m",
         "mpi_latesender",
@@ -377,7 +377,7 @@ fn the_busiest_pairs_are_single_ranks_however_many_there_are() {
     );
     assert_eq!([&pairs["hidden_pairs"], &pairs["messages"]], [127, 129]);
     let pairs = pop_cli!(
-        "pairs", trace, "--by", "waiting", "--ranks", "1-2", "--format", "json"
+        "pairs", trace, "--sort", "waiting", "--ranks", "1-2", "--format", "json"
     )
     .json();
     assert_eq!(

@@ -37,8 +37,17 @@ fn likely_slips_are_refused() {
         ("analyze -o x.cubex.gz", ".cubex"),
         ("merge -o x.csv", ".cubex"),
         ("cube_remap -o x.html", ".cubex"),
-        ("lcpi --threshold 10", "5%"),
-        ("score -g --buffer-share 200", "0 to 100"),
+        ("tree --threshold 1", "write 1%"),
+        ("regions --threshold 1", "write 1%"),
+        ("regions --min-share 1.0", "write 1%"),
+        ("lcpi --threshold 1", "write 1%"),
+        ("compare --threshold 5", "write 5%"),
+        ("cube_cmp other.cubex --tolerance 1", "write 1%"),
+        ("metrics --fail-below stalled_cycles=2", "write 2%"),
+        ("score -g --buffer-share 2", "write 2%"),
+        ("score -g --buffer-share 200%", "0% to 100%"),
+        ("dump --format table", "csv, json"),
+        ("score --format csv", "table, json"),
         ("score -g --shorter-than nan", "nan"),
     ] {
         typed(line).refuses(&[cause]);
@@ -52,18 +61,20 @@ fn other_spellings_give_the_same_result() {
             "metrics --model process-thread --ideal waits --format json --window 1ms..1min",
             "metrics --model Process-Thread --ideal WAITS --format JSON --window 1MS..1Min --color NEVER",
         ),
+        ("findings --top 0", "findings --top 1000"),
+        ("pairs --top 0", "pairs --top 1000"),
         ("metrics --memory 1G", "metrics --memory 1073741824"),
         (
             "regions --min-share 0.05 --format md",
-            "regions --min-share 5% --format MD",
+            "regions --threshold 5% --format MD",
         ),
         (
             "dump --metric visits --format csv",
             "dump --metric Visits --format CSV",
         ),
-        ("tree --threshold 5", "tree --threshold 5% --metric TIME"),
+        ("tree --threshold 0.05", "tree --threshold 5% --metric TIME"),
         (
-            "score -s visits -g --buffer-share 2 --shorter-than 500",
+            "score -s visits -g --buffer-share 0.02 --shorter-than 500",
             "score -s VISITS -g --buffer-share 2% --shorter-than 0.5ms",
         ),
         (

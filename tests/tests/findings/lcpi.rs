@@ -103,6 +103,6 @@ fn the_machine_is_named_and_a_bad_one_refused() {
     assert!(text.contains("Machine: ours (with the defaults of L1_dlat,"));
     std::fs::write(&file, "mem_lat = 0").unwrap();
     pop_cli!("lcpi", sample(2), "--machine", file).refuses(&["machine.toml", "`mem_lat`"]);
-    pop_cli!("lcpi", sample(2), "--threshold", "10").refuses(&["at most 1"]);
+    pop_cli!("lcpi", sample(2), "--threshold", "10").refuses(&["write 10%"]);
     pop_cli!("lcpi", sample(2), "--region", "MPI_Allreduce").refuses(&["no computation"]);
 }

@@ -91,7 +91,10 @@ fn mistakes_are_refused_with_their_cause() {
         ("--speedup solve=0", &["above 0"]),
         ("--latency 2parsec", &["units"]),
         ("--bandwidth fast", &["10GB/s"]),
-        ("--network ideal --latency 1us", &["--network model"]),
+        (
+            "--network ideal --latency 1us",
+            &["ideal network has no latency"],
+        ),
         ("--placement list:0,0,1", &["3 ranks", "has 2"]),
         ("--collective gossip=log", &["gossip", "allreduce"]),
     ];

@@ -2,36 +2,39 @@
 
 use std::io::Write;
 
-use clap::{CommandFactory, Subcommand};
+use clap::{Args, CommandFactory};
 use clap_complete::Shell;
 use clap_mangen::Man;
 
+use crate::Context;
 use crate::arguments::Arguments;
-use crate::{Context, Outcome};
 
-#[derive(Subcommand)]
-pub(crate) enum Command {
-    /// Print the completion script for a shell
-    Completions {
-        /// The shell that will read the script
-        shell: Shell,
-    },
-    /// Print the man page
-    Man,
+#[derive(Args)]
+pub(crate) struct Completions {
+    /// The shell that will read the script
+    shell: Shell,
 }
 
-impl Command {
-    pub fn run(self, context: &Context) -> anyhow::Result<Outcome> {
+impl Completions {
+    pub fn run(self, context: &Context) -> anyhow::Result<()> {
         let mut program = Arguments::command().disable_help_subcommand(true);
         let mut text = Vec::new();
-        match self {
-            Self::Completions { shell } => {
-                clap_complete::generate(shell, &mut program, "pop-cli", &mut text);
-            }
-            Self::Man => write_man_page(program, &mut text)?,
-        }
-        context.stream(|out| out.write_all(&text))?;
-        Ok(Outcome::Success)
+        clap_complete::generate(self.shell, &mut program, "pop-cli", &mut text);
+        Ok(context.stream(|out| out.write_all(&text))?)
+    }
+}
+
+#[derive(Args)]
+pub(crate) struct ManPage {}
+
+impl ManPage {
+    pub fn run(self, context: &Context) -> anyhow::Result<()> {
+        let mut text = Vec::new();
+        write_man_page(
+            Arguments::command().disable_help_subcommand(true),
+            &mut text,
+        )?;
+        Ok(context.stream(|out| out.write_all(&text))?)
     }
 }
 

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 pub use kind::FileKind;
 
-use crate::error::Result;
+use crate::error::{ErrorKind, Result};
 use crate::warning::Warning;
 
 /// The files of one experiment: one program in one configuration, measured once or several times.
@@ -58,6 +58,24 @@ impl Input {
             FileKind::Otf2 | FileKind::Paraver => input.traces.push(path.into()),
         }
         Ok(input)
+    }
+
+    /// The one trace that `path` is or holds.
+    ///
+    /// # Errors
+    ///
+    /// As for [`find`](Self::find), and if there is none or there are several.
+    pub fn only_trace(path: impl AsRef<Path>) -> Result<PathBuf> {
+        let error = match &Self::find(&path)?.traces[..] {
+            [trace] => return Ok(trace.clone()),
+            [] => ErrorKind::BadQuery.because("this needs a trace, and a profile has no events"),
+            traces => {
+                let names =
+                    String::from_iter(traces.iter().map(|it| format!("\n{}", it.display())));
+                ErrorKind::Ambiguous.because(format!("name one of its traces:{names}"))
+            }
+        };
+        Err(error.at(path))
     }
 
     /// The traces, then the profiles.

@@ -1,4 +1,4 @@
-//! Any metric of a profile, laid out by call path, region, thread or run.
+//! What an input holds: its files, its events, and any metric by call path, region, thread or run.
 //!
 //! A metric is named as in the file. One that only the post-processed form has, such as `mpi` or
 //! `comp`, is derived from a raw file.
@@ -17,20 +17,35 @@
 //! ```
 
 mod call_tree;
+mod dump;
+#[cfg(feature = "trace")]
+mod events;
 mod excerpt;
 mod flat;
+#[cfg(feature = "trace")]
+mod info;
 mod matching;
 #[cfg(feature = "trace")]
 mod pairs;
+mod profile;
 mod runs;
 mod threads;
 mod values;
 
 pub use call_tree::{CallTree, TreeLine};
+pub use dump::{Dump, ValueRow};
+#[cfg(feature = "trace")]
+pub use events::EventRow;
 pub use excerpt::Excerpt;
 pub use flat::{FlatProfile, FlatRegion};
 #[cfg(feature = "trace")]
+pub use info::{
+    Content, CubeInfo, EventCount, EventTypeCount, FileInfo, Info, MetricInfo, Otf2Info,
+    ParaverInfo,
+};
+#[cfg(feature = "trace")]
 pub use pairs::{PairOrder, RankPair, RankPairs};
+pub use profile::AnyProfile;
 pub use runs::{Rows, RunRow, RunTable, RunTableOptions};
 pub use threads::{Column, ThreadRow, ThreadTable};
 pub use values::Over;

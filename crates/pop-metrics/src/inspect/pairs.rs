@@ -10,6 +10,7 @@ use serde::Serialize;
 
 use crate::SCHEMA;
 use crate::error::{Error, Result};
+use crate::input::Input;
 use crate::measurement::{Loader, Measurement};
 use crate::query::Focus;
 use crate::warning::Warning;
@@ -90,7 +91,7 @@ impl FromStr for PairOrder {
 }
 
 impl Loader {
-    /// The `most` busiest pairs of a trace, of which one rank at least is in the focus. A message
+    /// The `most` busiest pairs of an input's trace, of which one rank at least is in the focus. A message
     /// belongs to the call path that sends it.
     ///
     /// # Errors
@@ -103,7 +104,7 @@ impl Loader {
         order: PairOrder,
         most: usize,
     ) -> Result<RankPairs> {
-        let path = trace.as_ref();
+        let path = &Input::only_trace(trace)?;
         let found = Trace::open(path)
             .and_then(|it| pop_trace::observe::traffic(&it, &self.trace_options()));
         let study = found.map_err(|error| Error::from(error).at(path))?;

@@ -1,5 +1,9 @@
 //! Predicted runtimes and efficiencies, from replays of one trace.
 
+mod machine;
+mod options;
+mod parameter;
+mod replay;
 mod times;
 
 use std::path::Path;
@@ -9,8 +13,12 @@ use pop_trace::Trace;
 use pop_trace::network::{Prediction, Recording, Scenario, Target};
 use rayon::prelude::*;
 
+pub use machine::{parse_collective, parse_placement};
+pub use options::{NetworkKind, ReplayOptions};
+pub use parameter::{Amount, Parameter};
 /// Scenarios for a [`Replayer`].
 pub use pop_trace::network;
+pub use replay::{Predicted, Replay};
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::input::Input;

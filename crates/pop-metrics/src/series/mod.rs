@@ -21,7 +21,7 @@ use crate::error::{ErrorKind, Result};
 use crate::measurement::{Measurement, labels};
 use crate::model::Model;
 use crate::query::Query;
-use crate::warning::WarningKind;
+use crate::warning::{Warning, WarningKind};
 
 /// The metrics of one or more runs, ordered by their number of threads.
 ///
@@ -92,6 +92,20 @@ impl SeriesOptions {
 }
 
 impl Series {
+    /// Each warning of its runs and its baseline once, with the labels of those that it concerns.
+    pub fn warnings(&self) -> Vec<(&Warning, Vec<&str>)> {
+        let mut all: Vec<(&Warning, Vec<&str>)> = Vec::new();
+        for run in self.baseline.iter().chain(&self.runs) {
+            for warning in &run.warnings {
+                match all.iter_mut().find(|it| it.0.message == warning.message) {
+                    Some((_, labels)) => labels.push(&run.label),
+                    None => all.push((warning, vec![&run.label])),
+                }
+            }
+        }
+        all
+    }
+
     /// Assesses each run and relates it to the reference.
     ///
     /// # Errors

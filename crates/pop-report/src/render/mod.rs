@@ -4,10 +4,12 @@ mod csv;
 mod html;
 mod markdown;
 mod notes;
+mod rows;
 mod terminal;
 
 pub use csv::spreadsheet_safe;
 pub(crate) use markdown::linked_data;
+pub use rows::{RowFormat, RowWriter, terminal_safe_json};
 
 use crate::document::Document;
 use crate::text::region_name;

@@ -5,8 +5,10 @@ mod baseline;
 mod check;
 mod computation;
 mod findings;
+mod info;
 mod lcpi;
 mod regions;
+mod replay;
 mod series;
 mod tables;
 mod values;
@@ -18,7 +20,9 @@ pub use computation::{
     folding, folding_data, folding_figures, phases, phases_data, phases_figures,
 };
 pub use findings::{findings, findings_data};
+pub use info::info;
 pub use lcpi::{counter_plan, lcpi, lcpi_data};
 pub use regions::{regions, regions_data};
+pub use replay::replay;
 pub use series::{series, series_data};
 pub use tables::{call_tree, flat_profile, rank_pairs, run_table, thread_table};

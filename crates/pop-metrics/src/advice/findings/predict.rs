@@ -5,11 +5,29 @@ use std::collections::HashMap;
 use cube_io::{CnodeId, Definitions};
 use pop_trace::network::{Change, Effect, Scenario, Target};
 
+use super::Findings;
 use crate::advice::findings::RunFindings;
 use crate::error::Result;
 use crate::finding::{Improvement, WhatIf};
-use crate::measurement::Measurement;
+use crate::measurement::{Loader, Measurement};
 use crate::predict::Replayer;
+
+impl Findings {
+    /// Gives the findings of the largest run their [gains](RunFindings::predict), if it has a trace.
+    ///
+    /// # Errors
+    ///
+    /// If that cannot be read or replayed. The findings are then unchanged.
+    pub fn predict(&mut self, measurements: &[Measurement], loader: &Loader) -> Result<()> {
+        let found = self.largest_mut();
+        let run = measurements.iter().find(|run| run.name() == found.input);
+        let trace = run.and_then(|run| run.input().traces.first());
+        match run.zip(trace).filter(|_| !found.findings.is_empty()) {
+            Some((run, trace)) => found.predict(run, &loader.replayer(trace)?),
+            None => Ok(()),
+        }
+    }
+}
 
 impl RunFindings {
     /// Replays the trace once for each finding with that fault removed.

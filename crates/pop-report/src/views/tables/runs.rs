@@ -95,7 +95,7 @@ pub fn run_table(result: &RunTable) -> Document {
         &mut document,
         "rows",
         result.hidden_rows,
-        "--min-share 0 shows all",
+        "--threshold 0 shows all",
     );
     document.with_data(run_table_data(result))
 }

@@ -1,0 +1,55 @@
+//! The runs to be audited, and how.
+
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use pop_metrics::Machine;
+use pop_metrics::audit::{Audit, AuditOptions};
+use pop_metrics::input::Input;
+
+use super::{QueryOptions, SeriesArguments, TraceOptions, warn_of};
+use crate::{Context, output};
+
+#[derive(Args)]
+pub(crate) struct Subject {
+    /// An experiment directory, a profile or a trace; several make a series
+    #[arg(required = true, value_name = "INPUT")]
+    inputs: Vec<PathBuf>,
+    /// A TOML file with the machine's latencies, for LCPI [default: Sandy Bridge at 2.7 GHz]
+    #[arg(long, value_name = "FILE")]
+    machine: Option<PathBuf>,
+    #[command(flatten)]
+    query: QueryOptions,
+    #[command(flatten)]
+    series: SeriesArguments,
+    #[command(flatten)]
+    trace: TraceOptions,
+}
+
+impl Subject {
+    /// Refuses an output that cannot be written or is one of the measurement's files.
+    pub fn check_output(&self, path: &Path) -> anyhow::Result<()> {
+        let mut files = Vec::from_iter(self.machine.clone());
+        for input in self.inputs.iter().chain(&self.series.baseline) {
+            files.extend(Input::find(input)?.files().map(Path::to_owned));
+        }
+        output::check(path, &files)
+    }
+
+    /// Audits the runs, and prints the warnings about the regions of interest.
+    pub fn audit(&self, context: &Context) -> anyhow::Result<Audit> {
+        let audit = self.trace.load(context, |mut loader| {
+            loader.ideal = self.query.ideal;
+            let mut options = AuditOptions::default();
+            if let Some(path) = &self.machine {
+                options.machine = Machine::open(path)?;
+            }
+            options.series = self.series.options(self.inputs.len());
+            let baseline = self.series.baseline.as_ref();
+            options.series.baseline = baseline.map(|path| loader.open(path)).transpose()?;
+            Audit::open(&self.inputs, &loader, &self.query.query(), &options)
+        })?;
+        (audit.regions.iter()).for_each(|region| warn_of(context, &region.series));
+        Ok(audit)
+    }
+}
