@@ -21,7 +21,7 @@ pub use model::table::Field;
 pub use model::value::Value;
 pub use part::Part;
 pub use read::{
-    Archive, Communicator, Definitions, EventReader, Lane, Members, MergedEvents, Record,
-    RegionKey, Visitor, find_anchors,
+    Archive, Communicator, Definitions, EventReader, FastCursor, Members, MergedEvents, Record,
+    RegionKey, find_anchors,
 };
 pub use write::{ArchiveWriter, EventWriter};

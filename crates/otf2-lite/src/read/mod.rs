@@ -15,6 +15,6 @@ pub use archive::Archive;
 pub use communicator::{Communicator, Members};
 pub use definitions::Definitions;
 pub use discover::find_anchors;
-pub use events::{EventReader, Lane, Record, RegionKey, Visitor};
+pub use events::{EventReader, FastCursor, Record, RegionKey};
 pub use merged::MergedEvents;
 pub(crate) use translation::{CLOCK_OFFSET, MAPPING_TABLE, Translation};

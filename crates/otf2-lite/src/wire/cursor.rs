@@ -76,9 +76,6 @@ pub(crate) struct Cursor<'a> {
     at: usize,
     end: usize,
     big_endian: bool,
-    /// Whether common sizes of integers have branches of their own. The processor then runs ahead
-    /// without waiting for the size byte, which pays only where much work follows on the fields.
-    pub(crate) guesses_sizes: bool,
     translation: Option<&'a Translation>,
     scratch: Option<&'a mut Scratch>,
 }
@@ -91,7 +88,6 @@ impl<'a> Cursor<'a> {
             at: 0,
             end: bytes.len(),
             big_endian,
-            guesses_sizes: false,
             translation: None,
             scratch: None,
         }
@@ -174,11 +170,12 @@ impl<'a> Cursor<'a> {
         if let Some(&[size, ref word @ ..]) = self.ahead().first_chunk::<9>()
             && !self.big_endian
         {
-            let (value, size) = if self.guesses_sizes && size == 1 {
+            // With a branch for each common size, the processor need not wait for the size byte.
+            let (value, size) = if size == 1 {
                 (word[0].into(), 1)
-            } else if self.guesses_sizes && size == 0 {
+            } else if size == 0 {
                 (0, 0)
-            } else if self.guesses_sizes && size == 2 {
+            } else if size == 2 {
                 (u16::from_le_bytes([word[0], word[1]]).into(), 2)
             } else if size <= width {
                 let size = usize::from(size);

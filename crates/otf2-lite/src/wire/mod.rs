@@ -16,6 +16,7 @@ pub(crate) const TIMESTAMP: u8 = 5;
 pub(crate) const ATTRIBUTE_LIST: u8 = 6;
 pub(crate) const ENTER: u8 = 12;
 pub(crate) const LEAVE: u8 = 13;
+pub(crate) const METRIC: u8 = 31;
 
 pub(crate) const LITTLE_ENDIAN: u8 = 0x42;
 pub(crate) const BIG_ENDIAN: u8 = 0x23;

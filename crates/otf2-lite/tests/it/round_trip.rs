@@ -107,11 +107,9 @@ fn a_visitor_is_offered_only_calls_without_callees() {
     let archive = written(Anchor::default(), |writer| {
         (events.iter()).for_each(|&(time, event)| writer.write(time, event).unwrap());
     });
-    let mut listing = Listing::default();
-    let mut reader = archive.events(ONLY).unwrap();
-    assert!(!reader.visit(usize::MAX, &mut listing).unwrap());
+    let (lent, leaves) = crate::support::lent_events(archive.events(ONLY).unwrap());
     let expected = events.iter().map(|(time, it)| (*time, format!("{it:?}")));
-    assert_eq!(listing.events, expected.collect::<Vec<_>>());
+    assert_eq!(lent, expected.collect::<Vec<_>>());
     // The ids of one and two bytes: 7, 263 and 264.
-    assert_eq!(listing.leaves, 3 * 50);
+    assert_eq!(leaves, 3 * 50);
 }

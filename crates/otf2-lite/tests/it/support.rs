@@ -39,64 +39,50 @@ pub fn with_records(part: Part, records: &[u8]) -> Result<Archive> {
     Archive::from_parts(parts, &Limits::default())
 }
 
-/// Lists what it is given, and declines every fifth leaf.
-#[derive(Default)]
-pub struct Listing {
-    pub events: Vec<(u64, String)>,
-    pub leaves: usize,
-}
-
-impl Visitor for Listing {
-    fn event(&mut self, time: u64, event: Event<'_>) {
-        self.events.push((time, format!("{event:?}")));
-    }
-
-    fn leaf(&mut self, enter: u64, leave: u64, region: RegionRef) -> bool {
-        self.leaves += 1;
-        let is_taken = !self.leaves.is_multiple_of(5);
-        if is_taken {
-            self.event(enter, Event::Enter { region });
-            self.event(leave, Event::Leave { region });
-        }
-        is_taken
-    }
-}
-
-/// The events up to the first fault. Each lane is cut short, and declines a third of the regions.
-fn through_lanes(mut reader: EventReader) -> Vec<(u64, String)> {
-    let mut events = Vec::new();
+/// The events up to the first fault, and how many leaves were offered. Every fifth is declined.
+pub fn lent_events(mut reader: EventReader) -> (Vec<(u64, String)>, usize) {
+    let (mut events, mut leaves) = (Vec::new(), 0_usize);
     let mut list = |time, event: Event<'_>| events.push((time, format!("{event:?}")));
     loop {
-        reader.lend(|mut lane| {
-            let (start, mut last_key) = (lane, 0);
-            let wanted = |key| Some((key, start.region(key))).filter(|it| it.1.0 % 3 > 0);
-            let mut region = RegionRef::UNDEFINED;
-            lane.end_after(lane.time().saturating_add(5000));
-            while lane.advance() {
-                let time = lane.time();
-                assert!(time - start.time() <= 5000);
-                if let Some(entered) = lane.take_enter(wanted) {
-                    (last_key, region) = (entered.0.bits(), entered.1);
+        let mut metric_ahead = None;
+        reader.lend(|mut cursor| {
+            let (start, mut key, mut region) = (cursor, 0, RegionRef::UNDEFINED);
+            while cursor.advance() {
+                let time = cursor.time();
+                if let Some(entered) = cursor.take_enter(|it| Some(it).filter(|_| time % 3 > 0)) {
+                    (key, region) = (entered.bits(), start.region(entered));
                     list(time, Event::Enter { region });
-                } else if lane.take_leave(last_key) {
+                } else if cursor.take_leave(key) {
                     list(time, Event::Leave { region });
-                } else if !lane.take_mpi(|event| list(time, event)) {
+                } else if let Some((metric, bits)) = { cursor }.take_metric(&mut [0; 4]) {
+                    metric_ahead = Some((metric, bits.to_vec()));
+                    break;
+                } else if !cursor.take_mpi(|it| list(time, it)) && !cursor.take(|it| list(time, it))
+                {
                     break;
                 }
-                lane.take_leaves(|key, enter, leave| {
-                    let leaf = wanted(key).inspect(|&(_, region)| {
+                let may_be_at_leaf = cursor.may_be_at_leaf();
+                cursor.take_leaves(|key, enter, leave| {
+                    assert!(may_be_at_leaf);
+                    leaves += 1;
+                    let (is_taken, region) = (!leaves.is_multiple_of(5), start.region(key));
+                    if is_taken {
                         list(enter, Event::Enter { region });
                         list(leave, Event::Leave { region });
-                    });
-                    leaf.is_some()
+                    }
+                    is_taken
                 });
             }
-            lane
+            cursor
         });
-        match reader.next_record() {
-            Ok(Some(record)) => list(record.time, record.event),
-            _ => return events,
+        let Ok(Some(record)) = reader.next_record() else {
+            assert_eq!(metric_ahead, None);
+            return (events, leaves);
+        };
+        if let (Some(ahead), Event::Metric { metric, values }) = (metric_ahead, record.event) {
+            assert_eq!(ahead, (metric, values.iter().map(|it| it.bits()).collect()));
         }
+        list(record.time, record.event);
     }
 }
 
@@ -124,14 +110,8 @@ pub fn events_of(archive: &Archive, location: LocationRef) -> Result<Vec<(u64, S
             other => break other.map(drop),
         }
     };
-    let (mut visitor, mut listing) = (archive.events(location)?, Listing::default());
-    let last = ([0, 700, 1 << 20].into_iter().cycle())
-        .map(|bytes| visitor.visit(bytes, &mut listing))
-        .find(|has_more| !matches!(has_more, Ok(true)));
-    assert_eq!(last.unwrap().is_ok(), pull.is_ok());
-    assert_eq!(listing.events, pulled);
     assert_eq!(pushed, pulled);
-    assert_eq!(through_lanes(archive.events(location)?), pulled);
+    assert_eq!(lent_events(archive.events(location)?).0, pulled);
     assert_eq!(
         push.err().map(|e| e.to_string()),
         pull.as_ref().err().map(|e| e.to_string())

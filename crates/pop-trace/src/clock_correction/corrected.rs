@@ -4,9 +4,7 @@ use std::ops::RangeInclusive;
 
 use super::extent::{Extent, corrected_span};
 use super::map::{ClockMap, Cursor};
-use crate::source::{
-    Ending, Event, EventSink, Indirect, Layout, LocationId, Reading, Source, Ticks,
-};
+use crate::source::{Correction, EventSink, Feed, Layout, LocationId, Reading, Source, Ticks};
 use crate::store::Store;
 use crate::{Diagnostic, Result};
 
@@ -18,13 +16,6 @@ pub(crate) struct Corrected<'a, S> {
     span: RangeInclusive<Ticks>,
     note: Option<Diagnostic>,
     store: Store,
-}
-
-/// The sink is dynamic so that each format's decoder is compiled only once more.
-struct Shifting<'a> {
-    cursors: Vec<Cursor<'a>>,
-    span: &'a RangeInclusive<Ticks>,
-    sink: Indirect<'a>,
 }
 
 fn cursors(maps: &[ClockMap]) -> Vec<Cursor<'_>> {
@@ -56,6 +47,7 @@ impl<'a, S> Corrected<'a, S> {
 
 impl<S: Source> Source for Corrected<'_, S> {
     const READS_LOCATIONS_APART: bool = S::READS_LOCATIONS_APART;
+    const HAS_FEEDS: bool = S::HAS_FEEDS;
 
     fn layout(&self) -> &Layout {
         self.source.layout()
@@ -65,43 +57,30 @@ impl<S: Source> Source for Corrected<'_, S> {
         Ok(*self.span.start())
     }
 
-    fn read<K: EventSink>(&self, sinks: &mut [(LocationId, K)], reading: &Reading) -> Result<()> {
-        let mut shifting = Vec::new();
-        for (location, sink) in sinks {
-            let cursors = cursors(&self.maps[self.layout().process_of(*location).0 as usize]);
-            let (span, sink) = (&self.span, Indirect::new(sink));
-            shifting.push((
-                *location,
-                Shifting {
-                    cursors,
-                    span,
-                    sink,
-                },
-            ));
-        }
-        self.source.read(&mut shifting, reading)?;
+    fn read_into(
+        &self,
+        sinks: &mut [(LocationId, &mut dyn EventSink)],
+        reading: &Reading,
+    ) -> Result<()> {
+        self.source.read_into(sinks, reading)?;
         self.store.check()
+    }
+
+    fn feed(&self, location: LocationId) -> Option<Box<dyn Feed + '_>> {
+        self.source.feed(location)
+    }
+
+    fn correction(&self, location: LocationId) -> Option<Correction<'_>> {
+        let mut cursors = cursors(&self.maps[self.layout().process_of(location).0 as usize]);
+        let (first, last) = self.span.clone().into_inner();
+        Some(Box::new(move |time| {
+            apply(&mut cursors, time).clamp(first, last)
+        }))
     }
 
     fn diagnostics(&self) -> Vec<Diagnostic> {
         let mut diagnostics = self.source.diagnostics();
         diagnostics.extend(self.note.clone());
         diagnostics
-    }
-}
-
-impl EventSink for Shifting<'_> {
-    #[inline(never)]
-    fn event(&mut self, time: Ticks, mut event: Event) {
-        let corrected = apply(&mut self.cursors, time);
-        if let Event::Flush { stop } = &mut event {
-            *stop = stop.saturating_add(corrected - time);
-        }
-        self.sink
-            .event(corrected.clamp(*self.span.start(), *self.span.end()), event);
-    }
-
-    fn end(&mut self, ending: Ending) {
-        self.sink.end(ending);
     }
 }

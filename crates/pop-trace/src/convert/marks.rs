@@ -118,7 +118,11 @@ impl<S: Source> Source for Marked<'_, S> {
         self.source.start()
     }
 
-    fn read<T: EventSink>(&self, sinks: &mut [(LocationId, T)], reading: &Reading) -> Result<()> {
+    fn read_into(
+        &self,
+        sinks: &mut [(LocationId, &mut dyn EventSink)],
+        reading: &Reading,
+    ) -> Result<()> {
         let layout = self.layout();
         let region = |name| layout.intern_region(Region::new(name, "user", "code"));
         let regions: Vec<_> = self.marks.names().into_iter().map(region).collect();
@@ -127,7 +131,7 @@ impl<S: Source> Source for Marked<'_, S> {
             (
                 *location,
                 MarkingSink {
-                    sink,
+                    sink: *sink,
                     overlay,
                     regions: &regions,
                 },
@@ -141,14 +145,13 @@ impl<S: Source> Source for Marked<'_, S> {
     }
 }
 
-struct MarkingSink<'a, T> {
-    sink: &'a mut T,
+struct MarkingSink<'a> {
+    sink: &'a mut dyn EventSink,
     overlay: Overlay<'a>,
     regions: &'a [RegionId],
 }
 
-impl<T: EventSink> EventSink for MarkingSink<'_, T> {
-    #[inline(never)]
+impl EventSink for MarkingSink<'_> {
     fn event(&mut self, time: Ticks, event: Event) {
         let is_reading = matches!(event, Event::Counter { .. } | Event::Sample { .. });
         let edges = self

@@ -54,7 +54,10 @@ pub(super) fn scan<S: Source, O: Observer>(
                     let location = LocationId(location);
                     places.push((index, thread));
                     let scanner = Scanner::new(location, &process.forks, false, settings);
-                    sinks.push((location, Observed::new(scanner, new_observer(location))));
+                    sinks.push((
+                        location,
+                        Observed::new(scanner, source.correction(location), new_observer(location)),
+                    ));
                 }
             }
         }

@@ -18,7 +18,7 @@ pub(super) struct ProcessReader<'a, O> {
 struct LocationReader<'a, O> {
     sink: Observed<'a, O>,
     /// `None` after the last event.
-    feed: Option<Box<dyn Feed<Observed<'a, O>> + 'a>>,
+    feed: Option<Box<dyn Feed + 'a>>,
     /// Whether it is to be read further in this round.
     is_due: bool,
     /// How many of its memberships are among the forks.
@@ -40,7 +40,7 @@ pub(super) fn open<'a, O: Observer>(
         let open_location = |location| {
             let scanner = Scanner::new(location, &forks, true, settings);
             LocationReader {
-                sink: Observed::new(scanner, new_observer(location)),
+                sink: Observed::new(scanner, source.correction(location), new_observer(location)),
                 feed: source.feed(location),
                 is_due: false,
                 published: 0,

@@ -56,6 +56,12 @@ impl MpiState {
         (self.depth > 0).then_some(self.outermost.entered)
     }
 
+    /// Whether no call is open, and none may hide a wait.
+    #[inline(always)]
+    pub fn is_idle(&self) -> bool {
+        self.depth == 0 && !self.unrecorded.is_suspected()
+    }
+
     /// See [`Call::work`](super::records::Call::work).
     #[inline(always)]
     pub fn work_until(&self, enter: Ticks) -> Ticks {
@@ -125,14 +131,34 @@ impl Scanner<'_> {
         }
     }
 
-    /// Opens a call that a lane has left unfinished.
-    #[cold]
-    pub(super) fn resume_call(&mut self, node: NodeId, entered: Ticks, call: Option<u32>) {
+    /// Books an ordinary call that has ended, and that was never opened.
+    #[inline(always)]
+    pub(super) fn book_whole_call(&mut self, Site { node, entered, .. }: Site, has_record: bool) {
+        let (length, work) = (self.clock.now - entered, self.mpi.work_until(entered));
+        self.thread.tree[node].time = self.thread.tree[node].time.wrapping_add(length);
+        self.mpi.time += length;
+        if !has_record {
+            if length > self.mpi.unrecorded.noticeable {
+                self.look_for_records(self.thread.tree.mpi_call(node), node, length, false);
+            }
+            return self.charge(node, self.clock.now);
+        }
+        if let Some(timeline) = &mut self.timeline {
+            timeline.cut(node, length, &mut self.thread.records);
+            timeline.since = self.clock.now;
+        }
+        self.push_call(node, entered, work);
+    }
+
+    /// Opens such a call after all, as it holds an event that is not ordinary.
+    #[inline(never)]
+    pub(super) fn leave_call_open(&mut self, Site { node, entered, .. }: Site, has_record: bool) {
+        let call = has_record.then(|| self.log_call_since(node, entered));
         self.current = node;
         let kind = self.thread.tree.mpi_call(node);
         let node = &mut self.thread.tree[node];
         let time_before = node.time;
-        (node.time, node.entered) = (time_before.wrapping_add(self.clock.now - entered), entered);
+        node.time = time_before.wrapping_add(self.clock.now - entered);
         self.mpi.depth = 1;
         self.mpi.outermost = OpenCall {
             kind,

@@ -8,6 +8,7 @@ use cube_io::LocationKind;
 use super::intervals::{Interval, Intervals, Reading, Slots, each_slot};
 use super::kind::Kind;
 use super::scanner::Scanner;
+use super::steady::Steady;
 use super::{CounterColumn, CounterSet, NodeId, Severities, Subject, combine};
 use crate::DiagnosticKind as Fault;
 use crate::source::{CounterId, CounterMode, CounterType, Layout, Ticks};
@@ -29,6 +30,7 @@ pub(super) struct Counters<'a> {
     /// The hardware counts, by the counters that were read together.
     sets: Vec<Set>,
     latest: Latest,
+    steady: Steady,
     /// The other counters, by [`CounterId`].
     others: Vec<Option<Other>>,
 }
@@ -50,6 +52,8 @@ struct Set {
     ticks: Vec<Ticks>,
     /// By slot, then by node.
     counts: Vec<Vec<u64>>,
+    /// What steady states have added, as [`Steady::sums`].
+    steady_sums: Vec<u64>,
 }
 
 #[derive(Debug)]
@@ -69,6 +73,7 @@ impl<'a> Counters<'a> {
             is_inside: false,
             sets: Vec::new(),
             latest: Latest::default(),
+            steady: Steady::default(),
             others: Vec::new(),
         }
     }
@@ -165,7 +170,13 @@ impl<'a> Counters<'a> {
         self.latest = Latest::default();
         let mut in_sets: Slots = 0;
         let mut totals = vec![Vec::new(); hardware.len()];
-        for set in std::mem::take(&mut self.sets) {
+        for mut set in std::mem::take(&mut self.sets) {
+            let width = 1 + set.counted.count_ones() as usize;
+            for (node, row) in set.steady_sums.chunks(width).enumerate() {
+                add(&mut set.ticks, node, row[0]);
+                (each_slot(set.counted).zip(&row[1..]))
+                    .for_each(|(slot, &count)| add(&mut set.counts[slot], node, count));
+            }
             for (total, counts) in totals.iter_mut().zip(&set.counts) {
                 (counts.iter().enumerate()).for_each(|(node, &count)| add(total, node, count));
             }
@@ -222,8 +233,8 @@ impl Other {
 }
 
 impl Scanner<'_> {
-    #[inline]
     pub(super) fn read_counter(&mut self, counter: CounterId, bits: u64) {
+        self.end_steady();
         let (time, start) = (self.clock.latest(), self.clock.first.unwrap_or(0));
         let Counters {
             intervals, place, ..
@@ -238,20 +249,55 @@ impl Scanner<'_> {
         }
     }
 
-    /// Takes several readings of the present time.
+    /// Takes several readings of the present time, which lies inside the window.
     #[inline(always)]
-    pub(super) fn read_counters(&mut self, readings: impl Iterator<Item = (CounterId, u64)>) {
-        let goes_on = self.counters.place.0 == self.current
-            && self.counters.intervals.is_open_at(self.clock.latest());
-        for (counter, bits) in readings {
-            if !(goes_on && self.counters.intervals.take_small_increase(counter, bits)) {
-                self.read_counter(counter, bits);
-            }
+    pub(super) fn read_counters(&mut self, counters: &[CounterId], values: &[u64]) {
+        let node = (self.thread.tree[self.current].kind != Kind::Anchor).then_some(self.current);
+        let is_steady = self.tasks.running.is_none()
+            && self
+                .counters
+                .steady
+                .take(counters, values, self.clock.now, node);
+        match is_steady {
+            true => self.counters.place = (self.current, self.clock.now),
+            false => self.read_unsteady(counters, values),
         }
     }
 
-    /// Gives the severities its counts.
+    #[inline(never)]
+    fn read_unsteady(&mut self, counters: &[CounterId], values: &[u64]) {
+        (counters.iter().zip(values))
+            .for_each(|(&counter, &bits)| self.read_counter(counter, bits));
+        let own = &mut self.counters;
+        let Some(set) = own
+            .sets
+            .get_mut(own.latest.set)
+            .filter(|_| self.tasks.running.is_none())
+        else {
+            return;
+        };
+        let read = own.intervals.begin_steady(counters, &mut own.steady);
+        let begin = own.steady.end.saturating_sub(own.steady.length);
+        if (read, set.lost) == (Some(set.counted), 0) && self.clock.clamp(begin) == begin {
+            (own.steady.node, own.steady.sums) =
+                (own.targets[0], std::mem::take(&mut set.steady_sums));
+        } else {
+            own.steady.counters.clear();
+        }
+    }
+
+    fn end_steady(&mut self) {
+        let own = &mut self.counters;
+        if !own.steady.counters.is_empty() {
+            own.intervals.end_steady(&mut own.steady);
+            own.targets = [own.steady.node, None];
+            own.sets[own.latest.set].steady_sums = std::mem::take(&mut own.steady.sums);
+        }
+    }
+
+    /// Adds the counts to the severities.
     pub(super) fn finish_counters(&mut self) {
+        self.end_steady();
         self.close_interval();
         (self.counters).hand_over(&mut self.thread.severities, self.layout);
     }

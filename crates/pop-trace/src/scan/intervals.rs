@@ -5,6 +5,7 @@
 
 use cube_io::HardwareEvent;
 
+use super::steady::{Steady, SteadyCounter};
 use crate::source::{Counter, CounterId, CounterMode, CounterType, Layout, Ticks};
 
 /// Some of a thread's hardware counters: a bit for each slot.
@@ -158,28 +159,58 @@ impl<'a> Intervals<'a> {
         Reading::Taken
     }
 
-    /// Whether an interval is open that ends at `time`.
-    #[inline(always)]
-    pub fn is_open_at(&self, time: Ticks) -> bool {
-        self.is_open() && self.end == Some(time)
+    /// Starts a steady state, if the open interval has these counters with small counts, as had the
+    /// one before. Returns them then.
+    pub(super) fn begin_steady(
+        &self,
+        counters: &[CounterId],
+        steady: &mut Steady,
+    ) -> Option<Slots> {
+        let is_whole = self.read.count_ones() as usize == counters.len() && self.is_open();
+        if !is_whole || !self.are_small || self.read != self.read_before {
+            return None;
+        }
+        let mut unseen = self.read;
+        let counter = |&id: &CounterId| {
+            let state = self
+                .states
+                .get(id.0 as usize)?
+                .as_ref()
+                .filter(|it| it.bit & unseen != 0)?;
+            let total = match (state.value_type, state.mode, state.fell_from) {
+                (CounterType::Unsigned, CounterMode::Total, None) => u64::MAX,
+                (CounterType::Unsigned, CounterMode::Increase, _) => 0,
+                _ => return None,
+            };
+            unseen ^= state.bit;
+            let own = &self.hardware[usize::from(state.slot?)];
+            Some(SteadyCounter {
+                id,
+                column: (self.read & (state.bit - 1)).count_ones(),
+                base: state.previous? & total,
+                total,
+                small: own.small,
+                count: own.count,
+            })
+        };
+        steady.counters.extend(counters.iter().map_while(counter));
+        (steady.length, steady.end) = (self.open.length, self.end?);
+        (steady.counters.len() == counters.len()).then_some(self.read)
     }
 
-    /// A shorter [`read`](Self::read) for a reading at the end of the open interval. It takes only
-    /// a small increase that the interval still lacks.
-    #[inline(always)]
-    pub fn take_small_increase(&mut self, counter: CounterId, count: u64) -> bool {
-        if let Some(Some(state)) = self.states.get(counter.0 as usize)
-            && (state.mode, state.value_type) == (CounterMode::Increase, CounterType::Unsigned)
-            && self.read & state.bit == 0
-            && let Some(own) = state.slot.map(|slot| &mut self.hardware[usize::from(slot)])
-            && count <= own.small
-        {
-            (own.count, own.read_at) = (count, self.end);
-            self.read |= state.bit;
-            self.open.counted |= state.bit;
-            return true;
+    /// Takes back the open interval of a steady state.
+    pub(super) fn end_steady(&mut self, steady: &mut Steady) {
+        for counter in steady.counters.drain(..) {
+            if let Some(state) = &mut self.states[counter.id.0 as usize]
+                && let Some(slot) = state.slot
+            {
+                let own = &mut self.hardware[usize::from(slot)];
+                (state.previous, own.count, own.read_at) =
+                    (Some(counter.base), counter.count, Some(steady.end));
+            }
         }
-        false
+        (self.open.length, self.end) = (steady.length, Some(steady.end));
+        self.closed += std::mem::take(&mut steady.closed);
     }
 
     /// Takes a count of so many `ticks` if it is possible.

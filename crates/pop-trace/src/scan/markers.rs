@@ -12,7 +12,6 @@ struct Markers {
 }
 
 impl EventSink for Markers {
-    #[inline(always)]
     fn event(&mut self, time: Ticks, event: Event) {
         match event {
             Event::Measurement(false) if !self.is_off => {
@@ -32,6 +31,14 @@ pub(crate) fn measured_window(source: &impl Source, reading: &Reading) -> Result
     let locations = 0..source.layout().system.locations.len() as u32;
     let mut sinks: Vec<_> = (locations.map(|id| (LocationId(id), Markers::default()))).collect();
     source.read(&mut sinks, reading)?;
+    for (location, sink) in &mut sinks {
+        if let Some(mut correct) = source.correction(*location) {
+            (sink.first_on, sink.last_off) = (
+                sink.first_on.map(&mut correct),
+                sink.last_off.map(&mut correct),
+            );
+        }
+    }
     let from = sinks.iter().filter_map(|(_, sink)| sink.first_on).min();
     let to = sinks.iter().filter_map(|(_, sink)| sink.last_off).max();
     Ok(from.or(to).map(|_| Window {

@@ -11,7 +11,6 @@ use crate::source::{Event, Message, Ticks};
 use crate::store::NONE;
 
 impl Scanner<'_> {
-    #[inline(always)]
     pub(super) fn mpi_event_in_any_call(&mut self, event: Event) {
         match event {
             Event::CollectiveEnd(_) if self.mpi.is_in_init_or_finalize() => {
@@ -30,7 +29,7 @@ impl Scanner<'_> {
     }
 
     /// Takes a common event. It counts for a node once or not at all, and `site` logs its call.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn mpi_event(
         &mut self,
         event: Event,

@@ -1,25 +1,21 @@
 //! Lets further analyses follow the scan, so that none needs a call stack of its own.
 
 use super::pause::Held;
-use super::polling::Polling;
+use super::polling::{Polling, Taken};
 use super::records::Records;
 use super::scanner::Scanner;
 use super::{LocalTree, NodeId};
-use crate::source::{CounterId, Ending, Event, EventSink, Lane, Pause, RegionId, Ticks};
+use crate::source::{
+    Correction, CounterId, Ending, Event, EventSink, FastCursor, Layout, RegionId, Ticks,
+};
 
 /// Follows the scan of one location.
 pub(crate) trait Observer: Send {
-    /// As [`EventSink::IS_INLINED`].
-    const IS_INLINED: bool = false;
-
     fn observe(&mut self, step: &Transition);
 }
 
 /// The scan that nobody follows.
 impl Observer for () {
-    const IS_INLINED: bool = true;
-
-    #[inline(always)]
     fn observe(&mut self, _: &Transition) {}
 }
 
@@ -42,29 +38,71 @@ pub(crate) struct Transition<'a> {
     pub records: &'a Records,
 }
 
-pub(crate) struct Observed<'a, O> {
+/// The scan of one location, with what its events pass before and after.
+pub(crate) struct Observed<'a, O: ?Sized> {
     pub scanner: Scanner<'a>,
-    pub observer: O,
-    /// Boxed, as it is taken out for each event of a run.
-    polling: Option<Box<Polling>>,
+    pub(super) correction: Option<Correction<'a>>,
+    polling: Polling,
+    pub(super) is_observed: bool,
     pub(super) held: Held,
+    pub observer: O,
 }
 
+/// The scan is compiled only for this one, whatever follows it.
+pub(super) type AnyObserved<'a, 'o> = Observed<'a, dyn Observer + 'o>;
+
 impl<'a, O: Observer> Observed<'a, O> {
-    pub fn new(scanner: Scanner<'a>, observer: O) -> Self {
+    pub fn new(scanner: Scanner<'a>, correction: Option<Correction<'a>>, observer: O) -> Self {
         Self {
             scanner,
-            observer,
-            polling: None,
+            correction,
+            polling: Polling::default(),
+            is_observed: size_of::<O>() > 0,
             held: Held::default(),
+            observer,
         }
     }
 
+    pub(super) fn any(&mut self) -> &mut AnyObserved<'a, '_> {
+        self
+    }
+}
+
+impl AnyObserved<'_, '_> {
     #[inline(always)]
+    pub(super) fn corrected(&mut self, time: Ticks) -> Ticks {
+        self.correction
+            .as_mut()
+            .map_or(time, |correct| correct(time))
+    }
+
+    /// Takes readings whose time is corrected.
+    #[inline(always)]
+    pub(super) fn take_readings(&mut self, time: Ticks, counters: &[CounterId], values: &[u64]) {
+        let Scanner { clock, mpi, .. } = &self.scanner;
+        let is_diverted = self.is_observed | mpi.is_testing | self.is_stalled();
+        if !is_diverted && clock.now <= time && time <= clock.alarm {
+            self.scanner.pass_time(time);
+            return self.scanner.read_counters(counters, values);
+        }
+        for (&counter, &bits) in counters.iter().zip(values) {
+            self.take_with_care(time, Event::Counter { counter, bits });
+        }
+    }
+
+    /// Takes any event whose time is corrected.
+    #[inline]
+    pub(super) fn take_with_care(&mut self, time: Ticks, event: Event) {
+        if !(self.scanner.mpi.is_testing && self.poll_any(time, event) || self.holds(time, event)) {
+            self.scan(time, event);
+        }
+    }
+
+    #[inline(never)]
     fn scan(&mut self, time: Ticks, event: Event) {
         let (mut from, during) = (self.scanner.clock.now, self.scanner.current);
         self.scanner.event(time, event);
-        if size_of::<O>() == 0 {
+        if !self.is_observed {
             return;
         }
         if let Some((node, stop)) = self.scanner.booked_flush {
@@ -79,19 +117,49 @@ impl<'a, O: Observer> Observed<'a, O> {
         );
     }
 
-    /// Offers the next event, if there is one, to a run of tests. Returns whether that took it.
-    #[inline(never)]
-    fn poll(&mut self, next: Option<(Ticks, Event)>) -> bool {
-        let (mut polling, layout) = (self.polling.take().unwrap_or_default(), self.scanner.layout);
-        let test = self.scanner.thread.tree[self.scanner.current].region;
-        polling.begin(self.scanner.clock.latest(), test, layout);
-        let emit = &mut |time, event| self.scan(time, event);
-        let is_taken = next.is_some_and(|(time, event)| polling.take(time, event, layout, emit));
-        if !is_taken {
-            polling.end(emit);
+    /// Offers an event to a run of tests. Returns whether that took it.
+    #[inline(always)]
+    pub(super) fn poll(&mut self, time: Ticks, event: Event) -> bool {
+        let Scanner {
+            clock,
+            current,
+            thread,
+            layout,
+            ..
+        } = &mut self.scanner;
+        let test = &mut thread.tree[*current];
+        self.polling.begin(clock.latest(), test.region, layout);
+        match self.polling.take(time, event, layout) {
+            Taken::No => self.end_polling(),
+            Taken::Held => {}
+            Taken::Due if !self.is_observed && self.polling.holds_only_tests() => {
+                test.visits += self.polling.drop_tests() * clock.counting;
+            }
+            Taken::Due => self.with_polling(|polling, layout, emit| polling.pass_on(layout, emit)),
         }
-        (self.polling, self.scanner.mpi.is_testing) = (Some(polling), is_taken);
-        is_taken
+        self.scanner.mpi.is_testing
+    }
+
+    #[inline(never)]
+    fn poll_any(&mut self, time: Ticks, event: Event) -> bool {
+        self.poll(time, event)
+    }
+
+    fn end_polling(&mut self) {
+        self.with_polling(|polling, _, emit| polling.end(emit));
+        self.scanner.mpi.is_testing = false;
+    }
+
+    #[inline(never)]
+    fn with_polling(
+        &mut self,
+        work: impl FnOnce(&mut Polling, &Layout, &mut dyn FnMut(Ticks, Event)),
+    ) {
+        let (mut polling, layout) = (std::mem::take(&mut self.polling), self.scanner.layout);
+        work(&mut polling, layout, &mut |time, event| {
+            self.scan(time, event)
+        });
+        self.polling = polling;
     }
 
     #[inline(always)]
@@ -108,6 +176,29 @@ impl<'a, O: Observer> Observed<'a, O> {
         });
     }
 
+    /// Tells of an enter or a leave of `node`, which has just been scanned.
+    #[inline(never)]
+    pub(super) fn tell_region(
+        &mut self,
+        from: Ticks,
+        during: NodeId,
+        event: fn(RegionId) -> Event,
+        node: NodeId,
+    ) {
+        let Scanner {
+            clock,
+            current,
+            thread,
+            ..
+        } = &self.scanner;
+        self.tell(
+            (from, clock.now),
+            during,
+            event(thread.tree[node].region),
+            *current,
+        );
+    }
+
     #[cold]
     fn tell_flush(&mut self, (from, stop): (Ticks, Ticks), during: NodeId, node: NodeId) {
         self.scanner.booked_flush = None;
@@ -118,71 +209,36 @@ impl<'a, O: Observer> Observed<'a, O> {
 }
 
 impl<O: Observer> EventSink for Observed<'_, O> {
-    const IS_INLINED: bool = O::IS_INLINED;
-    const RACES: bool = size_of::<O>() == 0;
-
-    #[inline(always)]
-    fn race<L: Lane>(&mut self, lane: L) -> L {
-        match self.is_stalled() {
-            true => lane,
-            false => self.scanner.race(lane),
-        }
-    }
-
-    #[inline(always)]
     fn wants_callers(&self) -> bool {
-        size_of::<O>() > 0
+        self.is_observed
     }
 
-    #[inline(always)]
-    fn event(&mut self, time: Ticks, event: Event) {
-        let is_polled = self.scanner.mpi.is_testing && self.poll(Some((time, event)));
-        if !is_polled && !self.holds(time, event) {
-            self.scan(time, event);
+    fn event(&mut self, time: Ticks, mut event: Event) {
+        let corrected = self.any().corrected(time);
+        if let Event::Flush { stop } = &mut event {
+            *stop = stop.saturating_add(corrected.saturating_sub(time));
         }
+        self.any().take_with_care(corrected, event);
     }
 
-    #[inline(always)]
-    fn leaf(&mut self, enter: Ticks, leave: Ticks, region: RegionId) -> bool {
-        let (from, parent) = (self.scanner.clock.now, self.scanner.current);
-        let is_busy = self.scanner.mpi.is_testing || self.is_stalled();
-        let is_taken = !is_busy && self.scanner.leaf(enter, leave, region);
-        if is_taken && size_of::<O>() > 0 {
-            let child = (self.scanner.thread.tree).child(parent, region, self.scanner.layout);
-            self.tell((from, enter), parent, Event::Enter(region), child);
-            self.tell((enter, leave), child, Event::Leave(region), parent);
-        }
-        is_taken
+    fn readings(&mut self, time: Ticks, counters: &[CounterId], values: &[u64]) {
+        let time = self.any().corrected(time);
+        self.any().take_readings(time, counters, values);
     }
 
-    #[inline(always)]
-    fn readings(&mut self, time: Ticks, mut readings: impl Iterator<Item = (CounterId, u64)>) {
-        while let Some((counter, bits)) = readings.next() {
-            self.event(time, Event::Counter { counter, bits });
-            // The clock has no more to do at this time.
-            let clock = &self.scanner.clock;
-            if size_of::<O>() == 0
-                && clock.now == time
-                && time <= clock.alarm
-                && !self.scanner.mpi.is_testing
-                && !self.is_stalled()
-            {
-                return self.scanner.read_counters(readings);
-            }
-        }
+    fn pull(&mut self, cursor: FastCursor) {
+        self.any().take_from(cursor);
     }
 
     fn end(&mut self, ending: Ending) {
         if self.is_stalled() {
             return self.held.ending = Some(ending);
         }
-        if self.scanner.mpi.is_testing {
-            self.poll(None);
-        }
+        self.any().end_polling();
         self.scanner.end(ending);
     }
 
-    fn pause(&self) -> Pause {
-        self.scanner.pause()
+    fn wants_pause(&self) -> bool {
+        self.scanner.wants_pause()
     }
 }

@@ -9,7 +9,7 @@ use super::kind::Kind;
 use super::records::Records;
 use super::requests::{Request, Started};
 use super::{Assumption, Observed, Observer, Scanner, TOP, Thread};
-use crate::source::{Ending, Event, EventSink, Pause, TeamId, Ticks};
+use crate::source::{Ending, Event, EventSink, TeamId, Ticks};
 use crate::store::NONE;
 
 /// A pause is put off by up to so many records while requests are open.
@@ -133,15 +133,6 @@ impl Scanner<'_> {
         !self.teams.is_worker && self.is_at_rest() && beyond.is_some_and(is_due)
     }
 
-    pub(super) fn next_pause(&self) -> Pause {
-        match self.wants_pause() {
-            true => Pause::Now,
-            // Its next team can be a few events away.
-            false if self.teams.is_worker => Pause::After(SLACK as u32),
-            false => Pause::After(self.limit.saturating_sub(self.load()).min(1 << 30) as u32),
-        }
-    }
-
     /// Whether a long team is logged in parts, between which it can pause.
     pub(super) fn splits_teams(&self) -> bool {
         self.settings
@@ -176,7 +167,7 @@ impl Scanner<'_> {
     }
 }
 
-impl<O: Observer> Observed<'_, O> {
+impl<O: Observer + ?Sized> Observed<'_, O> {
     /// Keeps an event for later if the worker must stall.
     #[inline(always)]
     pub(super) fn holds(&mut self, time: Ticks, event: Event) -> bool {
@@ -204,7 +195,9 @@ impl<O: Observer> Observed<'_, O> {
     pub fn is_stalled(&self) -> bool {
         self.scanner.teams.is_stalled
     }
+}
 
+impl<O: Observer> Observed<'_, O> {
     /// Whether the fork that it has stalled for has come.
     pub fn can_resume(&mut self) -> bool {
         let next = self.held.events.front();
@@ -224,7 +217,7 @@ impl<O: Observer> Observed<'_, O> {
         while !self.is_stalled()
             && let Some((time, event)) = events.pop_front()
         {
-            self.event(time, event);
+            self.any().take_with_care(time, event);
         }
         (self.held.events.drain(..)).for_each(|first| events.push_front(first));
         self.held.events = events;

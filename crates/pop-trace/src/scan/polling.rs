@@ -55,8 +55,18 @@ struct Run {
     now: Ticks,
 }
 
+/// What a run of tests makes of an event.
+pub(super) enum Taken {
+    /// It is no part of the run, so [`Polling::end`] must follow.
+    No,
+    Held,
+    /// It starts another test of a run that is long enough, so what is held can be passed on.
+    Due,
+}
+
 impl Polling {
     /// Starts with a test that has just been entered, unless a run is under way.
+    #[inline(always)]
     pub fn begin(&mut self, now: Ticks, test: RegionId, layout: &Layout) {
         self.run.get_or_insert_with(|| Run {
             start: now,
@@ -70,20 +80,14 @@ impl Polling {
         });
     }
 
-    /// Returns whether the event may be part of the run. If not, [`end`](Self::end) must follow.
-    pub fn take(
-        &mut self,
-        time: Ticks,
-        event: Event,
-        layout: &Layout,
-        emit: &mut dyn FnMut(Ticks, Event),
-    ) -> bool {
+    #[inline(always)]
+    pub fn take(&mut self, time: Ticks, event: Event, layout: &Layout) -> Taken {
         let Some(run) = self
             .run
             .as_mut()
             .filter(|run| time >= run.now && run.events[0] < MOST_EVENTS)
         else {
-            return false;
+            return Taken::No;
         };
         let mut role = |region| match region == run.test {
             true => Role::Test,
@@ -97,7 +101,7 @@ impl Polling {
             (Event::Leave(region), None) if region == run.test => run.left = Some(time),
             (Event::Enter(region), Some(left)) if role(region) == Role::Test => {
                 if !run.spans(left, time) {
-                    return false;
+                    return Taken::No;
                 }
                 (run.tests, run.test, run.left) = (run.tests.saturating_add(1), region, None);
                 (run.events, starts_test) = ([0, run.events[0]], true);
@@ -117,19 +121,35 @@ impl Polling {
                 },
                 None,
             ) => run.events[0] += 1,
-            _ => return false,
+            _ => return Taken::No,
         }
         run.now = time;
         self.held.push((time, event));
-        if starts_test && run.tests >= LEAST_TESTS {
-            let start = run.start;
-            self.pass_on(start, layout, emit);
+        match starts_test && run.tests >= LEAST_TESTS {
+            true => Taken::Due,
+            false => Taken::Held,
         }
-        true
     }
 
-    /// Gives all that is held the time `start`, except for the counts, which the last test gets.
-    fn pass_on(&mut self, start: Ticks, layout: &Layout, emit: &mut dyn FnMut(Ticks, Event)) {
+    /// Whether all that is due would only add visits to the open test.
+    #[inline(always)]
+    pub fn holds_only_tests(&self) -> bool {
+        (self.held.chunks(2))
+            .all(|pair| matches!(pair, [(_, Event::Leave(a)), (_, Event::Enter(b))] if a == b))
+    }
+
+    /// Drops those visits, and returns their number.
+    #[inline(always)]
+    pub fn drop_tests(&mut self) -> u64 {
+        let visits = self.held.len() as u64 / 2;
+        self.held.clear();
+        visits
+    }
+
+    /// Gives all that is held the time at which the run began, except for the counts, which the
+    /// last test gets.
+    pub fn pass_on(&mut self, layout: &Layout, emit: &mut dyn FnMut(Ticks, Event)) {
+        let start = self.run.map_or(0, |run| run.start);
         for (time, event) in self.held.drain(..) {
             let Event::Counter { counter: id, bits } = event else {
                 emit(start, event);

@@ -8,16 +8,13 @@ use super::counters::Counters;
 use super::forks::Forks;
 use super::kind::Kind;
 use super::records::{Call, Records};
-use super::shortcuts::Shortcuts;
 use super::tasks::Tasks;
 use super::teams::Teams;
 use super::timeline::Timeline;
 use super::tree::{LocalTree, NodeId, TOP};
 use super::{Frontier, Metric, Settings, Severities, Subject, Thread};
 use crate::DiagnosticKind as Fault;
-use crate::source::{
-    Artificial, Ending, Event, EventSink, Layout, LocationId, Pause, RegionId, Ticks, Transfer,
-};
+use crate::source::{Artificial, Ending, Event, Layout, LocationId, RegionId, Ticks, Transfer};
 use crate::store::NONE;
 
 /// How far up the stack a leave looks for its enter, so that bad input cannot make this quadratic.
@@ -30,7 +27,6 @@ pub(crate) struct Scanner<'a> {
     pub current: NodeId,
     pub thread: Thread,
     pub(super) timeline: Option<Timeline>,
-    pub(super) shortcuts: Option<Box<Shortcuts>>,
     pub layout: &'a Layout,
     pub is_master: bool,
     /// The number of records at which it looks for a pause, and that less those of teams.
@@ -49,30 +45,12 @@ pub(crate) struct Scanner<'a> {
     pub(super) settings: &'a Settings<'a>,
 }
 
-impl EventSink for Scanner<'_> {
-    #[inline(always)]
-    fn event(&mut self, time: Ticks, event: Event) {
-        if time < self.clock.now || time > self.clock.alarm {
-            self.advance_carefully(time);
-        } else {
-            let passed = time - std::mem::replace(&mut self.clock.now, time);
-            let current = self.current;
-            let node = &mut self.thread.tree[current];
-            node.time = node.time.wrapping_add(passed);
-            // Nearly half of all events, settled while the node is at hand.
-            if let Event::Leave(region) = event
-                && node.region == region
-            {
-                let (parent, own) = (node.parent, node.time);
-                match node.kind {
-                    Kind::Plain => {}
-                    Kind::Mpi(call) => self.leave_mpi(call, own),
-                    _ => return self.leave(),
-                }
-                self.current = parent;
-                self.charge(current, time);
-                return;
-            }
+impl Scanner<'_> {
+    #[inline]
+    pub(super) fn event(&mut self, time: Ticks, event: Event) {
+        match time < self.clock.now || time > self.clock.alarm {
+            true => self.advance_carefully(time),
+            false => self.pass_time(time),
         }
         match event {
             Event::Enter(region) => self.enter(region),
@@ -89,31 +67,15 @@ impl EventSink for Scanner<'_> {
         }
     }
 
+    /// Moves on to a time that needs no attention.
     #[inline(always)]
-    fn leaf(&mut self, enter: Ticks, leave: Ticks, region: RegionId) -> bool {
-        let (parent, now) = (self.current, self.clock.now);
-        if enter < now || leave < enter || leave > self.clock.alarm {
-            return false;
-        }
-        let Some(child) = self.thread.tree.recent_child(parent, region) else {
-            return false;
-        };
-        let nodes = &mut self.thread.tree.nodes[..];
-        let node = &mut nodes[child as usize];
-        if !matches!(node.kind, Kind::Plain) {
-            return false;
-        }
-        node.time = node.time.wrapping_add(leave - enter);
-        node.visits += self.clock.counting;
-        let node = &mut nodes[parent as usize];
-        node.time = node.time.wrapping_add(enter - now);
-        self.clock.now = leave;
-        self.charge(parent, enter);
-        self.charge(child, leave);
-        true
+    pub(super) fn pass_time(&mut self, time: Ticks) {
+        let passed = time - std::mem::replace(&mut self.clock.now, time);
+        let node = &mut self.thread.tree[self.current];
+        node.time = node.time.wrapping_add(passed);
     }
 
-    fn end(&mut self, ending: Ending) {
+    pub(super) fn end(&mut self, ending: Ending) {
         if let Some((_, stop)) = self.flush {
             self.book_flush(stop);
         }
@@ -137,13 +99,6 @@ impl EventSink for Scanner<'_> {
         faults.add(Fault::UnknownRecords, ending.unknown_records, 0);
         self.thread.records.park();
         self.thread.tree.stop_growing();
-        if let Some(shortcuts) = self.shortcuts.take() {
-            shortcuts.book(&mut self.thread.tree.nodes);
-        }
-    }
-
-    fn pause(&self) -> Pause {
-        self.next_pause()
     }
 }
 
@@ -178,7 +133,6 @@ impl<'a> Scanner<'a> {
                 old_requests: Default::default(),
             },
             timeline: (settings.root_causes && is_thread).then(Timeline::default),
-            shortcuts: None,
             layout,
             is_master: layout.master_of(layout.process_of(location)) == location,
             limit: u64::MAX,
@@ -209,7 +163,6 @@ impl<'a> Scanner<'a> {
         self.thread
     }
 
-    #[inline(always)]
     pub fn enter(&mut self, region: RegionId) {
         let parent = self.current;
         self.charge(parent, self.clock.now);
@@ -218,22 +171,19 @@ impl<'a> Scanner<'a> {
         self.current = child;
         let node = &mut self.thread.tree[child];
         (node.visits, node.entered) = (node.visits + counting, now);
-        match node.kind {
-            Kind::Plain => {}
-            Kind::Mpi(call) => {
-                let time = node.time;
-                self.enter_mpi(call, time);
-            }
-            kind => self.enter_special(kind, region),
-        }
+        let kind = node.kind;
+        self.enter_special(kind);
     }
 
-    #[inline(never)]
-    fn enter_special(&mut self, kind: Kind, region: RegionId) {
+    /// Does what more the call path needs that has just been entered.
+    #[inline]
+    pub(super) fn enter_special(&mut self, kind: Kind) {
+        let node = &self.thread.tree[self.current];
         match kind {
-            Kind::Parallel => self.enter_parallel(region),
+            Kind::Mpi(call) => self.enter_mpi(call, node.time),
+            Kind::Parallel => self.enter_parallel(node.region),
             Kind::Barrier(_) => self.enter_barrier(),
-            Kind::Task => self.tasks.name(region),
+            Kind::Task => self.tasks.name(node.region),
             _ => {}
         }
     }

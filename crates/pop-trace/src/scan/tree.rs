@@ -12,15 +12,19 @@ pub(crate) type NodeId = u32;
 /// The node that is current outside all regions.
 pub(crate) const TOP: NodeId = 0;
 
-const RECENT: usize = 256;
+/// The tables of children may take so many places, and so many more for each node.
+const SPARE_PLACES: usize = 512;
+const PLACES_PER_NODE: usize = 16;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Node {
     pub parent: NodeId,
     pub region: RegionId,
     pub kind: Kind,
-    /// Its region in a lane, or zero until that is known.
+    /// Its region as the fast cursor names it, or zero until that is known.
     pub key: RegionKey,
+    /// Where its table of children starts in [`LocalTree::tables`], and its length less one.
+    table: [u32; 2],
     /// Exclusive. Below zero, wrapped, only where scout's rules make it so.
     pub time: Ticks,
     pub visits: u64,
@@ -43,10 +47,10 @@ pub(crate) enum Anchor {
 pub(crate) struct LocalTree {
     /// Parents come first.
     pub nodes: Vec<Node>,
-    children: FxHashMap<u64, NodeId>,
-    /// The latest child of each region, after its region and parent. This lookup need not wait for
-    /// the parent.
-    recent: Vec<[u32; 3]>,
+    children: FxHashMap<(NodeId, RegionId), NodeId>,
+    /// The children by their keys: a table for each parent, in which a child's place is given by
+    /// the last bits of its region's number. `TOP` marks a free place.
+    tables: Vec<NodeId>,
     pub anchors: FxHashMap<Anchor, NodeId>,
     /// The [`Anchor::Site`] of those anchor nodes that have one.
     pub sites: FxHashMap<NodeId, [u32; 2]>,
@@ -59,7 +63,7 @@ impl Default for LocalTree {
         let mut tree = Self {
             nodes: Vec::new(),
             children: FxHashMap::default(),
-            recent: Vec::new(),
+            tables: vec![TOP],
             anchors: FxHashMap::default(),
             sites: FxHashMap::default(),
             unused: FxHashSet::default(),
@@ -70,32 +74,54 @@ impl Default for LocalTree {
 }
 
 impl LocalTree {
-    #[inline(always)]
     pub fn child(&mut self, parent: NodeId, region: RegionId, layout: &Layout) -> NodeId {
-        match self.recent_child(parent, region) {
-            Some(child) => child,
-            None => self.look_up(parent, region, layout),
-        }
+        let known = self.children.get(&(parent, region)).copied();
+        known.unwrap_or_else(|| self.add_child(parent, region, layout))
     }
 
-    /// The child, if it is the latest of its region.
     #[inline(always)]
-    pub fn recent_child(&self, parent: NodeId, region: RegionId) -> Option<NodeId> {
-        let recent = self.recent.get(region.0 as usize % RECENT)?;
-        (recent[0] == region.0 && recent[1] == parent).then_some(recent[2])
+    pub(super) fn keyed_children(&mut self, parent: NodeId) -> KeyedChildren<'_> {
+        KeyedChildren {
+            table: self[parent].table,
+            tables: &self.tables,
+            nodes: &mut self.nodes,
+        }
     }
 
+    /// Enters a child into its parent's table. Returns `false` if it has another key or no room.
     #[cold]
-    #[inline(never)]
-    fn look_up(&mut self, parent: NodeId, region: RegionId, layout: &Layout) -> NodeId {
-        let known = self.children.get(&key(parent, region)).copied();
-        let child = known.unwrap_or_else(|| self.add_child(parent, region, layout));
-        let slot = region.0 as usize % RECENT;
-        if self.recent.len() <= slot {
-            self.recent.resize(slot + 1, [NONE; 3]);
+    pub(super) fn give_key(&mut self, child: NodeId, key: RegionKey) -> bool {
+        let parent = self[child].parent;
+        let [mut start, mut mask] = self[parent].table;
+        let place = |key: RegionKey, start: u32, mask: u32| (start + (key >> 16 & mask)) as usize;
+        let rival = self.tables[place(key, start, mask)];
+        if start == 0 || rival != TOP {
+            let old = start as usize..=(start + mask) as usize;
+            if rival != TOP {
+                // The shortest table that keeps the two apart.
+                let difference = (self[rival].key ^ key) >> 16;
+                mask = difference ^ difference.wrapping_sub(1);
+            }
+            let room = SPARE_PLACES + PLACES_PER_NODE * self.nodes.len();
+            if self[child].key != 0 || self.tables.len() + mask as usize > room {
+                return false;
+            }
+            start = self.tables.len() as u32;
+            self.tables.resize((start + mask) as usize + 1, TOP);
+            for index in old {
+                let sibling = self.tables[index];
+                if sibling != TOP {
+                    let place = place(self[sibling].key, start, mask);
+                    self.tables[place] = sibling;
+                }
+            }
+            self[parent].table = [start, mask];
         }
-        self.recent[slot] = [region.0, parent, child];
-        child
+        let is_new = self[child].key == 0;
+        if is_new {
+            (self.tables[place(key, start, mask)], self[child].key) = (child, key);
+        }
+        is_new
     }
 
     /// The kind of MPI call that a call path ends in.
@@ -109,7 +135,7 @@ impl LocalTree {
 
     /// Frees what only finding and adding children needs.
     pub fn stop_growing(&mut self) {
-        (self.children, self.recent) = Default::default();
+        (self.children, self.tables) = Default::default();
     }
 
     #[cold]
@@ -124,7 +150,7 @@ impl LocalTree {
             kind => kind,
         };
         let child = self.push(parent, region, kind);
-        self.children.insert(key(parent, region), child);
+        self.children.insert((parent, region), child);
         child
     }
 
@@ -154,6 +180,7 @@ impl LocalTree {
             region,
             kind,
             key: 0,
+            table: [0; 2],
             time: 0,
             visits: 0,
             entered: 0,
@@ -162,9 +189,21 @@ impl LocalTree {
     }
 }
 
-#[inline(always)]
-fn key(parent: NodeId, region: RegionId) -> u64 {
-    u64::from(parent) << 32 | u64::from(region.0)
+/// The children that have a place in one parent's table, as nearly all do.
+pub(super) struct KeyedChildren<'t> {
+    table: [u32; 2],
+    tables: &'t [NodeId],
+    nodes: &'t mut [Node],
+}
+
+impl KeyedChildren<'_> {
+    #[inline(always)]
+    pub fn get_mut(&mut self, key: RegionKey) -> Option<(NodeId, &mut Node)> {
+        let [start, mask] = self.table;
+        let child = *self.tables.get((start + (key >> 16 & mask)) as usize)?;
+        let node = self.nodes.get_mut(child as usize)?;
+        (node.key == key).then_some((child, node))
+    }
 }
 
 impl std::ops::Index<NodeId> for LocalTree {

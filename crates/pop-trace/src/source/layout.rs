@@ -17,6 +17,10 @@ pub(crate) struct RegionId(pub u32);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct CounterId(pub u32);
 
+impl CounterId {
+    pub const UNKNOWN: Self = Self(u32::MAX);
+}
+
 /// An index into [`Layout::processes`], which is the rank in `MPI_COMM_WORLD`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct ProcessId(pub u32);

@@ -2,8 +2,6 @@
 
 mod artificial;
 mod event;
-mod indirect;
-mod lane;
 mod layout;
 pub(crate) mod otf2;
 pub(crate) mod paraver;
@@ -13,9 +11,8 @@ mod trace;
 
 pub(crate) use artificial::Artificial;
 pub(crate) use event::*;
-pub(crate) use indirect::Indirect;
-pub(crate) use lane::{Lane, RegionKey};
 pub(crate) use layout::*;
+pub(crate) use otf2::{FastCursor, RegionKey, Values};
 pub(crate) use reading::Reading;
 pub(crate) use registry::Registry;
 pub use trace::Trace;
@@ -41,10 +38,27 @@ pub(crate) trait Source: Sync {
 
     /// Pushes each listed location's events into its sink, in parallel, and then ends the sink.
     /// The list is sorted by location. Of several errors, the same one is always returned.
-    fn read<S: EventSink>(&self, sinks: &mut [(LocationId, S)], reading: &Reading) -> Result<()>;
+    fn read_into(
+        &self,
+        sinks: &mut [(LocationId, &mut dyn EventSink)],
+        reading: &Reading,
+    ) -> Result<()>;
+
+    /// The same for sinks of one type.
+    fn read<S: EventSink>(&self, sinks: &mut [(LocationId, S)], reading: &Reading) -> Result<()> {
+        let sinks = sinks
+            .iter_mut()
+            .map(|(location, sink)| (*location, sink as &mut dyn EventSink));
+        self.read_into(&mut Vec::from_iter(sinks), reading)
+    }
 
     /// One location's events, to be read bit by bit, if the format allows that.
-    fn feed<'a, S: EventSink>(&'a self, _location: LocationId) -> Option<Box<dyn Feed<S> + 'a>> {
+    fn feed(&self, _location: LocationId) -> Option<Box<dyn Feed + '_>> {
+        None
+    }
+
+    /// What the times of a location's events must yet go through.
+    fn correction(&self, _location: LocationId) -> Option<Correction<'_>> {
         None
     }
 
@@ -55,6 +69,9 @@ pub(crate) trait Source: Sync {
     }
 }
 
+/// Turns one location's times, in their order, into corrected ones.
+pub(crate) type Correction<'a> = Box<dyn FnMut(Ticks) -> Ticks + Send + 'a>;
+
 /// Takes the events of one location.
 pub(crate) trait EventSink: Send {
     /// Whether it has a use for [`Event::Caller`], which takes time to find.
@@ -64,54 +81,29 @@ pub(crate) trait EventSink: Send {
 
     fn event(&mut self, time: Ticks, event: Event);
 
-    /// May take an enter and the leave that directly follows it as one. After `false`, both go
-    /// to [`event`](Self::event).
-    #[inline(always)]
-    fn leaf(&mut self, _enter: Ticks, _leave: Ticks, _region: RegionId) -> bool {
-        false
-    }
-
     /// Takes several [`Event::Counter`]s of one time.
-    #[inline(always)]
-    fn readings(&mut self, time: Ticks, readings: impl Iterator<Item = (CounterId, u64)>) {
-        readings.for_each(|(counter, bits)| self.event(time, Event::Counter { counter, bits }));
+    fn readings(&mut self, time: Ticks, counters: &[CounterId], values: &[u64]) {
+        for (&counter, &bits) in counters.iter().zip(values) {
+            self.event(time, Event::Counter { counter, bits });
+        }
     }
 
-    /// Whether a format's decoder is compiled anew around this sink. That saves a few nanoseconds
-    /// per event and costs half a minute of compiling, so all others share one, through
-    /// [`Indirect`].
-    const IS_INLINED: bool = false;
-
-    /// Whether it has a use for a [`Lane`].
-    const RACES: bool = false;
-
-    /// Takes events from a lane, up to one that it wants pushed or up to a pause.
-    #[inline(always)]
-    fn race<L: Lane>(&mut self, lane: L) -> L {
-        lane
-    }
+    /// May take events from a cursor, up to a pause. The others are pushed.
+    fn pull(&mut self, _cursor: FastCursor) {}
 
     /// Called once, after the last event.
     fn end(&mut self, _ending: Ending) {}
 
-    /// Asked now and then by a [`Feed`].
-    fn pause(&self) -> Pause {
-        Pause::After(u32::MAX)
+    /// Whether a [`Feed`] is to stop for a while.
+    fn wants_pause(&self) -> bool {
+        false
     }
 }
 
-/// Whether a sink wants the reading to stop for a while.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Pause {
-    /// Not within so many MPI calls. At zero it should be asked after each event.
-    After(u32),
-    Now,
-}
-
 /// The events of one location that have not been read yet.
-pub(crate) trait Feed<S>: Send {
+pub(crate) trait Feed: Send {
     /// Pushes events until the sink wants a pause. Returns `false` once it has ended the sink.
-    fn push(&mut self, sink: &mut S, reading: &Reading) -> Result<bool>;
+    fn push(&mut self, sink: &mut dyn EventSink, reading: &Reading) -> Result<bool>;
 }
 
 /// How a location's events ended. A source reports damage here only if [`Reading::partial`] is

@@ -1,14 +1,13 @@
-mod bytes;
-mod lane;
-mod push;
+mod fast;
 
-pub use lane::{Lane, RegionKey};
-pub use push::Visitor;
+pub use fast::{FastCursor, RegionKey};
 
 use super::clock::ConstantShift;
 use super::stream::Stream;
 use super::translation::Translation;
-use crate::wire::{ATTRIBUTE_LIST, Codec, Plain, Scratch, TIMESTAMP, is_unframed_event};
+use crate::wire::{
+    ATTRIBUTE_LIST, Codec, Cursor, Decoded, Plain, Scratch, TIMESTAMP, is_unframed_event,
+};
 use crate::{AttributeRef, Event, LocationRef, Result, Value};
 
 /// An event with all that belongs to it.
@@ -135,10 +134,7 @@ impl EventReader {
     fn read_attributes(&mut self, length: usize) -> Result<()> {
         self.stream.decode(length, |cursor| {
             cursor.translate(&self.translation, None);
-            for _ in 0..cursor.c32()? {
-                self.attributes.push(Plain::decode(cursor)?);
-            }
-            Ok(())
+            read_attributes(cursor, |attribute| self.attributes.push(attribute))
         })
     }
 
@@ -172,4 +168,15 @@ impl EventReader {
     pub fn has_clock_offsets(&self) -> bool {
         self.translation.clock.is_correcting()
     }
+}
+
+#[inline]
+fn read_attributes(
+    cursor: &mut Cursor<'_>,
+    mut take: impl FnMut((AttributeRef, Value)),
+) -> Decoded<()> {
+    for _ in 0..cursor.c32()? {
+        take(Plain::decode(cursor)?);
+    }
+    Ok(())
 }

@@ -45,8 +45,6 @@ pub(super) struct Skimmer<'a> {
 }
 
 impl Observer for Skimmer<'_> {
-    const IS_INLINED: bool = true;
-
     #[inline(always)]
     fn observe(&mut self, step: &Transition) {
         self.latest = step.during;

@@ -31,7 +31,7 @@ pub(super) struct Dictionary {
     /// The process of each location, if there are windows, whose groups name locations.
     pub processes: FxHashMap<LocationRef, ProcessId>,
     /// The counter of each value of a metric event.
-    pub metrics: FxHashMap<MetricRef, Vec<Option<CounterId>>>,
+    pub metrics: FxHashMap<MetricRef, Vec<CounterId>>,
     /// The metrics whose readings cannot be understood, each with its mode.
     pub unknown_modes: BTreeSet<String>,
     /// The attribute by which early OMPT traces, which have no forks, tell their teams.
@@ -224,7 +224,9 @@ fn add_counters(definitions: &Definitions, layout: &mut Layout, dictionary: &mut
             };
             Some(CounterId(layout.counters.intern(counter)))
         });
-        let counters = counters.collect();
+        let counters = counters
+            .map(|it| it.unwrap_or(CounterId::UNKNOWN))
+            .collect();
         dictionary.metrics.insert(metric, counters);
     }
 }

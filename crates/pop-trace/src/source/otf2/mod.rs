@@ -2,9 +2,9 @@
 
 mod contexts;
 mod copies;
+mod cursor;
 mod dictionary;
 mod feed;
-mod lane;
 mod regions;
 mod system;
 mod translator;
@@ -14,6 +14,7 @@ use std::path::Path;
 use otf2_lite::{Archive, EventReader};
 use rayon::prelude::*;
 
+pub(crate) use self::cursor::{FastCursor, RegionKey, Values};
 use self::dictionary::Dictionary;
 use self::feed::Otf2Feed;
 use super::{EventSink, Feed, Layout, LocationId, Reading, Source, Ticks};
@@ -68,16 +69,20 @@ impl Source for Otf2Source {
             .unwrap_or(0))
     }
 
-    fn feed<'a, S: EventSink>(&'a self, location: LocationId) -> Option<Box<dyn Feed<S> + 'a>> {
+    fn feed(&self, location: LocationId) -> Option<Box<dyn Feed + '_>> {
         Some(Box::new(Otf2Feed::new(self, location)))
     }
 
-    fn read<S: EventSink>(&self, sinks: &mut [(LocationId, S)], reading: &Reading) -> Result<()> {
+    fn read_into(
+        &self,
+        sinks: &mut [(LocationId, &mut dyn EventSink)],
+        reading: &Reading,
+    ) -> Result<()> {
         let failure = sinks
             .par_iter_mut()
             .with_max_len(16)
             .find_map_first(|(location, sink)| {
-                Otf2Feed::new(self, *location).push(sink, reading).err()
+                Otf2Feed::new(self, *location).push(*sink, reading).err()
             });
         failure.map_or(Ok(()), Err)
     }

@@ -15,7 +15,7 @@ use super::regions::Key;
 use super::stretch::events;
 use super::thread::Thread;
 use super::types::Meaning;
-use crate::source::{EventSink, Ticks};
+use crate::source::Ticks;
 
 /// How many instants may wait for the end of their gap.
 const MOST_WAITING: usize = 4096;
@@ -48,7 +48,7 @@ pub(super) fn split_counts(pairs: &mut [(u64, u64)], part: Ticks, whole: Ticks) 
         .collect()
 }
 
-impl<S: EventSink> Thread<'_, S> {
+impl Thread<'_> {
     #[inline(never)]
     pub fn instant_in_burst_mode(&mut self, time: Ticks, items: &[Item<'_>]) {
         if time <= self.gap_begin() {

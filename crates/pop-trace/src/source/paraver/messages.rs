@@ -10,9 +10,7 @@ use super::calls::Call;
 use super::codes::*;
 use super::regions::{Known, Named};
 use super::thread::Thread;
-use crate::source::{
-    Collective, CommId, Event, EventSink, Message, Operation, ProcessId, RegionId, Ticks,
-};
+use crate::source::{Collective, CommId, Event, Message, Operation, ProcessId, RegionId, Ticks};
 
 /// The value of `MPI_Waitall` among the point-to-point calls.
 const WAITALL: u64 = 6;
@@ -85,7 +83,7 @@ impl Mpi {
     }
 }
 
-impl<S: EventSink> Thread<'_, S> {
+impl Thread<'_> {
     #[inline(never)]
     pub fn enter(&mut self, region: Known) {
         self.out.emit(Event::Enter(region.id));
@@ -97,7 +95,7 @@ impl<S: EventSink> Thread<'_, S> {
                 has_received: false,
             });
             if let Call::Collective(_) = call {
-                self.out.emit_rare(Event::CollectiveBegin);
+                self.out.emit(Event::CollectiveBegin);
             }
         }
     }
@@ -125,26 +123,26 @@ impl<S: EventSink> Thread<'_, S> {
             Call::PostReceive | Call::Start => {
                 let request = self.new_request();
                 self.mpi.posts.insert((now, request), open.entered);
-                self.out.emit_rare(Event::PostReceive { request });
+                self.out.emit(Event::PostReceive { request });
             }
             Call::Collective(_) | Call::StartCollective(_) if self.is_torn(open) => {
                 self.mpi.details = Default::default();
             }
             Call::Collective(operation) => {
                 let collective = self.collective(operation);
-                self.out.emit_rare(Event::CollectiveEnd(collective));
+                self.out.emit(Event::CollectiveEnd(collective));
             }
             Call::StartCollective(operation) => {
                 let (request, collective) = (self.new_request(), self.collective(operation));
                 self.mpi
                     .started_collectives
                     .push_back((request, collective));
-                self.out.emit_rare(Event::PostCollective { request });
+                self.out.emit(Event::PostCollective { request });
             }
             // Nothing marks a collective's completion. Dimemas makes this same guess.
             Call::Wait if !has_received => {
                 if let Some((request, collective)) = self.mpi.started_collectives.pop_front() {
-                    self.out.emit_rare(Event::CompleteCollective {
+                    self.out.emit(Event::CompleteCollective {
                         request,
                         collective,
                     });
@@ -163,12 +161,12 @@ impl<S: EventSink> Thread<'_, S> {
         if self.mpi.started_sends.is_empty() && self.mpi.started_sends.end > 0 {
             // An earlier wait took this one's sends. A request that never completes shows that no
             // record is missing here.
-            return self.out.emit_rare(Event::PostReceive { request: 0 });
+            return self.out.emit(Event::PostReceive { request: 0 });
         }
         let is_for_all = self.mpi.latest.value == WAITALL;
         let most = if is_for_all { usize::MAX } else { 1 };
         for request in (self.mpi.started_sends.by_ref().take(most)).map(send_request) {
-            self.out.emit_rare(Event::SendComplete { request });
+            self.out.emit(Event::SendComplete { request });
         }
     }
 
@@ -274,8 +272,7 @@ impl<S: EventSink> Thread<'_, S> {
                     started.end += 1;
                     send_request(started.end - 1)
                 });
-                self.out
-                    .emit_rare(Event::Send(Message { request, ..message }));
+                self.out.emit(Event::Send(Message { request, ..message }));
             }
         }
     }
@@ -290,7 +287,7 @@ impl<S: EventSink> Thread<'_, S> {
             let was_posted = logical < open.entered || matches!(open.call, Call::Wait | Call::Test);
             let request = was_posted.then(|| self.mpi.take_post(logical)).flatten();
             self.out
-                .emit_rare(Event::Receive(Message { request, ..message }));
+                .emit(Event::Receive(Message { request, ..message }));
             open.has_received = true;
         }
         (self.mpi.receives, self.mpi.open) = (receives, Some(open));

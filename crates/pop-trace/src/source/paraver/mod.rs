@@ -29,7 +29,7 @@ use cube_io::LocationKind;
 use prv_lite::{ErrorKind, Item, Survey, ThreadSink, Trace};
 use rayon::prelude::*;
 
-use super::{Ending, EventSink, Indirect, Layout, LocationId, Reading, Source, Ticks};
+use super::{Ending, EventSink, Layout, LocationId, Reading, Source, Ticks};
 use crate::error::Cause;
 use crate::{Diagnostic, Error, Result};
 use notes::Notes;
@@ -98,12 +98,12 @@ impl Paraver {
     }
 }
 
-enum Reader<'a, S> {
-    Thread(Box<Thread<'a, S>>),
-    Stream(Stream<'a, S>),
+enum Reader<'a> {
+    Thread(Box<Thread<'a>>),
+    Stream(Stream<'a>),
 }
 
-impl<S: EventSink> ThreadSink for Reader<'_, S> {
+impl ThreadSink for Reader<'_> {
     #[inline]
     fn instant(&mut self, time: Ticks, items: &[Item<'_>]) {
         match self {
@@ -124,16 +124,17 @@ impl Source for Paraver {
         Ok(self.origin)
     }
 
-    fn read<S: EventSink>(&self, sinks: &mut [(LocationId, S)], reading: &Reading) -> Result<()> {
-        if !S::IS_INLINED {
-            return self.read(&mut Indirect::all(sinks), reading);
-        }
+    fn read_into(
+        &self,
+        sinks: &mut [(LocationId, &mut dyn EventSink)],
+        reading: &Reading,
+    ) -> Result<()> {
         let locations: Vec<_> = sinks.iter().map(|(location, _)| *location).collect();
         let readers = sinks.iter_mut().map(|(location, sink)| {
             let (id, index) = self.numbering.threads[location.index()];
             let reader = match self.layout.system[*location].kind {
-                LocationKind::Accelerator => Reader::Stream(Stream::new(self, sink)),
-                _ => Reader::Thread(Box::new(Thread::new(self, id, sink))),
+                LocationKind::Accelerator => Reader::Stream(Stream::new(self, *sink)),
+                _ => Reader::Thread(Box::new(Thread::new(self, id, *sink))),
             };
             (index, reader)
         });

@@ -14,7 +14,6 @@ use super::codes::*;
 use super::regions::{Key, Known, Named};
 use super::stack::{Frame, Kind, SEARCHED, named};
 use super::thread::{StackChange, Thread};
-use crate::source::EventSink;
 
 /// Stand for the types of frames that no event opens.
 const IMPLIED_PARALLEL: u64 = 0;
@@ -75,7 +74,7 @@ impl Construct {
     }
 }
 
-impl<S: EventSink> Thread<'_, S> {
+impl Thread<'_> {
     /// False if the event is none of OpenMP's.
     pub fn openmp_event(&mut self, of_type: u64, value: u64, following: &[StackChange]) -> bool {
         match (of_type, value) {

@@ -3,29 +3,31 @@
 use crate::source::{CounterId, Event, EventSink, RegionId, Ticks};
 
 /// A master opens a parallel region before the trace says which. Its events wait here until then.
-pub(super) struct Output<'a, S> {
-    pub sink: &'a mut S,
+pub(super) struct Output<'a> {
+    pub sink: &'a mut dyn EventSink,
     pub now: Ticks,
     /// The time of the latest event. The next may have any time from then on.
     pub latest: Ticks,
     /// If not empty, it starts with the `Enter` of the unnamed region.
     held: Vec<(Ticks, Event)>,
+    readings: (Vec<CounterId>, Vec<u64>),
 }
 
-impl<'a, S: EventSink> Output<'a, S> {
+impl<'a> Output<'a> {
     /// The name comes within a few events, or never.
     const MOST_HELD: usize = 256;
 
-    pub fn new(sink: &'a mut S, now: Ticks) -> Self {
+    pub fn new(sink: &'a mut dyn EventSink, now: Ticks) -> Self {
         Self {
             sink,
             now,
             latest: now,
             held: Vec::new(),
+            readings: Default::default(),
         }
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn emit(&mut self, event: Event) {
         self.latest = self.now;
         match self.held.is_empty() {
@@ -37,17 +39,15 @@ impl<'a, S: EventSink> Output<'a, S> {
     #[inline(always)]
     pub fn emit_readings(&mut self, readings: impl Iterator<Item = (CounterId, u64)>) {
         self.latest = self.now;
-        match self.held.is_empty() {
-            true => self.sink.readings(self.now, readings),
-            false => readings
-                .for_each(|(counter, bits)| self.emit_rare(Event::Counter { counter, bits })),
+        if !self.held.is_empty() {
+            return readings
+                .for_each(|(counter, bits)| self.emit(Event::Counter { counter, bits }));
         }
-    }
-
-    /// For the events that are too rare to deserve their own copy of the sink's code.
-    #[inline(never)]
-    pub fn emit_rare(&mut self, event: Event) {
-        self.emit(event);
+        self.readings.0.clear();
+        self.readings.1.clear();
+        self.readings.extend(readings);
+        self.sink
+            .readings(self.now, &self.readings.0, &self.readings.1);
     }
 
     #[inline(never)]

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use super::codes::*;
 use super::regions::Key;
 use super::thread::Thread;
-use crate::source::{Event, EventSink, RegionId, Ticks};
+use crate::source::{Event, RegionId, Ticks};
 
 /// An application and a task.
 type Task = (u32, u32);
@@ -104,7 +104,7 @@ pub(super) struct ThreadPhases {
     shut_down: Ticks,
 }
 
-impl<S: EventSink> Thread<'_, S> {
+impl Thread<'_> {
     /// The thread that makes the calls changes its phase between them, even where they touch.
     #[cold]
     pub fn end_phase_at_call(&mut self, call: u64) {
@@ -131,7 +131,7 @@ impl<S: EventSink> Thread<'_, S> {
     pub fn mark_phase(&mut self, edge: fn(RegionId) -> Event) {
         if let Some(phase) = self.phases.open {
             let region = self.regions.get(phase).id;
-            self.out.emit_rare(edge(region));
+            self.out.emit(edge(region));
         }
     }
 }

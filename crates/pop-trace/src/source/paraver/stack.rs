@@ -4,7 +4,7 @@ use super::codes::*;
 use super::regions::{Key, Known, Named};
 use super::thread::{StackChange, Thread};
 use super::types::Meaning;
-use crate::source::{Event, EventSink, RegionId, TeamId};
+use crate::source::{Event, RegionId, TeamId};
 
 /// How far an event looks for its partner, so that bad input cannot make this quadratic.
 pub(super) const SEARCHED: usize = 32;
@@ -65,7 +65,7 @@ pub(super) fn named(of_type: u64, value: u64, following: &[StackChange]) -> Name
     }
 }
 
-impl<S: EventSink> Thread<'_, S> {
+impl Thread<'_> {
     #[inline]
     pub fn event(&mut self, of_type: u64, value: u64, following: &[StackChange]) {
         match of_type {
@@ -150,7 +150,7 @@ impl<S: EventSink> Thread<'_, S> {
             Some(Meaning::Bytes) => {
                 let innermost = self.frames.last_mut();
                 if let Some(kind) = innermost.and_then(|frame| frame.region.transfer.take()) {
-                    self.out.emit_rare(Event::Transfer { kind, bytes: value });
+                    self.out.emit(Event::Transfer { kind, bytes: value });
                 }
             }
             Some(Meaning::Misses) if value == 0 => self.stretch.note_miss(of_type, self.out.now),
@@ -180,9 +180,9 @@ impl<S: EventSink> Thread<'_, S> {
 
     pub fn begin_team(&mut self, kind: Kind) {
         if kind == Kind::Leading {
-            self.out.emit_rare(Event::Fork);
+            self.out.emit(Event::Fork);
         }
-        self.out.emit_rare(Event::TeamBegin(TeamId::ANY));
+        self.out.emit(Event::TeamBegin(TeamId::ANY));
     }
 
     #[inline]
@@ -190,12 +190,12 @@ impl<S: EventSink> Thread<'_, S> {
         self.clear_overlay();
         self.stretch.note_edge(frame.region);
         if let Some(site) = frame.site {
-            self.out.emit_rare(Event::Enter(site));
+            self.out.emit(Event::Enter(site));
         }
         match frame.kind {
             Kind::Plain => self.enter(frame.region),
             Kind::Silent => {}
-            Kind::TracingOff => self.out.emit_rare(Event::Measurement(false)),
+            Kind::TracingOff => self.out.emit(Event::Measurement(false)),
             Kind::Leading | Kind::Joining => {
                 self.begin_team(frame.kind);
                 self.enter(frame.region);
@@ -214,18 +214,18 @@ impl<S: EventSink> Thread<'_, S> {
         match frame.kind {
             Kind::Plain => self.leave(frame.region),
             Kind::Silent => {}
-            Kind::TracingOff => self.out.emit_rare(Event::Measurement(true)),
+            Kind::TracingOff => self.out.emit(Event::Measurement(true)),
             Kind::Leading | Kind::Joining => {
                 self.out.release();
                 self.leave(frame.region);
-                self.out.emit_rare(Event::TeamEnd);
+                self.out.emit(Event::TeamEnd);
                 if frame.kind == Kind::Leading {
-                    self.out.emit_rare(Event::Join);
+                    self.out.emit(Event::Join);
                 }
             }
         }
         if let Some(site) = frame.site {
-            self.out.emit_rare(Event::Leave(site));
+            self.out.emit(Event::Leave(site));
         }
     }
 

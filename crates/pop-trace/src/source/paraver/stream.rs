@@ -12,9 +12,9 @@ use crate::source::{Direction, Ending, Event, EventSink, RegionId, Ticks};
 /// A stream makes one copy at a time.
 const COPY: u64 = 0;
 
-pub(super) struct Stream<'a, S> {
+pub(super) struct Stream<'a> {
     source: &'a Paraver,
-    sink: &'a mut S,
+    sink: &'a mut dyn EventSink,
     regions: Regions<'a>,
     state: u32,
     state_end: Ticks,
@@ -51,8 +51,8 @@ fn direction(name: &str) -> Option<Direction> {
     found.map(|&(_, direction)| direction)
 }
 
-impl<'a, S: EventSink> Stream<'a, S> {
-    pub fn new(source: &'a Paraver, sink: &'a mut S) -> Self {
+impl<'a> Stream<'a> {
+    pub fn new(source: &'a Paraver, sink: &'a mut dyn EventSink) -> Self {
         Self {
             source,
             sink,
@@ -118,7 +118,7 @@ impl<'a, S: EventSink> Stream<'a, S> {
     }
 }
 
-impl<S: EventSink> ThreadSink for Stream<'_, S> {
+impl ThreadSink for Stream<'_> {
     fn instant(&mut self, time: Ticks, items: &[Item<'_>]) {
         let state = items.iter().rev().find_map(|item| match item {
             Item::State(state) if state.end > time => Some((state.state, state.end)),

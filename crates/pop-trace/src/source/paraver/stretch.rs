@@ -17,7 +17,7 @@ use super::codes::*;
 use super::regions::{Key, Known, Named};
 use super::thread::Thread;
 use super::types::{Meaning, Types};
-use crate::source::{Event, EventSink, LEAST_TESTS, LONGEST_GAP, RegionId, Ticks};
+use crate::source::{Event, LEAST_TESTS, LONGEST_GAP, RegionId, Ticks};
 
 /// The depths of the stack that are looked at.
 const DEPTHS: usize = 5;
@@ -137,7 +137,7 @@ pub(super) fn events(items: &[Item<'_>]) -> impl Iterator<Item = (u64, u64)> {
     lines(items).flatten().copied()
 }
 
-impl<S: EventSink> Thread<'_, S> {
+impl Thread<'_> {
     /// Enters the regions of the stretch that ends now. It may turn the clock back, until
     /// [`end_stretch`](Self::end_stretch), so that the readings go to the longer part.
     #[inline]
@@ -163,7 +163,7 @@ impl<S: EventSink> Thread<'_, S> {
         };
         if let Some(region) = rest.computation {
             self.out.now = since;
-            self.out.emit_rare(Event::Enter(region));
+            self.out.emit(Event::Enter(region));
         }
         self.out.now = now - polled;
         if clues.has_callers && self.out.sink.wants_callers() {
@@ -178,7 +178,7 @@ impl<S: EventSink> Thread<'_, S> {
     #[inline]
     pub fn end_stretch(&mut self, rest: Rest, now: Ticks) {
         if let Some(region) = rest.computation {
-            self.out.emit_rare(Event::Leave(region));
+            self.out.emit(Event::Leave(region));
         }
         if let Some(call) = rest.polling {
             self.open_call(call.of_type, Key::Polling(call));
@@ -236,7 +236,7 @@ impl<S: EventSink> Thread<'_, S> {
         let resolved = clues.callers().filter(|caller| caller.value > UNRESOLVED);
         for caller in resolved.take(TOLD) {
             let region = self.regions.get(Key::Event(caller));
-            self.out.emit_rare(Event::Caller(region.id));
+            self.out.emit(Event::Caller(region.id));
         }
     }
 
@@ -279,6 +279,6 @@ impl<S: EventSink> Thread<'_, S> {
     pub fn sample(&mut self, function: Named) {
         let region = self.regions.get(Key::Event(function)).id;
         let line = self.regions.source(function).map_or(0, |(_, line)| line);
-        self.out.emit_rare(Event::Sample { region, line });
+        self.out.emit(Event::Sample { region, line });
     }
 }

@@ -24,10 +24,10 @@ use super::stretch::Stretch;
 use super::{Paraver, calls};
 use crate::source::{CounterId, Ending, Event, EventSink, Ticks};
 
-pub(super) struct Thread<'a, S> {
+pub(super) struct Thread<'a> {
     pub source: &'a Paraver,
     pub id: ThreadId,
-    pub out: Output<'a, S>,
+    pub out: Output<'a>,
     pub regions: Regions<'a>,
     pub frames: Vec<Frame>,
     /// When the latest event came that accounts for the state which begins with it.
@@ -56,8 +56,8 @@ pub(super) enum StackChange {
     Reading(CounterId, u64),
 }
 
-impl<'a, S: EventSink> Thread<'a, S> {
-    pub fn new(source: &'a Paraver, id: ThreadId, sink: &'a mut S) -> Self {
+impl<'a> Thread<'a> {
+    pub fn new(source: &'a Paraver, id: ThreadId, sink: &'a mut dyn EventSink) -> Self {
         let mut thread = Self {
             source,
             id,
@@ -79,7 +79,7 @@ impl<'a, S: EventSink> Thread<'a, S> {
             steps: Vec::new(),
         };
         let program = thread.regions.get(Key::Program).id;
-        thread.out.emit_rare(Event::Enter(program));
+        thread.out.emit(Event::Enter(program));
         thread.mark_phase(Event::Enter);
         thread
     }
@@ -230,7 +230,7 @@ impl<'a, S: EventSink> Thread<'a, S> {
     fn read_out_of_turn(&mut self, of_type: u64, bits: u64, steps: &mut Vec<StackChange>) {
         let (now, origin) = (self.out.now, self.source.origin);
         match self.counters.read(of_type, now, origin, &self.regions) {
-            (counter, true) => self.out.emit_rare(Event::Counter { counter, bits }),
+            (counter, true) => self.out.emit(Event::Counter { counter, bits }),
             (counter, false) if bits > 0 => steps.push(StackChange::Reading(counter, bits)),
             _ => {}
         }
@@ -244,11 +244,11 @@ impl<'a, S: EventSink> Thread<'a, S> {
         let cover = cover.then(|| self.regions.get(Key::State(OTHERS)).id);
         cover
             .into_iter()
-            .for_each(|id| self.out.emit_rare(Event::Enter(id)));
-        self.out.emit_rare(Event::Counter { counter, bits });
+            .for_each(|id| self.out.emit(Event::Enter(id)));
+        self.out.emit(Event::Counter { counter, bits });
         cover
             .into_iter()
-            .for_each(|id| self.out.emit_rare(Event::Leave(id)));
+            .for_each(|id| self.out.emit(Event::Leave(id)));
     }
 
     /// Closes everything at the thread's last record, and pads it to the end of the trace.
@@ -267,7 +267,7 @@ impl<'a, S: EventSink> Thread<'a, S> {
             self.advance(self.state_end.min(end));
         }
         self.interrupt(self.frames.len());
-        self.out.emit_rare(Event::Finish);
+        self.out.emit(Event::Finish);
         while self.phases.next < end {
             self.pad(self.phases.next);
             self.end_phase();
@@ -275,7 +275,7 @@ impl<'a, S: EventSink> Thread<'a, S> {
         self.pad(end);
         self.mark_phase(Event::Leave);
         let program = self.regions.get(Key::Program).id;
-        self.out.emit_rare(Event::Leave(program));
+        self.out.emit(Event::Leave(program));
         self.out.release();
         self.out.sink.end(ending);
         self.notes
@@ -288,9 +288,9 @@ impl<'a, S: EventSink> Thread<'a, S> {
     fn pad(&mut self, until: Ticks) {
         if self.out.now < until {
             let ended = self.regions.get(Key::Ended).id;
-            self.out.emit_rare(Event::Enter(ended));
+            self.out.emit(Event::Enter(ended));
             self.out.now = until;
-            self.out.emit_rare(Event::Leave(ended));
+            self.out.emit(Event::Leave(ended));
         }
     }
 
@@ -328,7 +328,7 @@ impl<'a, S: EventSink> Thread<'a, S> {
     }
 }
 
-impl<S: EventSink> ThreadSink for Thread<'_, S> {
+impl ThreadSink for Thread<'_> {
     #[inline]
     fn instant(&mut self, time: Ticks, items: &[Item<'_>]) {
         match self.gap.is_in_burst_mode {

@@ -12,10 +12,9 @@ use super::contexts::Frames;
 use super::copies::Copies;
 use super::dictionary::{Dictionary, Ranks};
 use crate::source::{
-    Collective, CommId, Communicator, Event, EventSink, LocationId, Message, Operation, ProcessId,
-    RegionId, Ticks, Transfer,
+    Collective, CommId, Communicator, CounterId, Event, EventSink, LocationId, Message, Operation,
+    ProcessId, RegionId, Ticks, Transfer,
 };
-use crate::store::NONE;
 
 /// The root of a collective on an inter-communicator calls itself this.
 const ROOT_IS_SELF: u32 = u32::MAX - 1;
@@ -30,6 +29,8 @@ pub(super) struct Translator<'a> {
     pub failure: Option<String>,
     /// The communicator used last, with the processes that its ranks mean.
     last_comm: (u64, CommId, &'a [ProcessId]),
+    /// Likewise the metric, with the counter of each of its values.
+    last_metric: (MetricRef, Option<&'a [CounterId]>),
     program: Option<RegionId>,
     frames: Frames,
     copies: Option<Copies<'a>>,
@@ -56,6 +57,7 @@ impl<'a> Translator<'a> {
             process: source.layout.process_of(location),
             failure: None,
             last_comm: (u64::MAX, CommId::UNKNOWN, &[]),
+            last_metric: (MetricRef::UNDEFINED, None),
             program: None,
             frames: Frames::default(),
             copies: Copies::new(source.archive.definitions(), source.location_ref(location)),
@@ -69,53 +71,51 @@ impl<'a> Translator<'a> {
         }
     }
 
-    #[inline(always)]
-    pub fn event(&mut self, time: Ticks, event: Otf2, sink: &mut impl EventSink) {
-        match event {
-            Otf2::Enter { region } => match self.region(region) {
-                RegionId(NONE) => self.fail("region", region.0),
-                region => sink.event(time, Event::Enter(region)),
-            },
-            Otf2::Leave { region } => match self.region(region) {
-                RegionId(NONE) => self.fail("region", region.0),
-                region => sink.event(time, Event::Leave(region)),
-            },
-            Otf2::Metric { metric, values } => self.metric(time, metric, values, sink),
-            other => match self.mpi(other) {
-                Some(event) => sink.event(time, event),
-                None => self.push_rare(time, other, sink),
-            },
+    fn event(&mut self, time: Ticks, event: Otf2, sink: &mut dyn EventSink) {
+        if let Otf2::Metric { metric, values } = event {
+            self.metric(time, metric, values, sink);
+        } else if !self.common(time, event, sink) {
+            self.rare(time, event, &mut |event| sink.event(time, event));
         }
     }
 
-    #[inline(always)]
-    pub fn leaf(
-        &self,
-        enter: Ticks,
-        leave: Ticks,
-        id: RegionRef,
-        sink: &mut impl EventSink,
-    ) -> bool {
-        let region = self.region(id);
-        region.0 != NONE && sink.leaf(enter, leave, region)
+    /// Takes the kinds of event that the reader's fast cursor has, and says whether it is one.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn common(&mut self, time: Ticks, event: Otf2, sink: &mut dyn EventSink) -> bool {
+        let translated = match event {
+            Otf2::Enter { region } => self.defined_region(region).map(Event::Enter),
+            Otf2::Leave { region } => self.defined_region(region).map(Event::Leave),
+            Otf2::MpiRequestTest { .. } => return true,
+            _ => match self.mpi(event) {
+                None => self.threading(event, time, sink),
+                mpi => mpi,
+            },
+        };
+        if let Some(event) = translated {
+            sink.event(time, event);
+        }
+        translated.is_some()
     }
 
-    /// `NONE` if it is not defined.
     #[inline(always)]
-    pub fn region(&self, id: RegionRef) -> RegionId {
+    pub fn region(&self, id: RegionRef) -> Option<RegionId> {
         match id.0 < self.unchanged_regions {
-            true => RegionId(id.0),
-            false => self.changed_region(id),
+            true => Some(RegionId(id.0)),
+            false => self.dictionary.region(id),
         }
     }
 
-    #[cold]
-    fn changed_region(&self, id: RegionRef) -> RegionId {
-        self.dictionary.region(id).unwrap_or(RegionId(NONE))
+    #[inline(always)]
+    fn defined_region(&mut self, id: RegionRef) -> Option<RegionId> {
+        let region = self.region(id);
+        if region.is_none() {
+            self.fail("region", id.0);
+        }
+        region
     }
 
     /// Closes the frames that sampling left open.
-    pub fn finish(&mut self, sink: &mut impl EventSink) {
+    pub fn finish(&mut self, sink: &mut dyn EventSink) {
         self.frames
             .leave_all(|event| sink.event(self.unwound, event));
     }
@@ -126,8 +126,7 @@ impl<'a> Translator<'a> {
         self.failure.get_or_insert_with(message);
     }
 
-    /// The commonest events of MPI. The reader has a call for each kind, in which this folds away.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn mpi(&mut self, event: Otf2) -> Option<Event> {
         Some(match event {
             Otf2::MpiSend {
@@ -183,28 +182,38 @@ impl<'a> Translator<'a> {
         })
     }
 
-    #[inline(never)]
-    fn push_rare(&mut self, time: Ticks, event: Otf2, sink: &mut impl EventSink) {
-        self.rare(time, event, &mut |event| sink.event(time, event));
-    }
-
-    #[inline(never)]
     fn metric(
         &mut self,
         time: Ticks,
         metric: MetricRef,
         values: &[Value],
-        sink: &mut impl EventSink,
+        sink: &mut dyn EventSink,
     ) {
         let Some(counters) = self.dictionary.metrics.get(&metric) else {
             return self.fail("metric", metric.0);
         };
-        for (counter, value) in counters.iter().zip(values) {
-            if let &Some(counter) = counter {
+        for (&counter, value) in counters.iter().zip(values) {
+            if counter != CounterId::UNKNOWN {
                 let bits = value.bits();
                 sink.event(time, Event::Counter { counter, bits });
             }
         }
+    }
+
+    /// The counters of a metric's values, if it has some and all are known.
+    #[inline(always)]
+    pub fn counters_of(&mut self, metric: MetricRef) -> Option<&'a [CounterId]> {
+        if self.last_metric.0 != metric {
+            self.change_metric(metric);
+        }
+        self.last_metric.1
+    }
+
+    #[inline(never)]
+    fn change_metric(&mut self, metric: MetricRef) {
+        let counters = self.dictionary.metrics.get(&metric).map(Vec::as_slice);
+        let are_known = |it: &&[_]| !it.is_empty() && !it.contains(&CounterId::UNKNOWN);
+        self.last_metric = (metric, counters.filter(are_known));
     }
 
     /// The processes that the ranks of a communicator mean here.

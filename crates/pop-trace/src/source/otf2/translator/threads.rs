@@ -1,4 +1,4 @@
-//! The rarer events that shape a location's call paths: threads, tasks, samples and the program.
+//! The events other than enters and leaves that shape a location's call paths: threads, tasks, samples and the program.
 
 use otf2_lite::{
     CallingContextRef, CommRef, Event as Otf2, MeasurementMode, Paradigm, Record, RegionRole,
@@ -8,11 +8,14 @@ use super::Translator;
 use crate::source::{Event, EventSink, Lock, RegionId, TaskId, TeamId, Ticks};
 
 impl Translator<'_> {
-    #[inline(never)]
-    pub(super) fn rare(&mut self, time: Ticks, event: Otf2, emit: &mut dyn FnMut(Event)) {
-        if let Some(copy) = self.copies.as_mut().and_then(|it| it.translate(event)) {
-            emit(copy);
-        }
+    /// Teams, locks and tasks.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) fn threading(
+        &mut self,
+        event: Otf2,
+        time: Ticks,
+        sink: &mut dyn EventSink,
+    ) -> Option<Event> {
         let lock = |model: Paradigm, id: u32, order| Lock {
             id: u64::from(model.0) << 32 | u64::from(id),
             order,
@@ -26,7 +29,7 @@ impl Translator<'_> {
             0 if id > 0 => task(CommRef::UNDEFINED, 0, 0),
             generation => task(CommRef::UNDEFINED, (id >> 32) as u32, generation),
         };
-        let event = match event {
+        Some(match event {
             Otf2::ThreadFork { .. } | Otf2::OmpFork { .. } => {
                 self.has_forked = true;
                 Event::Fork
@@ -38,7 +41,7 @@ impl Translator<'_> {
             }
             Otf2::ThreadTeamEnd { .. } => {
                 if self.teams.pop() == Some(false) {
-                    self.frames.leave_all(&mut *emit);
+                    self.frames.leave_all(|event| sink.event(time, event));
                 }
                 Event::TeamEnd
             }
@@ -74,6 +77,16 @@ impl Translator<'_> {
             Otf2::OmpTaskCreate { task_id } => Event::TaskCreate(old_task(task_id)),
             Otf2::OmpTaskSwitch { task_id } => Event::TaskSwitch(old_task(task_id)),
             Otf2::ThreadTaskComplete { .. } | Otf2::OmpTaskComplete { .. } => Event::TaskComplete,
+            _ => return None,
+        })
+    }
+
+    #[inline(never)]
+    pub(super) fn rare(&mut self, time: Ticks, event: Otf2, emit: &mut dyn FnMut(Event)) {
+        if let Some(copy) = self.copies.as_mut().and_then(|it| it.translate(event)) {
+            emit(copy);
+        }
+        let event = match event {
             Otf2::BufferFlush { stop_time: stop } => Event::Flush { stop },
             Otf2::MeasurementOnOff { measurement_mode } => {
                 Event::Measurement(measurement_mode == MeasurementMode::ON)
@@ -145,9 +158,11 @@ impl Translator<'_> {
         frame.map(|frame| (frame.region, frame.line))
     }
 
+    /// Takes any event.
+    ///
     /// Early OMPT traces have no fork or team events. The master enters a region with the team's
     /// id, and then every member, the master too, enters an implicit task with that id.
-    pub fn record_of_ompt(&mut self, record: &Record, sink: &mut impl EventSink) {
+    pub fn record(&mut self, record: &Record, sink: &mut dyn EventSink) {
         let time = record.time;
         let is_id = |attribute: &&(_, _)| Some(attribute.0) == self.dictionary.parallel_id;
         let id = record

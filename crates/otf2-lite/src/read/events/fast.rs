@@ -1,0 +1,353 @@
+//! The fast path: common events that lie wholly in the buffer, decoded without the reader's state.
+//! Whatever is long, rare or damaged is left to [`EventReader::next_record`].
+
+use std::ops::ControlFlow;
+
+use super::{EventReader, State, read_attributes};
+use crate::read::Translation;
+use crate::read::clock::ConstantShift;
+use crate::wire::{
+    ATTRIBUTE_LIST, Cursor, Decoded, ENTER, LEAVE, LOW_BYTES, METRIC, TIMESTAMP, is_unframed_event,
+    rarely,
+};
+use crate::{Event, MappingType, MetricRef, RegionRef, Result, ValueType};
+
+const TIMESTAMP_BYTES: usize = 9;
+/// More than the fields of any common event take, but for a metric's.
+const RECORD_BYTES: usize = 48;
+
+/// A location's next events, as far as they are in memory and of a common kind.
+///
+/// The caller asks for the event that it expects. Whatever the cursor does not hand out is left to
+/// the [`EventReader`] that lent it, which also reports all faults.
+#[derive(Clone, Copy, Debug)]
+pub struct FastCursor<'a> {
+    rest: &'a [u8],
+    time: u64,
+    shift: ConstantShift,
+    translation: &'a Translation,
+}
+
+/// A region as one location names it, which saves translating it at each visit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct RegionKey(u32);
+
+impl RegionKey {
+    /// A number that no other key of this location has, and that is never zero. Its upper half
+    /// tends to count up from zero.
+    #[inline(always)]
+    pub fn bits(self) -> u32 {
+        self.0
+    }
+}
+
+impl EventReader {
+    /// Calls `visit` with the time and contents of each remaining event. This is the fast way.
+    ///
+    /// Returns what `visit` breaks with, or `None` at the end. After a break, another call goes
+    /// on with the next event. Each common kind of event has a call of its own, so a small closure
+    /// marked `#[inline(always)]` has its `match` on the event resolved at compile time.
+    pub fn for_each<B>(
+        &mut self,
+        mut visit: impl FnMut(u64, Event<'_>) -> ControlFlow<B>,
+    ) -> Result<Option<B>> {
+        loop {
+            let mut flow = ControlFlow::Continue(());
+            self.lend(|mut cursor| {
+                while flow.is_continue() && cursor.advance() {
+                    let time = cursor.time;
+                    if !cursor.take(
+                        #[inline(always)]
+                        |event| flow = visit(time, event),
+                    ) {
+                        break;
+                    }
+                }
+                cursor
+            });
+            if flow.is_continue() {
+                let Some(record) = self.next_record()? else {
+                    return Ok(None);
+                };
+                flow = visit(record.time, record.event);
+            }
+            if let ControlFlow::Break(value) = flow {
+                return Ok(Some(value));
+            }
+        }
+    }
+
+    /// Lends the next events to `read`, which may take any number of them, and gives the cursor back.
+    #[inline]
+    pub fn lend(&mut self, read: impl FnOnce(FastCursor<'_>) -> FastCursor<'_>) {
+        let (State::After(skip), false) = (self.state, self.stream.big_endian) else {
+            return;
+        };
+        let window = self.stream.unread();
+        let cursor = read(FastCursor {
+            rest: &window[skip..],
+            time: self.time,
+            shift: self.step,
+            translation: &self.translation,
+        });
+        self.state = State::After(window.len() - cursor.rest.len());
+        (self.time, self.step) = (cursor.time, cursor.shift);
+    }
+}
+
+/// Hands over a cursor's next event if it has one of these ids, and returns whether it has. Each
+/// kind of event has the call written out, so that an inlined `match` on the event folds away.
+macro_rules! take_one_of {
+    ($cursor:ident, $rest:expr, $take:ident, $($id:literal)*) => {
+        match $rest.first() {
+            $(Some($id) => match decode($id, $rest, $cursor.translation, #[inline(always)] |it| Event::decode($id, it)) {
+                Some((event, rest)) => {
+                    $cursor.rest = rest;
+                    $take(event);
+                    true
+                }
+                None => false,
+            })*
+            _ => false,
+        }
+    };
+}
+
+impl FastCursor<'_> {
+    /// The time of the event that was taken last or, after [`advance`](Self::advance), of the next.
+    #[inline(always)]
+    pub fn time(&self) -> u64 {
+        self.time
+    }
+
+    /// Moves to the time of the next event, which must be done before that is taken. Returns
+    /// `false` at the end of the cursor.
+    #[inline(always)]
+    pub fn advance(&mut self) -> bool {
+        let Some(ahead) = self
+            .rest
+            .first_chunk::<{ TIMESTAMP_BYTES + RECORD_BYTES }>()
+        else {
+            return false;
+        };
+        if ahead[0] == TIMESTAMP {
+            self.time = self
+                .shift
+                .correct(number(ahead, 1, 8), &self.translation.clock);
+            self.rest = &self.rest[TIMESTAMP_BYTES..];
+        }
+        true
+    }
+
+    /// Takes the next event if it is of any common kind: an enter or leave, one of MPI's messages,
+    /// tests and collectives, or one of OpenMP's teams, locks and tasks. Its attributes are skipped.
+    #[inline(always)]
+    pub fn take(&mut self, mut take: impl FnMut(Event<'_>)) -> bool {
+        if let Some(key) = self.take_enter(Some) {
+            take(Event::Enter {
+                region: self.region(key),
+            });
+            return true;
+        } else if let Some((key, length)) = region_record(self.rest, LEAVE) {
+            self.rest = &self.rest[length..];
+            take(Event::Leave {
+                region: self.region(RegionKey(key)),
+            });
+            return true;
+        }
+        let mut rest = self.rest;
+        if rest.first() == Some(&ATTRIBUTE_LIST) {
+            let skipped = decode(ATTRIBUTE_LIST, rest, self.translation, |it| {
+                read_attributes(it, drop)
+            });
+            rest = skipped.map_or(rest, |it| it.1);
+        }
+        take_one_of!(self, rest, take, 14 15 16 17 18 19 20 22 23 53 54 55 56 57 58 59 60 61)
+    }
+
+    /// Takes the next event if it is one of MPI's sends, receives, requests and collectives.
+    #[inline(always)]
+    pub fn take_mpi(&mut self, mut take: impl FnMut(Event<'_>)) -> bool {
+        take_one_of!(self, self.rest, take, 14 15 16 17 18 19 22 23)
+    }
+
+    /// Skips the next event if it is an [`Event::MpiRequestTest`].
+    #[inline(always)]
+    pub fn skip_failed_test(&mut self) -> bool {
+        let skip = |_| {};
+        take_one_of!(self, self.rest, skip, 20)
+    }
+
+    /// Takes the next event if it is an enter that `accept` has an answer to.
+    #[inline(always)]
+    pub fn take_enter<T>(&mut self, accept: impl FnOnce(RegionKey) -> Option<T>) -> Option<T> {
+        let (record, length) = region_record(self.rest, ENTER)?;
+        let answer = accept(RegionKey(record))?;
+        self.rest = &self.rest[length..];
+        Some(answer)
+    }
+
+    /// Takes the next event if it leaves the region whose key has these [bits](RegionKey::bits).
+    #[inline(always)]
+    pub fn take_leave(&mut self, key: u32) -> bool {
+        match region_record(self.rest, LEAVE) {
+            Some((record, length)) if record == key ^ u32::from(ENTER ^ LEAVE) => {
+                self.rest = &self.rest[length..];
+                true
+            }
+            _ => false,
+        }
+    }
+
+    /// Takes the next event if it is a metric whose values have 64 bits, and room in `values`.
+    #[inline(always)]
+    pub fn take_metric<'v>(&mut self, values: &'v mut [u64]) -> Option<(MetricRef, &'v [u64])> {
+        let &[METRIC, length, 0 | 1, ref fields @ ..] = self.rest else {
+            return None;
+        };
+        let (local, fields) = match self.rest[2] {
+            0 => (0, fields),
+            _ => fields.split_first().map(|(&id, rest)| (id, rest))?,
+        };
+        let (&count, mut fields) = fields.split_first()?;
+        let values = values.get_mut(..count.into())?;
+        for value in values.iter_mut() {
+            let ahead: &[u8; 10] = fields.first_chunk()?;
+            let size = usize::from(ahead[1]);
+            let is_wide = ValueType(ahead[0]) == ValueType::UINT64 || is_signed_or_real(ahead[0]);
+            if size > 8 || !is_wide {
+                return None;
+            }
+            (*value, fields) = (number(ahead, 2, size), &fields[2 + size..]);
+        }
+        if self.rest.len() - fields.len() != 2 + usize::from(length) || length == u8::MAX {
+            return None;
+        }
+        self.rest = fields;
+        let metric = self
+            .translation
+            .global_id(MappingType::METRIC, local.into());
+        Some((MetricRef(metric as u32), values))
+    }
+
+    /// A quick test, without which [`take_leaves`](Self::take_leaves) takes nothing.
+    #[inline(always)]
+    pub fn may_be_at_leaf(&self) -> bool {
+        self.rest.first_chunk().is_some_and(|ahead: &LeafBytes| {
+            let size = usize::from(ahead[TIMESTAMP_BYTES + 1] & 3);
+            ahead[2 * TIMESTAMP_BYTES + 2 + size] == LEAVE && ahead[TIMESTAMP_BYTES] == ENTER
+        })
+    }
+
+    /// Takes enters that their leaves follow, as long as `accept` agrees, given the times of the
+    /// two, and these do not go back. Such pairs are most of a trace that was measured without a
+    /// filter. This needs no [`advance`](Self::advance).
+    #[inline(always)]
+    pub fn take_leaves(&mut self, mut accept: impl FnMut(RegionKey, u64, u64) -> bool) {
+        let Some((shift, last)) = self.shift.rest_from(self.time) else {
+            return;
+        };
+        let (mut rest, mut time) = (self.rest, self.time);
+        while let Some(ahead) = rest.first_chunk::<{ size_of::<LeafBytes>() }>() {
+            // With a constant for each size of id, the processor need not wait for the size byte.
+            macro_rules! take {
+                ($size:literal) => {
+                    let (half, key) = (
+                        TIMESTAMP_BYTES + 2 + $size,
+                        number(ahead, TIMESTAMP_BYTES, 2 + $size),
+                    );
+                    if key as u16 == u16::from_le_bytes([ENTER, $size]) {
+                        let [enter, leave] = [number(ahead, 1, 8), number(ahead, half + 1, 8)];
+                        let (enter, leave) = (enter.wrapping_add(shift), leave.wrapping_add(shift));
+                        if number(ahead, half + TIMESTAMP_BYTES, 2 + $size)
+                            != key + u64::from(LEAVE - ENTER)
+                            || ahead[0] != TIMESTAMP
+                            || ahead[half] != TIMESTAMP
+                            || !(time <= enter && enter <= leave && leave <= last)
+                            || !accept(RegionKey(key as u32), enter, leave)
+                        {
+                            break;
+                        }
+                        (time, rest) = (leave, &rest[2 * half..]);
+                        continue;
+                    }
+                };
+            }
+            take!(1);
+            take!(2);
+            break;
+        }
+        (self.rest, self.time) = (rest, time);
+    }
+
+    /// The region that a key of this location stands for.
+    #[inline(always)]
+    pub fn region(&self, key: RegionKey) -> RegionRef {
+        let local = u64::from(key.0 >> 16);
+        RegionRef(self.translation.global_id(MappingType::REGION, local) as u32)
+    }
+}
+
+/// An enter and its leave, each with a timestamp, and room to load whole words.
+type LeafBytes = [u8; 32];
+
+#[cold]
+fn is_signed_or_real(value_type: u8) -> bool {
+    matches!(ValueType(value_type), ValueType::INT64 | ValueType::DOUBLE)
+}
+
+/// The bytes of an enter or leave whose id has at most two, and their number.
+#[inline(always)]
+fn region_record(bytes: &[u8], id: u8) -> Option<(u32, usize)> {
+    let word = u32::from_le_bytes(*bytes.first_chunk()?);
+    match word.to_le_bytes() {
+        [first, ..] if first != id => None,
+        [_, 1, ..] => Some((word & 0xFF_FFFF, 3)),
+        [_, size, ..] => {
+            // This keeps the branch, with which the processor need not wait for the size byte.
+            rarely();
+            match size {
+                2 => Some((word, 4)),
+                0 => Some((word & 0xFFFF, 2)),
+                _ => None,
+            }
+        }
+    }
+}
+
+/// The `size` bytes from `start` on, as a number. A fixed length spares the bounds checks.
+#[inline(always)]
+fn number<const N: usize>(ahead: &[u8; N], start: usize, size: usize) -> u64 {
+    let word = ahead[start..].first_chunk().copied().unwrap_or_default();
+    u64::from_le_bytes(word) & LOW_BYTES[size]
+}
+
+/// What `read` makes of the record that `bytes` start with, and the bytes after the record.
+#[inline(always)]
+fn decode<'a, T>(
+    id: u8,
+    bytes: &'a [u8],
+    by: &'a Translation,
+    read: impl FnOnce(&mut Cursor<'a>) -> Decoded<T>,
+) -> Option<(T, &'a [u8])> {
+    let record: &[u8; RECORD_BYTES] = bytes.first_chunk()?;
+    let (start, length) = match is_unframed_event(id) {
+        true if record[1] > 8 => return None,
+        true => (1, 1 + usize::from(record[1])),
+        false => (2, record[1].into()),
+    };
+    if start + length > RECORD_BYTES {
+        return None;
+    }
+    let decoded = Cursor::record(
+        &record[start..],
+        length,
+        false,
+        #[inline(always)]
+        |cursor| {
+            cursor.translate(by, None);
+            read(cursor)
+        },
+    );
+    Some((decoded.ok()?, &bytes[start + length..]))
+}
