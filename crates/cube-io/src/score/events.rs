@@ -149,6 +149,7 @@ impl EventSizes {
 
     fn threads(&self, name: &str) -> u64 {
         let (lock, task, thread) = (13, 12 + self.comm, 11 + self.comm);
+        let directive = crate::openmp_directive(name).unwrap_or_default();
         match name {
             "omp_set_lock" | "omp_set_nest_lock" | "omp_unset_lock" | "omp_unset_nest_lock" => {
                 stamped(&[lock])
@@ -161,11 +162,11 @@ impl EventSizes {
             "pthread_join" => stamped(&[thread]),
             "TRACE BUFFER FLUSH" => stamped(&[10]),
             "MEASUREMENT OFF" => stamped(&[3; 2]),
-            _ if name.starts_with("!$omp parallel") => {
+            _ if directive.starts_with("parallel") => {
                 stamped(&[8, 3, 2 + self.comm, 2 + self.comm])
             }
-            _ if name.starts_with("!$omp task ") => task + stamped(&[task; 2]),
-            _ if name.starts_with("!$omp task") => stamped(&[task]),
+            _ if directive.starts_with("task ") => task + stamped(&[task; 2]),
+            _ if directive.starts_with("task") => stamped(&[task]),
             _ => 0,
         }
     }

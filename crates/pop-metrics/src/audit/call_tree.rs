@@ -40,14 +40,8 @@ pub(super) fn call_tree(view: &View) -> Result<Vec<CallTreeNode>> {
     let own = view.times(&masters)?;
     let visits = view.totals(view.reducer.metrics.visits.as_slice(), &masters)?;
     let whole: f64 = own.iter().sum();
-    let [time, mpi] = [own.clone(), view.only(RegionClass::is_mpi, own.clone())].map(|mut sums| {
-        for (path, cnode) in cnodes.iter().enumerate().rev() {
-            if let Some(parent) = cnode.parent {
-                sums[parent.index()] += sums[path];
-            }
-        }
-        sums
-    });
+    let [time, mpi] = [own.clone(), view.only(RegionClass::is_mpi, own.clone())]
+        .map(|own| view.reducer.inclusive(own));
 
     let large = |&time: &f64| {
         if time >= LEAST_SHARE * whole {

@@ -122,12 +122,7 @@ impl Values {
     /// The values of each of `groups`, given the own values and the group of each call path. It is
     /// `None` for one without a call path in the focus. A recursive call counts once.
     pub fn by_group(&self, own: &[f64], group_of: &[usize], groups: usize) -> Vec<Option<Sums>> {
-        let mut inclusive = own.to_vec();
-        for (path, cnode) in self.definitions().cnodes.iter().enumerate().rev() {
-            if let Some(parent) = cnode.parent {
-                inclusive[parent.index()] += inclusive[path];
-            }
-        }
+        let inclusive = self.reducer().inclusive(own.to_vec());
         let mut in_focus = vec![false; own.len()];
         (self.terms.iter()).for_each(|term| in_focus[term.counts_as.index()] = true);
         let mut sums = vec![None; groups];

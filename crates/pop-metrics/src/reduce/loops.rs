@@ -44,12 +44,7 @@ impl Loops {
                 .next()
                 .filter(|&first| first > 1 && counts.all(|count| count == first))
         })?;
-        let mut times = reducer.master_times(team)?;
-        for (index, cnode) in definitions.cnodes.iter().enumerate().rev() {
-            if let Some(parent) = cnode.parent {
-                times[parent.index()] += times[index];
-            }
-        }
+        let times = reducer.inclusive(reducer.master_times(team)?);
         let mut in_a_body = vec![false; times.len()];
         for Term { cnode: id, .. } in reducer.select(focus)? {
             in_a_body[id.index()] = definitions[id]

@@ -197,6 +197,25 @@ impl Reducer {
         Ok(summaries)
     }
 
+    /// For each call path, its own value summed over the threads of `team`.
+    pub fn team_sums(&self, metric: MetricId, team: &super::Team) -> Result<Vec<f64>> {
+        let mut sums = vec![0.0; self.profile.definitions().cnodes.len()];
+        self.profile.for_each_exclusive_f64(metric, |id, row| {
+            sums[id.index()] = team.columns().map(|at| row[at]).sum();
+        })?;
+        Ok(sums)
+    }
+
+    /// Adds to each call path's own value those of all below it.
+    pub fn inclusive(&self, mut values: Vec<f64>) -> Vec<f64> {
+        for (index, cnode) in self.profile.definitions().cnodes.iter().enumerate().rev() {
+            if let Some(parent) = cnode.parent {
+                values[parent.index()] += values[index];
+            }
+        }
+        values
+    }
+
     /// For each call path, its own time averaged over the master threads of `team`.
     pub fn master_times(&self, team: &super::Team) -> Result<Vec<f64>> {
         let mean = |row: &[f64]| {

@@ -97,25 +97,18 @@ pub(super) fn of_focus(
     focus: &Focus,
     is_wanted: impl Fn(&str) -> bool,
 ) -> Result<RunCounts> {
-    let (profile, team) = (&reducer.profile, reducer.team.restricted(&focus.ranks)?);
-    let definitions = profile.definitions();
+    let team = reducer.team.restricted(&focus.ranks)?;
+    let definitions = reducer.profile.definitions();
     let mut terms = reducer.select(focus)?;
     let mut counters = counters(reducer);
     counters.retain(|name, _| is_wanted(name));
 
-    let per_path = |metric: MetricId| -> Result<Vec<f64>> {
-        let mut sums = vec![0.0; definitions.cnodes.len()];
-        profile.for_each_exclusive_f64(metric, |id, row| {
-            sums[id.index()] = team.columns().map(|at| row[at]).sum();
-        })?;
-        Ok(sums)
-    };
-    let mut seconds = per_path(reducer.time()?)?;
+    let mut seconds = reducer.team_sums(reducer.time()?, &team)?;
     for metric in [reducer.metrics.idle, reducer.metrics.management]
         .into_iter()
         .flatten()
     {
-        let part = per_path(metric)?;
+        let part = reducer.team_sums(metric, &team)?;
         seconds
             .iter_mut()
             .zip(part)

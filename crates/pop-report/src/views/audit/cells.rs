@@ -1,6 +1,7 @@
 //! Cells for names of any length. What is cut from one stays in its tooltip and in the data.
 
 use pop_metrics::audit::Code;
+use pop_metrics::cube_io::openmp_directive;
 use pop_metrics::words::demangled;
 
 use super::paths::without_root;
@@ -17,7 +18,10 @@ pub(super) fn name(name: &str) -> Cell {
 
 /// A region, after its nearest callers if it is a call path.
 pub(super) fn code(code: &Code) -> Cell {
-    let functions = code.callers.iter().filter(|it| !it.starts_with("!$omp"));
+    let functions = code
+        .callers
+        .iter()
+        .filter(|it| openmp_directive(it).is_none());
     let mut shown = vec![region_name(&code.name, LONGEST_NAME)];
     // A caller is shown whole or not at all, but the nearest always is.
     for caller in functions.rev().take(SHOWN_CALLERS) {

@@ -2,6 +2,7 @@
 
 use pop_metrics::advice::Finding;
 use pop_metrics::audit::{Audit, RegionAudit};
+use pop_metrics::cube_io::openmp_directive;
 use pop_metrics::{Key, RunFindings};
 
 use super::cells;
@@ -250,7 +251,7 @@ fn card(out: &mut Document, finding: &Finding) {
             .unwrap_or_default()
             .trim_end_matches('/');
         let mut callers = steps(path).into_iter();
-        let caller = callers.rfind(|it| !it.is_empty() && !it.starts_with("!$omp"));
+        let caller = callers.rfind(|it| !it.is_empty() && openmp_directive(it).is_none());
         let caller = caller
             .map(|it| format!(", called from {}", code(it)))
             .unwrap_or_default();
