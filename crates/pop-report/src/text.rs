@@ -2,6 +2,10 @@
 
 use std::borrow::Cow;
 
+pub use pop_feedback::numbers::count;
+pub(crate) use pop_feedback::numbers::counted;
+use pop_feedback::numbers::{self, Rounding};
+
 /// Replaces what a terminal would obey, such as escapes and line breaks, by a visible `\u{..}`.
 ///
 /// ```
@@ -39,7 +43,8 @@ pub fn shorten(text: &str, limit: usize) -> Cow<'_, str> {
     format!("{start}...{end}").into()
 }
 
-/// A region's name in at most `limit` characters: demangled, and without what says least.
+/// A region's name in at most `limit` characters: demangled, and if need be without
+/// its parameters and folders.
 ///
 /// ```
 /// assert_eq!(pop_report::region_name("_ZN4heat5solveER4Grid", 12), "heat::solve");
@@ -84,7 +89,7 @@ pub(crate) fn last_steps(path: &str, most: usize, limit: usize) -> String {
     call_path(&last.join("/"), last[last.len() - 1], limit)
 }
 
-/// The names in a call path. The slashes of an operator or of a construct's file part none.
+/// The names in a call path. A slash in `operator/` or in the file of a construct belongs to its name.
 pub(crate) fn steps(path: &str) -> Vec<&str> {
     let (mut steps, mut start) = (Vec::new(), 0);
     for (at, _) in path.match_indices('/') {
@@ -112,7 +117,7 @@ pub(crate) fn run_label(label: &str) -> String {
 /// assert_eq!(pop_report::percent(0.6149), "61.5%");
 /// ```
 pub fn percent(fraction: f64) -> String {
-    format!("{:.1}%", fraction * 100.0).replace("-0.0%", "0.0%")
+    numbers::percent(fraction, 1)
 }
 
 /// A time with four significant digits and its unit.
@@ -122,33 +127,7 @@ pub fn percent(fraction: f64) -> String {
 /// assert_eq!(pop_report::seconds(0.0123456), "12.35 ms");
 /// ```
 pub fn seconds(value: f64) -> String {
-    let (scaled, unit) = match value.abs() {
-        0.0 => return "0 s".into(),
-        ..1e-4 => (value * 1e6, "us"),
-        ..0.1 => (value * 1e3, "ms"),
-        _ => (value, "s"),
-    };
-    let decimals = (3.0 - scaled.abs().log10().floor()).clamp(0.0, 4.0) as usize;
-    format!("{scaled:.decimals$} {unit}")
-}
-
-/// A count with its thousands apart.
-///
-/// ```
-/// assert_eq!(pop_report::count(1234567), "1,234,567");
-/// ```
-pub fn count(value: u64) -> String {
-    let mut text = value.to_string();
-    for place in (1..text.len()).rev().skip(2).step_by(3) {
-        text.insert(place, ',');
-    }
-    text
-}
-
-/// A count with its noun: "1 message", "12,000 messages".
-pub(crate) fn counted(number: u64, noun: &str) -> String {
-    let plural = if number == 1 { "" } else { "s" };
-    format!("{} {noun}{plural}", count(number))
+    numbers::duration(value, Rounding::Fine)
 }
 
 /// A size in binary units.

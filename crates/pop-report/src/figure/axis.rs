@@ -1,7 +1,7 @@
 //! Numeric axes with round ticks.
 
 use super::canvas::{Area, Canvas, FAINT, GRID, room_for, text_width};
-use crate::table::{Quantity, significant};
+use crate::table::Quantity;
 
 const WANTED_TICKS: f64 = 5.0;
 
@@ -148,11 +148,7 @@ impl Scale {
     pub fn linear(low: f64, high: f64, step: f64, quantity: Quantity) -> Self {
         let multiples = (low / step - 1e-9).ceil() as i64..=(high / step + 1e-9).floor() as i64;
         let ticks: Vec<f64> = multiples.take(50).map(|it| it as f64 * step).collect();
-        let (factor, unit) = quantity.unit_for(high.max(-low));
-        let label = |&tick: &f64| match tick {
-            0.0 => quantity.brief(0.0),
-            _ => format!("{}{unit}", significant(tick / factor)),
-        };
+        let label = |&tick: &f64| quantity.brief_like(tick, high.max(-low));
         Self {
             low,
             high,

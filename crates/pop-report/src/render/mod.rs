@@ -6,6 +6,8 @@ mod markdown;
 mod notes;
 mod rows;
 mod terminal;
+#[cfg(test)]
+mod tests;
 
 pub use csv::spreadsheet_safe;
 pub(crate) use markdown::linked_data;

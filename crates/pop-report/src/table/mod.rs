@@ -8,7 +8,7 @@ use std::borrow::Cow;
 
 use cell::Exact;
 pub use cell::{Cell, Tone};
-pub(crate) use quantity::{Quantity, significant};
+pub(crate) use quantity::Quantity;
 
 /// Rows of cells under an optional header. Each format escapes the text that it must.
 ///

@@ -1,5 +1,7 @@
 //! What kind of number an axis or a column holds.
 
+use pop_feedback::numbers::{TIME_UNITS, significant};
+
 use crate::text::{bytes, count, percent, seconds};
 
 /// What kind of number is shown.
@@ -37,10 +39,16 @@ impl Quantity {
 
     /// A round value with no needless digit, as on an axis.
     pub(crate) fn brief(self, value: f64) -> String {
-        let (factor, unit) = self.unit_for(value);
+        self.brief_like(value, value)
+    }
+
+    /// The same in the unit that suits `size`.
+    pub(crate) fn brief_like(self, value: f64, size: f64) -> String {
+        let (factor, unit) = self.unit_for(size);
+        let gap = if matches!(unit, "" | "%") { "" } else { " " };
         match value {
             0.0 if self != Self::Share => "0".into(),
-            _ => format!("{}{unit}", significant(value / factor)),
+            _ => format!("{}{gap}{unit}", significant(value / factor)),
         }
     }
 
@@ -49,16 +57,16 @@ impl Quantity {
         const KIB: f64 = 1024.0;
         let units: &[(f64, &str)] = match self {
             Self::Share => &[(0.01, "%")],
-            Self::Seconds => &[(1e-9, " ns"), (1e-6, " us"), (1e-3, " ms"), (1.0, " s")],
+            Self::Seconds => &TIME_UNITS,
             Self::Bytes => &[
-                (1.0, " B"),
-                (KIB, " KiB"),
-                (KIB * KIB, " MiB"),
-                (KIB * KIB * KIB, " GiB"),
-                (KIB * KIB * KIB * KIB, " TiB"),
+                (1.0, "B"),
+                (KIB, "KiB"),
+                (KIB * KIB, "MiB"),
+                (KIB * KIB * KIB, "GiB"),
+                (KIB * KIB * KIB * KIB, "TiB"),
             ],
             _ if value.abs() < 1e4 => &[(1.0, "")],
-            _ => &[(1e3, " k"), (1e6, " M"), (1e9, " G"), (1e12, " T")],
+            _ => &[(1e3, "k"), (1e6, "M"), (1e9, "G"), (1e12, "T")],
         };
         let fits = |unit: &&(f64, &str)| value.abs() >= unit.0 * 0.99999;
         *units.iter().rfind(fits).unwrap_or(&units[0])
@@ -82,14 +90,4 @@ impl Quantity {
             unit => format!("{title} ({unit})"),
         }
     }
-}
-
-/// At most four significant digits, without trailing zeros.
-pub(crate) fn significant(value: f64) -> String {
-    if value != 0.0 && !(1e-4..1e7).contains(&value.abs()) {
-        return format!("{value:.1e}").replace(".0e", "e");
-    }
-    let decimals = (3.0 - value.abs().log10().floor()).clamp(1.0, 7.0) as usize;
-    let text = format!("{value:.decimals$}");
-    text.trim_end_matches('0').trim_end_matches('.').into()
 }

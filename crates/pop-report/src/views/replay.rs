@@ -1,5 +1,6 @@
 //! The measured run beside the predicted ones.
 
+use pop_feedback::numbers::{Rounding, duration, significant};
 use pop_metrics::predict::{Amount, Parameter, Predicted, Replay};
 use pop_metrics::{GOOD_EFFICIENCY, Key, Metrics, Unit};
 
@@ -139,9 +140,8 @@ fn title(parameter: &Parameter) -> String {
 /// An amount as one would type it.
 fn shown(amount: Amount) -> String {
     match amount {
-        Amount::Seconds(0.0) => "0 s".into(),
-        Amount::Seconds(time) => in_units(time * 1e9, &["ns", "us", "ms", "s"]),
-        Amount::BytesPerSecond(rate) => in_units(rate, &["B/s", "kB/s", "MB/s", "GB/s", "TB/s"]),
+        Amount::Seconds(time) => duration(time, Rounding::Trimmed),
+        Amount::BytesPerSecond(rate) => bandwidth(rate),
         Amount::Factor(factor) => format!("{factor}x"),
         Amount::Bytes(size) => bytes(size),
         Amount::Count(count) => count.to_string(),
@@ -150,10 +150,13 @@ fn shown(amount: Amount) -> String {
     }
 }
 
-/// A number in the largest unit, each a thousand times the last, that keeps it from 1 on.
-fn in_units(value: f64, units: &[&str]) -> String {
-    let power = (((value * 1.000_001).log10() / 3.0) as usize).min(units.len() - 1);
-    let number = format!("{:.3}", value / 1e3_f64.powi(power as i32));
-    let number = number.trim_end_matches('0').trim_end_matches('.');
-    format!("{number} {}", units[power])
+/// In decimal units, as a network's data sheet has it.
+fn bandwidth(rate: f64) -> String {
+    let units = ["B/s", "kB/s", "MB/s", "GB/s", "TB/s"];
+    let power = (((rate * 1.000_001).log10() / 3.0) as usize).min(units.len() - 1);
+    format!(
+        "{} {}",
+        significant(rate / 1e3_f64.powi(power as i32)),
+        units[power]
+    )
 }

@@ -1,8 +1,9 @@
 //! OpenMP tasks by construct.
 
+use pop_feedback::numbers::{Rounding, duration};
 use pop_metrics::computation::{LengthClass, TaskConstruct, Tasks};
 
-use super::{amount, count_cell, name_cell, only_line, shown, time_cell};
+use super::{count_cell, name_cell, only_line, shown, time_cell};
 use crate::document::Document;
 use crate::figure::{Axis, Bars, Figure};
 use crate::table::{Cell, Quantity, Table};
@@ -83,12 +84,7 @@ fn tasks_text(result: &Tasks) -> Document {
 }
 
 fn length(time: f64) -> String {
-    match time {
-        ..1e-6 => format!("{:.0} ns", time * 1e9),
-        ..1e-3 => format!("{} us", amount(time * 1e6)),
-        ..1.0 => format!("{} ms", amount(time * 1e3)),
-        _ => format!("{} s", amount(time)),
-    }
+    duration(time, Rounding::Coarse)
 }
 
 fn histograms(result: &Tasks) -> impl Iterator<Item = (&TaskConstruct, &[LengthClass])> {
