@@ -28,7 +28,7 @@ use crate::clock_correction::with_clocks;
 pub use crate::replay::network::*;
 use crate::run::Run;
 use crate::source::{Layout, LocationId, Source, Ticks, with_source};
-use crate::store::{Store, default_memory};
+use crate::store::Store;
 use crate::{Analysis, Error, Options, Result, Trace};
 
 impl Recording {
@@ -50,13 +50,6 @@ impl Recording {
         scanned?.1
     }
 
-    /// Leaves half of the memory to the analysis, and gives the scripts the other.
-    pub(crate) fn take_memory(options: &mut Options) -> Store {
-        let memory = options.memory.unwrap_or_else(default_memory) / 2;
-        options.memory = Some(memory);
-        Store::within(memory)
-    }
-
     /// The analysis tells whether the clocks need correcting, even if they rule out a replay.
     fn scan(
         source: &impl Source,
@@ -64,7 +57,7 @@ impl Recording {
         options: &Options,
     ) -> Result<(Analysis, Result<Self>)> {
         let (layout, mut options) = (source.layout(), options.clone());
-        let store = Self::take_memory(&mut options);
+        let store = Store::split_off(&mut options.memory, 2);
         let recorder = |location| Recorder::new(location, layout, &options, &store);
         let (mut run, recorders) = Run::scan(source, path, &options, None, recorder)?;
         let mut draft = Draft::new(&mut run, path, recorders, store);

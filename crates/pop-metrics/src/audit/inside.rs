@@ -4,8 +4,8 @@ use serde::Serialize;
 
 use super::load::Runs;
 use super::part::{Part, no_trace};
-use crate::computation::folding::{FoldOptions, Folding};
-use crate::computation::phases::{Features, PhaseOptions, Phases, RunPhases};
+use crate::computation::folding::{Folding, MOST_SEGMENTS};
+use crate::computation::phases::{Clustering, Features, Phases, RunPhases};
 use crate::computation::tasks::Tasks;
 use crate::devices::Devices;
 use crate::error::Result;
@@ -25,27 +25,52 @@ pub struct Inside {
     pub tasks: Part<Tasks>,
 }
 
+const NO_SAMPLES: &str =
+    "it needs samples of counters in the trace; measure with counters and sampling on";
+
+/// What is left of a run's bursts.
+pub(super) struct Phased {
+    run: RunPhases,
+    folding: Part<Folding>,
+}
+
+impl Phased {
+    pub fn of(clustering: Clustering, loader: &Loader) -> Result<Self> {
+        let folding = match clustering.run.features {
+            Features::Counters => {
+                let folding = loader.fold_cluster(&clustering, 1, MOST_SEGMENTS);
+                Part::of(folding.map_err(|error| error.at(&clustering.run.input)))?
+            }
+            Features::Duration => Part::unavailable(NO_SAMPLES),
+        };
+        Ok(Self {
+            run: clustering.run,
+            folding,
+        })
+    }
+}
+
 impl Inside {
     pub(super) fn of(
         runs: &Runs,
-        phases: Result<Vec<(usize, RunPhases)>>,
+        phased: Result<Vec<(usize, Phased)>>,
         loader: &Loader,
     ) -> Result<Self> {
-        let options = PhaseOptions::default();
         let decision = runs.options.decision(&runs.measurements)?;
-        let why = no_trace(runs.largest().reducer());
-        let (phases, folding) = match runs.largest().input().traces.first() {
-            None => (Part::unavailable(why), Part::unavailable(why)),
-            Some(trace) => {
-                let phases = Part::of(phases.map(|runs| Phases::of(runs, Some(&decision))))?;
-                let last = phases.get().ok().and_then(|phases| phases.runs.last());
-                let folding = match last.is_some_and(|run| run.features == Features::Counters) {
-                    true => Part::of(loader.fold(trace, &FoldOptions::cluster(1, options)))?,
-                    false => Part::unavailable(
-                        "it needs samples of counters in the trace; measure with counters and sampling on",
-                    ),
-                };
-                (phases, folding)
+        let why = match runs.largest().input().traces.first() {
+            None => Some(no_trace(runs.largest().reducer())),
+            Some(_) => None,
+        };
+        let (phases, folding) = match why {
+            Some(why) => (Part::unavailable(why), Part::unavailable(why)),
+            None => {
+                let last = phased.as_ref().ok().and_then(|runs| runs.last());
+                let folding = last.map_or(Part::unavailable(NO_SAMPLES), |it| it.1.folding.clone());
+                let runs = phased.map(|all| all.into_iter().map(|(at, it)| (at, it.run)).collect());
+                (
+                    Part::of(runs.map(|runs| Phases::of(runs, Some(&decision))))?,
+                    folding,
+                )
             }
         };
         Ok(Self {

@@ -3,12 +3,11 @@
 use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
-use pop_trace::observe::study;
-use pop_trace::{Trace, analyze};
-use rayon::prelude::*;
+use pop_trace::observe::{StudyParts, study};
 
+use super::inside::Phased;
 use super::traced::Outline;
-use crate::computation::phases::{Clustering, PhaseOptions, RunPhases};
+use crate::computation::phases::{Clustering, PhaseOptions};
 use crate::error::{Error, ErrorKind, Result};
 use crate::input::Input;
 use crate::measurement::{Loader, Measurement};
@@ -34,7 +33,7 @@ pub(super) struct Traces {
 
 /// A sole run's bursts are clustered later, beside other work. In a series that is done at once, so
 /// that few runs' bursts are in memory.
-pub(super) type Clusters = Box<dyn FnOnce() -> Result<RunPhases> + Send>;
+pub(super) type Clusters = Box<dyn FnOnce() -> Result<Phased> + Send>;
 
 /// What a trace gave beyond its profile.
 struct Extras {
@@ -52,11 +51,9 @@ impl Runs {
         if paths.is_empty() {
             return Err(ErrorKind::BadQuery.because("an audit needs a run"));
         }
-        let loader = loader.sharing_memory(paths.len());
-        let loaded: Vec<_> = paths
-            .par_iter()
-            .map(|it| open(&loader, it.as_ref(), paths.len() == 1))
-            .collect();
+        let loaded = loader.load_each(paths, |loader, path| {
+            open(loader, path.as_ref(), paths.len() == 1)
+        });
         let mut runs = Vec::new();
         for (position, run) in loaded.into_iter().enumerate() {
             runs.push((position, run?));
@@ -106,23 +103,23 @@ fn open(loader: &Loader, path: &Path, is_sole: bool) -> Result<(Measurement, Opt
         Input::find(path)?.traces.into_iter().next(),
         Mutex::new(None),
     );
+    let mut loader = loader.clone();
+    loader.root_causes = true;
+    let mut parts = StudyParts::default();
+    parts.recording = is_sole;
     let merged = loader.merge_with([path], |loader, path| {
-        let mut options = loader.trace_options();
-        options.root_causes = true;
-        let trace = Trace::open(path);
         if Some(path) != first.as_deref() {
-            return Loader::profile_of(trace.and_then(|it| analyze(&it, &options)), path);
+            return loader.analyze(path);
         }
-        let study = trace.and_then(|trace| study(&trace, &options, is_sole));
-        let study = study.map_err(|error| Error::from(error).at(path))?;
+        let study = loader.read_trace(path, |trace, options| study(trace, options, parts))?;
         let profile = Loader::profile_of(Ok(study.analysis), path)?;
         let (loader, file, defaults) = (loader.clone(), path.to_owned(), PhaseOptions::default());
         let mut phases: Clusters = Box::new(move || {
             let clustering = match study.bursts {
-                Some(bursts) => Clustering::new(&file, bursts, &defaults).map_err(|it| it.at(file)),
-                None => loader.cluster(file, &defaults),
+                Some(bursts) => Clustering::new(&file, bursts, &defaults, &loader),
+                None => loader.cluster_with(&file, &defaults, true),
             };
-            Ok(clustering?.run)
+            Phased::of(clustering.map_err(|it| it.at(file))?, &loader)
         });
         if !is_sole {
             let found = phases();

@@ -35,7 +35,8 @@ pub struct Loader {
     pub partial: bool,
     /// Correct the clocks of a trace in which a message arrives before it was sent. On by default.
     pub time_correct: bool,
-    /// Bytes of memory for analysing traces; the rest goes to temporary files.
+    /// Bytes of memory for analysing traces; the rest goes to temporary files. Work that cannot
+    /// stay within them is refused.
     pub memory: Option<u64>,
     /// Other ranks of an MPI job, which help to analyse traces.
     #[cfg(feature = "trace")]
@@ -45,6 +46,9 @@ pub struct Loader {
     /// Hears how far the work is, and can stop it.
     pub progress: Progress,
 }
+
+/// What each of several analyses must have to run beside the others.
+const AMPLE_MEMORY: u64 = 1 << 30;
 
 impl Default for Loader {
     fn default() -> Self {
@@ -80,8 +84,7 @@ impl Loader {
     ///
     /// The error of the first one that fails.
     pub fn open_all(&self, paths: &[impl AsRef<Path> + Sync]) -> Result<Vec<Measurement>> {
-        let loader = self.sharing_memory(paths.len());
-        let loaded: Vec<_> = paths.par_iter().map(|path| loader.open(path)).collect();
+        let loaded = self.load_each(paths, |loader, path| loader.open(path));
         loaded.into_iter().collect()
     }
 
@@ -123,12 +126,7 @@ impl Loader {
         };
         let profiles: Vec<_> = input.profiles.par_iter().map(|path| open(path)).collect();
         let profiles = profiles.into_iter().collect::<Result<Vec<_>>>()?;
-        let loader = self.sharing_memory(input.traces.len());
-        let analyses: Vec<_> = input
-            .traces
-            .par_iter()
-            .map(|path| analyze(&loader, path))
-            .collect();
+        let analyses = self.load_each(&input.traces, |loader, path| analyze(loader, path));
         let parts = analyses.into_iter().chain(profiles.into_iter().map(Ok));
         let parts = parts
             .map(|profile| Measurement::from_profile(profile?))
@@ -145,12 +143,28 @@ impl Loader {
         })))
     }
 
-    pub(crate) fn sharing_memory(&self, tasks: usize) -> Self {
-        let at_once = tasks.clamp(1, rayon::current_num_threads()) as u64;
-        Self {
-            memory: self.memory.map(|memory| memory / at_once),
-            ..self.clone()
+    /// Loads side by side if each can have ample memory, and else one after the other.
+    pub(crate) fn load_each<P: Sync, T: Send>(
+        &self,
+        inputs: &[P],
+        load: impl Fn(&Self, &P) -> T + Sync,
+    ) -> Vec<T> {
+        let memory = self.memory;
+        #[cfg(feature = "trace")]
+        let memory = memory.or_else(|| Some(pop_trace::default_memory()));
+        // A thread that waits inside one may begin another, so all can be under way at once.
+        let share = memory.map(|memory| memory / inputs.len().max(1) as u64);
+        if inputs.len() == 1 || share.is_some_and(|share| share < AMPLE_MEMORY) {
+            return inputs.iter().map(|input| load(self, input)).collect();
         }
+        let loader = Self {
+            memory: share,
+            ..self.clone()
+        };
+        inputs
+            .par_iter()
+            .map(|input| load(&loader, input))
+            .collect()
     }
 
     #[cfg(not(feature = "trace"))]

@@ -1,5 +1,6 @@
 //! From a trace to a profile.
 
+use std::fmt::Display;
 use std::path::Path;
 
 use cube_io::Profile;
@@ -13,10 +14,27 @@ use crate::warning::{Warning, WarningKind};
 
 impl Loader {
     /// The analysis of a trace, with what is doubtful about it among its attributes.
-    pub(super) fn analyze(&self, path: &Path) -> Result<Profile> {
-        let analysis =
-            Trace::open(path).and_then(|trace| pop_trace::analyze(&trace, &self.trace_options()));
-        Self::profile_of(analysis, path)
+    pub(crate) fn analyze(&self, path: &Path) -> Result<Profile> {
+        Self::profile_of(Ok(self.read_trace(path, pop_trace::analyze)?), path)
+    }
+
+    /// Opens a trace and reads it with this loader's settings, unless its memory cannot suffice.
+    pub(crate) fn read_trace<T>(
+        &self,
+        path: &Path,
+        read: impl FnOnce(&Trace, &Options) -> pop_trace::Result<T>,
+    ) -> Result<T> {
+        let read = |trace: Trace| {
+            (self.memory).map_or(Ok(()), |memory| trace.check_memory(memory))?;
+            read(&trace, &self.trace_options())
+        };
+        (Trace::open(path).and_then(read)).map_err(|error| Error::from(error).at(path))
+    }
+
+    /// Refuses to go on if so many bytes, which cannot go to a file, do not fit beside the rest.
+    pub(crate) fn afford(&self, bytes: u64, purpose: impl Display) -> Result<()> {
+        let memory = self.memory.unwrap_or_else(pop_trace::default_memory);
+        Ok(pop_trace::check_memory(2 * bytes, memory, purpose)?)
     }
 
     pub(crate) fn profile_of(

@@ -49,5 +49,5 @@ pub(crate) fn analyze_part(
         let (run, _) = Run::scan_and_match(source, path, options, cluster, |_| ())?;
         (run, Vec::new())
     };
-    devices::conclude(run, followers)
+    devices::conclude(run, followers, options.root_causes)
 }

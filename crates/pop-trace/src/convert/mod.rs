@@ -61,7 +61,8 @@ pub struct ConvertOptions {
     pub ranks: Vec<RangeInclusive<u32>>,
     /// Convert the trace of a killed run as far as it goes, instead of refusing it.
     pub partial: bool,
-    /// Bytes of memory for events; the rest goes to a temporary file. The default is 256 MiB.
+    /// Bytes of memory. Events beyond it go to a temporary file, and a trace whose messages cannot
+    /// be paired within it is refused. The default is [`default_memory`](crate::default_memory).
     pub memory: Option<u64>,
     /// Stretches to add as regions.
     pub marks: Marks,
@@ -93,7 +94,14 @@ pub fn convert(
         trace.path(),
         options
     ))?;
-    if let (Format::Otf2(source), TraceFormat::Otf2) = (&trace.format, format) {
+    let is_copy = matches!(
+        (&trace.format, format),
+        (Format::Otf2(_), TraceFormat::Otf2)
+    );
+    let memory = with_source!(trace, |source| pairing::memory_left(
+        source, &selection, is_copy, options
+    ))?;
+    if let (Format::Otf2(source), true) = (&trace.format, is_copy) {
         let warnings = cut::write(source, &selection, output, options)?;
         return Ok(Conversion { warnings });
     }
@@ -102,7 +110,7 @@ pub fn convert(
             source,
             marks: &options.marks,
         };
-        Recording::new(source.layout(), &marked, &selection, options)
+        Recording::new(source.layout(), &marked, &selection, options, memory)
     })?;
     if recording.span.is_none() {
         return Err(selection.nothing_in(trace.path()));

@@ -5,7 +5,15 @@
 
 use rayon::prelude::*;
 
-use crate::source::Ticks;
+use super::{ConvertOptions, Selection};
+use crate::Result;
+use crate::memory::{check_memory, default_memory};
+use crate::source::{Event, EventSink, LocationId, Reading, Source, Ticks};
+
+/// What a part takes, with its place in the sorting and what the writers keep of it.
+const PART_BYTES: u64 = 200;
+/// With this much memory by default, no time is spent on counting the parts first.
+const AMPLE_MEMORY: u64 = 4 << 30;
 
 /// The parts on one channel are counted off against each other.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -63,4 +71,39 @@ pub(super) fn for_each_instance(parts: &[Part], mut visit: impl FnMut(&[usize]))
             .chunk_by(|&a, &b| ordinals[a] == ordinals[b])
             .for_each(&mut visit);
     }
+}
+
+/// The memory that pairing leaves, or an error that tells what it needs. `is_copy` is for OTF2 to
+/// OTF2, which also pairs teams, and pairs nothing unless it cuts.
+pub(super) fn memory_left(
+    source: &impl Source,
+    selection: &Selection,
+    is_copy: bool,
+    options: &ConvertOptions,
+) -> Result<u64> {
+    struct Count(u64, bool);
+    impl EventSink for Count {
+        fn event(&mut self, _: Ticks, event: Event) {
+            self.0 += u64::from(match event {
+                Event::Send(_) | Event::Receive(_) => true,
+                Event::CollectiveEnd(_) | Event::CompleteCollective { .. } => true,
+                Event::TeamBegin(_) => self.1,
+                _ => false,
+            });
+        }
+    }
+    let memory = options.memory.unwrap_or_else(default_memory);
+    if (is_copy && selection.is_whole) || (options.memory.is_none() && memory >= AMPLE_MEMORY) {
+        return Ok(memory);
+    }
+    let locations = selection.locations(source.layout());
+    let mut counts = Vec::from_iter(locations.map(|id| (LocationId(id), Count(0, is_copy))));
+    source.read(
+        &mut counts,
+        &Reading::new(options.partial, &options.progress),
+    )?;
+    let parts: u64 = counts.iter().map(|(_, count)| count.0).sum();
+    let purpose = format_args!("pairing {parts} sends, receives and other synchronisations");
+    check_memory(parts * PART_BYTES, memory, purpose)?;
+    Ok(memory.saturating_sub(parts * PART_BYTES))
 }

@@ -7,6 +7,7 @@ use crate::observe::bursts::{LocalSite, Recorder, Stretches, assemble};
 use crate::run::Run;
 use crate::scan::{NodeId, Transition};
 use crate::source::{Event, Source, with_source};
+use crate::store::Store;
 use crate::{Options, Result, Trace};
 
 /// Every outermost visit of the region with this name, with its counts and samples.
@@ -14,12 +15,14 @@ use crate::{Options, Result, Trace};
 /// Left out are visits that the window or a task switch cuts, and those that only samples reveal,
 /// since their ends are unknown. A count is known only if its counter was read at both ends.
 pub fn instances(trace: &Trace, options: &Options, name: &str) -> Result<Stretches> {
+    let mut options = options.clone();
+    let store = Store::split_off(&mut options.memory, 2);
     with_source!(trace, |source| {
         let layout = source.layout();
         let follower = |location| match is_thread(layout, location) {
             true => Follower::Instances(Box::new(InstanceObserver {
                 name,
-                recorder: Recorder::new(layout, true),
+                recorder: Recorder::new(layout, true, &store),
                 sites: FxHashMap::default(),
                 is_wanted: ByNode::default(),
                 open: None,
@@ -27,7 +30,7 @@ pub fn instances(trace: &Trace, options: &Options, name: &str) -> Result<Stretch
             })),
             false => Follower::Nobody,
         };
-        let (run, followers) = Run::scan(source, trace.path(), options, None, follower)?;
+        let (run, followers) = Run::scan(source, trace.path(), &options, None, follower)?;
         let recorded = followers.into_iter().filter_map(|follower| match follower {
             Follower::Instances(mut observer) => {
                 observer.recorder.discard();
@@ -35,7 +38,7 @@ pub fn instances(trace: &Trace, options: &Options, name: &str) -> Result<Stretch
             }
             _ => None,
         });
-        Ok(assemble(&run, recorded.collect()))
+        Ok(assemble(&run, recorded.collect(), store))
     })
 }
 

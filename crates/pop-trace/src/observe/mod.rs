@@ -36,8 +36,7 @@
 //! | [`bursts()`] | the stretches of computation between runtime calls, with their counts and samples |
 //! | [`instances`] | the visits of one region, likewise |
 //! | [`task_lengths`] | a histogram for each task construct |
-//! | [`traffic`] | a binned timeline, and the messages and waits between ranks |
-//! | [`study()`] | the profile, the timeline, the bursts and a recording for replays, in one pass |
+//! | [`study()`] | in one pass: the profile, a binned timeline, the messages and waits between ranks, the bursts, and a recording for replays |
 //!
 //! The first three measure lengths on one thread, so they leave the clocks as they were recorded.
 
@@ -49,13 +48,13 @@ mod overview;
 mod study;
 mod tasks;
 
-pub use self::bursts::{Sample, Site, SourceLine, Stretches, ThreadStretches, bursts};
+pub use self::bursts::{Sample, Site, SourceLine, Stretch, Stretches, ThreadStretches, bursts};
 pub use self::custom::{
     CallPath, Location, Message, MessageEnd, Observation, Observed, Observer, Visit, observe,
 };
 pub use self::folding::instances;
 pub use self::overview::{KeyedSum, Overview, ThreadOverview};
-pub use self::study::{Study, study, traffic};
+pub use self::study::{Study, StudyParts, study, traffic};
 pub use self::tasks::task_lengths;
 
 use self::bursts::BurstObserver;

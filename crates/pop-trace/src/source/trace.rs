@@ -2,9 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::memory::check_memory;
+use crate::source::Source;
 use crate::source::otf2::Otf2Source;
 use crate::source::paraver::Paraver;
 use crate::{Error, Result};
+
+/// For a small call tree, the state of its scan, and its part of the profile.
+const LOCATION_BYTES: u64 = 24 << 10;
 
 /// An open trace. Opening reads no events of an OTF2 archive, and skims a Paraver trace once.
 #[derive(Debug)]
@@ -61,6 +66,18 @@ impl Trace {
             path: trace.path().to_owned(),
             format: Format::Paraver(Paraver::new(trace)?.into()),
         })
+    }
+
+    /// Checks that an analysis can stay within so many bytes, since each location needs some that
+    /// cannot go to a file. An analysis does not check this itself: it then takes the least it can.
+    ///
+    /// # Errors
+    ///
+    /// If it cannot. The message tells what is needed.
+    pub fn check_memory(&self, memory: u64) -> Result<()> {
+        let count = with_source!(self, |source| source.layout().system.locations.len()) as u64;
+        let purpose = format_args!("a trace of {count} locations");
+        check_memory(count * LOCATION_BYTES, memory, purpose)
     }
 
     /// The file that messages name.

@@ -19,7 +19,11 @@ fn pulled_and_pushed_events_give_the_same_bytes() {
             let bytes = analysis.profile.to_bytes(&WriteOptions::default());
             (bytes.unwrap(), analysis.diagnostics)
         };
-        let pushed = bytes(study(&trace, &options, false).unwrap().analysis);
+        let pushed = bytes(
+            study(&trace, &options, Default::default())
+                .unwrap()
+                .analysis,
+        );
         assert!(
             bytes(analyze(&trace, &options).unwrap()) == pushed,
             "{seed}"

@@ -3,9 +3,31 @@
 use std::path::Path;
 
 use pop_trace::network::{Change, ModelNetwork, Network, Recording, Scenario};
-use pop_trace::observe::{bursts, study};
+use pop_trace::observe::{Stretches, bursts, study};
 use pop_trace::{DiagnosticKind, Options, Trace};
 use test_support::{corpus, example, files_ending};
+
+fn as_text(all: Stretches) -> String {
+    let mut text = format!(
+        "{:?}",
+        (&all.counters, &all.has_gaps, &all.sites, &all.lines)
+    );
+    text += &format!("{:?}", (all.span, all.has_samples, &all.diagnostics));
+    for thread in &all.threads {
+        let counts = |it| Vec::from_iter(thread.counts(Some(it)).take(thread.count()));
+        let counts = Vec::from_iter((0..all.counters.len()).map(counts));
+        let (stretches, samples) = (
+            Vec::from_iter(thread.iter()),
+            Vec::from_iter(thread.samples()),
+        );
+        text += &format!(
+            "{:?}",
+            (stretches, counts, samples, &thread.timeless_counts)
+        );
+    }
+    all.check().unwrap();
+    text
+}
 
 /// Returns the number of predictions that were compared.
 fn compare(path: &Path) -> usize {
@@ -14,16 +36,17 @@ fn compare(path: &Path) -> usize {
     let Ok(trace) = Trace::open(path) else {
         return 0;
     };
-    let Ok(alone) = bursts(&trace, &options, false) else {
+    let Ok(alone) = bursts(&trace, &options, true) else {
         return 0;
     };
-    let study = study(&trace, &options, true).unwrap();
+    let mut spilling = options.clone();
+    spilling.memory = Some(0);
+    let study = study(&trace, &spilling, Default::default()).unwrap();
     let mut kinds = study.analysis.diagnostics.iter().map(|it| it.kind);
     let is_corrected = kinds.any(|kind| kind == DiagnosticKind::ClocksCorrected);
-    // NaN stands for a count that was not measured, and equals itself only as text.
     let expected = (!is_corrected).then_some(alone);
     assert!(
-        format!("{:?}", study.bursts) == format!("{expected:?}"),
+        study.bursts.map(as_text) == expected.map(as_text),
         "{path:?}"
     );
 

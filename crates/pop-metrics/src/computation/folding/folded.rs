@@ -7,11 +7,13 @@
 
 use std::collections::BTreeMap;
 
-use pop_trace::observe::{Sample, Stretches, ThreadStretches};
+use pop_trace::observe::{Stretch, Stretches};
 
 use super::fit::{Cloud, STEPS, find_corners};
 use super::{FoldedCounter, Folding, SampledLine, Segment};
 use crate::computation::phases::find_counter;
+use crate::error::Result;
+use crate::measurement::Loader;
 use crate::model::Counter;
 use crate::warning::WarningKind;
 
@@ -42,22 +44,103 @@ fn usual_lengths(mut lengths: Vec<f64>) -> std::ops::RangeInclusive<f64> {
     middle - margin..=middle + margin
 }
 
-/// Fills in `result` from the stretches for which `is_meant(thread, stretch)` holds.
+/// A sample, as shares of its instance.
+struct Folded {
+    x: f64,
+    line: Option<u32>,
+    /// By counter, or NaN.
+    ys: Box<[f64]>,
+    has_pair: bool,
+}
+
+/// What the usual instances add up to.
+#[derive(Default)]
+struct Kept {
+    instances: u64,
+    ticks: f64,
+    /// By counter: the count and the ticks of the instances that have it, and of those among them
+    /// that have both instructions and cycles.
+    counted: Vec<[(f64, f64); 2]>,
+    is_paired: bool,
+    samples: Vec<Folded>,
+}
+
+/// Adds up the instances that pass `is_kept`, and folds their samples.
+fn keep(
+    all: &Stretches,
+    is_kept: impl Fn(usize, usize, &Stretch) -> bool,
+    pair: [Option<usize>; 2],
+) -> Kept {
+    let (mut kept, mut counts) = (Kept::default(), Vec::new());
+    kept.counted.resize(all.counters.len(), Default::default());
+    for (position, thread) in all.threads.iter().enumerate() {
+        let mut columns = Vec::from_iter((0..all.counters.len()).map(|it| thread.counts(Some(it))));
+        let mut samples = thread.samples().peekable();
+        for (at, instance) in thread.iter().enumerate() {
+            counts.clear();
+            counts.extend(columns.iter_mut().map(|it| it.next().flatten()));
+            if !is_kept(position, at, &instance) {
+                continue;
+            }
+            let length = instance.length as f64;
+            let has_pair = pair
+                .iter()
+                .all(|it| it.is_some_and(|it| counts[it].is_some()));
+            (kept.instances, kept.ticks) = (kept.instances + 1, kept.ticks + length);
+            kept.is_paired |= has_pair;
+            for (sums, count) in kept.counted.iter_mut().zip(&counts) {
+                let Some(count) = count else { continue };
+                for sum in &mut sums[..=usize::from(has_pair)] {
+                    *sum = (sum.0 + count, sum.1 + length);
+                }
+            }
+            let share = |(part, whole): (&Option<f64>, &Option<f64>)| {
+                part.zip(*whole).map_or(f64::NAN, |it| it.0 / it.1)
+            };
+            while let Some(sample) = samples.next_if(|it| it.stretch <= at) {
+                if sample.stretch == at && sample.offset < instance.length {
+                    kept.samples.push(Folded {
+                        x: sample.offset as f64 / length,
+                        line: sample.line,
+                        ys: sample.counts.iter().zip(&counts).map(share).collect(),
+                        has_pair,
+                    });
+                }
+            }
+        }
+    }
+    kept.samples.sort_by(|a, b| a.x.total_cmp(&b.x));
+    kept
+}
+
+/// Fills in `result` from the stretches that are meant, by their thread and their position there.
 pub(super) fn fold(
     all: &Stretches,
-    is_meant: impl Fn(usize, usize) -> bool,
+    is_meant: impl Fn(usize, usize, &Stretch) -> bool,
     most_segments: usize,
+    loader: &Loader,
     result: &mut Folding,
-) {
-    let meant =
-        |position: usize| (0..all.threads[position].lengths.len()).map(move |at| (position, at));
-    let meant = || {
-        (0..all.threads.len())
-            .flat_map(meant)
-            .filter(|&(thread, at)| is_meant(thread, at))
-    };
-    let length = |(thread, at): (usize, usize)| all.threads[thread].lengths[at] as f64;
-    let lengths: Vec<f64> = meant().map(length).collect();
+) -> Result<()> {
+    let meant = all
+        .threads
+        .iter()
+        .enumerate()
+        .flat_map(|(position, thread)| {
+            let (own, is_meant) = (thread.iter().enumerate(), &is_meant);
+            own.filter(move |(at, it)| is_meant(position, *at, it))
+        });
+    let stretches: u64 = all.threads.iter().map(|it| it.count() as u64).sum();
+    let samples: u64 = all
+        .threads
+        .iter()
+        .map(|it| it.samples().count() as u64)
+        .sum();
+    let bytes = (8 * stretches).max((96 + 8 * all.counters.len() as u64) * samples);
+    loader.afford(
+        bytes,
+        format_args!("folding {samples} samples of {stretches} instances"),
+    )?;
+    let lengths = Vec::from_iter(meant.map(|(_, it)| it.length as f64));
     let count = lengths.len() as u64;
     if count == 0 {
         result.missing = Some(
@@ -65,56 +148,29 @@ pub(super) fn fold(
                                has no known ends, so instrument it or fold a cluster"
                 .into(),
         );
-        return;
+        return Ok(());
     }
     let usual = usual_lengths(lengths);
-    let kept = || meant().filter(|&instance| usual.contains(&length(instance)));
-    let seconds = |ticks: f64| ticks / all.ticks_per_second as f64;
-    result.instances = kept().count() as u64;
-    result.outliers = count - result.instances;
-    let duration = seconds(kept().map(length).sum()) / result.instances as f64;
-    result.mean_duration = Some(duration);
-
-    let mut samples: Vec<(f64, &Sample, &ThreadStretches)> = Vec::new();
-    for (position, thread) in all.threads.iter().enumerate() {
-        for sample in thread
-            .samples
-            .iter()
-            .filter(|sample| is_meant(position, sample.stretch))
-        {
-            let length = length((position, sample.stretch));
-            if usual.contains(&length) && (sample.offset as f64) < length {
-                samples.push((sample.offset as f64 / length, sample, thread));
-            }
-        }
-    }
-    samples.sort_by(|a, b| a.0.total_cmp(&b.0));
-    result.samples = samples.len() as u64;
-
+    let is_kept =
+        |thread, at, it: &Stretch| is_meant(thread, at, it) && usual.contains(&(it.length as f64));
     let pair = [Counter::Instructions, Counter::Cycles].map(|it| find_counter(&all.counters, it));
-    let has_both = |thread: &ThreadStretches, at| {
-        (pair.iter()).all(|counter| counter.and_then(|it| thread.count(it, at)).is_some())
-    };
-    let is_paired = kept().any(|(thread, at)| has_both(&all.threads[thread], at));
+    let kept = keep(all, is_kept, pair);
+    all.check()?;
+    let (samples, is_paired) = (kept.samples, kept.is_paired);
+    let seconds = |ticks: f64| ticks / all.ticks_per_second as f64;
+    (result.instances, result.outliers) = (kept.instances, count - kept.instances);
+    let duration = seconds(kept.ticks) / kept.instances as f64;
+    (result.mean_duration, result.samples) = (Some(duration), samples.len() as u64);
+
     let mut fitted = Vec::new();
     for (counter, name) in all.counters.iter().enumerate() {
         // An IPC needs instructions and cycles of the same instances.
         let needs_both = is_paired && pair.contains(&Some(counter));
-        let count = |thread: &ThreadStretches, at| {
-            (thread.count(counter, at)).filter(|_| !needs_both || has_both(thread, at))
-        };
-        let point = |&(x, sample, thread): &(f64, &Sample, &ThreadStretches)| {
-            let y = sample.counts[counter] / count(thread, sample.stretch)?;
-            (0.0..=1.0).contains(&y).then_some((x, y))
-        };
-        let points: Vec<_> = samples.iter().filter_map(point).collect();
+        let usable = samples.iter().filter(|it| it.has_pair || !needs_both);
+        let points = usable.map(|it| (it.x, it.ys[counter]));
+        let points = Vec::from_iter(points.filter(|it| (0.0..=1.0).contains(&it.1)));
         if points.len() >= FEWEST_SAMPLES {
-            let counted = |(thread, at): (usize, usize)| {
-                Some((count(&all.threads[thread], at)?, length((thread, at))))
-            };
-            let (total, ticks) = kept()
-                .filter_map(counted)
-                .fold((0.0, 0.0), |sum, it| (sum.0 + it.0, sum.1 + it.1));
+            let (total, ticks) = kept.counted[counter][usize::from(needs_both)];
             let cloud = Cloud::new(points.iter().copied());
             let folded = FoldedCounter {
                 name: name.clone(),
@@ -142,7 +198,7 @@ pub(super) fn fold(
             _ if all.from_paraver => NO_EXTRAE_COUNTERS.into(),
             _ => NO_COUNTERS.into(),
         });
-        return;
+        return Ok(());
     }
     let corners = find_corners(
         &fitted.iter().map(|it| &it.1).collect::<Vec<_>>(),
@@ -160,10 +216,8 @@ pub(super) fn fold(
     }
     for (at, ends) in places.windows(2).enumerate() {
         let [first, end] =
-            [ends[0], ends[1]].map(|x| samples.partition_point(|sample| sample.0 < x));
-        let lines = samples[first..end]
-            .iter()
-            .filter_map(|sample| sample.1.line);
+            [ends[0], ends[1]].map(|x| samples.partition_point(|sample| sample.x < x));
+        let lines = samples[first..end].iter().filter_map(|sample| sample.line);
         let mut segment = segment(&result.counters, at, ends, duration);
         (segment.samples, segment.lines) = ((end - first) as u64, sampled_lines(all, lines));
         segment.ipc = segment.ipc.filter(|_| is_paired);
@@ -171,7 +225,7 @@ pub(super) fn fold(
     }
     let xs: Vec<f64> = [0.0]
         .into_iter()
-        .chain(samples.iter().map(|it| it.0))
+        .chain(samples.iter().map(|it| it.x))
         .chain([1.0])
         .collect();
     if let Some(gap) = xs.windows(2).find(|two| two[1] - two[0] > 0.1) {
@@ -182,6 +236,7 @@ pub(super) fn fold(
             gap[1] * 100.0
         )));
     }
+    Ok(())
 }
 
 fn segment(counters: &[FoldedCounter], at: usize, ends: &[f64], duration: f64) -> Segment {

@@ -6,16 +6,20 @@ mod folded;
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use pop_trace::Trace;
+use pop_trace::observe::{Stretch, instances};
 use serde::Serialize;
 
 use crate::SCHEMA;
+use crate::computation::phases::Clustering;
 use crate::computation::phases::{PhaseOptions, first_trace};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{ErrorKind, Result};
 use crate::measurement::Loader;
 use crate::measurement::trace::to_warning;
 use crate::query::Ideal;
 use crate::warning::Warning;
+
+/// The default of [`FoldOptions::max_segments`].
+pub(crate) const MOST_SEGMENTS: usize = 8;
 
 /// What to fold, and how.
 #[derive(Clone, Debug, PartialEq)]
@@ -37,7 +41,7 @@ impl FoldOptions {
     pub fn region(pattern: impl Into<String>) -> Self {
         Self {
             target: Target::Region(pattern.into()),
-            max_segments: 8,
+            max_segments: MOST_SEGMENTS,
         }
     }
 
@@ -146,50 +150,40 @@ impl Loader {
         if !(1..=16).contains(&most) {
             return Err(ErrorKind::BadQuery.because("the most segments must lie between 1 and 16"));
         }
-        let input = path.display().to_string();
-        let mut result = Folding {
-            schema: SCHEMA,
-            input,
-            ..Folding::default()
-        };
         match &options.target {
-            Target::Region(pattern) => self.fold_region(path, pattern, most, &mut result),
-            Target::Cluster(id, options) => {
-                self.fold_cluster(path, (*id, options), most, &mut result)
-            }
+            Target::Region(pattern) => self.fold_region(path, pattern, most),
+            Target::Cluster(id, options) => (self.cluster_with(path, options, true))
+                .and_then(|clustering| self.fold_cluster(&clustering, *id, most)),
         }
-        .map_err(|error| error.at(path))?;
-        Ok(result)
+        .map_err(|error| error.at(path))
     }
 
-    fn fold_cluster(
+    pub(crate) fn fold_cluster(
         &self,
-        path: &Path,
-        (id, options): (usize, &PhaseOptions),
+        clustering: &Clustering,
+        id: usize,
         most: usize,
-        result: &mut Folding,
-    ) -> Result<()> {
-        let clustering = self.cluster_with(path, options, true)?;
-        let clusters = clustering.run.clusters.len();
+    ) -> Result<Folding> {
+        let run = &clustering.run;
+        let clusters = run.clusters.len();
         if !(1..=clusters).contains(&id) {
             let cause =
                 format!("there is no cluster {id}; `phases` finds {clusters}, numbered from 1");
             return Err(ErrorKind::BadQuery.because(cause));
         }
-        (result.target, result.warnings) =
-            (format!("cluster {id}"), clustering.run.warnings.clone());
-        let is_meant = |thread, burst| clustering.cluster_of(thread, burst) == Some(id);
-        folded::fold(&clustering.bursts, is_meant, most, result);
-        Ok(())
+        let mut result = Folding {
+            schema: SCHEMA,
+            input: run.input.clone(),
+            target: format!("cluster {id}"),
+            warnings: run.warnings.clone(),
+            ..Folding::default()
+        };
+        let is_meant = |thread, at, _: &Stretch| clustering.cluster_of(thread, at) == Some(id);
+        folded::fold(&clustering.bursts, is_meant, most, self, &mut result)?;
+        Ok(result)
     }
 
-    fn fold_region(
-        &self,
-        path: &Path,
-        pattern: &str,
-        most: usize,
-        result: &mut Folding,
-    ) -> Result<()> {
+    fn fold_region(&self, path: &Path, pattern: &str, most: usize) -> Result<Folding> {
         // Patterns are read against the call tree, which takes a first pass over the trace.
         let file = first_trace(path)?;
         let loader = Self {
@@ -212,17 +206,19 @@ impl Loader {
                 format!("`{pattern}` names {count} regions, such as {first}; folding needs one");
             return Err(ErrorKind::BadQuery.because(cause));
         };
-        let instances = Trace::open(&file)
-            .and_then(|trace| pop_trace::observe::instances(&trace, &self.trace_options(), name))
-            .map_err(|error| Error::from(error).at(&file))?;
-        result.target = name.clone();
-        result.warnings = instances.diagnostics.iter().map(to_warning).collect();
-        let is_meant = |thread: usize, instance: usize| {
-            let site = &instances.sites[instances.threads[thread].sites[instance] as usize];
-            site.path
-                .is_some_and(|path| marks.get(path as usize) == Some(&true))
+        let instances = self.read_trace(&file, |trace, options| instances(trace, options, name))?;
+        let mut result = Folding {
+            schema: SCHEMA,
+            input: path.display().to_string(),
+            target: name.clone(),
+            warnings: instances.diagnostics.iter().map(to_warning).collect(),
+            ..Folding::default()
         };
-        folded::fold(&instances, is_meant, most, result);
-        Ok(())
+        let is_meant = |_, _, instance: &Stretch| {
+            let path = instances.sites[instance.site as usize].path;
+            path.is_some_and(|path| marks.get(path as usize) == Some(&true))
+        };
+        folded::fold(&instances, is_meant, most, self, &mut result)?;
+        Ok(result)
     }
 }

@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 use std::path::Path;
+use std::sync::Arc;
 
-use pop_trace::observe::Stretches;
-use pop_trace::{Marks, Trace};
+use pop_trace::Marks;
+use pop_trace::observe::{Stretches, bursts};
 use serde::Serialize;
 
 use super::labels::{Label, Labels};
@@ -13,7 +14,7 @@ use super::sequence::{self, Period, Sequence};
 use super::space::Space;
 use super::summary::{Bursts, Cluster, summarise};
 use super::{Features, PhaseOptions};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{ErrorKind, Result};
 use crate::input::Input;
 use crate::measurement::Loader;
 use crate::measurement::trace::to_warning;
@@ -78,7 +79,7 @@ pub struct RunPhases {
 /// Every burst of a trace with its cluster.
 #[derive(Clone, Debug)]
 pub struct Clustering {
-    pub(crate) bursts: Stretches,
+    pub(crate) bursts: Arc<Stretches>,
     labels: Vec<Vec<Label>>,
     pub(crate) run: RunPhases,
 }
@@ -110,10 +111,10 @@ impl Clustering {
             .iter()
             .zip(&self.labels)
             .flat_map(|(thread, labels)| {
-                labels.iter().enumerate().map(|(burst, &label)| Burst {
+                thread.iter().zip(labels).map(|(burst, &label)| Burst {
                     rank: thread.rank,
                     thread: thread.thread,
-                    ticks: thread.begins[burst]..thread.begins[burst] + thread.lengths[burst],
+                    ticks: burst.begin..burst.begin + burst.length,
                     cluster: pictures::id_of(label),
                 })
             })
@@ -140,16 +141,28 @@ impl Clustering {
         pictures::id_of(self.labels[thread][burst])
     }
 
-    pub(crate) fn new(input: &Path, bursts: Stretches, options: &PhaseOptions) -> Result<Self> {
+    pub(crate) fn new(
+        input: &Path,
+        bursts: Stretches,
+        options: &PhaseOptions,
+        loader: &Loader,
+    ) -> Result<Self> {
+        // Each burst has a label, and a master's a copy. The search for the loop lists one thread's.
+        let counts = bursts.threads.iter().map(|it| it.count() as u64);
+        let (count, most) = (counts.clone().sum::<u64>(), counts.max().unwrap_or(0));
+        loader.afford(
+            4 * count + 32 * most,
+            format_args!("clustering {count} bursts"),
+        )?;
         let space = Space::new(&bursts, options.features, options.min_duration);
         let no_counters = match bursts.from_paraver {
             true => NO_EXTRAE_COUNTERS,
             false => NO_COUNTERS,
         };
-        let lacks_counters = space.counted_share() <= 0.5;
+        let lacks_counters = space.counted_share <= 0.5;
         if space.useful_ticks == 0.0 {
             return Err(ErrorKind::Trace.because("no CPU thread has any useful time in it"));
-        } else if space.features == Features::Counters && space.counted_share() == 0.0 {
+        } else if space.features == Features::Counters && space.counted_share == 0.0 {
             return Err(ErrorKind::BadQuery.because(no_counters));
         }
         let labels = Labels::find(&space, options);
@@ -157,7 +170,7 @@ impl Clustering {
         let processes = ranks.len();
         let summary = summarise(&space, &labels, processes);
         let warnings: Vec<_> = bursts.diagnostics.iter().map(to_warning).collect();
-        let all = Sequence::of_masters(&space, &labels.of, labels.clusters);
+        let all = Sequence::of_masters(&space, &labels.of);
         let run = RunPhases {
             input: input.display().to_string(),
             processes,
@@ -174,7 +187,7 @@ impl Clustering {
                 .iter()
                 .fold(0.0, |sum, it| sum + it.part.share),
             sequence_score: sequence::alignment_score(&all, &summary.clusters),
-            period: sequence::period(&all, &summary.clusters, &space),
+            period: sequence::period(&all, &summary.clusters, &space, &labels.of),
             has_samples: bursts.has_samples,
             dots: pictures::dots(&space, &labels.of, labels.clusters),
             lanes: pictures::lanes(&space, &labels.of),
@@ -184,8 +197,9 @@ impl Clustering {
             short: summary.short,
             warnings,
         };
+        bursts.check()?;
         Ok(Self {
-            bursts,
+            bursts: bursts.into(),
             labels: labels.of,
             run,
         })
@@ -210,12 +224,9 @@ impl Loader {
     ) -> Result<Clustering> {
         options.check()?;
         let file = first_trace(path)?;
-        let bursts = Trace::open(&file)
-            .and_then(|trace| {
-                pop_trace::observe::bursts(&trace, &self.trace_options(), with_samples)
-            })
-            .map_err(|error| Error::from(error).at(&file))?;
-        Clustering::new(path, bursts, options).map_err(|error| error.at(path))
+        let bursts =
+            self.read_trace(&file, |trace, options| bursts(trace, options, with_samples))?;
+        Clustering::new(path, bursts, options, self).map_err(|error| error.at(path))
     }
 }
 

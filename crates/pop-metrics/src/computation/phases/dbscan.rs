@@ -34,9 +34,9 @@ pub(super) struct Grid {
 
 fn cell_of(point: Point, radius: f64) -> [i32; 2] {
     point.map(|x| {
-        (f64::from(x) * f64::from(REACH) / radius)
-            .floor()
-            .clamp(-2e9, 2e9) as i32
+        // Without SSE4, `floor` is a call.
+        let exact = (f64::from(x) * f64::from(REACH) / radius).clamp(-2e9, 2e9);
+        exact as i32 - i32::from(exact < f64::from(exact as i32))
     })
 }
 

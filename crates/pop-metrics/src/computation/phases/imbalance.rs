@@ -8,7 +8,7 @@
 use rustc_hash::FxHashMap;
 
 use super::Features;
-use super::labels::{Label, Labels, SHORT};
+use super::labels::{Centres, Label, Labels, SHORT, add};
 use super::sets::Sets;
 use super::space::Space;
 
@@ -17,24 +17,20 @@ const AGREEMENT: f64 = 0.7;
 /// Logarithms that differ by less are alike.
 const ALIKE: f64 = 0.07;
 
-pub(super) fn rejoin(space: &Space, labels: &mut Labels) {
+/// The cluster that each joins. `centres` are by thread.
+pub(super) fn rejoin(space: &Space, labels: &Labels, centres: &[Centres]) -> Vec<Label> {
     let mut sums = vec![[0.0f64; 3]; labels.clusters];
     let mut pairs = Vec::new();
     let mut previous = Visits::default();
-    for (thread, own) in space.bursts.threads.iter().zip(&labels.of) {
+    for ((thread, own), centres) in space.bursts.threads.iter().zip(&labels.of).zip(centres) {
         let mut visits = Visits::default();
-        for (burst, &label) in own.iter().enumerate() {
-            let place = space.place(thread, burst);
+        for (burst, &label) in thread.iter().zip(own) {
+            let place = space.places[burst.site as usize];
             visits.by_place.entry(place).or_default().push(label);
-            if let (Some(sum), Some([x, y])) =
-                (sums.get_mut(usize::from(label)), space.point(thread, burst))
-            {
-                *visits.counts.entry(label).or_default() += 1.0;
-                let values = [x.into(), y.into(), 1.0];
-                sum.iter_mut()
-                    .zip(values)
-                    .for_each(|(sum, value)| *sum += value);
-            }
+        }
+        for (&(_, label), &sum) in centres {
+            *visits.counts.entry(label).or_default() += sum[2];
+            add(&mut sums[usize::from(label)], sum);
         }
         pairs.extend(previous.stand_ins(&visits));
         previous = visits;
@@ -47,14 +43,7 @@ pub(super) fn rejoin(space: &Space, labels: &mut Labels) {
             sets.join(a, b);
         }
     }
-    for label in labels
-        .of
-        .iter_mut()
-        .flatten()
-        .filter(|label| **label < SHORT)
-    {
-        *label = sets.find(usize::from(*label)) as Label;
-    }
+    Vec::from_iter((0..labels.clusters).map(|cluster| sets.find(cluster) as Label))
 }
 
 /// One thread's clusters.

@@ -2,11 +2,14 @@
 
 use std::collections::BTreeSet;
 
+use pop_trace::observe::ThreadStretches;
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
 use super::dbscan::{Grid, Mass, Point, k_distances, ranking};
 use super::space::Space;
-use super::{Features, PhaseOptions, imbalance, strays};
+use super::strays::Owners;
+use super::{Features, PhaseOptions, imbalance};
 
 /// The position of a cluster, or one of the two values below.
 pub(super) type Label = u16;
@@ -28,6 +31,13 @@ const ENOUGH_TIME: f64 = 0.99;
 /// but not with bursts that lie anywhere.
 const FRINGE: f64 = 0.15;
 
+/// By place and cluster: the sums of the bursts' coordinates, and their number.
+pub(super) type Centres = FxHashMap<(u32, Label), [f64; 3]>;
+
+pub(super) fn add(sum: &mut [f64; 3], more: [f64; 3]) {
+    *sum = [0, 1, 2].map(|axis| sum[axis] + more[axis]);
+}
+
 pub(super) struct Labels {
     /// By thread, then by burst. Cluster 0 has the most time.
     pub of: Vec<Vec<Label>>,
@@ -47,16 +57,18 @@ pub(super) fn is_sampled(position: u64, wanted: u64, all: u64) -> bool {
 impl Labels {
     pub fn find(space: &Space, options: &PhaseOptions) -> Self {
         let mut whole = Mass::default();
-        space.points().for_each(|(_, ticks)| {
+        space.placed().for_each(|burst| {
             whole += Mass {
                 points: 1,
-                ticks: ticks as f64,
+                ticks: burst.length as f64,
             }
         });
-        let sampled = (0..)
-            .zip(space.points())
-            .filter(|(at, _)| is_sampled(*at, SAMPLE, whole.points));
-        let sample: Vec<Point> = sampled.map(|(_, (point, _))| point).collect();
+        let mut sample = Vec::new();
+        space.placed().enumerate().for_each(|(position, burst)| {
+            if is_sampled(position as u64, SAMPLE, whole.points) {
+                sample.extend(space.point(&burst));
+            }
+        });
         // Each place has a line of its own, and must be able to fill a neighbourhood by itself.
         let lines = match space.features {
             Features::Counters => 1,
@@ -79,41 +91,61 @@ impl Labels {
             Some(radius) => Grid::new(space.points(), radius, dense),
             None => choose_grid(space, &sample, whole, dense),
         };
-        let label_thread = |thread: &pop_trace::observe::ThreadStretches| {
-            let label = |burst| match space
-                .point(thread, burst)
-                .and_then(|it| grid.cluster_of(it))
-            {
-                Some(cluster) if cluster < MOST_CLUSTERS => cluster as Label,
-                _ if thread.lengths[burst] < space.least_ticks => SHORT,
-                _ => NOISE,
-            };
-            (0..thread.lengths.len()).map(label).collect()
+        let label_thread = |thread| {
+            let (mut centres, mut labels) = (Centres::default(), Vec::new());
+            labels.reserve_exact(ThreadStretches::count(thread));
+            space.of(thread).for_each(|burst| {
+                let point = space.point(&burst);
+                labels.push(match point.zip(point.and_then(|it| grid.cluster_of(it))) {
+                    Some(([x, y], cluster)) if cluster < MOST_CLUSTERS => {
+                        let key = (space.place(&burst), cluster as Label);
+                        add(centres.entry(key).or_default(), [x.into(), y.into(), 1.0]);
+                        key.1
+                    }
+                    _ if burst.length < space.least_ticks => SHORT,
+                    _ => NOISE,
+                });
+            });
+            (labels, centres)
         };
+        let (of, by_thread): (_, Vec<_>) =
+            space.bursts.threads.par_iter().map(label_thread).unzip();
         let mut labels = Self {
-            of: space.bursts.threads.par_iter().map(label_thread).collect(),
+            of,
             clusters: grid.clusters.len().min(MOST_CLUSTERS),
             radius: grid.radius,
             min_points: dense.points,
         };
         if options.epsilon.is_none() {
-            imbalance::rejoin(space, &mut labels);
-            strays::take_in(space, &mut labels);
-            labels.renumber(space);
+            let phases = imbalance::rejoin(space, &labels, &by_thread);
+            let mut centres = Centres::default();
+            for ((place, label), sum) in by_thread.into_iter().flatten() {
+                add(
+                    centres
+                        .entry((place, phases[usize::from(label)]))
+                        .or_default(),
+                    sum,
+                );
+            }
+            labels.mend(space, &phases, &Owners::new(space, centres));
         }
         labels
     }
 
-    /// Orders the clusters by their time again, and drops the empty ones.
-    fn renumber(&mut self, space: &Space) {
+    /// Gives each burst the phase of its cluster or the owner of its place. Then orders the
+    /// clusters by their time again, and drops the empty ones.
+    fn mend(&mut self, space: &Space, phases: &[Label], owners: &Owners) {
         let mut times = vec![0.0; self.clusters];
-        for (thread, own) in space.bursts.threads.iter().zip(&self.of) {
-            for (&label, &length) in own
-                .iter()
-                .zip(&thread.lengths)
-                .filter(|(label, _)| **label < SHORT)
-            {
-                times[usize::from(label)] += length as f64;
+        for (thread, own) in space.bursts.threads.iter().zip(&mut self.of) {
+            for (burst, label) in space.of(thread).zip(own) {
+                *label = match *label {
+                    SHORT => continue,
+                    NOISE => owners.of(space, &burst).unwrap_or(NOISE),
+                    cluster => phases[usize::from(cluster)],
+                };
+                if let Some(time) = times.get_mut(usize::from(*label)) {
+                    *time += burst.length as f64;
+                }
             }
         }
         let numbers = ranking(&times);

@@ -1,7 +1,5 @@
 //! As much of the bursts as a figure can show.
 
-use std::collections::BTreeMap;
-
 use super::Features;
 use super::labels::{Label, SHORT, is_sampled};
 use super::space::Space;
@@ -48,18 +46,16 @@ pub(super) fn dots(space: &Space, labels: &[Vec<Label>], clusters: usize) -> Vec
     let wanted = (DOTS / sizes.len() as u64).max(1);
     let (mut dots, mut position) = (Vec::new(), 0);
     for (thread, own) in space.bursts.threads.iter().zip(labels) {
-        for (burst, &label) in own.iter().enumerate().filter(|&(_, &label)| label != SHORT) {
+        for (burst, &label) in space.of(thread).zip(own).filter(|it| *it.1 != SHORT) {
             position += 1;
             if !is_sampled(position, wanted, sizes[slot(label)]) {
                 continue;
             }
-            let begin = thread.begins[burst].saturating_sub(space.bursts.span.0);
+            let begin = burst.begin.saturating_sub(space.bursts.span.0);
             let at = match space.features {
-                Features::Counters => space
-                    .counts(thread, burst)
-                    .map(|(done, cycles)| (done / cycles, done)),
+                Features::Counters => burst.counts().map(|(done, cycles)| (done / cycles, done)),
                 Features::Duration => Some(
-                    [begin, thread.lengths[burst]]
+                    [begin, burst.length]
                         .map(|it| space.seconds(it as f64))
                         .into(),
                 ),
@@ -86,27 +82,34 @@ pub(super) fn lanes(space: &Space, labels: &[Vec<Label>]) -> Vec<Lane> {
         time.saturating_sub(first) as f64 / (last - first).max(1) as f64 * COLUMNS as f64
     };
     let lane = |(thread, own): (&pop_trace::observe::ThreadStretches, &Vec<Label>)| {
-        let mut shares = vec![BTreeMap::<usize, f64>::new(); COLUMNS];
-        for ((&begin, &length), &label) in thread.begins.iter().zip(&thread.lengths).zip(own) {
-            let (from, to) = (slice_of(begin), slice_of(begin + length));
-            let touched = shares
-                .iter_mut()
-                .enumerate()
-                .take(to.ceil() as usize)
-                .skip(from as usize);
-            for (slice, shares) in touched {
+        let mut slices = vec![None; COLUMNS];
+        // The slice that is being filled, and each cluster's share of it.
+        let (mut open, mut shares) = (0, Vec::<(usize, f64)>::new());
+        let mut close = |open: usize, shares: &mut Vec<(usize, f64)>| {
+            shares.sort_by_key(|it| it.0);
+            let is_busy = shares.iter().map(|it| it.1).sum::<f64>() >= 0.5;
+            let largest = shares.drain(..).max_by(|a, b| a.1.total_cmp(&b.1));
+            slices[open] = largest.filter(|_| is_busy).map(|it| it.0);
+        };
+        for (burst, &label) in thread.iter().zip(own) {
+            let (from, to) = (slice_of(burst.begin), slice_of(burst.begin + burst.length));
+            let id = id_of(label).unwrap_or(0);
+            for slice in (from as usize..COLUMNS).take_while(|&it| (it as f64) < to) {
+                if slice != open {
+                    close(std::mem::replace(&mut open, slice), &mut shares);
+                }
                 let share = to.min(slice as f64 + 1.0) - from.max(slice as f64);
-                *shares.entry(id_of(label).unwrap_or(0)).or_default() += share;
+                match shares.iter_mut().find(|it| it.0 == id) {
+                    Some((_, sum)) => *sum += share,
+                    None => shares.push((id, share)),
+                }
             }
         }
-        let largest = |shares: &BTreeMap<usize, f64>| {
-            let (&id, _) = shares.iter().max_by(|a, b| a.1.total_cmp(b.1))?;
-            (shares.values().sum::<f64>() >= 0.5).then_some(id)
-        };
+        close(open, &mut shares);
         Lane {
             rank: thread.rank,
             thread: thread.thread,
-            slices: shares.iter().map(largest).collect(),
+            slices,
         }
     };
     shown.step_by(stride).map(lane).collect()

@@ -1,12 +1,13 @@
 //! The order of the clusters on the master threads: how alike the ranks are, and what repeats.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use rayon::prelude::*;
 use serde::Serialize;
 
 use super::Cluster;
-use super::labels::Label;
+use super::labels::{Label, SHORT};
 use super::space::Space;
 
 /// How many bursts two ranks may skip together to get back in step.
@@ -30,26 +31,17 @@ pub struct Period {
     pub pattern: Vec<usize>,
 }
 
-/// One master's clustered bursts: their labels, and when they begin.
-pub(super) struct Sequence(Vec<Label>, Vec<u64>);
+/// One master's clustered bursts, and its position among the threads.
+pub(super) struct Sequence(Vec<Label>, usize);
 
 impl Sequence {
-    /// Of each rank, the bursts of the first `clusters` clusters.
-    pub fn of_masters(space: &Space, labels: &[Vec<Label>], clusters: usize) -> Vec<Self> {
-        let masters = space
-            .bursts
-            .threads
-            .iter()
-            .zip(labels)
-            .filter(|(it, _)| it.thread == 0);
-        let sequence = |(thread, labels): (&pop_trace::observe::ThreadStretches, &Vec<Label>)| {
-            let bursts = labels.iter().copied().zip(thread.begins.iter().copied());
-            let (labels, begins) = bursts
-                .filter(|&(label, _)| usize::from(label) < clusters)
-                .unzip();
-            Self(labels, begins)
-        };
-        masters.map(sequence).collect()
+    /// Of each rank.
+    pub fn of_masters(space: &Space, labels: &[Vec<Label>]) -> Vec<Self> {
+        let masters = (0..labels.len()).filter(|&it| space.bursts.threads[it].thread == 0);
+        let clustered = |it: usize| labels[it].iter().copied().filter(|&label| label < SHORT);
+        masters
+            .map(|it| Self(clustered(it).collect(), it))
+            .collect()
     }
 
     /// The position of the one of median length.
@@ -113,8 +105,15 @@ fn matched(mut a: &[Label], mut b: &[Label], weight: impl Fn(Label) -> f64) -> f
 ///
 /// Small clusters come and go with the filter and the noise, and a start-up does not repeat. So
 /// only large clusters that recur are looked at, and if they show no loop, only the largest.
-pub(super) fn period(all: &[Sequence], clusters: &[Cluster], space: &Space) -> Option<Period> {
-    let Sequence(labels, begins) = &all[Sequence::typical(all)?];
+pub(super) fn period(
+    all: &[Sequence],
+    clusters: &[Cluster],
+    space: &Space,
+    of: &[Vec<Label>],
+) -> Option<Period> {
+    let Sequence(labels, thread) = &all[Sequence::typical(all)?];
+    let bursts = space.bursts.threads[*thread].iter().zip(&of[*thread]);
+    let begins = Vec::from_iter(bursts.filter(|it| *it.1 < SHORT).map(|it| it.0.begin));
     let mut counts = vec![0; clusters.len()];
     labels
         .iter()
@@ -139,24 +138,17 @@ pub(super) fn period(all: &[Sequence], clusters: &[Cluster], space: &Space) -> O
         .iter()
         .zip(&chosen[length..])
         .map(|(&from, &to)| from..to);
-    let turns: Vec<_> = turns
-        .filter(|turn| labels[turn.start] == labels[turn.end])
-        .collect();
-    let mut times: Vec<u64> = turns
-        .iter()
-        .map(|turn| begins[turn.end] - begins[turn.start])
-        .collect();
-    let (looping, half) = (
-        &labels[turns.first()?.start..=turns.last()?.end],
-        times.len() / 2,
-    );
+    let turns = turns.filter(|turn| labels[turn.start] == labels[turn.end]);
+    let ticks = |turn: Range<usize>| begins[turn.end].saturating_sub(begins[turn.start]);
+    let mut times = Vec::from_iter(turns.clone().map(ticks));
+    let looping = &labels[turns.clone().next()?.start..=turns.clone().next_back()?.end];
+    let half = times.len() / 2;
     let mut patterns: BTreeMap<&[Label], usize> = BTreeMap::new();
     for turn in turns
-        .iter()
         .filter(|turn| usize::from(labels[turn.start]) == largest)
         .take(SEARCHED)
     {
-        *patterns.entry(&labels[turn.clone()]).or_default() += 1;
+        *patterns.entry(&labels[turn]).or_default() += 1;
     }
     let (&pattern, _) = patterns.iter().rev().max_by_key(|(_, times)| **times)?;
     let marks =

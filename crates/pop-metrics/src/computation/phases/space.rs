@@ -4,7 +4,7 @@
 
 use std::collections::HashMap;
 
-use pop_trace::observe::{Stretches, ThreadStretches};
+use pop_trace::observe::{Site, Stretches, ThreadStretches};
 
 use super::Features;
 use super::dbscan::Point;
@@ -26,6 +26,26 @@ pub(super) struct Space<'a> {
     /// For each site, the number that it shares with those between the same calls.
     pub places: Vec<u32>,
     pub useful_ticks: f64,
+    /// The share of the useful time whose instructions and cycles are known.
+    pub counted_share: f64,
+}
+
+/// A burst, with the counts that place it.
+#[derive(Clone, Copy)]
+pub(super) struct Measured {
+    pub begin: u64,
+    pub length: u64,
+    pub site: u32,
+    pub instructions: Option<f64>,
+    pub cycles: Option<f64>,
+}
+
+impl Measured {
+    /// Its instructions and cycles, if it has any of both.
+    #[inline]
+    pub fn counts(&self) -> Option<(f64, f64)> {
+        (self.instructions.zip(self.cycles)).filter(|&(done, cycles)| done > 0.0 && cycles > 0.0)
+    }
 }
 
 /// The position of a counter that the models know, under any of its names.
@@ -40,78 +60,86 @@ impl<'a> Space<'a> {
         least_seconds: Option<f64>,
     ) -> Self {
         let ticks = |seconds: f64| (seconds * bursts.ticks_per_second as f64).round() as u64;
-        let lengths = || bursts.threads.iter().flat_map(|thread| &thread.lengths);
-        let below = |limit: u64| {
-            lengths()
-                .filter(|&&it| it < limit)
-                .map(|&it| it as f64)
-                .sum::<f64>()
-        };
-        let useful_ticks = below(u64::MAX);
-        let harmless = |&limit: &u64| below(limit) <= SHORT_SHARE * useful_ticks;
         let mut space = Self {
             bursts,
             features: Features::Counters,
-            least_ticks: (least_seconds.map(ticks))
-                .or_else(|| SHORT.into_iter().map(ticks).find(harmless))
-                .unwrap_or(0),
+            least_ticks: 0,
             instructions: find_counter(&bursts.counters, Counter::Instructions),
             cycles: find_counter(&bursts.counters, Counter::Cycles),
             places: places(bursts),
-            useful_ticks,
+            useful_ticks: 0.0,
+            counted_share: 0.0,
         };
-        space.features = features.unwrap_or_else(|| match space.counted_share() > 0.5 {
+        let (mut useful, mut counted, mut below) = (0, 0, SHORT.map(|it| (ticks(it), 0)));
+        space.all().for_each(|burst| {
+            let length = |counts: bool| u128::from(if counts { burst.length } else { 0 });
+            useful += length(true);
+            counted += length(burst.counts().is_some());
+            (below.iter_mut()).for_each(|(limit, sum)| *sum += length(burst.length < *limit));
+        });
+        space.useful_ticks = useful as f64;
+        space.counted_share = counted as f64 / space.useful_ticks.max(1.0);
+        let harmless = below
+            .iter()
+            .find(|it| it.1 as f64 <= SHORT_SHARE * useful as f64);
+        space.least_ticks = (least_seconds.map(ticks).or(harmless.map(|it| it.0))).unwrap_or(0);
+        space.features = features.unwrap_or(match space.counted_share > 0.5 {
             true => Features::Counters,
             false => Features::Duration,
         });
         space
     }
 
-    /// The share of the useful time whose instructions and cycles are known.
-    pub fn counted_share(&self) -> f64 {
-        let counted = self.bursts.threads.iter().flat_map(|thread| {
-            let is_counted = move |&burst: &usize| self.counts(thread, burst).is_some();
-            (0..thread.lengths.len())
-                .filter(is_counted)
-                .map(|burst| thread.lengths[burst] as f64)
-        });
-        counted.sum::<f64>() / self.useful_ticks.max(1.0)
+    /// One thread's bursts.
+    #[inline]
+    pub fn of(&self, thread: &'a ThreadStretches) -> impl Iterator<Item = Measured> + use<'a> {
+        let (mut instructions, mut cycles) =
+            (thread.counts(self.instructions), thread.counts(self.cycles));
+        thread.iter().map(move |burst| Measured {
+            begin: burst.begin,
+            length: burst.length,
+            site: burst.site,
+            instructions: instructions.next().flatten(),
+            cycles: cycles.next().flatten(),
+        })
     }
 
-    /// A burst's instructions and cycles.
-    #[inline]
-    pub fn counts(&self, thread: &ThreadStretches, burst: usize) -> Option<(f64, f64)> {
-        let count =
-            |counter: Option<usize>| thread.count(counter?, burst).filter(|&count| count > 0.0);
-        count(self.instructions).zip(count(self.cycles))
+    fn all(&self) -> impl Iterator<Item = Measured> {
+        self.bursts.threads.iter().flat_map(|it| self.of(it))
+    }
+
+    /// The bursts that have a point.
+    pub fn placed(&self) -> impl Iterator<Item = Measured> {
+        self.all().filter(|burst| self.has_point(burst))
     }
 
     #[inline]
-    pub fn point(&self, thread: &ThreadStretches, burst: usize) -> Option<Point> {
-        let length = Some(thread.lengths[burst]).filter(|&length| length >= self.least_ticks)?;
-        Some(match self.features {
-            Features::Counters => {
-                let (instructions, cycles) = self.counts(thread, burst)?;
-                [instructions, instructions / cycles].map(|value| (value as f32).ln())
+    fn has_point(&self, burst: &Measured) -> bool {
+        burst.length >= self.least_ticks
+            && (self.features == Features::Duration || burst.counts().is_some())
+    }
+
+    #[inline]
+    pub fn point(&self, burst: &Measured) -> Option<Point> {
+        self.has_point(burst).then(|| match burst.counts() {
+            Some((done, cycles)) if self.features == Features::Counters => {
+                [done, done / cycles].map(|value| (value as f32).ln())
             }
-            Features::Duration => {
-                let place = self.place(thread, burst);
-                [(length as f32).ln(), place as f32 * PLACES_APART]
-            }
+            _ => [
+                (burst.length as f32).ln(),
+                self.place(burst) as f32 * PLACES_APART,
+            ],
         })
     }
 
     #[inline]
-    pub fn place(&self, thread: &ThreadStretches, burst: usize) -> u32 {
-        self.places[thread.sites[burst] as usize]
+    pub fn place(&self, burst: &Measured) -> u32 {
+        self.places[burst.site as usize]
     }
 
-    /// Every burst that has a point, with its length.
+    /// Every point, with the length of its burst.
     pub fn points(&self) -> impl Iterator<Item = (Point, u64)> {
-        self.bursts.threads.iter().flat_map(move |thread| {
-            let point = move |burst| Some((self.point(thread, burst)?, thread.lengths[burst]));
-            (0..thread.lengths.len()).filter_map(point)
-        })
+        (self.all()).filter_map(|burst| Some((self.point(&burst)?, burst.length)))
     }
 
     pub fn seconds(&self, ticks: f64) -> f64 {
@@ -125,7 +153,7 @@ impl<'a> Space<'a> {
 /// twice joins the most frequent one in the same function and before the same call.
 fn places(bursts: &Stretches) -> Vec<u32> {
     let mut numbers = HashMap::new();
-    let number = |site: &'_ pop_trace::observe::Site| {
+    let number = |site: &'_ Site| {
         let next = numbers.len() as u32;
         *numbers
             .entry((
@@ -139,8 +167,8 @@ fn places(bursts: &Stretches) -> Vec<u32> {
     // For each place: the thread that came last, its visits, and the most visits of any thread.
     let mut visits = vec![(0, 0u64, 0u64); numbers.len()];
     for (position, thread) in bursts.threads.iter().enumerate() {
-        for &site in &thread.sites {
-            let (last, own, most) = &mut visits[places[site as usize] as usize];
+        for burst in thread.iter() {
+            let (last, own, most) = &mut visits[places[burst.site as usize] as usize];
             *own = if std::mem::replace(last, position) == position {
                 *own + 1
             } else {
@@ -157,7 +185,7 @@ fn places(bursts: &Stretches) -> Vec<u32> {
             *best = place;
         }
     }
-    let settle = |(site, &place): (&pop_trace::observe::Site, &u32)| {
+    let settle = |(site, &place): (&Site, &u32)| {
         let usual = usual[&(&site.within, &site.before)];
         if most(place) <= 1 && most(usual) > 1 {
             usual

@@ -222,14 +222,10 @@ pub(super) fn summarise(space: &Space, labels: &Labels, ranks: usize) -> Summary
         .is_some_and(|it| space.bursts.has_gaps[it]);
     let is_paired = !has_gaps && space.cycles.is_none_or(|it| !space.bursts.has_gaps[it]);
     for (position, (thread, own)) in threads.iter().zip(&labels.of).enumerate() {
-        for (burst, &label) in own.iter().enumerate() {
-            let (sums, ticks) = (&mut by_cluster[slot(label)], thread.lengths[burst] as f64);
-            let instructions = space
-                .instructions
-                .and_then(|counter| thread.count(counter, burst));
-            let cycles = space
-                .cycles
-                .and_then(|counter| thread.count(counter, burst));
+        let mut columns = Vec::from_iter((0..names.len()).map(|it| thread.counts(Some(it))));
+        for (burst, &label) in space.of(thread).zip(own) {
+            let (sums, ticks) = (&mut by_cluster[slot(label)], burst.length as f64);
+            let (instructions, cycles) = (burst.instructions, burst.cycles);
             sums.rank.add(&Sum {
                 bursts: 1,
                 ticks,
@@ -238,12 +234,12 @@ pub(super) fn summarise(space: &Space, labels: &Labels, ranks: usize) -> Summary
                 } else {
                     0.0
                 },
-                instructions: instructions.unwrap_or(0.0).round() as u64,
+                instructions: instructions.map_or(0, |it| it.round() as u64),
                 paired: instructions.zip(cycles).unwrap_or_default().into(),
             });
-            *sums.sites.entry(thread.sites[burst]).or_default() += ticks;
-            for (counter, sum) in sums.counters.iter_mut().enumerate() {
-                if let Some(count) = thread.count(counter, burst) {
+            *sums.sites.entry(burst.site).or_default() += ticks;
+            for (sum, column) in sums.counters.iter_mut().zip(&mut columns) {
+                if let Some(count) = column.next().flatten() {
                     *sum = [sum[0] + 1.0, sum[1] + count, sum[2] + ticks];
                 }
             }

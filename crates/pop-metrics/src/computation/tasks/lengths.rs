@@ -1,9 +1,9 @@
 //! The histograms of task lengths, from a second look at the trace.
 
-use pop_trace::Trace;
+use pop_trace::observe::task_lengths;
 
 use super::{LengthClass, Tasks};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::measurement::{Loader, Measurement};
 
 impl Loader {
@@ -18,9 +18,7 @@ impl Loader {
         let (None, Some(path)) = (&tasks.missing, measurement.input().traces.first()) else {
             return Ok(tasks);
         };
-        let lengths = Trace::open(path)
-            .and_then(|trace| pop_trace::observe::task_lengths(&trace, &self.trace_options()))
-            .map_err(|error| Error::from(error).at(path))?;
+        let lengths = self.read_trace(path, task_lengths)?;
         for construct in &mut tasks.constructs {
             let Some(counts) = lengths.get(&construct.name) else {
                 continue;

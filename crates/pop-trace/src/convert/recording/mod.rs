@@ -21,7 +21,8 @@ pub(super) use recorded::Recorded;
 use recorded::Stored;
 use recorder::{Artificial, Recorder};
 
-const DEFAULT_MEMORY: u64 = 256 << 20;
+/// Events are written once and read once, so more memory would gain nothing.
+const MOST_MEMORY: u64 = 512 << 20;
 
 pub(super) struct Recording<'a> {
     pub layout: &'a Layout,
@@ -116,8 +117,9 @@ impl<'a> Recording<'a> {
         source: &impl Source,
         selection: &'a Selection,
         options: &ConvertOptions,
+        memory: u64,
     ) -> Result<Self> {
-        let store = Store::new(options.memory.unwrap_or(DEFAULT_MEMORY));
+        let store = Store::within(memory.min(MOST_MEMORY));
         let artificial = Artificial {
             flush: layout.intern_region(Region::new(
                 "TRACE BUFFER FLUSH",

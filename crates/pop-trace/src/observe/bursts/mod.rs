@@ -8,43 +8,44 @@ mod stretches;
 pub(crate) use naming::{LocalSite, assemble};
 pub(crate) use observer::BurstObserver;
 pub(crate) use recorder::Recorder;
-pub use stretches::{Sample, Site, SourceLine, Stretches, ThreadStretches};
+pub use stretches::{Sample, Site, SourceLine, Stretch, Stretches, ThreadStretches};
 
 use crate::observe::{Follower, is_thread};
 use crate::run::Run;
 use crate::source::{Source, with_source};
-use crate::store::NONE;
+use crate::store::{NONE, Store};
 use crate::{Options, Result, Trace};
 
 /// The computation bursts of every CPU thread, and if `with_samples` the samples inside them.
 ///
-/// Their times and counts add up to the trace's useful time and counts. A burst takes 20 bytes of
-/// memory, and 8 more for each counter.
+/// Their times and counts add up to the trace's useful time and counts. A burst takes 20 bytes,
+/// and 8 more for each counter.
 pub fn bursts(trace: &Trace, options: &Options, with_samples: bool) -> Result<Stretches> {
+    let mut options = options.clone();
+    let store = Store::split_off(&mut options.memory, 2);
     with_source!(trace, |source| {
         let layout = source.layout();
         let follower = |location| match is_thread(layout, location) {
             true => {
-                let observer =
-                    BurstObserver::new(layout, with_samples, options.measurement_on_only);
-                Follower::Bursts(observer.into())
+                let recorder = Recorder::new(layout, with_samples, &store);
+                Follower::Bursts(BurstObserver::new(recorder, options.measurement_on_only).into())
             }
             false => Follower::Nobody,
         };
-        let (run, followers) = Run::scan(source, trace.path(), options, None, follower)?;
+        let (run, followers) = Run::scan(source, trace.path(), &options, None, follower)?;
         let observers = followers.into_iter().filter_map(|follower| match follower {
             Follower::Bursts(observer) => Some(*observer),
             _ => None,
         });
-        Ok(collect(&run, observers.collect()))
+        Ok(collect(&run, observers.collect(), store))
     })
 }
 
 /// The bursts of a run that has only been scanned, from the observers of its CPU threads.
-pub(crate) fn collect(run: &Run, observers: Vec<BurstObserver>) -> Stretches {
+pub(crate) fn collect(run: &Run, observers: Vec<BurstObserver>, store: Store) -> Stretches {
     let recorded = observers.into_iter().map(|mut observer| {
         observer.cut(NONE);
         (observer.recorder, observer.sites)
     });
-    assemble(run, recorded.collect())
+    assemble(run, recorded.collect(), store)
 }

@@ -11,7 +11,7 @@ use crate::run::Run;
 use crate::scan::{NodeId, summarise};
 use crate::source::RegionId;
 use crate::source::paraver::NOT_RUNNING;
-use crate::store::NONE;
+use crate::store::{Log, NONE, Store};
 
 /// How many callers tell the calls of one MPI function apart.
 pub(super) const CALLERS: usize = 3;
@@ -59,6 +59,7 @@ impl LocalSite {
 pub(crate) fn assemble(
     run: &Run,
     mut recorded: Vec<(Recorder, FxHashMap<LocalSite, u32>)>,
+    store: Store,
 ) -> Stretches {
     let layout = run.settings.layout;
     let mut columns = BTreeMap::new();
@@ -73,12 +74,12 @@ pub(crate) fn assemble(
     let all = || run.processes.iter().flat_map(|process| &process.threads);
     // As in the profile, a counter of nothing but zeros and impossible counts is left out.
     columns.retain(|_, &mut id| {
-        let mut counts = (recorded
+        let own = recorded
             .iter()
-            .filter_map(|it| it.0.stretches.counts.get(id)))
-        .flatten();
+            .filter_map(|it| it.0.stretches.counts.get(id));
+        let mut counts = own.flat_map(Log::iter);
         !all().any(|thread| thread.severities.faults.has_lost(id as u32))
-            || counts.any(|&it| it > 0.0)
+            || counts.any(|it| it > 0.0)
     });
     let all_severities = all().map(|thread| &thread.severities);
     let mut whole = Stretches {
@@ -96,7 +97,10 @@ pub(crate) fn assemble(
             .cloned()
             .chain(summarise(all_severities, &run.tree, run.origin, layout))
             .collect(),
-        ..Stretches::default()
+        sites: Vec::new(),
+        lines: Vec::new(),
+        threads: Vec::new(),
+        store,
     };
     let (mut sites, mut lines) = (FxHashMap::default(), FxHashMap::default());
     let threads = all().filter(|thread| is_thread(layout, thread.severities.location));
@@ -109,9 +113,7 @@ pub(crate) fn assemble(
                 .copied()
                 .unwrap_or(NONE)
         };
-        let mut local_sites = Vec::from_iter(local_sites);
-        local_sites.sort_unstable_by_key(|&(_, number)| number);
-        let shared = |(site, _): (LocalSite, u32)| {
+        let shared = |site: LocalSite| {
             let site = LocalSite {
                 within: path(site.within),
                 first_call: path(site.first_call),
@@ -124,44 +126,30 @@ pub(crate) fn assemble(
                 name_site(run, site)
             })
         };
-        let numbers: Vec<u32> = local_sites.into_iter().map(shared).collect();
+        let name = |(region, line): (RegionId, u32)| SourceLine {
+            function: layout.region(region).name.clone(),
+            file: layout.region(region).file.clone(),
+            line: (line > 0).then_some(line),
+        };
+        let shared_line = |line| intern(&mut lines, &mut whole.lines, line, name);
 
         let (mut own, location) = (recorder.stretches, thread.severities.location);
         (own.rank, own.thread) = (layout.process_of(location).0, layout.system[location].rank);
-        own.sites
-            .iter_mut()
-            .for_each(|site| *site = numbers[*site as usize]);
-        let pick = |values: &[f64], blank| -> Vec<f64> {
-            columns
-                .values()
-                .map(|&id| values.get(id).copied().unwrap_or(blank))
-                .collect()
-        };
-        own.timeless_counts = pick(&own.timeless_counts, 0.0);
-        for (sample, place) in own.samples.iter_mut().zip(recorder.sampled) {
-            sample.counts = pick(&sample.counts, f64::NAN);
-            let name = |(region, line): (RegionId, u32)| SourceLine {
-                function: layout.region(region).name.clone(),
-                file: layout.region(region).file.clone(),
-                line: (line > 0).then_some(line),
-            };
-            sample.line = place.map(|place| intern(&mut lines, &mut whole.lines, place, name));
-        }
-        let column = |&id: &usize| {
-            let mut column = own
-                .counts
-                .get_mut(id)
-                .map(std::mem::take)
-                .unwrap_or_default();
-            if !column.is_empty() {
-                column.resize(own.begins.len(), f64::NAN);
-            }
-            column
-        };
-        own.counts = columns.values().map(column).collect();
+        own.sites = in_order(local_sites).map(shared).collect();
+        own.lines = in_order(recorder.lines).map(shared_line).collect();
+        own.counters = columns.values().copied().collect();
+        let timeless = |&id: &usize| own.timeless_counts.get(id).copied().unwrap_or(0.0);
+        own.timeless_counts = own.counters.iter().map(timeless).collect();
+        own.park();
         whole.threads.push(own);
     }
     whole
+}
+
+fn in_order<K>(numbers: FxHashMap<K, u32>) -> impl Iterator<Item = K> {
+    let mut numbers = Vec::from_iter(numbers);
+    numbers.sort_unstable_by_key(|&(_, number)| number);
+    numbers.into_iter().map(|(key, _)| key)
 }
 
 fn intern<K: Copy + Eq + Hash, T>(

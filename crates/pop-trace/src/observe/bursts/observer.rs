@@ -12,7 +12,7 @@ use super::Recorder;
 use super::naming::{CALLERS, Edge, LocalSite};
 use crate::observe::ByNode;
 use crate::scan::{Kind, NodeId, Transition};
-use crate::source::{Event, Layout, Ticks};
+use crate::source::{Event, Ticks};
 use crate::store::NONE;
 
 pub(crate) struct BurstObserver<'a> {
@@ -34,9 +34,9 @@ pub(crate) struct BurstObserver<'a> {
 }
 
 impl<'a> BurstObserver<'a> {
-    pub fn new(layout: &'a Layout, keeps_samples: bool, drops_measurement_off: bool) -> Self {
+    pub fn new(recorder: Recorder<'a>, drops_measurement_off: bool) -> Self {
         Self {
-            recorder: Recorder::new(layout, keeps_samples),
+            recorder,
             sites: FxHashMap::default(),
             drops_measurement_off,
             is_useful: ByNode::default(),
@@ -103,6 +103,15 @@ impl<'a> BurstObserver<'a> {
     pub fn only_adds_time_from(&self, now: Ticks) -> bool {
         let is_open = self.recorder.begin.is_some() && self.end == now;
         is_open && self.first_call != NONE && !self.is_forking
+    }
+
+    /// Takes a step in such a stretch, whose time will come through [`add_time`](Self::add_time).
+    #[inline(always)]
+    pub fn pass(&mut self, step: &Transition) {
+        self.recorder.watch(step);
+        if let Event::Counter { counter, bits } = step.event {
+            (self.recorder).read(counter, bits, step.to, step.is_in_window);
+        }
     }
 
     /// Takes useful time, which must not be empty.

@@ -2,10 +2,14 @@
 
 use std::sync::Arc;
 
-use super::{Sample, ThreadStretches};
+use rustc_hash::FxHashMap;
+
+use super::ThreadStretches;
+use super::stretches::Stored;
 use crate::observe::increase;
 use crate::scan::{CounterReading, Intervals, Slots, Transition, each_slot};
 use crate::source::{self, CounterId, Event, Layout, RegionId, Ticks};
+use crate::store::{Log, NONE, Store};
 
 /// Counts still stand for a stretch if they miss this share of its time.
 const UNREAD_SHARE: f64 = 0.001;
@@ -14,8 +18,11 @@ const UNREAD_SHARE: f64 = 0.001;
 pub(crate) struct Recorder<'a> {
     pub layout: &'a Layout,
     pub stretches: ThreadStretches,
-    /// For each sample, the function and line.
-    pub sampled: Vec<Option<(RegionId, u32)>>,
+    store: Store,
+    /// The number of each function and line that was sampled.
+    pub lines: FxHashMap<(RegionId, u32), u32>,
+    /// Those of the open stretch, as they are stored.
+    samples: Vec<u64>,
     /// By [`CounterId`].
     counters: Vec<Counter>,
     intervals: Intervals<'a>,
@@ -55,11 +62,13 @@ impl Counter {
 }
 
 impl<'a> Recorder<'a> {
-    pub fn new(layout: &'a Layout, keeps_samples: bool) -> Self {
+    pub fn new(layout: &'a Layout, keeps_samples: bool, store: &Store) -> Self {
         Self {
             layout,
-            stretches: ThreadStretches::default(),
-            sampled: Vec::new(),
+            stretches: ThreadStretches::new(store),
+            store: store.clone(),
+            lines: FxHashMap::default(),
+            samples: Vec::new(),
             counters: Vec::new(),
             intervals: Intervals::new(layout, true),
             interval_counts: false,
@@ -77,14 +86,10 @@ impl<'a> Recorder<'a> {
     }
 
     /// Takes a reading, which adds to the open stretch if it `counts`.
+    #[inline]
     pub fn read(&mut self, CounterId(id): CounterId, bits: u64, time: Ticks, counts: bool) {
-        for new in self.counters.len() as u32..=id {
-            self.counters.push(Counter {
-                definition: self.layout.counters.get(new),
-                read_at: None,
-                count: f64::NAN,
-                fell: false,
-            });
+        if self.counters.len() <= id as usize {
+            self.add_counters(id);
         }
         let counter = &mut self.counters[id as usize];
         counter.read_at = Some(time);
@@ -96,6 +101,18 @@ impl<'a> Recorder<'a> {
             }
             CounterReading::Fell => counter.fell |= counts,
             _ => {}
+        }
+    }
+
+    #[cold]
+    fn add_counters(&mut self, last: u32) {
+        for id in self.counters.len() as u32..=last {
+            self.counters.push(Counter {
+                definition: self.layout.counters.get(id),
+                read_at: None,
+                count: f64::NAN,
+                fell: false,
+            });
         }
     }
 
@@ -123,6 +140,7 @@ impl<'a> Recorder<'a> {
         }
     }
 
+    #[inline]
     fn watch_closely(&mut self, step: &Transition) {
         if let Some(time) = self.lone_readings.take_if(|time| *time < step.to) {
             self.sample(time, None);
@@ -140,25 +158,21 @@ impl<'a> Recorder<'a> {
         }
     }
 
+    #[cold]
     fn sample(&mut self, time: Ticks, place: Option<(RegionId, u32)>) {
         let Some(begin) = self.begin.filter(|&begin| begin < time) else {
             return;
         };
         self.forget_gaps();
-        let count = |it: &Counter| {
-            if it.read_at == Some(time) {
-                it.count
-            } else {
-                f64::NAN
-            }
+        let next = self.lines.len() as u32;
+        let line = place.map_or(NONE, |place| *self.lines.entry(place).or_insert(next));
+        let (stretch, counters) = (self.stretches.count() as u64, self.counters.len() as u64);
+        (self.samples).extend([stretch, time - begin, line.into(), counters]);
+        let count = |it: &Counter| match it.read_at == Some(time) {
+            true => it.count.to_bits(),
+            false => f64::NAN.to_bits(),
         };
-        self.stretches.samples.push(Sample {
-            stretch: self.stretches.begins.len(),
-            offset: time - begin,
-            line: None,
-            counts: self.counters.iter().map(count).collect(),
-        });
-        self.sampled.push(place);
+        self.samples.extend(self.counters.iter().map(count));
     }
 
     /// For each counter, whether it was read at `time`.
@@ -179,7 +193,7 @@ impl<'a> Recorder<'a> {
         self.always_whole &= !broken;
         for id in each_slot(broken).map(|slot| self.intervals.hardware[slot].id.0 as usize) {
             let stored = &mut self.stretches;
-            stored.counts.get_mut(id).into_iter().for_each(Vec::clear);
+            stored.counts.get_mut(id).into_iter().for_each(Log::clear);
             (stored.timeless_counts.get_mut(id).into_iter()).for_each(|count| *count = 0.0);
         }
     }
@@ -189,7 +203,7 @@ impl<'a> Recorder<'a> {
         let mut hardware = self.intervals.hardware.iter();
         match hardware.position(|it| it.id.0 as usize == counter) {
             Some(slot) => self.always_whole >> slot & 1 == 0,
-            None => !self.stretches.begins.is_empty(),
+            None => self.stretches.count() > 0,
         }
     }
 
@@ -221,7 +235,6 @@ impl<'a> Recorder<'a> {
     }
 
     fn end_stretch(&mut self) {
-        self.close_interval();
         self.forget_gaps();
         (self.begin, self.whole, self.unread) = (None, Slots::MAX, 0);
         self.counters.iter_mut().for_each(|it| it.fell = false);
@@ -229,30 +242,38 @@ impl<'a> Recorder<'a> {
 
     /// Stores the open stretch.
     pub fn close(&mut self, begin: Ticks, end: Ticks, site: u32) {
-        self.close_interval();
+        if self.intervals.is_open() {
+            self.close_interval();
+        }
         if self.unread as f64 > UNREAD_SHARE * (end - begin) as f64 {
             self.whole &= self.intervals.totals;
         }
         self.always_whole &= self.whole;
         self.end_stretch();
         let stored = &mut self.stretches;
-        if stored.counts.len() < self.counters.len() {
-            stored.counts.resize(self.counters.len(), Vec::new());
-        }
+        (stored.counts).resize_with(self.counters.len(), || Log::new(&self.store));
         for (column, counter) in stored.counts.iter_mut().zip(&mut self.counters) {
             let count = std::mem::replace(&mut counter.count, f64::NAN);
             if !count.is_nan() {
-                column.resize(stored.begins.len(), f64::NAN);
+                column.fill_up(f64::NAN, stored.stretches.len());
                 column.push(count);
             }
         }
-        stored.begins.push(begin);
-        stored.lengths.push(end - begin);
-        stored.sites.push(site);
+        let length = end - begin;
+        stored.stretches.push(Stored {
+            begin,
+            length,
+            site,
+        });
+        stored.samples.extend(&self.samples);
+        self.samples.clear();
     }
 
     /// Drops the open stretch with its samples, and keeps only the sum of its counts.
     pub fn discard(&mut self) {
+        if self.intervals.is_open() {
+            self.close_interval();
+        }
         self.end_stretch();
         let stored = &mut self.stretches;
         stored.timeless_counts.resize(self.counters.len(), 0.0);
@@ -260,8 +281,6 @@ impl<'a> Recorder<'a> {
             let count = std::mem::replace(&mut counter.count, f64::NAN);
             *sum += if count.is_nan() { 0.0 } else { count };
         }
-        let kept = (stored.samples).partition_point(|sample| sample.stretch < stored.begins.len());
-        stored.samples.truncate(kept);
-        self.sampled.truncate(kept);
+        self.samples.clear();
     }
 }

@@ -1,10 +1,15 @@
 //! Stretches of the threads' time with their counts, stored by column.
 
-use crate::Diagnostic;
+use bytemuck::{Pod, Zeroable};
+
+use crate::store::{Log, Store};
+use crate::{Diagnostic, Result};
 
 /// The computation bursts of a trace, or the instances of a region.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
+///
+/// What does not fit in [`Options::memory`](crate::Options::memory) lies in a temporary file, so
+/// they are read in order. Call [`check`](Self::check) before you trust what was read.
+#[derive(Debug)]
 pub struct Stretches {
     /// The unit of all times.
     pub ticks_per_second: u64,
@@ -27,37 +32,120 @@ pub struct Stretches {
     pub from_paraver: bool,
     /// What is doubtful about the trace.
     pub diagnostics: Vec<Diagnostic>,
+    pub(super) store: Store,
+}
+
+impl Stretches {
+    /// Whether all could be read so far.
+    ///
+    /// # Errors
+    ///
+    /// If the temporary file has failed.
+    pub fn check(&self) -> Result<()> {
+        self.store.check()
+    }
 }
 
 /// One thread's stretches, in the order of time.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
+#[derive(Debug)]
 pub struct ThreadStretches {
     /// The rank of its process.
     pub rank: u32,
     /// Its number in the process; the master is 0.
     pub thread: u32,
-    /// When each stretch begins.
-    pub begins: Vec<u64>,
-    /// How long each is.
-    pub lengths: Vec<u64>,
-    /// The position of each in [`Stretches::sites`].
-    pub sites: Vec<u32>,
-    /// For each of [`Stretches::counters`], each stretch's count, or NaN where it was not
-    /// measured throughout. A counter that this thread never read has an empty column.
-    pub counts: Vec<Vec<f64>>,
-    /// For each counter, what was counted in useful code but in no time.
+    /// For each of [`Stretches::counters`], what was counted in useful code but in no time.
     pub timeless_counts: Vec<f64>,
-    /// The samples that fell into a stretch, if they were asked for.
-    pub samples: Vec<Sample>,
+    pub(super) stretches: Log<Stored>,
+    /// By the scan's number of a counter. A count that was not measured is NaN, or past the end.
+    pub(super) counts: Vec<Log<f64>>,
+    /// Each has its stretch, its offset, its line, the number of its counts, and their bits.
+    pub(super) samples: Log<u64>,
+    /// The shared number of each of its own sites and lines.
+    pub(super) sites: Vec<u32>,
+    pub(super) lines: Vec<u32>,
+    /// The scan's number of each of [`Stretches::counters`].
+    pub(super) counters: Vec<usize>,
+}
+
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C, packed(4))]
+pub(super) struct Stored {
+    pub begin: u64,
+    pub length: u64,
+    pub site: u32,
+}
+
+/// A burst, or an instance of a region.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Stretch {
+    /// When it begins.
+    pub begin: u64,
+    /// How long it is.
+    pub length: u64,
+    /// Its position in [`Stretches::sites`].
+    pub site: u32,
 }
 
 impl ThreadStretches {
-    /// What a counter counted during a stretch, if it was measured.
+    pub(super) fn new(store: &Store) -> Self {
+        Self {
+            rank: 0,
+            thread: 0,
+            timeless_counts: Vec::new(),
+            stretches: Log::new(store),
+            counts: Vec::new(),
+            samples: Log::new(store),
+            sites: Vec::new(),
+            lines: Vec::new(),
+            counters: Vec::new(),
+        }
+    }
+
+    /// How many there are.
+    pub fn count(&self) -> usize {
+        self.stretches.len() as usize
+    }
+
+    /// All of them.
     #[inline]
-    pub fn count(&self, counter: usize, stretch: usize) -> Option<f64> {
-        let count = self.counts.get(counter)?.get(stretch)?;
-        (!count.is_nan()).then_some(*count)
+    pub fn iter(&self) -> impl Iterator<Item = Stretch> {
+        self.stretches.iter().map(|it| Stretch {
+            begin: it.begin,
+            length: it.length,
+            site: self.sites[it.site as usize],
+        })
+    }
+
+    /// What one of [`Stretches::counters`] counted in each, if it was measured throughout. The
+    /// list does not end, so that it can be zipped with [`iter`](Self::iter).
+    #[inline]
+    pub fn counts(&self, counter: Option<usize>) -> impl Iterator<Item = Option<f64>> {
+        let column = counter.and_then(|it| self.counts.get(*self.counters.get(it)?));
+        let mut counts = column.map(Log::iter);
+        std::iter::repeat_with(move || counts.as_mut()?.next().filter(|it| !it.is_nan()))
+    }
+
+    /// The samples that fell into them, if they were asked for.
+    pub fn samples(&self) -> impl Iterator<Item = Sample> {
+        let mut words = self.samples.iter();
+        std::iter::from_fn(move || {
+            let [stretch, offset, line, counts] = [(); 4].map(|()| words.next());
+            let own = Vec::from_iter(words.by_ref().take(counts? as usize).map(f64::from_bits));
+            let count = |&id: &usize| own.get(id).copied().filter(|it| !it.is_nan());
+            Some(Sample {
+                stretch: stretch? as usize,
+                offset: offset?,
+                line: self.lines.get(line? as usize).copied(),
+                counts: self.counters.iter().map(count).collect(),
+            })
+        })
+    }
+
+    pub(super) fn park(&mut self) {
+        self.stretches.park();
+        self.counts.iter_mut().for_each(Log::park);
+        self.samples.park();
     }
 }
 
@@ -87,8 +175,8 @@ pub struct Sample {
     pub offset: u64,
     /// The position in [`Stretches::lines`], if the code was sampled too.
     pub line: Option<u32>,
-    /// Each counter's count since the stretch began, or NaN if it was not read.
-    pub counts: Vec<f64>,
+    /// Each counter's count since the stretch began, if it was read.
+    pub counts: Vec<Option<f64>>,
 }
 
 /// A place in the code where a sample found a thread.

@@ -179,7 +179,7 @@ fn read<O: Observer>(
         })
     });
     let (locations, origin) = (locations.collect(), run.origin);
-    let analysis = devices::conclude(run, streams)?;
+    let analysis = devices::conclude(run, streams, options.root_causes)?;
     let ranks = |members: &[ProcessId]| members.iter().map(|id| id.0).collect();
     Ok(Observation {
         locations,

@@ -43,12 +43,16 @@ impl Sum {
 
 /// Ends the analysis of a matched run, whose streams had [followers](super::follower). Only rank 0
 /// gets the result.
-pub(crate) fn conclude(mut run: Run, followers: Vec<Follower>) -> Result<Option<Analysis>> {
+pub(crate) fn conclude(
+    mut run: Run,
+    followers: Vec<Follower>,
+    root_causes: bool,
+) -> Result<Option<Analysis>> {
     let transfers = match super::has_devices(run.settings.layout) {
         true => book(&mut run, followers)?,
         false => String::new(),
     };
-    if run.settings.root_causes {
+    if root_causes {
         run.attribute()?;
     }
     Ok(run.report()?.map(|mut analysis| {

@@ -13,8 +13,7 @@ use crate::store::NONE;
 
 pub(crate) struct TimelineBinner<'a> {
     layout: &'a Layout,
-    /// The shortest length of each class of bursts.
-    classes: &'a [Ticks],
+    scales: &'a Scales,
     bins: Bins,
     /// By node.
     is_useful: Vec<bool>,
@@ -49,7 +48,7 @@ impl<'a> TimelineBinner<'a> {
     pub fn new(layout: &'a Layout, scales: &'a Scales) -> Self {
         Self {
             layout,
-            classes: &scales.classes,
+            scales,
             bins: Bins::new(scales.resolution),
             is_useful: Vec::new(),
             burst: None,
@@ -91,7 +90,7 @@ impl<'a> TimelineBinner<'a> {
             .map(|began| now - began)
             .filter(|&it| it > 0)
         {
-            let class = self.classes.partition_point(|&shortest| shortest <= ticks) - 1;
+            let class = self.scales.class_of(ticks);
             let sum = self.bursts.entry((node, class as u32)).or_default();
             *sum = (sum.0 + 1, sum.1 + ticks);
         }

@@ -17,9 +17,6 @@ use crate::source::{Layout, Ticks};
 pub(crate) use binner::TimelineBinner;
 use bins::{Grid, Resolution};
 
-/// The most groups of ranks that an audit tells messages and waits apart by.
-pub(crate) const MOST_GROUPS: usize = 64;
-
 /// A trace in outline. Call paths and locations are those of the analysis that came with it.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
@@ -86,15 +83,27 @@ pub(crate) struct Scales {
     resolution: Resolution,
     /// The shortest length of each class of bursts.
     classes: Vec<Ticks>,
+    /// The class of each power of two, which spares a search.
+    class_of_power: [usize; 65],
 }
 
 impl Scales {
     pub fn new(layout: &Layout) -> Self {
-        let classes = Overview::burst_classes().into_iter();
+        let seconds = Overview::burst_classes().into_iter();
+        let classes = Vec::from_iter(seconds.map(|it| layout.ticks(it)));
+        let class = |power| classes.partition_point(|&it| u128::from(it) <= 1_u128 << power) - 1;
         Self {
             resolution: Resolution::for_threads(layout.system.locations.len()),
-            classes: classes.map(|seconds| layout.ticks(seconds)).collect(),
+            class_of_power: std::array::from_fn(class),
+            classes,
         }
+    }
+
+    /// The class of a length above zero.
+    fn class_of(&self, ticks: Ticks) -> usize {
+        let [least, most] = [0, 1].map(|next| self.class_of_power[ticks.ilog2() as usize + next]);
+        let above = self.classes[least + 1..most + 1].iter();
+        least + above.filter(|&&shortest| shortest <= ticks).count()
     }
 }
 

@@ -12,92 +12,104 @@ use crate::observe::{bursts, devices, is_thread, overview};
 use crate::replay::network::Recorder;
 use crate::run::Run;
 use crate::source::{Source, with_source};
+use crate::store::Store;
 use crate::{Analysis, Error, Options, Result, Trace};
 use skimmer::{Observers, Skimmer};
+
+/// What [`study`] finds beside the profile.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct StudyParts {
+    /// [`Study::overview`] has the threads' timelines, and not only messages and waits.
+    pub timelines: bool,
+    /// [`Study::bursts`].
+    pub bursts: bool,
+    /// [`Study::recording`].
+    pub recording: bool,
+    /// The most groups of ranks that messages and waits are told apart by.
+    pub most_groups: usize,
+}
+
+impl Default for StudyParts {
+    /// Everything, with 64 groups.
+    fn default() -> Self {
+        Self {
+            timelines: true,
+            bursts: true,
+            recording: true,
+            most_groups: 64,
+        }
+    }
+}
 
 /// What [`study`] finds.
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Study {
-    /// What [`analyze`](crate::analyze()) gives with root causes.
+    /// What [`analyze`](crate::analyze()) gives.
     pub analysis: Analysis,
     /// When things happened, and between whom.
     pub overview: Overview,
-    /// What [`bursts`](super::bursts()) gives without samples. `None` if the clocks were
+    /// What [`bursts`](super::bursts()) gives with samples. `None` also if the clocks were
     /// corrected, which would distort their lengths.
     pub bursts: Option<Stretches>,
-    /// If it was asked for, what [`Recording::new`] gives.
+    /// What [`Recording::new`] gives.
     pub recording: Option<Result<Recording>>,
 }
 
-/// Analyses a trace with root causes, outlines it, cuts it into bursts, and if `for_replays`
-/// records it, all in the same pass over its events.
-pub fn study(trace: &Trace, options: &Options, for_replays: bool) -> Result<Study> {
-    let parts = Parts {
-        recording: for_replays,
-        bursts: true,
-        most_groups: overview::MOST_GROUPS,
-    };
-    study_parts(trace, options, parts)
-}
-
-/// Analyses and outlines a trace, with its messages and waits by single ranks however many there
-/// are.
-pub fn traffic(trace: &Trace, options: &Options) -> Result<Study> {
-    let parts = Parts {
-        recording: false,
-        bursts: false,
-        most_groups: usize::MAX,
-    };
-    study_parts(trace, options, parts)
-}
-
-#[derive(Clone, Copy)]
-struct Parts {
-    recording: bool,
-    bursts: bool,
-    most_groups: usize,
-}
-
-fn study_parts(trace: &Trace, options: &Options, parts: Parts) -> Result<Study> {
-    // Only then is it recorded who came last to each collective.
-    let mut options = options.clone();
-    options.root_causes = true;
-    let (path, options) = (trace.path(), &options);
+/// Analyses a trace, outlines it, cuts it into bursts and records it for replays, all in the same
+/// pass over its events. The bursts and the recording each keep up to a third of the memory.
+///
+/// # Errors
+///
+/// As for [`analyze`](crate::analyze()).
+pub fn study(trace: &Trace, options: &Options, mut parts: StudyParts) -> Result<Study> {
+    let path = trace.path();
     with_source!(trace, |source| {
         let (first, of) = (scan(source, path, options, parts), analysis_of);
+        parts.bursts = false;
         with_clocks!(first, of, (source, path, options), |source| {
-            scan(
-                source,
-                path,
-                options,
-                Parts {
-                    bursts: false,
-                    ..parts
-                },
-            )
+            scan(source, path, options, parts)
         })
     })
+}
+
+/// A study of only the messages and waits, by single ranks however many there are.
+///
+/// # Errors
+///
+/// As for [`study`].
+pub fn traffic(trace: &Trace, options: &Options) -> Result<Study> {
+    let parts = StudyParts {
+        timelines: false,
+        bursts: false,
+        recording: false,
+        most_groups: usize::MAX,
+    };
+    study(trace, options, parts)
 }
 
 fn analysis_of(study: &Study) -> &Analysis {
     &study.analysis
 }
 
-fn scan(source: &impl Source, path: &Path, options: &Options, parts: Parts) -> Result<Study> {
+fn scan(source: &impl Source, path: &Path, options: &Options, parts: StudyParts) -> Result<Study> {
     let (layout, mut options) = (source.layout(), options.clone());
-    let store = parts
-        .recording
-        .then(|| Recording::take_memory(&mut options));
+    // Only with root causes in view is it recorded who came last to each collective.
+    let has_root_causes = std::mem::replace(&mut options.root_causes, true);
+    let for_bursts = (parts.bursts).then(|| Store::split_off(&mut options.memory, 3));
+    let for_scripts = (parts.recording).then(|| Store::split_off(&mut options.memory, 2));
     let (options, scales) = (&options, overview::Scales::new(layout));
     let skimmer = |location| {
-        let has_bursts = is_thread(layout, location) && parts.bursts;
+        let cutter = |store| {
+            let recorder = bursts::Recorder::new(layout, true, store);
+            BurstObserver::new(recorder, options.measurement_on_only)
+        };
         let observers = Observers {
-            binner: TimelineBinner::new(layout, &scales),
-            bursts: has_bursts
-                .then(|| BurstObserver::new(layout, false, options.measurement_on_only)),
+            binner: (parts.timelines).then(|| TimelineBinner::new(layout, &scales)),
+            bursts: (for_bursts.as_ref().filter(|_| is_thread(layout, location))).map(cutter),
+            recorder: (for_scripts.as_ref()).map(|it| Recorder::new(location, layout, options, it)),
             stream: devices::follower(layout, location),
-            recorder: (store.as_ref()).map(|it| Recorder::new(location, layout, options, it)),
         };
         Skimmer::new(location, layout, observers)
     };
@@ -105,18 +117,18 @@ fn scan(source: &impl Source, path: &Path, options: &Options, parts: Parts) -> R
     let (mut binners, mut cutters, mut recorders) = (Vec::new(), Vec::new(), Vec::new());
     let mut streams = Vec::new();
     for observers in skimmers.into_iter().map(Skimmer::finish) {
-        binners.push(observers.binner);
+        binners.extend(observers.binner);
         cutters.extend(observers.bursts);
         recorders.extend(observers.recorder);
         streams.push(observers.stream);
     }
 
-    let bursts = parts.bursts.then(|| bursts::collect(&run, cutters));
-    let mut draft = store.map(|store| Draft::new(&mut run, path, recorders, store));
+    let bursts = for_bursts.map(|store| bursts::collect(&run, cutters, store));
+    let mut draft = for_scripts.map(|store| Draft::new(&mut run, path, recorders, store));
     run.match_and_replay()?;
     (draft.iter_mut().flatten()).for_each(|draft| draft.copy_collectives(&run));
     let overview = overview::collect(&mut run, binners, &scales, parts.most_groups);
-    let analysis = devices::conclude(run, streams)?;
+    let analysis = devices::conclude(run, streams, has_root_causes)?;
     let analysis = analysis.ok_or_else(|| Error::invalid(path, "only rank 0 gets the result"))?;
     Ok(Study {
         recording: draft.map(|draft| draft?.finish(layout, analysis.clone(), options)),

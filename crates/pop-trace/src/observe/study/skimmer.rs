@@ -1,7 +1,7 @@
 //! Spares a study's observers most events of a trace.
 //!
-//! While a thread only goes in and out of the program's own functions, all that they do is add up
-//! time by call path. So that is done once for all, and they are told the sums when the lull ends.
+//! While a thread only goes in and out of the program's own functions, all that they do with its
+//! time is add it up by call path. So that is done once for all, and they are told the sums when the lull ends.
 
 use crate::observe::bursts::BurstObserver;
 use crate::observe::overview::TimelineBinner;
@@ -12,7 +12,7 @@ use crate::source::{Event, Layout, LocationId, Ticks};
 use crate::store::NONE;
 
 pub(super) struct Observers<'a> {
-    pub binner: TimelineBinner<'a>,
+    pub binner: Option<TimelineBinner<'a>>,
     pub bursts: Option<BurstObserver<'a>>,
     pub recorder: Option<Recorder<'a>>,
     pub stream: Follower<'a>,
@@ -48,14 +48,17 @@ impl Observer for Skimmer<'_> {
     #[inline(always)]
     fn observe(&mut self, step: &Transition) {
         self.latest = step.during;
-        let (callee, caller) = match step.event {
-            Event::Enter(_) => (step.after, step.during),
-            Event::Leave(_) if step.during != self.within => (step.during, step.after),
-            _ => (NONE, NONE),
+        let is_call = |callee: NodeId, caller| {
+            (self.slots.get(callee as usize)).is_some_and(|slot| slot.caller == caller)
         };
-        let is_call = |slot: &Slot| slot.caller == caller;
+        let only_adds_time = match step.event {
+            Event::Enter(_) => is_call(step.after, step.during),
+            Event::Leave(_) => step.during != self.within && is_call(step.during, step.after),
+            Event::Counter { .. } => true,
+            _ => false,
+        };
         if step.to <= self.until
-            && self.slots.get(callee as usize).is_some_and(is_call)
+            && only_adds_time
             && let Some(slot) = self.slots.get_mut(step.during as usize)
             && (slot.ticks > 0 || step.from < step.to)
         {
@@ -63,6 +66,7 @@ impl Observer for Skimmer<'_> {
                 self.touched.push(step.during);
             }
             slot.ticks += step.to - step.from;
+            (self.observers.bursts.iter_mut()).for_each(|it| it.pass(step));
         } else {
             // The copy lets the step stay in registers on the way above.
             self.tell(&Transition { ..*step });
@@ -100,7 +104,11 @@ impl<'a> Skimmer<'a> {
         if !self.is_thread {
             stream.observe(step);
         }
-        binner.observe(step);
+        let mut until = Ticks::MAX;
+        if let Some(binner) = binner {
+            binner.observe(step);
+            until = binner.end_of_bin();
+        }
         let mut is_calm = self.slots[step.after as usize].computes;
         if let Some(bursts) = bursts {
             bursts.observe(step);
@@ -112,7 +120,7 @@ impl<'a> Skimmer<'a> {
             self.within = recorder.spanning();
         }
         self.since = step.to;
-        self.until = if is_calm { binner.end_of_bin() } else { 0 };
+        self.until = if is_calm { until } else { 0 };
     }
 
     /// Tells the sums as if each call path had had its time in one piece.
@@ -123,7 +131,7 @@ impl<'a> Skimmer<'a> {
             let from = self.since;
             self.since += std::mem::take(&mut self.slots[node as usize].ticks);
             let time = from..self.since;
-            observers.binner.add_time(node, time.clone());
+            (observers.binner.iter_mut()).for_each(|it| it.add_time(node, time.clone()));
             (observers.bursts.iter_mut()).for_each(|it| it.add_time(node, time.clone()));
             (observers.recorder.iter_mut()).for_each(|it| it.add_time(node, time.clone()));
         }
@@ -150,7 +158,8 @@ impl<'a> Skimmer<'a> {
     pub fn finish(mut self) -> Observers<'a> {
         if !self.touched.is_empty() {
             self.end_lull();
-            (self.observers.binner).add_time(self.latest, self.since..self.since);
+            let (node, now) = (self.latest, self.since);
+            (self.observers.binner.iter_mut()).for_each(|it| it.add_time(node, now..now));
         }
         self.observers
     }

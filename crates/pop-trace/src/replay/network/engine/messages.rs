@@ -36,7 +36,7 @@ fn level(model: &ModelNetwork, is_within_node: bool) -> &Level {
 
 impl<const N: usize> Engine<'_, N> {
     /// Starts the sends and posts the receives of a call.
-    #[inline]
+    #[inline(never)]
     pub(super) fn start_messages(&mut self, id: u32) {
         let player = &self.players[id as usize];
         let (network, call, start) = (self.network, player.visit.number, player.start());

@@ -78,6 +78,10 @@ struct Engine<'a, const N: usize> {
     players: Vec<Player<'a, N>>,
     /// Those that can go on, by the bits of their time, which is never negative.
     runnable: BinaryHeap<Reverse<(u64, u32)>>,
+    /// Those that their team has let go on. They come first, while their records are in the cache.
+    released: Vec<u32>,
+    /// The MPI calls that may still pass before the earliest thread has its turn.
+    lead: usize,
     fabric: Fabric,
     /// The rendezvous of which one side has come, by sender and send.
     handshakes: FxHashMap<(u32, u32), Handshake<N>>,
@@ -136,10 +140,12 @@ fn replay_in_lanes<const N: usize>(
         models: models.collect(),
         players: (0..recording.scripts.len()).map(player).collect(),
         runnable: BinaryHeap::new(),
+        released: Vec::new(),
+        lead: 0,
         fabric: Fabric::new(nodes),
         handshakes: FxHashMap::default(),
         collectives: Collectives::new(recording),
-        meetings: teams::Meetings::default(),
+        meetings: vec![Vec::new(); recording.processes.len()],
     };
     let is_finished = engine.run();
     let outcome = |(lane, (_, changes)): (usize, &Case)| match is_finished {
@@ -153,10 +159,16 @@ impl<const N: usize> Engine<'_, N> {
     /// Returns `false` if it was cancelled.
     fn run(&mut self) -> bool {
         (0..self.players.len() as u32).for_each(|id| self.wake(id, 0.0));
+        // Where transfers queue, the order of turns breaks their ties.
+        let has_queues = self.models.iter().any(|model| model.has_queues());
         for turn in 1_u64.. {
             let progress = &self.recording.progress;
             if turn % TURNS_PER_REPORT == 0 && progress.report("replaying", 0, 1).is_err() {
                 return false;
+            }
+            if let Some(id) = self.released.pop() {
+                self.play(id);
+                continue;
             }
             // No thread can ask for a resource at a time before its own.
             let earliest = self.runnable.peek().map(|next| f64::from_bits(next.0.0));
@@ -165,6 +177,7 @@ impl<const N: usize> Engine<'_, N> {
                     waiters.for_each(|waiter| self.notify(waiter, Moment::at(time.into())));
                 }
             } else if let Some(Reverse((_, id))) = self.runnable.pop() {
+                self.lead = if has_queues { 0 } else { STOPS_PER_TURN };
                 self.play(id);
             } else {
                 break;
@@ -206,10 +219,11 @@ impl<const N: usize> Engine<'_, N> {
         self.wake(id, 0.0);
     }
 
-    #[inline]
+    #[inline(always)]
     fn arrive(&mut self, id: u32) {
         match self.players[id as usize].visit.stop.kind() {
             StopKind::Call => {
+                self.lead = self.lead.saturating_sub(1);
                 self.start_messages(id);
                 self.start_collectives(id);
             }
