@@ -47,6 +47,13 @@ impl Filter {
         let mut filter = Self::default();
         let (mut block, mut excludes, mut mangled) = (None::<[&str; 2]>, None, false);
         for (number, line) in (1..).zip(text.lines()) {
+            // Between words it is a blank, but a comment would hide all lines that follow.
+            if line.trim().contains('\r') && line.contains(['#', '\\']) {
+                return Err(Error::malformed(format_args!(
+                    "line {number}: Score-P does not end a line at a bare carriage return; save \
+                     the file with LF or CRLF"
+                )));
+            }
             if line.ends_with('\\') && without_comment(line) == line {
                 return Err(Error::malformed(format_args!(
                     "line {number}: Score-P does not join lines; remove the backslash at its end"

@@ -17,6 +17,7 @@ fn excludes(rules: &str, name: &str) -> bool {
 #[test]
 fn the_last_matching_rule_decides() {
     assert!(excludes("EXCLUDE * INCLUDE main EXCLUDE m*n", "main"));
+    assert!(excludes("EXCLUDE\ra\rmain\r", "main"));
     assert!(!excludes("EXCLUDE * INCLUDE main # EXCLUDE main", "main"));
     assert!(
         excludes("EXCLUDE MANGLED _Z*", "foo()")
@@ -103,6 +104,10 @@ fn a_filter_is_accepted_where_score_p_accepts_it() {
             "SCOREP_FILE_NAMES_END",
         ),
         ("SCOREP_REGION_NAMES_BEGIN EXCLUDE a \\\r\nb", "backslash"),
+        (
+            "# mine\rSCOREP_REGION_NAMES_BEGIN\rEXCLUDE a\r",
+            "carriage return",
+        ),
     ] {
         assert_fails(
             Filter::parse(text),

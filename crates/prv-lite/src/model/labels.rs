@@ -1,7 +1,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use super::{one_line, split_word};
+use super::{lines_of, one_line, split_word};
 
 /// The names of states, event types and values: the `.pcf` file.
 ///
@@ -32,8 +32,8 @@ impl Labels {
     /// Reads the text of a `.pcf`. A line that makes no sense costs only its own label.
     pub fn parse(text: &str) -> Self {
         let (mut labels, mut section) = (Self::default(), Section::Other);
-        for line in text.lines().map(str::trim) {
-            let (first, rest) = split_word(line);
+        for line in lines_of(text) {
+            let (first, rest) = split_word(&line);
             match (first, section) {
                 ("STATES", _) => section = Section::States,
                 ("EVENT_TYPE", _) => {

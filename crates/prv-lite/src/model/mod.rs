@@ -15,6 +15,12 @@ fn one_line(label: &str) -> String {
     label.replace(['\n', '\r'], " ")
 }
 
+/// The lines that are not empty, however they end, with plain spaces for those that do not break.
+fn lines_of(text: &str) -> impl Iterator<Item = String> {
+    let lines = text.split(['\n', '\r']).map(str::trim);
+    (lines.filter(|line| !line.is_empty())).map(|line| line.replace(['\u{A0}', '\u{202F}'], " "))
+}
+
 /// The first word of a line, and the rest.
 fn split_word(line: &str) -> (&str, &str) {
     let (word, rest) = line.split_once([' ', '\t']).unwrap_or((line, ""));

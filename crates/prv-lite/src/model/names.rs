@@ -1,6 +1,6 @@
 use std::fmt;
 
-use super::{one_line, split_word};
+use super::{lines_of, one_line, split_word};
 
 /// The names of nodes and threads: the `.row` file.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -15,12 +15,12 @@ pub struct Names {
 impl Names {
     /// Reads the text of a `.row`. Levels other than nodes and threads are skipped.
     pub fn parse(text: &str) -> Self {
-        let (mut names, mut level) = (Self::default(), "");
-        for line in text.lines().map(str::trim).filter(|line| !line.is_empty()) {
-            match (split_word(line), level) {
-                (("LEVEL", rest), _) if rest.contains("SIZE") => level = split_word(rest).0,
-                (_, "NODE") => names.nodes.push(line.into()),
-                (_, "THREAD") => names.threads.push(line.into()),
+        let (mut names, mut level) = (Self::default(), String::new());
+        for line in lines_of(text) {
+            match (split_word(&line), level.as_str()) {
+                (("LEVEL", rest), _) if rest.contains("SIZE") => level = split_word(rest).0.into(),
+                (_, "NODE") => names.nodes.push(line),
+                (_, "THREAD") => names.threads.push(line),
                 _ => {}
             }
         }

@@ -1,6 +1,6 @@
 use std::ops::Range;
 
-use super::fields::{Careful, Fields, PADDING, Parsed, split_line};
+use super::fields::{Careful, Fields, PADDING, Parsed, check_line_ends, split_line};
 use super::head::{Heads, ThreadIndex};
 use super::quick::Quick;
 use super::text::Text;
@@ -83,6 +83,7 @@ impl Block {
 
     #[inline(never)]
     fn parse_carefully(&mut self, line: &[u8], heads: &mut Heads) -> Parsed<()> {
+        check_line_ends(line)?;
         let mut fields = Careful::new(line);
         match record_type(line, &mut fields)? {
             kind @ 1..=3 => self.parse_record(kind, &mut fields, heads),

@@ -77,6 +77,14 @@ impl Fields for Careful<'_> {
     }
 }
 
+/// Refuses what is several lines to the eye, as a header or a comment would hide the others.
+pub(super) fn check_line_ends(line: &[u8]) -> Parsed<()> {
+    match line.trim_ascii().contains(&b'\r') {
+        true => Err("lines end with a bare carriage return; save the file with LF or CRLF"),
+        false => Ok(()),
+    }
+}
+
 /// Splits text into its first line, without the line break, and the rest.
 #[inline]
 pub(super) fn split_line(text: &[u8]) -> (&[u8], &[u8]) {

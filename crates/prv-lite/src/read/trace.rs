@@ -4,6 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::block::Block;
+use super::fields::check_line_ends;
 use super::head::ThreadIndex;
 use super::input::{Input, MAGIC};
 use super::text::Blocks;
@@ -145,6 +146,7 @@ fn read_header(
         bytes.clear();
         let mut bounded = text.by_ref().take(limits.line_bytes.saturating_add(1));
         offset += bounded.read_until(b'\n', &mut bytes)? as u64;
+        check_line_ends(&bytes).map_err(ErrorKind::Malformed)?;
         check("line_bytes", limits.line_bytes, bytes.len() as u64)?;
         check("definition_bytes", limits.definition_bytes, offset)?;
         let malformed = |why| match bytes.ends_with(b"\n") {

@@ -19,6 +19,8 @@ fn a_bad_line_is_an_error_with_its_number() {
         ("1:1:1:1:1:0:10:1:1", "too many"),
         ("1:1:1:1:2:0:10:1", "not in the header"),
         ("2:1:1:1:1:5:7:18446744073709551616", "64 bits"),
+        ("# a comment\r1:1:1:1:1:0:10:1", "carriage return"),
+        ("1:1:1:1:1:0:10:1\r1:1:1:1:1:0:10:1", "carriage return"),
         ("hello", "not a Paraver record"),
     ];
     for (line, why) in cases {
@@ -37,6 +39,28 @@ fn a_bad_line_is_an_error_with_its_number() {
     let compressed = gzip(good.as_bytes());
     for lost in [1, 8, compressed.len() / 2] {
         assert!(error_of(&compressed[..compressed.len() - lost]).is_incomplete());
+    }
+}
+
+#[test]
+fn a_trace_with_bare_carriage_returns_is_refused_for_those() {
+    let error = open(format!("{HEADER}1:1:1:1:1:0:10:1\n").replace('\n', "\r")).unwrap_err();
+    assert_eq!(error.line(), Some(1));
+    assert!(error.to_string().contains("carriage return"), "{error}");
+}
+
+#[test]
+fn labels_and_names_take_bare_carriage_returns_and_no_break_spaces() {
+    let pcf = "STATES\n1    Running\n\nEVENT_TYPE\n0 7 I/O calls\nVALUES\n2 open file\n";
+    let row = "LEVEL NODE SIZE 1\nnode\n\nLEVEL THREAD SIZE 1\nTHREAD 1.1.1\n";
+    for (clean, odd) in [("\n", "\r"), (" ", "\u{A0}"), (" ", "\u{202F}")] {
+        let labels = Labels::parse(&pcf.replace(clean, odd));
+        assert_eq!(
+            [labels.state(1), labels.event_type(7), labels.value(7, 2)],
+            ["Running", "I/O calls", "open file"].map(Some)
+        );
+        let names = Names::parse(&row.replace(clean, odd));
+        assert_eq!([names.nodes, names.threads], [["node"], ["THREAD 1.1.1"]]);
     }
 }
 
