@@ -19,6 +19,7 @@ pub(crate) struct Context {
     /// The other ranks, under `mpiexec`.
     ranks: Option<Ranks>,
     quiet: bool,
+    progress: Progress,
     color_stdout: bool,
     color_stderr: bool,
 }
@@ -33,6 +34,7 @@ impl Context {
             memory: options.memory,
             ranks,
             quiet: options.quiet,
+            progress: Progress::new(!options.quiet && io::stderr().is_terminal()),
             color_stdout: use_color(AutoStream::choice(&io::stdout())),
             color_stderr: use_color(AutoStream::choice(&io::stderr())),
         }
@@ -60,8 +62,10 @@ impl Context {
         write: impl FnOnce(&mut dyn Write) -> Result<(), E>,
     ) -> Result<(), E> {
         let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
-        write(&mut out)?;
-        Ok(out.flush()?)
+        self.progress.hidden(|| {
+            write(&mut out)?;
+            Ok(out.flush()?)
+        })
     }
 
     pub fn warn(&self, message: impl Display) {
@@ -86,12 +90,12 @@ impl Context {
         self.diagnose("error", AnsiColor::Red, message);
     }
 
-    /// A bar that appears on a terminal once the work turns out to be long, until it is dropped.
-    pub fn progress(&self) -> Progress {
-        Progress::new(!self.quiet && io::stderr().is_terminal())
+    /// A bar that appears on a terminal once the work turns out to be long.
+    pub fn progress(&self) -> &Progress {
+        &self.progress
     }
 
-    /// Lends a loader that follows the global options, and clears its bar afterwards.
+    /// Lends a loader that follows the global options.
     pub fn load<T>(
         &self,
         load: impl FnOnce(Loader) -> pop_metrics::Result<T>,
@@ -110,11 +114,13 @@ impl Context {
         let message = message.to_string();
         let lines: Vec<_> = message.lines().map(terminal_safe).collect();
         // With standard error closed there is nobody left to tell.
-        let _ = writeln!(
-            io::stderr(),
-            "{style}{label}:{style:#} {}",
-            lines.join("\n  ")
-        );
+        let _ = self.progress.hidden(|| {
+            writeln!(
+                io::stderr(),
+                "{style}{label}:{style:#} {}",
+                lines.join("\n  ")
+            )
+        });
     }
 }
 

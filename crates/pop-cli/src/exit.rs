@@ -27,12 +27,13 @@ impl Outcome {
 
 /// Reports an error with its causes, once, and picks the exit code.
 pub(crate) fn finish(result: anyhow::Result<Outcome>, context: &Context) -> ExitCode {
+    context.progress().hidden(|| ());
     match result {
         Ok(Outcome::Success) => ExitCode::SUCCESS,
         Ok(Outcome::Failed) => ExitCode::from(1),
         Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
-            context.error(with_causes(&error));
+            context.error(format_args!("{error:#}"));
             ExitCode::from(2)
         }
     }
@@ -46,17 +47,8 @@ pub(crate) fn usage(usage: &clap::Error) -> ExitCode {
 }
 
 fn is_closed_pipe(error: &anyhow::Error) -> bool {
-    let mut io_errors = error.chain().filter_map(|e| e.downcast_ref::<io::Error>());
-    io_errors.any(|e| e.kind() == io::ErrorKind::BrokenPipe)
-}
-
-/// Some errors quote their cause and also return it as their source; it is shown only once.
-fn with_causes(error: &anyhow::Error) -> String {
-    let mut message = error.to_string();
-    for cause in error.chain().skip(1).map(ToString::to_string) {
-        if !message.contains(&cause) {
-            message = format!("{message}: {cause}");
-        }
-    }
-    message
+    error.chain().any(|cause| {
+        let of_library = cause.downcast_ref().and_then(pop_metrics::Error::io_kind);
+        of_library.or(cause.downcast_ref().map(io::Error::kind)) == Some(io::ErrorKind::BrokenPipe)
+    })
 }

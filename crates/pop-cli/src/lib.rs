@@ -12,6 +12,7 @@ mod output;
 mod progress;
 #[cfg(feature = "mpi")]
 mod ranks;
+mod wording;
 
 use std::process::ExitCode;
 
@@ -40,8 +41,10 @@ fn lead(ranks: Option<Ranks>) -> ExitCode {
         Err(usage) => return exit::usage(&usage),
     };
     let context = Context::new(&global, ranks);
-    let result = start_threads(global.jobs).and_then(|()| command.run(&context));
-    exit::finish(result, &context)
+    wording::WORDING.during(|| {
+        let result = start_threads(global.jobs).and_then(|()| command.run(&context));
+        exit::finish(result, &context)
+    })
 }
 
 fn start_threads(jobs: Option<u16>) -> anyhow::Result<()> {

@@ -91,11 +91,12 @@ pub(crate) fn write_profile(
     if Format::from_extension(output).is_some_and(|format| format != Format::Cubex) {
         context.warn_all(profile.cube3_losses());
     }
+    let mut options = WriteOptions::default();
+    (options.compress, options.progress) = (compress, context.progress().callback());
     interrupt::deferred(|| {
-        let progress = context.progress();
-        let mut options = WriteOptions::default();
-        (options.compress, options.progress) = (compress, progress.callback());
-        profile.write_with(output, &options)
+        // A signal that was put off ends the program next, and must find no bar.
+        let written = profile.write_with(output, &options);
+        context.progress().hidden(|| written)
     })?;
     context.note(format_args!("wrote {}", output.display()));
     Ok(())

@@ -43,7 +43,6 @@ remedies! {
     StateWork = "if their problems differ, give the sizes",
     PerIteration = "to compare one iteration, name that region as the iteration",
     MorePairs = "ask for more pairs to see them",
-    AllRows = "a least share of 0 shows all",
     AllRegions = "a threshold of 0 shows all",
     AllCallPaths = "a threshold of 0 without a limit on the depth shows all",
     // Another analysis.

@@ -1,21 +1,6 @@
 //! The error of this crate.
 
-use std::path::{Path, PathBuf};
-use std::{error, fmt};
-
-/// The result of most functions of this crate.
-pub type Result<T, E = Error> = std::result::Result<T, E>;
-
-/// Why there is no result. Its text names the file and the cause.
-#[derive(Debug)]
-pub struct Error(Box<Details>);
-
-#[derive(Debug)]
-struct Details {
-    kind: ErrorKind,
-    path: Option<PathBuf>,
-    cause: Box<dyn error::Error + Send + Sync>,
-}
+pop_feedback::define_error!();
 
 /// What sort of thing went wrong.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,75 +28,52 @@ pub enum ErrorKind {
     BadTimes,
 }
 
-impl ErrorKind {
-    pub(crate) fn because(self, cause: impl Into<Box<dyn error::Error + Send + Sync>>) -> Error {
-        Error(Box::new(Details {
-            kind: self,
-            path: None,
-            cause: cause.into(),
-        }))
-    }
-}
-
 impl Error {
-    /// What sort of thing went wrong.
-    pub fn kind(&self) -> ErrorKind {
-        self.0.kind
-    }
-
-    /// The input that the error is about, if it is about one.
-    pub fn path(&self) -> Option<&Path> {
-        self.0.path.as_deref()
-    }
-
     /// Names the input, unless a closer one is already named.
-    pub(crate) fn at(mut self, path: impl AsRef<Path>) -> Self {
-        self.0.path.get_or_insert_with(|| path.as_ref().into());
+    pub(crate) fn at(self, input: impl AsRef<std::path::Path>) -> Self {
+        self.in_path(input)
+    }
+
+    /// The same failure, as one of another kind. To cancel stays what it is.
+    pub(crate) fn counted_as(mut self, kind: ErrorKind) -> Self {
+        if self.0.kind != ErrorKind::Cancelled {
+            self.0.kind = kind;
+        }
         self
     }
 }
 
-impl fmt::Display for Error {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let cause = self.0.cause.to_string();
-        match self.path().map(|path| path.display().to_string()) {
-            // The readers name the file themselves.
-            Some(path) if !cause.starts_with(&path) => write!(f, "{path}: {cause}"),
-            _ => f.write_str(&cause),
-        }
-    }
-}
-
-impl error::Error for Error {
-    fn source(&self) -> Option<&(dyn error::Error + 'static)> {
-        Some(&*self.0.cause)
-    }
-}
-
-impl From<std::io::Error> for Error {
-    fn from(error: std::io::Error) -> Self {
-        ErrorKind::Io.because(error)
+/// What a result holds, where a failure only means to do without. To cancel must not change results.
+pub(crate) fn optional<T>(result: Result<T>) -> Result<Option<T>> {
+    match result {
+        Err(error) if error.kind() == ErrorKind::Cancelled => Err(error),
+        result => Ok(result.ok()),
     }
 }
 
 #[cfg(feature = "profile")]
 impl From<cube_io::Error> for Error {
     fn from(error: cube_io::Error) -> Self {
-        match error.kind() {
-            cube_io::ErrorKind::Cancelled => ErrorKind::Cancelled.because(error),
-            _ => ErrorKind::Profile.because(error),
-        }
+        let kind = match error.kind() {
+            cube_io::ErrorKind::Cancelled => ErrorKind::Cancelled,
+            _ => ErrorKind::Profile,
+        };
+        let mut converted = kind.because(error.message());
+        (converted.0.path, converted.0.io_kind) = (error.path().map(Into::into), error.io_kind());
+        converted
     }
 }
 
 #[cfg(feature = "trace")]
 impl From<pop_trace::Error> for Error {
     fn from(error: pop_trace::Error) -> Self {
-        let kind = match &error {
-            error if error.is_cancelled() => ErrorKind::Cancelled,
-            error if error.is_incomplete() => ErrorKind::Incomplete,
+        let kind = match error.kind() {
+            pop_trace::ErrorKind::Cancelled => ErrorKind::Cancelled,
+            pop_trace::ErrorKind::Incomplete => ErrorKind::Incomplete,
             _ => ErrorKind::Trace,
         };
-        kind.because(error)
+        let mut converted = kind.because(error.message());
+        (converted.0.path, converted.0.io_kind) = (error.path().map(Into::into), error.io_kind());
+        converted
     }
 }

@@ -68,6 +68,7 @@ pub use model::{
     Counters, GOOD_EFFICIENCY, Key, Metrics, Model, MpiTimes, ProcessTimes, RunTimes, ThreadTimes,
     Unit, Value,
 };
+pub use pop_feedback::{Message, Progress, Remedy, Wording};
 #[cfg(feature = "profile")]
 pub use query::{Focus, Ideal, Query};
 #[cfg(feature = "profile")]

@@ -157,26 +157,56 @@ impl Focus {
     }
 }
 
-impl fmt::Display for Focus {
+/// A focus in words, in two parts, so that the names from the program can be set apart.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct FocusName {
+    /// The names that it begins with, if it does.
+    pub regions: Option<String>,
+    /// All that follows.
+    pub rest: String,
+}
+
+impl fmt::Display for FocusName {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.is_inverted {
-            f.write_str("all but ")?;
-        }
-        match self.regions.is_empty() {
-            true => f.write_str("the whole program")?,
-            false => f.write_str(&self.regions.join(" + "))?,
-        }
+        write!(
+            f,
+            "{}{}",
+            self.regions.as_deref().unwrap_or_default(),
+            self.rest
+        )
+    }
+}
+
+impl Focus {
+    pub(crate) fn name(&self) -> FocusName {
+        let names = (!self.regions.is_empty()).then(|| self.regions.join(" + "));
+        let (regions, mut rest) = match names {
+            Some(names) if !self.is_inverted => (Some(names), String::new()),
+            names => {
+                let but = if self.is_inverted { "all but " } else { "" };
+                (
+                    None,
+                    format!("{but}{}", names.as_deref().unwrap_or("the whole program")),
+                )
+            }
+        };
         let init = self.skip_init.then_some("MPI_Init and MPI_Finalize");
         for excluded in self.excluded.iter().map(String::as_str).chain(init) {
-            write!(f, ", without {excluded}")?;
+            rest += &format!(", without {excluded}");
         }
         for (position, ranks) in self.ranks.iter().enumerate() {
-            f.write_str(if position == 0 { ", on ranks " } else { "," })?;
-            match ranks.start() == ranks.end() {
-                true => write!(f, "{}", ranks.start())?,
-                false => write!(f, "{}-{}", ranks.start(), ranks.end())?,
-            }
+            rest += if position == 0 { ", on ranks " } else { "," };
+            rest += &match ranks.start() == ranks.end() {
+                true => ranks.start().to_string(),
+                false => format!("{}-{}", ranks.start(), ranks.end()),
+            };
         }
-        Ok(())
+        FocusName { regions, rest }
+    }
+}
+
+impl fmt::Display for Focus {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.name().fmt(f)
     }
 }

@@ -73,8 +73,11 @@ impl Series {
                         "cannot check {key}: this result, in the {model} model, has only {keys}"
                     )));
                 };
-                let value = (value.known().0)
-                    .map_err(|why| refusal(format!("cannot check {key} of {input}: {why}")))?;
+                let Some(value) = value.number() else {
+                    let why = value.reason().cloned().unwrap_or_default();
+                    return Err(crate::ErrorKind::BadQuery
+                        .because(why.about(format_args!("cannot check {key} of {input}"))));
+                };
                 shortfalls.extend((value < threshold.least).then_some(Shortfall {
                     input,
                     threshold,

@@ -1,5 +1,6 @@
 //! What is doubtful about a trace, and how often.
 
+use cube_io::{Message, Severity, Warning, WarningKind};
 use serde::{Deserialize, Serialize};
 
 /// One kind of fault in a trace, summed over all locations.
@@ -10,8 +11,8 @@ pub struct Diagnostic {
     pub kind: DiagnosticKind,
     /// How often.
     pub count: u64,
-    /// A sentence for the user, with the first place and what follows from it.
-    pub message: String,
+    /// The first place and what follows from it, in words and as figures.
+    pub message: Message,
 }
 
 /// The faults that an analysis notices.
@@ -58,11 +59,30 @@ pub enum DiagnosticKind {
 }
 
 impl Diagnostic {
-    pub(crate) fn new(kind: DiagnosticKind, message: impl Into<String>) -> Self {
+    pub(crate) fn new(kind: DiagnosticKind, message: impl Into<Message>) -> Self {
         Self {
             kind,
             count: 1,
             message: message.into(),
         }
+    }
+
+    /// The same as a warning, which says how much it weighs.
+    pub fn warning(&self) -> Warning {
+        use {DiagnosticKind::*, Severity::*};
+        let (kind, severity) = match self.kind {
+            MissingEvents | TruncatedEvents => (WarningKind::Incomplete, Serious),
+            TimeBackwards | ClockViolations => (WarningKind::Clocks, Serious),
+            ClocksCorrected => (WarningKind::Clocks, Caution),
+            BadNesting | UnclosedRegions => (WarningKind::Nesting, Serious),
+            UnmatchedSends | UnmatchedReceives | UnmatchedCollectives | UnrecordedCalls => {
+                (WarningKind::Messages, Serious)
+            }
+            CounterWrapped => (WarningKind::Counters, Serious),
+            // How much flushes matter is judged from their time.
+            Flushes => (WarningKind::Flushes, Caution),
+            _ => (WarningKind::Trace, Caution),
+        };
+        kind.warning(severity, &self.message)
     }
 }

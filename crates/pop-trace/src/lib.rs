@@ -24,7 +24,7 @@ pub use analysis::Analysis;
 pub use analyze::{analyze, serve};
 pub use convert::{Conversion, ConvertOptions, Marks, TraceFormat, convert};
 pub use diagnostics::{Diagnostic, DiagnosticKind};
-pub use error::{Error, Result};
+pub use error::{Error, ErrorKind, Result};
 pub use exchange::{Cluster, Ranks};
 pub use memory::{LEAST_MEMORY, address_space_limit, check_memory, default_memory};
 pub use options::{IdealNetwork, Options};

@@ -4,7 +4,6 @@ use std::fmt::Display;
 use std::path::Path;
 
 use crate::Result;
-use crate::error::Cause;
 
 /// The bytes that a program takes for itself and its buffers. Less is no limit that a job could
 /// have, so it means: as little as possible.
@@ -45,7 +44,7 @@ pub fn check_memory(bytes: u64, memory: u64, purpose: impl Display) -> Result<()
     }
     let (needed, memory) = (needed.div_ceil(1 << 20), memory >> 20);
     let fact = format!("{purpose} needs {needed} MiB of memory, and the limit is {memory} MiB");
-    Err(Cause::Remote(fact).into())
+    Err(crate::ErrorKind::Limit.because(fact))
 }
 
 /// The limit of `ulimit -v` or of `ulimit -d` in bytes, if Linux sets this process one.

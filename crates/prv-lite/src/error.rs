@@ -73,9 +73,9 @@ impl Error {
         &self.0.kind
     }
 
-    /// The file concerned.
-    pub fn path(&self) -> &Path {
-        &self.0.path
+    /// The file concerned. There is always one.
+    pub fn path(&self) -> Option<&Path> {
+        Some(&self.0.path)
     }
 
     /// The line in that file, counted from 1, where one applies.

@@ -12,5 +12,6 @@ pub use model::{
     Communicator, Cut, Endpoint, Events, Header, Labels, Message, Names, Record, State, Task,
     ThreadId, TimeUnit,
 };
+pub use pop_feedback::Progress;
 pub use read::{Item, Survey, ThreadActivity, ThreadSink, Trace, is_paraver};
 pub use write::Writer;

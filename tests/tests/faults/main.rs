@@ -1,11 +1,13 @@
 //! Damaged inputs, files as people bring them, and outputs that cannot be finished.
 
+mod cancelling;
 mod damage;
 mod dialects;
 #[cfg(unix)]
 mod names;
 mod outputs;
 mod slips;
+mod wording;
 
 use std::path::PathBuf;
 

@@ -96,7 +96,7 @@ proptest! {
         for step in paths.windows(2) {
             let format = TraceFormat::from_extension(&step[1]).unwrap();
             let done = convert(&Trace::open(&step[0]).unwrap(), &step[1], format, &ConvertOptions::default());
-            prop_assert_eq!(done.unwrap().warnings, [""; 0]);
+            prop_assert_eq!(done.unwrap().warnings, []);
             let found = metrics(&step[1]);
             for (key, value) in expected.as_object().unwrap() {
                 let agrees = match (value.as_f64(), found[key].as_f64()) {

@@ -7,7 +7,7 @@ use super::{call_paths, system};
 use crate::model::{Id, push};
 use crate::{
     CnodeId, DataType, Definitions, Error, ErrorKind, Formulas, Metric, MetricId, MetricKind,
-    Profile, Result,
+    Profile, Result, WarningKind, message,
 };
 
 /// Profiles whose call paths and locations have been matched, ready to be combined.
@@ -143,11 +143,10 @@ impl Alignment {
             Some((Operation::Mean(count as u64), holders))
         })?;
         if !partial.is_empty() {
-            mean.warnings.push(format!(
-                "{}: some inputs lack {}, which count as zero there",
-                mean.name,
-                partial.join(", ")
-            ));
+            let (name, metrics) = (&mean.name, partial.join(", "));
+            let message =
+                message!("{name}: some inputs lack {metrics}, which count as zero there"; metrics);
+            mean.warnings.push(WarningKind::RunsDiffer.caution(message));
         }
         Ok(mean)
     }

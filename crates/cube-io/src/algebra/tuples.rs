@@ -7,7 +7,10 @@ use std::sync::Arc;
 
 use crate::profile::{Cells, Source};
 use crate::value::floats;
-use crate::{CnodeId, DataType, Metric, MetricId, Profile, Result, Row, Scope};
+use crate::{
+    CnodeId, DataType, Message, Metric, MetricId, Profile, Remedy, Result, Row, Scope, WarningKind,
+    message,
+};
 
 /// The unit of times that cannot be turned into seconds.
 pub const TICKS: &str = "ticks";
@@ -132,7 +135,8 @@ impl Profile {
             && of_time.is_some_and(|it| it.deficit <= NEGLIGIBLE * it.exclusive);
 
         let (mut definitions, mut warnings) = (old.clone(), self.warnings.clone());
-        let mut warn = |message: &str| warnings.push(format!("{}: {message}", self.name));
+        let mut warn =
+            |message: Message| warnings.push(WarningKind::Files.caution(message.about(&self.name)));
         let mut origins = Vec::from_iter(old.metric_ids().map(Origin::Same));
         for id in old.metric_ids().filter(is_tuple) {
             let (metric, name) = (&mut definitions.metrics[id.index()], old[id].name.as_str());
@@ -151,18 +155,19 @@ impl Profile {
             } else if is_inclusive && survey.is_dense && !["visits", "hits"].contains(&name) {
                 origins[id.index()] = Origin::Remainder(id);
                 if survey.doubt > NEGLIGIBLE * survey.exclusive {
-                    warn(&format!(
+                    let share = survey.doubt / (survey.exclusive + survey.doubt);
+                    warn(message!(
                         "a tuple does not say which thread is the master, so `{name}` may be up to {:.0}% too low",
-                        100.0 * survey.doubt / (survey.exclusive + survey.doubt)
+                        100.0 * share;
+                        metric = name, share
                     ));
                 }
             }
             if Some(id) == time && counts_ticks {
                 metric.unit = TICKS.into();
-                warn(
-                    "its times are not seconds but ticks of a timer of unknown rate, so only their \
-                      ratios hold; measure with SCOREP_PROFILING_FORMAT=cube4 or thread_sum",
-                );
+                let fact = "its times are not seconds but ticks of a timer of unknown rate, so only \
+                            their ratios hold";
+                warn(Message::from(fact).remedy(Remedy::ProfileInSeconds));
             }
         }
         if let (Some(time), Some(&root)) = (time, self.roots().first()) {

@@ -20,7 +20,7 @@ pub(crate) use source::Source;
 
 use crate::model::Tree;
 use crate::read::Extent;
-use crate::{CnodeId, Definitions, Error, Limits, MetricId, Result};
+use crate::{CnodeId, Definitions, Error, Limits, MetricId, Result, Warning};
 
 /// A member of an archive that is neither definitions nor values.
 #[derive(Clone)]
@@ -40,8 +40,8 @@ pub struct Profile {
     pub(crate) tree: Arc<Tree<CnodeId>>,
     pub(crate) source: Arc<dyn Source>,
     pub(crate) attachments: Vec<Attachment>,
-    pub(crate) warnings: Vec<String>,
-    pub(crate) harmless_defects: Vec<String>,
+    pub(crate) warnings: Vec<Warning>,
+    pub(crate) harmless_defects: Vec<Warning>,
     pub(crate) limits: Limits,
 }
 
@@ -84,12 +84,12 @@ impl Profile {
     }
 
     /// What was odd about the input but did not stop it from being read. Each names the file.
-    pub fn warnings(&self) -> &[String] {
+    pub fn warnings(&self) -> &[Warning] {
         &self.warnings
     }
 
     /// The known defects of its writer that change no value. Each names the file.
-    pub fn harmless_defects(&self) -> &[String] {
+    pub fn harmless_defects(&self) -> &[Warning] {
         &self.harmless_defects
     }
 

@@ -17,7 +17,7 @@ pub(crate) use storage::{Extent, read_limited};
 
 use crate::format::{ANCHOR, is_value_member, member_names};
 use crate::profile::Attachment;
-use crate::{Error, ErrorKind, Format, Limits, Profile, Result};
+use crate::{Error, ErrorKind, Format, Limits, Profile, Result, Warning, WarningKind, message};
 use members::{FileRows, StoredMetric};
 
 const GZIP_MAGIC: &[u8] = &[0x1f, 0x8b];
@@ -137,11 +137,12 @@ fn load(name: &str, extent: Extent, limits: &Limits) -> Result<Profile> {
             anchor.into_cube3(name, limits)?
         }
     };
-    profile.warnings = warnings
-        .iter()
-        .map(|warning| format!("{name}: {warning}"))
-        .collect();
+    profile.warnings = warnings.iter().map(|it| irregular(name, it)).collect();
     Ok(profile.with_formulas())
+}
+
+fn irregular(input: &str, what: impl std::fmt::Display) -> Warning {
+    WarningKind::Files.caution(message!("{input}: {what}"; input))
 }
 
 fn load_archive(
@@ -219,7 +220,7 @@ fn load_archive(
     let rows = FileRows::new(name, &definitions, metrics, anchor.row_numbers);
     Ok(Profile {
         attachments,
-        harmless_defects: defects.iter().map(|it| format!("{name}: {it}")).collect(),
+        harmless_defects: defects.iter().map(|it| irregular(name, it)).collect(),
         ..Profile::new(name, definitions, rows, limits)
     })
 }

@@ -7,27 +7,28 @@ use flate2::write::GzEncoder;
 
 use super::anchor::{self, Dialect};
 use super::{Sink, empty_cells};
-use crate::{DataType, Error, Profile, Progress, Result, Scope};
+use crate::{DataType, Error, Profile, Progress, Result, Scope, Warning, WarningKind, message};
 
 impl Profile {
     /// What CUBE3 cannot hold of this profile, as warnings for whoever writes it in that format.
-    pub fn cube3_losses(&self) -> Vec<String> {
+    pub fn cube3_losses(&self) -> Vec<Warning> {
         let composite = self
             .definitions
             .metrics
             .iter()
             .filter(|metric| is_composite(metric.data_type));
         let values = composite.map(|metric| {
-            format!(
+            message!(
                 "CUBE3 holds one number for each {} value of {}",
-                metric.data_type, metric.name
+                metric.data_type, metric.name;
+                metric = metric.name.as_str()
             )
         });
         values
-            .chain(
-                self.attachment_names()
-                    .map(|name| format!("CUBE3 has no place for the extra member {name}")),
-            )
+            .chain(self.attachment_names().map(
+                |name| message!("CUBE3 has no place for the extra member {name}"; member = name),
+            ))
+            .map(|loss| WarningKind::Files.caution(loss))
             .collect()
     }
 }

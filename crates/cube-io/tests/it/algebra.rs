@@ -54,7 +54,7 @@ fn a_mean_rounds_counts_to_the_nearest_and_keeps_extremes() {
 fn a_mean_warns_of_a_metric_that_some_inputs_lack() {
     let mean = mean(&[with_count(DataType::Int64, 10), stored(&[("main", &[1.0])])]).unwrap();
     assert_eq!(total(&mean, "count").unwrap(), 5.0);
-    assert!(mean.warnings()[0].contains("lack count"));
+    assert!(mean.warnings()[0].to_string().contains("lack count"));
 }
 
 #[test]

@@ -26,7 +26,7 @@ fn every_file_opens_and_survives_a_round_trip() {
         .enumerate()
         .for_each(|(index, path)| {
             let profile = Profile::open(path).unwrap();
-            assert_eq!(profile.warnings(), [""; 0]);
+            assert_eq!(profile.warnings(), []);
             for options in [&options[0], &options[1 + index % 5]] {
                 let copy = open(profile.to_bytes(options).unwrap()).unwrap();
                 if options.format == Some(Format::Cubex) {
@@ -42,7 +42,7 @@ fn every_file_opens_and_survives_a_round_trip() {
                     || !profile
                         .cube3_losses()
                         .iter()
-                        .any(|loss| loss.contains("one number"))
+                        .any(|loss| loss.message.fact.contains("one number"))
                 {
                     assert_equal(&profile, &copy);
                 }

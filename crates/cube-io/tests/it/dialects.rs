@@ -44,7 +44,7 @@ fn rows_follow_the_inclusive_order_and_columns_the_location_ids() {
         profile.definitions().cnode_key(cnode(&profile, "r/a/c/e")),
         5
     );
-    assert_eq!(profile.warnings(), [""; 0]);
+    assert_eq!(profile.warnings(), []);
     assert_same_as_clean(bytes(&profile));
 }
 
@@ -111,7 +111,7 @@ fn archives_repacked_by_gnu_or_macos_tar_or_gzipped() {
             bytes.extend(member(&format!("{folder}{name}"), &content, |_| {}));
         }
         bytes.extend([0; 1024]);
-        assert_eq!(assert_same_as_clean(gzip(&bytes)).warnings(), [""; 0]);
+        assert_eq!(assert_same_as_clean(gzip(&bytes)).warnings(), []);
     }
 }
 
@@ -149,8 +149,12 @@ fn a_compressed_member_that_states_its_uncompressed_size() {
         header.set_size(11 + 7 * 16)
     });
     let profile = assert_same_as_clean([data, raw::archive(&members()[1..].to_vec())].concat());
-    assert!(profile.harmless_defects()[0].contains("uncompressed size"));
-    assert_eq!(profile.warnings(), [""; 0]);
+    assert!(
+        profile.harmless_defects()[0]
+            .to_string()
+            .contains("uncompressed size")
+    );
+    assert_eq!(profile.warnings(), []);
 }
 
 #[test]

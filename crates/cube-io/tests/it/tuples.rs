@@ -55,7 +55,11 @@ fn a_doubt_about_the_masters_part_is_told() {
     ]);
     // The total is 14e9 if the master has 8e9 in the team, and 18e9 if it has 4e9.
     assert_eq!(total(&profile, "time").unwrap(), 14e9);
-    assert!(profile.warnings()[0].contains("up to 22% too low"));
+    assert!(
+        profile.warnings()[0]
+            .to_string()
+            .contains("up to 22% too low")
+    );
 }
 
 #[test]

@@ -32,7 +32,9 @@ impl Store {
         let path = self.path(part);
         match self {
             Self::Disk { .. } => Source::file(path).or_else(|error| match error.kind() {
-                ErrorKind::Missing => Source::file(upper_case(error.path())).map_err(|_| error),
+                ErrorKind::Missing => (error.path().map(upper_case))
+                    .and_then(|path| Source::file(path).ok())
+                    .ok_or(error),
                 _ => Err(error),
             }),
             Self::Memory(parts) => match parts.get(&part) {

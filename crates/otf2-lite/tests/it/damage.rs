@@ -42,7 +42,7 @@ fn cuts_are_errors_and_flipped_bytes_do_not_panic() {
                 error.is_incomplete() || (*part == Part::Anchor && place < 7),
                 "{error}"
             );
-            assert_eq!(error.path(), part.path("memory".as_ref()));
+            assert_eq!(error.path().unwrap(), part.path("memory".as_ref()));
 
             let mut flipped = parts.clone();
             flipped[index].1[place] ^= (rng.next_u32() % 255 + 1) as u8;

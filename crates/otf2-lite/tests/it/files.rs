@@ -56,7 +56,7 @@ fn missing_files_are_told_apart() {
     assert!(!archive.events(ONLY).unwrap().has_local_definitions());
     fs::remove_file(folder.path().join("t/0.evt")).unwrap();
     let error = archive.events(ONLY).unwrap_err();
-    assert!(error.is_incomplete() && error.path().ends_with("t/0.evt"));
+    assert!(error.is_incomplete() && error.path().unwrap().ends_with("t/0.evt"));
 }
 
 #[test]

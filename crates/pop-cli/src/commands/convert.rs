@@ -80,11 +80,11 @@ impl Convert {
         }
         (options.window, options.partial) = (given.window, given.partial);
         (options.ranks, options.memory) = (self.ranks.clone(), context.memory);
-        let trace = Trace::open(path)?;
+        options.progress = context.progress().callback();
+        let trace = Trace::open_with(path, &options.progress)?;
         let conversion = interrupt::deferred(|| {
-            let progress = context.progress();
-            options.progress = progress.callback();
-            pop_trace::convert(&trace, &self.output, format, &options)
+            let converted = pop_trace::convert(&trace, &self.output, format, &options);
+            context.progress().hidden(|| converted)
         })?;
         context.warn_all(&conversion.warnings);
         context.note(format_args!("wrote {}", self.output.display()));

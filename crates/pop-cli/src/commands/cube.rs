@@ -70,7 +70,7 @@ impl Output {
             .map(|input| Ok(open_as_it_is(context, input)?.expand_clusters()?))
             .collect::<anyhow::Result<Vec<_>>>()?;
         let result = compute(&opened)?;
-        let is_new = |warning: &&String| {
+        let is_new = |warning: &&cube_io::Warning| {
             opened
                 .iter()
                 .all(|input| !input.warnings().contains(warning))
@@ -232,7 +232,7 @@ fn open_as_it_is(context: &Context, input: &Path) -> anyhow::Result<Profile> {
         context.warn_all(measurement.warnings());
         return Ok(measurement.profile().clone());
     }
-    let profile = Profile::open(input)?;
+    let profile = Profile::open(input)?.with_progress(&context.progress().callback());
     context.warn_all(profile.warnings());
     Ok(profile)
 }

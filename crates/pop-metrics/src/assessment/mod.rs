@@ -148,6 +148,7 @@ impl Measurement {
     }
 
     fn assess_unnamed(&self, query: &Query) -> Result<Assessment> {
+        self.progress().report("computing metrics", 0, 0)?;
         let (reduced, warnings) = rayon::join(|| self.reduce(query), || self.check_values());
         let Reduced {
             team,

@@ -1,6 +1,6 @@
 //! What loops that seem to poll do to the efficiency of a focus.
 
-use cube_io::CnodeId;
+use cube_io::{CnodeId, message};
 
 use crate::error::Result;
 use crate::measurement::Measurement;
@@ -49,7 +49,7 @@ impl Measurement {
         let definitions = self.profile().definitions();
         let name = |&id: &CnodeId| quote(bare_name(&definitions.region_of(id).name));
         let names: Vec<_> = polling.paths.iter().take(NAMED).map(name).collect();
-        Ok(Some(WarningKind::Polling.caution(format!(
+        Ok(Some(WarningKind::Polling.caution(message!(
             "{} of the time seems to go into loops that poll ({}{}): they test far more often than \
              messages arrive, and do little in between. A profile cannot prove that, so it counts \
              as useful; without it, the parallel efficiency is {}, and the findings judge by that",
@@ -60,7 +60,8 @@ impl Measurement {
             } else {
                 ""
             },
-            words::percent(without)
+            words::percent(without);
+            share = with - without, parallel_efficiency = without
         ))))
     }
 }

@@ -23,8 +23,7 @@ impl Measurement {
     pub fn check(&self) -> Result<Check> {
         let mut warnings = self.assess(&Query::default())?.warnings;
         warnings.extend(without_mpi(self.reducer()));
-        let defects = self.harmless_defects().iter();
-        warnings.extend(defects.map(|defect| WarningKind::Files.caution(defect)));
+        warnings.extend_from_slice(self.harmless_defects());
         warnings.sort_by_key(|warning| std::cmp::Reverse(warning.severity));
         Ok(Check {
             schema: SCHEMA,

@@ -74,11 +74,14 @@ impl Background {
             .iter()
             .find(|it| it.parent.is_none());
         let counters = definitions.metrics.iter().filter(|it| is_counter(it));
-        let tool = ["pop::tracer", "Creator"].into_iter().find_map(|key| {
-            definitions
-                .attribute(key)
-                .filter(|name| !name.starts_with("pop-"))
-        });
+        let tools = [
+            definitions.annotations().tracer,
+            definitions.attribute("Creator").map(Into::into),
+        ];
+        let tool = tools
+            .into_iter()
+            .flatten()
+            .find(|name| !name.starts_with("pop-"));
         Ok(Self {
             label: label.into(),
             // Where a trace records no name, its analysis puts the plain word.
@@ -88,7 +91,7 @@ impl Background {
             machine: machine
                 .map(|it| it.name.trim_start_matches("machine ").to_owned())
                 .filter(|name| !["", "machine"].contains(&name.as_str())),
-            tool: tool.map(Into::into),
+            tool,
             nodes: nodes.len(),
             processes: measurement.processes(),
             threads: measurement.threads(),

@@ -1,5 +1,6 @@
 //! The efficiencies in every model, with the times that they are made of.
 
+use crate::error::{Result, optional};
 use serde::Serialize;
 
 use crate::measurement::Measurement;
@@ -32,12 +33,12 @@ pub struct RawTimes {
 
 impl RawTimes {
     /// For a query that has been assessed, so only a condensed profile has no times.
-    pub(super) fn of(measurement: &Measurement, query: &Query) -> Self {
-        let Ok(times) = measurement.times(query) else {
-            return Self::default();
+    pub(super) fn of(measurement: &Measurement, query: &Query) -> Result<Self> {
+        let Some(times) = optional(measurement.times(query))? else {
+            return Ok(Self::default());
         };
         let quantities = Quantities::of(&times);
-        Self {
+        Ok(Self {
             mean_useful: quantities.useful.mean.0.ok(),
             max_useful: quantities.useful.max.0.ok(),
             mean_outside_mpi: quantities.outside_mpi.mean.0.ok(),
@@ -47,6 +48,6 @@ impl RawTimes {
             idle_while_serial: quantities.idle_while_serial.0.ok(),
             mean_in_offload_calls: quantities.in_offload_calls.0.ok(),
             mean_host_time: quantities.host_time.0.ok(),
-        }
+        })
     }
 }

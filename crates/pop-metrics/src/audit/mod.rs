@@ -34,6 +34,7 @@ mod traffic;
 mod view;
 
 use std::path::Path;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use serde::Serialize;
 
@@ -53,6 +54,8 @@ pub use timeline::{Activities, Activity};
 pub use traffic::{SizeClass, Traffic};
 pub use view::Code;
 
+pub use crate::query::FocusName;
+
 use crate::SCHEMA;
 use crate::advice::findings;
 use crate::advice::lcpi::Machine;
@@ -65,6 +68,9 @@ use load::Runs;
 use part::no_trace;
 use traced::Traced;
 use view::View;
+
+/// How often [`Audit::open`] reports how far it is, once the runs are loaded.
+const STEPS: u64 = 6;
 
 /// An audit of one program. It serialises as the output of `pop-cli audit -o audit.json`.
 ///
@@ -117,6 +123,13 @@ impl Audit {
         options: &AuditOptions,
     ) -> Result<Self> {
         let (runs, traces) = Runs::load(paths, loader, &options.series)?;
+        let steps = AtomicU64::new(0);
+        let step = || {
+            loader
+                .progress
+                .report("auditing", steps.fetch_add(1, Relaxed), STEPS)
+        };
+        step()?;
         let mut everything = query.clone().focus(Focus::default());
         everything.focus.ranks.clone_from(&query.focus.ranks);
         let whole = Series::new(&runs.measurements, &everything, &runs.options)?;
@@ -127,7 +140,9 @@ impl Audit {
             None => Part::unavailable(no_trace(runs.largest().reducer())),
         };
         let look_closer = || -> Result<_> {
+            step()?;
             let (main_phase, mut regions) = regions_of_interest(&runs, query, options)?;
+            step()?;
             let mut measured = None;
             for region in &mut regions {
                 let Ok(replayer) = replayer.get() else { break };
@@ -151,12 +166,15 @@ impl Audit {
         let (closer, (sweep, (phases, timeline))) =
             rayon::join(look_closer, || rayon::join(sweep, survey));
         let (main_phase, regions, measured) = closer?;
+        step()?;
         let inside = Inside::of(&runs, phases, loader)?;
+        step()?;
         let sensitivity = match sweep {
             Ok((replayer, sweep)) => Part::of(Sensitivity::of(replayer, measured, sweep))?,
             Err(reason) => Part::unavailable(reason),
         };
         let timeline = Part::or(timeline.transpose()?, no_trace(runs.largest().reducer()));
+        step()?;
         Ok(Self {
             schema: SCHEMA,
             inside,
@@ -189,7 +207,7 @@ fn regions_of_interest(
     let audit = |region: &String| {
         let mut query = query.clone();
         query.focus.regions = vec![region.clone()];
-        RegionAudit::of(query.focus.to_string(), runs, &query, options)
+        RegionAudit::of(query.focus.name(), runs, &query, options)
     };
     let regions = query.focus.regions.iter().map(audit);
     Ok((None, regions.collect::<Result<_>>()?))

@@ -1,5 +1,6 @@
 //! A part of an audit that the input may not support.
 
+use cube_io::Message;
 use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 
@@ -22,7 +23,7 @@ pub(super) fn no_trace(run: &Reducer) -> &'static str {
 ///
 /// It serialises as `{"value": ...}`, or as `{"value": null, "unavailable": "reason"}`.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Part<T>(Result<T, String>);
+pub struct Part<T>(Result<T, Message>);
 
 impl<T> Part<T> {
     /// The result, or the reason.
@@ -30,16 +31,16 @@ impl<T> Part<T> {
     /// # Errors
     ///
     /// If the input does not support this part.
-    pub fn get(&self) -> Result<&T, &str> {
-        self.0.as_ref().map_err(String::as_str)
+    pub fn get(&self) -> Result<&T, &Message> {
+        self.0.as_ref()
     }
 
     pub(super) fn known(value: T) -> Self {
         Self(Ok(value))
     }
 
-    pub(super) fn unavailable(reason: impl ToString) -> Self {
-        Self(Err(reason.to_string()))
+    pub(super) fn unavailable(reason: impl Into<Message>) -> Self {
+        Self(Err(reason.into()))
     }
 
     pub(super) fn map<U>(&self, derive: impl FnOnce(&T) -> U) -> Part<U> {
@@ -50,7 +51,7 @@ impl<T> Part<T> {
     pub(super) fn of(result: crate::error::Result<T>) -> crate::error::Result<Self> {
         match result {
             Err(error) if error.kind() == ErrorKind::Cancelled => Err(error),
-            result => Ok(Self(result.map_err(|error| error.to_string()))),
+            result => Ok(Self(result.map_err(|error| error.to_message()))),
         }
     }
 
@@ -58,7 +59,7 @@ impl<T> Part<T> {
     pub(super) fn unless(self, missing: impl FnOnce(&T) -> Option<String>) -> Self {
         Self(
             self.0
-                .and_then(|value| missing(&value).map_or(Ok(value), Err)),
+                .and_then(|value| missing(&value).map_or(Ok(value), |why| Err(why.into()))),
         )
     }
 

@@ -16,7 +16,7 @@ use crate::advice::lcpi::{Lcpi, LcpiOptions};
 use crate::error::Result;
 use crate::inspect::{RunTable, RunTableOptions};
 use crate::model::Model;
-use crate::query::Query;
+use crate::query::{FocusName, Query};
 use crate::series::Series;
 
 /// One region of interest. Lists by run are in the order of the series.
@@ -25,6 +25,9 @@ use crate::series::Series;
 pub struct RegionAudit {
     /// The region as it was given or found.
     pub name: String,
+    /// The same, for a sentence that sets the names from the program apart.
+    #[serde(skip)]
+    pub parts_of_name: FocusName,
     /// Its first and last moment in the largest run's trace, in seconds, to within a bin.
     pub seconds: Option<Range<f64>>,
     /// Its metrics in the model that was asked for, or the default one.
@@ -49,7 +52,7 @@ pub struct RegionAudit {
 
 impl RegionAudit {
     pub(super) fn of(
-        name: String,
+        name: FocusName,
         runs: &Runs,
         query: &Query,
         options: &AuditOptions,
@@ -90,13 +93,14 @@ impl RegionAudit {
             .then(|| RunTable::in_order(&Vec::from_iter(measurements), labels, &table));
         Ok(Self {
             region_times: region_times.transpose()?,
-            name,
+            name: name.to_string(),
+            parts_of_name: name,
             lcpi: Part::of(Lcpi::new(runs.largest(), &lcpi))?,
             seconds: edges.map(|edges| edges[0].max(0.0)..edges[edges.len() - 1]),
             raw_times: measurements
                 .iter()
                 .map(|run| RawTimes::of(run, query))
-                .collect(),
+                .collect::<Result<_>>()?,
             balance: Balance::of(largest, traced.map(LoadOverTime::of))?,
             serial: Serial::of(&views, &series.runs, bursts)?,
             communication: Communication::of(largest, traced.map(Traffic::of))?,

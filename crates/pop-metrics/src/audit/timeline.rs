@@ -25,6 +25,8 @@ pub struct Activities {
     pub activities: Vec<Activity>,
     /// The most threads that share a row.
     pub threads_per_row: usize,
+    /// Whether the rows are the threads of ranks that have several.
+    pub rows_are_threads: bool,
     /// The label of each row: a rank, `rank.thread`, or a range of ranks.
     pub labels: Vec<String>,
     /// For each row, bin by bin, the share of each activity. It is too bulky to be serialised.
@@ -85,9 +87,9 @@ impl Activities {
             .map(activity_of)
             .collect();
 
-        let rows = traced
-            .rows_of_threads()
-            .unwrap_or_else(|| traced.rows_of_timeline().collect());
+        let of_threads = traced.rows_of_threads();
+        let rows_are_threads = of_threads.is_some();
+        let rows = of_threads.unwrap_or_else(|| traced.rows_of_timeline().collect());
         let merged = (rows.len() * overview.bins).div_ceil(MOST_CELLS).max(1);
         let (bins, width) = (
             overview.bins.div_ceil(merged),
@@ -110,6 +112,7 @@ impl Activities {
             bins,
             activities,
             threads_per_row: rows.iter().map(|row| row.1.len()).max().unwrap_or(1),
+            rows_are_threads,
             labels: rows.into_iter().map(|row| row.0).collect(),
             shares,
         };

@@ -15,6 +15,8 @@ pub struct Traffic {
     pub sizes: Vec<SizeClass>,
     /// The ranks, or ranges of ranks, that the matrices are by.
     pub groups: Vec<String>,
+    /// How many ranks each of them holds.
+    pub ranks_in_group: Vec<usize>,
     /// The bytes, row by row, with a row for each sender and a column for each receiver.
     pub bytes: Vec<f64>,
     /// The number of messages, likewise.
@@ -84,6 +86,10 @@ impl Traffic {
             messages: matrix(&overview.messages_by_pair, |it| it.count as f64),
             waits: matrix(&overview.waits_by_pair, |it| it.amount),
             groups,
+            ranks_in_group: ranks
+                .chunks(overview.processes_per_group)
+                .map(<[_]>::len)
+                .collect(),
             edges: traced.edges(),
             mpi_share: traced.rates(in_mpi.map(per_rank)),
             waiting_share: traced.rates(traced.within(&overview.waits_by_bin).map(per_rank)),

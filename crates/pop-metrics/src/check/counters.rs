@@ -5,7 +5,12 @@ use crate::warning::{Warning, WarningKind};
 
 pub(super) fn check(reducer: &Reducer) -> Vec<Warning> {
     let screened = &reducer.counters.screened;
-    let faults = screened.faults.iter().map(|it| left_out(&it.message));
+    let faults = screened.faults.iter().map(|fault| {
+        let mut warning = left_out(&fault.message);
+        let counter = &reducer.profile.definitions()[fault.counter].name;
+        warning.message = warning.message.with("counter", counter.as_str());
+        warning
+    });
     let doubts = (screened.doubts.iter()).map(|doubt| WarningKind::Counters.caution(doubt));
     faults.chain(doubts).collect()
 }

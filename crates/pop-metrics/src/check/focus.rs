@@ -1,5 +1,7 @@
 //! Doubts that follow from the times of a focus.
 
+use cube_io::{Remedy, message};
+
 use crate::error::Result;
 use crate::model::{Key, Metrics, RunTimes};
 use crate::query::Focus;
@@ -13,7 +15,7 @@ const UNMEASURED_SHARE: f64 = 0.01;
 /// Times that should not exceed others may do so by this share of the runtime.
 const SLACK: f64 = 1e-3;
 
-/// The longest time that a thread of the focus spends in what `--skip-init` leaves out.
+/// The longest time that a thread of the focus spends in what [`Focus::skip_init`] leaves out.
 fn startup_time(reducer: &Reducer, focus: &Focus, sums: &Sums, team: &Team) -> Result<f64> {
     if !reducer.paths.from_paraver {
         return Ok(sums.longest(team, &[Part::MpiStartup]));
@@ -38,31 +40,44 @@ pub(crate) fn of_focus(
         .get(Key::Runtime)
         .or_else(|| in_ticks.then(|| threads.map(|it| it.elapsed).fold(0.0, f64::max)))
         .unwrap_or_else(|| sums.longest(team, Part::ALL));
-    let percent_above = |part, limit: f64| {
+    let share_above = |part, limit: f64| {
         let share = sums.longest(team, &[part]) / runtime;
-        (share > limit).then_some(share * 100.0)
+        (share > limit).then_some(share)
     };
     let mut warnings = Vec::new();
     let startup = startup_time(reducer, focus, sums, team)? / runtime;
     if startup > STARTUP_SHARE {
         let percent = startup * 100.0;
         let what = (reducer.paths).by_tracer("MPI_Init and MPI_Finalize", "start-up and shut-down");
-        warnings.push(WarningKind::Startup.caution(format!(
-            "{what} take {percent:.1}% of the runtime; leave them out with --skip-init or --region"
-        )));
+        warnings.push(
+            WarningKind::Startup.caution(
+                message!(
+                    "{what} take {percent:.1}% of the runtime";
+                    share = startup
+                )
+                .remedy(Remedy::SkipStartup),
+            ),
+        );
     }
-    if let Some(percent) = percent_above(Part::Flush, FLUSH_SHARE) {
-        warnings.push(WarningKind::Flushes.serious(format!(
-            "trace buffer flushes take {percent:.1}% of the runtime, so the metrics describe the tracer; \
-             filter small functions or give it more memory ({})",
-            (reducer.paths).by_tracer("SCOREP_TOTAL_MEMORY", "<buffer><size> in extrae.xml")
-        )));
+    if let Some(share) = share_above(Part::Flush, FLUSH_SHARE) {
+        let message = message!(
+            "trace buffer flushes take {:.1}% of the runtime, so the metrics describe the tracer",
+            share * 100.0;
+            share
+        );
+        let remedy = match reducer.paths.from_paraver {
+            true => Remedy::MoreExtraeMemory,
+            false => Remedy::MoreScorepMemory,
+        };
+        warnings.push(WarningKind::Flushes.serious(message.remedy(remedy)));
     }
-    if let Some(percent) = percent_above(Part::Unmeasured, UNMEASURED_SHARE) {
-        warnings.push(WarningKind::Focus.caution(format!(
-            "the measurement was switched off for {percent:.1}% of the runtime, which counts as useful \
-             time; leave it out with --markers or --exclude 'MEASUREMENT OFF'"
-        )));
+    if let Some(share) = share_above(Part::Unmeasured, UNMEASURED_SHARE) {
+        let message = message!(
+            "the measurement was switched off for {:.1}% of the runtime, which counts as useful time",
+            share * 100.0;
+            share
+        );
+        warnings.push(WarningKind::Focus.caution(message.remedy(Remedy::SkipUnmeasured)));
     }
     let least = team.columns().flat_map(|column| {
         Part::ALL
@@ -92,10 +107,12 @@ pub(crate) fn of_focus(
         .or(metrics.get(Key::OpenmpLoadBalance))
         .is_some();
     if splits_threads && !team.is_condensed() && longest_master < runtime * 0.99 {
-        warnings.push(WarningKind::Focus.caution(
-            "workers spend longer in this focus than any master, so its split into processes and threads \
-             misleads; select the whole parallel region, or use --model standard",
-        ));
+        let message = message!(
+            "workers spend longer in this focus than any master, so its split into processes and \
+             threads misleads";
+            runtime, longest_master
+        );
+        warnings.push(WarningKind::Focus.caution(message.remedy(Remedy::StandardModel)));
     }
     let impossible = times.gaps.impossible_count.as_deref();
     warnings.extend(impossible.map(super::counters::left_out));

@@ -1,6 +1,6 @@
 //! Time in MPI that the measurement cannot have seen, and that so counts as useful.
 
-use cube_io::{CnodeId, MpiKind, RegionClass, Runtime};
+use cube_io::{CnodeId, MpiKind, RegionClass, Remedy, Runtime, message};
 
 use crate::error::Result;
 use crate::reduce::{Part, Reducer, Term};
@@ -44,13 +44,14 @@ fn collapsed(reducer: &Reducer) -> Result<Option<Warning>> {
     };
     let share = longest(&terms)? / longest(&all)?;
     let above = definitions[first.cnode].parent.unwrap_or(first.cnode);
-    let message = format!(
+    let message = message!(
         "call paths beyond Score-P's depth limit are collapsed, first below {}, with up to {} of \
-         the runtime; MPI calls and waiting in them count as useful, so raise \
-         SCOREP_PROFILING_MAX_CALLPATH_DEPTH or filter the recursion",
+         the runtime; MPI calls and waiting in them count as useful",
         quote(&definitions.region_of(above).name),
-        percent(share)
-    );
+        percent(share);
+        share, region = &*definitions.region_of(above).name
+    )
+    .remedy(Remedy::DeeperCallPaths);
     let is_parallel = reducer.team.threads() > 1;
     Ok(Some(match share > COLLAPSED_SHARE && is_parallel {
         true => WarningKind::Incomplete.serious(message),
@@ -70,11 +71,11 @@ fn no_communication(reducer: &Reducer) -> Option<Warning> {
     if processes < 2 || reducer.paths.from_paraver || classes(reducer).any(communicates) {
         return None;
     }
-    Some(WarningKind::Incomplete.caution(format!(
+    Some(WarningKind::Incomplete.caution(message!(
         "no communication between the {processes} processes was recorded; if there is some, its \
-         time counts as useful, so check that the measurement wraps all MPI calls, also those of \
-         Fortran's mpi_f08"
-    )))
+         time counts as useful";
+        processes
+    ).remedy(Remedy::WrapMpi)))
 }
 
 /// A receive that was started must have been completed somewhere.
@@ -87,17 +88,15 @@ fn no_completion(reducer: &Reducer) -> Option<Warning> {
     };
     let completes = |name: &str| name.starts_with("MPI_Wait") || name.starts_with("MPI_Test");
     let is_hidden = !reducer.paths.from_paraver
-        && reducer
-            .profile
-            .definitions()
-            .attribute("pop::partial")
-            .is_none()
+        && !definitions.annotations().partial
         && names().any(|name| name == "MPI_Irecv")
         && !names().any(completes);
     is_hidden.then(|| {
         WarningKind::Incomplete.caution(
-            "MPI_Irecv was recorded, but no MPI_Wait or MPI_Test, so the wait for those messages \
-             counts as useful; record all MPI calls",
+            message!(
+"MPI_Irecv was recorded, but no MPI_Wait or MPI_Test, so the wait for those messages \
+             counts as useful"
+).remedy(Remedy::RecordMpi),
         )
     })
 }

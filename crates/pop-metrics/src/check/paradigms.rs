@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use cube_io::{RegionClass, Runtime};
+use cube_io::{RegionClass, Runtime, message};
 
 use crate::error::Result;
 use crate::query::Focus;
@@ -38,11 +38,12 @@ pub(crate) fn unknown_paradigms(
     let named = paradigms.iter().take(NAMED_PARADIGMS);
     let mut names: Vec<_> = named.map(|name| format!("{name:?}")).collect();
     names.extend((paradigms.len() > NAMED_PARADIGMS).then(|| "others".into()));
-    let message = format!(
+    let message = message!(
         "regions of an unknown paradigm ({}) take {:.1}% of the threads' time, which does not count \
          as useful; if they compute, the efficiencies are too low",
         names.join(", "),
-        share * 100.0
+        share * 100.0;
+        share, paradigms = names.join(", ")
     );
     Ok(
         (share >= LEAST_SHARE).then(|| match share >= SERIOUS_SHARE {

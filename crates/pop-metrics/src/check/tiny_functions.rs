@@ -1,6 +1,6 @@
 //! Functions so short that measuring them takes longer than running them.
 
-use cube_io::Scope;
+use cube_io::{Remedy, Scope, message};
 
 use crate::error::Result;
 use crate::query::Focus;
@@ -66,14 +66,15 @@ pub(super) fn check(reducer: &Reducer) -> Result<Option<Warning>> {
         .time_sums(&reducer.select(&Focus::default())?)?
         .total(team, Part::ALL);
     let overhead = (tiny_visits * COST_PER_VISIT / all_time).min(1.0);
-    let message = format!(
+    let message = message!(
         "tiny functions make {:.0}% of all visits ({}{}); recording them takes about {:.2}% of the time or more, \
-         which counts as useful; `pop-cli score` proposes a filter",
+         which counts as useful",
         100.0 * tiny_visits / all_visits,
         names[..names.len().min(3)].join(", "),
         if names.len() > 3 { ", ..." } else { "" },
-        overhead * 100.0
-    );
+        overhead * 100.0;
+        share_of_visits = tiny_visits / all_visits, share = overhead
+    ).remedy(Remedy::Score);
     Ok(Some(match overhead > 0.1 {
         true => WarningKind::TinyFunctions.serious(message),
         false => WarningKind::TinyFunctions.caution(message),

@@ -11,11 +11,11 @@
 
 use std::collections::HashSet;
 
-use cube_io::{CnodeId, Device, DeviceIdentity};
+use cube_io::{CnodeId, Device, DeviceIdentity, Message, Remedy, message};
 
 use super::{DeviceTimes, times};
 use crate::error::Result;
-use crate::model::{Key, Known, Metrics, RunTimes};
+use crate::model::{Key, Known, Metrics, Reason, RunTimes};
 use crate::query::Focus;
 use crate::reduce::Reducer;
 use crate::warning::{Warning, WarningKind};
@@ -27,8 +27,8 @@ const HARMLESS_OVERLAP: f64 = 0.01;
 const NO_KERNELS: &str = "no kernel was recorded; add `kernel` to SCOREP_CUDA_ENABLE or its like";
 const NO_RUNNING_STREAM: &str =
     "no kernel was recorded; trace with the Extrae library for CUDA, HIP or OpenCL";
-const NO_CALL_PATHS: &str = "kernels lie outside the hosts' call paths, so a focus on regions cannot \
-                             select them; use --window";
+const NO_CALL_PATHS: &str =
+    "kernels lie outside the hosts' call paths, so a focus on regions cannot select them";
 
 /// Adds the metrics of the devices of the focus, if there are any. `metrics` must hold the runtime.
 pub(crate) fn add_metrics(
@@ -68,20 +68,29 @@ pub(crate) fn add_metrics(
     };
     let too_much = format!("{overlap}; {remedy}");
     let no_copy_times = format!("a profile has no times of copies; {remedy}");
-    let gap = if !focus.regions.is_empty() || !focus.excluded.is_empty() || focus.is_inverted {
-        Some(NO_CALL_PATHS)
-    } else if times.iter().all(|device| device.summed_kernel_time <= 0.0) {
-        Some(reducer.paths.by_tracer(NO_KERNELS, NO_RUNNING_STREAM))
-    } else if doubt > HARMLESS_OVERLAP * runtime.0.unwrap_or(0.0) {
-        Some(too_much.as_str())
-    } else {
-        if doubt > 0.0 {
-            warnings.push(
-                WarningKind::Times.caution(format!("{overlap}; their kernel times were added")),
-            );
-        }
-        None
-    };
+    let no_call_paths = Message::from(NO_CALL_PATHS).remedy(Remedy::Window);
+    let gap: Option<Reason> =
+        if !focus.regions.is_empty() || !focus.excluded.is_empty() || focus.is_inverted {
+            Some((&no_call_paths).into())
+        } else if times.iter().all(|device| device.summed_kernel_time <= 0.0) {
+            Some(
+                reducer
+                    .paths
+                    .by_tracer(NO_KERNELS, NO_RUNNING_STREAM)
+                    .into(),
+            )
+        } else if doubt > HARMLESS_OVERLAP * runtime.0.unwrap_or(0.0) {
+            Some(too_much.as_str().into())
+        } else {
+            if doubt > 0.0 {
+                warnings.push(
+                    WarningKind::Times.caution(
+                        message!("{overlap}; their kernel times were added"; time = doubt),
+                    ),
+                );
+            }
+            None
+        };
     let kernels = || {
         times
             .iter()
@@ -96,7 +105,7 @@ pub(crate) fn add_metrics(
                 .copy_time
                 .map(|copies| f64::max(most, kernels + copies))
         });
-    let active = Known(active.ok_or(no_copy_times.as_str())).unless(gap);
+    let active = Known::given(active, no_copy_times.as_str()).unless(gap);
     if (active / runtime)
         .0
         .or((most / runtime).0)
@@ -137,7 +146,7 @@ fn lacks_copies(reducer: &Reducer) -> bool {
                 .to_ascii_lowercase()
                 .contains("memcpy")
     };
-    super::transfers::stored(definitions).is_empty() && definitions.cnode_ids().any(copies)
+    definitions.annotations().transfers.is_empty() && definitions.cnode_ids().any(copies)
 }
 
 /// Where the file does not prove which ranks share a device.
@@ -151,15 +160,17 @@ fn warn_of_sharing(reducer: &Reducer, devices: &[Device]) -> Option<Warning> {
                 if name.contains('[')
                     && !seen.insert((definitions[process].node, name.clone())) =>
             {
-                Some(format!(
+                Some(message!(
                     "several ranks of one node use a device called {name}, and the file does not say \
                      whether it is the same; each rank's counts as a device of its own, so if they \
-                     share one, it is busier than the device efficiencies say"
+                     share one, it is busier than the device efficiencies say";
+                    device = name.as_str()
                 ))
             }
-            (DeviceIdentity::Node, [_, _, ..]) => Some(format!(
+            (DeviceIdentity::Node, [_, _, ..]) => Some(message!(
                 "the system tree has several ranks on the device {name}, so they count as sharing it; \
-                 it has no UUID or PCI id, and would look the same if each rank saw only its own"
+                 it has no UUID or PCI id, and would look the same if each rank saw only its own";
+                device = name.as_str()
             )),
             _ => None,
         }

@@ -1,30 +1,12 @@
 //! Copies between hosts and devices.
 
-use cube_io::{Definitions, Device};
-use serde::de::value::{Error as ParseError, StrDeserializer};
-use serde::{Deserialize, Serialize};
+pub use cube_io::TransferDirection as Direction;
+use cube_io::{Device, TransferSum};
+use serde::Serialize;
 
 use super::times::add_up;
 use crate::error::Result;
 use crate::reduce::Reducer;
-
-/// Where the analysis of a trace keeps the copies.
-const ATTRIBUTE: &str = "pop::transfers";
-
-/// Which way a copy goes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Direction {
-    /// From the host to a device.
-    HostToDevice,
-    /// From a device to the host.
-    DeviceToHost,
-    /// Within a device, or to another.
-    DeviceToDevice,
-    /// The trace does not say which way.
-    Unknown,
-}
 
 /// Copies of one direction, on all devices. A profile only knows their bytes.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -46,60 +28,25 @@ pub struct Transfers {
     pub overlap: Option<f64>,
 }
 
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Sum {
-    direction: Direction,
-    least_bytes: Option<u64>,
-    count: u64,
-    /// Unless some copy has no size.
-    bytes: Option<u64>,
-    time: f64,
-    during_kernels: f64,
-}
-
-impl Sum {
-    fn parse(entry: &str) -> Option<Self> {
-        let mut words = entry.split_whitespace();
-        let seconds = |word: &str| word.parse().ok().filter(|time: &f64| time.is_finite());
-        let direction = Direction::deserialize(StrDeserializer::<ParseError>::new(words.next()?));
-        let least_bytes = words.next()?.parse().ok();
-        Some(Self {
-            direction: direction.ok()?,
-            least_bytes,
-            count: words.next()?.parse().ok()?,
-            bytes: least_bytes.and(Some(words.next()?.parse().ok()?)),
-            time: seconds(words.next()?)?,
-            during_kernels: seconds(words.next()?)?,
-        })
-    }
-
-    fn plus(self, other: Self) -> Self {
+impl Transfers {
+    /// The total of size classes of one direction.
+    fn of(sums: &[TransferSum], least_bytes: Option<u64>) -> Self {
+        let time: f64 = sums.iter().map(|sum| sum.time).sum();
+        let bytes = (sums.iter()).try_fold(0, |all, sum| Some(sum.bytes?.saturating_add(all)));
+        let per_second = |amount: f64| (time > 0.0).then(|| amount / time);
         Self {
-            count: self.count.saturating_add(other.count),
-            bytes: (self.bytes.zip(other.bytes)).map(|(own, other)| own.saturating_add(other)),
-            time: self.time + other.time,
-            during_kernels: self.during_kernels + other.during_kernels,
-            ..self
+            direction: sums[0].direction,
+            least_bytes,
+            count: Some(
+                sums.iter()
+                    .fold(0, |all, sum| sum.count.saturating_add(all)),
+            ),
+            bytes,
+            time: Some(time),
+            bandwidth: bytes.and_then(|bytes| per_second(bytes as f64)),
+            overlap: per_second(sums.iter().map(|sum| sum.during_kernels).sum()),
         }
     }
-
-    fn finish(self) -> Transfers {
-        let per_second = |amount: f64| (self.time > 0.0).then(|| amount / self.time);
-        Transfers {
-            direction: self.direction,
-            least_bytes: self.least_bytes,
-            count: Some(self.count),
-            bytes: self.bytes,
-            time: Some(self.time),
-            bandwidth: self.bytes.and_then(|bytes| per_second(bytes as f64)),
-            overlap: per_second(self.during_kernels),
-        }
-    }
-}
-
-pub(super) fn stored(definitions: &Definitions) -> Vec<Sum> {
-    let text = definitions.attribute(ATTRIBUTE).unwrap_or_default();
-    text.split(';').filter_map(Sum::parse).collect()
 }
 
 /// The copies by direction, and by direction and size.
@@ -108,20 +55,9 @@ pub(crate) fn of(
     devices: &[Device],
 ) -> Result<(Vec<Transfers>, Vec<Transfers>)> {
     let definitions = reducer.profile.definitions();
-    let sums = stored(definitions);
-    let by_direction = sums
-        .chunk_by(|a, b| a.direction == b.direction)
-        .filter_map(|sums| {
-            let sum = sums.iter().copied().reduce(Sum::plus)?;
-            Some(
-                Sum {
-                    least_bytes: None,
-                    ..sum
-                }
-                .finish(),
-            )
-        });
-    let mut by_direction: Vec<_> = by_direction.collect();
+    let sums = definitions.annotations().transfers;
+    let by_direction = sums.chunk_by(|a, b| a.direction == b.direction);
+    let mut by_direction: Vec<_> = by_direction.map(|it| Transfers::of(it, None)).collect();
     if sums.is_empty() {
         // Score-P books a copy on the stream, which gets from the host and puts to it.
         for (direction, name) in [
@@ -150,5 +86,6 @@ pub(crate) fn of(
         }
     }
     let sized = sums.iter().filter(|sum| sum.least_bytes.is_some());
-    Ok((by_direction, sized.map(|sum| sum.finish()).collect()))
+    let by_size = sized.map(|sum| Transfers::of(&[*sum], sum.least_bytes));
+    Ok((by_direction, by_size.collect()))
 }

@@ -3,7 +3,7 @@
 mod kind;
 mod losses;
 
-use cube_io::CnodeId;
+use cube_io::{CnodeId, Message};
 use serde::Serialize;
 
 pub use kind::FindingKind;
@@ -43,7 +43,7 @@ pub struct Finding {
     /// How much shorter a replay of the trace is with this fault alone removed.
     pub predicted_gain: Option<f64>,
     /// What to try, the most promising first, each with the evidence for it. There may be none.
-    pub remedies: Vec<String>,
+    pub remedies: Vec<Message>,
     #[serde(skip)]
     pub(crate) what_if: Option<WhatIf>,
 }

@@ -5,6 +5,8 @@
 
 use std::path::{Path, PathBuf};
 
+use cube_io::message;
+
 use super::{FileKind, Input};
 use crate::error::{Error, ErrorKind, Result};
 use crate::warning::WarningKind;
@@ -66,7 +68,8 @@ fn multi_run(runs: &[Folder]) -> Result<Input> {
         if run.has_measurement() {
             input.extend(run.single_run()?);
         } else {
-            let message = format!("{}; it is left out", run.nothing_found());
+            let mut message = run.nothing_found().to_message();
+            message.fact += "; it is left out";
             input.warnings.push(WarningKind::Files.caution(message));
         }
     }
@@ -172,7 +175,7 @@ impl Folder {
         if let Some(trace) = traces.pop() {
             match why_unused(&trace, has_analysis, profile.is_some()) {
                 Some(reason) => {
-                    let message = format!("{} is not used: {reason}", trace.display());
+                    let message = message!("{} is not used: {reason}", trace.display(); input = trace.display().to_string());
                     input.warnings.push(WarningKind::Files.caution(message));
                 }
                 None => {

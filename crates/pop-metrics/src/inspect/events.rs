@@ -97,7 +97,7 @@ impl<E: From<Error>> EventReader<'_, E> {
         if error.kind() != ErrorKind::Incomplete || !self.loader.partial {
             return Err(error);
         }
-        (self.warnings).push(WarningKind::Incomplete.serious(error.to_string()));
+        (self.warnings).push(WarningKind::Incomplete.serious(error.to_message()));
         Ok(())
     }
 
@@ -212,20 +212,23 @@ fn shown(field: &Field, definitions: &Definitions) -> Json {
     }
 }
 
+fn of_reader(is_incomplete: bool, error: pop_trace::Error) -> Error {
+    let kind = if is_incomplete {
+        ErrorKind::Incomplete
+    } else {
+        ErrorKind::Trace
+    };
+    Error::from(error).counted_as(kind)
+}
+
 impl From<otf2_lite::Error> for Error {
     fn from(error: otf2_lite::Error) -> Self {
-        match (error.is_incomplete(), error.path().to_owned()) {
-            (true, path) => ErrorKind::Incomplete.because(error).at(path),
-            (false, path) => ErrorKind::Trace.because(error).at(path),
-        }
+        of_reader(error.is_incomplete(), error.into())
     }
 }
 
 impl From<prv_lite::Error> for Error {
     fn from(error: prv_lite::Error) -> Self {
-        match (error.is_incomplete(), error.path().to_owned()) {
-            (true, path) => ErrorKind::Incomplete.because(error).at(path),
-            (false, path) => ErrorKind::Trace.because(error).at(path),
-        }
+        of_reader(error.is_incomplete(), error.into())
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use cube_io::{CnodeId, GroupKind, LocationId, Metric, MetricId, Profile, RemapOptions};
 
-use crate::error::{ErrorKind, Result};
+use crate::error::{ErrorKind, Result, optional};
 use crate::measurement::Measurement;
 use crate::query::Focus;
 use crate::reduce::Reducer;
@@ -119,7 +119,8 @@ pub(super) fn find_metric(
         let mut options = RemapOptions::default();
         options.built_in = built_in;
         // A file that cannot be post-processed offers only what it stores.
-        let Ok(derived) = profile.sum_tuples().and_then(|it| it.remap(&options)) else {
+        let derived = profile.sum_tuples().and_then(|it| it.remap(&options));
+        let Some(derived) = optional(derived.map_err(Into::into))? else {
             continue;
         };
         if let Ok(metric) = derived.metric(name)

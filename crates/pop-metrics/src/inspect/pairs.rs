@@ -105,7 +105,7 @@ impl Loader {
         most: usize,
     ) -> Result<RankPairs> {
         let path = &Input::only_trace(trace)?;
-        let found = Trace::open(path)
+        let found = Trace::open_with(path, &self.progress)
             .and_then(|it| pop_trace::observe::traffic(&it, &self.trace_options()));
         let study = found.map_err(|error| Error::from(error).at(path))?;
         let run = Measurement::from_profile(Self::profile_of(Ok(study.analysis), path)?)?;

@@ -7,7 +7,7 @@ use cube_io::Profile;
 use crate::error::Result;
 use crate::input::FileKind;
 use crate::measurement::Loader;
-use crate::warning::{Warning, WarningKind};
+use crate::warning::Warning;
 
 /// A profile that need not measure time, unlike that of a [`Measurement`](crate::Measurement).
 #[derive(Clone, Debug)]
@@ -24,13 +24,10 @@ impl AnyProfile {
     pub fn summed(mut self) -> Result<Self> {
         let known = self.profile.warnings().len();
         self.profile = self.profile.sum_tuples()?;
-        self.warnings.extend(warnings_of(&self.profile).skip(known));
+        self.warnings
+            .extend_from_slice(&self.profile.warnings()[known..]);
         Ok(self)
     }
-}
-
-pub(super) fn warnings_of(profile: &Profile) -> impl Iterator<Item = Warning> {
-    (profile.warnings().iter()).map(|warning| WarningKind::Files.caution(warning))
 }
 
 impl Loader {
@@ -40,8 +37,8 @@ impl Loader {
         let path = path.as_ref();
         let is_cube = !path.is_dir() && FileKind::of(path)? == FileKind::Cube;
         if is_cube && self.window.is_none() && !self.measurement_on_only {
-            let profile = Profile::open_with(path, &self.limits)?;
-            let warnings = warnings_of(&profile).collect();
+            let profile = self.open_cube(path)?;
+            let warnings = profile.warnings().to_vec();
             return Ok(AnyProfile { profile, warnings });
         }
         let measurement = self.for_metrics(metrics).open(path)?;

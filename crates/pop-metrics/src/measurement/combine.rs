@@ -4,13 +4,12 @@
 
 use std::sync::Arc;
 
-use cube_io::{Alignment, CounterSetPart, Metric};
+use cube_io::{Alignment, CounterSetPart, Metric, message};
 use serde::Serialize;
 
-use super::{Loaded, Measurement, PARTIAL, partners};
+use super::{Loaded, Measurement, partners};
 use crate::error::{ErrorKind, Result};
 use crate::reduce::{Reducer, is_counter};
-use crate::warning;
 use crate::warning::{Warning, WarningKind};
 
 /// Runtimes further apart than this share are reported.
@@ -101,14 +100,12 @@ pub(super) fn combine(mut parts: Vec<Measurement>, traces: usize) -> Result<Load
         .map(|(part, &gives)| Source::of(part, gives));
     let sources = sources.collect::<Result<Vec<_>>>()?;
     for part in &parts {
-        let named = |w: &Warning| match w.message.contains(part.name())
-            || gives_times.iter().filter(|&&g| g).count() == 1
-        {
-            true => w.clone(),
-            false => Warning {
-                message: format!("{}: {w}", part.name()),
-                ..w.clone()
-            },
+        // The warnings of a file name it already.
+        let of_file = part.profile().warnings();
+        let is_alone = gives_times.iter().filter(|&&gives| gives).count() == 1;
+        let named = |warning: &Warning| match is_alone || of_file.contains(warning) {
+            true => warning.clone(),
+            false => warning.clone().about(part.name()),
         };
         warnings.extend(part.warnings().iter().map(named));
     }
@@ -116,17 +113,14 @@ pub(super) fn combine(mut parts: Vec<Measurement>, traces: usize) -> Result<Load
     warnings.extend(partners::compare(&parts, &sources, &alignment)?);
     warnings.extend(compare_runtimes(&sources));
 
-    let mut merged =
+    let merged =
         alignment.merge_with(|name, holders| givers(name, holders, &parts, &gives_times))?;
-    if parts.iter().any(Measurement::is_partial) {
-        merged = merged.with_attribute(PARTIAL, "true");
-    }
-    let lasting: Vec<Warning> = warnings
-        .iter()
-        .filter(|w| w.kind != WarningKind::Files)
-        .cloned()
-        .collect();
-    let merged = warning::store(merged, &lasting).with_name(parts[0].name());
+    let merged = merged.with_name(parts[0].name()).annotated(|it| {
+        it.partial = parts.iter().any(Measurement::is_partial);
+        it.warnings.clone_from(&warnings);
+        it.warnings
+            .retain(|warning| warning.kind != WarningKind::Files);
+    });
     let defects = parts.iter().flat_map(Measurement::harmless_defects);
     Ok(Loaded {
         sources,
@@ -154,9 +148,10 @@ fn drop_what_covers_more(
                     .iter()
                     .any(is_counter)
                 {
-                    warnings.push(WarningKind::Focus.caution(format!(
+                    warnings.push(WarningKind::Focus.caution(message!(
                         "the counters of {} are left out: they cover the whole run, and the trace only a part",
-                        profile.name()
+                        profile.name();
+                        input = profile.name()
                     )));
                 }
             }
@@ -249,10 +244,9 @@ fn unused_counters(parts: &[Measurement]) -> Vec<Warning> {
         for fault in &part.reducer().counters.screened.faults {
             let name = &part.profile().definitions()[fault.counter].name;
             if (parts.iter()).any(|other| holds(other, name) && !is_faulty(other, name)) {
-                warnings.push(WarningKind::Counters.caution(format!(
-                    "{}: {}; it is taken from the other runs",
-                    part.name(),
-                    fault.message
+                warnings.push(WarningKind::Counters.caution(message!(
+                "{}: {}; it is taken from the other runs", part.name(), fault.message;
+                input = part.name(), counter = name.as_str()
                 )));
             }
         }
@@ -264,12 +258,13 @@ fn compare_runtimes(sources: &[Source]) -> Vec<Warning> {
     let runtimes = averaged_runtimes(sources);
     let mut warnings = Vec::new();
     if let Some(spread) = Source::spread(sources).filter(|&spread| spread > RUNTIME_TOLERANCE) {
-        warnings.push(WarningKind::RunsDiffer.caution(format!(
+        warnings.push(WarningKind::RunsDiffer.caution(message!(
             "the runtimes of the {} averaged runs differ by {:.0}%, from {:.3} s to {:.3} s",
             runtimes.len(),
             spread * 100.0,
             runtimes[0],
-            runtimes[runtimes.len() - 1]
+            runtimes[runtimes.len() - 1];
+            spread, shortest = runtimes[0], longest = runtimes[runtimes.len() - 1]
         )));
     }
     warnings.extend(compare_with_counter_runs(sources));
@@ -288,13 +283,14 @@ fn compare_with_counter_runs(sources: &[Source]) -> Option<Warning> {
     let difference = |[a, b]: [f64; 2]| (a - b).abs() / a.min(b);
     let (runtimes, useful) = (means(|run| run.runtime), means(|run| Some(run.useful_time)));
     (difference(runtimes).max(difference(useful)) > RUNTIME_TOLERANCE).then(|| {
-        WarningKind::RunsDiffer.caution(format!(
+        WarningKind::RunsDiffer.caution(message!(
             "the trace and the counter run differ by {:.0}% in runtime ({:.3} s and {:.3} s) and by {:.0}% \
              in useful time; the frequency divides one run's cycles by the other's useful time",
             difference(runtimes) * 100.0,
             runtimes[0],
             runtimes[1],
-            difference(useful) * 100.0
+            difference(useful) * 100.0;
+            runtime_difference = difference(runtimes), useful_difference = difference(useful)
         ))
     })
 }

@@ -8,7 +8,7 @@ use cube_io::{Limits, Profile, Progress};
 use rayon::prelude::*;
 
 use super::{Loaded, Measurement, combine};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{ErrorKind, Result};
 use crate::input::Input;
 use crate::query::Ideal;
 
@@ -43,7 +43,7 @@ pub struct Loader {
     pub ranks: Option<pop_trace::Ranks>,
     /// What a Cube file may claim.
     pub limits: Limits,
-    /// Hears how far the work is, and can stop it.
+    /// Hears how far the work is, and can stop it. That includes all later calls on what is loaded.
     pub progress: Progress,
 }
 
@@ -100,7 +100,17 @@ impl Loader {
         self.merge_with(paths, Self::analyze)
     }
 
-    /// The same, with the caller's own way from a trace to its profile.
+    /// Opens a Cube file as it is, with this loader's limits and progress.
+    ///
+    /// # Errors
+    ///
+    /// If it is no profile or a damaged one.
+    pub fn open_cube(&self, path: impl AsRef<Path>) -> Result<Profile> {
+        self.progress.report("opening", 0, 0)?;
+        Ok(Profile::open_with(path, &self.limits)?.with_progress(&self.progress))
+    }
+
+    /// As [`merge`](Self::merge), with the caller's own way from a trace to its profile.
     pub(crate) fn merge_with(
         &self,
         paths: impl IntoIterator<Item = impl AsRef<Path>>,
@@ -121,15 +131,20 @@ impl Loader {
         }
 
         // Profiles open at once, so a bad one is refused before a long analysis.
-        let open = |path: &Path| {
-            Profile::open_with(path, &self.limits).map_err(|error| Error::from(error).at(path))
-        };
-        let profiles: Vec<_> = input.profiles.par_iter().map(|path| open(path)).collect();
+        let profiles: Vec<_> = input
+            .profiles
+            .par_iter()
+            .map(|path| self.open_cube(path))
+            .collect();
         let profiles = profiles.into_iter().collect::<Result<Vec<_>>>()?;
         let analyses = self.load_each(&input.traces, |loader, path| analyze(loader, path));
-        let parts = analyses.into_iter().chain(profiles.into_iter().map(Ok));
+        let watched = |analysis: Result<Profile>| Ok(analysis?.with_progress(&self.progress));
+        let parts = analyses
+            .into_iter()
+            .map(watched)
+            .chain(profiles.into_iter().map(Ok));
         let parts = parts
-            .map(|profile| Measurement::from_profile(profile?))
+            .map(|profile: Result<_>| Measurement::from_profile(profile?))
             .collect::<Result<_>>()?;
 
         let merged =
@@ -139,6 +154,7 @@ impl Loader {
             name,
             input,
             warnings,
+            progress: self.progress.clone(),
             ..merged
         })))
     }

@@ -11,22 +11,18 @@ pub(crate) mod trace;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
-use cube_io::Profile;
+use cube_io::{Annotations, Profile, Progress};
 
 pub use combine::Source;
 pub use load::Loader;
 
+use crate::check;
 use crate::error::Result;
 use crate::input::Input;
 use crate::model::RunTimes;
 use crate::query::Focus;
 use crate::reduce::{Part, Reducer};
-use crate::warning::{Warning, WarningKind};
-use crate::{check, warning};
-
-const PARTIAL: &str = "pop::partial";
-const WINDOW: &str = "pop::window";
-const WHOLE_RUNTIME: &str = "pop::whole_runtime";
+use crate::warning::Warning;
 
 /// One experiment as one profile, with the files that it came from and the doubts about them.
 ///
@@ -40,10 +36,12 @@ struct Loaded {
     name: String,
     input: Input,
     reducer: Reducer,
+    annotations: Annotations,
+    progress: Progress,
     sources: Vec<Source>,
     warnings: Vec<Warning>,
     /// Those of all its files, which only `check` tells.
-    harmless_defects: Vec<String>,
+    harmless_defects: Vec<Warning>,
     value_warnings: OnceLock<Vec<Warning>>,
     totals: OnceLock<Totals>,
     polling: OnceLock<Option<polling::Polling>>,
@@ -81,11 +79,8 @@ impl Measurement {
     /// If the profile is condensed and its numbers of threads cannot be read.
     pub fn from_profile(profile: Profile) -> Result<Self> {
         let profile = profile.sum_tuples()?;
-        let of_file = profile
-            .warnings()
-            .iter()
-            .map(|message| WarningKind::Files.caution(message));
-        let warnings = of_file.chain(warning::stored(&profile)).collect();
+        let stored = profile.definitions().annotations().warnings;
+        let warnings = [profile.warnings(), &stored].concat();
         Ok(Self(Arc::new(Loaded::new(
             Reducer::new(profile)?,
             warnings,
@@ -145,14 +140,19 @@ impl Measurement {
 
     /// Whether the run was killed, so that only a part of it is described.
     pub fn is_partial(&self) -> bool {
-        self.profile().definitions().attribute(PARTIAL).is_some()
+        self.0.annotations.partial
+    }
+
+    /// That of its loader.
+    pub(crate) fn progress(&self) -> &Progress {
+        &self.0.progress
     }
 
     pub(crate) fn layout(&self) -> String {
         self.reducer().team.layout()
     }
 
-    pub(crate) fn harmless_defects(&self) -> &[String] {
+    pub(crate) fn harmless_defects(&self) -> &[Warning] {
         &self.0.harmless_defects
     }
 
@@ -162,16 +162,13 @@ impl Measurement {
 
     /// The stretch of a trace that was analysed, in words, unless that is all of it.
     pub(crate) fn window(&self) -> Option<&str> {
-        self.profile().definitions().attribute(WINDOW)
+        self.0.annotations.window.as_deref()
     }
 
     /// The runtime of the whole run, even if only a window of it was analysed.
     pub(crate) fn whole_runtime(&self) -> Result<Option<f64>> {
         if self.window().is_some() {
-            let stored = self.profile().definitions().attribute(WHOLE_RUNTIME);
-            return Ok(stored
-                .and_then(|text| text.parse().ok())
-                .filter(|&runtime: &f64| runtime > 0.0));
+            return Ok(self.0.annotations.whole_runtime);
         }
         Ok(self.totals()?.runtime)
     }
@@ -200,6 +197,8 @@ impl Loaded {
         Self {
             name: reducer.profile.name().into(),
             input: Input::default(),
+            progress: Progress::default(),
+            annotations: reducer.profile.definitions().annotations(),
             harmless_defects: reducer.profile.harmless_defects().to_vec(),
             reducer,
             sources: Vec::new(),

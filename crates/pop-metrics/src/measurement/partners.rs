@@ -1,6 +1,6 @@
 //! Whether runs that are to be merged are of the same program and configuration.
 
-use cube_io::Alignment;
+use cube_io::{Alignment, message};
 
 use super::{Measurement, Source};
 use crate::error::{ErrorKind, Result};
@@ -71,12 +71,13 @@ pub(super) fn compare(
             let counts = shares
                 .counts
                 .map(|(name, share)| format!(" and {} of its {name}", percent(share)));
-            warnings.push(WarningKind::RunsDiffer.caution(format!(
+            warnings.push(WarningKind::RunsDiffer.caution(message!(
                 "call paths of {} that found no partner in another run, such as {}, hold {} of its time{}",
                 part.name(),
                 quote(&part.profile().definitions().region_of(alone[0].cnode).name),
                 percent(shares.time),
-                counts.unwrap_or_default()
+                counts.unwrap_or_default();
+                input = part.name(), share = shares.time
             )));
         }
     }
@@ -91,13 +92,14 @@ pub(super) fn compare(
             if let Some(difference) =
                 first.difference(&Loops::of(part.reducer(), &Focus::default())?)
             {
-                warnings.push(WarningKind::RunsDiffer.serious(format!(
+                warnings.push(WarningKind::RunsDiffer.serious(message!(
                     "the merged runs did different work: {} is entered {} in {} and {} in {}",
                     quote(&difference.region),
                     counted(difference.own as f64, "time"),
                     parts[0].name(),
                     counted(difference.other as f64, "time"),
-                    part.name()
+                    part.name();
+                    region = &*difference.region, visits = difference.own as f64, other_visits = difference.other as f64
                 )));
             }
         }

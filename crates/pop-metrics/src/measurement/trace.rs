@@ -4,13 +4,11 @@ use std::fmt::Display;
 use std::path::Path;
 
 use cube_io::Profile;
-use pop_trace::{Diagnostic, DiagnosticKind, IdealNetwork, Options, Trace};
+use pop_trace::{Diagnostic, IdealNetwork, Options, Trace};
 
 use super::Loader;
 use crate::error::{Error, Result};
 use crate::query::Ideal;
-use crate::warning;
-use crate::warning::{Warning, WarningKind};
 
 impl Loader {
     /// The analysis of a trace, with what is doubtful about it among its attributes.
@@ -28,7 +26,8 @@ impl Loader {
             (self.memory).map_or(Ok(()), |memory| trace.check_memory(memory))?;
             read(&trace, &self.trace_options())
         };
-        (Trace::open(path).and_then(read)).map_err(|error| Error::from(error).at(path))
+        (Trace::open_with(path, &self.progress).and_then(read))
+            .map_err(|error| Error::from(error).at(path))
     }
 
     /// Refuses to go on if so many bytes, which cannot go to a file, do not fit beside the rest.
@@ -42,8 +41,13 @@ impl Loader {
         path: &Path,
     ) -> Result<Profile> {
         let analysis = analysis.map_err(|error| Error::from(error).at(path))?;
-        let warnings: Vec<Warning> = analysis.diagnostics.iter().map(to_warning).collect();
-        Ok(warning::store(analysis.profile, &warnings).with_name(&path.display().to_string()))
+        let warnings = analysis
+            .diagnostics
+            .iter()
+            .map(Diagnostic::warning)
+            .collect();
+        Ok((analysis.profile.annotated(|it| it.warnings = warnings))
+            .with_name(&path.display().to_string()))
     }
 
     pub(crate) fn trace_options(&self) -> Options {
@@ -62,23 +66,5 @@ impl Loader {
         options.ranks = self.ranks.clone();
         options.progress = self.progress.clone();
         options
-    }
-}
-
-pub(crate) fn to_warning(diagnostic: &Diagnostic) -> Warning {
-    use DiagnosticKind::*;
-    let message = diagnostic.message.as_str();
-    match diagnostic.kind {
-        MissingEvents | TruncatedEvents => WarningKind::Incomplete.serious(message),
-        TimeBackwards | ClockViolations => WarningKind::Clocks.serious(message),
-        ClocksCorrected => WarningKind::Clocks.caution(message),
-        BadNesting | UnclosedRegions => WarningKind::Nesting.serious(message),
-        UnmatchedSends | UnmatchedReceives | UnmatchedCollectives | UnrecordedCalls => {
-            WarningKind::Messages.serious(message)
-        }
-        CounterWrapped => WarningKind::Counters.serious(message),
-        // How much flushes matter is judged from their time.
-        Flushes => WarningKind::Flushes.caution(message),
-        _ => WarningKind::Trace.caution(message),
     }
 }

@@ -2,6 +2,7 @@
 
 #[cfg(feature = "profile")]
 use cube_io::HardwareEvent;
+use pop_feedback::message;
 use serde::Serialize;
 
 use super::{Gaps, Key, Known, Metrics, Value};
@@ -114,11 +115,12 @@ pub(super) fn add_metrics(
             &gaps.counters[counter as usize],
             counts.sum::<Option<u128>>(),
         ) {
-            (Some(reason), _) => Value::Unavailable(reason.clone()),
-            (None, None) => {
-                Value::Unavailable(format!("{} was not given for every thread", counter.name()))
-            }
-            (None, Some(0)) if counter != Counter::Stalls => Value::Unavailable(format!(
+            (Some(reason), _) => Value::Unavailable(reason.into()),
+            (None, None) => Value::Unavailable(message!(
+                "{} was not given for every thread",
+                counter.name()
+            )),
+            (None, Some(0)) if counter != Counter::Stalls => Value::Unavailable(message!(
                 "{} counted nothing during the useful time",
                 counter.name()
             )),
@@ -140,7 +142,7 @@ pub(super) fn add_metrics(
     // So few events pass as a matter of when they were read, but their quotient means nothing.
     for (key, highest) in HIGHEST_RATIOS {
         if let Some(ratio) = metrics.get(key).filter(|&ratio| ratio > highest) {
-            let reason = format!("the counts give {ratio:.2}, which no processor reaches");
+            let reason = message!("the counts give {ratio:.2}, which no processor reaches"; ratio);
             metrics.insert(key, Value::Unavailable(reason));
         }
     }

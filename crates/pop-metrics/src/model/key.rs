@@ -46,6 +46,12 @@ macro_rules! keys {
                 match self { $(Self::$variant => $title,)* }
             }
 
+            /// The title as it stands within a sentence, where only a name keeps its capitals.
+            pub fn title_in_a_sentence(self) -> String {
+                let is_named = ["mpi_", "openmp_", "amdahl"].iter().any(|it| self.name().starts_with(it));
+                if is_named { self.title().into() } else { self.title().to_lowercase() }
+            }
+
             /// What kind of number this is.
             pub fn unit(self) -> Unit {
                 match self { $(Self::$variant => Unit::$unit,)* }

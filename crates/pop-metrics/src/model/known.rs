@@ -1,10 +1,31 @@
 //! Arithmetic on numbers that may be unknown, so that a formula reads like its definition.
 
+use pop_feedback::Message;
+
 use std::ops::{Add, Div, Mul, Sub};
 
 /// A number, or why there is none. The first reason in a formula becomes that of its result.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Known<'a>(pub Result<f64, &'a str>);
+pub(crate) struct Known<'a>(pub Result<f64, Reason<'a>>);
+
+/// Why there is no number. It is borrowed, so that a [`Known`] can be copied.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Reason<'a> {
+    Fact(&'a str),
+    Message(&'a Message),
+}
+
+impl<'a> From<&'a str> for Reason<'a> {
+    fn from(fact: &'a str) -> Self {
+        Self::Fact(fact)
+    }
+}
+
+impl<'a> From<&'a Message> for Reason<'a> {
+    fn from(message: &'a Message) -> Self {
+        Self::Message(message)
+    }
+}
 
 impl<'a> Known<'a> {
     pub const ONE: Self = Self(Ok(1.0));
@@ -13,9 +34,14 @@ impl<'a> Known<'a> {
         Self(Ok(value))
     }
 
+    /// The value, or the reason why it is missing.
+    pub fn given(value: Option<f64>, reason: impl Into<Reason<'a>>) -> Self {
+        Self(value.ok_or_else(|| reason.into()))
+    }
+
     /// This number, unless there is a reason to withhold it.
-    pub fn unless(self, reason: Option<&'a str>) -> Self {
-        reason.map_or(self, |reason| Self(Err(reason)))
+    pub fn unless(self, reason: Option<impl Into<Reason<'a>>>) -> Self {
+        reason.map_or(self, |reason| Self(Err(reason.into())))
     }
 
     /// This number as a divisor: unknown for `reason` if it is not positive.

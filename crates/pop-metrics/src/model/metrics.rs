@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use pop_feedback::Message;
 use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 
-use super::{Key, Known};
+use super::{Key, Known, Reason};
 
 /// The value of one metric.
 #[derive(Clone, Debug, PartialEq)]
@@ -16,7 +17,7 @@ pub enum Value {
     /// An exact count.
     Count(u64),
     /// No value, with the reason and what to measure.
-    Unavailable(String),
+    Unavailable(Message),
 }
 
 impl Value {
@@ -26,15 +27,18 @@ impl Value {
     }
 
     /// Why there is no number.
-    pub fn reason(&self) -> Option<&str> {
-        self.known().0.err()
+    pub fn reason(&self) -> Option<&Message> {
+        match self {
+            Self::Unavailable(reason) => Some(reason),
+            _ => None,
+        }
     }
 
     pub(crate) fn known(&self) -> Known<'_> {
         Known(match self {
             Self::Real(value) => Ok(*value),
             Self::Count(count) => Ok(*count as f64),
-            Self::Unavailable(reason) => Err(reason),
+            Self::Unavailable(reason) => Err(reason.into()),
         })
     }
 
@@ -42,7 +46,8 @@ impl Value {
         match known.0 {
             Ok(value) if value.is_finite() => Self::Real(value),
             Ok(_) => Self::Unavailable("its formula divides by zero".into()),
-            Err(reason) => Self::Unavailable(reason.into()),
+            Err(Reason::Fact(fact)) => Self::Unavailable(fact.into()),
+            Err(Reason::Message(message)) => Self::Unavailable(message.clone()),
         }
     }
 }
@@ -81,8 +86,10 @@ impl Metrics {
     }
 
     pub(crate) fn known(&self, key: Key) -> Known<'_> {
-        self.value(key)
-            .map_or(Known(Err("it is not part of this model")), Value::known)
+        self.value(key).map_or(
+            Known::given(None, "it is not part of this model"),
+            Value::known,
+        )
     }
 
     pub(crate) fn insert(&mut self, key: Key, value: Value) {

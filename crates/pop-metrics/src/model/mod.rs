@@ -16,7 +16,7 @@ use serde::Serialize;
 pub(crate) use counters::Counter;
 pub use counters::Counters;
 pub use key::{Key, Unit};
-pub(crate) use known::Known;
+pub(crate) use known::{Known, Reason};
 pub use metrics::{Metrics, Value};
 #[cfg(feature = "trace")]
 pub(crate) use quantities::Quantities;

@@ -1,6 +1,6 @@
 //! The means and maxima over threads and processes that the formulas are made of.
 
-use super::{Known, MpiTimes, ProcessTimes, RunTimes};
+use super::{Known, MpiTimes, ProcessTimes, Reason, RunTimes};
 
 const NO_MPI_TIME: &str = "the time in MPI is not known; measure the MPI calls";
 const NO_WAITS: &str = "the waiting time in MPI was not given";
@@ -51,11 +51,9 @@ impl<'a> Quantities<'a> {
         let max_useful = largest(&mut run.threads().map(|t| t.useful));
 
         let split = |value: Option<f64>| {
-            let gap = gaps
-                .single_threads
-                .as_deref()
-                .or(gaps.parallel_regions.as_deref());
-            Known(value.ok_or(NO_REGIONS)).unless(gap)
+            Known::given(value, NO_REGIONS)
+                .unless(gaps.parallel_regions.as_ref())
+                .unless(gaps.single_threads.as_deref())
         };
         let idle = spread(run, |p| {
             let team = p.threads.len() as f64;
@@ -63,17 +61,17 @@ impl<'a> Quantities<'a> {
         });
         let outside_mpi = |p: &ProcessTimes| {
             let elapsed = Known::new(p.threads.first().map_or(0.0, |master| master.elapsed));
-            let in_mpi = Known(p.mpi.map(|mpi| mpi.total).ok_or(NO_MPI_TIME));
+            let in_mpi = Known::given(p.mpi.map(|mpi| mpi.total), NO_MPI_TIME);
             (elapsed - in_mpi).unless(gaps.elapsed.as_deref())
         };
         // W + F: what is left of the time in MPI on an ideal network.
         let left = |mpi: MpiTimes| {
             let none = (mpi.total == 0.0).then_some(0.0);
-            let waiting = mpi
-                .waiting
-                .or(none)
-                .ok_or(gaps.waits.as_deref().unwrap_or(NO_WAITS));
-            Known(waiting) + Known::new(mpi.file_io)
+            let why = gaps
+                .waits
+                .as_ref()
+                .map_or(Reason::Fact(NO_WAITS), Reason::Message);
+            Known::given(mpi.waiting.or(none), why) + Known::new(mpi.file_io)
         };
         let ideal = |p: &ProcessTimes| outside_mpi(p) + left(p.mpi.unwrap_or_default());
         let saved_in_parallel =
@@ -86,7 +84,7 @@ impl<'a> Quantities<'a> {
         let or_runtime = |ideal: Spread<'a>| if has_mpi { ideal.max } else { runtime };
 
         let per_thread = |p: &ProcessTimes, time| time / Known::new(p.threads.len() as f64);
-        let calls = spread(run, |p| per_thread(p, Known(p.offload.ok_or(NO_OFFLOAD))));
+        let calls = spread(run, |p| per_thread(p, Known::given(p.offload, NO_OFFLOAD)));
         let host_time = spread(run, |p| {
             let master = p.threads.first().map_or(0.0, |master| master.elapsed);
             let outside_mpi = master - p.mpi.unwrap_or_default().total;

@@ -1,5 +1,6 @@
 //! Per-thread times: all that the models need to know of a run.
 
+use pop_feedback::Message;
 use serde::Serialize;
 
 use super::quantities::Quantities;
@@ -34,8 +35,8 @@ pub(crate) struct Gaps {
     /// The times are in another unit, so only their ratios hold.
     pub seconds: Option<String>,
     pub single_threads: Option<String>,
-    pub parallel_regions: Option<String>,
-    pub waits: Option<String>,
+    pub parallel_regions: Option<Message>,
+    pub waits: Option<Message>,
     pub offload: Option<String>,
     /// In the order of `Counter::ALL`.
     pub counters: [Option<String>; 3],
@@ -226,7 +227,7 @@ impl RunTimes {
     }
 
     /// Makes all that needs the waiting times unavailable.
-    pub(crate) fn forget_waits(&mut self, reason: String) {
+    pub(crate) fn forget_waits(&mut self, reason: Message) {
         for process in &mut self.processes {
             (process.mpi.iter_mut()).for_each(|mpi| mpi.waiting = None);
             process.mpi_in_parallel.waiting = None;
@@ -261,7 +262,7 @@ impl RunTimes {
             for &key in Key::ALL {
                 let needs_seconds = key.unit() == Unit::Seconds || key == Key::FrequencyGhz;
                 if needs_seconds && metrics.get(key).is_some() {
-                    metrics.insert(key, Value::Unavailable(reason.clone()));
+                    metrics.insert(key, Value::Unavailable(reason.into()));
                 }
             }
         }

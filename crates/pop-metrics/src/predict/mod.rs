@@ -8,7 +8,7 @@ mod times;
 
 use std::path::Path;
 
-use cube_io::CnodeId;
+use cube_io::{CnodeId, message};
 use pop_trace::Trace;
 use pop_trace::network::{Prediction, Recording, Scenario, Target};
 use rayon::prelude::*;
@@ -22,10 +22,8 @@ pub use replay::{Predicted, Replay};
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::input::Input;
-use crate::measurement::trace::to_warning;
 use crate::measurement::{Loader, Measurement};
 use crate::model::RunTimes;
-use crate::warning;
 use crate::warning::{Warning, WarningKind};
 
 /// A trace that has been read once, and can be replayed under any number of scenarios.
@@ -79,7 +77,8 @@ impl Loader {
             .map_err(|error| Error::from(error).at(trace))?;
         let choice = (input.traces.len() > 1).then(|| {
             let (count, trace) = (input.traces.len(), trace.display());
-            WarningKind::Files.caution(format!("of {count} traces, only {trace} is replayed"))
+            WarningKind::Files
+                .caution(message!("of {count} traces, only {trace} is replayed"; count))
         });
         Replayer::new(recording, path, choice)
     }
@@ -88,8 +87,16 @@ impl Loader {
 impl Replayer {
     pub(crate) fn new(recording: Recording, path: &Path, more: Option<Warning>) -> Result<Self> {
         let analysis = recording.analysis();
-        let warnings: Vec<_> = (analysis.diagnostics.iter().map(to_warning).chain(more)).collect();
-        let profile = warning::store(analysis.profile.clone(), &warnings);
+        let warnings: Vec<_> = (analysis
+            .diagnostics
+            .iter()
+            .map(pop_trace::Diagnostic::warning)
+            .chain(more))
+        .collect();
+        let profile = analysis
+            .profile
+            .clone()
+            .annotated(|it| it.warnings = warnings);
         Ok(Self {
             measurement: Measurement::from_profile(profile.with_name(&path.display().to_string()))?,
             recording,
@@ -126,8 +133,7 @@ impl Replayer {
             let ideal = self.replay(&ideal);
             members.into_par_iter().map(move |index| match &ideal {
                 Ok(ideal) => (index, self.forecast(&scenarios[index], ideal)),
-                // An error cannot be copied, so each gets its own.
-                Err(_) => (index, self.predict(&scenarios[index])),
+                Err(error) => (index, Err(error.clone())),
             })
         };
         let mut forecasts: Vec<_> = groups.into_par_iter().flat_map(predict_group).collect();

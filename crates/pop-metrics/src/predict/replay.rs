@@ -168,12 +168,12 @@ fn without_counters(all: &Metrics) -> Metrics {
 }
 
 /// A warning about the measurement, as far as it concerns a replay.
-fn for_replay(warning: Warning) -> Option<Warning> {
+fn for_replay(mut warning: Warning) -> Option<Warning> {
     match warning.kind {
         WarningKind::Counters => None,
         WarningKind::Startup => {
-            let fact = warning.message.split(';').next()?;
-            Some((warning.kind).caution(format!("{fact}; leave them out with --window")))
+            warning.message.remedy = Some(cube_io::Remedy::WindowWithoutStartup);
+            Some(warning)
         }
         _ => Some(warning),
     }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use cube_io::{CnodeId, HardwareEvent, MetricId, Row, Scope};
+use cube_io::{CnodeId, HardwareEvent, Message, MetricId, Row, Scope, message};
 use rayon::prelude::*;
 
 use super::rows::Amount;
@@ -42,7 +42,7 @@ impl CounterFault {
 pub(crate) struct CounterFaults {
     pub faults: Vec<CounterFault>,
     /// What is odd about the other counters, but does no harm.
-    pub doubts: Vec<String>,
+    pub doubts: Vec<Message>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -127,11 +127,12 @@ impl Reducer {
             if let Some(fault) = screening.fault(counter, &flaws) {
                 screened.faults.push(fault);
             } else if let (values @ 1.., least) = flaws.jitter {
-                screened.doubts.push(format!(
-                    "{name} wrapped or ran backwards: it is negative in {values} of its values, down to {least}"
+                screened.doubts.push(message!(
+                    "{name} wrapped or ran backwards: it is negative in {values} of its values, down to {least}";
+                    counter = name.as_str(), count = values
                 ));
             } else if is_silent && name.starts_with("PAPI_") && totals.iter().all(|&it| it == 0) {
-                (screened.doubts).push(format!("{name} is 0 everywhere; the counter may be stuck"));
+                (screened.doubts).push(message!("{name} is 0 everywhere; the counter may be stuck"; counter = name.as_str()));
             }
         }
         Ok(screened)

@@ -316,7 +316,9 @@ impl Reducer {
         });
         let ratios = [ratio(Counter::Instructions), ghz, ratio(Counter::Stalls)];
         gaps.counter_ratios =
-            Some(ratios.map(|it| it.map_or_else(Value::Unavailable, Value::Real)));
+            Some(ratios.map(|it| {
+                it.map_or_else(|why: String| Value::Unavailable(why.into()), Value::Real)
+            }));
     }
 
     /// A gap that is small for the run can be all of one thread.

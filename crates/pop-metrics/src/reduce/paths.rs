@@ -54,7 +54,7 @@ impl Part {
 pub(crate) struct Path {
     pub class: RegionClass,
     pub part: Part,
-    /// Whether `--skip-init` leaves it out: `MPI_Init`, `MPI_Finalize`, all below them, and in a
+    /// Whether `Focus::skip_init` leaves it out: `MPI_Init`, `MPI_Finalize`, all below them, and in a
     /// Paraver trace all before and after.
     pub is_startup: bool,
     /// Whether it is at or below a parallel region, or below `TASKS`.

@@ -1,6 +1,6 @@
 //! From sums to the per-thread times of the models, with the reason for each gap.
 
-use cube_io::{Row, Scope};
+use cube_io::{Message, Remedy, Row, Scope, message};
 
 use super::{Part, Process, Reducer, Sums, Team};
 use crate::error::{ErrorKind, Result};
@@ -12,7 +12,7 @@ const TICKS: &str = "a tuple profile counts the ticks of a timer of unknown rate
 pub(crate) const CONDENSED: &str = "the profile is condensed and has no values for single threads; measure with \
                          SCOREP_PROFILING_FORMAT=cube4";
 const NO_PARALLEL_REGIONS: &str = "threads work outside OpenMP parallel regions, as POSIX threads do, so \
-                                   processes and threads cannot be told apart; use --model multiplicative";
+                                   processes and threads cannot be told apart";
 const NO_OFFLOAD_CALLS: &str = "no call of an accelerator's runtime was recorded; add `runtime` to \
                                 SCOREP_CUDA_ENABLE, or `api` to SCOREP_HIP_ENABLE or SCOREP_OPENCL_ENABLE";
 const NO_OFFLOAD_EVENTS: &str = "the trace has no call of an accelerator's runtime";
@@ -47,9 +47,9 @@ impl Reducer {
         let mut times = RunTimes {
             processes: processes.collect(),
             gaps: Gaps {
-                parallel_regions: self
-                    .works_outside_regions(sums, team)
-                    .then(|| NO_PARALLEL_REGIONS.into()),
+                parallel_regions: self.works_outside_regions(sums, team).then(|| {
+                    Message::from(NO_PARALLEL_REGIONS).remedy(Remedy::MultiplicativeModel)
+                }),
                 seconds: self.profile.counts_ticks().then(|| TICKS.into()),
                 waits: Some(self.why_no_waits(ideal)),
                 offload: (!self.paths.has_offload_calls).then(|| match self.paths.from_paraver {
@@ -154,12 +154,12 @@ impl Reducer {
         stray > allowed * sums.total(team, Part::USEFUL).max(1e-9)
     }
 
-    fn why_no_waits(&self, ideal: Ideal) -> String {
+    fn why_no_waits(&self, ideal: Ideal) -> Message {
         match self.metrics.is_analysis && ideal != Ideal::Waits {
             _ if self.paths.from_paraver && self.metrics.waits(Ideal::Waits).is_empty() => {
                 "the trace lacks the single MPI calls; trace in Extrae's detail mode, and keep them when filtering".into()
             }
-            true => format!("the input holds no `{ideal}` replay; give a trace that can be replayed, or use --ideal waits"),
+            true => message!("the input holds no `{ideal}` replay"; ideal = ideal.name()).remedy(Remedy::ReplayOrWaits),
             false if self.metrics.is_analysis => "this analysis holds no waiting times in MPI; give the trace itself".into(),
             false => "a profile has no waiting times; add a trace, measured with SCOREP_ENABLE_TRACING=true".into(),
         }

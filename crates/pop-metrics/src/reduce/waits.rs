@@ -24,7 +24,7 @@ impl Reducer {
             .map(|column| sums.unrecorded(column))
             .fold(0.0, f64::max);
         if unrecorded > runtime / Region::UNRECORDED_PART as f64 {
-            return times.forget_waits(format!(
+            return times.forget_waits(cube_io::message!(
                 "a thread spends {:.1} % of the runtime in MPI calls of which the trace does not say \
                  whom they waited for, so waiting cannot be told from transfer",
                 100.0 * unrecorded / runtime

@@ -1,5 +1,7 @@
 //! One version of a code against another.
 
+use cube_io::message;
+
 use crate::assessment::{Assessment, Comparison, RegionChange};
 use crate::error::Result;
 use crate::inspect::{Rows, RunRow, RunTable, RunTableOptions};
@@ -20,9 +22,10 @@ pub(super) fn compare(
     let mut baseline = old.assess(query)?;
     for (measurement, run) in measurements.iter().zip(runs) {
         if run.threads != baseline.threads {
-            let message = format!(
+            let message = message!(
                 "the baseline ran on {}, so the changes hold the effect of scaling too",
-                baseline.label
+                baseline.label;
+                threads = baseline.threads
             );
             run.warnings.push(WarningKind::Series.caution(message));
         }

@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
+use cube_io::{Message, Remedy, message};
 use rayon::prelude::*;
 
 use super::evidence::{self, NEAR, Work};
@@ -27,7 +28,7 @@ pub(crate) struct Decision {
     /// The part of the runs that grows with the iterations, if there are several runs.
     pub main_loop: Option<Focus>,
     /// The decision and its evidence, in a sentence or two. One run needs none.
-    pub reason: Option<String>,
+    pub reason: Option<Message>,
     /// The decision on one run does not need it, so there it is found on demand.
     main_phase: Arc<OnceLock<MainPhase>>,
 }
@@ -41,7 +42,7 @@ impl Decision {
             .transpose()?;
         if runs.len() < 2 {
             return Ok(Self {
-                scaling: stated.map_or(Scaling::Strong, |it| it.0),
+                scaling: stated.unwrap_or(Scaling::Strong),
                 sizes: None,
                 iterations,
                 is_per_region: options.per.is_some(),
@@ -73,13 +74,14 @@ impl Decision {
         // To need fewer iterations is a gain of a version.
         let are_versions = stated.is_none() && work.iter().all(|it| it.layout == work[0].layout);
         if iterations.is_none() && phase.repeated && !are_versions && !options.per_run {
-            let kinds = stated.map_or(Scaling::ALL.to_vec(), |it| vec![it.0]);
+            let kinds = stated.map_or(Scaling::ALL.to_vec(), |it| vec![it]);
             let candidates: Vec<_> = kinds.into_iter().filter_map(sizes_of).collect();
             iterations = Iterations::of_loops(&loops, runs)
                 .filter(|found| explain_the_work(found, &work, &candidates));
         }
         let (scaling, why) = match (stated, &iterations) {
-            (Some((scaling, option)), _) => (scaling, format!("given with {option}")),
+            (Some(scaling), _) if options.work.is_empty() => (scaling, "stated by the user".into()),
+            (Some(scaling), _) => (scaling, "the given problem sizes say so".into()),
             (None, None) => evidence::decide(&work),
             (None, Some(iterations)) => {
                 let each = work.iter().zip(&iterations.counts);
@@ -119,12 +121,12 @@ impl Decision {
     }
 }
 
-/// The scaling that the caller gave, and the option for it.
-fn stated(options: &SeriesOptions, threads: &[f64]) -> Result<Option<(Scaling, &'static str)>> {
+/// The scaling that the caller gave.
+fn stated(options: &SeriesOptions, threads: &[f64]) -> Result<Option<Scaling>> {
     let work = &options.work;
     let refuse = |cause: String| Err(ErrorKind::BadQuery.because(cause));
     if work.is_empty() && options.scaling != Some(Scaling::Given) {
-        return Ok(options.scaling.map(|scaling| (scaling, "--scaling")));
+        return Ok(options.scaling);
     } else if work.len() != threads.len() {
         let (sizes, runs) = (work.len(), threads.len());
         return refuse(format!(
@@ -145,7 +147,7 @@ fn stated(options: &SeriesOptions, threads: &[f64]) -> Result<Option<(Scaling, &
         (_, true) => Scaling::Weak,
         _ => Scaling::Given,
     };
-    Ok(Some((scaling, "--work")))
+    Ok(Some(scaling))
 }
 
 /// Whether the work follows these counts. It does not follow those of a loop over the ranks.
@@ -173,18 +175,16 @@ fn spread(values: impl Iterator<Item = f64> + Clone) -> f64 {
     (values.clone().fold(0.0, f64::max) / values.fold(f64::INFINITY, f64::min)).ln()
 }
 
-fn reason(scaling: Scaling, why: &str, iterations: Option<&Iterations>) -> String {
+fn reason(scaling: Scaling, why: &str, iterations: Option<&Iterations>) -> Message {
     let mut reason = match scaling {
-        Scaling::Strong => format!("Strong scaling: {why}."),
-        Scaling::Weak => format!("Weak scaling: {why}."),
-        Scaling::Given => format!("The problem sizes are {why}."),
-        Scaling::Versions => format!(
-            "The runs are compared as versions: {why}. If their problems differ, give the sizes with --work."
-        ),
-        Scaling::Unknown => format!(
-            "The runs do not show whether the problem grows: {why}. Say so with --scaling, or give \
-             its sizes with --work."
-        ),
+        Scaling::Strong => message!("Strong scaling: {why}."),
+        Scaling::Weak => message!("Weak scaling: {why}."),
+        Scaling::Given => message!("The problem sizes are as given."),
+        Scaling::Versions => {
+            message!("The runs are compared as versions: {why}.").remedy(Remedy::StateWork)
+        }
+        Scaling::Unknown => message!("The runs do not show whether the problem grows: {why}.")
+            .remedy(Remedy::StateScaling),
     };
     if let Some(Iterations { region, counts, .. }) = iterations {
         let [least, most] = [counts.iter().min(), counts.iter().max()].map(|n| *n.unwrap_or(&0));
@@ -193,7 +193,7 @@ fn reason(scaling: Scaling, why: &str, iterations: Option<&Iterations>) -> Strin
             false => format!("{least} to {most}"),
         };
         let name = quote(bare_name(region));
-        reason += &format!(" All is compared per iteration: {name} runs {calls} times.");
+        reason.fact += &format!(" All is compared per iteration: {name} runs {calls} times.");
     }
     reason
 }

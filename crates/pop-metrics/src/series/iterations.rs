@@ -1,6 +1,6 @@
 //! Whether the runs of a series did the same number of iterations.
 
-use cube_io::CnodeId;
+use cube_io::{CnodeId, Remedy, message};
 
 use crate::assessment::Assessment;
 use crate::error::{ErrorKind, Result};
@@ -133,12 +133,13 @@ pub(super) fn compare(
             .filter(|it| !are_shared_out(&[it.own as u64, it.other as u64], pair));
         if let Some(Difference { region, own, other }) = difference {
             let name = crate::words::names::bare_name(&region);
-            run.warnings.push(WarningKind::Series.caution(format!(
+            run.warnings.push(WarningKind::Series.caution(message!(
                 "it did a different number of iterations: {} is entered {}, against {own} in \
-                 {base_label}; to compare one iteration, add --per '{name}'",
+                 {base_label}",
                 quote(name),
-                crate::words::counted(other as f64, "time")
-            )));
+                crate::words::counted(other as f64, "time");
+                region = name, visits = other as f64, reference_visits = own as f64
+            ).remedy(Remedy::PerIteration)));
         }
     }
     Ok(())

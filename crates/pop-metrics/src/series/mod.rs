@@ -9,6 +9,7 @@ mod reference;
 mod scaling;
 mod work;
 
+use cube_io::{Message, Remedy, message};
 use rayon::prelude::*;
 use serde::Serialize;
 
@@ -37,7 +38,7 @@ pub struct Series {
     pub scaling: Scaling,
     /// That decision and its evidence in a sentence or two, if there are several runs.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub scaling_reason: Option<String>,
+    pub scaling_reason: Option<Message>,
     /// Each run's work as a multiple of the reference's, if that is known.
     pub work: Vec<Option<f64>>,
     /// Each run's threads as a multiple of the reference's, with those outside the focus.
@@ -200,10 +201,11 @@ fn warn_of_mixed_ideals(runs: &mut [Assessment], baseline: Option<&Assessment>, 
         .find_map(ideal_of);
     for run in runs {
         if let Some((own, usual)) = ideal_of(run).zip(usual).filter(|(own, usual)| own != usual) {
-            run.warnings.push(WarningKind::Series.caution(format!(
+            run.warnings.push(WarningKind::Series.caution(message!(
                 "its ideal runtime comes from `{own}` and another run's from `{usual}`, so their \
-                 serialisation and transfer efficiencies do not compare; use --ideal waits"
-            )));
+                 serialisation and transfer efficiencies do not compare";
+                ideal = own.name(), other_ideal = usual.name()
+            ).remedy(Remedy::IdealFromWaits)));
         }
     }
 }

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
+use cube_io::{Message, Remedy};
 use serde::Serialize;
 
 use super::decision::Decision;
@@ -14,8 +15,7 @@ use crate::model::{Key, Known, Value};
 use crate::query::Focus;
 use crate::warning::WarningKind;
 
-const UNKNOWN: &str = "the runs do not show whether the problem grows with the threads; set \
-                       --scaling strong or weak, or give the problem sizes with --work";
+const UNKNOWN: &str = "the runs do not show whether the problem grows with the threads";
 const VERSIONS: &str = "runs of one layout are versions to compare, not a scaling study";
 
 /// How the work of a series changes with its size.
@@ -94,13 +94,14 @@ pub(super) fn add_metrics(
     }
     let base = runs[reference].clone();
     let all_threads = |at: usize| measurements[at].threads() as f64;
+    let unknown = Message::from(UNKNOWN).remedy(Remedy::StateScaling);
     let mut works = Vec::new();
     for (at, run) in runs.iter_mut().enumerate() {
         let longer =
             iterations.map_or(1.0, |it| it.counts[at] as f64 / it.counts[reference] as f64);
         let size = decision.sizes.as_ref().map(|it| it[at] / it[reference]);
         let work = size.map(|size| size * (1.0 + repeated * (longer - 1.0)));
-        let work = Known(work.ok_or(UNKNOWN));
+        let work = Known::given(work, &unknown);
         // Some of the ranks do only their part of the work.
         let growth = all_threads(at) / all_threads(reference);
         let part = Known::new(run.threads as f64 / base.threads as f64 / growth);
@@ -136,7 +137,7 @@ pub(super) fn add_metrics(
     if decision.sizes.is_none() {
         runs[reference]
             .warnings
-            .push(WarningKind::Series.caution(UNKNOWN));
+            .push(WarningKind::Series.caution(unknown));
     }
     Ok(works)
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use cube_io::{MetricId, Scope};
 
 use super::evidence::{Amount, Work};
-use crate::error::Result;
+use crate::error::{Result, optional};
 use crate::measurement::Measurement;
 use crate::model::{Counter, Key};
 use crate::query::{Focus, Query};
@@ -26,7 +26,7 @@ impl Work {
             Ok(Amount { total, shares })
         };
         // The assessment has only counts that can be trusted.
-        let assessed = run.assess(&query).ok();
+        let assessed = optional(run.assess(&query))?;
         let instructions = assessed.and_then(|it| it.metrics.get(Key::UsefulInstructions));
         let instructions = (instructions.filter(|&count| count > 0.0))
             .zip(reducer.metrics.counters[Counter::Instructions as usize])

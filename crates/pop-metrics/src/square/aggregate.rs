@@ -2,7 +2,7 @@
 
 use cube_io::{Alignment, Profile, Scope};
 
-use crate::error::{ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result};
 
 /// How the configurations of a multi-run experiment become one file.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -21,8 +21,8 @@ impl Combine {
             .iter()
             .map(Profile::expand_clusters)
             .collect::<Result<Vec<_>, _>>()?;
-        let alignment =
-            Alignment::new(&inputs).map_err(|error| ErrorKind::Mismatch.because(error))?;
+        let alignment = Alignment::new(&inputs)
+            .map_err(|error| Error::from(error).counted_as(ErrorKind::Mismatch))?;
         if must_agree {
             inputs[1..]
                 .iter()

@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use cube_io::{Profile, RemapOptions, WriteOptions};
+use cube_io::{Message, Profile, RemapOptions, WarningKind, WriteOptions};
 
 use super::identity::{RunIdentity, set_aside};
 use super::{ANALYSIS, Combine, PROFILE, REPORTS, Square, Squared};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result, optional};
 use crate::input::Input;
 use crate::measurement::Measurement;
 use crate::query::Ideal;
@@ -75,10 +75,7 @@ impl<'a> SquareJob<'a> {
                 && !run.join(PROFILE).exists()
                 && !run.join(ANALYSIS).exists()
             {
-                self.done.warnings.push(format!(
-                    "{}: holds no profile and no trace, and is left out",
-                    run.display()
-                ));
+                self.warn(run, ": holds no profile and no trace, and is left out");
             }
         }
         self.check_aggregates(experiment, &runs)?;
@@ -130,9 +127,7 @@ impl<'a> SquareJob<'a> {
             Err(error) if output.exists() => return self.unchecked(&output, error),
             found => found?,
         };
-        self.done
-            .warnings
-            .extend(input.warnings.iter().map(ToString::to_string));
+        self.done.warnings.extend_from_slice(&input.warnings);
         let Some(trace) = input.traces.first() else {
             return Ok(());
         };
@@ -161,7 +156,9 @@ impl<'a> SquareJob<'a> {
                     path,
                     format!("is of {own}, but the trace beside it of {identity}"),
                 )),
-                Err(error) if error.kind() == ErrorKind::Io => return Err(error),
+                Err(error) if matches!(error.kind(), ErrorKind::Io | ErrorKind::Cancelled) => {
+                    return Err(error);
+                }
                 Err(_) => unfit.push((path, "is no readable analysis".into())),
             }
         }
@@ -171,14 +168,26 @@ impl<'a> SquareJob<'a> {
         }
         for (path, fault) in unfit {
             let aside = set_aside(&path)?;
-            let (path, aside) = (path.display(), aside.display());
-            self.done.warnings.push(format!(
-                "{path} {fault}; it is not used, and is kept as {aside}"
-            ));
+            self.warn(
+                &path,
+                format!(
+                    " {fault}; it is not used, and is kept as {}",
+                    aside.display()
+                ),
+            );
         }
         fresh.map_or(Ok(()), |run| {
             self.step(&[], &output, |_| Ok(run.profile().clone()))
         })
+    }
+
+    /// `rest` continues the sentence after the path.
+    fn warn(&mut self, path: &Path, rest: impl Into<Message>) {
+        let (path, mut message) = (path.display().to_string(), rest.into());
+        message.fact.insert_str(0, &path);
+        self.done
+            .warnings
+            .push(WarningKind::Files.caution(message.with("input", path)));
     }
 
     /// Goes on with an analysis whose trace cannot be read.
@@ -186,10 +195,12 @@ impl<'a> SquareJob<'a> {
         if error.kind() == ErrorKind::Cancelled {
             return Err(error);
         }
-        let analysis = analysis.display();
-        self.done.warnings.push(format!(
-            "{analysis} cannot be checked against its trace: {error}"
-        ));
+        self.warn(
+            analysis,
+            error
+                .to_message()
+                .about(" cannot be checked against its trace"),
+        );
         Ok(())
     }
 
@@ -201,21 +212,18 @@ impl<'a> SquareJob<'a> {
         if !run.is_partial() {
             return Ok(identity);
         }
-        self.done.warnings.push(format!(
-            "{} has lost events, so only the threads of its analysis are checked, and not the runtime",
-            trace.display()
-        ));
+        self.warn(trace, " has lost events, so only the threads of its analysis are checked, and not the runtime");
         Ok(identity.without_runtime())
     }
 
     fn identity_of_file(&self, path: &Path) -> Result<RunIdentity> {
-        let profile = Profile::open_with(path, &self.settings.loader.limits)?;
+        let profile = self.settings.loader.open_cube(path)?;
         RunIdentity::of(&Measurement::from_profile(profile)?)
     }
 
     /// Marks the aggregates that cannot have been made of the analyses of these runs.
     fn check_aggregates(&mut self, experiment: &Path, runs: &[PathBuf]) -> Result<()> {
-        let mut aggregates = analyses_in(experiment);
+        let aggregates = analyses_in(experiment);
         if aggregates.is_empty() {
             return Ok(());
         }
@@ -226,12 +234,11 @@ impl<'a> SquareJob<'a> {
         let identities = analyses
             .map(|path| self.identity_of_file(&path))
             .collect::<Result<Vec<_>>>()?;
-        let fits = |path: &PathBuf| {
-            self.identity_of_file(path)
-                .is_ok_and(|it| it.is_among(&identities))
-        };
-        aggregates.retain(|path| !identities.is_empty() && !fits(path));
-        self.outdated = aggregates;
+        for path in aggregates.into_iter().filter(|_| !identities.is_empty()) {
+            if !optional(self.identity_of_file(&path))?.is_some_and(|it| it.is_among(&identities)) {
+                self.outdated.push(path);
+            }
+        }
         Ok(())
     }
 
@@ -298,10 +305,9 @@ impl<'a> SquareJob<'a> {
                 findings.join("\n")
             };
             self.write_text(&path, &(summary + "\n"))?;
-            self.done.warnings.extend(
-                (!findings.is_empty())
-                    .then(|| format!("{} lists implausible values", path.display())),
-            );
+            if !findings.is_empty() {
+                self.warn(&path, " lists implausible values");
+            }
         }
         Ok(Some((flat, report)))
     }
@@ -335,8 +341,8 @@ impl<'a> SquareJob<'a> {
     }
 
     pub fn open(&mut self, path: &Path) -> Result<Profile> {
-        let profile = Profile::open_with(path, &self.settings.loader.limits)?.sum_tuples()?;
-        let new: Vec<String> = profile
+        let profile = self.settings.loader.open_cube(path)?.sum_tuples()?;
+        let new: Vec<_> = profile
             .warnings()
             .iter()
             .filter(|warning| !self.done.warnings.contains(warning))

@@ -8,7 +8,7 @@ mod sanity;
 
 use std::path::{Path, PathBuf};
 
-use cube_io::{Filter, ScoreOptions, ScoreOrder};
+use cube_io::{Filter, ScoreOptions, ScoreOrder, Warning};
 
 use crate::error::{Error, Result};
 use crate::input::Input;
@@ -67,7 +67,7 @@ pub struct Squared {
     /// The files that were up to date.
     pub kept: Vec<PathBuf>,
     /// What was odd on the way.
-    pub warnings: Vec<String>,
+    pub warnings: Vec<Warning>,
 }
 
 impl Square {

@@ -81,7 +81,7 @@ fn every_category_is_counts_times_latencies() {
         (section.ratings[&Overall], section.ratings[&FloatingPoint]),
         (Rating::Bad, Rating::Okay)
     );
-    assert_eq!(section.warnings, [""; 0]);
+    assert_eq!(section.warnings, []);
 }
 
 #[test]
@@ -143,7 +143,11 @@ fn a_category_without_all_its_counters_is_unavailable_and_a_count_of_zero_is_zer
     );
     assert_eq!(lcpi.unavailable[&Branches], "no counts of PAPI_BR_MSP");
     assert_eq!(section.value(InstructionTlb), None);
-    assert!(section.warnings[0].contains("PAPI_TLB_IM wrapped: it is negative"));
+    assert!(
+        section.warnings[0]
+            .to_string()
+            .contains("PAPI_TLB_IM wrapped: it is negative")
+    );
 }
 
 #[test]
@@ -183,7 +187,11 @@ fn remedies_follow_the_largest_cause_and_spare_good_code() {
 #[test]
 fn short_sections_and_runs_that_disagree_are_flagged() {
     // 1.9e9 cycles are 0.95 s at 2 GHz.
-    assert!(kernel(&[("TOT_CYC", 190.0)]).warnings[0].contains("950 ms"));
+    assert!(
+        kernel(&[("TOT_CYC", 190.0)]).warnings[0]
+            .to_string()
+            .contains("950 ms")
+    );
     let folder = tempfile::tempdir().unwrap();
     let merged = |second_count: f64| {
         let runs = [
@@ -201,7 +209,11 @@ fn short_sections_and_runs_that_disagree_are_flagged() {
     assert_value(&steady, Overall, 1000.0);
     assert_value(&steady, DataTlb, 500.0);
     assert_eq!((steady.variability, steady.warnings.len()), (Some(0.2), 0));
-    assert!(unsteady.warnings[0].contains("instruction counts differ by 21%"));
+    assert!(
+        unsteady.warnings[0]
+            .to_string()
+            .contains("instruction counts differ by 21%")
+    );
 }
 
 #[test]

@@ -114,18 +114,19 @@ pub fn assert_metrics(metrics: &Metrics, expected: &[(Key, f64)]) {
 }
 
 #[track_caller]
-pub fn reason(metrics: &Metrics, key: Key) -> &str {
+pub fn reason(metrics: &Metrics, key: Key) -> String {
     metrics
         .value(key)
         .and_then(|value| value.reason())
         .expect("an unavailable value")
+        .to_string()
 }
 
 /// The messages of one kind, joined.
 pub fn warned(run: &Assessment, kind: WarningKind) -> String {
     let of_kind = run.warnings.iter().filter(|warning| warning.kind == kind);
     of_kind
-        .map(|warning| warning.message.as_str())
+        .map(|warning| warning.to_string())
         .collect::<Vec<_>>()
         .join("\n")
 }

@@ -144,7 +144,7 @@ fn an_unknown_paradigm_is_not_useful_and_is_named_where_it_takes_time() {
         has(&run.metrics, Key::ParallelEfficiency, 0.1);
         let warning = &run.warnings[0];
         assert!(
-            warning.message.contains(name) && warning.message.contains("90.0%"),
+            warning.to_string().contains(name) && warning.to_string().contains("90.0%"),
             "{warning}"
         );
         assert_eq!(warning.severity, Severity::Serious);

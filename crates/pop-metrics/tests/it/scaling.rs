@@ -53,7 +53,7 @@ fn series(runs: &[Measurement]) -> Series {
 #[track_caller]
 fn assert_decided(runs: &[Measurement], scaling: Scaling, evidence: &str) {
     let series = series(runs);
-    let reason = series.scaling_reason.unwrap();
+    let reason = series.scaling_reason.unwrap().fact;
     assert_eq!(series.scaling, scaling, "{reason}");
     assert!(reason.contains(evidence), "{reason}");
 }
@@ -138,9 +138,9 @@ fn without_a_decision_the_scalings_are_unknown_until_it_is_given() {
             unknown.scaling_reason
         );
         for key in [Speedup, ComputationScaling, GlobalEfficiency] {
-            assert!(reason(&unknown.runs[1].metrics, key).contains("--scaling"));
+            assert!(reason(&unknown.runs[1].metrics, key).contains("strong or weak"));
         }
-        assert!(warned(&unknown.runs[0], WarningKind::Series).contains("--scaling"));
+        assert!(warned(&unknown.runs[0], WarningKind::Series).contains("strong or weak"));
         let given = of(&runs, Focus::default(), |it| {
             it.scaling = Some(Scaling::Weak)
         });
@@ -221,6 +221,7 @@ fn every_focus_has_the_same_decision_and_only_the_loop_counts_per_iteration() {
             series
                 .scaling_reason
                 .unwrap()
+                .fact
                 .contains("`step` runs 10 to 30 times")
         );
         assert_metrics(

@@ -11,6 +11,14 @@ fn square(directory: impl AsRef<Path>) -> Squared {
     Square::default().run(directory).unwrap()
 }
 
+fn warnings_of(directory: &Path) -> String {
+    square(directory)
+        .warnings
+        .iter()
+        .map(|it| format!("{it}\n"))
+        .collect()
+}
+
 fn total_time(path: impl AsRef<Path>) -> f64 {
     let profile = Profile::open(path).unwrap();
     let time = Query::new(profile.metric("time").unwrap());
@@ -46,7 +54,7 @@ fn the_analysis_of_another_run_is_set_aside_whatever_its_date() {
         let old = names.map(|name| std::fs::read(at(name)).unwrap());
         write_trace(work.path(), ranks, ticks);
         names.iter().for_each(|name| touch(&at(name)));
-        let warnings = square(work.path()).warnings.join("\n");
+        let warnings = warnings_of(work.path());
         assert!(
             warnings.contains(&format!("{prefix}scout.cubex")),
             "{warnings}"
@@ -58,7 +66,7 @@ fn the_analysis_of_another_run_is_set_aside_whatever_its_date() {
     // A right `scout.cubex` does not vouch for the report beside it.
     std::fs::copy(at("stale-trace.cubex"), at("trace.cubex")).unwrap();
     touch(&at("trace.cubex"));
-    let warnings = square(work.path()).warnings.join("\n");
+    let warnings = warnings_of(work.path());
     assert!(!warnings.contains("scout.cubex"), "{warnings}");
     assert_eq!((total_time(at("trace.cubex")) / tick).round(), 3003.0);
 }
@@ -92,7 +100,7 @@ fn an_analysis_stays_in_use_when_its_trace_has_lost_events() {
     std::fs::remove_file(work.path().join("traces/1.evt")).unwrap();
     let scout = work.path().join("scout.cubex");
     let before = std::fs::read(&scout).unwrap();
-    let warnings = square(work.path()).warnings.join("\n");
+    let warnings = warnings_of(work.path());
     assert!(warnings.contains("has lost events"), "{warnings}");
     assert!(std::fs::read(&scout).unwrap() == before);
 }

@@ -86,7 +86,7 @@ fn a_series_of_timers_decides_its_scaling() {
     let runs = [2, 8].map(|ranks| run("counted", vec![ProcessTimes::new([counted]); ranks]));
     let series = Series::new(&runs, &Query::default(), &SeriesOptions::default()).unwrap();
     assert_eq!(series.scaling, Scaling::Weak);
-    assert!(series.scaling_reason.unwrap().contains("instructions"));
+    assert!(series.scaling_reason.unwrap().fact.contains("instructions"));
 }
 
 #[test]
@@ -102,7 +102,9 @@ fn the_reason_for_an_unknown_scaling_has_the_given_labels() {
         .scaling_reason
         .unwrap();
     assert!(
-        reason.contains("of 2x1 (small)'s, is 2.00 on 8x1 (large)"),
+        reason
+            .fact
+            .contains("of 2x1 (small)'s, is 2.00 on 8x1 (large)"),
         "{reason}"
     );
 }

@@ -28,7 +28,7 @@ pub fn check(check: &Check) -> Document {
             };
             table.row([
                 Cell::text(severity(warning.severity)).tone(tone),
-                Cell::text(&warning.message),
+                Cell::text(warning.to_string()),
             ]);
         }
         document.table(table);
@@ -44,7 +44,7 @@ pub fn check_data(check: &Check) -> Table {
             [
                 check.input.as_str(),
                 severity(warning.severity),
-                &warning.message,
+                &warning.to_string(),
             ]
             .map(Cell::text),
         );

@@ -2,6 +2,7 @@
 
 use pop_metrics::advice::{FactorLoss, FactorStake, Finding, Losses, NotMeasured, Outside};
 use pop_metrics::{Findings, GOOD_EFFICIENCY, RunFindings, Series};
+use pop_metrics::{Message, Remedy};
 
 use crate::document::Document;
 use crate::table::{Cell, Table};
@@ -28,7 +29,7 @@ pub fn findings(findings: &Findings) -> Document {
         runtime.unwrap_or_default()
     ));
     if let Some(reason) = &findings.scaling_reason {
-        document.line(reason);
+        document.line(reason.to_string());
     }
     if run.findings.is_empty() {
         document.line(format!(
@@ -369,8 +370,6 @@ pub(crate) fn add_top(document: &mut Document, series: &Series) {
         return document.line(format!("None: {}.", why_none(run.losses.as_ref())));
     };
     document.line(&top.title);
-    document.line(format!(
-        "At stake: {}; `pop-cli findings` says more",
-        stake(top)
-    ));
+    let at_stake = Message::from(format!("At stake: {}", stake(top)));
+    document.line(at_stake.remedy(Remedy::Findings).to_string());
 }

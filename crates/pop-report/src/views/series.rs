@@ -23,7 +23,7 @@ pub fn series(series: &Series) -> Document {
         document.line(format!("Focus: {focus}"));
     }
     if let Some(reason) = &series.scaling_reason {
-        document.line(reason);
+        document.line(reason.to_string());
     }
     for run in series
         .baseline

@@ -60,7 +60,7 @@ impl Footnotes {
             return Cell::default().measuring(quantity(key.unit()), f64::NAN);
         };
         let Some(number) = value.number() else {
-            let mark = self.mark(value.reason().unwrap_or_default());
+            let mark = self.mark(&value.reason().map(ToString::to_string).unwrap_or_default());
             return Cell::number(format!("{mark} n/a"))
                 .tone(Tone::Faint)
                 .measuring(quantity(key.unit()), f64::NAN);

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::analyze_part;
-use crate::error::Cause;
+use crate::error::ErrorKind;
 use crate::exchange::{Cluster, Ranks, agree, broadcast};
 use crate::source::otf2::Otf2Source;
 use crate::{Analysis, Error, Options, Result};
@@ -42,7 +42,7 @@ pub(super) fn lead(
     let pool = rayon::ThreadPoolBuilder::new().num_threads(rayon::current_num_threads());
     let pool = pool
         .build()
-        .map_err(|error| Cause::Remote(error.to_string()))?;
+        .map_err(|error| ErrorKind::Cluster.because(error.to_string()))?;
     std::thread::scope(|scope| scope.spawn(|| pool.install(lead)).join())
         .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }

@@ -16,6 +16,7 @@ mod points;
 
 use std::path::Path;
 
+use cube_io::message;
 use rayon::prelude::*;
 
 pub(crate) use corrected::Corrected;
@@ -175,20 +176,27 @@ fn describe(violations: u64, maps: &[Vec<ClockMap>], layout: &Layout) -> Option<
     let most = |of: fn(&ClockMap) -> Ticks| {
         let sum = |maps: &Vec<ClockMap>| maps.iter().map(of).fold(0, Ticks::saturating_add);
         let (rank, ticks) = (maps.iter().map(sum).enumerate().rev()).max_by_key(|it| it.1)?;
-        (ticks > 0).then(|| match layout.seconds(ticks as f64) {
-            seconds if seconds < 1e-3 => format!("{:.3} us (rank {rank})", seconds * 1e6),
-            seconds if seconds < 1.0 => format!("{:.3} ms (rank {rank})", seconds * 1e3),
-            seconds => format!("{seconds:.3} s (rank {rank})"),
+        let seconds = layout.seconds(ticks as f64);
+        (ticks > 0).then(|| {
+            (
+                seconds,
+                match seconds {
+                    seconds if seconds < 1e-3 => format!("{:.3} us (rank {rank})", seconds * 1e6),
+                    seconds if seconds < 1.0 => format!("{:.3} ms (rank {rank})", seconds * 1e3),
+                    seconds => format!("{seconds:.3} s (rank {rank})"),
+                },
+            )
         })
     };
-    let shift = most(|map| map.most)?;
+    let (shift_seconds, shift) = most(|map| map.most)?;
     let durations = match most(|map| map.most - map.least) {
-        Some(stretch) => format!("durations changed by up to {stretch}"),
+        Some((_, stretch)) => format!("durations changed by up to {stretch}"),
         None => "no duration changed".into(),
     };
-    let message = format!(
-        "the clocks were corrected, as they contradicted {violations} of the messages and \
-         collective calls: events moved by up to {shift}, and {durations}"
+    let message = message!(
+    "the clocks were corrected, as they contradicted {violations} of the messages and \
+             collective calls: events moved by up to {shift}, and {durations}";
+            count = violations, shift = shift_seconds
     );
     Some(Diagnostic {
         count: violations,

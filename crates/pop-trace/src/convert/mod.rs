@@ -15,7 +15,7 @@ mod recording;
 use std::ops::{Range, RangeInclusive};
 use std::path::Path;
 
-use cube_io::Progress;
+use cube_io::{Progress, Warning, WarningKind, message};
 
 use crate::source::{Format, Layout, ProcessId, Source, Ticks, with_source};
 use crate::{Error, Result, Trace};
@@ -74,8 +74,15 @@ pub struct ConvertOptions {
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Conversion {
-    /// What was left out or repaired, as sentences for the user.
-    pub warnings: Vec<String>,
+    /// What was left out or repaired.
+    pub warnings: Vec<Warning>,
+}
+
+/// A warning for each of these things that occurred.
+fn warn_of(counts: &[(u64, &str)]) -> Vec<Warning> {
+    let found = counts.iter().filter(|(count, _)| *count > 0);
+    let warning = |&(count, what)| WarningKind::Trace.caution(message!("{what}: {count}"; count));
+    found.map(warning).collect()
 }
 
 /// Writes a trace, or a part of it, in any format. The output appears whole or not at all.
@@ -117,7 +124,7 @@ pub fn convert(
     }
     let mut warnings = recording.warnings();
     let diagnostics = with_source!(trace, |source| source.diagnostics());
-    warnings.extend(diagnostics.into_iter().map(|diagnostic| diagnostic.message));
+    warnings.extend(diagnostics.iter().map(|diagnostic| diagnostic.warning()));
     match format {
         TraceFormat::Otf2 => otf2::write(&recording, output)?,
         TraceFormat::Paraver => paraver::write(&recording, output, &mut warnings)?,

@@ -15,10 +15,9 @@ pub use ranks::Ranks;
 pub(crate) use ranks::broadcast;
 pub(crate) use schedule::{Machine, Notes, Standing};
 
-use crate::Result;
-use crate::error::Cause;
 use crate::source::Layout;
 use crate::store::Store;
+use crate::{ErrorKind, Result};
 
 /// Ranks that analyse a trace together, such as those of an MPI job.
 pub trait Cluster: Send + Sync {
@@ -108,10 +107,12 @@ pub(crate) fn route<T: Wire>(cluster: Option<&dyn Cluster>, outgoing: Vec<T>) ->
     let Some(cluster) = cluster else {
         return Ok(outgoing);
     };
-    let garbled = |error| Cause::Remote(format!("the ranks do not understand each other: {error}"));
+    let garbled = |error| {
+        ErrorKind::Cluster.because(format!("the ranks do not understand each other: {error}"))
+    };
     let encode = |value: T| postcard::to_stdvec(&value).map_err(garbled);
     let outgoing = outgoing.into_iter().map(encode).collect::<Result<_, _>>()?;
-    let decode = |bytes: Vec<u8>| Ok(postcard::from_bytes(&bytes).map_err(garbled)?);
+    let decode = |bytes: Vec<u8>| postcard::from_bytes(&bytes).map_err(garbled);
     cluster
         .all_to_all(outgoing)
         .into_iter()
@@ -121,10 +122,10 @@ pub(crate) fn route<T: Wire>(cluster: Option<&dyn Cluster>, outgoing: Vec<T>) ->
 
 /// Gives every rank the failure of the lowest rank that has one.
 pub(crate) fn agree<T>(cluster: Option<&dyn Cluster>, result: Result<T>) -> Result<T> {
-    let failure = result.as_ref().err().map(ToString::to_string);
+    let failure = result.as_ref().err().cloned();
     let failures = route(cluster, vec![failure; cluster.map_or(1, Cluster::size)])?;
     match (result, failures.into_iter().flatten().next()) {
-        (Ok(_), Some(message)) => Err(Cause::Remote(message).into()),
+        (Ok(_), Some(error)) => Err(error),
         (result, _) => result,
     }
 }

@@ -12,7 +12,6 @@ use rayon::prelude::*;
 
 use self::rounds::Rounds;
 use crate::causes::{Causes, share_out_impact};
-use crate::error::Cause;
 use crate::exchange::{Cluster, Exchange};
 use crate::profile::build_profile;
 use crate::replay::ideal::IdealReplays;
@@ -217,7 +216,7 @@ impl<'a> Run<'a> {
 
     fn begin(&self, stage: &str) -> Result<()> {
         let report = self.options.progress.report(stage, 0, 1);
-        (self.exchange).agree(report.map_err(|_| Cause::Cancelled.into()))
+        (self.exchange).agree(report.map_err(Into::into))
     }
 
     /// Whether the trace has MPI's synchronisations at all.
@@ -326,17 +325,15 @@ impl<'a> Run<'a> {
             DiagnosticKind::MissingEvents,
             DiagnosticKind::TruncatedEvents,
         ];
-        if self.diagnostics.iter().any(|it| damage.contains(&it.kind)) {
-            builder.set_attribute("pop::partial", "true");
-        }
-        if let Some(window) = describe_window(self.options) {
-            let whole_runtime = layout.seconds(self.whole_runtime as f64);
-            builder.set_attribute("pop::window", window);
-            builder.set_attribute("pop::whole_runtime", whole_runtime.to_string());
-        }
         let profile = builder
             .build()
             .map_err(|error| Error::invalid(self.path, error))?;
+        let profile = profile.annotated(|it| {
+            it.partial = self.diagnostics.iter().any(|it| damage.contains(&it.kind));
+            it.window = describe_window(self.options);
+            it.whole_runtime =
+                (it.window.is_some()).then(|| layout.seconds(self.whole_runtime as f64));
+        });
         Ok(Some(Analysis {
             profile: profile.with_name(&self.path.to_string_lossy()),
             diagnostics: self.diagnostics,

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use cube_io::{Message, Remedy, message};
 use serde::{Deserialize, Serialize};
 
 use super::{NodeId, PathTree, Severities};
@@ -136,10 +137,19 @@ pub(crate) fn summarise<'a>(
             .first
             .map(|case| case.describe(severities, tree, origin, layout));
         let place = layout.describe(severities.location) + &case.unwrap_or_default();
+        let mut message = total
+            .message(&place, layout)
+            .with("location", u64::from(severities.location.0));
+        if let Some(case) = total.first {
+            message = message.with(
+                "time",
+                layout.seconds(case.time.saturating_sub(origin) as f64),
+            );
+        }
         Diagnostic {
             kind: total.kind,
             count: total.count,
-            message: total.sentence(&place, layout),
+            message,
         }
     };
     let kinds = all.chunk_by(|a, b| a.0.kind == b.0.kind);
@@ -177,7 +187,7 @@ impl Case {
 }
 
 impl Fault {
-    fn sentence(&self, place: &str, layout: &Layout) -> String {
+    fn message(&self, place: &str, layout: &Layout) -> Message {
         use DiagnosticKind::*;
         let (what, consequence) = match self.kind {
             MissingEvents => ("missing event files", "those threads count as idle"),
@@ -204,17 +214,13 @@ impl Fault {
             ),
             ClockViolations | ClocksCorrected => (
                 "clock violations, where a message was received before it was sent",
-                "wait states are unreliable by that much; such violations remain only with \
-                 --time-correct=no, or where no clocks can explain them",
+                "wait states are unreliable by that much",
             ),
             CounterWrapped => (
                 "counter readings that went down or are impossible",
                 "those intervals are left out, and the whole counter where many are impossible",
             ),
-            Flushes => (
-                "trace buffer flushes",
-                "they delay the other ranks, so give the tracer more memory",
-            ),
+            Flushes => ("trace buffer flushes", "they delay the other ranks"),
             UnknownRecords => ("records of an unknown kind", "they are skipped"),
             Irregular => (
                 "sensor readings that are declared as totals but go down",
@@ -232,13 +238,21 @@ impl Fault {
             seconds => format!(", at worst {seconds:.3} s"),
         };
         let name = |&counter: &u32| layout.counters.get(counter).name.clone();
-        let counters = match BTreeSet::from_iter(self.counters.iter().map(name)) {
-            names if names.is_empty() => String::new(),
-            names => format!(" of {}", Vec::from_iter(names).join(", ")),
+        let names = Vec::from_iter(BTreeSet::from_iter(self.counters.iter().map(name))).join(", ");
+        let (count, of) = (self.count, if names.is_empty() { "" } else { " of " });
+        let mut message =
+            message!("{what}: {count}{of}{names} (first on {place}{worst}); {consequence}"; count);
+        message.remedy = match self.kind {
+            ClockViolations => Some(Remedy::CorrectClocks),
+            Flushes => Some(Remedy::MoreTraceMemory),
+            _ => None,
         };
-        format!(
-            "{what}: {}{counters} (first on {place}{worst}); {consequence}",
-            self.count
-        )
+        if self.worst > 0 {
+            message = message.with("worst", layout.seconds(self.worst as f64));
+        }
+        match names.is_empty() {
+            true => message,
+            false => message.with("counters", names),
+        }
     }
 }

@@ -5,14 +5,13 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use cube_io::Progress;
 
 use crate::Result;
-use crate::error::Cause;
 
 /// The settings and the progress of one [`Source::read`](super::Source::read).
 #[derive(Debug)]
 pub(crate) struct Reading {
     /// Read a damaged trace as far as it goes.
     pub partial: bool,
-    progress: Progress,
+    pub progress: Progress,
     done: AtomicU64,
 }
 
@@ -30,6 +29,6 @@ impl Reading {
         let done = self.done.fetch_add(amount, Ordering::Relaxed) + amount;
         self.progress
             .report("reading events", done.min(total), total)
-            .map_err(|_| Cause::Cancelled.into())
+            .map_err(Into::into)
     }
 }

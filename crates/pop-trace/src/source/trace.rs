@@ -2,11 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
+use cube_io::Progress;
+
+use crate::Result;
 use crate::memory::check_memory;
 use crate::source::Source;
 use crate::source::otf2::Otf2Source;
 use crate::source::paraver::Paraver;
-use crate::{Error, Result};
 
 /// For a small call tree, the state of its scan, and its part of the profile.
 const LOCATION_BYTES: u64 = 24 << 10;
@@ -44,9 +46,16 @@ pub(crate) use with_source;
 impl Trace {
     /// Opens an OTF2 archive by its anchor file, or a Paraver trace. The content tells which.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        Self::open_with(path, &Progress::default())
+    }
+
+    /// The same with progress, as a Paraver trace is read through once when it is opened.
+    pub fn open_with(path: impl AsRef<Path>, progress: &Progress) -> Result<Self> {
         let path = path.as_ref().to_owned();
         if prv_lite::is_paraver(&path) {
-            return Self::from_paraver(prv_lite::Trace::open(path).map_err(Error::format)?);
+            let format =
+                Format::Paraver(Paraver::new(prv_lite::Trace::open(&path)?, progress)?.into());
+            return Ok(Self { path, format });
         }
         let format = Format::Otf2(Otf2Source::open(&path)?.into());
         Ok(Self { path, format })
@@ -64,7 +73,7 @@ impl Trace {
     pub fn from_paraver(trace: prv_lite::Trace) -> Result<Self> {
         Ok(Self {
             path: trace.path().to_owned(),
-            format: Format::Paraver(Paraver::new(trace)?.into()),
+            format: Format::Paraver(Paraver::new(trace, &Progress::default())?.into()),
         })
     }
 

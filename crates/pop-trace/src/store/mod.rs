@@ -24,8 +24,7 @@ pub(crate) use reading::{Queue, Reader};
 pub(crate) use small_map::SmallMap;
 use spill::SpillFile;
 
-use crate::Result;
-use crate::error::Cause;
+use crate::{Error, Result};
 
 /// Stands for "no record" wherever a record refers to another by its index.
 pub(crate) const NONE: u32 = u32::MAX;
@@ -64,11 +63,7 @@ impl Store {
     pub fn check(&self) -> Result<()> {
         let has_failed = self.0.has_failed.load(Ordering::Acquire);
         match has_failed.then(|| locked(&self.0.failure).take()).flatten() {
-            Some(source) => Err(Cause::Spill {
-                folder: std::env::temp_dir(),
-                source,
-            }
-            .into()),
+            Some(cause) => Err(Error::spill(cause)),
             None => Ok(()),
         }
     }

@@ -210,6 +210,7 @@ fn ranks_that_wait_for_each_other_are_named() {
     assert!(
         found.0.diagnostics[0]
             .message
+            .fact
             .ends_with("rank 0 in MPI_Recv, rank 1 in MPI_Recv")
     );
 }
@@ -241,7 +242,7 @@ fn a_fault_is_named_with_its_time_and_regions() {
         let mut trace = TraceBuilder::new(2);
         trace.rank(0).visit(100, 101, "first");
         build(&mut trace);
-        Found::new(trace).0.diagnostics.remove(0).message
+        Found::new(trace).0.diagnostics.remove(0).message.fact
     };
     let found = [
         message(|trace| {
@@ -296,7 +297,7 @@ fn impossible_counts_are_left_out() {
     // One reading is too low, so the intervals on both its sides are wrong.
     let found = counted(&[[4 * G, 0], [5 * G, G], [0, 2 * G], [7 * G, 3 * G]]);
     assert_eq!(counts(&found), [1e9, 3e9]);
-    let message = &found.0.diagnostics[0].message;
+    let message = &found.0.diagnostics[0].message.fact;
     assert!(
         message.contains("2 of PAPI_TOT_INS (first on rank 0, thread 0 at 2.0"),
         "{message}"

@@ -226,7 +226,11 @@ fn an_observation_can_be_cancelled_at_each_stage() {
             let mut options = Options::default();
             options.progress = Progress::new(move |stage, _, _| stage != last);
             let found = observe(&trace, &options, |_| Some(Everything::default()));
-            assert!(found.unwrap_err().is_cancelled(), "{last}");
+            assert_eq!(
+                found.unwrap_err().kind(),
+                pop_trace::ErrorKind::Cancelled,
+                "{last}"
+            );
         }
     }
 }

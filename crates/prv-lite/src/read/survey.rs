@@ -1,6 +1,8 @@
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU8, Ordering};
 
+use pop_feedback::Progress;
+
 use super::block::record_type;
 use super::fields::{Careful, Fields, PADDING, Parsed, split_line};
 use super::head::{Heads, ThreadIndex};
@@ -140,18 +142,26 @@ impl BlockCounts {
 impl Trace {
     /// Looks at the start of every line, in parallel on the current rayon pool.
     pub fn survey(&self) -> Result<Survey> {
-        self.survey_with(None)
+        self.survey_with(None, &Progress::default())
     }
 
     /// Like [`survey`](Self::survey), and also finds when each thread first has this event.
-    pub fn survey_for(&self, event_type: u64, value: u64) -> Result<Survey> {
-        self.survey_with(Some((event_type, value)))
+    /// `progress` hears how many bytes of the file are read, and can cancel.
+    pub fn survey_for(&self, event_type: u64, value: u64, progress: &Progress) -> Result<Survey> {
+        self.survey_with(Some((event_type, value)), progress)
     }
 
-    fn survey_with(&self, wanted: Option<(u64, u64)>) -> Result<Survey> {
+    /// Tells how far `blocks` has got. Fails if the caller cancels.
+    pub(super) fn report(&self, progress: &Progress, stage: &str, blocks: &Blocks) -> Result<()> {
+        (progress.report(stage, blocks.bytes_read(), self.size()))
+            .map_err(|_| crate::Error::new(crate::ErrorKind::Cancelled, self.path()))
+    }
+
+    fn survey_with(&self, wanted: Option<(u64, u64)>, progress: &Progress) -> Result<Survey> {
         let flags: Vec<_> = (0..self.index.len()).map(|_| AtomicU8::new(0)).collect();
         let (mut blocks, mut survey) = (Blocks::new(self)?.in_long_batches(), Survey::default());
         loop {
+            self.report(progress, "surveying", &blocks)?;
             let batch = blocks.next_batch(|text| {
                 let seen = wanted.map(|event| sightings(text, &self.index, event));
                 (BlockCounts::of(text, &self.index, &flags), seen)

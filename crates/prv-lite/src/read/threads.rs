@@ -6,12 +6,13 @@
 use std::collections::VecDeque;
 use std::sync::Mutex;
 
+use pop_feedback::Progress;
 use rayon::prelude::*;
 
 use super::block::{Block, Stored};
 use super::text::{Blocks, Text, lock};
 use crate::limits::check;
-use crate::{Error, ErrorKind, Message, Result, State, Survey, Trace};
+use crate::{Error, Message, Result, State, Survey, Trace};
 
 /// One thread's part in a record.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -183,13 +184,13 @@ impl Trace {
     ///
     /// Each sink comes with its thread's place in [`Header::threads`](crate::Header::threads), and
     /// `survey` must be this trace's. Parsing and sinks run in parallel on the current rayon pool.
-    /// `progress` hears how many bytes of the file are read, and returns `false` to cancel.
+    /// `progress` hears how many bytes of the file are read, and can cancel.
     /// Before an error is returned, the records of all lines before it are delivered.
     pub fn read_threads<S: ThreadSink>(
         &self,
         survey: &Survey,
         sinks: &mut [(usize, S)],
-        mut progress: impl FnMut(u64) -> bool,
+        progress: &Progress,
     ) -> Result<()> {
         let mut queue_of = vec![u32::MAX; self.index.len()];
         for (queue, (thread, _)) in sinks.iter().enumerate() {
@@ -240,9 +241,7 @@ impl Trace {
                 window.text_bytes,
             )
             .map_err(|kind| Error::new(kind, self.path()).on_line(lines))?;
-            if !progress(blocks.bytes_read()) {
-                return Err(Error::new(ErrorKind::Cancelled, self.path()));
-            }
+            self.report(progress, "reading events", &blocks)?;
         }
     }
 }

@@ -157,7 +157,10 @@ fn a_survey_finds_an_event_only_as_a_type_with_its_value() {
     let body = "2:1:1:1:1:5:1:70:32:0\n2:1:1:1:1:6:70:320\n2:1:1:1:1:9:70:32\n\
                 2:1:1:1:1:8:4:4:70:32\r\n1:1:1:2:1:60:70:32\n";
     let trace = open(format!("{HEADER}{body}")).unwrap();
-    let seen = trace.survey_for(70, 32).unwrap().sightings;
+    let seen = trace
+        .survey_for(70, 32, &Default::default())
+        .unwrap()
+        .sightings;
     let seen = Vec::from_iter(seen.iter().map(|(id, &time)| (id.task, time)));
     assert_eq!(seen, [(1, 8)]);
 }

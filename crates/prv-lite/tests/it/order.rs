@@ -25,7 +25,7 @@ pub fn by_thread(trace: &Trace) -> Result<Vec<Instants>> {
     let mut sinks: Vec<_> = threads
         .map(|thread| (thread, Instants::default()))
         .collect();
-    trace.read_threads(&trace.survey()?, &mut sinks, |_| true)?;
+    trace.read_threads(&trace.survey()?, &mut sinks, &Default::default())?;
     Ok(sinks.into_iter().map(|(_, sink)| sink).collect())
 }
 

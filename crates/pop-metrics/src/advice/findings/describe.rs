@@ -57,7 +57,7 @@ pub(super) fn finding(
         in_useful_time: loss.in_useful_time,
         predicted_gain: None,
         what_if,
-        remedies: (remedies.take(MOST_REMEDIES).map(ToString::to_string)).collect(),
+        remedies: (remedies.take(MOST_REMEDIES).map(|it| it.message())).collect(),
         evidence: [found.sentences, loss.evidence, spread].concat(),
     })
 }

@@ -25,15 +25,16 @@ mod survey;
 mod timers;
 mod what_if;
 
+use cube_io::Message;
 use rayon::prelude::*;
 use serde::Serialize;
 
 use crate::SCHEMA;
-use crate::error::Result;
+use crate::error::{Result, optional};
 use crate::finding::{Finding, FindingKind, Losses, Outside};
 use crate::measurement::Measurement;
 use crate::model::Key;
-use crate::query::{Focus, Ideal, Query};
+use crate::query::{Focus, FocusName, Ideal, Query};
 use crate::reduce::CONDENSED;
 use crate::series::{Decision, Scaling, Series, SeriesOptions};
 use lost_time::LostTime;
@@ -68,7 +69,7 @@ pub struct Findings {
     pub scaling: Scaling,
     /// That decision and its evidence in a sentence or two, if there are several runs.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub scaling_reason: Option<String>,
+    pub scaling_reason: Option<Message>,
     /// The runs, ordered by their number of threads like [`Series::runs`]. Never empty.
     pub runs: Vec<RunFindings>,
 }
@@ -130,6 +131,7 @@ impl Findings {
         };
         let decision = series_options.decision(measurements)?;
         let (query, focus) = narrowed(measurements, query, &decision)?;
+        let focus = focus.to_string();
         let (runs, outside) = rayon::join(
             || search_runs(measurements, &query, &series_options, options),
             || Outside::search(measurements, &query, &series_options),
@@ -258,14 +260,15 @@ pub(crate) fn narrowed(
     measurements: &[Measurement],
     query: &Query,
     decision: &Decision,
-) -> Result<(Query, String)> {
+) -> Result<(Query, FocusName)> {
     let given = &query.focus;
     if !given.regions.is_empty() && !measurements.is_empty() {
-        return Ok((query.clone(), given.to_string()));
+        return Ok((query.clone(), given.name()));
     }
     let phase = decision.main_phase(measurements)?;
     if given.excluded.is_empty() && given.ranks.is_empty() {
-        return Ok((query.clone().focus(phase.focus), phase.name));
+        let name = crate::series::main_phase::in_short(&phase.focus);
+        return Ok((query.clone().focus(phase.focus), name));
     }
     let narrow = Focus {
         excluded: [&phase.focus.excluded[..], &given.excluded].concat(),
@@ -274,11 +277,14 @@ pub(crate) fn narrowed(
     };
     // The user may have excluded the main phase itself, or chosen ranks that do not run it.
     let narrow = query.clone().focus(narrow);
-    let query = match measurements.iter().all(|run| run.assess(&narrow).is_ok()) {
+    let assessed = measurements
+        .iter()
+        .try_for_each(|run| run.assess(&narrow).map(drop));
+    let query = match optional(assessed)?.is_some() {
         true => narrow,
         false => query.clone(),
     };
-    let words = query.focus.to_string();
+    let words = query.focus.name();
     Ok((query, words))
 }
 

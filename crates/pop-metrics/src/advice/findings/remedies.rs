@@ -1,6 +1,6 @@
 //! What to try, and why.
 
-use std::fmt;
+use cube_io::Message;
 
 /// An action cannot be given without the observation that allows it.
 #[derive(Clone, Debug)]
@@ -9,6 +9,8 @@ pub(super) struct Remedy {
     pub action: &'static str,
     /// A clause.
     evidence: String,
+    /// The analysis of ours that helps with it.
+    pub tool: Option<cube_io::Remedy>,
 }
 
 impl Remedy {
@@ -16,12 +18,13 @@ impl Remedy {
         Self {
             action,
             evidence: evidence.into(),
+            tool: None,
         }
     }
-}
 
-impl fmt::Display for Remedy {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} Evidence: {}.", self.action, self.evidence)
+    pub fn message(&self) -> Message {
+        let mut message = Message::from(format!("{} Evidence: {}.", self.action, self.evidence));
+        message.remedy = self.tool;
+        message
     }
 }

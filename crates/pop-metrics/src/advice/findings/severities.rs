@@ -82,4 +82,17 @@ impl Loss {
     pub fn advise(&mut self, action: &'static str, evidence: impl Into<String>) {
         self.remedies.push(Remedy::new(action, evidence));
     }
+
+    /// The same, with an analysis of ours that helps.
+    pub fn refer(
+        &mut self,
+        tool: cube_io::Remedy,
+        action: &'static str,
+        evidence: impl Into<String>,
+    ) {
+        self.advise(action, evidence);
+        if let Some(added) = self.remedies.last_mut() {
+            added.tool = Some(tool);
+        }
+    }
 }

@@ -40,7 +40,7 @@ impl RunFindings {
                     "Measure a profile or a trace to find the code that causes it.",
                     "timers name no place",
                 )
-                .to_string(),
+                .message(),
             ],
             what_if: None,
         };

@@ -10,7 +10,7 @@ mod section;
 
 use std::collections::BTreeMap;
 
-use cube_io::Profile;
+use cube_io::{Profile, Warning, WarningKind, message};
 use serde::Serialize;
 
 pub use category::{Category, Rating};
@@ -64,7 +64,8 @@ pub struct Lcpi {
     /// The categories that lack their counters, each with the reason.
     pub unavailable: BTreeMap<Category, String>,
     /// Doubts about the whole. Each section has its own too.
-    pub warnings: Vec<String>,
+    #[serde(serialize_with = "Warning::as_messages")]
+    pub warnings: Vec<Warning>,
     /// The same for the version to compare with. A section that is hot in one is listed in both.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub baseline: Option<Box<Lcpi>>,
@@ -146,7 +147,9 @@ impl<'a> Run<'a> {
         let mut repetitions = Vec::new();
         let profiles = &measurement.input().profiles;
         for path in profiles.iter().filter(|_| profiles.len() > 1) {
-            let part = Measurement::from_profile(Profile::open(path)?)?;
+            let part = Measurement::from_profile(
+                Profile::open(path)?.with_progress(measurement.progress()),
+            )?;
             // A run that never entered the focus has nothing to compare.
             repetitions.extend(counts::of_focus(part.reducer(), focus, |name| {
                 name == INSTRUCTIONS
@@ -223,25 +226,25 @@ impl<'a> Run<'a> {
                 .is_none()
                 .then_some((category, reason))
         };
-        let mut warnings: Vec<String> =
-            (self.measurement.warnings().iter().map(ToString::to_string)).collect();
+        let mut warnings = self.measurement.warnings().to_vec();
         if !has_instructions {
             let shown = match total.rates.is_empty() {
                 true => "there are no other counters either",
                 false => "the other counters are shown per second instead",
             };
-            warnings.push(format!(
+            warnings.push(WarningKind::Counters.caution(message!(
                 "there are no instruction counts ({INSTRUCTIONS}), so LCPI is unavailable; {shown}"
-            ));
+            )));
         }
         if shares
             .first()
             .is_some_and(|(_, share)| *share < self.options.threshold)
         {
             let threshold = percent(self.options.threshold);
-            warnings.push(format!(
-                "no section reaches {threshold}; the hottest are shown all the same"
-            ));
+            warnings.push(WarningKind::Focus.caution(message!(
+                "no section reaches {threshold}; the hottest are shown all the same";
+                threshold = self.options.threshold
+            )));
         }
         Lcpi {
             schema: SCHEMA,

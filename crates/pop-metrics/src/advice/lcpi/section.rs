@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use cube_io::{Warning, WarningKind, message};
 use serde::Serialize;
 
 use super::counts::SectionCounts;
@@ -48,7 +49,8 @@ pub struct Section {
     /// What to try, the most promising first. There are none if the overall value is good.
     pub remedies: Vec<Remedy>,
     /// Reasons to read its values with care.
-    pub warnings: Vec<String>,
+    #[serde(serialize_with = "Warning::as_messages")]
+    pub warnings: Vec<Warning>,
 }
 
 /// One term of a [`Category`].
@@ -68,14 +70,15 @@ pub(super) type Variability = (f64, &'static str);
 
 impl Section {
     pub(super) fn new(name: &str, measured: &SectionCounts, share: f64, machine: &Machine) -> Self {
-        let left_out = |reason| format!("{reason}; it is left out");
-        let mut warnings: Vec<String> = measured.gaps.iter().map(left_out).collect();
+        let left_out = |reason| WarningKind::Counters.serious(message!("{reason}; it is left out"));
+        let mut warnings: Vec<_> = measured.gaps.iter().map(left_out).collect();
         let negative = measured
             .counts
             .iter()
             .filter(|(_, count)| **count < -JITTER);
         warnings.extend(negative.map(|(counter, _)| {
-            format!("{counter} is negative, so it wrapped or is damaged; it is left out")
+            let fault = message!("{counter} is negative, so it wrapped or is damaged; it is left out"; counter = counter.as_str());
+WarningKind::Counters.serious(fault)
         }));
         let sound = |counts: &Counts| -> Counts {
             let sound = counts.iter().filter(|(_, count)| **count >= -JITTER);
@@ -144,10 +147,11 @@ impl Section {
     pub(super) fn set_variability(&mut self, (spread, of): Variability) {
         self.variability = Some(spread);
         if spread > VARIABLE {
-            self.warnings.push(format!(
+            self.warnings.push(WarningKind::RunsDiffer.caution(message!(
                 "its {of} differ by {} between the runs, so counters of different runs may not fit together",
-                percent(spread)
-            ));
+                percent(spread);
+                spread
+            )));
         }
     }
 
@@ -162,18 +166,20 @@ impl Section {
             .filter(|&&cycles| cycles > 0.0);
         let length = cycles.map_or(self.seconds, |cycles| cycles / (machine.ghz * 1e9));
         if !stuck.is_empty() {
-            self.warnings
-                .push(format!("{} counted nothing in it", list(&stuck)));
-        } else if length < 1.0 {
-            self.warnings.push(format!(
-                "it runs for only {} on all threads together; under 1 s, counts are unreliable",
-                time(length)
+            self.warnings.push(WarningKind::Counters.serious(
+                message!("{} counted nothing in it", list(&stuck); counters = stuck.join(", ")),
             ));
+        } else if length < 1.0 {
+            self.warnings.push(WarningKind::Counters.caution(message!(
+                "it runs for only {} on all threads together; under 1 s, counts are unreliable",
+                time(length);
+                time = length
+            )));
         }
         if self.floating_point_share.is_some_and(|share| share > 1.0) {
-            self.warnings.push(
-                "it has more floating-point instructions than instructions: this processor overcounts them".into(),
-            );
+            self.warnings.push(WarningKind::Counters.caution(
+                "it has more floating-point instructions than instructions: this processor overcounts them",
+            ));
         }
     }
 }

@@ -7,6 +7,7 @@
 
 use std::collections::BTreeMap;
 
+use cube_io::message;
 use pop_trace::observe::{Stretch, Stretches};
 
 use super::fit::{Cloud, STEPS, find_corners};
@@ -229,11 +230,12 @@ pub(super) fn fold(
         .chain([1.0])
         .collect();
     if let Some(gap) = xs.windows(2).find(|two| two[1] - two[0] > 0.1) {
-        result.warnings.push(WarningKind::Trace.caution(format!(
+        result.warnings.push(WarningKind::Trace.caution(message!(
             "no sample lies between {:.0}% and {:.0}% of it, so the rates there are a mean; run \
              longer, or let the sampling period vary",
             gap[0] * 100.0,
-            gap[1] * 100.0
+            gap[1] * 100.0;
+            from = gap[0], to = gap[1]
         )));
     }
     Ok(())

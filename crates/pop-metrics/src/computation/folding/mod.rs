@@ -14,7 +14,6 @@ use crate::computation::phases::Clustering;
 use crate::computation::phases::{PhaseOptions, first_trace};
 use crate::error::{ErrorKind, Result};
 use crate::measurement::Loader;
-use crate::measurement::trace::to_warning;
 use crate::query::Ideal;
 use crate::warning::Warning;
 
@@ -211,7 +210,11 @@ impl Loader {
             schema: SCHEMA,
             input: path.display().to_string(),
             target: name.clone(),
-            warnings: instances.diagnostics.iter().map(to_warning).collect(),
+            warnings: instances
+                .diagnostics
+                .iter()
+                .map(pop_trace::Diagnostic::warning)
+                .collect(),
             ..Folding::default()
         };
         let is_meant = |_, _, instance: &Stretch| {

@@ -17,7 +17,6 @@ use super::{Features, PhaseOptions};
 use crate::error::{ErrorKind, Result};
 use crate::input::Input;
 use crate::measurement::Loader;
-use crate::measurement::trace::to_warning;
 use crate::warning::Warning;
 
 const NO_COUNTERS: &str = "the trace has no instructions and cycles for most bursts; measure with \
@@ -169,7 +168,11 @@ impl Clustering {
         let ranks = Vec::from_iter(bursts.threads.chunk_by(|a, b| a.rank == b.rank));
         let processes = ranks.len();
         let summary = summarise(&space, &labels, processes);
-        let warnings: Vec<_> = bursts.diagnostics.iter().map(to_warning).collect();
+        let warnings: Vec<_> = bursts
+            .diagnostics
+            .iter()
+            .map(pop_trace::Diagnostic::warning)
+            .collect();
         let all = Sequence::of_masters(&space, &labels.of);
         let run = RunPhases {
             input: input.display().to_string(),

@@ -14,6 +14,7 @@ mod tracking;
 
 use std::path::Path;
 
+use cube_io::Message;
 use serde::Serialize;
 
 pub(crate) use clustering::first_trace;
@@ -88,7 +89,7 @@ pub struct Phases {
     pub scaling: Scaling,
     /// As [`Series::scaling_reason`](crate::Series::scaling_reason).
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub scaling_reason: Option<String>,
+    pub scaling_reason: Option<Message>,
     /// The runs, ordered by their threads.
     pub runs: Vec<RunPhases>,
     /// The clusters followed from run to run. Empty for one run.

@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::{Content, unless_empty};
 use crate::error::Result;
-use crate::inspect::profile::warnings_of;
+
 use crate::warning::Warning;
 
 /// What a Cube profile holds. Each number but `size`, which is in bytes, counts what it is named for.
@@ -77,5 +77,5 @@ pub(super) fn describe(path: &Path, limits: &Limits) -> Result<(Content, Vec<War
         Some(Format::Cubex) => Content::Cube4(info),
         _ => Content::Cube3(info),
     };
-    Ok((content, warnings_of(&profile).collect()))
+    Ok((content, profile.warnings().to_vec()))
 }

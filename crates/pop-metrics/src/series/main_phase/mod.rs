@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use crate::error::{ErrorKind, Result};
 use crate::measurement::Measurement;
-use crate::query::Focus;
+use crate::query::{Focus, FocusName};
 use crate::reduce::Reducer;
 use crate::words::names::bare_name;
 use crate::words::{counted, demangled, list, name_with_line, percent};
@@ -76,7 +76,7 @@ impl MainPhase {
             false => "",
         };
         Ok(Self {
-            name: in_short(&focus),
+            name: in_short(&focus).to_string(),
             focus,
             repeated: false,
             iterations: None,
@@ -122,7 +122,7 @@ impl MainPhase {
             );
         }
         Some(Self {
-            name: in_short(&focus),
+            name: in_short(&focus).to_string(),
             focus,
             repeated: true,
             iterations: Some(choice.iterations),
@@ -146,7 +146,7 @@ pub(crate) fn is_cluster(definitions: &Definitions, id: CnodeId) -> bool {
 }
 
 /// A focus in words, without the signatures of C++ functions.
-fn in_short(focus: &Focus) -> String {
+pub(crate) fn in_short(focus: &Focus) -> FocusName {
     let names = |patterns: &[String]| {
         let short = |pattern: &String| match pattern.contains('(') {
             true => bare_name(&demangled(pattern)).to_owned(),
@@ -159,14 +159,16 @@ fn in_short(focus: &Focus) -> String {
         parts => vec![format!("{parts} parts that run once")],
     };
     left_out.extend(focus.skip_init.then(|| "MPI's start-up".into()));
-    let kept = match focus.regions.is_empty() {
-        true => "the whole run".into(),
-        false => list(&names(&focus.regions)),
-    };
-    match left_out.is_empty() {
-        true => kept,
-        false => format!("{kept} without {}", list(&left_out)),
+    let regions = (!focus.regions.is_empty()).then(|| list(&names(&focus.regions)));
+    let mut rest = String::from(if regions.is_none() {
+        "the whole run"
+    } else {
+        ""
+    });
+    if !left_out.is_empty() {
+        rest += &format!(" without {}", list(&left_out));
     }
+    FocusName { regions, rest }
 }
 
 /// The shortest end of a call path that names no other.

@@ -17,6 +17,7 @@ fn remedies(run: Made, kind: FindingKind) -> String {
     let found = Findings::new(&runs, &query, &Default::default(), &Default::default()).unwrap();
     let finding = found.largest().findings.iter().find(|it| it.kind == kind);
     let remedies = &finding.unwrap_or_else(|| panic!("{found:#?}")).remedies;
+    let remedies = Vec::from_iter(remedies.iter().map(ToString::to_string));
     assert!(remedies.iter().all(|remedy| remedy.contains(" Evidence: ")));
     remedies.join("\n")
 }

@@ -126,7 +126,7 @@ fn work_that_every_rank_repeats_is_named_and_a_slight_fall_of_ipc_is_not() {
         assert_near(finding.time_at_stake, 3.5 + 0.2);
         assert_near(finding.places[0].time_at_stake, 3.5);
         assert!(
-            !finding.remedies.concat().contains("IPC"),
+            !finding.remedies.iter().any(|it| it.fact.contains("IPC")),
             "{:?}",
             finding.remedies
         );

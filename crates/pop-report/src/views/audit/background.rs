@@ -119,11 +119,12 @@ fn doubts(out: &mut Document, audit: &Audit) {
     for run in &audit.runs {
         for warning in &run.check.warnings {
             let label = run_label(&run.label);
-            let message = match warning.message.split_once(';') {
-                Some((fact, _)) if is_startup(warning) && is_startup_left_out => {
-                    format!("{fact}; the region of interest is not affected")
-                }
-                _ => warning.message.clone(),
+            let message = match is_startup(warning) && is_startup_left_out {
+                true => format!(
+                    "{}; the region of interest is not affected",
+                    warning.message.fact
+                ),
+                false => warning.to_string(),
             };
             match doubts.iter_mut().find(|doubt| doubt.1 == message) {
                 Some(doubt) => doubt.2.push(label),

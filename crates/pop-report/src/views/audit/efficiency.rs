@@ -57,20 +57,11 @@ fn verdict(out: &mut Document, region: &RegionAudit) {
     );
     leaves.retain(|leaf| leaf.1 < 0.98);
     leaves.sort_by(|a, b| a.1.total_cmp(&b.1));
-    let name = |key: Key| match key.title() {
-        title
-            if ["MPI", "OpenMP", "Amdahl"]
-                .iter()
-                .any(|name| title.starts_with(name)) =>
-        {
-            title.into()
-        }
-        title => title.to_lowercase(),
-    };
+
     let lowest: Vec<String> = leaves
         .iter()
         .take(3)
-        .map(|it| format!("{} ({})", name(it.0), percent(it.1)))
+        .map(|it| format!("{} ({})", it.0.title_in_a_sentence(), percent(it.1)))
         .collect();
     let lowest = match lowest.len() {
         0 => String::new(),
@@ -155,7 +146,7 @@ fn model(out: &mut Document, series: &Series, raw_times: &[RawTimes]) {
     let mut caption = "A mean over ranks weighs each by its threads.".to_owned();
     if !ideals.is_empty() {
         caption += &format!(
-            " I is found by `--ideal {}`.",
+            " I is found by the method `{}`.",
             Vec::from_iter(ideals).join("` or `")
         );
     }

@@ -75,10 +75,7 @@ pub(super) fn write(out: &mut Document, audit: &Audit, region: &RegionAudit) {
                 .iter()
                 .any(|known| known.kind == it.kind)
         }) {
-            out.paragraph(
-                Role::Warning,
-                format!("{}: {}.", label(run), warning.message.trim_end_matches('.')),
-            );
+            out.paragraph(Role::Warning, format!("{}: {}.", label(run), warning));
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Section 7, continued: what holds the hottest code back, by LCPI.
 
 use pop_metrics::Lcpi;
+use pop_metrics::Message;
 use pop_metrics::advice::{Category, Rating, Remedy, Section};
 use pop_metrics::audit::RegionAudit;
 
@@ -8,8 +9,6 @@ use super::cells;
 use super::words::{code, listed};
 use crate::document::{Block, Document, Role};
 use crate::table::{Cell, Quantity, Table, Tone};
-
-const PLAN: &str = "`pop-cli lcpi --plan` prints the counter runs to add";
 
 pub(super) fn write(out: &mut Document, region: &RegionAudit) {
     out.heading("What holds the hottest code back? (LCPI)");
@@ -22,7 +21,7 @@ pub(super) fn write(out: &mut Document, region: &RegionAudit) {
     if known.is_empty() {
         return out.missing(
             "LCPI",
-            &format!("it needs the counts of instructions and of other events; {PLAN}"),
+            plan("it needs the counts of instructions and of other events"),
         );
     }
     let mut sections: Vec<&Section> = [&lcpi.total].into_iter().chain(&lcpi.sections).collect();
@@ -34,10 +33,10 @@ pub(super) fn write(out: &mut Document, region: &RegionAudit) {
         let titles: Vec<String> = unknown.iter().map(|it| it.title().into()).collect();
         out.paragraph(
             Role::Aside,
-            format!(
-                "Without their counters, these bounds are not available: {}; {PLAN}.",
+            plan(format!(
+                "Without their counters, these bounds are not available: {}",
                 listed(&titles)
-            ),
+            )) + ".",
         );
     }
     for section in &sections {
@@ -108,4 +107,10 @@ fn remedy(out: &mut Document, number: usize, remedy: &Remedy) {
     out.push(Block::Listing(format!(
         "// Before\n{before}\n\n// After\n{after}"
     )));
+}
+
+fn plan(fact: impl Into<Message>) -> String {
+    fact.into()
+        .remedy(pop_metrics::Remedy::CounterPlan)
+        .to_string()
 }

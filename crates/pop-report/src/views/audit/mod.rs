@@ -131,8 +131,7 @@ fn for_each_region(audit: &Audit, write: fn(&mut Document, &Audit, &RegionAudit)
 
 impl Document {
     /// Says in one line why `what` is missing.
-    fn missing(&mut self, what: &str, reason: &str) {
-        let reason = reason.trim_end_matches('.');
+    fn missing(&mut self, what: &str, reason: impl std::fmt::Display) {
         self.paragraph(Role::Aside, format!("{what} is not available: {reason}."));
     }
 

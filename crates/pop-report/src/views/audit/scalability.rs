@@ -51,7 +51,7 @@ fn region_times(times: &RunTable) -> Table {
 
 fn scaling(out: &mut Document, series: &Series) {
     if let Some(reason) = &series.scaling_reason {
-        out.line(reason);
+        out.line(reason.to_string());
     }
     if series.scaling == Scaling::Versions {
         return versions(out, series);

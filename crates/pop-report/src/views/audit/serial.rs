@@ -32,7 +32,7 @@ fn verdict(out: &mut Document, region: &RegionAudit) {
         let reason = run.metrics.value(Key::Ipc).and_then(Value::reason);
         return out.missing(
             "IPC, the instructions per cycle,",
-            reason.unwrap_or("it was not measured"),
+            reason.unwrap_or(&"it was not measured".into()),
         );
     };
     let rating = if ipc > GOOD_IPC {

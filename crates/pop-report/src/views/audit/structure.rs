@@ -90,9 +90,7 @@ fn timeline(activities: &Activities, run: &str) -> Figure {
         timeline = timeline.shares(format!("Rank {label}"), shares.clone());
     }
     let rows = match activities.threads_per_row {
-        1 if activities.labels.iter().any(|label| label.contains('.')) => {
-            "Each row is a thread, named rank.thread".into()
-        }
+        1 if activities.rows_are_threads => "Each row is a thread, named rank.thread".into(),
         1 => "Each row is a rank".into(),
         threads => format!("Each row stands for up to {threads} threads"),
     };

@@ -53,7 +53,7 @@ pub(super) fn at_a_glance(out: &mut Document, audit: &Audit, region: &RegionAudi
         part.unwrap_or_default()
     ));
     if let Some(reason) = &series.scaling_reason {
-        out.line(reason);
+        out.line(reason.to_string());
     }
     if audit.runs.iter().any(|run| !run.check.trusted) {
         out.paragraph(
@@ -211,7 +211,8 @@ pub(super) fn write(out: &mut Document, _: &Audit, region: &RegionAudit) {
         for finding in &outside.findings {
             out.line(loss_outside(finding));
             if matters(finding) {
-                out.bullets(finding.evidence.iter().chain(&finding.remedies).cloned());
+                let remedies = finding.remedies.iter().map(ToString::to_string);
+                out.bullets(finding.evidence.iter().cloned().chain(remedies));
             }
         }
     }
@@ -263,10 +264,11 @@ fn card(out: &mut Document, finding: &Finding) {
         )
     };
     let places: Vec<String> = finding.places.iter().map(place).collect();
+    let remedies: Vec<String> = finding.remedies.iter().map(ToString::to_string).collect();
     for (title, items) in [
         ("Where", &places),
         ("Evidence", &finding.evidence),
-        ("What to try", &finding.remedies),
+        ("What to try", &remedies),
     ] {
         if !items.is_empty() {
             out.heading(title);

@@ -62,7 +62,11 @@ pub(super) fn write(out: &mut Document, traffic: &Traffic) {
         None => out.line("No rank waits for another."),
         Some(worst) => {
             let (name, share) = (&traffic.groups[worst], percent(caused[worst] / whole));
-            let plural = if name.contains('-') { "s" } else { "" };
+            let plural = if traffic.ranks_in_group[worst] > 1 {
+                "s"
+            } else {
+                ""
+            };
             out.line(format!(
                 "The largest part of the waiting in MPI, {share}, is for rank{plural} {name}; an even part would be {}. \
                  A late rank may itself have waited: the delay costs below follow such chains to their start.",

@@ -1,6 +1,6 @@
 //! Phrases that several sections use.
 
-use pop_metrics::audit::RegionAudit;
+use pop_metrics::audit::{FocusName, RegionAudit};
 use pop_metrics::words::demangled;
 use pop_metrics::{Assessment, Key, Series};
 
@@ -17,19 +17,9 @@ pub(super) fn code(name: &str) -> String {
 
 /// A region of interest, which may be described in words instead of named.
 pub(super) fn region(region: &RegionAudit) -> String {
-    match region.name.starts_with("the ") {
-        true => shorten(&demangled(&region.name), 200).replace('`', "'"),
-        false => match region
-            .name
-            .find(" without ")
-            .map(|place| region.name.split_at(place))
-        {
-            Some((name, rest)) => {
-                code(name.trim_end_matches(',')) + &shorten(&demangled(rest), 200).replace('`', "'")
-            }
-            None => code(&region.name),
-        },
-    }
+    let FocusName { regions, rest } = &region.parts_of_name;
+    let rest = shorten(&demangled(rest), 200).replace('`', "'");
+    regions.as_deref().map(code).unwrap_or_default() + &rest
 }
 
 pub(super) fn label(run: &Assessment) -> String {

@@ -2,6 +2,7 @@
 
 use pop_metrics::advice::Category;
 use pop_metrics::{CounterPlan, Lcpi};
+use pop_metrics::{Message, Remedy};
 
 use crate::table::{Cell, Table};
 
@@ -52,8 +53,10 @@ pub fn counter_plan(plan: &CounterPlan) -> String {
             "<!-- Put these sets into <counters><cpu> of extrae.xml, and trace once with each. -->\n{sets}"
         );
     }
-    let mut text = String::from(
-        "# Run the same job once with each of these settings, then give all directories to `pop-cli lcpi`.\n\
+    let start = Message::from("Run the same job once with each of these settings")
+        .remedy(Remedy::MergeCounterRuns);
+    let mut text = format!(
+        "# {start}.\n\
          # `papi_avail` lists what the processor can count, and `papi_event_chooser` what fits into one run.\n",
     );
     for (number, run) in (1..).zip(&plan.runs) {

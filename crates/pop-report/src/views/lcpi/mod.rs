@@ -4,6 +4,7 @@ mod bars;
 mod data;
 
 use pop_metrics::Lcpi;
+use pop_metrics::Message;
 use pop_metrics::advice::{Category, Rating, Remedy, Section};
 
 pub use data::{counter_plan, lcpi_data};
@@ -74,7 +75,11 @@ pub fn lcpi(lcpi: &Lcpi) -> Document {
         }
     }
     if !lcpi.unavailable.is_empty() {
-        document.heading("Unavailable; `pop-cli lcpi --plan` prints the runs to measure");
+        document.heading(
+            Message::from("Unavailable")
+                .remedy(pop_metrics::Remedy::CounterPlan)
+                .to_string(),
+        );
         for (category, reason) in &lcpi.unavailable {
             document.line(format!("{}: {reason}", category.title()));
         }

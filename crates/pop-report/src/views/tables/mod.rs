@@ -11,6 +11,8 @@ pub(crate) use runs::run_table_caption;
 pub use threads::thread_table;
 pub use tree::{call_tree, flat_profile};
 
+use pop_metrics::{Message, Remedy};
+
 use crate::document::Document;
 use crate::table::{Cell, Tone};
 use crate::text::count;
@@ -69,9 +71,13 @@ impl Decimals {
     }
 }
 
-fn say_hidden(document: &mut Document, what: &str, hidden: usize, remedy: &str) {
+fn say_hidden(document: &mut Document, what: &str, hidden: usize, remedy: Remedy) {
     if hidden > 0 {
         let hidden = count(hidden as u64);
-        document.line(format!("Hidden {what}: {hidden}. {remedy}."));
+        document.line(
+            Message::from(format!("Hidden {what}: {hidden}."))
+                .remedy(remedy)
+                .to_string(),
+        );
     }
 }

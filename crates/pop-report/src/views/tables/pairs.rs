@@ -1,5 +1,6 @@
 //! The busiest pairs of ranks.
 
+use pop_metrics::Remedy;
 use pop_metrics::inspect::RankPairs;
 
 use super::{say_hidden, titled};
@@ -55,7 +56,7 @@ pub fn rank_pairs(result: &RankPairs) -> Document {
         &mut document,
         "pairs",
         result.hidden_pairs,
-        "--top shows more",
+        Remedy::MorePairs,
     );
     document.with_data(rank_pairs_data(result))
 }

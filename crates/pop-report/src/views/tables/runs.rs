@@ -1,5 +1,6 @@
 //! Regions, call paths or wait states, with a column for each run.
 
+use pop_metrics::Remedy;
 use pop_metrics::inspect::{Over, Rows, RunTable};
 
 use super::{Decimals, say_hidden, titled, with_unit};
@@ -95,7 +96,7 @@ pub fn run_table(result: &RunTable) -> Document {
         &mut document,
         "rows",
         result.hidden_rows,
-        "--threshold 0 shows all",
+        Remedy::AllRegions,
     );
     document.with_data(run_table_data(result))
 }

@@ -1,6 +1,6 @@
 //! The call tree and the flat profile.
 
-use pop_metrics::cube_io::Value;
+use pop_metrics::cube_io::{Remedy, Value};
 use pop_metrics::inspect::{CallTree, FlatProfile};
 
 use super::{Decimals, LONGEST_NAME, say_hidden, titled, with_unit};
@@ -87,7 +87,7 @@ pub fn call_tree(tree: &CallTree) -> Document {
     if has_maxima {
         document.line(MAXIMUM.replace("largest", "largest inclusive"));
     }
-    let remedy = "--threshold 0 without --depth shows all";
+    let remedy = Remedy::AllCallPaths;
     say_hidden(&mut document, "call paths", tree.hidden_call_paths, remedy);
     document.with_data(call_tree_data(tree))
 }
@@ -163,7 +163,7 @@ pub fn flat_profile(flat: &FlatProfile) -> Document {
         &mut document,
         "regions",
         flat.hidden_regions,
-        "--threshold 0 shows all",
+        Remedy::AllRegions,
     );
     document.with_data(flat_profile_data(flat))
 }

@@ -10,13 +10,13 @@ mod ranks;
 use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use cube_io::Warning;
 use otf2_lite::definition::MarkerRecord;
 use otf2_lite::{Archive, ArchiveWriter, Definition, LocationRef, Record};
 use rayon::prelude::*;
 
 use super::marks::Overlay;
 use super::{ConvertOptions, Selection};
-use crate::error::Cause;
 use crate::source::otf2::Otf2Source;
 use crate::source::{LocationId, Source, Ticks};
 use crate::{Error, Result};
@@ -46,7 +46,7 @@ pub(super) fn write(
     selection: &Selection,
     path: &Path,
     options: &ConvertOptions,
-) -> Result<Vec<String>> {
+) -> Result<Vec<Warning>> {
     let archive = &source.archive;
     let locations = selection.locations(source.layout());
     let locations: Vec<_> = locations
@@ -68,7 +68,7 @@ pub(super) fn write(
         .event_chunk_bytes
         .clamp(fresh.event_chunk_bytes, 16 << 20);
     anchor.definition_chunk_bytes = fresh.definition_chunk_bytes;
-    let mut writer = ArchiveWriter::create(path, anchor).map_err(Error::format)?;
+    let mut writer = ArchiveWriter::create(path, anchor)?;
 
     let mendings = match selection.is_whole {
         true => vec![Mending::default(); cut.locations.len()],
@@ -89,7 +89,7 @@ pub(super) fn write(
     if span.is_none() && !selection.is_whole {
         return Err(selection.nothing_in(archive.path()));
     }
-    for marker in archive.markers().map_err(Error::format)? {
+    for marker in archive.markers()? {
         match &marker {
             MarkerRecord::Marker(it) if !selection.window.contains(&it.timestamp) => {}
             _ => cut
@@ -100,9 +100,7 @@ pub(super) fn write(
                 .for_each(|it| writer.add_marker(it)),
         }
     }
-    writer
-        .finish(&cut.definitions(span))
-        .map_err(Error::format)?;
+    writer.finish(&cut.definitions(span))?;
 
     let unknown = copied.iter().map(|it| it.unknown_records).sum::<u64>();
     let counts = [
@@ -115,10 +113,7 @@ pub(super) fn write(
             "records of a newer OTF2, left out",
         ),
     ];
-    let found = counts.into_iter().filter(|(count, _)| *count > 0);
-    Ok(found
-        .map(|(count, what)| format!("{what}: {count}"))
-        .collect())
+    Ok(super::warn_of(&counts))
 }
 
 impl Cut<'_> {
@@ -130,12 +125,11 @@ impl Cut<'_> {
     ) -> Result<Vec<T>> {
         let (done, total) = (AtomicU64::new(0), self.locations.len());
         let one = |index| {
-            let reported = self.options.progress.report(
+            self.options.progress.report(
                 stage,
                 done.fetch_add(1, Ordering::Relaxed),
                 total as u64,
-            );
-            reported.map_err(|_| Cause::Cancelled)?;
+            )?;
             work(index)
         };
         let results: Vec<_> = (0..total).into_par_iter().map(one).collect();
@@ -159,9 +153,9 @@ impl Cut<'_> {
         };
         match read() {
             Ok(unknown) => Ok((false, unknown)),
-            Err(error) if !error.is_incomplete() => Err(Error::format(error)),
+            Err(error) if !error.is_incomplete() => Err(Error::from(error)),
             Err(_) if self.options.partial => Ok((true, 0)),
-            Err(error) => Err(Cause::Incomplete(error.to_string()).into()),
+            Err(error) => Err(Error::incomplete(error)),
         }
     }
 
@@ -173,7 +167,7 @@ impl Cut<'_> {
         writer: &ArchiveWriter,
     ) -> Result<Copied> {
         let location = self.locations[index];
-        let out = writer.events(location).map_err(Error::format)?;
+        let out = writer.events(location)?;
         let mut edges = Edges::new(
             out,
             self.archive.definitions(),
@@ -197,7 +191,7 @@ impl Cut<'_> {
                 None => Ok(()),
             }
         })?;
-        let span = edges.finish(is_damaged).map_err(Error::format)?;
+        let span = edges.finish(is_damaged)?;
         Ok(Copied {
             span,
             is_damaged,

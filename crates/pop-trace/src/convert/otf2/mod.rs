@@ -24,14 +24,14 @@ const COPIES: RmaWinRef = RmaWinRef(0);
 pub(super) fn write(recording: &Recording, path: &Path) -> Result<()> {
     let mut anchor = Anchor::default();
     anchor.creator = concat!("pop-trace ", env!("CARGO_PKG_VERSION")).into();
-    let writer = ArchiveWriter::create(path, anchor).map_err(Error::format)?;
+    let writer = ArchiveWriter::create(path, anchor)?;
     let (definitions, pruning) = definitions::of(recording);
     let tracks = recording.tracks.par_iter();
     let failure =
         tracks.find_map_first(|track| write_track(recording, track, &pruning, &writer).err());
-    failure.map_or(Ok(()), |error| Err(Error::format(error)))?;
+    failure.map_or(Ok(()), |error| Err(Error::from(error)))?;
     recording.report(recording.tracks.len())?;
-    writer.finish(&definitions).map_err(Error::format)?;
+    writer.finish(&definitions)?;
     Ok(())
 }
 

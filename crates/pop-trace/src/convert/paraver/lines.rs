@@ -52,7 +52,6 @@ struct Lines<'a> {
 }
 
 pub(super) fn of(recording: &Recording, vocabulary: &Vocabulary, track: &Track) -> Log<Line> {
-    let tracer = recording.layout.system.attribute("pop::tracer");
     let mut lines = Lines {
         recording,
         vocabulary,
@@ -64,7 +63,7 @@ pub(super) fn of(recording: &Recording, vocabulary: &Vocabulary, track: &Track) 
         fork_readings: None,
         has_partners: false,
         totals: vec![None; vocabulary.counters.len()],
-        sizes_count_copies: tracer.is_some_and(|name| name.starts_with("Score-P")),
+        sizes_count_copies: recording.layout.system.is_traced_by_score_p(),
     };
     for (time, step) in track.steps() {
         lines.advance(recording.nanoseconds(time));

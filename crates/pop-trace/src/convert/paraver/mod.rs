@@ -10,7 +10,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::path::Path;
 
-use cube_io::{LocationId, LocationKind};
+use cube_io::{LocationId, LocationKind, Warning, WarningKind, message};
 use prv_lite::{
     Communicator, Endpoint, Events, Header, Message, Names, Record, State, Task, ThreadId, Writer,
 };
@@ -134,7 +134,7 @@ fn communicators(recording: &Recording) -> Vec<Communicator> {
     all.into_iter().map(line).collect()
 }
 
-pub(super) fn write(recording: &Recording, path: &Path, warnings: &mut Vec<String>) -> Result<()> {
+pub(super) fn write(recording: &Recording, path: &Path, warnings: &mut Vec<Warning>) -> Result<()> {
     let (system, vocabulary) = (System::new(recording), Vocabulary::new(recording));
     for (counter, _) in recording
         .counters
@@ -142,12 +142,12 @@ pub(super) fn write(recording: &Recording, path: &Path, warnings: &mut Vec<Strin
         .zip(&vocabulary.counters)
         .filter(|it| it.1.is_none())
     {
-        warnings.push(format!(
-            "{} is left out: Paraver's counters are plain counts",
-            counter.name
+        let counter = counter.name.as_str();
+        warnings.push(WarningKind::Trace.caution(
+            message!("{counter} is left out: Paraver's counters are plain counts"; counter),
         ));
     }
-    let mut writer = Writer::create(path, &system.header).map_err(Error::format)?;
+    let mut writer = Writer::create(path, &system.header)?;
     let tracks = recording.tracks.par_iter();
     let logs: Vec<_> = tracks
         .map(
@@ -167,7 +167,7 @@ pub(super) fn write(recording: &Recording, path: &Path, warnings: &mut Vec<Strin
         let Some((thread, cpu)) = system.threads[number] else {
             continue;
         };
-        let mut put = |record| writer.write(&record).map_err(Error::format);
+        let mut put = |record| writer.write(&record).map_err(Error::from);
         let lines = &mut readers[number];
         while let Some(line) = lines.next_if(|line| line.time == time) {
             match line.kind {
@@ -204,7 +204,7 @@ pub(super) fn write(recording: &Recording, path: &Path, warnings: &mut Vec<Strin
     recording.report(logs.len())?;
     writer
         .finish(&vocabulary.labels, &system.names)
-        .map_err(Error::format)
+        .map_err(Error::from)
 }
 
 fn message(recording: &Recording, system: &System, sender: usize, line: Line) -> Option<Message> {

@@ -5,13 +5,12 @@ mod recorder;
 
 use std::sync::Arc;
 
-use cube_io::{Progress, Region, RegionClass};
+use cube_io::{Progress, Region, RegionClass, Warning};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::pairing::{for_each_instance, is_whole};
 use super::{ConvertOptions, Selection};
 use crate::Result;
-use crate::error::Cause;
 use crate::source::{
     Collective, Counter, CounterId, Direction, Layout, LocationId, Message, Operation, ProcessId,
     Reading, RegionId, Source, Ticks,
@@ -212,14 +211,12 @@ impl<'a> Recording<'a> {
 
     /// Says how many tracks are written. Fails if the caller cancels or steps could not be read.
     pub fn report(&self, done: usize) -> Result<()> {
-        let reported =
-            self.progress
-                .report("writing events", done as u64, self.tracks.len() as u64);
-        reported.map_err(|_| Cause::Cancelled)?;
+        self.progress
+            .report("writing events", done as u64, self.tracks.len() as u64)?;
         self.store.check()
     }
 
-    pub fn warnings(&self) -> Vec<String> {
+    pub fn warnings(&self) -> Vec<Warning> {
         let exchanges = self.tracks.iter().flat_map(|track| &track.exchanges);
         let is_lone = |it: &&Exchange| matches!(it.what, What::Message(_)) && it.partner.is_none();
         let lone = if self.selection.is_whole {
@@ -245,10 +242,7 @@ impl<'a> Recording<'a> {
                 "samples, of which only the counters and the call stacks are kept",
             ),
         ];
-        let found = counts.into_iter().filter(|(count, _)| *count > 0);
-        found
-            .map(|(count, what)| format!("{what}: {count}"))
-            .collect()
+        super::warn_of(&counts)
     }
 }
 

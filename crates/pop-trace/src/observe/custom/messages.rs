@@ -8,7 +8,6 @@ use rayon::prelude::*;
 
 use super::Observer;
 use crate::Result;
-use crate::error::Cause;
 use crate::run::Run;
 use crate::scan::records::Signal;
 use crate::waits::pairs::{for_each_pair, post_envelopes};
@@ -63,7 +62,7 @@ pub(super) fn tell<O: Observer>(
     let all = processes.par_iter_mut().zip(envelopes).zip(by_process);
     all.try_for_each(|((process, envelopes), observers)| {
         let done = done.fetch_add(1, Ordering::Relaxed);
-        (progress.report("pairing messages", done, total as u64)).map_err(|_| Cause::Cancelled)?;
+        progress.report("pairing messages", done, total as u64)?;
         let (rank, first) = (process.id.0, process.threads[0].severities.location.0);
         for_each_pair(process, envelopes, &settings.store, |thread, own, sent| {
             let location = thread.severities.location;

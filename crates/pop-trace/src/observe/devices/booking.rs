@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use cube_io::{TransferDirection, TransferSum};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
@@ -12,9 +13,6 @@ use crate::scan::CounterColumn;
 use crate::source::{Counter, CounterMode, CounterType, Direction, LocationId, ProcessId, Ticks};
 use crate::{Analysis, Result};
 
-/// The profile's attribute for the copies: an entry for each direction and size class, with the
-/// direction, the least size, the count, the bytes, the seconds, and the seconds during kernels.
-const TRANSFERS: &str = "pop::transfers";
 /// The metrics that hold a device's times.
 const TIMES: [(&str, &str); 2] = [
     ("device_kernel_time", "A device runs at least one kernel"),
@@ -50,22 +48,20 @@ pub(crate) fn conclude(
 ) -> Result<Option<Analysis>> {
     let transfers = match super::has_devices(run.settings.layout) {
         true => book(&mut run, followers)?,
-        false => String::new(),
+        false => Vec::new(),
     };
     if root_causes {
         run.attribute()?;
     }
     Ok(run.report()?.map(|mut analysis| {
-        if !transfers.is_empty() {
-            analysis.profile = analysis.profile.with_attribute(TRANSFERS, transfers);
-        }
+        analysis.profile = analysis.profile.annotated(|it| it.transfers = transfers);
         analysis
     }))
 }
 
-/// Books each device's times on its first stream that has events. Returns the text of
-/// [`TRANSFERS`], on rank 0.
-fn book(run: &mut Run, followers: Vec<Follower>) -> Result<String> {
+/// Books each device's times on its first stream that has events. Returns the copies, on
+/// rank 0.
+fn book(run: &mut Run, followers: Vec<Follower>) -> Result<Vec<TransferSum>> {
     let layout = run.settings.layout;
     let streams = followers.into_iter().filter_map(|follower| match follower {
         Follower::Stream(stream) => Some((stream.location, stream)),
@@ -136,19 +132,18 @@ fn book(run: &mut Run, followers: Vec<Follower>) -> Result<String> {
     for (key, sum) in run.exchange.gather(Vec::from_iter(sums))? {
         whole.entry(key).or_default().add(sum);
     }
-    let line = |((direction, class), sum): ((Option<Direction>, Option<u64>), Sum)| {
-        let direction = match direction {
-            Some(Direction::ToDevice) => "host_to_device",
-            Some(Direction::ToHost) => "device_to_host",
-            Some(Direction::BetweenDevices) => "device_to_device",
-            None => "unknown",
-        };
-        let class = class.map_or("unknown".into(), |least| least.to_string());
-        let [time, hidden] = [sum.ticks, sum.during_kernels].map(|it| layout.seconds(it as f64));
-        format!(
-            "{direction} {class} {} {} {time} {hidden};",
-            sum.count, sum.bytes
-        )
+    let in_seconds = |((direction, least_bytes), sum): ((_, Option<u64>), Sum)| TransferSum {
+        direction: match direction {
+            Some(Direction::ToDevice) => TransferDirection::HostToDevice,
+            Some(Direction::ToHost) => TransferDirection::DeviceToHost,
+            Some(Direction::BetweenDevices) => TransferDirection::DeviceToDevice,
+            None => TransferDirection::Unknown,
+        },
+        least_bytes,
+        count: sum.count,
+        bytes: least_bytes.and(Some(sum.bytes)),
+        time: layout.seconds(sum.ticks as f64),
+        during_kernels: layout.seconds(sum.during_kernels as f64),
     };
-    Ok(whole.into_iter().map(line).collect())
+    Ok(whole.into_iter().map(in_seconds).collect())
 }

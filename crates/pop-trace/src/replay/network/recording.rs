@@ -9,7 +9,6 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::{Prediction, Scenario, Script, changes, engine};
-use crate::error::Cause;
 use crate::source::{Communicator, Ticks};
 use crate::store::Store;
 use crate::{Analysis, Error, Result};
@@ -90,8 +89,7 @@ impl Recording {
         }
         // A page that could not be read has spoilt them all.
         if let Err(error) = self.store.check() {
-            predictions.fill_with(|| Err(Cause::Remote(error.to_string()).into()));
-            predictions[0] = Err(error);
+            predictions.fill_with(|| Err(error.clone()));
         }
         predictions
     }

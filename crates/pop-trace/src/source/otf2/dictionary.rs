@@ -71,7 +71,7 @@ pub(super) fn translate(archive: &Archive) -> Result<(Layout, Dictionary)> {
     }
     let creator = &archive.anchor().creator;
     if !creator.is_empty() {
-        system.tree.set_attribute("pop::tracer", creator);
+        system.tree.annotate(|it| it.tracer = Some(creator.clone()));
     }
 
     let mut dictionary = Dictionary::default();

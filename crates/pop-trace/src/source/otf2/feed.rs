@@ -4,7 +4,6 @@ use otf2_lite::{ErrorKind, EventReader, Part};
 
 use super::translator::Translator;
 use super::{FastCursor, Otf2Source};
-use crate::error::Cause;
 use crate::source::{Ending, EventSink, Feed, LocationId, Reading};
 use crate::{Error, Result};
 
@@ -25,9 +24,9 @@ impl Feed for Otf2Feed<'_> {
         while !sink.wants_pause() {
             let has_more = match self.read(sink) {
                 Ok(has_more) => has_more,
-                Err(error) if !error.is_incomplete() => return Err(Error::format(error)),
+                Err(error) if !error.is_incomplete() => return Err(Error::from(error)),
                 Err(error) if !reading.partial => {
-                    return Err(Cause::Incomplete(error.to_string()).into());
+                    return Err(Error::incomplete(error));
                 }
                 Err(error) => {
                     ending.missing = matches!(error.kind(), ErrorKind::Missing);

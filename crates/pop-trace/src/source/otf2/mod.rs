@@ -11,6 +11,7 @@ mod translator;
 
 use std::path::Path;
 
+use cube_io::message;
 use otf2_lite::{Archive, EventReader};
 use rayon::prelude::*;
 
@@ -18,7 +19,7 @@ pub(crate) use self::cursor::{FastCursor, RegionKey, Values};
 use self::dictionary::Dictionary;
 use self::feed::Otf2Feed;
 use super::{EventSink, Feed, Layout, LocationId, Reading, Source, Ticks};
-use crate::{Diagnostic, DiagnosticKind, Error, Result};
+use crate::{Diagnostic, DiagnosticKind, Result};
 
 #[derive(Debug)]
 pub(crate) struct Otf2Source {
@@ -29,7 +30,7 @@ pub(crate) struct Otf2Source {
 
 impl Otf2Source {
     pub fn open(anchor: &Path) -> Result<Self> {
-        Self::new(Archive::open(anchor).map_err(Error::format)?)
+        Self::new(Archive::open(anchor)?)
     }
 
     pub fn new(archive: Archive) -> Result<Self> {
@@ -89,7 +90,8 @@ impl Source for Otf2Source {
 
     fn diagnostics(&self) -> Vec<Diagnostic> {
         let names = Vec::from_iter(self.dictionary.unknown_modes.iter().cloned()).join(", ");
-        let message = format!("metrics of an unknown mode are left out: {names}");
+        let message =
+            message!("metrics of an unknown mode are left out: {names}"; counters = &*names);
         let diagnostic = Diagnostic::new(DiagnosticKind::Irregular, message);
         let unknown = (!names.is_empty()).then_some(diagnostic);
         Vec::from_iter(

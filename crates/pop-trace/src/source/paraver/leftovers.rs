@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use cube_io::{Message, message};
+
 use super::Paraver;
 use super::notes::Notes;
 use crate::source::Ticks;
@@ -20,33 +22,35 @@ pub(super) struct Leftovers {
 }
 
 impl Paraver {
-    /// A sentence for each kind of which there is much.
-    pub(super) fn leftovers(&self, threads: &[Notes]) -> Vec<String> {
+    /// A message for each kind of which there is much.
+    pub(super) fn leftovers(&self, threads: &[Notes]) -> Vec<Message> {
         let threads = Vec::from_iter(threads.iter().map(|notes| &notes.leftovers));
         let sum = |ticks: &dyn Fn(&Leftovers) -> Ticks| -> f64 {
             threads.iter().map(|thread| ticks(thread) as f64).sum()
         };
         let percent = |ticks: f64, among: usize| {
             let share = ticks / (self.end - self.origin) as f64 / among as f64;
-            (share >= NOTABLE).then(|| format!("{:.1}%", 100.0 * share))
+            (share >= NOTABLE).then(|| (share, format!("{:.1}%", 100.0 * share)))
         };
         let (ranks, mut found) = (self.layout.processes.len(), Vec::new());
         if let count @ 1.. = self.survey.backward_states {
-            found.push(format!(
-                "states that end before they begin: {count}; they are left out"
+            found.push(message!(
+                "states that end before they begin: {count}; they are left out"; count
             ));
         }
-        if let Some(share) = percent(sum(&|thread| thread.gaps), ranks) {
-            found.push(format!(
-                "for {share} of the ranks' time, between bursts, the trace has no event labelled \
+        if let Some((share, part)) = percent(sum(&|thread| thread.gaps), ranks) {
+            found.push(message!(
+                "for {part} of the ranks' time, between bursts, the trace has no event labelled \
                  \"Elapsed time in MPI\", so short computations there do not count as useful; keep \
-                 the .pcf, and set mpi-statistics=\"yes\" in Extrae's <burst>"
+                 the .pcf, and set mpi-statistics=\"yes\" in Extrae's <burst>";
+                share
             ));
         }
-        if let Some(share) = percent(sum(&|thread| thread.polling), ranks) {
-            found.push(format!(
-                "failed tests and probes take {share} of the ranks' time between other records, \
-                 where the trace does not say when; that time counts as useful"
+        if let Some((share, part)) = percent(sum(&|thread| thread.polling), ranks) {
+            found.push(message!(
+                "failed tests and probes take {part} of the ranks' time between other records, \
+                 where the trace does not say when; that time counts as useful";
+                share
             ));
         }
         let mut states = BTreeMap::<u32, f64>::new();
@@ -54,11 +58,12 @@ impl Paraver {
             *states.entry(state).or_default() += ticks as f64;
         }
         for (state, ticks) in states {
-            if let Some(share) = percent(ticks, threads.len()) {
-                found.push(format!(
-                    "{share} of the threads' time is in the state `{}`, and no known event says \
+            if let Some((share, part)) = percent(ticks, threads.len()) {
+                found.push(message!(
+                    "{part} of the threads' time is in the state `{}`, and no known event says \
                      why; it does not count as useful",
-                    self.regions().state_name(state)
+                    self.regions().state_name(state);
+                    share, state = u64::from(state)
                 ));
             }
         }

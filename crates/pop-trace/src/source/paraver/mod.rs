@@ -25,12 +25,11 @@ mod types;
 use std::ops::ControlFlow;
 use std::sync::{Mutex, PoisonError};
 
-use cube_io::LocationKind;
-use prv_lite::{ErrorKind, Item, Survey, ThreadSink, Trace};
+use cube_io::{LocationKind, Progress};
+use prv_lite::{Item, Survey, ThreadSink, Trace};
 use rayon::prelude::*;
 
 use super::{Ending, EventSink, Layout, LocationId, Reading, Source, Ticks};
-use crate::error::Cause;
 use crate::{Diagnostic, Error, Result};
 use notes::Notes;
 pub(crate) use notes::converted_bursts;
@@ -59,13 +58,12 @@ pub(crate) struct Paraver {
 }
 
 impl Paraver {
-    pub fn new(trace: Trace) -> Result<Self> {
-        let survey = trace.survey_for(codes::MPI_OTHER, codes::FINALIZE);
-        let survey = survey.map_err(Error::format)?;
+    pub fn new(trace: Trace, progress: &Progress) -> Result<Self> {
+        let survey = trace.survey_for(codes::MPI_OTHER, codes::FINALIZE, progress)?;
         if survey.states == 0 {
             // A damaged line is the better explanation, if there is one.
             let checked = trace.for_each(|_| ControlFlow::<()>::Continue(()));
-            checked.map_err(Error::format)?;
+            checked?;
             let why = "the trace has no states, so it does not say when its threads compute; \
                        use the trace as it was before filtering";
             return Err(Error::invalid(trace.path(), why));
@@ -138,22 +136,19 @@ impl Source for Paraver {
             };
             (index, reader)
         });
-        let (mut readers, mut reported) = (readers.collect::<Vec<_>>(), 0);
-        let read = self.trace.read_threads(&self.survey, &mut readers, |done| {
-            let amount = done - std::mem::replace(&mut reported, done);
-            reading.advance(amount, self.trace.size()).is_ok()
-        });
+        let mut readers = readers.collect::<Vec<_>>();
+        let read = self
+            .trace
+            .read_threads(&self.survey, &mut readers, &reading.progress);
         let mut ending = Ending::default();
         match read {
             Ok(()) => {}
             Err(error) if error.is_incomplete() && reading.partial => ending.truncated = true,
             Err(error) if error.is_incomplete() => {
-                return Err(Cause::Incomplete(error.to_string()).into());
+                return Err(Error::incomplete(error));
             }
-            Err(error) if matches!(error.kind(), ErrorKind::Cancelled) => {
-                return Err(Cause::Cancelled.into());
-            }
-            Err(error) => return Err(Error::format(error)),
+
+            Err(error) => return Err(Error::from(error)),
         }
         let finished = readers.into_par_iter().map(|(_, reader)| match reader {
             Reader::Thread(thread) => thread.finish(ending),

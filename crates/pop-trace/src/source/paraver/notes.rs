@@ -1,5 +1,7 @@
 //! What is irregular about a Paraver trace.
 
+use cube_io::{Message, Remedy, message};
+
 use super::Paraver;
 use super::leftovers::Leftovers;
 use super::regions::BETWEEN_BURSTS;
@@ -25,35 +27,33 @@ impl Paraver {
         let (layout, survey) = (&self.layout, &self.survey);
         let mut found = Vec::new();
         let mut note =
-            |message: String| found.push(Diagnostic::new(DiagnosticKind::Irregular, message));
+            |message: Message| found.push(Diagnostic::new(DiagnosticKind::Irregular, message));
         for application in self.numbering.stateless_applications() {
-            note(format!(
-                "application {application} has no states, so it is left out"
-            ));
+            note(
+                message!("application {application} has no states, so it is left out"; application = application as u64),
+            );
         }
         let (last, end) = (
             layout.seconds(survey.last_time as f64),
             layout.seconds(self.end as f64),
         );
         if survey.last_time < self.end {
-            note(format!(
-                "the records stop at {last} s but the header says {end} s, so the file may be cut \
-                 short; the rest counts as idle time"
-            ));
+            note(message!(
+"the records stop at {last} s but the header says {end} s, so the file may be cut \
+                 short; the rest counts as idle time"; last, end));
         } else if survey.last_time > self.end {
-            note(format!(
-                "the records go on until {last} s but the header says {end} s; the rest is left out"
-            ));
+            note(message!(
+"the records go on until {last} s but the header says {end} s; the rest is left out"; last, end));
         }
         if let overlaps @ 1.. = threads.iter().map(|notes| notes.overlaps).sum::<u64>() {
-            note(format!(
-                "overlapping states: {overlaps}; each ends where the next begins"
-            ));
+            note(
+                message!("overlapping states: {overlaps}; each ends where the next begins"; count = overlaps),
+            );
         }
         if let strays @ 1.. = threads.iter().map(|notes| notes.stray_sends).sum::<u64>() {
-            note(format!(
-                "messages sent outside any MPI call: {strays}; they are left out"
-            ));
+            note(
+                message!("messages sent outside any MPI call: {strays}; they are left out"; count = strays),
+            );
         }
         self.leftovers(threads).into_iter().for_each(&mut note);
         let partial = threads.iter().flat_map(|notes| &notes.partial_counters);
@@ -63,10 +63,11 @@ impl Paraver {
         names.sort();
         names.dedup();
         if !names.is_empty() {
-            note(format!(
-                "the counter set changes during the run, so {} cover only part of it; a ratio \
-                 is that of the intervals in which both its counters were read",
-                names.join(", ")
+            note(message!(
+            "the counter set changes during the run, so {} cover only part of it; a ratio \
+                             is that of the intervals in which both its counters were read",
+                            names.join(", ");
+                            counters = names.join(", ")
             ));
         }
         if !self.accelerators.kernels.is_empty() && self.trace.names().threads.is_empty() {
@@ -92,8 +93,8 @@ impl Paraver {
 fn no_single_calls() -> Diagnostic {
     Diagnostic::new(
         DiagnosticKind::ReplayUnavailable,
-        "the trace lacks the single MPI calls, as in Extrae's burst mode or after a filter, so no \
-         waits can be found; trace in detail mode",
+        Message::from("the trace lacks the single MPI calls, as in Extrae's burst mode or after a filter, so no \
+         waits can be found").remedy(Remedy::DetailMode),
     )
 }
 

@@ -87,8 +87,9 @@ pub(crate) fn find(
         loss.evidence.push(format!(
             "The time at stake is what an IPC of {GOOD_IPC} would save."
         ));
-        loss.advise(
-            "Run `pop-cli lcpi` to see whether memory, branches or arithmetic hold it back.",
+        loss.refer(
+            cube_io::Remedy::Lcpi,
+            "Find out whether memory, branches or arithmetic hold it back.",
             "the IPC alone does not tell them apart",
         );
         if let Some((stalled, label)) = most_stalled {

@@ -103,8 +103,9 @@ pub(crate) fn find_measurement(survey: &Survey<'_>, severities: &mut Severities)
             time(TINY),
             share(least)
         ));
-        loss.advise(
-            "Filter these functions and measure again; `pop-cli score` proposes a filter.",
+        loss.refer(
+            cube_io::Remedy::Score,
+            "Filter these functions and measure again.",
             format!(
                 "recording a call takes {} or more, which is much for functions this short",
                 time(COST_PER_VISIT)

@@ -21,7 +21,7 @@ fn ends<'a>(track: &'a Track, phases: &'a Phases) -> Option<[(&'a TrackPoint, &'
 pub(super) fn tracks(document: &mut Document, phases: &Phases) {
     document.heading("Phases across the series");
     if let Some(reason) = &phases.scaling_reason {
-        document.line(reason);
+        document.line(reason.to_string());
     }
     let mut table = Table::new(
         [String::new()]

@@ -44,9 +44,9 @@ struct Exchange {
 impl<const N: usize> Collectives<N> {
     pub fn new(recording: &Recording) -> Self {
         let definitions = recording.analysis.profile.definitions();
-        let tracer = definitions.attribute("pop::tracer");
+
         Self {
-            sizes_count_copies: tracer.is_some_and(|name| name.starts_with("Score-P")),
+            sizes_count_copies: definitions.is_traced_by_score_p(),
             ..Self::default()
         }
     }

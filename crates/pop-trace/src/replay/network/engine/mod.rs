@@ -23,7 +23,6 @@ use super::changes::Changes;
 use super::script::StopKind;
 use super::{ModelNetwork, Network, Prediction, Recording, Scenario};
 use crate::Result;
-use crate::error::Cause;
 use collectives::Collectives;
 use fabric::Fabric;
 use messages::Handshake;
@@ -150,7 +149,7 @@ fn replay_in_lanes<const N: usize>(
     let is_finished = engine.run();
     let outcome = |(lane, (_, changes)): (usize, &Case)| match is_finished {
         true => engine.outcome(lane, changes.notes.clone()),
-        false => Err(Cause::Cancelled.into()),
+        false => Err(cube_io::Cancelled.into()),
     };
     cases.iter().enumerate().map(outcome).collect()
 }
