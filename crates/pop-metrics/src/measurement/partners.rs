@@ -1,6 +1,7 @@
 //! Whether runs that are to be merged are of the same program and configuration.
 
 use cube_io::{Alignment, message};
+use pop_feedback::numbers;
 
 use super::{Measurement, Source};
 use crate::error::{ErrorKind, Result};
@@ -111,7 +112,7 @@ fn percent(share: f64) -> String {
     if share > 0.0 && share < 1e-4 {
         "under 0.01%".into()
     } else {
-        format!("{:.2}%", share * 100.0)
+        numbers::percent(share, 2)
     }
 }
 

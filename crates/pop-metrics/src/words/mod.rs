@@ -11,31 +11,20 @@ pub(crate) use label::{distinct_name, is_idle_state, name_of, name_with_line, po
 #[cfg(feature = "profile")]
 pub use {label::RegionLabel, symbols::abridged, symbols::demangled};
 
+use pop_feedback::numbers::{self, Rounding};
+
 /// A time with three significant digits and its unit.
 pub(crate) fn time(seconds: f64) -> String {
-    let (scaled, unit) = match seconds.abs() {
-        ..1e-9 => return "0 s".into(),
-        ..1e-3 => (seconds * 1e6, "us"),
-        ..1.0 => (seconds * 1e3, "ms"),
-        _ => (seconds, "s"),
-    };
-    let decimals = (2.0 - scaled.abs().log10().floor()).clamp(0.0, 3.0) as usize;
-    format!("{scaled:.decimals$} {unit}")
+    numbers::duration(seconds, Rounding::Coarse)
 }
 
 pub(crate) fn percent(fraction: f64) -> String {
-    let decimals = usize::from(fraction.abs() < 0.0995);
-    format!("{:.decimals$}%", fraction * 100.0)
+    numbers::percent(fraction, usize::from(fraction.abs() < 0.0995))
 }
 
 /// A rounded count with its noun: "1 message", "12,000 messages".
 pub(crate) fn counted(count: f64, noun: &str) -> String {
-    let mut digits = format!("{count:.0}");
-    let plural = if digits == "1" { "" } else { "s" };
-    for place in (1..digits.len()).rev().skip(2).step_by(3) {
-        digits.insert(place, ',');
-    }
-    format!("{digits} {noun}{plural}")
+    numbers::counted(count.round_ties_even() as u64, noun)
 }
 
 /// "a", "a and b", "a, b and c".

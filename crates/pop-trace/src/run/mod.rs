@@ -8,6 +8,7 @@ mod rounds;
 use std::ops::ControlFlow;
 use std::path::Path;
 
+use cube_io::Region;
 use rayon::prelude::*;
 
 use self::rounds::Rounds;
@@ -24,9 +25,6 @@ use crate::store::{Store, default_memory};
 use crate::waits::plan::Replays;
 use crate::waits::{Matching, order_window_locks};
 use crate::{Analysis, Diagnostic, DiagnosticKind, Error, IdealNetwork, Options, Result};
-
-/// Time in calls without records matters from this part of the run on.
-const UNRECORDED_PART: Ticks = 100;
 
 /// A scanned trace, or this rank's part of it.
 pub(crate) struct Run<'a> {
@@ -313,7 +311,7 @@ impl<'a> Run<'a> {
             .iter()
             .map(|it| it.total(Metric::Unrecorded))
             .max();
-        if unrecorded <= Some(self.span.1.saturating_sub(self.span.0) / UNRECORDED_PART) {
+        if unrecorded <= Some(self.span.1.saturating_sub(self.span.0) / Region::UNRECORDED_PART) {
             (self.diagnostics).retain(|it| it.kind != DiagnosticKind::UnrecordedCalls);
         }
         self.diagnostics.sort_by_key(|diagnostic| diagnostic.kind);

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use cube_io::{Message, Remedy, message};
+use pop_feedback::numbers::{Rounding, duration};
 use serde::{Deserialize, Serialize};
 
 use super::{NodeId, PathTree, Severities};
@@ -234,8 +235,7 @@ impl Fault {
         };
         let worst = match layout.seconds(self.worst as f64) {
             0.0 => String::new(),
-            seconds if seconds < 1.0 => format!(", at worst {:.3} ms", seconds * 1e3),
-            seconds => format!(", at worst {seconds:.3} s"),
+            seconds => format!(", at worst {}", duration(seconds, Rounding::Fine)),
         };
         let name = |&counter: &u32| layout.counters.get(counter).name.clone();
         let names = Vec::from_iter(BTreeSet::from_iter(self.counters.iter().map(name))).join(", ");

@@ -11,7 +11,7 @@ const THREADS: usize = 2;
 /// The work of one step. `step` calls `assemble`, exchanges a halo, runs `solve`, and reduces.
 /// `solve` prepares, and then has a parallel region with `kernel`, a barrier, and `smooth`.
 #[derive(Clone, Copy)]
-struct Step {
+struct Iteration {
     assemble: [u64; RANKS],
     prepare: [u64; RANKS],
     kernel: [[u64; THREADS]; RANKS],
@@ -19,7 +19,7 @@ struct Step {
 }
 
 /// The heaviest rank and thread change from step to step, so the totals hide the imbalance.
-fn steps() -> Vec<Step> {
+fn steps() -> Vec<Iteration> {
     let step = |step: usize| {
         let of_ranks =
             |unit: u64, turn| [0, 1, 2].map(|rank| unit * (1 + (rank + turn) % 3) as u64);
@@ -27,7 +27,7 @@ fn steps() -> Vec<Step> {
             of_ranks(unit, turn)
                 .map(|it| [0, 1].map(|thread| it * (1 + 2 * ((thread + step) % 2)) as u64))
         };
-        Step {
+        Iteration {
             assemble: of_ranks(6000, step),
             prepare: of_ranks(1200, step + 1),
             kernel: of_threads(12_000, step),
@@ -38,7 +38,7 @@ fn steps() -> Vec<Step> {
 }
 
 /// The trace and its runtime. MPI and OpenMP have costs of their own.
-fn run(steps: &[Step]) -> (TraceBuilder, u64) {
+fn run(steps: &[Iteration]) -> (TraceBuilder, u64) {
     let mut t = TraceBuilder::with_threads(&[THREADS as u32; RANKS]);
     let mut start = 0;
     (0..RANKS as u32).for_each(|rank| _ = t.rank(rank).enter(0, "main"));
@@ -99,7 +99,7 @@ fn divide(work: &mut [u64], factor: u64) {
 
 /// The prediction must be the runtime of the changed program, to the nanosecond.
 #[track_caller]
-fn check(steps: Vec<Step>, changes: &[Change], change: impl Fn(&mut Step)) {
+fn check(steps: Vec<Iteration>, changes: &[Change], change: impl Fn(&mut Iteration)) {
     let (before, measured) = run(&steps);
     let mut changed = steps;
     changed.iter_mut().for_each(change);
@@ -115,7 +115,7 @@ fn an_unchanged_hybrid_run_keeps_its_times() {
     let (t, measured) = run(&steps());
     let prediction = record(t).predict(&Scenario::default()).unwrap();
     assert_eq!(nanoseconds(prediction.runtime), measured);
-    let sum = |of: fn(&Step) -> u64| steps().iter().map(of).sum::<u64>();
+    let sum = |of: fn(&Iteration) -> u64| steps().iter().map(of).sum::<u64>();
     let [master, worker] = prediction.processes[1].threads[..] else {
         panic!("two threads");
     };
@@ -168,7 +168,7 @@ fn balancing_applies_outside_inside_and_around_a_parallel_region() {
     check(steps(), &balance("kernel"), |step| {
         level(step.kernel.as_flattened_mut())
     });
-    let solve = |step: &mut Step| {
+    let solve = |step: &mut Iteration| {
         level(&mut step.prepare);
         level(step.kernel.as_flattened_mut());
         level(step.smooth.as_flattened_mut());

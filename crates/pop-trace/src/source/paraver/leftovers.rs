@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use cube_io::{Message, message};
+use pop_feedback::numbers;
 
 use super::Paraver;
 use super::notes::Notes;
@@ -30,7 +31,7 @@ impl Paraver {
         };
         let percent = |ticks: f64, among: usize| {
             let share = ticks / (self.end - self.origin) as f64 / among as f64;
-            (share >= NOTABLE).then(|| (share, format!("{:.1}%", 100.0 * share)))
+            (share >= NOTABLE).then(|| (share, numbers::percent(share, 1)))
         };
         let (ranks, mut found) = (self.layout.processes.len(), Vec::new());
         if let count @ 1.. = self.survey.backward_states {
