@@ -30,6 +30,10 @@ pub mod inspect;
 #[cfg(feature = "profile")]
 mod measurement;
 mod model;
+#[cfg(feature = "profile")]
+mod order;
+#[cfg(feature = "profile")]
+mod parallel;
 #[cfg(feature = "trace")]
 pub mod predict;
 #[cfg(feature = "profile")]

@@ -32,20 +32,16 @@ pub struct Query {
 impl Query {
     /// Sets the model.
     #[must_use]
-    pub fn model(self, model: Model) -> Self {
-        Self {
-            model: Some(model),
-            ..self
-        }
+    pub fn model(mut self, model: Model) -> Self {
+        self.model = Some(model);
+        self
     }
 
     /// Sets the ideal network.
     #[must_use]
-    pub fn ideal(self, ideal: Ideal) -> Self {
-        Self {
-            ideal: Some(ideal),
-            ..self
-        }
+    pub fn ideal(mut self, ideal: Ideal) -> Self {
+        self.ideal = Some(ideal);
+        self
     }
 
     /// Sets the part of the run.
@@ -134,11 +130,9 @@ impl Focus {
 
     /// Leaves out `MPI_Init` and `MPI_Finalize`.
     #[must_use]
-    pub fn skip_init(self) -> Self {
-        Self {
-            skip_init: true,
-            ..self
-        }
+    pub fn skip_init(mut self) -> Self {
+        self.skip_init = true;
+        self
     }
 
     /// Adds these ranks.
@@ -168,12 +162,8 @@ pub struct FocusName {
 
 impl fmt::Display for FocusName {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "{}{}",
-            self.regions.as_deref().unwrap_or_default(),
-            self.rest
-        )
+        let regions = self.regions.as_deref().unwrap_or_default();
+        write!(f, "{regions}{}", self.rest)
     }
 }
 
@@ -184,10 +174,8 @@ impl Focus {
             Some(names) if !self.is_inverted => (Some(names), String::new()),
             names => {
                 let but = if self.is_inverted { "all but " } else { "" };
-                (
-                    None,
-                    format!("{but}{}", names.as_deref().unwrap_or("the whole program")),
-                )
+                let names = names.as_deref().unwrap_or("the whole program");
+                (None, format!("{but}{names}"))
             }
         };
         let init = self.skip_init.then_some("MPI_Init and MPI_Finalize");

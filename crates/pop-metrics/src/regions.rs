@@ -7,7 +7,7 @@ use crate::SCHEMA;
 use crate::assessment::Assessment;
 use crate::error::Result;
 use crate::measurement::Measurement;
-use crate::model::{Key, Metrics, Model};
+use crate::model::{Key, Metrics};
 use crate::query::{Ideal, Query};
 use crate::reduce::{Part, Process, Reducer, Sums, Team, Term};
 use crate::words::{RegionLabel, is_idle_state};
@@ -65,11 +65,9 @@ impl Measurement {
         let run = self.assess(query)?;
         let mut regions =
             rank(self.reducer(), query, &run, min_share).map_err(|error| error.at(self.name()))?;
-        let lost = |region: &RegionAssessment| {
-            region
-                .time_lost
-                .or(region.metrics.get(Key::UsefulTime))
-                .unwrap_or(0.0)
+        let lost = |it: &RegionAssessment| {
+            let useful = it.metrics.get(Key::UsefulTime);
+            it.time_lost.or(useful).unwrap_or(0.0)
         };
         regions.sort_by(|a, b| lost(b).total_cmp(&lost(a)).then(a.cnode.cmp(&b.cnode)));
         Ok(Regions {
@@ -86,17 +84,16 @@ fn rank(
     run: &Assessment,
     min_share: f64,
 ) -> Result<Vec<RegionAssessment>> {
-    let definitions = reducer.profile.definitions();
+    let definitions = reducer.definitions();
     let team = reducer.team.restricted(&query.focus.ranks)?;
     let terms = reducer.select(&query.focus)?;
     let sums = reducer.time_sums(&terms)?;
     let whole = sums.longest(&team, Part::ALL);
     let times = reducer.times(&sums, &team, run.ideal, false)?;
-    let judge = Judge {
+    let assessor = Assessor {
         reducer,
         team: &team,
-        model: run.model,
-        ideal: run.ideal,
+        run,
         whole,
         min_share,
         has_free_threads: times.gaps.parallel_regions.is_some(),
@@ -114,7 +111,7 @@ fn rank(
     let mut found = Vec::new();
     if reducer.paths.stubs.is_empty() {
         for_each_subtree(reducer, &terms, &is_candidate, run.ideal, |id, sums| {
-            found.extend(judge.assess(id, sums)?);
+            found.extend(assessor.assess(id, sums)?);
             Ok(())
         })?;
         return Ok(found);
@@ -125,11 +122,8 @@ fn rank(
         .cnode_ids()
         .filter(|id| is_candidate[id.index()])
     {
-        let wanted = definitions.cnode_ids().map(|other| other == id).collect();
-        found.extend(judge.assess(
-            id,
-            &reducer.sums(&reducer.terms(wanted, &unwanted), run.ideal)?,
-        )?);
+        let terms = reducer.terms(reducer.flags([id]), &unwanted);
+        found.extend(assessor.assess(id, &reducer.sums(&terms, run.ideal)?)?);
     }
     Ok(found)
 }
@@ -142,10 +136,7 @@ fn for_each_subtree(
     ideal: Ideal,
     mut visit: impl FnMut(CnodeId, &Sums) -> Result<()>,
 ) -> Result<()> {
-    let mut in_focus = vec![false; is_candidate.len()];
-    terms
-        .iter()
-        .for_each(|term| in_focus[term.cnode.index()] = true);
+    let in_focus = reducer.flags(terms.iter().map(|term| term.cnode));
     // Each unfinished candidate with its depth, the terms that only it holds, and its inner candidates' sums.
     let mut open: Vec<(CnodeId, usize, Vec<Term>, Sums)> = Vec::new();
     for next in reducer.profile.preorder().map(Some).chain([None]) {
@@ -169,33 +160,28 @@ fn for_each_subtree(
     Ok(())
 }
 
-struct Judge<'a> {
+struct Assessor<'a> {
     reducer: &'a Reducer,
     team: &'a Team,
-    model: Model,
-    ideal: Ideal,
+    run: &'a Assessment,
     whole: f64,
     min_share: f64,
     /// Whether threads work outside parallel regions, as POSIX threads do.
     has_free_threads: bool,
 }
 
-impl Judge<'_> {
+impl Assessor<'_> {
     /// The assessment of a call path, unless it turns out too short.
     fn assess(&self, cnode: CnodeId, sums: &Sums) -> Result<Option<RegionAssessment>> {
-        let definitions = self.reducer.profile.definitions();
+        let definitions = self.reducer.definitions();
         let region = definitions.region_of(cnode);
         let share = sums.longest(self.team, Part::ALL) / self.whole;
-        if share < 1e-12
-            || is_idle_state(region)
-            || (share < self.min_share && !region.is_parallel())
-        {
+        let is_short = share < 1e-12 || (share < self.min_share && !region.is_parallel());
+        if is_short || is_idle_state(region) {
             return Ok(None);
         }
-        let metrics = self
-            .reducer
-            .times(sums, self.team, self.ideal, false)?
-            .unchecked_metrics(self.model);
+        let times = self.reducer.times(sums, self.team, self.run.ideal, false)?;
+        let metrics = times.unchecked_metrics(self.run.model);
         let runtime = metrics.get(Key::Runtime);
         Ok(Some(RegionAssessment {
             cnode,
@@ -219,17 +205,12 @@ impl Judge<'_> {
     /// worker  |....idle....|...not in team....|     the region calls only while it is there itself.
     /// ```
     fn time_lost(&self, cnode: CnodeId, sums: &Sums) -> f64 {
-        let parent = self.reducer.profile.definitions()[cnode].parent;
+        let parent = self.reducer.definitions()[cnode].parent;
         let is_in_team = parent.is_some_and(|parent| self.reducer.paths[parent].in_parallel);
         let held = |process: &Process| {
             let threads = process.threads as f64;
             let elapsed = process.columns.iter().map(|&at| sums.time(at, Part::ALL));
-            let of_all = |parts, in_parallel| -> f64 {
-                let columns = process.columns.iter();
-                columns
-                    .map(|&at| sums.time_where(at, parts, in_parallel))
-                    .sum()
-            };
+            let of_all = |parts, in_parallel| sums.of_process(process, parts, in_parallel);
             let led =
                 |in_parallel| threads * sums.time_where(process.master(), Part::ALL, in_parallel);
             match parent {

@@ -8,11 +8,12 @@ use serde::Serialize;
 
 pub use comparison::{Comparison, RegionChange};
 
-use crate::check;
+use crate::check::{of_focus, unknown_paradigms};
+use crate::devices;
 use crate::error::{ErrorKind, Result};
 use crate::finding::{Finding, Losses, Outside};
 use crate::measurement::{Measurement, Source};
-use crate::model::{Metrics, Model, RunTimes};
+use crate::model::{Key, Metrics, Model, RunTimes};
 use crate::query::{Ideal, Query};
 use crate::reduce::{Part, Sums, Team};
 use crate::warning::Warning;
@@ -65,14 +66,6 @@ pub struct Assessment {
     pub outside: Option<Outside>,
 }
 
-/// A focus, added up.
-struct Reduced {
-    team: Team,
-    ideal: Ideal,
-    sums: Sums,
-    times: RunTimes,
-}
-
 impl Measurement {
     /// Computes the metrics of a part of the run, or of all of it.
     ///
@@ -90,7 +83,7 @@ impl Measurement {
     ///
     /// As for `assess`, and if the profile is condensed.
     pub fn times(&self, query: &Query) -> Result<RunTimes> {
-        let Reduced { times, .. } = self.reduce(query).map_err(|error| error.at(self.name()))?;
+        let (.., times) = self.reduce(query).map_err(|error| error.at(self.name()))?;
         match &times.gaps.single_threads {
             Some(reason) => Err(ErrorKind::Profile.because(reason.as_str()).at(self.name())),
             None => Ok(times),
@@ -104,16 +97,16 @@ impl Measurement {
 
     /// Whether accelerators were recorded, or the calls that drive them.
     pub(crate) fn has_devices(&self) -> bool {
-        self.reducer().paths.has_offload_calls || !self.profile().definitions().devices().is_empty()
+        self.reducer().paths.has_offload_calls || !self.definitions().devices().is_empty()
     }
 
     pub(crate) fn ideal_for(&self, query: &Query) -> Ideal {
-        query
-            .ideal
-            .unwrap_or(self.reducer().metrics.default_ideal())
+        let default = self.reducer().metrics.default_ideal();
+        query.ideal.unwrap_or(default)
     }
 
-    fn reduce(&self, query: &Query) -> Result<Reduced> {
+    /// The threads of a focus, and what they add up to.
+    fn reduce(&self, query: &Query) -> Result<(Team, Sums, RunTimes)> {
         let (reducer, focus, ideal) = (self.reducer(), &query.focus, self.ideal_for(query));
         reducer.time()?;
         let team = reducer.team.restricted(&focus.ranks)?;
@@ -128,12 +121,7 @@ impl Measurement {
                 )),
             });
         }
-        Ok(Reduced {
-            team,
-            ideal,
-            sums,
-            times,
-        })
+        Ok((team, sums, times))
     }
 
     pub(crate) fn describe(&self, query: &Query) -> String {
@@ -150,38 +138,21 @@ impl Measurement {
     fn assess_unnamed(&self, query: &Query) -> Result<Assessment> {
         self.progress().report("computing metrics", 0, 0)?;
         let (reduced, warnings) = rayon::join(|| self.reduce(query), || self.check_values());
-        let Reduced {
-            team,
-            ideal,
-            sums,
-            times,
-        } = reduced?;
+        let (team, sums, times) = reduced?;
         let model = self.model_for(query);
         let mut metrics = times.unchecked_metrics(model);
         let mut warnings = [self.warnings(), warnings?].concat();
         let (reducer, focus) = (self.reducer(), &query.focus);
-        warnings.extend(check::of_focus(
-            reducer, focus, &sums, &team, &times, &metrics,
-        )?);
-        warnings.extend(check::unknown_paradigms(
-            self.reducer(),
-            &team,
-            focus,
-            &sums,
-        )?);
-        warnings.extend(crate::devices::add_metrics(
-            self.reducer(),
-            &times,
-            focus,
-            &mut metrics,
-        )?);
+        warnings.extend(of_focus(reducer, focus, &sums, &team, &times, &metrics)?);
+        warnings.extend(unknown_paradigms(reducer, &team, focus, &sums)?);
+        warnings.extend(devices::add_metrics(reducer, &times, focus, &mut metrics)?);
         warnings.extend(self.add_polling(query, &mut metrics)?);
 
         let is_whole_run = query.focus.is_whole_run() && self.window().is_none();
-        let whole_runtime = if is_whole_run {
-            metrics.get(crate::model::Key::Runtime)
-        } else {
-            self.whole_runtime()?
+        let runtime = metrics.get(Key::Runtime);
+        let whole_runtime = match is_whole_run {
+            true => runtime,
+            false => self.whole_runtime()?,
         };
         Ok(Assessment {
             input: self.name().into(),
@@ -189,12 +160,9 @@ impl Measurement {
             processes: team.processes.len(),
             threads: team.threads(),
             model,
-            ideal,
+            ideal: self.ideal_for(query),
             focus: (!is_whole_run).then(|| self.describe(query)),
-            focus_share: metrics
-                .get(crate::model::Key::Runtime)
-                .zip(whole_runtime)
-                .map(|(own, whole)| own / whole),
+            focus_share: runtime.zip(whole_runtime).map(|(own, whole)| own / whole),
             partial: self.is_partial(),
             metrics,
             warnings,

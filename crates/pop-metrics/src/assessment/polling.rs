@@ -46,20 +46,17 @@ impl Measurement {
             return Ok(None);
         }
         metrics.insert(Key::ParallelEfficiencyWithoutPolling, Value::Real(without));
-        let definitions = self.profile().definitions();
+        let definitions = self.definitions();
         let name = |&id: &CnodeId| quote(bare_name(&definitions.region_of(id).name));
         let names: Vec<_> = polling.paths.iter().take(NAMED).map(name).collect();
+        let has_more = polling.paths.len() > NAMED;
         Ok(Some(WarningKind::Polling.caution(message!(
             "{} of the time seems to go into loops that poll ({}{}): they test far more often than \
              messages arrive, and do little in between. A profile cannot prove that, so it counts \
              as useful; without it, the parallel efficiency is {}, and the findings judge by that",
             words::percent(with - without),
             names.join(", "),
-            if polling.paths.len() > NAMED {
-                ", ..."
-            } else {
-                ""
-            },
+            if has_more { ", ..." } else { "" },
             words::percent(without);
             share = with - without, parallel_efficiency = without
         ))))

@@ -28,9 +28,7 @@ impl Measurement {
         Ok(Check {
             schema: SCHEMA,
             input: self.name().into(),
-            trusted: warnings
-                .iter()
-                .all(|warning| warning.severity < Severity::Serious),
+            trusted: warnings.iter().all(|it| it.severity < Severity::Serious),
             traces: self.input().traces.len(),
             warnings,
         })
@@ -47,7 +45,7 @@ impl Measurement {
             input: self.name().into(),
             ..Devices::default()
         };
-        let (reducer, devices) = (self.reducer(), self.profile().definitions().devices());
+        let (reducer, devices) = (self.reducer(), self.definitions().devices());
         if devices.is_empty() {
             result.missing = Some(reducer.paths.by_tracer(NO_DEVICES, NO_STREAMS).into());
             return Ok(result);
@@ -66,9 +64,8 @@ impl Measurement {
         result.warnings = run.warnings;
         if self.input().traces.len() > 1 {
             let message = "the transfers are those of the first trace; all else is a mean";
-            result
-                .warnings
-                .push(WarningKind::RunsDiffer.caution(message));
+            let warning = WarningKind::RunsDiffer.caution(message);
+            result.warnings.push(warning);
         }
         Ok(result)
     }

@@ -9,11 +9,10 @@ use serde::Serialize;
 use crate::check::Check;
 use crate::error::Result;
 use crate::measurement::Measurement;
-use crate::reduce::is_counter;
 
 const LONGEST_SETTINGS: u64 = 1 << 20;
 /// The parts of the names of those Score-P variables that change what a measurement means.
-const TELLING_SETTINGS: &[&str] = &[
+const RELEVANT_SETTINGS: &[&str] = &[
     "_ENABLE_PROFILING",
     "_ENABLE_TRACING",
     "_ENABLE_UNWINDING",
@@ -54,7 +53,7 @@ pub struct Background {
     pub has_analysis: bool,
     /// The hardware counters.
     pub counters: Vec<String>,
-    /// The telling variables of each `scorep.cfg`, with the values that they took.
+    /// The variables of each `scorep.cfg` that affect the measurement, with the values that they took.
     pub settings: BTreeMap<String, BTreeSet<String>>,
     /// Whether the measurement can be trusted.
     pub check: Check,
@@ -62,26 +61,18 @@ pub struct Background {
 
 impl Background {
     pub(super) fn of(measurement: &Measurement, label: &str) -> Result<Self> {
-        let definitions = measurement.profile().definitions();
+        let definitions = measurement.definitions();
         let node_of = |column: usize| definitions[definitions.locations[column].group].node;
         let nodes: BTreeSet<_> = measurement.reducer().team.masters().map(node_of).collect();
         let roots = measurement.profile().roots().iter();
         let program = roots
             .map(|&root| definitions.region_of(root))
             .find(|region| region.paradigm == "measurement" && region.class().is_useful());
-        let machine = definitions
-            .system_nodes
-            .iter()
-            .find(|it| it.parent.is_none());
-        let counters = definitions.metrics.iter().filter(|it| is_counter(it));
-        let tools = [
-            definitions.annotations().tracer,
-            definitions.attribute("Creator").map(Into::into),
-        ];
-        let tool = tools
-            .into_iter()
-            .flatten()
-            .find(|name| !name.starts_with("pop-"));
+        let mut system = definitions.system_nodes.iter();
+        let machine = system.find(|it| it.parent.is_none());
+        let creator = definitions.attribute("Creator").map(String::from);
+        let mut tools = definitions.annotations().tracer.into_iter().chain(creator);
+        let tool = tools.find(|name| !name.starts_with("pop-"));
         Ok(Self {
             label: label.into(),
             // Where a trace records no name, its analysis puts the plain word.
@@ -99,7 +90,7 @@ impl Background {
             profiles: measurement.input().profiles.len(),
             has_analysis: measurement.reducer().metrics.is_analysis
                 && measurement.input().traces.is_empty(),
-            counters: counters.map(|metric| metric.name.clone()).collect(),
+            counters: measurement.counter_names(),
             settings: settings(measurement.input().files()),
             check: measurement.check()?,
         })
@@ -108,10 +99,8 @@ impl Background {
 
 fn settings<'a>(files: impl Iterator<Item = &'a Path>) -> BTreeMap<String, BTreeSet<String>> {
     let mut settings = BTreeMap::<String, BTreeSet<String>>::new();
-    for path in files
-        .map(|file| file.with_file_name("scorep.cfg"))
-        .filter(|it| it.is_file())
-    {
+    let paths = files.map(|file| file.with_file_name("scorep.cfg"));
+    for path in paths.filter(|it| it.is_file()) {
         // The settings only describe the run, so an audit does without those that it cannot read.
         let mut bytes = Vec::new();
         let _ = std::fs::File::open(path)
@@ -119,7 +108,7 @@ fn settings<'a>(files: impl Iterator<Item = &'a Path>) -> BTreeMap<String, BTree
         let text = encoding_rs::UTF_8.decode(&bytes).0;
         for (name, value) in text.lines().filter_map(|line| line.split_once('=')) {
             let value = value.trim().replace('\'', "");
-            let tells = TELLING_SETTINGS.iter().any(|part| name.contains(part));
+            let tells = RELEVANT_SETTINGS.iter().any(|part| name.contains(part));
             if tells && !name.ends_with("_SEP") && !["", "false", "no"].contains(&value.as_str()) {
                 settings.entry(name.into()).or_default().insert(value);
             }

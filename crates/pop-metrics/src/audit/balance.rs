@@ -101,26 +101,18 @@ impl RankLoad {
             parallel,
             mpi: process.mpi.map_or(0.0, |mpi| mpi.total),
             instructions,
-            ipc: instructions
-                .zip(cycles)
-                .and_then(|(it, cycles)| ratio(it, cycles)),
+            ipc: instructions.and_then(|it| ratio(it, cycles?)),
         }
     }
 }
 
 fn loads(run: &RunTimes) -> Vec<RankLoad> {
-    run.processes
-        .iter()
-        .map(|it| RankLoad::of(it, run))
-        .collect()
+    Vec::from_iter(run.processes.iter().map(|it| RankLoad::of(it, run)))
 }
 
 fn busiest_thread(process: &ProcessTimes) -> f64 {
-    process
-        .threads
-        .iter()
-        .map(|it| it.useful)
-        .fold(0.0, f64::max)
+    let useful = process.threads.iter().map(|it| it.useful);
+    useful.fold(0.0, f64::max)
 }
 
 /// The spread over the ranks that have a value, if any is above zero.
@@ -135,9 +127,8 @@ impl Balance {
         if let Some(reason) = &run.gaps.single_threads {
             return Ok(Part::unavailable(reason));
         } else if view.threads.len() == 1 {
-            return Ok(Part::unavailable(
-                "the run has a single thread; measure a parallel run",
-            ));
+            let reason = "the run has a single thread; measure a parallel run";
+            return Ok(Part::unavailable(reason));
         }
         let ranks = loads(&run);
         let definitions = view.definitions();
@@ -150,11 +141,8 @@ impl Balance {
             .map(|(node, times)| (definitions.system_nodes[node].name.clone(), mean(times)))
             .collect();
         let mut by_thread: Vec<Vec<f64>> = Vec::new();
-        for (number, thread) in run
-            .processes
-            .iter()
-            .flat_map(|it| it.threads.iter().enumerate())
-        {
+        let processes = run.processes.iter();
+        for (number, thread) in processes.flat_map(|it| it.threads.iter().enumerate()) {
             by_thread.resize(by_thread.len().max(number + 1), Vec::new());
             by_thread[number].push(thread.useful);
         }
@@ -180,9 +168,8 @@ fn times_in(view: &View, terms: &[Term]) -> Result<RunTimes> {
 fn uneven_regions(view: &View) -> Result<Vec<RegionBalance>> {
     // The longest time of any thread also finds what only one rank of thousands runs.
     let longest = |row: &[f64]| view.threads.iter().map(|&it| row[it]).fold(0.0, f64::max);
-    let on_any = view
-        .reducer
-        .per_path(view.reducer.time()?, Scope::Exclusive, longest)?;
+    let reducer = view.reducer;
+    let on_any = reducer.per_path(reducer.time()?, Scope::Exclusive, longest)?;
     let mut in_focus = vec![0.0; on_any.len()];
     for path in view.terms.iter().map(|term| term.counts_as.index()) {
         in_focus[path] = on_any[path];
@@ -195,18 +182,14 @@ fn uneven_regions(view: &View) -> Result<Vec<RegionBalance>> {
         let terms: Vec<Term> = view.terms.iter().copied().filter(is_own).collect();
         let run = times_in(view, &terms)?;
         let (processes, ranks) = (&run.processes, loads(&run));
-        let is_shared = processes
-            .iter()
-            .any(|it| it.threads[1..].iter().any(|it| it.useful > 1e-9));
+        let mut workers = processes.iter().flat_map(|it| &it.threads[1..]);
+        let is_shared = workers.any(|it| it.useful > 1e-9);
         let excess =
             |it: &ProcessTimes| busiest_thread(it) - mean(it.threads.iter().map(|it| it.useful));
         // A rank that only passes through has an IPC that means nothing.
         let longest = ranks.iter().map(|it| it.working).fold(0.0, f64::max);
-        let main_ranks: Vec<_> = ranks
-            .iter()
-            .filter(|it| it.working > longest / 10.0)
-            .cloned()
-            .collect();
+        let mut main_ranks = ranks.clone();
+        main_ranks.retain(|it| it.working > longest / 10.0);
         regions.push(RegionBalance {
             code: view.region(region),
             across_ranks: Spread::of(processes.iter().map(|it| (it.rank, busiest_thread(it)))),
@@ -220,8 +203,7 @@ fn uneven_regions(view: &View) -> Result<Vec<RegionBalance>> {
     };
     let losses: Vec<f64> = regions.iter().map(loss).collect();
     let least = regions.iter().map(|it| it.across_ranks.max).sum::<f64>() / 1000.0;
-    let listed = largest(&losses, LISTED_REGIONS)
-        .into_iter()
-        .filter(|&it| losses[it] > least);
+    let listed = largest(&losses, LISTED_REGIONS).into_iter();
+    let listed = listed.filter(|&it| losses[it] > least);
     Ok(listed.map(|place| regions[place].clone()).collect())
 }

@@ -43,29 +43,24 @@ pub(super) fn call_tree(view: &View) -> Result<Vec<CallTreeNode>> {
     let [time, mpi] = [own.clone(), view.only(RegionClass::is_mpi, own.clone())]
         .map(|own| view.reducer.inclusive(own));
 
-    let large = |&time: &f64| {
-        if time >= LEAST_SHARE * whole {
-            time
-        } else {
-            0.0
-        }
-    };
+    let least = LEAST_SHARE * whole;
+    let large = |&time: &f64| if time >= least { time } else { 0.0 };
     let mut weights: Vec<f64> = time.iter().map(large).collect();
     if weights.iter().filter(|&&weight| weight > 0.0).count() > MOST_ROWS {
         // A long chain of callers would otherwise take all rows.
         for (path, cnode) in cnodes.iter().enumerate() {
             let parent = cnode
                 .parent
-                .filter(|&parent| cnodes[parent.index()].parent.is_some());
+                .filter(|up| cnodes[up.index()].parent.is_some());
             if let Some(parent) = parent.filter(|it| time[path] >= 0.99 * time[it.index()]) {
                 weights[parent.index()] = 0.0;
             }
         }
     }
     let mut is_listed = vec![false; cnodes.len()];
-    largest(&weights, MOST_ROWS)
-        .into_iter()
-        .for_each(|path| is_listed[path] = true);
+    for path in largest(&weights, MOST_ROWS) {
+        is_listed[path] = true;
+    }
 
     let (mut depths, mut nodes) = (vec![0; cnodes.len()], Vec::new());
     for path in profile.preorder().map(|(id, _)| id.index()) {

@@ -129,12 +129,8 @@ impl Communication {
             true => (&["bytes_sent"], &["bytes_received"]),
         };
         let mut columns = vec![Some(in_mpi)];
-        for metrics in [
-            waits,
-            known.visits.into_iter().collect(),
-            view.metrics(sent),
-            view.metrics(received),
-        ] {
+        let visits = Vec::from_iter(known.visits);
+        for metrics in [waits, visits, view.metrics(sent), view.metrics(received)] {
             let totals = view.only(RegionClass::is_mpi, view.totals(&metrics, &view.threads)?);
             columns.push((!metrics.is_empty()).then_some(totals));
         }
@@ -154,15 +150,12 @@ impl Communication {
         };
         let list = |columns: &[Option<Vec<f64>>], code: &dyn Fn(usize) -> Code| {
             let places = largest(columns[0].as_deref().unwrap_or_default(), LISTED).into_iter();
-            places
-                .map(|place| (code(place), row(columns, place)))
-                .collect()
+            places.map(|it| (code(it), row(columns, it))).collect()
         };
+        let by_region = regroup(&|values| view.by_region(values));
         Ok(Part::known(Self {
             total: row(&regroup(&|values| vec![values.iter().sum()]), 0),
-            calls: list(&regroup(&|values| view.by_region(values)), &|it| {
-                view.region(it)
-            }),
+            calls: list(&by_region, &|region| view.region(region)),
             paths: list(&columns, &|path| view.path(path)),
             traffic,
             delays: delays(view)?,
@@ -177,11 +170,8 @@ fn delays(view: &View) -> Result<Part<Vec<Delay>>> {
         names.flat_map(|name| view.metrics(&[&name])).collect()
     };
     let of_threads = [named(THREAD_DELAYS, ""), named(THREAD_DELAYS, "_longterm")].concat();
-    let metrics = [
-        named(MPI_DELAYS, ""),
-        named(MPI_DELAYS, "_longterm"),
-        of_threads,
-    ];
+    let [direct, indirect] = ["", "_longterm"].map(|suffix| named(MPI_DELAYS, suffix));
+    let metrics = [direct, indirect, of_threads];
     if metrics[0].is_empty() {
         return Ok(Part::unavailable(no_trace(view.reducer)));
     }
@@ -229,13 +219,9 @@ fn worst_rank(view: &View, metrics: &[MetricId], path: usize) -> Result<(u64, f6
     let terms: Vec<Term> = view.terms.iter().copied().filter(is_own).collect();
     let mut by_rank = vec![0.0; view.team.processes.len()];
     for &metric in metrics {
-        let sums = view.reducer.add_up::<f64>(metric, &terms, |_| Some(0))?;
+        let sums = view.reducer.by_column::<f64>(metric, &terms)?;
         for (sum, process) in by_rank.iter_mut().zip(&view.team.processes) {
-            *sum += process
-                .columns
-                .iter()
-                .map(|&it| sums.get(0, it))
-                .sum::<f64>();
+            *sum += process.sum(&sums);
         }
     }
     let worst = largest(&by_rank, 1).first().copied().unwrap_or(0);

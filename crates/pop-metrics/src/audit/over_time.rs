@@ -49,45 +49,32 @@ pub struct Bursts {
 impl LoadOverTime {
     pub(super) fn of(traced: &Traced) -> Self {
         let shares = |threads: &[&ThreadOverview]| {
-            let cells = threads
-                .iter()
-                .flat_map(|thread| traced.within(&thread.time_by_bin));
+            let cells = threads.iter().flat_map(|it| traced.within(&it.time_by_bin));
             let useful = cells.filter(|cell| traced.view.class(cell.cnode.index()).is_useful());
             traced.rates(useful.map(|cell| (cell.key, cell.amount / threads.len() as f64)))
         };
-        let (units, rows): (Vec<(u64, Vec<f64>)>, Vec<_>) = match &traced.ranks[..] {
+        let (units, rows): (Vec<(u64, Vec<f64>)>, _) = match &traced.ranks[..] {
             [(_, threads)] => (
                 (0..).zip(threads.chunks(1).map(shares)).collect(),
-                traced
-                    .rows_of_threads()
-                    .unwrap_or_else(|| traced.rows().collect()),
+                traced.rows_of_threads(),
             ),
-            ranks => (
-                ranks.iter().map(|it| (it.0, shares(&it.1))).collect(),
-                traced.rows().collect(),
-            ),
+            ranks => (ranks.iter().map(|it| (it.0, shares(&it.1))).collect(), None),
         };
+        let rows = rows.unwrap_or_else(|| traced.rows().collect());
         let during = |stretches: std::ops::Range<usize>| {
-            Spread::of(
-                units
-                    .iter()
-                    .map(|it| (it.0, mean(it.1[stretches.clone()].iter().copied()))),
-            )
+            let share = |all: &[f64]| mean(all[stretches.clone()].iter().copied());
+            Spread::of(units.iter().map(|it| (it.0, share(&it.1))))
         };
         let edges = traced.edges();
         let stretches = edges.len() - 1;
         let third = stretches.div_ceil(3);
         let balance = |it: usize| {
-            Some(during(it..it + 1))
-                .filter(|it| it.max > 0.0)
-                .map(|it| it.balance)
+            let spread = during(it..it + 1);
+            (spread.max > 0.0).then_some(spread.balance)
         };
         Self {
             edges,
-            rows: rows
-                .into_iter()
-                .map(|(label, threads)| (label, shares(&threads)))
-                .collect(),
+            rows: rows.into_iter().map(|it| (it.0, shares(&it.1))).collect(),
             balance: (0..stretches).map(balance).collect(),
             early: during(0..third),
             late: during(stretches - third..stretches),
@@ -102,13 +89,10 @@ impl Bursts {
         let mut rows = Vec::new();
         for (label, threads) in traced.rows() {
             let mut row = vec![0.0; classes.len()];
-            for tally in threads
-                .iter()
-                .flat_map(|thread| traced.within(&thread.bursts))
-            {
-                counts[tally.key as usize] += tally.count;
-                times[tally.key as usize] += tally.amount;
-                row[tally.key as usize] += tally.amount / threads.len() as f64;
+            for sum in threads.iter().flat_map(|it| traced.within(&it.bursts)) {
+                counts[sum.key as usize] += sum.count;
+                times[sum.key as usize] += sum.amount;
+                row[sum.key as usize] += sum.amount / threads.len() as f64;
             }
             rows.push((label, row));
         }
@@ -123,18 +107,13 @@ impl Bursts {
         let kept = (has_shorter.then_some(0..first).into_iter())
             .chain((first..=last).map(|it| it..it + 1));
         let regroup = |times: &[f64]| kept.clone().map(|it| times[it].iter().sum()).collect();
+        let tiny = &times[..classes.partition_point(|&it| it < TINY)];
         Some(Self {
-            tiny_share: times[..classes.partition_point(|&it| it < TINY)]
-                .iter()
-                .sum::<f64>()
-                / whole,
+            tiny_share: tiny.iter().sum::<f64>() / whole,
             classes: kept.clone().map(|it| classes[it.start]).collect(),
             counts: kept.clone().map(|it| counts[it].iter().sum()).collect(),
             times: regroup(&times),
-            rows: rows
-                .into_iter()
-                .map(|(label, row)| (label, regroup(&row)))
-                .collect(),
+            rows: rows.into_iter().map(|it| (it.0, regroup(&it.1))).collect(),
         })
     }
 }

@@ -48,10 +48,7 @@ impl Sensitivity {
         };
         let runtimes = sweep?;
         let swept = |values: [f64; 4], first: usize| {
-            values
-                .into_iter()
-                .zip(runtimes[first..].iter().copied())
-                .collect()
+            Vec::from_iter(values.into_iter().zip(runtimes[first..].iter().copied()))
         };
         Ok(Self {
             measured,

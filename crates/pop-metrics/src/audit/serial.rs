@@ -102,10 +102,7 @@ pub struct CacheMisses {
 impl Serial {
     pub(super) fn of(views: &[View], runs: &[Assessment], bursts: Part<Bursts>) -> Result<Self> {
         let (mut caches, mut memory_bandwidth) = (Vec::new(), vec![None; runs.len()]);
-        let counts = views
-            .iter()
-            .map(useful_counts)
-            .collect::<Result<Vec<_>>>()?;
+        let counts: Vec<_> = Result::from_iter(views.iter().map(useful_counts))?;
         let by_run = |value: &dyn Fn(usize) -> Option<f64>| (0..runs.len()).map(value).collect();
         for (cache, misses, accesses) in CACHES {
             let Some((name, misses)) = first_counted(views, &counts, misses) else {
@@ -179,10 +176,8 @@ fn first_counted(
             counter(view, name).filter(|&id| counts.measured(id).is_ok_and(|count| count > 0.0))
         };
         let metrics: Vec<_> = views.iter().zip(counts).map(counted).collect();
-        metrics
-            .iter()
-            .any(Option::is_some)
-            .then_some((name, metrics))
+        let is_counted = metrics.iter().any(Option::is_some);
+        is_counted.then_some((name, metrics))
     })
 }
 

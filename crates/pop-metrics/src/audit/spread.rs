@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::view::{mean, ratio};
+use crate::order::descending;
 
 /// A mean of at least this share of the maximum is even.
 const EVEN: f64 = 0.98;
@@ -46,20 +47,17 @@ pub enum Shape {
 
 impl Spread {
     pub(super) fn of(values: impl IntoIterator<Item = (u64, f64)>) -> Self {
-        let mut values: Vec<(u64, f64)> = values.into_iter().collect();
-        values.sort_by(|a, b| b.1.total_cmp(&a.1));
+        let values = descending(values, |it| it.1);
         let (busiest, max) = values.first().copied().unwrap_or_default();
         let min = values.last().map_or(0.0, |last| last.1);
         let mean = mean(values.iter().map(|it| it.1));
         let balance = ratio(mean, max).unwrap_or(1.0);
-        let few = if values.len() < 3 {
-            0
-        } else {
-            (values.len() / 10).max(1)
+        let few = match values.len() {
+            ..3 => 0,
+            count => (count / 10).max(1),
         };
-        let gap = values
-            .windows(2)
-            .position(|pair| pair[0].1 - pair[1].1 >= GAP * (max - min));
+        let is_gap = |pair: &[(u64, f64)]| pair[0].1 - pair[1].1 >= GAP * (max - min);
+        let gap = values.windows(2).position(is_gap);
         let (shape, outliers) = match gap.map(|last_above| values.split_at(last_above + 1)) {
             _ if balance >= EVEN => (Shape::Even, &[][..]),
             Some((above, _)) if above.len() <= few => (Shape::FewAbove, above),

@@ -60,9 +60,7 @@ impl Activities {
         let mut named = largest(&times, NAMED_REGIONS);
         let whole: f64 = times.iter().sum();
         named.retain(|&region| (0.005..0.999).contains(&(times[region] / whole)));
-        let regions = named
-            .iter()
-            .map(|&it| Activity::Region(view.region(it).name));
+        let regions = named.iter().map(|&it| view.region(it).name);
         let others = [
             Activity::Computation,
             Activity::Threading,
@@ -70,31 +68,22 @@ impl Activities {
             Activity::Other,
             Activity::Idle,
         ];
-        let activities: Vec<Activity> = regions.chain(others).collect();
+        let activities: Vec<Activity> = regions.map(Activity::Region).chain(others).collect();
         let activity_of = |(path, region)| match view.class(path) {
-            RegionClass::Useful(_) => named
-                .iter()
-                .position(|&it| it == region)
-                .unwrap_or(named.len()),
+            RegionClass::Useful(_) => named.iter().take_while(|&&it| it != region).count(),
             RegionClass::OpenMp(_) | RegionClass::Pthread(_) => named.len() + 1,
             RegionClass::Mpi(_) => named.len() + 2,
             _ => named.len() + 3,
         };
-        let by_path: Vec<usize> = view
-            .regions_of_paths()
-            .into_iter()
-            .enumerate()
-            .map(activity_of)
-            .collect();
+        let paths = view.regions_of_paths().into_iter().enumerate();
+        let by_path = Vec::from_iter(paths.map(activity_of));
 
         let of_threads = traced.rows_of_threads();
         let rows_are_threads = of_threads.is_some();
         let rows = of_threads.unwrap_or_else(|| traced.rows_of_timeline().collect());
         let merged = (rows.len() * overview.bins).div_ceil(MOST_CELLS).max(1);
-        let (bins, width) = (
-            overview.bins.div_ceil(merged),
-            traced.bin_seconds() * merged as f64,
-        );
+        let bins = overview.bins.div_ceil(merged);
+        let width = traced.bin_seconds() * merged as f64;
         let mut shares = vec![vec![0f32; bins * activities.len()]; rows.len()];
         for ((_, threads), shares) in rows.iter().zip(&mut shares) {
             for cell in threads.iter().flat_map(|thread| &thread.time_by_bin) {
@@ -122,10 +111,8 @@ impl Activities {
     fn without_unused(mut self) -> Self {
         let count = self.activities.len();
         let occurs = |activity: usize| {
-            let mut shares = self
-                .shares
-                .iter()
-                .flat_map(|row| row.iter().skip(activity).step_by(count));
+            let rows = self.shares.iter();
+            let mut shares = rows.flat_map(|row| row.iter().skip(activity).step_by(count));
             shares.any(|&share| share > 1e-4)
         };
         let used: Vec<bool> = (0..count).map(occurs).collect();

@@ -1,4 +1,4 @@
-//! The outline of a trace, seen through a focus.
+//! The part of a trace's overview that lies in a focus.
 
 use std::ops::Range;
 
@@ -32,26 +32,17 @@ pub(super) struct Traced<'a> {
 impl<'a> Traced<'a> {
     pub fn new(outline: &'a Outline, focus: &Focus) -> Result<Self> {
         let (view, overview) = (View::new(&outline.measurement, focus)?, &outline.overview);
-        let mut in_focus = vec![false; view.definitions().cnodes.len()];
-        (view.terms.iter()).for_each(|term| in_focus[term.counts_as.index()] = true);
+        let in_focus = view.reducer.flags(view.terms.iter().map(|it| it.counts_as));
+        let threads = &overview.threads;
         let thread = |&column: &usize| {
-            let place = overview
-                .threads
-                .binary_search_by_key(&column, |it| it.location.index());
-            place.ok().map(|place| &overview.threads[place])
+            let place = threads.binary_search_by_key(&column, |it| it.location.index());
+            place.ok().map(|place| &threads[place])
         };
         let ranks: Vec<(u64, Vec<_>)> = (view.team.processes.iter())
-            .map(|process| {
-                (
-                    process.rank,
-                    process.columns.iter().filter_map(thread).collect(),
-                )
-            })
+            .map(|it| (it.rank, it.columns.iter().filter_map(thread).collect()))
             .collect();
-        let cells = ranks
-            .iter()
-            .flat_map(|rank| &rank.1)
-            .flat_map(|it| &it.time_by_bin);
+        let threads = ranks.iter().flat_map(|rank| &rank.1);
+        let cells = threads.flat_map(|it| &it.time_by_bin);
         let bins = (cells.filter(|cell| in_focus[cell.cnode.index()]))
             .map(|cell| cell.key as usize..cell.key as usize + 1)
             .reduce(|a, b| a.start.min(b.start)..a.end.max(b.end));
@@ -96,9 +87,7 @@ impl<'a> Traced<'a> {
         }
         let edges = self.edges();
         let pairs = sums.into_iter().zip(edges.windows(2));
-        pairs
-            .map(|(sum, edges)| sum / (edges[1] - edges[0]))
-            .collect()
+        pairs.map(|(sum, it)| sum / (it[1] - it[0])).collect()
     }
 
     /// The rows of a figure, each with its label and its threads.
@@ -108,23 +97,17 @@ impl<'a> Traced<'a> {
 
     /// Rows that mix many threads must be tall enough to show their shares.
     pub fn rows_of_timeline(&self) -> impl Iterator<Item = (String, Vec<&'a ThreadOverview>)> {
-        self.rows_up_to(if self.ranks.len() > MOST_ROWS {
-            MOST_ROWS / 4
-        } else {
-            MOST_ROWS
-        })
+        let is_mixed = self.ranks.len() > MOST_ROWS;
+        self.rows_up_to(if is_mixed { MOST_ROWS / 4 } else { MOST_ROWS })
     }
 
     fn rows_up_to(&self, most: usize) -> impl Iterator<Item = (String, Vec<&'a ThreadOverview>)> {
-        self.ranks
-            .chunks(self.ranks.len().div_ceil(most).max(1))
-            .map(|ranks| {
-                let threads = ranks.iter().flat_map(|rank| rank.1.iter().copied());
-                (
-                    range_label(ranks[0].0, ranks[ranks.len() - 1].0),
-                    threads.collect(),
-                )
-            })
+        let ranks_per_row = self.ranks.len().div_ceil(most).max(1);
+        self.ranks.chunks(ranks_per_row).map(|ranks| {
+            let threads = ranks.iter().flat_map(|rank| rank.1.iter().copied());
+            let label = range_label(ranks[0].0, ranks[ranks.len() - 1].0);
+            (label, threads.collect())
+        })
     }
 
     /// A row for each thread, unless they are too many.

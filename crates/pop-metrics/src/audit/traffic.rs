@@ -49,9 +49,9 @@ impl Traffic {
     pub(super) fn of(traced: &Traced) -> Self {
         let overview = traced.overview;
         let ranks = &traced.view.reducer.team.processes;
-        let groups: Vec<String> = (ranks.chunks(overview.processes_per_group))
-            .map(|group| range_label(group[0].rank, group[group.len() - 1].rank))
-            .collect();
+        let chunks = || ranks.chunks(overview.processes_per_group);
+        let groups =
+            Vec::from_iter(chunks().map(|it| range_label(it[0].rank, it[it.len() - 1].rank)));
         let matrix = |tallies: &[KeyedSum<(u32, u32)>], value: fn(&KeyedSum<(u32, u32)>) -> f64| {
             let mut matrix = vec![0.0; groups.len() * groups.len()];
             for tally in traced.within(tallies) {
@@ -74,10 +74,8 @@ impl Traffic {
             class.bytes += tally.amount;
         }
         let per_rank = |tally: &KeyedSum<u32>| (tally.key, tally.amount / ranks.len() as f64);
-        let cells = overview
-            .threads
-            .iter()
-            .flat_map(|thread| traced.within(&thread.time_by_bin));
+        let threads = overview.threads.iter();
+        let cells = threads.flat_map(|thread| traced.within(&thread.time_by_bin));
         let in_mpi = cells.filter(|cell| traced.view.class(cell.cnode.index()).is_mpi());
         let sent = traced.within(&overview.messages_by_bin);
         Self {
@@ -86,10 +84,7 @@ impl Traffic {
             messages: matrix(&overview.messages_by_pair, |it| it.count as f64),
             waits: matrix(&overview.waits_by_pair, |it| it.amount),
             groups,
-            ranks_in_group: ranks
-                .chunks(overview.processes_per_group)
-                .map(<[_]>::len)
-                .collect(),
+            ranks_in_group: chunks().map(<[_]>::len).collect(),
             edges: traced.edges(),
             mpi_share: traced.rates(in_mpi.map(per_rank)),
             waiting_share: traced.rates(traced.within(&overview.waits_by_bin).map(per_rank)),

@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use crate::error::Result;
 use crate::measurement::Measurement;
+use crate::order::descending;
 use crate::query::Focus;
 use crate::reduce::{Reducer, Team, Term};
 use crate::words::{RegionLabel, demangled, distinct_name};
@@ -50,7 +51,7 @@ impl<'a> View<'a> {
     }
 
     pub fn definitions(&self) -> &'a cube_io::Definitions {
-        self.reducer.profile.definitions()
+        self.reducer.definitions()
     }
 
     pub fn class(&self, path: usize) -> RegionClass {
@@ -60,9 +61,7 @@ impl<'a> View<'a> {
     /// Those of these metrics that the profile has.
     pub fn metrics(&self, names: &[&str]) -> Vec<MetricId> {
         let definitions = self.definitions();
-        let found = names
-            .iter()
-            .filter_map(|name| definitions.find_metric(name));
+        let found = names.iter().filter_map(|it| definitions.find_metric(it));
         found.filter(|&id| !definitions[id].is_void()).collect()
     }
 
@@ -79,19 +78,15 @@ impl<'a> View<'a> {
     /// Each call path's own time, in which no thread idles.
     pub fn times(&self, columns: &[usize]) -> Result<Vec<f64>> {
         let times = self.totals(&[self.reducer.time()?], columns)?;
-        Ok(less(
-            times,
-            self.totals(self.reducer.metrics.idle.as_slice(), columns)?,
-        ))
+        let idle = self.totals(self.reducer.metrics.idle.as_slice(), columns)?;
+        Ok(less(times, idle))
     }
 
     /// Each call path's own useful time on all threads.
     pub fn useful_times(&self) -> Result<Vec<f64>> {
         let management = self.totals(self.reducer.metrics.management.as_slice(), &self.threads)?;
-        Ok(self.only(
-            RegionClass::is_useful,
-            less(self.times(&self.threads)?, management),
-        ))
+        let times = less(self.times(&self.threads)?, management);
+        Ok(self.only(RegionClass::is_useful, times))
     }
 
     /// Sets the values of all other call paths to zero.
@@ -120,11 +115,7 @@ impl<'a> View<'a> {
         let same: Vec<usize> = regions
             .map(|(index, it)| *first.entry((distinct_name(it), &it.file)).or_insert(index))
             .collect();
-        definitions
-            .cnodes
-            .iter()
-            .map(|it| same[it.region.index()])
-            .collect()
+        Vec::from_iter(definitions.cnodes.iter().map(|it| same[it.region.index()]))
     }
 
     pub fn region(&self, region: usize) -> Code {
@@ -140,14 +131,9 @@ impl<'a> View<'a> {
     pub fn path(&self, path: usize) -> Code {
         let definitions = self.definitions();
         let cnode = &definitions.cnodes[path];
-        let above = cnode
-            .parent
-            .into_iter()
-            .flat_map(|id| definitions.ancestors(id));
-        let names = above
-            .take(CALLERS)
-            .map(|id| demangled(&definitions.region_of(id).name).into_owned());
-        let mut callers: Vec<String> = names.collect();
+        let above = definitions.ancestors(CnodeId(path as u32)).skip(1);
+        let names = above.map(|id| demangled(&definitions.region_of(id).name).into_owned());
+        let mut callers = Vec::from_iter(names.take(CALLERS));
         callers.reverse();
         Code {
             callers,
@@ -164,8 +150,8 @@ fn less(values: Vec<f64>, parts: Vec<f64>) -> Vec<f64> {
 /// The places of the largest values, the largest first. A thousandth of that one is too little.
 pub(super) fn largest(values: &[f64], most: usize) -> Vec<usize> {
     let least = values.iter().copied().fold(1e-9, f64::max) / 1000.0;
-    let mut places: Vec<usize> = (0..values.len()).filter(|&it| values[it] > least).collect();
-    places.sort_by(|&a, &b| values[b].total_cmp(&values[a]));
+    let places = (0..values.len()).filter(|&it| values[it] > least);
+    let mut places = descending(places, |&it| values[it]);
     places.truncate(most);
     places
 }

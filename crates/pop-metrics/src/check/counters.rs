@@ -7,7 +7,7 @@ pub(super) fn check(reducer: &Reducer) -> Vec<Warning> {
     let screened = &reducer.counters.screened;
     let faults = screened.faults.iter().map(|fault| {
         let mut warning = left_out(&fault.message);
-        let counter = &reducer.profile.definitions()[fault.counter].name;
+        let counter = &reducer.definitions()[fault.counter].name;
         warning.message = warning.message.with("counter", counter.as_str());
         warning
     });

@@ -35,10 +35,9 @@ pub(crate) fn of_focus(
 ) -> Result<Vec<Warning>> {
     // A tuple profile has its runtime only in ticks, as it has all times.
     let in_ticks = times.gaps.seconds.is_some() && times.gaps.elapsed.is_none();
-    let threads = times.processes.iter().flat_map(|process| &process.threads);
     let runtime = metrics
         .get(Key::Runtime)
-        .or_else(|| in_ticks.then(|| threads.map(|it| it.elapsed).fold(0.0, f64::max)))
+        .or_else(|| in_ticks.then(|| times.threads().map(|it| it.elapsed).fold(0.0, f64::max)))
         .unwrap_or_else(|| sums.longest(team, Part::ALL));
     let share_above = |part, limit: f64| {
         let share = sums.longest(team, &[part]) / runtime;
@@ -49,15 +48,8 @@ pub(crate) fn of_focus(
     if startup > STARTUP_SHARE {
         let percent = startup * 100.0;
         let what = (reducer.paths).by_tracer("MPI_Init and MPI_Finalize", "start-up and shut-down");
-        warnings.push(
-            WarningKind::Startup.caution(
-                message!(
-                    "{what} take {percent:.1}% of the runtime";
-                    share = startup
-                )
-                .remedy(Remedy::SkipStartup),
-            ),
-        );
+        let message = message!("{what} take {percent:.1}% of the runtime"; share = startup);
+        warnings.push(WarningKind::Startup.caution(message.remedy(Remedy::SkipStartup)));
     }
     if let Some(share) = share_above(Part::Flush, FLUSH_SHARE) {
         let message = message!(
@@ -79,33 +71,23 @@ pub(crate) fn of_focus(
         );
         warnings.push(WarningKind::Focus.caution(message.remedy(Remedy::SkipUnmeasured)));
     }
-    let least = team.columns().flat_map(|column| {
-        Part::ALL
-            .iter()
-            .map(move |&part| sums.time(column, &[part]))
-    });
-    if least.fold(0.0, f64::min) < -SLACK * runtime {
+    let is_negative = |at, part| sums.time(at, &[part]) < -SLACK * runtime;
+    let has_negative = |at| Part::ALL.iter().any(|&part| is_negative(at, part));
+    if team.columns().any(has_negative) {
         warnings.push(WarningKind::Times.serious(
             "some threads have negative times, as in a difference of profiles or a damaged one",
         ));
     }
-    if metrics
-        .get(Key::IdealRuntime)
-        .is_some_and(|ideal| ideal > runtime * (1.0 + SLACK))
-    {
+    if metrics.get(Key::IdealRuntime) > Some(runtime * (1.0 + SLACK)) {
         warnings.push(WarningKind::Focus.caution(
             "the ideal runtime exceeds the runtime: the clocks disagree, or on an ideal network \
              waiting moves into the focus from outside it",
         ));
     }
-    let longest_master = team
-        .masters()
-        .map(|column| sums.time(column, Part::ALL))
-        .fold(0.0, f64::max);
-    let splits_threads = metrics
-        .get(Key::ThreadEfficiency)
-        .or(metrics.get(Key::OpenmpLoadBalance))
-        .is_some();
+    let masters = team.masters().map(|column| sums.time(column, Part::ALL));
+    let longest_master = masters.fold(0.0, f64::max);
+    let of_threads = [Key::ThreadEfficiency, Key::OpenmpLoadBalance];
+    let splits_threads = of_threads.iter().any(|&key| metrics.get(key).is_some());
     if splits_threads && !team.is_condensed() && longest_master < runtime * 0.99 {
         let message = message!(
             "workers spend longer in this focus than any master, so its split into processes and \

@@ -1,9 +1,9 @@
 //! Time in MPI that the measurement cannot have seen, and that so counts as useful.
 
-use cube_io::{CnodeId, MpiKind, RegionClass, Remedy, Runtime, message};
+use cube_io::{MpiKind, RegionClass, Remedy, Runtime, message};
 
 use crate::error::Result;
-use crate::reduce::{Part, Reducer, Term};
+use crate::reduce::{Part, Reducer};
 use crate::warning::{Warning, WarningKind};
 use crate::words::names::quote;
 use crate::words::percent;
@@ -25,24 +25,21 @@ pub(crate) fn without_mpi(reducer: &Reducer) -> Option<Warning> {
 }
 
 fn classes(reducer: &Reducer) -> impl Iterator<Item = RegionClass> {
-    let paths = reducer.profile.definitions().cnode_ids();
+    let paths = reducer.definitions().cnode_ids();
     paths.map(|id| reducer.paths[id].class)
 }
 
 fn collapsed(reducer: &Reducer) -> Result<Option<Warning>> {
-    let definitions = reducer.profile.definitions();
-    let is_collapsed = |&id: &CnodeId| {
+    let definitions = reducer.definitions();
+    let terms = reducer.terms_where(|id| {
         definitions.region_of(id).name == COLLAPSED && reducer.profile.children(id).is_empty()
-    };
-    let terms: Vec<_> = (definitions.cnode_ids().filter(is_collapsed).map(Term::own)).collect();
+    });
     let Some(first) = terms.first() else {
         return Ok(None);
     };
-    let all: Vec<_> = definitions.cnode_ids().map(Term::own).collect();
-    let longest = |terms| {
-        Ok::<_, crate::error::Error>(reducer.time_sums(terms)?.longest(&reducer.team, Part::ALL))
-    };
-    let share = longest(&terms)? / longest(&all)?;
+    let all = reducer.time_sums(&reducer.terms_where(|_| true))?;
+    let longest = reducer.time_sums(&terms)?.longest(&reducer.team, Part::ALL);
+    let share = longest / all.longest(&reducer.team, Part::ALL);
     let above = definitions[first.cnode].parent.unwrap_or(first.cnode);
     let message = message!(
         "call paths beyond Score-P's depth limit are collapsed, first below {}, with up to {} of \
@@ -80,23 +77,17 @@ fn no_communication(reducer: &Reducer) -> Option<Warning> {
 
 /// A receive that was started must have been completed somewhere.
 fn no_completion(reducer: &Reducer) -> Option<Warning> {
-    let definitions = reducer.profile.definitions();
-    let names = || {
-        definitions
-            .cnode_ids()
-            .map(|id| &*definitions.region_of(id).name)
-    };
+    let definitions = reducer.definitions();
+    let name = |id| &*definitions.region_of(id).name;
+    let names = || definitions.cnode_ids().map(name);
     let completes = |name: &str| name.starts_with("MPI_Wait") || name.starts_with("MPI_Test");
     let is_hidden = !reducer.paths.from_paraver
         && !definitions.annotations().partial
         && names().any(|name| name == "MPI_Irecv")
         && !names().any(completes);
-    is_hidden.then(|| {
-        WarningKind::Incomplete.caution(
-            message!(
-"MPI_Irecv was recorded, but no MPI_Wait or MPI_Test, so the wait for those messages \
-             counts as useful"
-).remedy(Remedy::RecordMpi),
-        )
-    })
+    let message = message!(
+        "MPI_Irecv was recorded, but no MPI_Wait or MPI_Test, so the wait for those messages \
+         counts as useful"
+    );
+    is_hidden.then(|| WarningKind::Incomplete.caution(message.remedy(Remedy::RecordMpi)))
 }

@@ -25,7 +25,7 @@ pub(crate) fn unknown_paradigms(
     if reducer.timers.is_some() {
         return Ok(None);
     }
-    let definitions = reducer.profile.definitions();
+    let definitions = reducer.definitions();
     let is_unknown = |id| reducer.paths[id].class == RegionClass::Runtime(Runtime::Unknown);
     if !definitions.cnode_ids().any(is_unknown) {
         return Ok(None);
@@ -45,10 +45,9 @@ pub(crate) fn unknown_paradigms(
         share * 100.0;
         share, paradigms = names.join(", ")
     );
-    Ok(
-        (share >= LEAST_SHARE).then(|| match share >= SERIOUS_SHARE {
-            true => WarningKind::Times.serious(message),
-            false => WarningKind::Times.caution(message),
-        }),
-    )
+    Ok(match share {
+        SERIOUS_SHARE.. => Some(WarningKind::Times.serious(message)),
+        LEAST_SHARE.. => Some(WarningKind::Times.caution(message)),
+        _ => None,
+    })
 }

@@ -3,6 +3,7 @@
 use cube_io::{Remedy, Scope, message};
 
 use crate::error::Result;
+use crate::order::descending;
 use crate::query::Focus;
 use crate::reduce::{Part, Reducer, Term};
 use crate::warning::{Warning, WarningKind};
@@ -20,21 +21,16 @@ pub(super) fn check(reducer: &Reducer) -> Result<Option<Warning>> {
     let Some(metric) = reducer.metrics.visits else {
         return Ok(None);
     };
-    let (definitions, team) = (reducer.profile.definitions(), &reducer.team);
+    let (definitions, team) = (reducer.definitions(), &reducer.team);
     let columns: Vec<usize> = team.columns().collect();
     let on_cpus = |row: &[i64]| match columns.len() == row.len() {
-        true => row
-            .iter()
-            .fold(0i64, |sum, &visits| sum.wrapping_add(visits)),
-        false => columns
-            .iter()
-            .fold(0i64, |sum, &column| sum.wrapping_add(row[column])),
+        true => row.iter().copied().fold(0, i64::wrapping_add),
+        false => columns.iter().map(|&at| row[at]).fold(0, i64::wrapping_add),
     };
     let path_visits = reducer.per_path(metric, Scope::Exclusive, on_cpus)?;
     let mut regions = vec![(0.0, Vec::new()); definitions.regions.len()];
-    for id in definitions
-        .cnode_ids()
-        .filter(|&id| reducer.paths[id].part == Part::Computation)
+    for Term { cnode: id, .. } in
+        reducer.terms_where(|id| reducer.paths[id].part == Part::Computation)
     {
         let (visits, terms) = &mut regions[definitions[id].region.index()];
         *visits += path_visits[id.index()] as f64;
@@ -49,10 +45,9 @@ pub(super) fn check(reducer: &Reducer) -> Result<Option<Warning>> {
     frequent.retain(|(region, (visits, _))| {
         can_be_filtered(region) && *visits >= FEWEST_VISITS.max(FREQUENT * all_visits)
     });
-    frequent.sort_by(|a, b| b.1.0.total_cmp(&a.1.0));
 
     let (mut names, mut tiny_visits) = (Vec::new(), 0.0);
-    for (region, (visits, terms)) in frequent {
+    for (region, (visits, terms)) in descending(frequent, |it| it.1.0) {
         if takes_less_than(reducer, &terms, TINY * visits)? {
             let name = quote(bare_name(&region.name));
             names.extend((!names.contains(&name)).then_some(name));
@@ -62,9 +57,8 @@ pub(super) fn check(reducer: &Reducer) -> Result<Option<Warning>> {
     if tiny_visits <= 0.5 * all_visits {
         return Ok(None);
     }
-    let all_time = reducer
-        .time_sums(&reducer.select(&Focus::default())?)?
-        .total(team, Part::ALL);
+    let all = reducer.time_sums(&reducer.select(&Focus::default())?)?;
+    let all_time = all.total(team, Part::ALL);
     let overhead = (tiny_visits * COST_PER_VISIT / all_time).min(1.0);
     let message = message!(
         "tiny functions make {:.0}% of all visits ({}{}); recording them takes about {:.2}% of the time or more, \

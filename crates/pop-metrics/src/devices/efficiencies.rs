@@ -37,7 +37,7 @@ pub(crate) fn add_metrics(
     focus: &Focus,
     metrics: &mut Metrics,
 ) -> Result<Vec<Warning>> {
-    let definitions = reducer.profile.definitions();
+    let definitions = reducer.definitions();
     let mut devices = definitions.devices();
     devices.retain(|device| {
         let mut ranks = (device.processes.iter()).map(|&group| u64::from(definitions[group].rank));
@@ -49,9 +49,8 @@ pub(crate) fn add_metrics(
     }
     let times = times::of(reducer, &devices)?;
     let before = metrics.clone();
-    let runtime = before
-        .known(Key::Runtime)
-        .positive("there is no time in the focus");
+    let runtime = before.known(Key::Runtime);
+    let runtime = runtime.positive("there is no time in the focus");
     let mut warnings = Vec::from_iter(warn_of_sharing(reducer, &devices));
 
     let doubt = |it: &DeviceTimes| {
@@ -69,48 +68,30 @@ pub(crate) fn add_metrics(
     let too_much = format!("{overlap}; {remedy}");
     let no_copy_times = format!("a profile has no times of copies; {remedy}");
     let no_call_paths = Message::from(NO_CALL_PATHS).remedy(Remedy::Window);
-    let gap: Option<Reason> =
-        if !focus.regions.is_empty() || !focus.excluded.is_empty() || focus.is_inverted {
-            Some((&no_call_paths).into())
-        } else if times.iter().all(|device| device.summed_kernel_time <= 0.0) {
-            Some(
-                reducer
-                    .paths
-                    .by_tracer(NO_KERNELS, NO_RUNNING_STREAM)
-                    .into(),
-            )
-        } else if doubt > HARMLESS_OVERLAP * runtime.0.unwrap_or(0.0) {
-            Some(too_much.as_str().into())
-        } else {
-            if doubt > 0.0 {
-                warnings.push(
-                    WarningKind::Times.caution(
-                        message!("{overlap}; their kernel times were added"; time = doubt),
-                    ),
-                );
-            }
-            None
-        };
-    let kernels = || {
-        times
-            .iter()
-            .map(|it| it.kernel_time.unwrap_or(it.summed_kernel_time))
+    let no_kernels = reducer.paths.by_tracer(NO_KERNELS, NO_RUNNING_STREAM);
+    let selects_paths =
+        !focus.regions.is_empty() || !focus.excluded.is_empty() || focus.is_inverted;
+    let gap: Option<Reason> = if selects_paths {
+        Some((&no_call_paths).into())
+    } else if times.iter().all(|device| device.summed_kernel_time <= 0.0) {
+        Some(no_kernels.into())
+    } else if doubt > HARMLESS_OVERLAP * runtime.0.unwrap_or(0.0) {
+        Some(too_much.as_str().into())
+    } else {
+        let added = message!("{overlap}; their kernel times were added"; time = doubt);
+        warnings.extend((doubt > 0.0).then(|| WarningKind::Times.caution(added)));
+        None
     };
+    let kernel_time = |it: &DeviceTimes| it.kernel_time.unwrap_or(it.summed_kernel_time);
+    let kernels = || times.iter().map(kernel_time);
     let mean = Known::new(kernels().sum::<f64>() / times.len() as f64).unless(gap);
     let most = Known::new(kernels().fold(0.0, f64::max)).unless(gap);
-    let active = kernels()
-        .zip(&times)
-        .try_fold(0.0, |most, (kernels, device)| {
-            device
-                .copy_time
-                .map(|copies| f64::max(most, kernels + copies))
-        });
+    let active = times.iter().try_fold(0.0, |most, device| {
+        Some(f64::max(most, kernel_time(device) + device.copy_time?))
+    });
     let active = Known::given(active, no_copy_times.as_str()).unless(gap);
-    if (active / runtime)
-        .0
-        .or((most / runtime).0)
-        .is_ok_and(|share| share > 1.0 + 1e-6)
-    {
+    let busy_share = (active / runtime).0.or((most / runtime).0);
+    if busy_share.is_ok_and(|share| share > 1.0 + 1e-6) {
         let message = "a device is busy for longer than the hosts run: their clocks or their \
                        recorded stretches differ";
         warnings.push(WarningKind::Clocks.serious(message));
@@ -137,21 +118,17 @@ pub(crate) fn add_metrics(
 }
 
 fn lacks_copies(reducer: &Reducer) -> bool {
-    let definitions = reducer.profile.definitions();
+    let definitions = reducer.definitions();
     let copies = |id: CnodeId| {
-        reducer.paths[id].class.is_offload()
-            && definitions
-                .region_of(id)
-                .name
-                .to_ascii_lowercase()
-                .contains("memcpy")
+        let name = &definitions.region_of(id).name;
+        reducer.paths[id].class.is_offload() && name.to_ascii_lowercase().contains("memcpy")
     };
     definitions.annotations().transfers.is_empty() && definitions.cnode_ids().any(copies)
 }
 
 /// Where the file does not prove which ranks share a device.
 fn warn_of_sharing(reducer: &Reducer, devices: &[Device]) -> Option<Warning> {
-    let definitions = reducer.profile.definitions();
+    let definitions = reducer.definitions();
     let mut seen = HashSet::new();
     let doubt = |device: &Device| {
         let name = &device.name;

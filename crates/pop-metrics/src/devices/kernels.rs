@@ -6,6 +6,7 @@ use cube_io::{Device, DeviceActivity, MetricId, Scope};
 use serde::Serialize;
 
 use crate::error::Result;
+use crate::order::descending;
 use crate::reduce::Reducer;
 
 /// All launches of one kernel, on all devices.
@@ -23,7 +24,7 @@ pub struct Kernel {
 }
 
 pub(crate) fn of(reducer: &Reducer, devices: &[Device]) -> Result<Vec<Kernel>> {
-    let definitions = reducer.profile.definitions();
+    let definitions = reducer.definitions();
     let streams = || devices.iter().flat_map(|device| &device.streams);
     let on_streams = |metric: MetricId| {
         let sum = |row: &[f64]| streams().map(|id| row[id.index()]).sum::<f64>();
@@ -47,7 +48,5 @@ pub(crate) fn of(reducer: &Reducer, devices: &[Device]) -> Result<Vec<Kernel>> {
         time,
         share: if whole > 0.0 { time / whole } else { 0.0 },
     };
-    let mut kernels: Vec<_> = sums.into_iter().map(kernel).collect();
-    kernels.sort_by(|a, b| b.time.total_cmp(&a.time));
-    Ok(kernels)
+    Ok(descending(sums.into_iter().map(kernel), |it| it.time))
 }

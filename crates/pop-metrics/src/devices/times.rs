@@ -4,7 +4,7 @@ use cube_io::{Device, DeviceActivity, MetricId};
 use serde::Serialize;
 
 use crate::error::Result;
-use crate::reduce::{Reducer, Term};
+use crate::reduce::Reducer;
 
 /// The times of one device, in seconds.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -35,41 +35,27 @@ pub(super) fn add_up(
     metric: MetricId,
     activity: Option<DeviceActivity>,
 ) -> Result<impl Fn(cube_io::LocationId) -> f64 + use<>> {
-    let definitions = reducer.profile.definitions();
-    let activities: Vec<_> = (definitions.regions.iter())
-        .map(|it| it.device_activity())
-        .collect();
-    let is_meant = |id: &cube_io::CnodeId| {
-        activity.is_none_or(|meant| meant == activities[definitions[*id].region.index()])
-    };
-    let terms: Vec<_> = definitions
-        .cnode_ids()
-        .filter(is_meant)
-        .map(Term::own)
-        .collect();
-    let sums = reducer.add_up::<f64>(metric, &terms, |_| Some(0))?;
-    Ok(move |location: cube_io::LocationId| sums.get(0, location.index()).max(0.0))
+    let definitions = reducer.definitions();
+    let activities = Vec::from_iter(definitions.regions.iter().map(|it| it.device_activity()));
+    let terms = reducer.terms_where(|id| {
+        activity.is_none_or(|meant| meant == activities[definitions[id].region.index()])
+    });
+    let sums = reducer.by_column::<f64>(metric, &terms)?;
+    Ok(move |location: cube_io::LocationId| sums[location.index()].max(0.0))
 }
 
 pub(crate) fn of(reducer: &Reducer, devices: &[Device]) -> Result<Vec<DeviceTimes>> {
-    let definitions = reducer.profile.definitions();
+    let definitions = reducer.definitions();
     let in_kernels = add_up(reducer, reducer.time()?, Some(DeviceActivity::Kernel))?;
     let stored = |name| {
         let metric = definitions.find_metric(name);
-        metric
-            .map(|metric| add_up(reducer, metric, None))
-            .transpose()
+        metric.map(|it| add_up(reducer, it, None)).transpose()
     };
     let (kernels, copies) = (stored("device_kernel_time")?, stored("device_copy_time")?);
     let times = |device: &Device| {
         let streams = || device.streams.iter().copied();
         // Times that were stored for each rank apart may overlap on a device that they share.
-        let has_times = |id: &_| {
-            [&kernels, &copies]
-                .into_iter()
-                .flatten()
-                .any(|of| of(*id) > 0.0)
-        };
+        let has_times = |id: &_| kernels.iter().chain(&copies).any(|of| of(*id) > 0.0);
         let is_whole = streams().filter(has_times).count() < 2;
         let [kernel_time, copy_time] = [&kernels, &copies].map(|stored| {
             let stored = stored.as_ref().filter(|_| is_whole);

@@ -33,14 +33,12 @@ impl Transfers {
     fn of(sums: &[TransferSum], least_bytes: Option<u64>) -> Self {
         let time: f64 = sums.iter().map(|sum| sum.time).sum();
         let bytes = (sums.iter()).try_fold(0, |all, sum| Some(sum.bytes?.saturating_add(all)));
+        let count = sums.iter().map(|it| it.count).fold(0, u64::saturating_add);
         let per_second = |amount: f64| (time > 0.0).then(|| amount / time);
         Self {
             direction: sums[0].direction,
             least_bytes,
-            count: Some(
-                sums.iter()
-                    .fold(0, |all, sum| sum.count.saturating_add(all)),
-            ),
+            count: Some(count),
             bytes,
             time: Some(time),
             bandwidth: bytes.and_then(|bytes| per_second(bytes as f64)),
@@ -54,7 +52,7 @@ pub(crate) fn of(
     reducer: &Reducer,
     devices: &[Device],
 ) -> Result<(Vec<Transfers>, Vec<Transfers>)> {
-    let definitions = reducer.profile.definitions();
+    let definitions = reducer.definitions();
     let sums = definitions.annotations().transfers;
     let by_direction = sums.chunk_by(|a, b| a.direction == b.direction);
     let mut by_direction: Vec<_> = by_direction.map(|it| Transfers::of(it, None)).collect();
@@ -67,13 +65,9 @@ pub(crate) fn of(
             let Some(metric) = definitions.find_metric(name) else {
                 continue;
             };
-            let streams = devices
-                .iter()
-                .flat_map(|device| device.streams.iter().copied());
-            let bytes = streams
-                .map(add_up(reducer, metric, None)?)
-                .sum::<f64>()
-                .round() as u64;
+            let streams = devices.iter().flat_map(|device| &device.streams).copied();
+            let bytes: f64 = streams.map(add_up(reducer, metric, None)?).sum();
+            let bytes = bytes.round() as u64;
             by_direction.extend((bytes > 0).then_some(Transfers {
                 direction,
                 least_bytes: None,

@@ -92,10 +92,8 @@ fn without_number<'a>(name: &'a str, tag: &str) -> &'a str {
 }
 
 fn lower_case_name(path: &Path) -> String {
-    path.file_name()
-        .unwrap_or_default()
-        .to_string_lossy()
-        .to_lowercase()
+    let name = path.file_name().unwrap_or_default();
+    name.to_string_lossy().to_lowercase()
 }
 
 fn ambiguous(what: &str, paths: &[PathBuf]) -> Error {
@@ -134,9 +132,7 @@ impl Folder {
     }
 
     fn has_measurement(&self) -> bool {
-        self.files
-            .iter()
-            .any(|file| FileKind::of_name(file).is_some())
+        self.files.iter().any(|it| FileKind::of_name(it).is_some())
     }
 
     /// The subdirectories in which something was measured, even if it left no result.

@@ -31,12 +31,8 @@ impl FileKind {
     pub fn of(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         let head = head(path).map_err(|error| Error::from(error).at(path))?;
-        let foreign = || {
-            ErrorKind::NotAMeasurement
-                .because(why_foreign(path, &head))
-                .at(path)
-        };
-        Self::of_head(&head).ok_or_else(foreign)
+        let foreign = || ErrorKind::NotAMeasurement.because(why_foreign(path, &head));
+        Self::of_head(&head).ok_or_else(|| foreign().at(path))
     }
 
     /// The format that a file's name promises.
@@ -87,10 +83,8 @@ fn head(path: &Path) -> std::io::Result<Vec<u8>> {
         return Ok(head);
     }
     head.clear();
-    match MultiGzDecoder::new(File::open(path)?)
-        .take(HEAD_BYTES)
-        .read_to_end(&mut head)
-    {
+    let inflated = MultiGzDecoder::new(File::open(path)?);
+    match inflated.take(HEAD_BYTES).read_to_end(&mut head) {
         Err(error) if FileKind::of_head(&head).is_none() => Err(std::io::Error::other(format!(
             "the gzip data is cut off or damaged: {error}"
         ))),
@@ -99,11 +93,8 @@ fn head(path: &Path) -> std::io::Result<Vec<u8>> {
 }
 
 fn why_foreign(path: &Path, head: &[u8]) -> &'static str {
-    let extension = path
-        .extension()
-        .unwrap_or_default()
-        .to_string_lossy()
-        .to_lowercase();
+    let extension = path.extension().unwrap_or_default();
+    let extension = extension.to_string_lossy().to_lowercase();
     match (extension.as_str(), FileKind::of_name(path)) {
         _ if head.is_empty() => "the file is empty",
         _ if head.starts_with(b"version https://git-lfs") => {

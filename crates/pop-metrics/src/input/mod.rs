@@ -80,10 +80,7 @@ impl Input {
 
     /// The traces, then the profiles.
     pub fn files(&self) -> impl Iterator<Item = &Path> {
-        self.traces
-            .iter()
-            .chain(&self.profiles)
-            .map(PathBuf::as_path)
+        self.traces.iter().chain(&self.profiles).map(|it| &**it)
     }
 
     /// Adds the files of `other` that are not yet here, so that none weighs double in a mean.

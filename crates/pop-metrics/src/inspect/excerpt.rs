@@ -128,11 +128,8 @@ pub(super) fn find_metric(
         {
             return Ok((Some(derived), metric));
         }
-        let shown = derived
-            .definitions()
-            .metrics
-            .iter()
-            .filter(|it| !it.ghost && has_basis(it));
+        let all = derived.definitions().metrics.iter();
+        let shown = all.filter(|it| !it.ghost && has_basis(it));
         derivable = Vec::from_iter(shown.map(|it| it.name.clone()));
     }
     derivable.retain(|name| definitions.find_metric(name).is_none());
@@ -146,12 +143,9 @@ pub(super) fn find_metric(
 
 fn kept_paths(reducer: &Reducer, focus: &Focus) -> Result<Vec<bool>> {
     let terms = reducer.select(focus)?;
-    let mut kept = vec![false; reducer.profile.definitions().cnodes.len()];
     // The own value above `TASKS` is too low by the time that is stored twice, so there the terms
     // name both copies.
-    terms
-        .iter()
-        .for_each(|term| kept[term.cnode.index()] = true);
+    let kept = reducer.flags(terms.iter().map(|term| term.cnode));
     if !kept.contains(&true) {
         return Err(ErrorKind::BadQuery.because(format!("nothing is left of {focus}")));
     }
@@ -160,7 +154,7 @@ fn kept_paths(reducer: &Reducer, focus: &Focus) -> Result<Vec<bool>> {
 
 /// For each group of locations, whether it is a rank of the focus or a device that one drives.
 pub(super) fn kept_groups(reducer: &Reducer, focus: &Focus) -> Result<Vec<bool>> {
-    let definitions = reducer.profile.definitions();
+    let definitions = reducer.definitions();
     let mut kept = vec![focus.ranks.is_empty(); definitions.groups.len()];
     for master in reducer.team.restricted(&focus.ranks)?.masters() {
         kept[definitions.locations[master].group.index()] = true;

@@ -8,6 +8,7 @@ use super::values::{Over, Values};
 use crate::SCHEMA;
 use crate::error::Result;
 use crate::measurement::Measurement;
+use crate::order::descending;
 use crate::query::Focus;
 use crate::words::RegionLabel;
 
@@ -72,7 +73,7 @@ impl FlatProfile {
     ) -> Result<Self> {
         let values = Values::new(run, metric, focus, Over::Sum)?;
         let (reducer, definitions) = (values.reducer(), values.definitions());
-        let Matching { item_of, items } = Matching::of_regions(&[definitions]);
+        let Matching { item_of, items } = Matching::new(&[definitions], false);
         let own = values.own()?;
         let total: f64 = own.iter().sum();
         let sums = values.by_group(&own, &item_of[0], items.len());
@@ -80,9 +81,8 @@ impl FlatProfile {
         (values.terms.iter()).for_each(|&it| terms[item_of[0][it.counts_as.index()]].push(it));
         let maximum = |terms| -> Result<_> {
             let row = reducer.sum_by_location(values.metric, terms)?;
-            Ok(farthest_from_zero(
-                values.columns.iter().map(|&it| (row[it], it)),
-            ))
+            let own = values.columns.iter().map(|&it| (row[it], it));
+            Ok(farthest_from_zero(own))
         };
         let longest = maximum(&values.terms)?.map_or(0.0, |it| it.0.abs());
         let mut entered = values.terms.clone();
@@ -103,8 +103,7 @@ impl FlatProfile {
                 hidden_regions += 1;
                 continue;
             }
-            let region = definitions.region_of(items[item].1);
-            let label = RegionLabel::of(region);
+            let label = RegionLabel::of(definitions.region_of(items[item].1));
             let thread = most.map(|(_, column)| &definitions.locations[column]);
             regions.push(FlatRegion {
                 region: label.name,
@@ -119,7 +118,6 @@ impl FlatProfile {
                 visits: visits.as_ref().and_then(|it| Some(it[item]?.own)),
             });
         }
-        regions.sort_by(|a, b| b.exclusive.abs().total_cmp(&a.exclusive.abs()));
         Ok(Self {
             schema: SCHEMA,
             metric: values.about().name.clone(),
@@ -127,7 +125,7 @@ impl FlatProfile {
             focus: super::in_words(focus),
             total,
             hidden_regions,
-            regions,
+            regions: descending(regions, |it| it.exclusive.abs()),
         })
     }
 }

@@ -21,15 +21,8 @@ pub(super) struct Matching {
 }
 
 impl Matching {
-    pub fn of_regions(runs: &[&Definitions]) -> Self {
-        Self::new(runs, false)
-    }
-
-    pub fn of_call_paths(runs: &[&Definitions]) -> Self {
-        Self::new(runs, true)
-    }
-
-    fn new(runs: &[&Definitions], by_caller: bool) -> Self {
+    /// The items are call paths if `by_caller` is set, else regions.
+    pub fn new(runs: &[&Definitions], by_caller: bool) -> Self {
         let mut names: Vec<Vec<Cow<str>>> = (runs.iter())
             .map(|run| run.regions.iter().map(distinct_name).collect())
             .collect();
@@ -64,10 +57,8 @@ impl Matching {
 type Constructs = BTreeMap<(String, String), BTreeSet<u32>>;
 
 fn split_line(name: &str) -> Option<(&str, u32)> {
-    let (start, line) = name
-        .rsplit_once(':')
-        .filter(|_| cube_io::is_construct(name))?;
-    Some((start, line.parse().ok()?))
+    let (start, line) = name.rsplit_once(':')?;
+    cube_io::is_construct(name).then_some((start, line.parse().ok()?))
 }
 
 fn constructs(run: &Definitions, names: &[Cow<str>]) -> Constructs {

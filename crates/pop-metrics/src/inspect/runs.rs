@@ -5,10 +5,11 @@ use std::str::FromStr;
 use serde::Serialize;
 
 use super::matching::Matching;
-use super::values::{Over, Values};
+use super::values::{Over, Sums, Values};
 use crate::SCHEMA;
 use crate::error::{Error, ErrorKind, Result};
 use crate::measurement::{Measurement, labels};
+use crate::order::descending;
 use crate::query::Focus;
 use crate::words::RegionLabel;
 
@@ -199,7 +200,7 @@ impl RunTable {
             Some(change) if is_change => change.abs(),
             _ => (row.values.iter().flatten()).fold(0.0, |most, it| it.abs().max(most)),
         };
-        table.rows.sort_by(|a, b| size(b).total_cmp(&size(a)));
+        table.rows = descending(table.rows, size);
         Ok(table)
     }
 
@@ -225,26 +226,20 @@ impl RunTable {
         }
         (self.metric, self.unit) = (Some(about.name.clone()), about.unit.clone());
         let definitions = Vec::from_iter(all.iter().map(Values::definitions));
-        let Matching { item_of, items } = match options.rows {
-            Rows::CallPaths => Matching::of_call_paths(&definitions),
-            _ => Matching::of_regions(&definitions),
-        };
+        let Matching { item_of, items } =
+            Matching::new(&definitions, options.rows == Rows::CallPaths);
         let mut columns = Vec::new();
         for (values, item_of) in all.iter().zip(&item_of) {
             let own = values.own()?;
             self.totals.push(own.iter().sum());
             columns.push(values.by_group(&own, item_of, items.len()));
         }
+        let value = |it: Sums| match options.inclusive {
+            true => it.inclusive,
+            false => it.own,
+        };
         for (item, &(run, id)) in items.iter().enumerate() {
-            let values = Vec::from_iter(columns.iter().map(|column| {
-                column[item].map(|it| {
-                    if options.inclusive {
-                        it.inclusive
-                    } else {
-                        it.own
-                    }
-                })
-            }));
+            let values = Vec::from_iter(columns.iter().map(|column| column[item].map(value)));
             if self.lists(&values, options.min_share) {
                 let region = definitions[run].region_of(id);
                 let [first, last] = [0, runs.len() - 1].map(|it| values[it].unwrap_or(0.0));
@@ -269,7 +264,7 @@ impl RunTable {
                 let cause = "a profile has no wait states; they need a trace or its analysis";
                 return Err(ErrorKind::BadQuery.because(cause).at(run.name()));
             }
-            let definitions = run.profile().definitions();
+            let definitions = run.definitions();
             for (values, (name, _)) in rows.iter_mut().zip(WAIT_STATES) {
                 let total = |_| Values::new(run, Some(name), &options.focus, self.over)?.total();
                 let metric = definitions.find_metric(name);

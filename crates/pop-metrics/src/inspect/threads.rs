@@ -70,10 +70,9 @@ impl ThreadTable {
         inclusive: bool,
         by_thread: bool,
     ) -> Result<Self> {
-        let scope = if inclusive {
-            Scope::Inclusive
-        } else {
-            Scope::Exclusive
+        let scope = match inclusive {
+            true => Scope::Inclusive,
+            false => Scope::Exclusive,
         };
         let (mut rows, mut columns) = (Vec::<ThreadRow>::new(), Vec::new());
         let excerpts = match metrics {
@@ -123,13 +122,8 @@ fn places(excerpt: &Excerpt, by_thread: bool) -> Vec<Place> {
     let mut locations = excerpt.locations.to_vec();
     let is_device = |id: LocationId| definitions[id].kind != LocationKind::Thread;
     let order = |&id: &LocationId| {
-        let group = definitions[id].group;
-        (
-            is_device(id),
-            definitions[group].rank,
-            group,
-            definitions[id].rank,
-        )
+        let (group, thread) = (definitions[id].group, definitions[id].rank);
+        (is_device(id), definitions[group].rank, group, thread)
     };
     locations.sort_by_key(order);
     let mut places: Vec<Place> = Vec::new();

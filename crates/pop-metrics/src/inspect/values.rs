@@ -67,7 +67,7 @@ impl Values {
         let (derived, metric) = find_metric(run.profile(), metric)?;
         let measurement = derived.map_or_else(|| Ok(run.clone()), Measurement::from_profile)?;
         let reducer = measurement.reducer();
-        let about = &reducer.profile.definitions()[metric];
+        let about = &reducer.definitions()[metric];
         if !is_summed(about) {
             return Err(named(ErrorKind::BadQuery.because(format!(
                 "the values of {:?} do not add up; it can be shown by call path and by thread",
@@ -100,7 +100,7 @@ impl Values {
     }
 
     pub fn definitions(&self) -> &Definitions {
-        self.measurement.profile().definitions()
+        self.measurement.definitions()
     }
 
     pub fn about(&self) -> &Metric {
@@ -123,8 +123,9 @@ impl Values {
     /// `None` for one without a call path in the focus. A recursive call counts once.
     pub fn by_group(&self, own: &[f64], group_of: &[usize], groups: usize) -> Vec<Option<Sums>> {
         let inclusive = self.reducer().inclusive(own.to_vec());
-        let mut in_focus = vec![false; own.len()];
-        (self.terms.iter()).for_each(|term| in_focus[term.counts_as.index()] = true);
+        let in_focus = self
+            .reducer()
+            .flags(self.terms.iter().map(|it| it.counts_as));
         let mut sums = vec![None; groups];
         let (mut open, mut is_open) = (Vec::<(usize, usize)>::new(), vec![false; groups]);
         for (id, depth) in self.reducer().profile.preorder() {
@@ -159,10 +160,7 @@ impl Reducer {
         terms: &[Term],
         columns: &[usize],
     ) -> Result<Vec<f64>> {
-        let (definitions, scope) = (
-            self.profile.definitions(),
-            self.profile.cheapest_scope(metric),
-        );
+        let (definitions, scope) = (self.definitions(), self.profile.cheapest_scope(metric));
         // Counts are read as signed, as real counters hold small negative differences.
         let count = |row: &[i64]| columns.iter().map(|&it| row[it] as f64).sum();
         let real = |row: &[f64]| columns.iter().map(|&it| row[it]).sum();
@@ -182,13 +180,10 @@ impl Reducer {
 
     /// Each location's sum over `terms`.
     pub fn sum_by_location(&self, metric: MetricId, terms: &[Term]) -> Result<Vec<f64>> {
-        let definitions = self.profile.definitions();
-        let columns = 0..definitions.locations.len();
-        if definitions[metric].data_type.is_integer() {
-            let sums = self.add_up::<i64>(metric, terms, |_| Some(0))?;
-            return Ok(columns.map(|column| sums.get(0, column) as f64).collect());
+        if !self.definitions()[metric].data_type.is_integer() {
+            return self.by_column(metric, terms);
         }
-        let sums = self.add_up::<f64>(metric, terms, |_| Some(0))?;
-        Ok(columns.map(|column| sums.get(0, column)).collect())
+        let counts = self.by_column::<i64>(metric, terms)?;
+        Ok(counts.into_iter().map(|count| count as f64).collect())
     }
 }

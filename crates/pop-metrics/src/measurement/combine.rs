@@ -33,18 +33,12 @@ pub struct Source {
 
 impl Source {
     fn of(part: &Measurement, gives_times: bool) -> Result<Self> {
-        let counters = part
-            .profile()
-            .definitions()
-            .metrics
-            .iter()
-            .filter(|metric| is_counter(metric));
         Ok(Self {
             input: part.name().into(),
             runtime: part.totals()?.runtime,
             useful_time: part.totals()?.useful_time,
             gives_times,
-            counters: counters.map(|metric| metric.name.clone()).collect(),
+            counters: part.counter_names(),
         })
     }
 
@@ -57,11 +51,8 @@ impl Source {
 }
 
 fn averaged_runtimes(sources: &[Source]) -> Vec<f64> {
-    let mut runtimes: Vec<f64> = sources
-        .iter()
-        .filter(|s| s.gives_times)
-        .filter_map(|s| s.runtime)
-        .collect();
+    let timed = sources.iter().filter(|source| source.gives_times);
+    let mut runtimes = Vec::from_iter(timed.filter_map(|source| source.runtime));
     runtimes.sort_by(f64::total_cmp);
     runtimes
 }
@@ -79,7 +70,7 @@ pub(super) fn combine(mut parts: Vec<Measurement>, traces: usize) -> Result<Load
     if !gives_times.contains(&true) {
         gives_times.fill(true);
     }
-    let mut warnings = drop_what_covers_more(&mut parts, &mut gives_times);
+    let mut warnings = drop_whole_run_profiles(&mut parts, &mut gives_times);
     if parts.len() == 1 {
         let only = parts.remove(0);
         warnings.extend_from_slice(only.warnings());
@@ -94,11 +85,8 @@ pub(super) fn combine(mut parts: Vec<Measurement>, traces: usize) -> Result<Load
 
     let profiles: Vec<_> = parts.iter().map(|part| part.profile().clone()).collect();
     let alignment = Alignment::new(&profiles)?;
-    let sources = parts
-        .iter()
-        .zip(&gives_times)
-        .map(|(part, &gives)| Source::of(part, gives));
-    let sources = sources.collect::<Result<Vec<_>>>()?;
+    let sources = parts.iter().zip(&gives_times);
+    let sources: Vec<_> = Result::from_iter(sources.map(|(part, &gives)| Source::of(part, gives)))?;
     for part in &parts {
         // The warnings of a file name it already.
         let of_file = part.profile().warnings();
@@ -114,12 +102,11 @@ pub(super) fn combine(mut parts: Vec<Measurement>, traces: usize) -> Result<Load
     warnings.extend(compare_runtimes(&sources));
 
     let merged =
-        alignment.merge_with(|name, holders| givers(name, holders, &parts, &gives_times))?;
+        alignment.merge_with(|name, holders| contributors(name, holders, &parts, &gives_times))?;
     let merged = merged.with_name(parts[0].name()).annotated(|it| {
         it.partial = parts.iter().any(Measurement::is_partial);
         it.warnings.clone_from(&warnings);
-        it.warnings
-            .retain(|warning| warning.kind != WarningKind::Files);
+        it.warnings.retain(|it| it.kind != WarningKind::Files);
     });
     let defects = parts.iter().flat_map(Measurement::harmless_defects);
     Ok(Loaded {
@@ -130,7 +117,7 @@ pub(super) fn combine(mut parts: Vec<Measurement>, traces: usize) -> Result<Load
 }
 
 /// A profile counts the whole run, so it does not fit a window or a trace that is cut off.
-fn drop_what_covers_more(
+fn drop_whole_run_profiles(
     parts: &mut Vec<Measurement>,
     gives_times: &mut Vec<bool>,
 ) -> Vec<Warning> {
@@ -141,13 +128,7 @@ fn drop_what_covers_more(
             if !gives_times[position] {
                 gives_times.remove(position);
                 let profile = parts.remove(position);
-                if profile
-                    .profile()
-                    .definitions()
-                    .metrics
-                    .iter()
-                    .any(is_counter)
-                {
+                if !profile.counter_names().is_empty() {
                     warnings.push(WarningKind::Focus.caution(message!(
                         "the counters of {} are left out: they cover the whole run, and the trace only a part",
                         profile.name();
@@ -162,15 +143,10 @@ fn drop_what_covers_more(
 
 /// A post-processed `time` holds idle time and a raw one does not, so their mean is neither.
 fn refuse_mixed_forms(parts: &[Measurement], gives_times: &[bool]) -> Result<()> {
-    let timed = parts
-        .iter()
-        .zip(gives_times)
-        .filter(|(_, gives)| **gives)
-        .map(|(part, _)| part);
+    let timed = parts.iter().zip(gives_times).filter(|(_, gives)| **gives);
     let of_form = |processed| {
-        timed
-            .clone()
-            .find(|part| part.reducer().metrics.is_post_processed == processed)
+        let mut timed = timed.clone().map(|(part, _)| part);
+        timed.find(|part| part.reducer().metrics.is_post_processed == processed)
     };
     match of_form(true).zip(of_form(false)) {
         None => Ok(()),
@@ -183,24 +159,23 @@ fn refuse_mixed_forms(parts: &[Measurement], gives_times: &[bool]) -> Result<()>
 }
 
 /// Of the parts that hold a metric, those whose mean becomes its value.
-fn givers(
+fn contributors(
     name: &str,
     holders: &[usize],
     parts: &[Measurement],
     gives_times: &[bool],
 ) -> Vec<usize> {
     let metric = |part: usize| {
-        let definitions = parts[part].profile().definitions();
+        let definitions = parts[part].definitions();
         definitions.find_metric(name).map(|id| &definitions[id])
     };
-    let profiles_know_best =
+    let is_taken_from_profiles =
         |metric: &Metric| is_counter(metric) || matches!(name, "min_time" | "max_time");
     // The sets of a trace's counter say nothing about the same counter from a profile.
     if let Some(counter) = CounterSetPart::parse(name).and_then(|part| part.counter) {
-        let holders: Vec<_> = (0..parts.len())
-            .filter(|&it| holds(&parts[it], counter))
-            .collect();
-        if !(givers(counter, &holders, parts, gives_times).iter()).any(|&it| gives_times[it]) {
+        let holders = Vec::from_iter((0..parts.len()).filter(|&it| holds(&parts[it], counter)));
+        if !(contributors(counter, &holders, parts, gives_times).iter()).any(|&it| gives_times[it])
+        {
             return Vec::new();
         }
     }
@@ -217,7 +192,7 @@ fn givers(
     others.retain(|&part| {
         // The metrics that post-processing derives from a profile's time would not fit the trace's.
         let is_raw = !parts[part].reducer().metrics.is_post_processed;
-        metric(part).is_some_and(profiles_know_best) || (timed.is_empty() && is_raw)
+        metric(part).is_some_and(is_taken_from_profiles) || (timed.is_empty() && is_raw)
     });
     // The waits of a replay that failed in one repetition would not fit the mean of all.
     let in_every_repetition = timed.len() == gives_times.iter().filter(|&&gives| gives).count();
@@ -229,11 +204,11 @@ fn givers(
 }
 
 fn holds(part: &Measurement, metric: &str) -> bool {
-    part.profile().definitions().find_metric(metric).is_some()
+    part.definitions().find_metric(metric).is_some()
 }
 
 fn is_faulty(part: &Measurement, counter: &str) -> bool {
-    let id = part.profile().definitions().find_metric(counter);
+    let id = part.definitions().find_metric(counter);
     id.is_some_and(|id| part.reducer().counters.is_faulty(id))
 }
 
@@ -242,7 +217,7 @@ fn unused_counters(parts: &[Measurement]) -> Vec<Warning> {
     let mut warnings = Vec::new();
     for part in parts {
         for fault in &part.reducer().counters.screened.faults {
-            let name = &part.profile().definitions()[fault.counter].name;
+            let name = &part.definitions()[fault.counter].name;
             if (parts.iter()).any(|other| holds(other, name) && !is_faulty(other, name)) {
                 warnings.push(WarningKind::Counters.caution(message!(
                 "{}: {}; it is taken from the other runs", part.name(), fault.message;

@@ -19,27 +19,28 @@ pub(crate) fn names(measurements: &[Measurement], given: &[String]) -> Result<Ve
     }
     let parts = |run: &Measurement| -> Vec<String> {
         let parts = Path::new(run.name()).iter();
-        parts
-            .map(|part| part.to_string_lossy().into_owned())
-            .collect()
+        parts.map(|it| it.to_string_lossy().into_owned()).collect()
     };
     let paths: Vec<_> = measurements.iter().map(parts).collect();
     let name = |(position, path): (usize, &Vec<String>)| {
         let layout = measurements[position].layout();
-        let rivals = (0..paths.len())
+        let same_layout = (0..paths.len())
             .filter(|&other| other != position && measurements[other].layout() == layout);
-        let is_own = |part: &&String| !rivals.clone().any(|other| paths[other].contains(part));
+        let is_own = |part: &&String| !same_layout.clone().any(|other| paths[other].contains(part));
         let Some(own) = path.iter().rev().find(is_own) else {
             return format!("run {}", position + 1);
         };
-        let others = rivals.clone().flat_map(|other| &paths[other]);
-        telling_words(own, others)
+        let others = same_layout.clone().flat_map(|other| &paths[other]);
+        distinguishing_words(own, others)
     };
     Ok(paths.iter().enumerate().map(name).collect())
 }
 
 /// Of a long name, the stretch of words that tells it from `others`.
-fn telling_words<'a>(name: &str, others: impl Iterator<Item = &'a String> + Clone) -> String {
+fn distinguishing_words<'a>(
+    name: &str,
+    others: impl Iterator<Item = &'a String> + Clone,
+) -> String {
     let ends_word = |c| matches!(c, '-' | '_' | '.' | ' ');
     let words = Vec::from_iter(name.split_inclusive(ends_word));
     let is_shared = |at: usize, other: &String| {
@@ -50,10 +51,8 @@ fn telling_words<'a>(name: &str, others: impl Iterator<Item = &'a String> + Clon
     let alike = others.filter(|other| (0..words.len()).any(|at| is_shared(at, other)));
     let differs = |&at: &usize| alike.clone().any(|other| !is_shared(at, other));
     let mut telling = (0..words.len()).filter(differs);
-    match telling
-        .next()
-        .filter(|_| name.chars().count() > LONGEST_WHOLE_NAME)
-    {
+    let is_long = name.chars().count() > LONGEST_WHOLE_NAME;
+    match telling.next().filter(|_| is_long) {
         Some(first) => {
             let stretch = words[first..=telling.next_back().unwrap_or(first)].concat();
             stretch.trim_end_matches(ends_word).into()
@@ -65,11 +64,8 @@ fn telling_words<'a>(name: &str, others: impl Iterator<Item = &'a String> + Clon
 /// The labels that these runs have in a series.
 pub(crate) fn distinct_labels(runs: &[Measurement], given: &[String]) -> Result<Vec<String>> {
     let layouts = Vec::from_iter(runs.iter().map(Measurement::layout));
-    Ok(with_names(
-        &layouts,
-        &names(runs, given)?,
-        !given.is_empty(),
-    ))
+    let names = names(runs, given)?;
+    Ok(with_names(&layouts, &names, !given.is_empty()))
 }
 
 /// Adds its name to each layout that is not unique, or to all.

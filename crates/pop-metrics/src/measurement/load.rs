@@ -10,6 +10,7 @@ use rayon::prelude::*;
 use super::{Loaded, Measurement, combine};
 use crate::error::{ErrorKind, Result};
 use crate::input::Input;
+use crate::parallel::try_map;
 use crate::query::Ideal;
 
 /// How measurements are loaded. Most options concern traces.
@@ -131,12 +132,7 @@ impl Loader {
         }
 
         // Profiles open at once, so a bad one is refused before a long analysis.
-        let profiles: Vec<_> = input
-            .profiles
-            .par_iter()
-            .map(|path| self.open_cube(path))
-            .collect();
-        let profiles = profiles.into_iter().collect::<Result<Vec<_>>>()?;
+        let profiles = try_map(&input.profiles, |path| self.open_cube(path))?;
         let analyses = self.load_each(&input.traces, |loader, path| analyze(loader, path));
         let watched = |analysis: Result<Profile>| Ok(analysis?.with_progress(&self.progress));
         let parts = analyses

@@ -81,10 +81,8 @@ impl Measurement {
         let profile = profile.sum_tuples()?;
         let stored = profile.definitions().annotations().warnings;
         let warnings = [profile.warnings(), &stored].concat();
-        Ok(Self(Arc::new(Loaded::new(
-            Reducer::new(profile)?,
-            warnings,
-        ))))
+        let loaded = Loaded::new(Reducer::new(profile)?, warnings);
+        Ok(Self(Arc::new(loaded)))
     }
 
     /// Takes timers of your own, for a [`Series`](crate::Series) or [`Findings`](crate::Findings).
@@ -154,6 +152,17 @@ impl Measurement {
 
     pub(crate) fn harmless_defects(&self) -> &[Warning] {
         &self.0.harmless_defects
+    }
+
+    pub(crate) fn definitions(&self) -> &cube_io::Definitions {
+        self.0.reducer.definitions()
+    }
+
+    /// The names of its hardware counters.
+    pub(crate) fn counter_names(&self) -> Vec<String> {
+        let metrics = self.definitions().metrics.iter();
+        let counters = metrics.filter(|metric| crate::reduce::is_counter(metric));
+        counters.map(|metric| metric.name.clone()).collect()
     }
 
     pub(crate) fn reducer(&self) -> &Reducer {

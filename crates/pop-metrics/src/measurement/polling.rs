@@ -12,7 +12,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use cube_io::{CnodeId, MpiName, Region, Scope};
+use cube_io::{CnodeId, MpiName, Region};
 
 use super::{Loaded, Measurement, cached};
 use crate::error::Result;
@@ -77,19 +77,17 @@ impl Reducer {
         }
         let definitions = self.profile.definitions();
         let calls = |is_wanted: fn(&MpiName) -> bool| -> Vec<CnodeId> {
-            let mpi = definitions
-                .cnode_ids()
-                .filter(|&id| self.paths[id].class.is_mpi());
-            mpi.filter(|&id| is_wanted(&MpiName::of(&definitions.region_of(id).name)))
-                .collect()
+            let is_call = |&id: &CnodeId| {
+                let name = &definitions.region_of(id).name;
+                self.paths[id].class.is_mpi() && is_wanted(&MpiName::of(name))
+            };
+            definitions.cnode_ids().filter(is_call).collect()
         };
         let tests = calls(MpiName::polls);
         let (Some(metric), false) = (self.metrics.visits, tests.is_empty()) else {
             return Ok(Vec::new());
         };
-        let sum = |row: &[f64]| self.team.columns().map(|at| row[at]).sum::<f64>();
-        let visits = self.per_path(metric, Scope::Exclusive, sum)?;
-        let times = self.per_path(self.time()?, Scope::Exclusive, sum)?;
+        let (visits, times) = (self.on_threads(metric)?, self.on_threads(self.time()?)?);
         let total = |of: &[f64], ids: &[CnodeId]| ids.iter().map(|id| of[id.index()]).sum::<f64>();
         let messages = calls(|name| MESSAGES.contains(&name.as_str()));
         let often = TESTS_PER_MESSAGE * total(&visits, &messages).max(1.0);
@@ -154,10 +152,10 @@ impl Reducer {
             return Ok(false);
         };
         let terms: Vec<_> = tests.iter().copied().map(Term::own).collect();
-        let tests = self.add_up::<f64>(visits, &terms, |_| Some(0))?;
-        let own = self.add_up::<f64>(self.time()?, &[Term::own(owner)], |_| Some(0))?;
-        let is_long = |&at: &usize| own.get(0, at) >= Region::POLLING_GAP * tests.get(0, at);
-        let long: f64 = (self.team.columns().filter(is_long).map(|at| own.get(0, at))).sum();
-        Ok(long <= ALIKE * self.team.columns().map(|at| own.get(0, at)).sum::<f64>())
+        let tests = self.by_column::<f64>(visits, &terms)?;
+        let own = self.by_column::<f64>(self.time()?, &[Term::own(owner)])?;
+        let is_long = |&at: &usize| own[at] >= Region::POLLING_GAP * tests[at];
+        let long: f64 = self.team.columns().filter(is_long).map(|at| own[at]).sum();
+        Ok(long <= ALIKE * self.team.sum(&own))
     }
 }

@@ -70,12 +70,10 @@ impl Counter {
     /// What to measure to get this counter, with Extrae or else with Score-P.
     pub fn missing(self, with_extrae: bool) -> String {
         let name = self.name();
-        let stalls = if self == Self::Stalls {
-            ",PAPI_RES_STL"
-        } else {
-            ""
+        let counters = match self {
+            Self::Stalls => "PAPI_TOT_INS,PAPI_TOT_CYC,PAPI_RES_STL",
+            _ => "PAPI_TOT_INS,PAPI_TOT_CYC",
         };
-        let counters = format!("PAPI_TOT_INS,PAPI_TOT_CYC{stalls}");
         match with_extrae {
             true => {
                 format!("no {name} in the trace; put {counters} into a counter set in extrae.xml")
@@ -108,31 +106,22 @@ pub(super) fn add_metrics(
     gaps: &Gaps,
 ) {
     let [instructions, cycles, stalls] = Counter::ALL.map(|counter| {
-        let counts = threads
-            .clone()
-            .map(|mut thread| thread.of(counter).map(u128::from));
-        match (
-            &gaps.counters[counter as usize],
-            counts.sum::<Option<u128>>(),
-        ) {
+        let count = |mut thread: Counters| thread.of(counter).map(u128::from);
+        let sum: Option<u128> = threads.clone().map(count).sum();
+        let unavailable = |why: &str| Value::Unavailable(message!("{} {why}", counter.name()));
+        match (&gaps.counters[counter as usize], sum) {
             (Some(reason), _) => Value::Unavailable(reason.into()),
-            (None, None) => Value::Unavailable(message!(
-                "{} was not given for every thread",
-                counter.name()
-            )),
-            (None, Some(0)) if counter != Counter::Stalls => Value::Unavailable(message!(
-                "{} counted nothing during the useful time",
-                counter.name()
-            )),
+            (None, None) => unavailable("was not given for every thread"),
+            (None, Some(0)) if counter != Counter::Stalls => {
+                unavailable("counted nothing during the useful time")
+            }
             (None, Some(sum)) => u64::try_from(sum).map_or(Value::Real(sum as f64), Value::Count),
         }
     });
+    let ghz = cycles.known() / useful_time / Known::new(1e9);
     metrics.set([
         (Key::Ipc, instructions.known() / cycles.known()),
-        (
-            Key::FrequencyGhz,
-            cycles.known() / useful_time / Known::new(1e9),
-        ),
+        (Key::FrequencyGhz, ghz),
         (Key::StalledCycles, stalls.known() / cycles.known()),
     ]);
     let given = gaps.counter_ratios.iter().flatten();

@@ -40,6 +40,7 @@ pub(super) fn efficiencies(q: &Quantities<'_>, model: Model) -> Metrics {
         Model::Standard => metrics.set(hybrid.factors()),
         Model::Additive => {
             let after = |lost| Known::ONE - lost / runtime;
+            let in_regions = after(q.busy.mean - with_serial);
             metrics.set([
                 (Key::ProcessEfficiency, process.parallel),
                 (Key::LoadBalance, after(q.busy.max - q.busy.mean)),
@@ -48,51 +49,40 @@ pub(super) fn efficiencies(q: &Quantities<'_>, model: Model) -> Metrics {
                 (Key::TransferEfficiency, process.transfer),
                 (Key::ThreadEfficiency, after(q.busy.mean - q.useful.mean)),
                 (Key::AmdahlEfficiency, after(q.idle_while_serial)),
-                (
-                    Key::OpenmpRegionEfficiency,
-                    after(q.busy.mean - with_serial),
-                ),
+                (Key::OpenmpRegionEfficiency, in_regions),
             ]);
         }
         Model::ProcessThread => {
             let busy = q.busy.mean.positive(NO_USEFUL_TIME);
+            let amdahl = q.useful.mean / with_serial.positive(NO_USEFUL_TIME);
             metrics.set(process.factors());
             metrics.set([
                 (Key::ProcessEfficiency, process.parallel),
                 (Key::ThreadEfficiency, q.useful.mean / busy),
-                (
-                    Key::AmdahlEfficiency,
-                    q.useful.mean / with_serial.positive(NO_USEFUL_TIME),
-                ),
+                (Key::AmdahlEfficiency, amdahl),
                 (Key::OpenmpRegionEfficiency, with_serial / busy),
             ]);
         }
         Model::Multiplicative => {
+            let balance = hybrid.load_balance / mpi.load_balance;
+            let communication = hybrid.communication / mpi.communication.positive(ONLY_MPI);
             metrics.set(mpi.mpi_factors());
             metrics.set([
                 (Key::LoadBalance, hybrid.load_balance),
                 (Key::CommunicationEfficiency, hybrid.communication),
                 (Key::OpenmpParallelEfficiency, outside_mpi),
-                (
-                    Key::OpenmpLoadBalance,
-                    hybrid.load_balance / mpi.load_balance,
-                ),
-                (
-                    Key::OpenmpCommunicationEfficiency,
-                    hybrid.communication / mpi.communication.positive(ONLY_MPI),
-                ),
+                (Key::OpenmpLoadBalance, balance),
+                (Key::OpenmpCommunicationEfficiency, communication),
             ]);
         }
         Model::Offload => {
             // Rounding leaves a little of a focus that holds nothing but such calls.
             let offload = offload(q);
             let only_calls = offload.0.is_ok_and(|it| it < 1e-12).then_some(ONLY_OFFLOAD);
+            let openmp = outside_mpi / offload.unless(only_calls);
             metrics.set(mpi.mpi_factors());
             metrics.set([
-                (
-                    Key::OpenmpParallelEfficiency,
-                    outside_mpi / offload.unless(only_calls),
-                ),
+                (Key::OpenmpParallelEfficiency, openmp),
                 (Key::DeviceOffloadEfficiency, recorded_offload(q)),
             ]);
         }

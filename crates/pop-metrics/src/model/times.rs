@@ -125,34 +125,27 @@ impl ProcessTimes {
 
     /// Adds the master's time in parallel regions, and its useful time outside them.
     #[must_use]
-    pub fn with_parallel_regions(self, in_parallel: f64, serial_useful: f64) -> Self {
-        Self {
-            in_parallel: Some(in_parallel),
-            serial_useful: Some(serial_useful),
-            ..self
-        }
+    pub fn with_parallel_regions(mut self, in_parallel: f64, serial_useful: f64) -> Self {
+        (self.in_parallel, self.serial_useful) = (Some(in_parallel), Some(serial_useful));
+        self
     }
 
     /// Adds the master's time in MPI and, if known, the part that is waiting for other processes.
     #[must_use]
-    pub fn with_mpi(self, total: f64, waiting: Option<f64>) -> Self {
-        Self {
-            mpi: Some(MpiTimes {
-                total,
-                waiting,
-                file_io: 0.0,
-            }),
-            ..self
-        }
+    pub fn with_mpi(mut self, total: f64, waiting: Option<f64>) -> Self {
+        self.mpi = Some(MpiTimes {
+            total,
+            waiting,
+            file_io: 0.0,
+        });
+        self
     }
 
     /// Adds the time of all its threads in calls that feed and await accelerators.
     #[must_use]
-    pub fn with_offload(self, calls: f64) -> Self {
-        Self {
-            offload: Some(calls),
-            ..self
-        }
+    pub fn with_offload(mut self, calls: f64) -> Self {
+        self.offload = Some(calls);
+        self
     }
 
     fn fault(&self) -> Option<&'static str> {
@@ -160,22 +153,13 @@ impl ProcessTimes {
             return Some("has no thread");
         };
         let mpi = self.mpi.into_iter().chain([self.mpi_in_parallel]);
-        if !mpi
-            .map(|mpi| mpi.total + mpi.waiting.unwrap_or(0.0) + mpi.file_io)
-            .sum::<f64>()
-            .is_finite()
-        {
+        let mpi = mpi.map(|mpi| mpi.total + mpi.waiting.unwrap_or(0.0) + mpi.file_io);
+        if !mpi.sum::<f64>().is_finite() {
             return Some("has a time in MPI that is not a number");
         }
-        let of_master = [
-            self.serial_useful,
-            self.in_parallel,
-            self.mpi.map(|mpi| mpi.total),
-        ];
-        let of_master = of_master
-            .into_iter()
-            .flatten()
-            .map(|part| (part, master.elapsed));
+        let in_mpi = self.mpi.map(|mpi| mpi.total);
+        let of_master = [self.serial_useful, self.in_parallel, in_mpi].into_iter();
+        let of_master = of_master.flatten().map(|part| (part, master.elapsed));
         let of_all =
             (self.offload).map(|part| (part, self.threads.iter().map(|t| t.elapsed).sum()));
         let of_each = self.threads.iter().map(|t| (t.useful, t.elapsed));

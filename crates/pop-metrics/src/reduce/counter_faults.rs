@@ -1,14 +1,15 @@
 //! Finds the counts of a profile that are stuck, wrapped or impossible.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use cube_io::{CnodeId, HardwareEvent, Message, MetricId, Row, Scope, message};
-use rayon::prelude::*;
 
 use super::rows::Amount;
-use super::{Part, Reducer, Team, Term, is_counter};
+use super::{Part, Reducer, Team, is_counter};
 use crate::error::Result;
 use crate::model::Counter;
+use crate::parallel::try_map;
 use crate::words::names::quote;
 
 /// Counters that are computed from several events go below zero by this much.
@@ -49,8 +50,10 @@ pub(crate) struct CounterFaults {
 enum Flaw {
     Stuck,
     Negative(i64),
-    TooMany { count: i64, seconds: f64 },
-    Ipc { instructions: i64, cycles: i64 },
+    /// A count, and the seconds that are too few for it.
+    TooMany(i64, f64),
+    /// Instructions and cycles whose quotient is impossible.
+    Ipc(i64, i64),
 }
 
 /// The flaws of one counter.
@@ -75,14 +78,14 @@ struct Screening<'a> {
 
 impl Reducer {
     pub(super) fn find_counter_faults(&self) -> Result<CounterFaults> {
-        let definitions = self.profile.definitions();
+        let definitions = self.definitions();
         let counters = (definitions.metric_ids()).filter(|&id| is_counter(&definitions[id]));
         let counters: Vec<_> =
             (counters.map(|id| (id, HardwareEvent::of(&definitions[id].name)))).collect();
         if counters.is_empty() {
             return Ok(CounterFaults::default());
         }
-        let all: Vec<Term> = definitions.cnode_ids().map(Term::own).collect();
+        let all = self.terms_where(|_| true);
         let sums = self.time_sums(&all)?;
         let position = |counter: Counter| {
             let id = self.counters.model[counter as usize]?;
@@ -100,9 +103,7 @@ impl Reducer {
             pair: (position(Counter::Instructions).zip(position(Counter::Cycles)))
                 .filter(|(a, b)| a.1 == b.1 && self.counters.sets.is_empty())
                 .map(|(a, b)| [a.0, b.0]),
-            threads: (self.team.columns())
-                .map(|column| (column, seconds(column)))
-                .collect(),
+            threads: self.team.columns().map(|at| (at, seconds(at))).collect(),
             limits: counters.iter().map(limits).collect(),
             counters,
         };
@@ -115,7 +116,7 @@ impl Reducer {
             for (&count, &(column, seconds)) in totals.iter().zip(&screening.threads) {
                 let computes = sums.time(column, Part::USEFUL) > LONG_ENOUGH;
                 if count as f64 > event.most_in(seconds) {
-                    (flaws.cells).push((None, column, Flaw::TooMany { count, seconds }));
+                    (flaws.cells).push((None, column, Flaw::TooMany(count, seconds)));
                 } else if count == 0 && computes {
                     is_silent = true;
                     if always_counts && self.counters.sets.is_empty() {
@@ -142,9 +143,9 @@ impl Reducer {
 impl Screening<'_> {
     /// The flaws in the stored rows, by counter.
     fn rows(&self) -> Result<Vec<Flaws>> {
-        let paths: Vec<CnodeId> = self.reducer.profile.definitions().cnode_ids().collect();
+        let paths: Vec<CnodeId> = self.reducer.definitions().cnode_ids().collect();
         let paths_per_task = VALUES_PER_TASK.div_ceil(self.threads.len().max(1));
-        let tasks = paths.par_chunks(paths_per_task).map(|paths| {
+        let tasks = try_map(paths.chunks(paths_per_task), |paths| {
             let mut flaws = vec![Flaws::default(); self.counters.len()];
             let (mut rows, mut buffers) = (Vec::new(), [Vec::new(), Vec::new()]);
             rows.resize_with(self.counters.len(), Row::new);
@@ -152,10 +153,10 @@ impl Screening<'_> {
                 self.path(path, &mut rows, &mut buffers, &mut flaws)?;
             }
             Ok(flaws)
-        });
+        })?;
         let mut all = vec![Flaws::default(); self.counters.len()];
-        for flaws in tasks.collect::<Vec<Result<_>>>() {
-            for (all, own) in all.iter_mut().zip(flaws?) {
+        for flaws in tasks {
+            for (all, own) in all.iter_mut().zip(flaws) {
                 all.cells.extend(own.cells);
                 all.jitter = (all.jitter.0 + own.jitter.0, all.jitter.1.min(own.jitter.1));
             }
@@ -187,7 +188,7 @@ impl Screening<'_> {
             for &(column, seconds) in &self.threads {
                 match counts[column] {
                     count @ 0.. if count as f64 > event.most_in(seconds) => {
-                        (flaws.cells).push((Some(path), column, Flaw::TooMany { count, seconds }));
+                        (flaws.cells).push((Some(path), column, Flaw::TooMany(count, seconds)));
                     }
                     0.. => {}
                     _ if may_be_negative() => {}
@@ -213,10 +214,7 @@ impl Screening<'_> {
             {
                 // Which of the two is wrong cannot be told, unless there are no cycles at all.
                 for &position in &pair[usize::from(cycles == 0)..] {
-                    let flaw = Flaw::Ipc {
-                        instructions,
-                        cycles,
-                    };
+                    let flaw = Flaw::Ipc(instructions, cycles);
                     flaws[position].cells.push((Some(path), column, flaw));
                 }
             }
@@ -225,14 +223,10 @@ impl Screening<'_> {
     }
 
     fn fault(&self, counter: MetricId, flaws: &Flaws) -> Option<CounterFault> {
-        let (profile, definitions) = (&self.reducer.profile, self.reducer.profile.definitions());
+        let (profile, definitions) = (&self.reducer.profile, self.reducer.definitions());
         // An inclusive row is wrong because of the deepest one that is, which comes last.
         let &(path, column, flaw) = flaws.cells.iter().min_by_key(|&&(path, column, flaw)| {
-            (
-                column,
-                !matches!(flaw, Flaw::Stuck),
-                std::cmp::Reverse(path),
-            )
+            (column, !matches!(flaw, Flaw::Stuck), Reverse(path))
         })?;
         let mut cells = BTreeMap::<_, BTreeSet<_>>::new();
         let is_inclusive = profile.cheapest_scope(counter) == Scope::Inclusive;
@@ -251,24 +245,20 @@ impl Screening<'_> {
         }
         let threads = BTreeSet::from_iter(cells.values().flatten()).len();
         let what = match flaw {
-            Flaw::Stuck => "is stuck: it counted nothing".into(),
-            Flaw::Negative(_) => "wrapped: it is negative".into(),
-            Flaw::TooMany { .. } | Flaw::Ipc { .. } => String::from("is absurd"),
+            Flaw::Stuck => "is stuck: it counted nothing",
+            Flaw::Negative(_) => "wrapped: it is negative",
+            Flaw::TooMany(..) | Flaw::Ipc(..) => "is absurd",
         };
         let value = match flaw {
             Flaw::Stuck => ", which computes".into(),
             Flaw::Negative(count) => format!(", with {count}"),
-            Flaw::TooMany { count, seconds } => {
+            Flaw::TooMany(count, seconds) => {
                 format!(", with {:.2e} in at most {seconds:.3} s", count as f64)
             }
-            Flaw::Ipc { cycles: ..=0, .. } => ", with instructions but no cycles".into(),
-            Flaw::Ipc {
-                instructions,
-                cycles,
-            } => format!(
-                ", with an IPC of {:.1}",
-                instructions as f64 / cycles as f64
-            ),
+            Flaw::Ipc(_, ..=0) => ", with instructions but no cycles".into(),
+            Flaw::Ipc(done, cycles) => {
+                format!(", with an IPC of {:.1}", done as f64 / cycles as f64)
+            }
         };
         let within = path.map(|path| format!(" in {}", quote(&definitions.region_of(path).name)));
         let message = format!(
@@ -296,7 +286,7 @@ fn are_within(counts: &[i64], limits: &[i64]) -> bool {
 impl Reducer {
     /// The thread of a column, as messages name it.
     pub(super) fn thread_name(&self, column: usize) -> String {
-        let definitions = self.profile.definitions();
+        let definitions = self.definitions();
         let location = &definitions.locations[column];
         let rank = definitions[location.group].rank;
         format!("rank {rank}, thread {}", location.rank)

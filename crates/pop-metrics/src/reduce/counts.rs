@@ -9,6 +9,7 @@ use super::rows::Slots;
 use super::{Part, Reducer, Sums, Team, Term, Wanted};
 use crate::error::Result;
 use crate::model::{Counter, Gaps, Value};
+use crate::parallel::try_map;
 use crate::query::Focus;
 
 /// A count that covers this share of the time stands for all of it.
@@ -91,7 +92,7 @@ impl Counts<'_> {
     }
 
     fn name(&self, counter: MetricId) -> &str {
-        &self.reducer.profile.definitions()[counter].name
+        &self.reducer.definitions()[counter].name
     }
 
     fn sets(&self) -> impl Iterator<Item = &Set> + Clone {
@@ -235,14 +236,13 @@ impl Reducer {
         counters: &[MetricId],
         team: &'a Team,
     ) -> Result<PathCounts<'a>> {
-        use rayon::prelude::*;
-        let definitions = self.profile.definitions();
+        let definitions = self.definitions();
         let per_path = |&metric: &MetricId| {
             let mut sums = vec![0.0; definitions.cnodes.len()];
             // Counts are read as signed, as real counters hold small negative differences.
             match self.counters.sets.iter().any(|set| set.seconds == metric) {
                 true => self.profile.for_each_exclusive_f64(metric, |id, row| {
-                    sums[id.index()] = team.columns().map(|at| row[at]).sum();
+                    sums[id.index()] = team.sum(row);
                 }),
                 false => self.profile.for_each_exclusive_i64(metric, |id, row| {
                     sums[id.index()] = team.columns().map(|at| row[at] as f64).sum();
@@ -251,21 +251,19 @@ impl Reducer {
             Ok((metric, sums))
         };
         let metrics = [counters, &self.counters.parts(counters)].concat();
-        let values: Vec<Result<_>> = metrics.par_iter().map(per_path).collect();
         Ok(PathCounts {
             reducer: self,
             team,
-            values: values.into_iter().collect::<Result<_>>()?,
+            values: try_map(&metrics, per_path)?,
         })
     }
 
     pub(super) fn count_sums(&self, terms: &[Term]) -> Result<CountSums> {
         let useful = |id: CnodeId| self.paths[id].class.is_useful().then_some(0);
         let mut sums = CountSums::default();
-        for part in
-            (self.counters).parts(&Vec::from_iter(self.counters.model.into_iter().flatten()))
-        {
-            sums.parts.insert(part, self.add_up(part, terms, useful)?);
+        let counters = Vec::from_iter(self.counters.model.into_iter().flatten());
+        for part in self.counters.parts(&counters) {
+            sums.parts.insert(part, self.add_up(part, terms, &useful)?);
         }
         if !self.counters.screened.faults.is_empty() {
             let terms = terms.iter().filter(|term| useful(term.counts_as).is_some());
@@ -297,12 +295,8 @@ impl Reducer {
             id.ok_or_else(|| counter.missing(self.paths.from_paraver))
         });
         gaps.counters = ids.clone().map(|id| {
-            let whole = |id| {
-                counts
-                    .total(id)
-                    .and_then(|_| self.on_every_thread(id, sums, team))
-            };
-            id.and_then(whole).err()
+            let id = id.and_then(|id| counts.total(id).map(|_| id));
+            id.and_then(|id| self.on_every_thread(id, sums, team)).err()
         });
         if self.counters.sets.is_empty() {
             return;
@@ -315,10 +309,8 @@ impl Reducer {
             false => Err("no cycles were counted during the useful time".into()),
         });
         let ratios = [ratio(Counter::Instructions), ghz, ratio(Counter::Stalls)];
-        gaps.counter_ratios =
-            Some(ratios.map(|it| {
-                it.map_or_else(|why: String| Value::Unavailable(why.into()), Value::Real)
-            }));
+        let unavailable = |why: String| Value::Unavailable(why.into());
+        gaps.counter_ratios = Some(ratios.map(|it| it.map_or_else(unavailable, Value::Real)));
     }
 
     /// A gap that is small for the run can be all of one thread.
@@ -334,7 +326,7 @@ impl Reducer {
         match team.columns().find(|&column| gap(column) > most) {
             Some(column) => Err(format!(
                 "{} lacks sound readings for some of the useful time of {}",
-                self.profile.definitions()[counter].name,
+                self.definitions()[counter].name,
                 self.thread_name(column)
             )),
             None => Ok(()),
@@ -355,10 +347,8 @@ impl Reducer {
         for (counter, id) in Counter::ALL.into_iter().zip(model) {
             let Some(id) = id else { continue };
             let of = |counter: usize, column| sums.count(counter, column) as f64;
-            let size: f64 = team
-                .columns()
-                .map(|at| of(counter as usize, at).abs())
-                .sum();
+            let sizes = team.columns().map(|at| of(counter as usize, at).abs());
+            let size: f64 = sizes.sum();
             for column in team.columns() {
                 let (count, cycles) = (of(counter as usize, column), of(cycles_at, column));
                 let seconds = sums.time(column, Part::USEFUL).max(0.0);
@@ -374,11 +364,8 @@ impl Reducer {
                 } else {
                     continue;
                 };
-                let reason = format!(
-                    "on {}, {} {what}",
-                    self.thread_name(column),
-                    counts.name(id)
-                );
+                let thread = self.thread_name(column);
+                let reason = format!("on {thread}, {} {what}", counts.name(id));
                 found.extend(spoilt.into_iter().map(|id| (id, reason.clone())));
                 break;
             }

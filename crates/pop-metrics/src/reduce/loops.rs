@@ -30,45 +30,33 @@ pub(crate) struct Difference {
 impl Loops {
     pub fn of(reducer: &Reducer, focus: &Focus) -> Result<Self> {
         let mut bodies = BTreeMap::<String, Body>::new();
-        let Some(metric) = reducer
-            .metrics
-            .visits
-            .filter(|_| !reducer.team.is_condensed())
-        else {
+        let (Some(metric), false) = (reducer.metrics.visits, reducer.team.is_condensed()) else {
             return Ok(Self(bodies));
         };
-        let (definitions, team) = (reducer.profile.definitions(), &reducer.team);
+        let (definitions, team) = (reducer.definitions(), &reducer.team);
         let visits = reducer.per_path(metric, Scope::Exclusive, |row: &[i64]| {
             let mut counts = team.masters().map(|column| row[column]);
-            counts
-                .next()
-                .filter(|&first| first > 1 && counts.all(|count| count == first))
+            let first = counts.next()?;
+            (first > 1 && counts.all(|count| count == first)).then_some(first)
         })?;
         let times = reducer.inclusive(reducer.master_times(team)?);
         let mut in_a_body = vec![false; times.len()];
         for Term { cnode: id, .. } in reducer.select(focus)? {
-            in_a_body[id.index()] = definitions[id]
-                .parent
-                .is_some_and(|parent| in_a_body[parent.index()]);
-            let region = definitions.region_of(id);
+            let (parent, region) = (definitions[id].parent, definitions.region_of(id));
+            in_a_body[id.index()] = parent.is_some_and(|parent| in_a_body[parent.index()]);
+            let is_code = region.role != "artificial" && region.paradigm != "sampling";
             let can_be_a_body = match reducer.paths[id].class {
                 RegionClass::Mpi(kind) => matches!(kind, MpiKind::Collective | MpiKind::Barrier),
-                class => {
-                    class.is_useful()
-                        && region.role != "artificial"
-                        && region.paradigm != "sampling"
-                }
+                class => class.is_useful() && is_code,
             };
             if let Some(visits) =
                 visits[id.index()].filter(|_| can_be_a_body && !in_a_body[id.index()])
             {
                 in_a_body[id.index()] = true;
                 let body = bodies.entry(region.name.clone()).or_default();
-                *body = Body {
-                    visits: body.visits.saturating_add(visits),
-                    time: body.time + times[id.index()],
-                    computes: reducer.paths[id].class.is_useful(),
-                };
+                body.visits = body.visits.saturating_add(visits);
+                body.time += times[id.index()];
+                body.computes = reducer.paths[id].class.is_useful();
             }
         }
         Ok(Self(bodies))
@@ -83,13 +71,9 @@ impl Loops {
     /// The longest loop body that `other` enters another number of times, if such bodies take most
     /// of the time of those that both have.
     pub fn difference(&self, other: &Self) -> Option<Difference> {
-        let shared = self
-            .0
-            .iter()
-            .filter_map(|(name, own)| Some((name, own, other.0.get(name)?)));
-        let differing = shared
-            .clone()
-            .filter(|(_, own, other)| own.visits != other.visits);
+        let bodies = self.0.iter();
+        let shared = bodies.filter_map(|(name, own)| Some((name, own, other.0.get(name)?)));
+        let differing = shared.clone().filter(|it| it.1.visits != it.2.visits);
         let time = |(_, own, _): (_, &Body, _)| own.time;
         let matters =
             differing.clone().map(time).sum::<f64>() > 0.5 * shared.map(time).sum::<f64>();

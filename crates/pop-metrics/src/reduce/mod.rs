@@ -14,7 +14,7 @@ mod times;
 mod waits;
 mod wanted;
 
-use cube_io::{MetricId, Profile};
+use cube_io::{CnodeId, Definitions, MetricId, Profile};
 
 pub(crate) use counts::{CounterFacts, Counts};
 pub(crate) use loops::{Body, Difference, Loops};
@@ -59,6 +59,23 @@ impl Reducer {
         Ok(reducer)
     }
 
+    pub fn definitions(&self) -> &Definitions {
+        self.profile.definitions()
+    }
+
+    /// For each call path, whether it is one of `paths`.
+    pub fn flags(&self, paths: impl IntoIterator<Item = CnodeId>) -> Vec<bool> {
+        let mut flags = vec![false; self.definitions().cnodes.len()];
+        paths.into_iter().for_each(|id| flags[id.index()] = true);
+        flags
+    }
+
+    /// The own values of the call paths that pass `test`.
+    pub fn terms_where(&self, test: impl Fn(CnodeId) -> bool) -> Vec<Term> {
+        let paths = self.definitions().cnode_ids();
+        paths.filter(|&id| test(id)).map(Term::own).collect()
+    }
+
     /// Finds the wrong counts, and keeps them from whoever reads a counter without [`Counts`].
     fn screen_counters(&mut self) -> Result<()> {
         if self.time().is_ok() {
@@ -73,11 +90,7 @@ impl Reducer {
         let cause = match self.metrics.time {
             _ if self.team.processes.is_empty() => "the profile has no CPU threads",
             None => "the profile has no metric `time`",
-            Some(time)
-                if !self.profile.definitions()[time]
-                    .data_type
-                    .is_summed_number() =>
-            {
+            Some(time) if !self.definitions()[time].data_type.is_summed_number() => {
                 "its `time` holds statistics over threads, not times; measure with \
                  SCOREP_PROFILING_FORMAT=cube4"
             }

@@ -91,9 +91,8 @@ impl Paths {
         for id in definitions.cnode_ids() {
             let (cnode, region) = (&definitions[id], definitions.region_of(id));
             let parent = cnode.parent.map(|parent| paths[parent.index()]);
-            let is_task = cnode
-                .parent
-                .is_some_and(|parent| definitions.region_of(parent).is_tasks_root());
+            let caller = cnode.parent.map(|parent| definitions.region_of(parent));
+            let is_task = caller.is_some_and(|region| region.is_tasks_root());
             if is_task {
                 tasks.entry(cnode.region).or_insert(id);
             }
@@ -108,9 +107,7 @@ impl Paths {
                 in_parallel: parent.is_some_and(|p| p.in_parallel)
                     || region.is_parallel()
                     || region.is_tasks_root(),
-                task: parent
-                    .and_then(|parent| parent.task)
-                    .or(is_task.then_some(id)),
+                task: parent.and_then(|p| p.task).or(is_task.then_some(id)),
                 stub_of: None,
             });
         }

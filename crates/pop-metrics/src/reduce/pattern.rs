@@ -1,5 +1,7 @@
 //! Which call paths a user's pattern names.
 
+use std::collections::BTreeSet;
+
 use cube_io::{CnodeId, Definitions, Region};
 use wildmatch::WildMatch;
 
@@ -16,15 +18,11 @@ pub(super) fn find(definitions: &Definitions, pattern: &str) -> Result<Vec<Cnode
         (!found.is_empty()).then_some(found)
     };
     let by_steps = |steps: &[&str], from_root: bool| {
-        let steps: Vec<Vec<bool>> = steps
-            .iter()
-            .map(|step| regions_named(definitions, step))
-            .collect();
+        let steps = Vec::from_iter(steps.iter().map(|step| regions_named(definitions, step)));
         where_true(&|id| ends_with_steps(definitions, id, &steps, from_root))
     };
-    let (from_root, path) = pattern
-        .strip_prefix('/')
-        .map_or((false, pattern), |path| (true, path));
+    let path = pattern.strip_prefix('/').unwrap_or(pattern);
+    let from_root = pattern.starts_with('/');
     where_true(&|id| ends_with_text(definitions, id, pattern))
         .or_else(|| by_steps(&[pattern], false))
         .or_else(|| by_steps(&path.split('/').collect::<Vec<_>>(), from_root))
@@ -50,13 +48,9 @@ fn ends_with_steps(
     steps: &[Vec<bool>],
     from_root: bool,
 ) -> bool {
-    let mut ancestors = definitions.ancestors(id);
-    let fits = |step: &Vec<bool>| {
-        ancestors
-            .next()
-            .is_some_and(|id| step[definitions[id].region.index()])
-    };
-    steps.iter().rev().all(fits) && !(from_root && ancestors.next().is_some())
+    let mut regions = definitions.ancestors(id).map(|id| definitions[id].region);
+    let fits = |step: &Vec<bool>| regions.next().is_some_and(|it| step[it.index()]);
+    steps.iter().rev().all(fits) && !(from_root && regions.next().is_some())
 }
 
 /// For each region, whether `name` names it, by the strictest reading that finds one in use.
@@ -76,22 +70,10 @@ fn regions_named(definitions: &Definitions, name: &str) -> Vec<bool> {
             fits(&region.name) || fits(&demangled(&region.name))
         },
     ];
-    let mut marks = readings.iter().map(|reading| {
-        definitions
-            .regions
-            .iter()
-            .map(reading)
-            .collect::<Vec<bool>>()
-    });
-    let in_use = |marks: &Vec<bool>| {
-        definitions
-            .cnodes
-            .iter()
-            .any(|cnode| marks[cnode.region.index()])
-    };
-    marks
-        .find(in_use)
-        .unwrap_or_else(|| vec![false; definitions.regions.len()])
+    let (regions, cnodes) = (&definitions.regions, &definitions.cnodes);
+    let mut marks = readings.iter().map(|it| regions.iter().map(it).collect());
+    let in_use = |marks: &Vec<bool>| cnodes.iter().any(|cnode| marks[cnode.region.index()]);
+    marks.find(in_use).unwrap_or(vec![false; regions.len()])
 }
 
 /// `solve` and `heat::solve` name `void heat::solve(Grid&)`.
@@ -103,37 +85,21 @@ fn is_cpp_name(full: &str, name: &str) -> bool {
 /// `solve` names `solve_`, `SOLVE`, `__heat_MOD_solve` and `heat.solve_`.
 fn is_fortran_name(full: &str, name: &str) -> bool {
     let (full, name) = (full.to_ascii_lowercase(), name.to_ascii_lowercase());
-    let module = full
-        .trim_end_matches('_')
-        .strip_suffix(name.trim_end_matches('_'));
-    let is_module = |module: &str| {
-        ["_mod_", "_mp_", ".", "::"]
-            .iter()
-            .any(|end| module.ends_with(end))
-    };
+    let [bare_full, bare] = [&full, &name].map(|it| it.trim_end_matches('_'));
+    let module = bare_full.strip_suffix(bare);
+    let separators = ["_mod_", "_mp_", ".", "::"];
+    let is_module = |module: &str| separators.iter().any(|end| module.ends_with(end));
     !name.is_empty()
         && !full.contains(' ')
         && module.is_some_and(|module| module.is_empty() || is_module(module))
 }
 
 fn not_found(definitions: &Definitions, pattern: &str) -> crate::error::Error {
-    let mut in_use = vec![false; definitions.regions.len()];
-    definitions
-        .cnodes
-        .iter()
-        .for_each(|cnode| in_use[cnode.region.index()] = true);
-    let names = definitions
-        .regions
-        .iter()
-        .zip(in_use)
-        .filter(|(_, used)| *used);
+    let in_use = BTreeSet::from_iter(definitions.cnodes.iter().map(|cnode| cnode.region));
     let last_step = pattern.rsplit('/').next().unwrap_or(pattern);
-    let nearest = nearest(last_step, names.map(|(region, _)| region.name.as_str()));
-    let what = if last_step == pattern {
-        "region"
-    } else {
-        "call path"
-    };
+    let nearest = nearest(last_step, in_use.iter().map(|&it| &*definitions[it].name));
+    let is_path = pattern.contains('/');
+    let what = if is_path { "call path" } else { "region" };
     ErrorKind::BadQuery.because(format!(
         "no {what} matches {}; the nearest names are {nearest}",
         quote(pattern)

@@ -5,10 +5,10 @@
 //! changes: the top of the focus, MPI calls, parallel regions and barriers.
 
 use cube_io::{CnodeId, MetricId, Row, Scope};
-use rayon::prelude::*;
 
 use super::Reducer;
 use crate::error::Result;
+use crate::parallel::try_map;
 
 /// Rows are split into at most this many batches, whatever the number of threads, so that sums of
 /// real numbers come out the same bit for bit.
@@ -102,22 +102,18 @@ impl Reducer {
         &self,
         metric: MetricId,
         terms: &[Term],
-        slot_of: impl Fn(CnodeId) -> Option<usize>,
+        slot_of: &dyn Fn(CnodeId) -> Option<usize>,
     ) -> Result<Slots<T>> {
         let scope = self.profile.cheapest_scope(metric);
         let mut weights: Vec<(CnodeId, usize, i32)> = Vec::new();
-        for (term, slot) in terms
-            .iter()
-            .filter_map(|term| Some((term, slot_of(term.counts_as)?)))
-        {
+        for term in terms {
+            let Some(slot) = slot_of(term.counts_as) else {
+                continue;
+            };
             weights.push((term.cnode, slot, 1));
             if scope == Scope::Inclusive {
-                weights.extend(
-                    self.profile
-                        .children(term.cnode)
-                        .iter()
-                        .map(|&child| (child, slot, -1)),
-                );
+                let children = self.profile.children(term.cnode).iter();
+                weights.extend(children.map(|&child| (child, slot, -1)));
             }
         }
         weights.sort_unstable();
@@ -129,31 +125,32 @@ impl Reducer {
         weights.retain(|&(.., times)| times != 0);
 
         let rows: Vec<_> = weights.chunk_by(|a, b| a.0 == b.0).collect();
-        let columns = self.profile.definitions().locations.len().max(1);
-        let rows_per_batch = rows
-            .len()
-            .div_ceil(BATCHES)
-            .max(VALUES_PER_BATCH.div_ceil(columns));
-        let batches = rows.par_chunks(rows_per_batch).map(|rows| {
+        let columns = self.definitions().locations.len().max(1);
+        let fewest_rows = VALUES_PER_BATCH.div_ceil(columns);
+        let batches = rows.chunks(rows.len().div_ceil(BATCHES).max(fewest_rows));
+        let batches = try_map(batches, |rows| {
             let (mut sums, mut row, mut buffer) = (Slots::default(), Row::new(), Vec::new());
-            for weights in rows {
-                if self
-                    .profile
-                    .read_row(metric, weights[0].0, scope, &mut row)?
-                {
+            for &weights in rows {
+                let path = weights[0].0;
+                if self.profile.read_row(metric, path, scope, &mut row)? {
                     let values = T::of_row(&row, &mut buffer);
-                    weights
-                        .iter()
-                        .for_each(|&(_, slot, times)| sums.add_row(slot, times, values));
+                    for &(_, slot, times) in weights {
+                        sums.add_row(slot, times, values);
+                    }
                 }
             }
             Ok(sums)
-        });
+        })?;
         let mut total = Slots::default();
-        for batch in batches.collect::<Vec<Result<Slots<T>>>>() {
-            total.add(1, &batch?);
-        }
+        batches.iter().for_each(|batch| total.add(1, batch));
         Ok(total)
+    }
+
+    /// Each location's sum over `terms`.
+    pub fn by_column<T: Amount>(&self, metric: MetricId, terms: &[Term]) -> Result<Vec<T>> {
+        let sums = self.add_up(metric, terms, &|_| Some(0))?;
+        let columns = 0..self.definitions().locations.len();
+        Ok(columns.map(|column| sums.get(0, column)).collect())
     }
 
     /// `summarise` of each call path's row. Paths with nothing stored get the default.
@@ -163,52 +160,49 @@ impl Reducer {
         scope: Scope,
         summarise: impl Fn(&[T]) -> S + Sync,
     ) -> Result<Vec<S>> {
-        let mut summaries = vec![S::default(); self.profile.definitions().cnodes.len()];
-        if scope != self.profile.cheapest_scope(metric) {
-            let mut buffer = Vec::new();
-            self.profile
-                .for_each_row(metric, scope, |cnode, row| -> Result<()> {
-                    summaries[cnode.index()] = summarise(T::of_row(row, &mut buffer));
-                    Ok(())
-                })?;
+        let (profile, paths) = (
+            &self.profile,
+            Vec::from_iter(self.definitions().cnode_ids()),
+        );
+        if scope != profile.cheapest_scope(metric) {
+            let (mut summaries, mut buffer) = (vec![S::default(); paths.len()], Vec::new());
+            profile.for_each_row(metric, scope, |cnode, row| -> Result<()> {
+                summaries[cnode.index()] = summarise(T::of_row(row, &mut buffer));
+                Ok(())
+            })?;
             return Ok(summaries);
         }
-        let paths_per_batch = summaries.len().div_ceil(BATCHES).max(1);
-        let batches =
-            summaries
-                .par_chunks_mut(paths_per_batch)
-                .enumerate()
-                .map(|(batch, summaries)| {
-                    let (mut row, mut buffer) = (Row::new(), Vec::new());
-                    for (index, summary) in (batch * paths_per_batch..).zip(summaries) {
-                        if self
-                            .profile
-                            .read_row(metric, CnodeId(index as u32), scope, &mut row)?
-                        {
-                            *summary = summarise(T::of_row(&row, &mut buffer));
-                        }
-                    }
-                    Ok(())
+        let batches = paths.chunks(paths.len().div_ceil(BATCHES).max(1));
+        let batches = try_map(batches, |paths| {
+            let (mut summaries, mut row, mut buffer) = (Vec::new(), Row::new(), Vec::new());
+            for &path in paths {
+                summaries.push(match profile.read_row(metric, path, scope, &mut row)? {
+                    true => summarise(T::of_row(&row, &mut buffer)),
+                    false => S::default(),
                 });
-        batches
-            .collect::<Vec<Result<()>>>()
-            .into_iter()
-            .collect::<Result<()>>()?;
-        Ok(summaries)
+            }
+            Ok(summaries)
+        })?;
+        Ok(batches.concat())
+    }
+
+    /// For each call path, its own value summed over all CPU threads.
+    pub fn on_threads(&self, metric: MetricId) -> Result<Vec<f64>> {
+        self.per_path(metric, Scope::Exclusive, |row| self.team.sum(row))
     }
 
     /// For each call path, its own value summed over the threads of `team`.
     pub fn team_sums(&self, metric: MetricId, team: &super::Team) -> Result<Vec<f64>> {
-        let mut sums = vec![0.0; self.profile.definitions().cnodes.len()];
+        let mut sums = vec![0.0; self.definitions().cnodes.len()];
         self.profile.for_each_exclusive_f64(metric, |id, row| {
-            sums[id.index()] = team.columns().map(|at| row[at]).sum();
+            sums[id.index()] = team.sum(row);
         })?;
         Ok(sums)
     }
 
     /// Adds to each call path's own value those of all below it.
     pub fn inclusive(&self, mut values: Vec<f64>) -> Vec<f64> {
-        for (index, cnode) in self.profile.definitions().cnodes.iter().enumerate().rev() {
+        for (index, cnode) in self.definitions().cnodes.iter().enumerate().rev() {
             if let Some(parent) = cnode.parent {
                 values[parent.index()] += values[index];
             }
@@ -221,16 +215,12 @@ impl Reducer {
         let mean = |row: &[f64]| {
             team.masters().map(|column| row[column]).sum::<f64>() / team.processes.len() as f64
         };
-        let (time, cnodes) = (self.time()?, &self.profile.definitions().cnodes);
+        let (time, cnodes) = (self.time()?, &self.definitions().cnodes);
         let scope = self.profile.cheapest_scope(time);
         let mut times = self.per_path(time, scope, mean)?;
         // Parents come first, so each child still holds its inclusive time when it is subtracted.
-        for (index, cnode) in cnodes
-            .iter()
-            .enumerate()
-            .filter(|_| scope == Scope::Inclusive)
-        {
-            if let Some(parent) = cnode.parent {
+        for (index, cnode) in cnodes.iter().enumerate() {
+            if let (Some(parent), Scope::Inclusive) = (cnode.parent, scope) {
                 times[parent.index()] -= times[index];
             }
         }

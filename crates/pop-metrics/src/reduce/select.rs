@@ -20,17 +20,15 @@ impl Reducer {
         if !focus.is_inverted {
             return Ok(terms);
         }
-        let mut inside = vec![false; paths];
-        for term in terms.iter().filter(|term| term.cnode == term.counts_as) {
-            inside[term.cnode.index()] = true;
-        }
+        let own = terms.iter().filter(|term| term.cnode == term.counts_as);
+        let inside = self.flags(own.map(|term| term.cnode));
         Ok(self.terms(vec![true; paths], &inside))
     }
 
     /// For each call path, whether the focus excludes it or one above it.
     pub fn unwanted(&self, focus: &Focus) -> Result<Vec<bool>> {
         let mut unwanted = self.mark(&focus.excluded)?;
-        for id in self.profile.definitions().cnode_ids() {
+        for id in self.definitions().cnode_ids() {
             unwanted[id.index()] |= focus.skip_init && self.paths[id].is_startup;
         }
         self.hand_down(&mut unwanted);
@@ -39,19 +37,23 @@ impl Reducer {
 
     /// For each call path, whether one of `patterns` names it.
     pub fn mark(&self, patterns: &[String]) -> Result<Vec<bool>> {
-        let definitions = self.profile.definitions();
-        let mut marks = vec![false; definitions.cnodes.len()];
+        let mut found = Vec::new();
         for pattern in patterns {
-            for id in pattern::find(definitions, pattern)? {
-                marks[id.index()] = true;
-            }
+            found.extend(pattern::find(self.definitions(), pattern)?);
         }
-        Ok(marks)
+        Ok(self.flags(found))
+    }
+
+    /// For each call path, whether it is one of `tops` or lies below one.
+    pub fn subtrees(&self, tops: &[CnodeId]) -> Vec<bool> {
+        let mut marks = self.flags(tops.iter().copied());
+        self.hand_down(&mut marks);
+        marks
     }
 
     /// Marks all that lies below a marked call path.
     pub fn hand_down(&self, marks: &mut [bool]) {
-        for (index, cnode) in self.profile.definitions().cnodes.iter().enumerate() {
+        for (index, cnode) in self.definitions().cnodes.iter().enumerate() {
             marks[index] |= cnode.parent.is_some_and(|parent| marks[parent.index()]);
         }
     }
@@ -59,20 +61,11 @@ impl Reducer {
     /// The terms of the `wanted` call paths with all below them, less the `unwanted` ones.
     pub fn terms(&self, mut wanted: Vec<bool>, unwanted: &[bool]) -> Vec<Term> {
         self.hand_down(&mut wanted);
-        let credited = self.settle_tasks(&mut wanted, unwanted);
-        let is_chosen = |id: &CnodeId| wanted[id.index()] && !unwanted[id.index()];
-        let own = self
-            .profile
-            .definitions()
-            .cnode_ids()
-            .filter(is_chosen)
-            .map(Term::own);
-        own.chain(
-            credited
-                .into_iter()
-                .filter(|term| is_chosen(&term.counts_as)),
-        )
-        .collect()
+        let credited = self.count_tasks_once(&mut wanted, unwanted);
+        let is_chosen = |id: CnodeId| wanted[id.index()] && !unwanted[id.index()];
+        let mut terms = self.terms_where(is_chosen);
+        terms.extend(credited.iter().filter(|term| is_chosen(term.counts_as)));
+        terms
     }
 
     /// Task time is stored twice: in a stub where the task ran, and in detail under `TASKS`.
@@ -80,16 +73,13 @@ impl Reducer {
     ///
     /// `TASKS` is not part of its parent's inclusive value, so the parent's own value comes out
     /// too low by the task time. The returned terms give that back.
-    fn settle_tasks(&self, wanted: &mut [bool], unwanted: &[bool]) -> Vec<Term> {
+    fn count_tasks_once(&self, wanted: &mut [bool], unwanted: &[bool]) -> Vec<Term> {
         if self.paths.stubs.is_empty() {
             return Vec::new();
         }
-        let definitions = self.profile.definitions();
-        let stubs = self
-            .paths
-            .stubs
-            .iter()
-            .filter_map(|&stub| Some((stub, self.paths[stub].stub_of?)));
+        let definitions = self.definitions();
+        let stubs = self.paths.stubs.iter();
+        let stubs = stubs.filter_map(|&stub| Some((stub, self.paths[stub].stub_of?)));
         let mut has_all_stubs: HashMap<CnodeId, bool> = HashMap::new();
         let mut loses_a_stub = vec![false; wanted.len()];
         for (stub, task) in stubs.clone() {
@@ -109,9 +99,7 @@ impl Reducer {
         let mut credited = Vec::new();
         for (stub, task) in stubs {
             wanted[stub.index()] &= !in_detail[task.index()];
-            let above_tasks = definitions[task]
-                .parent
-                .and_then(|tasks| definitions[tasks].parent);
+            let above_tasks = definitions.ancestors(task).nth(2);
             credited.extend(above_tasks.map(|counts_as| Term {
                 cnode: stub,
                 counts_as,

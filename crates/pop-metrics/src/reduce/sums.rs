@@ -4,7 +4,7 @@ use cube_io::{CnodeId, MetricId};
 
 use super::counts::CountSums;
 use super::rows::Slots;
-use super::{Part, Reducer, Team, Term};
+use super::{Part, Process, Reducer, Team, Term};
 use crate::error::Result;
 use crate::query::Ideal;
 
@@ -32,22 +32,25 @@ impl Sums {
         self.time.add(1, &other.time);
         self.waits.add(1, &other.waits);
         self.counted.add(&other.counted);
-        self.counts
-            .iter_mut()
-            .zip(&other.counts)
-            .for_each(|(sum, other)| sum.add(1, other));
+        for (sum, other) in self.counts.iter_mut().zip(&other.counts) {
+            sum.add(1, other);
+        }
     }
 
     /// A location's time in `parts`, inside or outside parallel regions.
     pub fn time_where(&self, column: usize, parts: &[Part], in_parallel: bool) -> f64 {
-        parts
-            .iter()
-            .map(|&part| self.time.get(slot(part, in_parallel), column))
-            .sum()
+        let slots = parts.iter().map(|&part| slot(part, in_parallel));
+        slots.map(|slot| self.time.get(slot, column)).sum()
     }
 
     pub fn time(&self, column: usize, parts: &[Part]) -> f64 {
         self.time_where(column, parts, false) + self.time_where(column, parts, true)
+    }
+
+    /// The time of a process's threads in `parts`, inside or outside parallel regions.
+    pub fn of_process(&self, process: &Process, parts: &[Part], in_parallel: bool) -> f64 {
+        let time = |&at: &usize| self.time_where(at, parts, in_parallel);
+        process.columns.iter().map(time).sum()
     }
 
     /// The time of all CPU threads in `parts`.
@@ -57,9 +60,8 @@ impl Sums {
 
     /// The longest time of any CPU thread in `parts`.
     pub fn longest(&self, team: &Team, parts: &[Part]) -> f64 {
-        team.columns()
-            .map(|column| self.time(column, parts))
-            .fold(0.0, f64::max)
+        let times = team.columns().map(|column| self.time(column, parts));
+        times.fold(0.0, f64::max)
     }
 
     pub fn waits(&self, column: usize, in_parallel: bool) -> f64 {
@@ -83,21 +85,17 @@ impl Reducer {
     /// Only the times, without waits and counts.
     pub fn time_sums(&self, terms: &[Term]) -> Result<Sums> {
         let own_slot = |id: CnodeId| Some(slot(self.paths[id].part, self.paths[id].in_parallel));
-        let mut time = self.add_up(self.time()?, terms, own_slot)?;
+        let mut time = self.add_up(self.time()?, terms, &own_slot)?;
         if let Some(idle) = self.metrics.idle {
-            time.add(-1, &self.add_up(idle, terms, own_slot)?);
+            time.add(-1, &self.add_up(idle, terms, &own_slot)?);
         }
         if let Some(management) = self.metrics.management {
             // Only a trace knows this part of a parallel region's own time.
             let other_slot = |id: CnodeId| Some(slot(Part::Threading, self.paths[id].in_parallel));
-            let is_useful = |id: &CnodeId| self.paths[*id].class.is_useful();
-            let useful: Vec<Term> = terms
-                .iter()
-                .copied()
-                .filter(|term| is_useful(&term.cnode))
-                .collect();
-            time.add(-1, &self.add_up(management, &useful, own_slot)?);
-            time.add(1, &self.add_up(management, &useful, other_slot)?);
+            let mut useful = terms.to_vec();
+            useful.retain(|term| self.paths[term.cnode].class.is_useful());
+            time.add(-1, &self.add_up(management, &useful, &own_slot)?);
+            time.add(1, &self.add_up(management, &useful, &other_slot)?);
         }
         Ok(Sums {
             time,
@@ -114,15 +112,13 @@ impl Reducer {
         ];
         for (metric, slot) in others {
             if let Some(metric) = metric {
-                sums.waits
-                    .add(1, &self.add_up(metric, terms, |_| Some(slot))?);
+                let waits = self.add_up(metric, terms, &|_| Some(slot))?;
+                sums.waits.add(1, &waits);
             }
         }
+        let side = |id: CnodeId| Some(usize::from(self.paths[id].in_parallel));
         for &metric in self.metrics.waits(ideal) {
-            sums.waits.add(
-                1,
-                &self.add_up(metric, terms, |id| Some(self.paths[id].in_parallel.into()))?,
-            );
+            sums.waits.add(1, &self.add_up(metric, terms, &side)?);
         }
         Ok(sums)
     }
@@ -130,11 +126,10 @@ impl Reducer {
     pub fn sums(&self, terms: &[Term], ideal: Ideal) -> Result<Sums> {
         let mut sums = self.wait_sums(terms, ideal)?;
         sums.counted = self.count_sums(terms)?;
+        let useful = |id: CnodeId| self.paths[id].class.is_useful().then_some(0);
         for (counts, metric) in sums.counts.iter_mut().zip(self.counters.model) {
             if let Some(metric) = metric {
-                *counts = self.add_up(metric, terms, |id| {
-                    self.paths[id].class.is_useful().then_some(0)
-                })?;
+                *counts = self.add_up(metric, terms, &useful)?;
             }
         }
         Ok(sums)
@@ -142,11 +137,7 @@ impl Reducer {
 
     /// The count of each CPU thread over `terms`, useful or not.
     pub fn thread_counts(&self, metric: MetricId, terms: &[Term]) -> Result<Vec<i64>> {
-        let sums = self.add_up(metric, terms, |_| Some(0))?;
-        Ok(self
-            .team
-            .columns()
-            .map(|column| sums.get(0, column))
-            .collect())
+        let sums: Vec<i64> = self.by_column(metric, terms)?;
+        Ok(self.team.columns().map(|column| sums[column]).collect())
     }
 }

@@ -29,6 +29,11 @@ impl Process {
     pub fn master(&self) -> usize {
         self.columns[0]
     }
+
+    /// The values of its threads in `row`, added up.
+    pub fn sum(&self, row: &[f64]) -> f64 {
+        self.columns.iter().map(|&at| row[at]).sum()
+    }
 }
 
 impl Team {
@@ -51,19 +56,14 @@ impl Team {
         let mut processes = Vec::new();
         for (group, mut columns) in definitions.groups.iter().zip(members) {
             // Cube pads a system tree with processes named VOID.
-            if group.kind == GroupKind::Process
-                && !columns.is_empty()
-                && !group.name.contains("VOID")
-            {
+            let is_process = group.kind == GroupKind::Process && !group.name.contains("VOID");
+            if is_process && !columns.is_empty() {
                 columns.sort_by_key(|&column| definitions.locations[column].rank);
-                let threads = columns
-                    .iter()
-                    .map(|&column| threads_in[column])
-                    .fold(0, usize::saturating_add);
+                let threads = columns.iter().map(|&column| threads_in[column]);
                 processes.push(Process {
                     rank: group.rank.into(),
+                    threads: threads.fold(0, usize::saturating_add),
                     columns,
-                    threads,
                 });
             }
         }
@@ -78,16 +78,22 @@ impl Team {
     }
 
     pub fn threads(&self) -> usize {
-        self.processes
-            .iter()
-            .map(|process| process.threads)
-            .fold(0, usize::saturating_add)
+        let threads = self.processes.iter().map(|process| process.threads);
+        threads.fold(0, usize::saturating_add)
     }
 
     pub fn columns(&self) -> impl Iterator<Item = usize> + Clone {
-        self.processes
-            .iter()
-            .flat_map(|process| process.columns.iter().copied())
+        self.processes.iter().flat_map(|it| &it.columns).copied()
+    }
+
+    /// The values of its threads in `row`, added up.
+    pub fn sum(&self, row: &[f64]) -> f64 {
+        self.columns().map(|at| row[at]).sum()
+    }
+
+    pub fn has_rank(&self, rank: u64) -> bool {
+        let found = self.processes.binary_search_by_key(&rank, |it| it.rank);
+        found.is_ok()
     }
 
     pub fn masters(&self) -> impl Iterator<Item = usize> + Clone {
@@ -97,7 +103,7 @@ impl Team {
     pub fn is_condensed(&self) -> bool {
         self.processes
             .iter()
-            .any(|process| process.threads > process.columns.len())
+            .any(|it| it.threads > it.columns.len())
     }
 
     /// Ranks x threads, such as `4x2`, or `3x1-3` if the processes differ.
@@ -107,16 +113,8 @@ impl Team {
 
     /// The processes with these ranks, or all for none.
     pub fn restricted(&self, ranks: &[RangeInclusive<u64>]) -> Result<Self> {
-        let exists = |rank: u64| {
-            self.processes
-                .binary_search_by_key(&rank, |process| process.rank)
-                .is_ok()
-        };
-        if let Some(missing) = ranks
-            .iter()
-            .flat_map(|range| [*range.start(), *range.end()])
-            .find(|&rank| !exists(rank))
-        {
+        let mut ends = ranks.iter().flat_map(|it| [*it.start(), *it.end()]);
+        if let Some(missing) = ends.find(|&rank| !self.has_rank(rank)) {
             let [first, last] =
                 [self.processes.first(), self.processes.last()].map(|p| p.map_or(0, |p| p.rank));
             return Err(ErrorKind::BadQuery.because(format!(
@@ -124,11 +122,8 @@ impl Team {
             )));
         }
         if let Some(range) = ranks.iter().find(|range| range.is_empty()) {
-            return Err(ErrorKind::BadQuery.because(format!(
-                "the ranks {}-{} run backwards",
-                range.start(),
-                range.end()
-            )));
+            let cause = format!("the ranks {}-{} run backwards", range.start(), range.end());
+            return Err(ErrorKind::BadQuery.because(cause));
         }
         let is_wanted = |process: &&Process| {
             ranks.is_empty() || ranks.iter().any(|range| range.contains(&process.rank))

@@ -13,9 +13,7 @@ impl Reducer {
         times.metrics(Model::Standard)?;
         let processes = &mut times.processes;
         if !processes.is_sorted_by(|a, b| a.rank < b.rank && b.rank <= u32::MAX.into()) {
-            (0..)
-                .zip(&mut *processes)
-                .for_each(|(rank, it)| it.rank = rank);
+            (0..).zip(processes).for_each(|(rank, it)| it.rank = rank);
         }
         let mut builder = ProfileBuilder::new();
         for process in &times.processes {
@@ -47,12 +45,7 @@ impl Reducer {
 /// The timers of `team`, unless `sums` are of a part of their time.
 pub(super) fn of_team(timers: &RunTimes, sums: &Sums, team: &Team) -> Result<RunTimes> {
     let mut times = timers.clone();
-    let in_team = |rank| {
-        team.processes
-            .binary_search_by_key(&rank, |it| it.rank)
-            .is_ok()
-    };
-    times.processes.retain(|process| in_team(process.rank));
+    times.processes.retain(|it| team.has_rank(it.rank));
     let all: f64 = times.threads().map(|thread| thread.elapsed).sum();
     match sums.total(team, Part::ALL) >= all * (1.0 - 1e-9) {
         true => Ok(times),

@@ -32,30 +32,23 @@ impl Reducer {
         if let Some(timers) = &self.timers {
             return super::timers::of_team(timers, sums, team);
         }
-        let waits: f64 = team
-            .masters()
-            .map(|column| sums.waits(column, false) + sums.waits(column, true))
-            .sum();
+        let waits = |column| sums.waits(column, false) + sums.waits(column, true);
+        let waits: f64 = team.masters().map(waits).sum();
         if !(sums.total(team, Part::ALL) + waits).is_finite() {
             return Err(ErrorKind::Profile.because("some of its times are not finite numbers"));
         }
         let has_waits = !self.metrics.waits(ideal).is_empty();
-        let processes = team
-            .processes
-            .iter()
-            .map(|process| self.process_times(sums, process, has_waits));
+        let of_process = |process| self.process_times(sums, process, has_waits);
+        let no_calls = self.paths.by_tracer(NO_OFFLOAD_CALLS, NO_OFFLOAD_EVENTS);
         let mut times = RunTimes {
-            processes: processes.collect(),
+            processes: team.processes.iter().map(of_process).collect(),
             gaps: Gaps {
                 parallel_regions: self.works_outside_regions(sums, team).then(|| {
                     Message::from(NO_PARALLEL_REGIONS).remedy(Remedy::MultiplicativeModel)
                 }),
                 seconds: self.profile.counts_ticks().then(|| TICKS.into()),
                 waits: Some(self.why_no_waits(ideal)),
-                offload: (!self.paths.has_offload_calls).then(|| match self.paths.from_paraver {
-                    true => NO_OFFLOAD_EVENTS.into(),
-                    false => NO_OFFLOAD_CALLS.into(),
-                }),
+                offload: (!self.paths.has_offload_calls).then(|| no_calls.into()),
                 ..Gaps::default()
             },
         };
@@ -68,18 +61,11 @@ impl Reducer {
         }
         // A trace that was filtered down to its states has lost its MPI calls, not done without.
         let lacks_calls = self.paths.from_paraver && self.metrics.waits(Ideal::Waits).is_empty();
-        if lacks_calls
-            && times
-                .processes
-                .iter()
-                .all(|it| it.mpi.is_some_and(|mpi| mpi.total == 0.0))
-        {
-            times
-                .processes
-                .iter_mut()
-                .for_each(|process| process.mpi = None);
+        let has_no_mpi = |it: &ProcessTimes| it.mpi.is_some_and(|mpi| mpi.total == 0.0);
+        if lacks_calls && times.processes.iter().all(has_no_mpi) {
+            times.processes.iter_mut().for_each(|it| it.mpi = None);
         }
-        self.settle_waits(&mut times, sums, team, ideal);
+        self.limit_waits(&mut times, sums, team, ideal);
         if team.is_condensed() {
             self.uncondense(&mut times, team, all_paths)?;
         }
@@ -99,11 +85,9 @@ impl Reducer {
         };
         let master = process.master();
         let mpi = |sides: &[bool]| {
-            let time = |parts| {
-                sides
-                    .iter()
-                    .map(|&side| sums.time_where(master, parts, side))
-                    .sum()
+            let time = |parts: &[Part]| -> f64 {
+                let time = |&side: &bool| sums.time_where(master, parts, side);
+                sides.iter().map(time).sum()
             };
             MpiTimes {
                 total: time(Part::MPI),
@@ -117,12 +101,7 @@ impl Reducer {
             columns.map(|&column| sums.time(column, parts)).sum()
         };
         // As in TALP, a worker has the time of its master, idle or not.
-        let host = [
-            Part::Computation,
-            Part::Unmeasured,
-            Part::Threading,
-            Part::Offload,
-        ];
+        let host = [Part::USEFUL, &[Part::Threading, Part::Offload]].concat();
         let team = process.columns.len() as f64;
         let host_time = of_all(&host).max(team * sums.time(master, &host));
         let outside_mpi = sums.time(master, Part::ALL) - sums.time(master, Part::MPI);
@@ -139,17 +118,12 @@ impl Reducer {
     }
 
     fn works_outside_regions(&self, sums: &Sums, team: &Team) -> bool {
-        let workers = team
-            .processes
-            .iter()
-            .flat_map(|process| &process.columns[1..]);
-        let stray: f64 = workers
-            .map(|&column| sums.time_where(column, Part::USEFUL, false))
-            .sum();
-        let allowed = if self.paths.has_parallel_regions {
-            STRAY_WORK
-        } else {
-            1e-9
+        let workers = team.processes.iter().flat_map(|it| &it.columns[1..]);
+        let outside = |&column: &usize| sums.time_where(column, Part::USEFUL, false);
+        let stray: f64 = workers.map(outside).sum();
+        let allowed = match self.paths.has_parallel_regions {
+            true => STRAY_WORK,
+            false => 1e-9,
         };
         stray > allowed * sums.total(team, Part::USEFUL).max(1e-9)
     }
@@ -180,10 +154,8 @@ impl Reducer {
         for (process, layout) in times.processes.iter_mut().zip(&team.processes) {
             let summed: f64 = process.threads.iter().map(|thread| thread.elapsed).sum();
             let plausible = summed / layout.threads as f64 * 0.999..=summed * 1.001;
-            let elapsed = longest
-                .get(layout.master())
-                .copied()
-                .filter(|time| plausible.contains(time));
+            let elapsed = longest.get(layout.master()).copied();
+            let elapsed = elapsed.filter(|time| plausible.contains(time));
             if elapsed.is_none() {
                 times.gaps.elapsed = Some(CONDENSED.into());
             }
@@ -192,10 +164,9 @@ impl Reducer {
                 *nothing.counters.of(counter) = process.threads[0].counters.of(counter).map(|_| 0);
             }
             process.threads.resize(layout.threads, nothing);
-            process
-                .threads
-                .iter_mut()
-                .for_each(|thread| thread.elapsed = elapsed.unwrap_or(0.0));
+            for thread in &mut process.threads {
+                thread.elapsed = elapsed.unwrap_or(0.0);
+            }
         }
         Ok(())
     }

@@ -8,21 +8,10 @@ use crate::model::RunTimes;
 use crate::query::Ideal;
 
 impl Reducer {
-    pub(super) fn settle_waits(
-        &self,
-        times: &mut RunTimes,
-        sums: &Sums,
-        team: &Team,
-        ideal: Ideal,
-    ) {
-        let runtime = times
-            .threads()
-            .map(|thread| thread.elapsed)
-            .fold(0.0, f64::max);
-        let unrecorded = team
-            .columns()
-            .map(|column| sums.unrecorded(column))
-            .fold(0.0, f64::max);
+    pub(super) fn limit_waits(&self, times: &mut RunTimes, sums: &Sums, team: &Team, ideal: Ideal) {
+        let runtime = times.threads().map(|it| it.elapsed).fold(0.0, f64::max);
+        let unrecorded = team.columns().map(|column| sums.unrecorded(column));
+        let unrecorded = unrecorded.fold(0.0, f64::max);
         if unrecorded > runtime / Region::UNRECORDED_PART as f64 {
             return times.forget_waits(cube_io::message!(
                 "a thread spends {:.1} % of the runtime in MPI calls of which the trace does not say \

@@ -56,24 +56,17 @@ impl Wanted {
             !lineage.any(|metric| definitions[metric].is_void())
         };
         let named = |name: &str| definitions.find_metric(name).filter(is_on);
-        let any_of = |names: &[&str]| {
-            let is_named = |id: &MetricId, name| definitions[*id].name.eq_ignore_ascii_case(name);
-            names.iter().find_map(|name| {
-                definitions
-                    .metric_ids()
-                    .filter(|id| is_named(id, name))
-                    .find(is_on)
-            })
+        let ids: Vec<_> = definitions.metric_ids().filter(is_on).collect();
+        let in_any_case = |name: &&str| {
+            let is_named = |id: &MetricId| definitions[*id].name.eq_ignore_ascii_case(name);
+            ids.iter().copied().find(is_named)
         };
+        let any_of = |names: &[&str]| names.iter().find_map(in_any_case);
         let counter = |counter: Counter| {
-            let ids: Vec<_> = definitions.metric_ids().filter(is_on).collect();
             let names = ids.iter().map(|&id| definitions[id].name.as_str());
             counter.event().find(names).map(|position| ids[position])
         };
-        let measured_waits: Vec<_> = MEASURED_WAITS
-            .iter()
-            .filter_map(|name| named(name))
-            .collect();
+        let measured_waits = Vec::from_iter(MEASURED_WAITS.iter().filter_map(|name| named(name)));
         let is_analysis =
             !measured_waits.is_empty() || THREAD_WAITS.iter().any(|name| named(name).is_some());
         let is_post_processed = named("execution").is_some();
@@ -106,11 +99,7 @@ impl Wanted {
     }
 
     pub fn default_ideal(&self) -> Ideal {
-        if self.replay_waits.is_some() {
-            Ideal::Replay
-        } else {
-            Ideal::Waits
-        }
+        self.replay_waits.map_or(Ideal::Waits, |_| Ideal::Replay)
     }
 }
 

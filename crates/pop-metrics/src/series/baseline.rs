@@ -6,6 +6,7 @@ use crate::assessment::{Assessment, Comparison, RegionChange};
 use crate::error::Result;
 use crate::inspect::{Rows, RunRow, RunTable, RunTableOptions};
 use crate::measurement::Measurement;
+use crate::order::descending;
 use crate::query::Query;
 use crate::warning::WarningKind;
 
@@ -44,12 +45,8 @@ pub(super) fn compare_versions(
 ) -> Result<()> {
     let old = runs[reference].clone();
     for (at, run) in runs.iter_mut().enumerate().filter(|it| it.0 != reference) {
-        run.comparison = Some(comparison(
-            (&old, &measurements[reference]),
-            run,
-            &measurements[at],
-            query,
-        )?);
+        let before = (&old, &measurements[reference]);
+        run.comparison = Some(comparison(before, run, &measurements[at], query)?);
     }
     Ok(())
 }
@@ -78,9 +75,8 @@ fn comparison(
                 name: row.name,
             })
         };
-        let mut changes = Vec::from_iter(table.rows.into_iter().filter_map(change));
-        changes.sort_by(|a, b| b.change.abs().total_cmp(&a.change.abs()));
-        Ok(changes)
+        let changes = table.rows.into_iter().filter_map(change);
+        Ok(descending(changes, |it| it.change.abs()))
     };
     let has_waits = runs.iter().all(|run| run.reducer().metrics.is_analysis);
     let change = |(key, _)| Some((key, run.metrics.get(key)? - old.metrics.get(key)?));

@@ -3,7 +3,6 @@
 use std::sync::{Arc, OnceLock};
 
 use cube_io::{Message, Remedy, message};
-use rayon::prelude::*;
 
 use super::evidence::{self, NEAR, Work};
 use super::iterations::Iterations;
@@ -11,6 +10,7 @@ use super::main_phase::MainPhase;
 use super::{Scaling, SeriesOptions};
 use crate::error::{ErrorKind, Result};
 use crate::measurement::{Measurement, cached, labels};
+use crate::parallel::try_map;
 use crate::query::Focus;
 use crate::reduce::Loops;
 use crate::words::names::{bare_name, quote};
@@ -56,10 +56,8 @@ impl Decision {
             let loops = Loops::of(run.reducer(), &phase.focus)?;
             Ok((Work::of(run, &phase.focus, loops.iterations())?, loops))
         };
-        let read: Vec<_> = (runs.par_iter())
-            .map(|run| read(run).map_err(|error| error.at(run.name())))
-            .collect();
-        let (mut work, loops): (Vec<Work>, Vec<Loops>) = read.into_iter().collect::<Result<_>>()?;
+        let read = try_map(runs, |run| read(run).map_err(|error| error.at(run.name())))?;
+        let (mut work, loops): (Vec<Work>, Vec<Loops>) = read.into_iter().unzip();
         let labels = labels::distinct_labels(runs, &options.labels)?;
         for (work, label) in work.iter_mut().zip(labels) {
             work.label = label;
@@ -107,17 +105,9 @@ impl Decision {
     /// The work of a run's main phase in any unit, if the series is a scaling study.
     #[cfg(feature = "trace")]
     pub fn work(&self, run: usize) -> Option<f64> {
-        let sizes = self
-            .sizes
-            .as_ref()
-            .filter(|_| self.scaling != Scaling::Versions)?;
-        Some(
-            sizes[run]
-                * self
-                    .iterations
-                    .as_ref()
-                    .map_or(1.0, |it| it.counts[run] as f64),
-        )
+        let (sizes, iterations) = (self.sizes.as_ref()?, self.iterations.as_ref());
+        let count = iterations.map_or(1.0, |it| it.counts[run] as f64);
+        (self.scaling != Scaling::Versions).then(|| sizes[run] * count)
     }
 }
 
@@ -152,10 +142,8 @@ fn stated(options: &SeriesOptions, threads: &[f64]) -> Result<Option<Scaling>> {
 
 /// Whether the work follows these counts. It does not follow those of a loop over the ranks.
 fn explain_the_work(iterations: &Iterations, work: &[Work], candidates: &[Vec<f64>]) -> bool {
-    let (amounts, threads) = (
-        evidence::best_amounts(work),
-        work.iter().map(|it| it.threads),
-    );
+    let amounts = evidence::best_amounts(work);
+    let threads = work.iter().map(|it| it.threads);
     let misfit = |count: &dyn Fn(usize) -> f64| {
         let of = |sizes: &Vec<f64>| {
             spread((0..work.len()).map(|at| amounts[at] / count(at) / sizes[at]))

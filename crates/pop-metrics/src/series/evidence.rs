@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::Scaling;
+use crate::order::descending;
 use crate::words::percent;
 
 /// An exponent this near to 0 or 1 fits.
@@ -79,8 +80,7 @@ pub(super) fn best_amounts(runs: &[Work]) -> Vec<f64> {
 
 /// How the runs scale, and the evidence as a clause.
 pub(super) fn decide(runs: &[Work]) -> (Scaling, String) {
-    let mut runs: Vec<&Work> = runs.iter().collect();
-    runs.sort_by(|a, b| a.threads.total_cmp(&b.threads));
+    let runs = descending(runs, |run| -run.threads);
     let (first, last) = (runs[0], runs[runs.len() - 1]);
     if runs.iter().all(|run| run.layout == first.layout) {
         return (Scaling::Versions, format!("all ran on {}", first.layout));
@@ -144,9 +144,8 @@ impl<'a> Runs<'a> {
     fn steps(&self) -> impl Iterator<Item = (usize, usize)> {
         let runs = &self.0;
         (0..runs.len()).flat_map(move |from| {
-            let next = runs
-                .iter()
-                .find(|it| it.threads >= APART * runs[from].threads);
+            let least = APART * runs[from].threads;
+            let next = runs.iter().find(|it| it.threads >= least);
             let is_next = move |&to: &usize| next.is_some_and(|it| it.threads == runs[to].threads);
             (0..runs.len()).filter(is_next).map(move |to| (from, to))
         })
@@ -204,10 +203,8 @@ impl<'a> Runs<'a> {
             let (from, to) = (self.0[from], self.0[to]);
             let before = from.bytes.filter(|&bytes| bytes > 0.0)?;
             let growth = Some(to.processes / from.processes).filter(|&it| it > 1.0)?;
-            Some(
-                to.bytes
-                    .is_some_and(|it| it > 0.0 && it / before < growth.powf(-0.25)),
-            )
+            let is_less = |bytes: f64| bytes > 0.0 && bytes / before < growth.powf(-0.25);
+            Some(to.bytes.is_some_and(is_less))
         };
         let steps: Vec<bool> = self.steps().filter_map(falls).collect();
         !steps.is_empty() && !steps.contains(&false)
@@ -218,31 +215,18 @@ impl<'a> Runs<'a> {
         let growth = amounts[amounts.len() - 1].total / amounts[0].total;
         let threads = last.threads / first.threads;
         let span = format!("from {} to {}", first.layout, last.layout);
-        match fit {
-            Fit::Strong if exponent(growth, first, last) >= NEAR => (
-                Scaling::Strong,
-                format!(
-                    "the threads share out most of the {what} of {}, though the total grows \
-                     ({} to {})",
-                    first.layout,
-                    change(growth),
-                    last.layout
-                ),
+        let (in_all, each) = (change(growth), change(growth / threads));
+        let why = match fit {
+            Fit::Strong if exponent(growth, first, last) >= NEAR => format!(
+                "the threads share out most of the {what} of {}, though the total grows \
+                 ({in_all} to {})",
+                first.layout, last.layout
             ),
-            Fit::Strong => (
-                Scaling::Strong,
-                format!(
-                    "the threads share out the {what} ({} in all {span})",
-                    change(growth)
-                ),
-            ),
-            Fit::Weak => (
-                Scaling::Weak,
-                format!(
-                    "a thread keeps its {what} ({} {span})",
-                    change(growth / threads)
-                ),
-            ),
+            Fit::Strong => format!("the threads share out the {what} ({in_all} in all {span})"),
+            Fit::Weak => {
+                let why = format!("a thread keeps its {what} ({each} {span})");
+                return (Scaling::Weak, why);
+            }
             Fit::Unclear | Fit::Neither => {
                 let each = self.0.iter().zip(amounts).skip(1).map(|(run, amount)| {
                     format!("{:.2} on {}", amount.total / amounts[0].total, run.label)
@@ -253,9 +237,10 @@ impl<'a> Runs<'a> {
                     first.label,
                     if what.ends_with('s') { "are" } else { "is" }
                 );
-                (Scaling::Unknown, why)
+                return (Scaling::Unknown, why);
             }
-        }
+        };
+        (Scaling::Strong, why)
     }
 }
 

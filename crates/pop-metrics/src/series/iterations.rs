@@ -6,7 +6,7 @@ use crate::assessment::Assessment;
 use crate::error::{ErrorKind, Result};
 use crate::measurement::Measurement;
 use crate::query::Focus;
-use crate::reduce::{Body, Difference, Loops, Reducer, Term};
+use crate::reduce::{Body, Difference, Loops, Reducer};
 use crate::warning::WarningKind;
 use crate::words::names::quote;
 
@@ -68,47 +68,27 @@ impl Iterations {
 }
 
 /// Whether visits fall as the processes or threads grow, like those of a loop over a fixed mesh.
-fn are_shared_out<'a>(
-    visits: &[u64],
-    runs: impl IntoIterator<Item = &'a Measurement> + Clone,
-) -> bool {
-    [Measurement::processes, Measurement::threads]
-        .iter()
-        .any(|workers| {
-            let each = visits.iter().zip(runs.clone());
-            let totals: Vec<f64> = each
-                .map(|(&n, run)| n as f64 * workers(run) as f64)
-                .collect();
-            let is_fixed = |total: &f64| (total / totals[0] - 1.0).abs() < SAME_RATIO;
-            let grows = runs.clone().into_iter().map(workers).min()
-                < runs.clone().into_iter().map(workers).max();
-            grows && totals.iter().all(is_fixed)
-        })
+fn are_shared_out(visits: &[u64], runs: &[Measurement]) -> bool {
+    let share_out = |workers: fn(&Measurement) -> usize| {
+        let total = |at: usize| visits[at] as f64 * workers(&runs[at]) as f64;
+        let is_fixed = |at| (total(at) / total(0) - 1.0).abs() < SAME_RATIO;
+        runs.iter().any(|run| workers(run) != workers(&runs[0])) && (0..runs.len()).all(is_fixed)
+    };
+    share_out(Measurement::processes) || share_out(Measurement::threads)
 }
 
 fn visits(reducer: &Reducer, region: &str) -> Result<u64> {
-    let definitions = reducer.profile.definitions();
+    let definitions = reducer.definitions();
     let named = reducer.mark(&[region.into()])?;
     let mut inside = named.clone();
     reducer.hand_down(&mut inside);
-    let is_outermost = |&id: &CnodeId| {
+    let is_outermost = |id: CnodeId| {
         named[id.index()] && definitions[id].parent.is_none_or(|p| !inside[p.index()])
     };
-    let terms: Vec<Term> = definitions
-        .cnode_ids()
-        .filter(is_outermost)
-        .map(Term::own)
-        .collect();
-    let counts = reducer
-        .metrics
-        .visits
-        .map(|visits| reducer.thread_counts(visits, &terms))
-        .transpose()?;
-    let most = counts
-        .into_iter()
-        .flatten()
-        .max()
-        .filter(|&visits| visits > 0);
+    let terms = reducer.terms_where(is_outermost);
+    let count = |visits| reducer.thread_counts(visits, &terms);
+    let counts = reducer.metrics.visits.map(count).transpose()?;
+    let most = counts.into_iter().flatten().max().filter(|&it| it > 0);
     let none =
         || ErrorKind::BadQuery.because(format!("{} has no visits to divide by", quote(region)));
     most.map(|visits| visits as u64).ok_or_else(none)
@@ -127,10 +107,10 @@ pub(super) fn compare(
     let base = Loops::of(measurements[reference].reducer(), focus)?;
     let base_label = runs[reference].label.clone();
     for (measurement, run) in measurements.iter().zip(runs) {
-        let pair = [&measurements[reference], measurement];
+        let pair = [measurements[reference].clone(), measurement.clone()];
         let difference = base
             .difference(&Loops::of(measurement.reducer(), focus)?)
-            .filter(|it| !are_shared_out(&[it.own as u64, it.other as u64], pair));
+            .filter(|it| !are_shared_out(&[it.own as u64, it.other as u64], &pair));
         if let Some(Difference { region, own, other }) = difference {
             let name = crate::words::names::bare_name(&region);
             run.warnings.push(WarningKind::Series.caution(message!(

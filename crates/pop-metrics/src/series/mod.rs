@@ -10,7 +10,6 @@ mod scaling;
 mod work;
 
 use cube_io::{Message, Remedy, message};
-use rayon::prelude::*;
 use serde::Serialize;
 
 pub(crate) use decision::Decision;
@@ -20,7 +19,8 @@ use crate::SCHEMA;
 use crate::assessment::Assessment;
 use crate::error::{ErrorKind, Result};
 use crate::measurement::{Measurement, labels};
-use crate::model::Model;
+use crate::model::{Key, Model};
+use crate::parallel::try_map;
 use crate::query::Query;
 use crate::warning::{Warning, WarningKind};
 
@@ -118,24 +118,18 @@ impl Series {
         options: &SeriesOptions,
     ) -> Result<Self> {
         let all = measurements.iter().chain(&options.baseline);
-        let (processes, threads) = (
-            all.clone().map(Measurement::processes),
-            all.clone().map(Measurement::threads),
+        let processes = all.clone().map(Measurement::processes).sum();
+        let threads = all.clone().map(Measurement::threads).sum();
+        let default = Model::default_for(
+            processes,
+            threads,
+            all.clone().any(Measurement::has_devices),
         );
-        let has_devices = all.clone().any(Measurement::has_devices);
-        let model = query.model.unwrap_or(Model::default_for(
-            processes.sum(),
-            threads.sum(),
-            has_devices,
-        ));
+        let model = query.model.unwrap_or(default);
         let query = query.clone().model(model);
 
         let names = labels::names(measurements, &options.labels)?;
-        let assessed: Vec<Result<Assessment>> = measurements
-            .par_iter()
-            .map(|run| run.assess(&query))
-            .collect();
-        let mut runs = assessed.into_iter().collect::<Result<Vec<_>>>()?;
+        let mut runs = try_map(measurements, |run| run.assess(&query))?;
         let layouts = Vec::from_iter(runs.iter().map(|run| run.label.clone()));
         let distinct = labels::with_names(&layouts, &names, !options.labels.is_empty());
         for (run, label) in runs.iter_mut().zip(distinct) {
@@ -168,10 +162,8 @@ impl Series {
 
         runs.sort_by_key(|run| run.threads);
         let threads = |run: usize| measurements[run].threads() as f64;
-        let ideal_speedups = order
-            .iter()
-            .map(|&run| threads(run) / threads(reference))
-            .collect();
+        let ideal_speedups =
+            Vec::from_iter(order.iter().map(|&run| threads(run) / threads(reference)));
         let reference = order.iter().position(|&run| run == reference).unwrap_or(0);
         Ok(Self {
             schema: SCHEMA,
@@ -189,16 +181,9 @@ impl Series {
 }
 
 fn warn_of_mixed_ideals(runs: &mut [Assessment], baseline: Option<&Assessment>, reference: usize) {
-    let ideal_of = |run: &Assessment| {
-        run.metrics
-            .get(crate::model::Key::IdealRuntime)
-            .map(|_| run.ideal)
-    };
-    let usual = baseline
-        .into_iter()
-        .chain(&runs[reference..])
-        .chain(&*runs)
-        .find_map(ideal_of);
+    let ideal_of = |run: &Assessment| run.metrics.get(Key::IdealRuntime).map(|_| run.ideal);
+    let mut all = baseline.into_iter().chain(&runs[reference..]).chain(&*runs);
+    let usual = all.find_map(ideal_of);
     for run in runs {
         if let Some((own, usual)) = ideal_of(run).zip(usual).filter(|(own, usual)| own != usual) {
             run.warnings.push(WarningKind::Series.caution(message!(

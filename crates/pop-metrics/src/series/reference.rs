@@ -15,15 +15,8 @@ pub(super) fn find(
 ) -> Result<usize> {
     let real = |path: &str| Path::new(path).canonicalize().ok();
     let is_meant = |&run: &usize| {
-        let input = &runs[run].input;
-        [
-            input,
-            &runs[run].label,
-            &names[run],
-            &measurements[run].layout(),
-        ]
-        .iter()
-        .any(|name| *name == wanted)
+        let (input, layout) = (&runs[run].input, measurements[run].layout());
+        [input, &runs[run].label, &names[run], &layout].contains(&&wanted.to_owned())
             || Path::new(input).ends_with(wanted)
             || real(wanted).is_some_and(|path| Some(path) == real(input))
     };

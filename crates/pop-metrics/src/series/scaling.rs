@@ -83,10 +83,8 @@ pub(super) fn add_metrics(
         _ => 1.0,
     };
     let iterations = decision.iterations.as_ref().filter(|_| repeated > 0.0);
-    for (run, &count) in runs
-        .iter_mut()
-        .zip(iterations.iter().flat_map(|it| &it.counts))
-    {
+    let counts = iterations.iter().flat_map(|it| &it.counts);
+    for (run, &count) in runs.iter_mut().zip(counts) {
         run.metrics.insert(Key::Iterations, Value::Count(count));
     }
     if runs.len() < 2 {
@@ -110,27 +108,20 @@ pub(super) fn add_metrics(
 
         let own = run.metrics.clone();
         let saving = |key| {
-            let [before, now] = [&base.metrics, &own].map(|it| {
-                it.known(key)
-                    .positive("a run has no useful time in the focus")
-            });
-            before / now
+            let none = "a run has no useful time in the focus";
+            base.metrics.known(key).positive(none) / own.known(key).positive(none)
         };
         let gain = |key| own.known(key) / base.metrics.known(key);
         let computation = of_focus * saving(Key::UsefulTime);
+        let instructions = of_focus * saving(Key::UsefulInstructions);
+        let global = computation * own.known(Key::ParallelEfficiency);
         run.metrics.set([
             (Key::Speedup, work * saving(Key::Runtime)),
             (Key::ComputationScaling, computation),
-            (
-                Key::InstructionScaling,
-                of_focus * saving(Key::UsefulInstructions),
-            ),
+            (Key::InstructionScaling, instructions),
             (Key::IpcScaling, gain(Key::Ipc)),
             (Key::FrequencyScaling, gain(Key::FrequencyGhz)),
-            (
-                Key::GlobalEfficiency,
-                computation * own.known(Key::ParallelEfficiency),
-            ),
+            (Key::GlobalEfficiency, global),
         ]);
         works.push(work.0.ok());
     }

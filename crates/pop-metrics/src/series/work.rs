@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use cube_io::{MetricId, Scope};
+use cube_io::MetricId;
 
 use super::evidence::{Amount, Work};
 use crate::error::{Result, optional};
@@ -37,7 +37,7 @@ impl Work {
             .map(|visits| reducer.thread_counts(visits, &useful))
             .transpose()?
             .and_then(|calls| Some(calls.into_iter().max()? as f64));
-        let bytes = of_threads(reducer.profile.definitions().find_metric("bytes_sent"))
+        let bytes = of_threads(reducer.definitions().find_metric("bytes_sent"))
             .map(|metric| median_of_processes(reducer, metric, &terms));
         let time = reducer.time_sums(&terms)?.total(team, Part::USEFUL);
         Ok(Self {
@@ -60,29 +60,23 @@ fn shares_of_regions(
     metric: MetricId,
     less: Option<MetricId>,
 ) -> Result<BTreeMap<String, f64>> {
-    let sum = |row: &[f64]| reducer.team.columns().map(|at| row[at]).sum::<f64>();
-    let read = |metric| reducer.per_path(metric, Scope::Exclusive, sum);
+    let read = |metric| reducer.on_threads(metric);
     let (own, less) = (read(metric)?, less.map(read).transpose()?);
     let mut sums = BTreeMap::<&str, f64>::new();
     for term in terms {
-        let name = &reducer.profile.definitions().region_of(term.counts_as).name;
+        let name = &reducer.definitions().region_of(term.counts_as).name;
         let at = term.cnode.index();
         *sums.entry(name).or_default() += own[at] - less.as_ref().map_or(0.0, |less| less[at]);
     }
     sums.retain(|_, sum| *sum > 0.0);
     let total: f64 = sums.values().sum();
-    Ok((sums
-        .into_iter()
-        .map(|(name, sum)| (name.into(), sum / total)))
-    .collect())
+    let shares = sums.iter().map(|(&name, sum)| (name.into(), sum / total));
+    Ok(shares.collect())
 }
 
 fn median_of_processes(reducer: &Reducer, metric: MetricId, terms: &[Term]) -> Result<f64> {
-    let sums = reducer.add_up::<f64>(metric, terms, |_| Some(0))?;
-    let processes = reducer.team.processes.iter();
-    let mut values: Vec<f64> = processes
-        .map(|process| process.columns.iter().map(|&at| sums.get(0, at)).sum())
-        .collect();
+    let sums = reducer.by_column::<f64>(metric, terms)?;
+    let mut values = Vec::from_iter(reducer.team.processes.iter().map(|it| it.sum(&sums)));
     values.sort_by(f64::total_cmp);
     Ok(values.get(values.len() / 2).copied().unwrap_or(0.0))
 }
@@ -91,10 +85,7 @@ fn median_of_processes(reducer: &Reducer, metric: MetricId, terms: &[Term]) -> R
 pub(super) fn share_within(run: &Measurement, focus: &Focus, part: &Focus) -> Result<f64> {
     let reducer = run.reducer();
     let team = reducer.team.restricted(&focus.ranks)?;
-    let mut inside = vec![false; reducer.profile.definitions().cnodes.len()];
-    for term in reducer.select(part)? {
-        inside[term.counts_as.index()] = true;
-    }
+    let inside = reducer.flags(reducer.select(part)?.iter().map(|term| term.counts_as));
     let mut terms = reducer.select(focus)?;
     let all = reducer.time_sums(&terms)?.total(&team, Part::USEFUL);
     let holds_only_such = terms.iter().all(|term| inside[term.counts_as.index()]);

@@ -17,16 +17,11 @@ pub enum Combine {
 
 impl Combine {
     pub(super) fn apply(self, inputs: &[Profile], must_agree: bool) -> Result<Profile> {
-        let inputs = inputs
-            .iter()
-            .map(Profile::expand_clusters)
-            .collect::<Result<Vec<_>, _>>()?;
+        let inputs: Vec<_> = Result::from_iter(inputs.iter().map(Profile::expand_clusters))?;
         let alignment = Alignment::new(&inputs)
             .map_err(|error| Error::from(error).counted_as(ErrorKind::Mismatch))?;
-        if must_agree {
-            inputs[1..]
-                .iter()
-                .try_for_each(|other| same_visits(&inputs[0], other))?;
+        for other in inputs.iter().skip(1).filter(|_| must_agree) {
+            same_visits(&inputs[0], other)?;
         }
         Ok(match self {
             Self::Merge => alignment.merge()?,
@@ -49,27 +44,19 @@ fn same_visits(a: &Profile, b: &Profile) -> Result<()> {
     };
     for (side, profile) in pair.iter().enumerate() {
         if let Some(&cnode) = alignment.unmatched(side).first() {
-            return refuse(format!(
-                "only the {} calls {}",
-                ["first", "second"][side],
-                profile.definitions().call_path(cnode)
-            ));
+            let path = profile.definitions().call_path(cnode);
+            let side = ["first", "second"][side];
+            return refuse(format!("only the {side} calls {path}"));
         }
     }
-    if pair
-        .iter()
-        .any(|profile| profile.definitions().find_metric("visits").is_none())
-    {
+    let lacks_visits = |it: &Profile| it.definitions().find_metric("visits").is_none();
+    if pair.iter().any(lacks_visits) {
         return Ok(());
     }
     let difference = alignment.diff()?;
     let visits = difference.totals(difference.metric("visits")?, Scope::Exclusive)?;
-    match difference
-        .definitions()
-        .cnode_ids()
-        .zip(visits)
-        .find(|(_, visits)| visits.to_f64() != 0.0)
-    {
+    let mut paths = difference.definitions().cnode_ids().zip(visits);
+    match paths.find(|(_, visits)| visits.to_f64() != 0.0) {
         Some((cnode, visits)) => refuse(format!(
             "the visits of {} are {} apart",
             difference.definitions().call_path(cnode),

@@ -28,11 +28,7 @@ impl RunIdentity {
         let (team, time) = (&reducer.team, |master| sums.time(master, Part::ALL));
         Ok(Self {
             layout: run.layout(),
-            threads: team
-                .processes
-                .iter()
-                .map(|it| (it.rank, it.threads))
-                .collect(),
+            threads: Vec::from_iter(team.processes.iter().map(|it| (it.rank, it.threads))),
             runtime: Some(team.masters().map(time).sum::<f64>() / run.processes() as f64),
         })
     }

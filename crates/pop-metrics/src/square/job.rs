@@ -71,35 +71,22 @@ impl<'a> SquareJob<'a> {
             if self.settings.each_run {
                 self.reports(run)?;
             }
-            if run.join("scorep.cfg").exists()
-                && !run.join(PROFILE).exists()
-                && !run.join(ANALYSIS).exists()
-            {
+            let has = |name: &str| run.join(name).exists();
+            if has("scorep.cfg") && !has(PROFILE) && !has(ANALYSIS) {
                 self.warn(run, ": holds no profile and no trace, and is left out");
             }
         }
         self.check_aggregates(experiment, &runs)?;
         let [(merged, _), (traces, _), (profiles, _), ..] = REPORTS;
-        self.aggregate(
-            &runs,
-            PROFILE,
-            self.settings.profiles,
-            &experiment.join(profiles),
-        )?;
-        self.aggregate(
-            &runs,
-            ANALYSIS,
-            self.settings.traces,
-            &experiment.join(traces),
-        )?;
         let both = [profiles, traces].map(|name| experiment.join(name));
+        self.aggregate(&runs, PROFILE, self.settings.profiles, &both[0])?;
+        self.aggregate(&runs, ANALYSIS, self.settings.traces, &both[1])?;
         if both.iter().all(|path| path.exists()) {
             self.step(&both, &experiment.join(merged), |this| {
                 let [profile, trace] = [this.open(&both[0])?, this.open(&both[1])?];
                 let specification = trace.attachment(SPECIFICATION)?;
-                Ok(this
-                    .combine(Combine::Merge, &[profile, trace])?
-                    .with_attachment(SPECIFICATION, specification))
+                let merged = this.combine(Combine::Merge, &[profile, trace])?;
+                Ok(merged.with_attachment(SPECIFICATION, specification))
             })?;
         }
         let best = [merged, traces, profiles]
@@ -113,14 +100,10 @@ impl<'a> SquareJob<'a> {
         let output = run.join(ANALYSIS);
         let is_trace = |path: &Path| {
             let name = path.to_string_lossy().to_lowercase();
-            [".otf2", ".prv", ".prv.gz"]
-                .iter()
-                .any(|ending| name.ends_with(ending))
+            name.ends_with(".otf2") || name.ends_with(".prv") || name.ends_with(".prv.gz")
         };
-        let has_trace = run
-            .read_dir()
-            .is_ok_and(|entries| entries.flatten().any(|entry| is_trace(&entry.path())));
-        if !has_trace {
+        let mut entries = run.read_dir().into_iter().flatten().flatten();
+        if !entries.any(|entry| is_trace(&entry.path())) {
             return Ok(());
         }
         let input = match Input::find(run) {
@@ -152,10 +135,10 @@ impl<'a> SquareJob<'a> {
         for path in present {
             match self.identity_of_file(&path) {
                 Ok(own) if own.is_among(std::slice::from_ref(&identity)) => {}
-                Ok(own) => unfit.push((
-                    path,
-                    format!("is of {own}, but the trace beside it of {identity}"),
-                )),
+                Ok(own) => {
+                    let fault = format!("is of {own}, but the trace beside it of {identity}");
+                    unfit.push((path, fault));
+                }
                 Err(error) if matches!(error.kind(), ErrorKind::Io | ErrorKind::Cancelled) => {
                     return Err(error);
                 }
@@ -167,14 +150,9 @@ impl<'a> SquareJob<'a> {
             fresh = Some(analysis()?);
         }
         for (path, fault) in unfit {
-            let aside = set_aside(&path)?;
-            self.warn(
-                &path,
-                format!(
-                    " {fault}; it is not used, and is kept as {}",
-                    aside.display()
-                ),
-            );
+            let aside = set_aside(&path)?.display().to_string();
+            let rest = format!(" {fault}; it is not used, and is kept as {aside}");
+            self.warn(&path, rest);
         }
         fresh.map_or(Ok(()), |run| {
             self.step(&[], &output, |_| Ok(run.profile().clone()))
@@ -185,9 +163,8 @@ impl<'a> SquareJob<'a> {
     fn warn(&mut self, path: &Path, rest: impl Into<Message>) {
         let (path, mut message) = (path.display().to_string(), rest.into());
         message.fact.insert_str(0, &path);
-        self.done
-            .warnings
-            .push(WarningKind::Files.caution(message.with("input", path)));
+        let warning = WarningKind::Files.caution(message.with("input", path));
+        self.done.warnings.push(warning);
     }
 
     /// Goes on with an analysis whose trace cannot be read.
@@ -195,12 +172,8 @@ impl<'a> SquareJob<'a> {
         if error.kind() == ErrorKind::Cancelled {
             return Err(error);
         }
-        self.warn(
-            analysis,
-            error
-                .to_message()
-                .about(" cannot be checked against its trace"),
-        );
+        let what = " cannot be checked against its trace";
+        self.warn(analysis, error.to_message().about(what));
         Ok(())
     }
 
@@ -227,13 +200,9 @@ impl<'a> SquareJob<'a> {
         if aggregates.is_empty() {
             return Ok(());
         }
-        let analyses = runs
-            .iter()
-            .map(|run| run.join(ANALYSIS))
-            .filter(|path| path.exists());
-        let identities = analyses
-            .map(|path| self.identity_of_file(&path))
-            .collect::<Result<Vec<_>>>()?;
+        let analyses = runs.iter().map(|run| run.join(ANALYSIS));
+        let analyses = analyses.filter(|path| path.exists());
+        let identities: Vec<_> = Result::from_iter(analyses.map(|it| self.identity_of_file(&it)))?;
         for path in aggregates.into_iter().filter(|_| !identities.is_empty()) {
             if !optional(self.identity_of_file(&path))?.is_some_and(|it| it.is_among(&identities)) {
                 self.outdated.push(path);
@@ -252,10 +221,8 @@ impl<'a> SquareJob<'a> {
     ) -> Result<()> {
         let mut configurations: BTreeMap<String, Vec<PathBuf>> = BTreeMap::new();
         for run in runs.iter().filter(|run| run.join(name).exists()) {
-            configurations
-                .entry(configuration(run))
-                .or_default()
-                .push(run.join(name));
+            let repetitions = configurations.entry(configuration(run)).or_default();
+            repetitions.push(run.join(name));
         }
         let inputs: Vec<PathBuf> = configurations.values().flatten().cloned().collect();
         if inputs.is_empty() {
@@ -264,11 +231,8 @@ impl<'a> SquareJob<'a> {
         self.step(&inputs, output, |this| {
             let mut means = Vec::new();
             for repetitions in configurations.values() {
-                let repetitions = repetitions
-                    .iter()
-                    .map(|path| this.open(path))
-                    .collect::<Result<Vec<_>>>()?;
-                means.push(this.combine(Combine::Mean, &repetitions)?);
+                let opened: Vec<_> = Result::from_iter(repetitions.iter().map(|it| this.open(it)))?;
+                means.push(this.combine(Combine::Mean, &opened)?);
             }
             this.combine(how, &means)
         })
@@ -299,10 +263,9 @@ impl<'a> SquareJob<'a> {
         })?;
         if let Some(findings) = self.settings.check.findings(&self.open(&report)?)? {
             let path = report.with_extension("cubex.check");
-            let summary = if findings.is_empty() {
-                "No implausible value was found.".into()
-            } else {
-                findings.join("\n")
+            let summary = match findings.is_empty() {
+                true => "No implausible value was found.".into(),
+                false => findings.join("\n"),
             };
             self.write_text(&path, &(summary + "\n"))?;
             if !findings.is_empty() {
@@ -318,11 +281,7 @@ impl<'a> SquareJob<'a> {
         output: &Path,
         make: impl FnOnce(&mut Self) -> Result<Profile>,
     ) -> Result<()> {
-        let modified = |path: &Path| {
-            path.metadata()
-                .and_then(|metadata| metadata.modified())
-                .ok()
-        };
+        let modified = |path: &Path| path.metadata().ok()?.modified().ok();
         let is_current = modified(output).is_some_and(|made| {
             inputs.iter().all(|input| {
                 !self.done.written.contains(input)
@@ -342,12 +301,8 @@ impl<'a> SquareJob<'a> {
 
     pub fn open(&mut self, path: &Path) -> Result<Profile> {
         let profile = self.settings.loader.open_cube(path)?.sum_tuples()?;
-        let new: Vec<_> = profile
-            .warnings()
-            .iter()
-            .filter(|warning| !self.done.warnings.contains(warning))
-            .cloned()
-            .collect();
+        let mut new = profile.warnings().to_vec();
+        new.retain(|warning| !self.done.warnings.contains(warning));
         self.done.warnings.extend(new);
         Ok(profile)
     }

@@ -101,32 +101,21 @@ impl Square {
     }
 
     fn score_name(&self) -> String {
-        let ScoreOptions {
-            counters,
-            order,
-            mangled,
-            ..
-        } = self.scoring;
+        let (counters, order) = (self.scoring.counters, self.scoring.order);
         let filter = self.filter.as_deref().and_then(Path::file_name);
         let suffixes = [
             filter.map(|name| format!("_{}", name.to_string_lossy())),
             (counters > 0).then(|| format!("_ctr{counters}")),
             (order != ScoreOrder::MaxBuffer).then(|| format!("_sortedby_{}", order.name())),
-            mangled.then(|| "_mangled".into()),
+            self.scoring.mangled.then(|| "_mangled".into()),
         ];
-        suffixes
-            .into_iter()
-            .flatten()
-            .fold("scorep.score".into(), |name, suffix| name + &suffix)
+        "scorep.score".to_owned() + &String::from_iter(suffixes.into_iter().flatten())
     }
 }
 
 fn nothing_to_do(directory: &Path) -> Error {
     let cause =
         "holds no profile.cubex, no scout.cubex and no trace; name the experiment directory itself";
-    Input::find(directory).err().unwrap_or_else(|| {
-        crate::error::ErrorKind::NotAMeasurement
-            .because(cause)
-            .at(directory)
-    })
+    let error = crate::error::ErrorKind::NotAMeasurement.because(cause);
+    Input::find(directory).err().unwrap_or(error.at(directory))
 }

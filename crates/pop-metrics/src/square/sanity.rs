@@ -34,26 +34,19 @@ impl SanityCheck {
         let definitions = profile.definitions();
         let mut findings = Vec::new();
         // The waits of a replay are corrections, which may be negative.
-        for metric in definitions
-            .metric_ids()
-            .filter(|&metric| !definitions[metric].name.starts_with("ideal_wait"))
-        {
+        let is_checked = |&id: &MetricId| !definitions[id].name.starts_with("ideal_wait");
+        for metric in definitions.metric_ids().filter(is_checked) {
+            let name = &definitions[metric].name;
             for &(scope, word) in scopes {
                 let (mut count, mut example, mut buffer) = (0, None, Vec::new());
                 profile.for_each_row(metric, scope, |cnode, row| {
-                    let bad = row
-                        .to_f64(&mut buffer)
-                        .iter()
-                        .filter(|value| !(-TOLERANCE..f64::INFINITY).contains(*value))
-                        .count();
+                    let is_bad = |value: &&f64| !(-TOLERANCE..f64::INFINITY).contains(*value);
+                    let bad = row.to_f64(&mut buffer).iter().filter(is_bad).count();
                     example = example.or((bad > 0).then_some(cnode));
                     count += bad;
                     Ok::<_, cube_io::Error>(())
                 })?;
-                let (name, path) = (
-                    &definitions[metric].name,
-                    example.map(|cnode| definitions.call_path(cnode)),
-                );
+                let path = example.map(|cnode| definitions.call_path(cnode));
                 findings.extend(path.map(|path| {
                     format!(
                         "{name}: {count} {word} values are negative or not a number, as at {path:?}"
@@ -70,31 +63,20 @@ impl SanityCheck {
 
 fn exceeded_by_parts(profile: &Profile, metric: MetricId) -> Result<Option<String>> {
     let definitions = profile.definitions();
-    let parts: Vec<_> = definitions
-        .metric_ids()
-        .filter(|&part| definitions[part].parent == Some(metric))
-        .collect();
+    let is_part = |&id: &MetricId| definitions[id].parent == Some(metric);
+    let parts = Vec::from_iter(definitions.metric_ids().filter(is_part));
     if parts.is_empty() {
         return Ok(None);
     }
-    let mut rest: Vec<f64> = profile
-        .totals(metric, Scope::Inclusive)?
-        .iter()
-        .map(|total| total.to_f64() * (1.0 + TOLERANCE))
-        .collect();
+    let totals = profile.totals(metric, Scope::Inclusive)?;
+    let mut rest = Vec::from_iter(totals.iter().map(|it| it.to_f64() * (1.0 + TOLERANCE)));
     for part in parts {
-        rest.iter_mut()
-            .zip(profile.totals(part, Scope::Inclusive)?)
-            .for_each(|(rest, part)| *rest -= part.to_f64());
+        for (rest, part) in rest.iter_mut().zip(profile.totals(part, Scope::Inclusive)?) {
+            *rest -= part.to_f64();
+        }
     }
-    let exceeded = definitions
-        .cnode_ids()
-        .rfind(|cnode| rest[cnode.index()] < -TOLERANCE);
-    Ok(exceeded.map(|cnode| {
-        format!(
-            "{}: its parts add up to more than itself at {:?}",
-            definitions[metric].name,
-            definitions.call_path(cnode)
-        )
-    }))
+    let (name, mut paths) = (&definitions[metric].name, definitions.cnode_ids());
+    let exceeded = paths.rfind(|cnode| rest[cnode.index()] < -TOLERANCE);
+    let path = exceeded.map(|cnode| definitions.call_path(cnode));
+    Ok(path.map(|path| format!("{name}: its parts add up to more than itself at {path:?}")))
 }

@@ -58,19 +58,14 @@ pub(crate) fn name_with_line(definitions: &Definitions, id: CnodeId) -> String {
 
 /// A region's name. A construct's ends in its file and line, also where the producer's does not.
 pub(crate) fn distinct_name(region: &Region) -> Cow<'_, str> {
+    let name = &region.name;
     match source(region) {
-        (file, line @ Some(_))
-            if cube_io::is_construct(&region.name) && !region.name.contains('@') =>
-        {
+        (file, line @ Some(_)) if cube_io::is_construct(name) && !name.contains('@') => {
             let position = position(file, line).unwrap_or_default();
-            format!("{} @{position}", region.name).into()
+            format!("{name} @{position}").into()
         }
         // The folders are those of the machine that built the program.
-        _ => match region
-            .name
-            .split_once(" @/")
-            .zip(region.name.rsplit_once('/'))
-        {
+        _ => match name.split_once(" @/").zip(name.rsplit_once('/')) {
             Some(((kind, _), (_, position))) => format!("{kind} @{position}").into(),
             None => described(&region.name).into(),
         },

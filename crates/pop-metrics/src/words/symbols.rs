@@ -55,10 +55,8 @@ fn cpp(word: &str) -> Option<String> {
     if !word.starts_with("_Z") {
         return None;
     }
-    let (symbol, mut name) = (
-        cpp_demangle::Symbol::new(word).ok()?,
-        Bounded(String::new()),
-    );
+    let symbol = cpp_demangle::Symbol::new(word).ok()?;
+    let mut name = Bounded(String::new());
     (symbol.structured_demangle(&mut name, &Default::default())).ok()?;
     Some(name.0)
 }
@@ -158,13 +156,8 @@ pub fn abridged(name: &str, limit: usize) -> Cow<'_, str> {
     while let Some((_, inner)) = rest.split_once("::").filter(|_| !fits(rest)) {
         rest = inner;
     }
-    if fits(rest) && !rest.is_empty() {
-        rest
-    } else {
-        bare
-    }
-    .to_owned()
-    .into()
+    let has_fitted = fits(rest) && !rest.is_empty();
+    String::from(if has_fitted { rest } else { bare }).into()
 }
 
 #[cfg(test)]

@@ -57,7 +57,7 @@ pub(super) fn finding(
         in_useful_time: loss.in_useful_time,
         predicted_gain: None,
         what_if,
-        remedies: (remedies.take(MOST_REMEDIES).map(|it| it.message())).collect(),
+        remedies: remedies.take(MOST_REMEDIES).cloned().collect(),
         evidence: [found.sentences, loss.evidence, spread].concat(),
     })
 }
@@ -83,11 +83,8 @@ fn spread(survey: &Survey<'_>, loss: &Loss, sites: &[Site]) -> Vec<String> {
         && !others.is_empty()
     {
         let part = |site: &Site, verb| {
-            format!(
-                "{}{verb} in {}",
-                time(site.seconds),
-                calls_from(survey, site) + &survey.label(site.head)
-            )
+            let place = calls_from(survey, site) + &survey.label(site.head);
+            format!("{}{verb} in {place}", time(site.seconds))
         };
         let mut parts = vec![part(first, " arises")];
         parts.extend(others.iter().map(|site| part(site, "")));
@@ -142,9 +139,8 @@ fn with_places(
     total: f64,
 ) -> String {
     let named = sites.iter().take(NAMED_PLACES);
-    let mut labels: Vec<String> = named
-        .map(|site| calls_from(survey, site) + &survey.label_at(site.head))
-        .collect();
+    let label = |site: &Site| calls_from(survey, site) + &survey.label_at(site.head);
+    let mut labels = Vec::from_iter(named.map(label));
     let seconds: f64 = sites.iter().map(|site| site.seconds).sum();
     if sites.len() > NAMED_PLACES || (!sites.is_empty() && seconds < 0.5 * total) {
         labels.push("elsewhere".into());

@@ -7,6 +7,7 @@ use super::survey::Survey;
 use crate::assessment::Assessment;
 use crate::finding::{FactorLoss, FactorStake, Finding, Losses, NotMeasured};
 use crate::model::{Key, Model};
+use crate::order::descending;
 
 /// The factors in the order in which they shorten the runtime to the useful time.
 const ORDER: &[Key] = &[
@@ -51,7 +52,7 @@ impl Losses {
         }
     }
 
-    /// The table's side, with nothing explained. `useful` is the mean useful time of a thread.
+    /// What the table loses, with nothing explained yet. `useful` is the mean useful time of a thread.
     pub(super) fn of_table(
         table: &Assessment,
         runtime: f64,
@@ -113,19 +114,22 @@ impl Losses {
                 start += size;
             }
             factor_start += factor.lost;
-            stakes.extend(
-                (time_at_stake > ROUNDING * self.runtime).then_some(FactorStake {
+            if time_at_stake > ROUNDING * self.runtime {
+                stakes.push(FactorStake {
                     metric: factor.metric,
                     time_at_stake,
-                }),
-            );
+                });
+            }
         }
-        stakes.sort_by(|a, b| b.time_at_stake.total_cmp(&a.time_at_stake));
-        stakes
+        descending(stakes, |stake| stake.time_at_stake)
     }
 
     /// Splits the loss by whether its `causes` are among the `findings`.
-    pub(super) fn close(&mut self, findings: &[Finding], causes: impl Iterator<Item = Cause>) {
+    pub(super) fn split_by_findings(
+        &mut self,
+        findings: &[Finding],
+        causes: impl Iterator<Item = Cause>,
+    ) {
         let (mut attributed, mut unlisted) = (0.0, BTreeMap::<_, f64>::new());
         for cause in causes.filter(|it| it.seconds > 0.0) {
             attributed += cause.seconds;

@@ -107,10 +107,9 @@ impl LostTime {
         let seconds = total(&attributed);
         self.left[part as usize] -= seconds;
         (self.attributed).extend(attributed.into_iter().map(|cause| (part, cause)));
-        if offered > 0.0 {
-            seconds / offered
-        } else {
-            1.0
+        match offered > 0.0 {
+            true => seconds / offered,
+            false => 1.0,
         }
     }
 

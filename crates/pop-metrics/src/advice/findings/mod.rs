@@ -26,7 +26,6 @@ mod timers;
 mod what_if;
 
 use cube_io::Message;
-use rayon::prelude::*;
 use serde::Serialize;
 
 use crate::SCHEMA;
@@ -34,6 +33,8 @@ use crate::error::{Result, optional};
 use crate::finding::{Finding, FindingKind, Losses, Outside};
 use crate::measurement::Measurement;
 use crate::model::Key;
+use crate::order::descending;
+use crate::parallel::try_map;
 use crate::query::{Focus, FocusName, Ideal, Query};
 use crate::reduce::CONDENSED;
 use crate::series::{Decision, Scaling, Series, SeriesOptions};
@@ -75,7 +76,7 @@ pub struct Findings {
 }
 
 /// The findings of one run.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct RunFindings {
     /// The input as it was named.
@@ -205,8 +206,7 @@ fn search_runs(
     let mut ordered: Vec<&Measurement> = measurements.iter().collect();
     let teams = |run: &Measurement| run.reducer().team.restricted(&query.focus.ranks);
     ordered.sort_by_cached_key(|run| teams(run).map_or(0, |team| team.threads()));
-    let surveys: Vec<_> = ordered.par_iter().map(|run| survey(run, query)).collect();
-    let surveys = surveys.into_iter().collect::<Result<Vec<_>>>()?;
+    let surveys = try_map(ordered.iter().copied(), |run| survey(run, query))?;
 
     let series = match measurements.len() {
         1 => None,
@@ -230,12 +230,7 @@ fn search_runs(
                 Some(series) => series.runs[position].label.clone(),
                 None => teams(run)?.layout(),
             },
-            runtime: None,
-            findings: Vec::new(),
-            focus_share: None,
-            losses: None,
-            outside: None,
-            unavailable: None,
+            ..RunFindings::default()
         };
         match &surveys[position] {
             Ok(survey) => (found.search(survey, pair(position), options))
@@ -251,8 +246,7 @@ fn search_runs(
         }
         Ok(found)
     };
-    let runs: Vec<Result<RunFindings>> = ordered.par_iter().enumerate().map(search).collect();
-    runs.into_iter().collect()
+    try_map(ordered.iter().enumerate(), search)
 }
 
 /// The query for the main phase, unless it names regions itself, and its focus in words.
@@ -277,9 +271,8 @@ pub(crate) fn narrowed(
     };
     // The user may have excluded the main phase itself, or chosen ranks that do not run it.
     let narrow = query.clone().focus(narrow);
-    let assessed = measurements
-        .iter()
-        .try_for_each(|run| run.assess(&narrow).map(drop));
+    let assess = |run: &Measurement| run.assess(&narrow).map(drop);
+    let assessed = measurements.iter().try_for_each(assess);
     let query = match optional(assessed)?.is_some() {
         true => narrow,
         false => query.clone(),
@@ -327,9 +320,8 @@ impl RunFindings {
             true => *kind == FindingKind::MeasurementOverhead,
             false => loss.total >= kind.least_share() * survey.runtime && loss.total.is_finite(),
         });
-        faults.sort_by(|a, b| b.1.total.total_cmp(&a.1.total));
-        faults.truncate(options.most);
-        for (kind, loss) in faults {
+        let faults = descending(faults, |(_, loss)| loss.total);
+        for (kind, loss) in faults.into_iter().take(options.most) {
             let factors = losses.stakes(&lost_time.sizes, &loss.by_part);
             let mut finding = describe::finding(survey, &lost_time, kind, loss, factors)?;
             if kind == FindingKind::Transfer && survey.table.ideal != Ideal::Waits {
@@ -337,7 +329,7 @@ impl RunFindings {
             }
             self.findings.push(finding);
         }
-        losses.close(&self.findings, lost_time.attributed.iter().map(|it| it.1));
+        losses.split_by_findings(&self.findings, lost_time.attributed.iter().map(|it| it.1));
         self.focus_share = survey.table.focus_share;
         (self.runtime, self.losses) = (Some(survey.runtime), Some(losses));
         Ok(())

@@ -1,7 +1,7 @@
 //! What a focus leaves out, and what is lost there.
 
 use super::{FindingOptions, RunFindings, search_runs};
-use crate::finding::Outside;
+use crate::finding::{Finding, Outside};
 use crate::measurement::Measurement;
 use crate::query::{Focus, Query};
 use crate::series::SeriesOptions;
@@ -30,25 +30,19 @@ impl Outside {
 
     /// `run` is about the rest, and `focus_share` is the focus's share of the whole run.
     pub(super) fn of(mut run: RunFindings, focus_share: Option<f64>) -> Option<Self> {
-        let notable = run
-            .findings
-            .iter()
-            .filter(|it| it.share_of_run >= Some(NOTABLE));
-        run.findings.truncate(notable.count().max(1));
+        let is_notable = |it: &&Finding| it.share_of_run >= Some(NOTABLE);
+        let notable = run.findings.iter().filter(is_notable).count();
+        run.findings.truncate(notable.max(1));
         let (own, share) = (run.runtime?, run.focus_share);
-        let overlap = share
-            .zip(focus_share)
-            .map_or(0.0, |(share, focus)| (share + focus - 1.0).max(0.0));
+        let both = share.zip(focus_share);
+        let overlap = both.map_or(0.0, |(share, focus)| (share + focus - 1.0).max(0.0));
         // A slight overlap comes from ranks that start at different times, and is taken off.
         let overlaps = overlap > NOTABLE;
         let twice = share
             .filter(|_| !overlaps)
             .map_or(0.0, |share| own * overlap / share);
-        let at_stake: f64 = run
-            .findings
-            .iter()
-            .map(|it| it.time_at_stake - it.in_useful_time)
-            .sum();
+        let at_stake = |it: &Finding| it.time_at_stake - it.in_useful_time;
+        let at_stake: f64 = run.findings.iter().map(at_stake).sum();
         let lost = run.losses?.lost;
         let twice = twice.min(lost - at_stake).max(0.0);
         Some(Self {

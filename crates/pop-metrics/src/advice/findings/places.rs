@@ -7,6 +7,7 @@ use cube_io::CnodeId;
 use super::severities::Loss;
 use super::survey::Survey;
 use crate::finding::Place;
+use crate::order::descending;
 use crate::words::{RegionLabel, distinct_name, name_of, position};
 
 const MOST_PLACES: usize = 4;
@@ -45,10 +46,8 @@ impl Survey<'_> {
         for (&id, &seconds) in &loss.by_path {
             // One MPI function serves many purposes, which its callers tell apart.
             let caller = self.caller(id).filter(|_| !self.is_function(id));
-            let key = (
-                definitions[self.named_by(id)].region,
-                caller.map(|id| definitions[id].region),
-            );
+            let region = |id: CnodeId| definitions[id].region;
+            let key = (region(self.named_by(id)), caller.map(region));
             let site = regions.entry(key).or_insert_with(|| Site::empty(id));
             site.members.push(id);
             site.seconds += seconds;
@@ -84,10 +83,8 @@ impl Survey<'_> {
         let mut merged: Vec<Site> = Vec::new();
         for mut site in sites.into_iter().filter(|site| self.is_a_place(site.head)) {
             site.head = self.named_by(site.head);
-            match merged
-                .iter_mut()
-                .find(|other| self.label(other.head) == self.label(site.head))
-            {
+            let label = self.label(site.head);
+            match merged.iter_mut().find(|it| self.label(it.head) == label) {
                 Some(other) => {
                     other.members.append(&mut site.members);
                     other.seconds += site.seconds;
@@ -95,7 +92,7 @@ impl Survey<'_> {
                 None => merged.push(site),
             }
         }
-        merged.sort_by(|a, b| b.seconds.total_cmp(&a.seconds));
+        merged = descending(merged, |site| site.seconds);
         merged.truncate(MOST_PLACES);
         merged
     }
@@ -167,9 +164,8 @@ impl Survey<'_> {
     /// The label with the position in the source.
     pub fn label_at(&self, id: CnodeId) -> String {
         let (label, (file, line)) = (self.label(id), self.source(id));
-        match position(file, line)
-            .filter(|it| !label.ends_with(')') && !label.contains(it.as_str()))
-        {
+        let is_new = |it: &String| !label.ends_with(')') && !label.contains(it.as_str());
+        match position(file, line).filter(is_new) {
             Some(position) => format!("{label} ({position})"),
             None => label,
         }

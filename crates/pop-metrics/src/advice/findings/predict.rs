@@ -47,23 +47,16 @@ impl RunFindings {
         measurement: &Measurement,
         replayer: &Replayer,
     ) -> Result<Option<f64>> {
-        let traced = replayer.measurement().profile().definitions();
-        let partners = partners(measurement.profile().definitions(), traced);
-        let what_ifs = self
-            .findings
-            .iter()
-            .filter_map(|finding| finding.what_if.as_ref());
+        let traced = replayer.measurement().definitions();
+        let partners = partners(measurement.definitions(), traced);
+        let what_ifs = self.findings.iter().filter_map(|it| it.what_if.as_ref());
         let mut scenarios = vec![Scenario::default()];
         scenarios.extend(what_ifs.map(|what_if| what_if.scenario(&partners)));
         if scenarios.len() == 1 {
             return Ok(None);
         }
-        let runtimes: Result<Vec<f64>> = replayer.runtimes(&scenarios).into_iter().collect();
-        let runtimes = runtimes?;
-        let replayed = self
-            .findings
-            .iter_mut()
-            .filter(|finding| finding.what_if.is_some());
+        let runtimes: Vec<f64> = Result::from_iter(replayer.runtimes(&scenarios))?;
+        let replayed = self.findings.iter_mut().filter(|it| it.what_if.is_some());
         for (finding, runtime) in replayed.zip(&runtimes[1..]) {
             finding.predicted_gain = Some((runtimes[0] - runtime).max(0.0));
         }
@@ -73,10 +66,8 @@ impl RunFindings {
 
 impl WhatIf {
     fn scenario(&self, partners: &[Option<CnodeId>]) -> Scenario {
-        let paths = self
-            .paths
-            .iter()
-            .filter_map(|id| *partners.get(id.index())?);
+        let partner = |id: &CnodeId| *partners.get(id.index())?;
+        let paths = self.paths.iter().filter_map(partner);
         let effect = match self.improvement {
             Improvement::BalanceRanks => Effect::BalanceRanks,
             Improvement::BalanceThreads => Effect::BalanceThreads,
@@ -89,10 +80,7 @@ impl WhatIf {
 /// For each call path of a merged profile, the one with the same names in the trace.
 fn partners(merged: &Definitions, traced: &Definitions) -> Vec<Option<CnodeId>> {
     fn step(definitions: &Definitions, id: CnodeId) -> (&str, Vec<&str>) {
-        let values = definitions[id]
-            .parameters
-            .iter()
-            .map(|parameter| parameter.value.as_str());
+        let values = definitions[id].parameters.iter().map(|it| &*it.value);
         (&definitions.region_of(id).name, values.collect())
     }
     let keyed = |id: CnodeId| ((traced[id].parent, step(traced, id)), id);

@@ -1,4 +1,4 @@
-//! What part a call path plays in the loss.
+//! What kind of time a call path holds, as the rules ask it.
 
 use cube_io::{CnodeId, OpenMpKind, PthreadKind, RegionClass, UsefulKind};
 
@@ -97,10 +97,8 @@ impl Survey<'_> {
     /// The task that a call path is or lies in. Extrae's stay where they ran, and not below `TASKS`.
     pub fn task(&self, id: CnodeId) -> Option<CnodeId> {
         let path = self.path(id);
-        let mut in_team = self
-            .ancestors(id)
-            .take(64)
-            .take_while(|&id| self.path(id).in_parallel);
+        let callers = self.ancestors(id).take(64);
+        let mut in_team = callers.take_while(|&id| self.path(id).in_parallel);
         (path.stub_of.map(|_| id).or(path.task))
             .or_else(|| in_team.find(|&id| self.role(id) == "task"))
     }
@@ -135,9 +133,7 @@ impl Survey<'_> {
 
     /// The call paths of the focus at and below `tops`.
     pub fn with_callees(&self, tops: &[CnodeId]) -> Vec<CnodeId> {
-        let mut marks = vec![false; self.definitions().cnodes.len()];
-        tops.iter().for_each(|id| marks[id.index()] = true);
-        self.reducer.hand_down(&mut marks);
-        (self.paths.iter().copied().filter(|id| marks[id.index()])).collect()
+        let marks = self.reducer.subtrees(tops);
+        self.paths_where(|id| marks[id.index()])
     }
 }

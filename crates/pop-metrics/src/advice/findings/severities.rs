@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use cube_io::CnodeId;
+use cube_io::{CnodeId, Message, Remedy};
 
 use super::lost_time::{LostTime, PARTS};
-use super::remedies::Remedy;
+use super::remedies::remedy;
 use crate::finding::FindingKind;
+use crate::order::descending;
 
 #[derive(Debug, Default)]
 pub(super) struct Severities(pub BTreeMap<FindingKind, Loss>);
@@ -25,7 +26,7 @@ pub(super) struct Loss {
     pub evidence: Vec<String>,
     pub title: Option<String>,
     pub title_has_places: bool,
-    pub remedies: Vec<Remedy>,
+    pub remedies: Vec<Message>,
     /// How many times as fast its call paths would compute without it.
     pub speedup: Option<f64>,
 }
@@ -45,15 +46,10 @@ impl Severities {
     }
 
     /// Adds a loss inside useful time.
-    pub fn add_useful(
-        &mut self,
-        kind: FindingKind,
-        path: impl Into<Option<CnodeId>>,
-        seconds: f64,
-    ) {
+    pub fn add_useful(&mut self, kind: FindingKind, path: Option<CnodeId>, seconds: f64) {
         if seconds > 0.0 {
             let loss = self.of(kind);
-            loss.add(path.into(), seconds);
+            loss.add(path, seconds);
             loss.in_useful_time += seconds;
         }
     }
@@ -65,7 +61,7 @@ impl Severities {
             return self.add_useful(kind, None, seconds);
         }
         for &(path, weight) in weights {
-            self.add_useful(kind, path, seconds.max(0.0) * weight / sum);
+            self.add_useful(kind, Some(path), seconds.max(0.0) * weight / sum);
         }
     }
 }
@@ -78,21 +74,18 @@ impl Loss {
         }
     }
 
+    /// The call paths with their seconds, the worst first.
+    pub fn worst_paths(&self) -> Vec<(CnodeId, f64)> {
+        descending(self.by_path.clone(), |it| it.1)
+    }
+
     /// Adds a remedy, with the observation that allows it as a clause.
-    pub fn advise(&mut self, action: &'static str, evidence: impl Into<String>) {
-        self.remedies.push(Remedy::new(action, evidence));
+    pub fn advise(&mut self, action: &str, evidence: impl AsRef<str>) {
+        self.remedies.push(remedy(action, evidence));
     }
 
     /// The same, with an analysis of ours that helps.
-    pub fn refer(
-        &mut self,
-        tool: cube_io::Remedy,
-        action: &'static str,
-        evidence: impl Into<String>,
-    ) {
-        self.advise(action, evidence);
-        if let Some(added) = self.remedies.last_mut() {
-            added.tool = Some(tool);
-        }
+    pub fn refer(&mut self, tool: Remedy, action: &str, evidence: impl AsRef<str>) {
+        self.remedies.push(remedy(action, evidence).remedy(tool));
     }
 }

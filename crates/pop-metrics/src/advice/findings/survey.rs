@@ -84,14 +84,10 @@ impl<'a> Survey<'a> {
         if runtime < 1e-12 {
             return Ok(None);
         }
-        let definitions = reducer.profile.definitions();
-        let mut in_focus = vec![false; definitions.cnodes.len()];
-        for term in terms.iter().filter(|term| term.cnode == term.counts_as) {
-            in_focus[term.cnode.index()] = true;
-        }
-        let paths: Vec<CnodeId> = (definitions.cnode_ids())
-            .filter(|id| in_focus[id.index()])
-            .collect();
+        let definitions = reducer.definitions();
+        let chosen = terms.iter().filter(|term| term.cnode == term.counts_as);
+        let in_focus = reducer.flags(chosen.map(|term| term.cnode));
+        let paths = Vec::from_iter(definitions.cnode_ids().filter(|id| in_focus[id.index()]));
         let starts_in_team = |&id: &CnodeId| {
             let is_cut_off = |up: CnodeId| reducer.paths[up].in_parallel && !in_focus[up.index()];
             reducer.paths[id].task.is_none() && definitions[id].parent.is_some_and(is_cut_off)
@@ -149,7 +145,7 @@ impl<'a> Survey<'a> {
     }
 
     pub fn definitions(&self) -> &'a Definitions {
-        self.reducer.profile.definitions()
+        self.reducer.definitions()
     }
 
     pub fn path(&self, id: CnodeId) -> &'a Path {
@@ -158,6 +154,16 @@ impl<'a> Survey<'a> {
 
     pub fn contains(&self, id: CnodeId) -> bool {
         self.in_focus[id.index()]
+    }
+
+    /// The call paths of the focus that pass `test`, parents first.
+    pub fn paths_where(&self, test: impl Fn(CnodeId) -> bool) -> Vec<CnodeId> {
+        self.paths.iter().copied().filter(|&id| test(id)).collect()
+    }
+
+    /// The mean time of a thread in `paths`.
+    pub fn per_thread(&self, paths: &[CnodeId]) -> f64 {
+        paths.iter().map(|&id| self[id].per_thread).sum()
     }
 
     /// Whether all threads of a process run this call path, and not only the master.
@@ -174,7 +180,7 @@ impl<'a> Survey<'a> {
             let profile = &self.reducer.profile;
             profile.for_each_exclusive_f64(metric, |id, row| {
                 if self.contains(id) {
-                    totals[id.index()] += self.team.columns().map(|at| row[at]).sum::<f64>();
+                    totals[id.index()] += self.team.sum(row);
                 }
             })?;
         }
@@ -183,15 +189,20 @@ impl<'a> Survey<'a> {
 
     /// The count of `metric` in `paths`, by column.
     pub fn counts(&self, metric: MetricId, paths: &[CnodeId]) -> Result<Vec<f64>> {
-        let counts = (self.reducer).add_up::<i64>(metric, &own(paths), |_| Some(0))?;
-        let columns = 0..self.definitions().locations.len();
-        Ok(columns.map(|at| counts.get(0, at) as f64).collect())
+        let counts = self.reducer.by_column::<i64>(metric, &own(paths))?;
+        Ok(counts.into_iter().map(|count| count as f64).collect())
     }
 
     /// The count of `metric` in `paths`, over all threads of the focus.
     pub fn count(&self, metric: MetricId, paths: &[CnodeId]) -> Result<f64> {
-        let counts = self.counts(metric, paths)?;
-        Ok(self.team.columns().map(|at| counts[at]).sum())
+        Ok(self.team.sum(&self.counts(metric, paths)?))
+    }
+
+    /// The same for all of these metrics that the profile has.
+    pub fn count_named(&self, names: &[&str], paths: &[CnodeId]) -> Result<f64> {
+        let find = |name: &&str| self.definitions().find_metric(name);
+        let metrics = names.iter().filter_map(find);
+        metrics.map(|metric| self.count(metric, paths)).sum()
     }
 
     /// The visits of `paths`, which are 0 if the measurement has none.
@@ -221,9 +232,8 @@ impl<'a> Survey<'a> {
     /// One pass over the times.
     fn read_costs(&self, terms: &[Term], busiest: usize) -> Result<Vec<Cost>> {
         let (reducer, time) = (self.reducer, self.reducer.time()?);
-        let credits: Vec<Term> = (terms.iter().copied())
-            .filter(|term| term.cnode != term.counts_as)
-            .collect();
+        let mut credits = terms.to_vec();
+        credits.retain(|term| term.cnode != term.counts_as);
         let mut costs = vec![Cost::default(); self.in_focus.len()];
         let (mut other, mut buffers) = (Row::new(), [Vec::new(), Vec::new()]);
         let mut corrected = Vec::new();
@@ -255,16 +265,15 @@ impl<'a> Survey<'a> {
             let holds_tasks =
                 |&child: &CnodeId| self.definitions().region_of(child).is_tasks_root();
             if !credits.is_empty() && reducer.profile.children(id).iter().any(holds_tasks) {
-                let owed = reducer.add_up::<f64>(time, &credits, |to| (to == id).then_some(0))?;
+                let owed = reducer.add_up::<f64>(time, &credits, &|to| (to == id).then_some(0))?;
                 if corrected.is_empty() {
                     corrected.extend_from_slice(row);
                 }
                 (corrected.iter_mut().enumerate()).for_each(|(at, sum)| *sum += owed.get(0, at));
             }
-            let row = if corrected.is_empty() {
-                row
-            } else {
-                &corrected
+            let row = match corrected.is_empty() {
+                true => row,
+                false => &corrected,
             };
             costs[id.index()] = Cost {
                 management: management.per_master,
@@ -299,11 +308,7 @@ impl Cost {
             if is_threaded {
                 for &column in &process.columns[1..] {
                     sum += row[column];
-                    longest = if row[column] > longest {
-                        row[column]
-                    } else {
-                        longest
-                    };
+                    longest = longest.max(row[column]);
                 }
                 busy = sum / threads;
             }

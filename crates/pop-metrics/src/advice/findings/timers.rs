@@ -4,11 +4,12 @@
 
 use super::evidence::ranks_that_stand_out;
 use super::lost_time::Cause;
-use super::remedies::Remedy;
+use super::remedies::remedy;
 use super::{FindingOptions, RunFindings};
 use crate::assessment::Assessment;
 use crate::finding::{FactorLoss, FactorStake, Finding, FindingKind, Losses};
 use crate::model::{Key, Model, ProcessTimes, RunTimes};
+use crate::order::descending;
 use crate::words::{percent, time};
 
 impl RunFindings {
@@ -35,13 +36,10 @@ impl RunFindings {
             factors: Vec::new(),
             in_useful_time: 0.0,
             predicted_gain: None,
-            remedies: vec![
-                Remedy::new(
-                    "Measure a profile or a trace to find the code that causes it.",
-                    "timers name no place",
-                )
-                .message(),
-            ],
+            remedies: vec![remedy(
+                "Measure a profile or a trace to find the code that causes it.",
+                "timers name no place",
+            )],
             what_if: None,
         };
         let (work, mut causes) = (work(times, table), Vec::new());
@@ -61,11 +59,8 @@ impl RunFindings {
             }
             self.findings.push(found);
         }
-        if let Some(scaling) = table
-            .metrics
-            .get(Key::ComputationScaling)
-            .filter(|&it| it > 0.0)
-        {
+        let scaling = table.metrics.get(Key::ComputationScaling);
+        if let Some(scaling) = scaling.filter(|&it| it > 0.0) {
             let evidence = format!(
                 "The same work takes {} more useful time than in the reference run.",
                 percent(1.0 / scaling - 1.0)
@@ -77,9 +72,9 @@ impl RunFindings {
             });
         }
         self.findings.retain(|it| it.share >= it.kind.least_share());
-        self.findings.sort_by(|a, b| b.share.total_cmp(&a.share));
+        self.findings = descending(std::mem::take(&mut self.findings), |it| it.share);
         self.findings.truncate(options.most);
-        losses.close(&self.findings, causes.into_iter());
+        losses.split_by_findings(&self.findings, causes.into_iter());
         (self.runtime, self.focus_share, self.losses) =
             (Some(runtime), table.focus_share, Some(losses));
     }
@@ -94,9 +89,9 @@ fn work<'a>(times: &'a RunTimes, table: &Assessment) -> Vec<(&'a ProcessTimes, f
         Model::Multiplicative | Model::Offload => Some(it.threads[0].elapsed - it.mpi?.total),
     };
     let all = times.processes.iter().map(|it| Some((it, of(it)?)));
-    let mut work = all.collect::<Option<Vec<_>>>().unwrap_or_default();
-    work.sort_by(|a, b| b.1.total_cmp(&a.1));
-    work
+    descending(Option::<Vec<_>>::from_iter(all).unwrap_or_default(), |it| {
+        it.1
+    })
 }
 
 /// The kind of a factor's loss, the most of it that the timers show to be of that kind, and how.
@@ -111,61 +106,42 @@ fn explain(
     Some(match factor.metric {
         Key::LoadBalance | Key::MpiLoadBalance => {
             let (most, least, other) = (time(most), time(least), idlest.rank);
-            (
-                LoadImbalance,
-                lost,
-                format!("Rank {rank} works for {most}, against {least} on rank {other}."),
-            )
+            let evidence =
+                format!("Rank {rank} works for {most}, against {least} on rank {other}.");
+            (LoadImbalance, lost, evidence)
         }
         Key::CommunicationEfficiency | Key::MpiCommunicationEfficiency => {
             let seconds = busiest.mpi.map(|mpi| mpi.total - mpi.file_io)?;
-            (
-                Communication,
-                seconds,
-                format!(
-                    "Even rank {rank}, which has most work, spends {} in MPI.",
-                    time(seconds)
-                ),
-            )
+            let spent = time(seconds);
+            let evidence = format!("Even rank {rank}, which has most work, spends {spent} in MPI.");
+            (Communication, seconds, evidence)
         }
         Key::SerialisationEfficiency | Key::MpiSerialisationEfficiency => {
             let seconds = busiest.mpi?.waiting?;
-            (
-                Serialisation,
-                seconds,
-                format!(
-                    "Even rank {rank}, which has most work, waits {} for others.",
-                    time(seconds)
-                ),
-            )
+            let waits = time(seconds);
+            let evidence =
+                format!("Even rank {rank}, which has most work, waits {waits} for others.");
+            (Serialisation, seconds, evidence)
         }
-        Key::TransferEfficiency | Key::MpiTransferEfficiency => (
-            Transfer,
-            lost,
-            format!(
-                "On an ideal network the run would be {} shorter.",
-                time(lost)
-            ),
-        ),
-        Key::AmdahlEfficiency => (
-            SerialSection,
-            lost,
-            format!(
-                "On average a thread idles for {} while its master computes alone.",
-                time(lost)
-            ),
-        ),
+        Key::TransferEfficiency | Key::MpiTransferEfficiency => {
+            let gain = time(lost);
+            let evidence = format!("On an ideal network the run would be {gain} shorter.");
+            (Transfer, lost, evidence)
+        }
+        Key::AmdahlEfficiency => {
+            let idle = time(lost);
+            let evidence =
+                format!("On average a thread idles for {idle} while its master computes alone.");
+            (SerialSection, lost, evidence)
+        }
         Key::OpenmpRegionEfficiency => {
             let seconds = times.processes.iter().map(thread_excess).sum::<f64>()
                 / times.threads().count() as f64;
-            (
-                ThreadImbalance,
-                seconds,
-                format!(
-                    "In parallel regions, a thread computes on average {} less than the busiest of its team.",
-                    time(seconds)
-                ),
-            )
+            let evidence = format!(
+                "In parallel regions, a thread computes on average {} less than the busiest of its team.",
+                time(seconds)
+            );
+            (ThreadImbalance, seconds, evidence)
         }
         _ => return None,
     })

@@ -30,10 +30,8 @@ impl SectionCounts {
         let instructions = counters.get(INSTRUCTIONS);
         let instructions = instructions.and_then(|&id| Some((id, counts.measured(id).ok()?)));
         for (name, &id) in counters {
-            let (count, whole) = match counts
-                .measured(id)
-                .and_then(|it| Ok((it, counts.at_full_time(id)?)))
-            {
+            let counted = counts.measured(id);
+            let (count, whole) = match counted.and_then(|it| Ok((it, counts.at_full_time(id)?))) {
                 Ok(counted) => counted,
                 Err(reason) => {
                     self.gaps.push(reason);
@@ -65,7 +63,7 @@ pub(super) struct RunCounts {
 
 /// The hardware counters of a profile, under the names that the formulas use.
 fn counters(reducer: &Reducer) -> BTreeMap<String, MetricId> {
-    let definitions = reducer.profile.definitions();
+    let definitions = reducer.definitions();
     let named = |id: MetricId| {
         let metric = &definitions[id];
         let is = |counter: Counter| reducer.counters.model[counter as usize] == Some(id);
@@ -85,10 +83,7 @@ fn counters(reducer: &Reducer) -> BTreeMap<String, MetricId> {
 
 /// A count of zero for each counter of a profile.
 pub(super) fn present(reducer: &Reducer) -> Counts {
-    counters(reducer)
-        .into_keys()
-        .map(|name| (name, 0.0))
-        .collect()
+    Counts::from_iter(counters(reducer).into_keys().map(|name| (name, 0.0)))
 }
 
 /// Adds up the time, and the counters that `is_wanted`.
@@ -98,21 +93,17 @@ pub(super) fn of_focus(
     is_wanted: impl Fn(&str) -> bool,
 ) -> Result<RunCounts> {
     let team = reducer.team.restricted(&focus.ranks)?;
-    let definitions = reducer.profile.definitions();
+    let definitions = reducer.definitions();
     let mut terms = reducer.select(focus)?;
     let mut counters = counters(reducer);
     counters.retain(|name, _| is_wanted(name));
 
     let mut seconds = reducer.team_sums(reducer.time()?, &team)?;
-    for metric in [reducer.metrics.idle, reducer.metrics.management]
-        .into_iter()
-        .flatten()
-    {
-        let part = reducer.team_sums(metric, &team)?;
-        seconds
-            .iter_mut()
-            .zip(part)
-            .for_each(|(sum, part)| *sum -= part);
+    let parts = [reducer.metrics.idle, reducer.metrics.management];
+    for metric in parts.into_iter().flatten() {
+        for (sum, part) in seconds.iter_mut().zip(reducer.team_sums(metric, &team)?) {
+            *sum -= part;
+        }
     }
     let counts = reducer.path_counts(&Vec::from_iter(counters.values().copied()), &team)?;
 

@@ -88,7 +88,7 @@ fn counter(term: &'static str) -> &'static str {
 pub(super) fn known_counters() -> impl Iterator<Item = &'static str> {
     let ways = PARTS
         .iter()
-        .flat_map(|part| part.ways)
+        .flat_map(|it| it.ways)
         .chain(FLOATING_POINT_MIX);
     ways.flat_map(|way| way.iter().copied().map(counter))
 }
@@ -97,12 +97,8 @@ pub(super) fn known_counters() -> impl Iterator<Item = &'static str> {
 fn events(ways: &'static [Sum], counts: &Counts) -> Option<(Sum, f64)> {
     ways.iter().find_map(|&way| {
         let signed = |&term: &&'static str| {
-            let count = counts.get(counter(term))?;
-            Some(if term.starts_with('-') {
-                -count
-            } else {
-                *count
-            })
+            let sign = if term.starts_with('-') { -1.0 } else { 1.0 };
+            Some(sign * counts.get(counter(term))?)
         };
         // Counts from different runs can make a small difference negative.
         Some((way, way.iter().map(signed).sum::<Option<f64>>()?.max(0.0)))
@@ -116,26 +112,20 @@ pub(super) fn parts(
 ) -> impl Iterator<Item = &'static Part> + Clone + use<> {
     let has_l3 = L3.iter().all(|&name| counts.contains_key(name));
     let applies = move |part: &&Part| part.with_l3.is_none_or(|with| with == has_l3);
-    PARTS
-        .iter()
-        .filter(move |part| part.category == category)
-        .filter(applies)
+    let own = PARTS.iter().filter(move |part| part.category == category);
+    own.filter(applies)
 }
 
 fn instructions(counts: &Counts) -> Option<f64> {
-    counts
-        .get(INSTRUCTIONS)
-        .copied()
-        .filter(|&count| count > 0.0)
+    counts.get(INSTRUCTIONS).copied().filter(|&it| it > 0.0)
 }
 
 impl Part {
     pub fn per_instruction(&self, counts: &Counts, machine: &Machine) -> Option<f64> {
         let (way, events) = events(self.ways, counts)?;
-        let latency = if way[0].starts_with('=') {
-            1.0
-        } else {
-            (self.latency)(machine)
+        let latency = match way[0].starts_with('=') {
+            true => 1.0,
+            false => (self.latency)(machine),
         };
         // No instruction runs without a cycle: the counter did not work.
         let is_stuck = self.category == Category::Overall && events == 0.0;

@@ -75,14 +75,11 @@ impl Machine {
                 .take(LARGEST_FILE + 1)
                 .read_to_end(&mut bytes)?;
             if bytes.len() as u64 > LARGEST_FILE {
-                return Err(fault(format!(
-                    "a machine file has at most {LARGEST_FILE} bytes"
-                )));
+                let cause = format!("a machine file has at most {LARGEST_FILE} bytes");
+                return Err(fault(cause));
             }
-            Self::parse(
-                &encoding_rs::UTF_8.decode(&bytes).0,
-                &path.display().to_string(),
-            )
+            let text = encoding_rs::UTF_8.decode(&bytes).0;
+            Self::parse(&text, &path.display().to_string())
         };
         read().map_err(|error| error.at(path))
     }
@@ -107,25 +104,18 @@ impl Machine {
         let keys: Vec<&str> = fields.iter().map(|(key, _)| *key).collect();
         for (key, value) in &table {
             if key.eq_ignore_ascii_case("name") {
-                name = value
-                    .as_str()
-                    .ok_or_else(|| fault("`name` must be a text".into()))?
-                    .into();
+                let no_text = || fault("`name` must be a text".into());
+                name = value.as_str().ok_or_else(no_text)?.into();
                 continue;
             }
-            let Some(position) = fields
-                .iter()
-                .position(|(known, _)| known.eq_ignore_ascii_case(key))
-            else {
+            let Some(position) = fields.iter().position(|it| it.0.eq_ignore_ascii_case(key)) else {
                 let nearest = nearest(key, keys.iter().copied());
                 let key = quote(key);
                 return Err(fault(format!(
                     "{key} is unknown or given twice; the nearest keys are {nearest}"
                 )));
             };
-            let number = value
-                .as_float()
-                .or(value.as_integer().map(|whole| whole as f64));
+            let number = value.as_float().or(value.as_integer().map(|it| it as f64));
             *fields.remove(position).1 = number
                 .filter(|number| number.is_finite() && *number > 0.0)
                 .ok_or_else(|| fault(format!("{} must be a positive number", quote(key))))?;

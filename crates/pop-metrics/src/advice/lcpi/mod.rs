@@ -22,6 +22,7 @@ pub use section::{CategoryPart, Section};
 use crate::SCHEMA;
 use crate::error::{ErrorKind, Result};
 use crate::measurement::Measurement;
+use crate::order::descending;
 use crate::query::{Focus, Query};
 use crate::words::{list, percent, source};
 use counts::{RunCounts, SectionCounts};
@@ -127,6 +128,8 @@ impl Lcpi {
 struct Run<'a> {
     measurement: &'a Measurement,
     options: &'a LcpiOptions,
+    /// In words.
+    focus: String,
     run: RunCounts,
     /// The time and instructions in each of the profiles that were merged.
     repetitions: Vec<RunCounts>,
@@ -137,27 +140,24 @@ impl<'a> Run<'a> {
         let focus = &options.focus;
         let run = counts::of_focus(measurement.reducer(), focus, |_| true);
         let run = run.map_err(|error| error.at(measurement.name()))?;
+        let described = measurement.describe(&Query::default().focus(focus.clone()));
         if !(run.total.seconds > 0.0 && run.total.seconds.is_finite()) {
-            let cause = format!(
-                "there is no computation in {}",
-                measurement.describe(&Query::default().focus(focus.clone()))
-            );
+            let cause = format!("there is no computation in {described}");
             return Err(ErrorKind::BadQuery.because(cause).at(measurement.name()));
         }
         let mut repetitions = Vec::new();
         let profiles = &measurement.input().profiles;
         for path in profiles.iter().filter(|_| profiles.len() > 1) {
-            let part = Measurement::from_profile(
-                Profile::open(path)?.with_progress(measurement.progress()),
-            )?;
+            let profile = Profile::open(path)?.with_progress(measurement.progress());
+            let part = Measurement::from_profile(profile)?;
             // A run that never entered the focus has nothing to compare.
-            repetitions.extend(counts::of_focus(part.reducer(), focus, |name| {
-                name == INSTRUCTIONS
-            }));
+            let counted = counts::of_focus(part.reducer(), focus, |name| name == INSTRUCTIONS);
+            repetitions.extend(counted);
         }
         Ok(Self {
             measurement,
             options,
+            focus: described,
             run,
             repetitions,
         })
@@ -173,11 +173,8 @@ impl<'a> Run<'a> {
 
     fn by_share(&self) -> Vec<(&str, f64)> {
         let regions = self.run.regions.iter();
-        let mut shares: Vec<_> = regions
-            .map(|(name, own)| (name.as_str(), self.share(own)))
-            .collect();
-        shares.sort_by(|a, b| b.1.total_cmp(&a.1));
-        shares
+        let shares = regions.map(|(name, own)| (name.as_str(), self.share(own)));
+        descending(shares, |it| it.1)
     }
 
     fn hottest(&self) -> Vec<&str> {
@@ -187,9 +184,7 @@ impl<'a> Run<'a> {
             hot => hot,
         };
         let hot = shares.into_iter().take(count.min(self.options.most));
-        hot.filter(|(_, share)| *share > 0.0)
-            .map(|(name, _)| name)
-            .collect()
+        hot.filter(|it| it.1 > 0.0).map(|it| it.0).collect()
     }
 
     /// `names` are sorted.
@@ -197,16 +192,13 @@ impl<'a> Run<'a> {
         let shares = self.by_share();
         let sections = shares
             .iter()
-            .filter(|(name, _)| names.binary_search(name).is_ok());
+            .filter(|it| names.binary_search(&it.0).is_ok());
         let sections = sections.map(|&(name, _)| {
             self.section(name, &self.run.regions[name], |run| run.regions.get(name))
         });
         let total = self.section("All computation", &self.run.total, |run| Some(&run.total));
 
-        let has_instructions = total
-            .counts
-            .get(INSTRUCTIONS)
-            .is_some_and(|&count| count > 0.0);
+        let has_instructions = total.counts.get(INSTRUCTIONS) > Some(&0.0);
         let reason = |&category: &Category| {
             let mut missing = formulas::missing(category, &self.run.total.comparable);
             if !has_instructions {
@@ -221,10 +213,8 @@ impl<'a> Run<'a> {
                 }
                 false => format!("no counts of {}", list(&missing)),
             };
-            total
-                .value(category)
-                .is_none()
-                .then_some((category, reason))
+            let is_missing = total.value(category).is_none();
+            is_missing.then_some((category, reason))
         };
         let mut warnings = self.measurement.warnings().to_vec();
         if !has_instructions {
@@ -238,7 +228,7 @@ impl<'a> Run<'a> {
         }
         if shares
             .first()
-            .is_some_and(|(_, share)| *share < self.options.threshold)
+            .is_some_and(|it| it.1 < self.options.threshold)
         {
             let threshold = percent(self.options.threshold);
             warnings.push(WarningKind::Focus.caution(message!(
@@ -249,7 +239,7 @@ impl<'a> Run<'a> {
         Lcpi {
             schema: SCHEMA,
             input: self.measurement.name().into(),
-            focus: (self.measurement).describe(&Query::default().focus(self.options.focus.clone())),
+            focus: self.focus.clone(),
             machine: self.options.machine.clone(),
             sections: sections.collect(),
             unavailable: Category::ALL.iter().filter_map(reason).collect(),
@@ -268,23 +258,17 @@ impl<'a> Run<'a> {
     ) -> Section {
         let mut section = Section::new(name, measured, self.share(measured), &self.options.machine);
         if let Some(region) = measured.region {
-            let (file, line) = source(&self.measurement.profile().definitions()[region]);
+            let (file, line) = source(&self.measurement.definitions()[region]);
             (section.file, section.line) = (file.map(Into::into), line);
         }
-        let counted = self
-            .repetitions
-            .iter()
-            .filter(|run| run.total.counts.contains_key(INSTRUCTIONS));
+        let runs = || self.repetitions.iter();
+        let counted = runs().filter(|run| run.total.counts.contains_key(INSTRUCTIONS));
         let instructions = counted.filter_map(|run| {
             pick(run).map_or(Some(0.0), |own| own.counts.get(INSTRUCTIONS).copied())
         });
-        let times = self
-            .repetitions
-            .iter()
-            .map(|run| pick(run).map_or(0.0, |own| own.seconds));
-        if let Some(variability) =
-            spread(instructions, "instruction counts").or(spread(times, "times"))
-        {
+        let times = runs().map(|run| pick(run).map_or(0.0, |own| own.seconds));
+        let variability = spread(instructions, "instruction counts").or(spread(times, "times"));
+        if let Some(variability) = variability {
             section.set_variability(variability);
         }
         section

@@ -41,9 +41,7 @@ pub struct CounterRun {
 impl CounterPlan {
     /// Plans runs of at most `per_run` counters, but at least two, for what `measured` lacks.
     pub fn new(measured: Option<&Measurement>, per_run: usize) -> Self {
-        let present = measured
-            .map(|run| counts::present(run.reducer()))
-            .unwrap_or_default();
+        let present = measured.map_or_else(Default::default, |run| counts::present(run.reducer()));
         let mut wanted: Vec<&str> = Vec::new();
         let mut promised = present.clone();
         for &category in Category::ALL {
@@ -60,15 +58,12 @@ impl CounterPlan {
             let counters = [&[INSTRUCTIONS], group].concat();
             // The name differs for each set, so that a later plan does not overwrite this one.
             let last = counters[counters.len() - 1].trim_start_matches("PAPI_");
-            let list = counters.join(",");
+            let (last, list) = (last.to_lowercase(), counters.join(","));
             let set = format!(r#"<set enabled="yes" domain="all">{list}</set>"#);
             let settings = vec![
                 "SCOREP_ENABLE_PROFILING=true".into(),
                 "SCOREP_ENABLE_TRACING=false".into(),
-                format!(
-                    "SCOREP_EXPERIMENT_DIRECTORY=scorep_lcpi_{}",
-                    last.to_lowercase()
-                ),
+                format!("SCOREP_EXPERIMENT_DIRECTORY=scorep_lcpi_{last}"),
                 format!("SCOREP_METRIC_PAPI={list}"),
             ];
             CounterRun {

@@ -72,10 +72,7 @@ impl Section {
     pub(super) fn new(name: &str, measured: &SectionCounts, share: f64, machine: &Machine) -> Self {
         let left_out = |reason| WarningKind::Counters.serious(message!("{reason}; it is left out"));
         let mut warnings: Vec<_> = measured.gaps.iter().map(left_out).collect();
-        let negative = measured
-            .counts
-            .iter()
-            .filter(|(_, count)| **count < -JITTER);
+        let negative = measured.counts.iter().filter(|it| *it.1 < -JITTER);
         warnings.extend(negative.map(|(counter, _)| {
             let fault = message!("{counter} is negative, so it wrapped or is damaged; it is left out"; counter = counter.as_str());
 WarningKind::Counters.serious(fault)
@@ -87,14 +84,9 @@ WarningKind::Counters.serious(fault)
         let counts = sound(&measured.comparable);
         let (mut values, mut parts) = (BTreeMap::new(), Vec::new());
         for &category in Category::ALL {
-            let terms = formulas::parts(category, &counts);
-            let terms: Vec<_> = terms
-                .map(|part| (part.name, part.per_instruction(&counts, machine)))
-                .collect();
-            values.insert(
-                category,
-                terms.iter().map(|(_, value)| *value).sum::<Option<f64>>(),
-            );
+            let value = |part: &formulas::Part| (part.name, part.per_instruction(&counts, machine));
+            let terms = Vec::from_iter(formulas::parts(category, &counts).map(value));
+            values.insert(category, terms.iter().map(|it| it.1).sum::<Option<f64>>());
             let shown = terms.iter().filter(|_| terms.len() > 1);
             parts.extend(shown.filter_map(|&(name, value)| {
                 Some(CategoryPart {
@@ -105,7 +97,9 @@ WarningKind::Counters.serious(fault)
             }));
         }
         let [floating_point_share, data_access_share] = formulas::instruction_mix(&counts);
-        let rate = |(name, count): (&String, &f64)| (name.clone(), count / measured.seconds);
+        let mut rates = sound(&measured.at_full_time);
+        rates.retain(|_, _| measured.seconds > 0.0);
+        rates.values_mut().for_each(|it| *it /= measured.seconds);
         let rating =
             |(&category, value): (&Category, &Option<f64>)| Some((category, Rating::of((*value)?)));
         let mut section = Self {
@@ -119,11 +113,7 @@ WarningKind::Counters.serious(fault)
             parts,
             floating_point_share,
             data_access_share,
-            rates: sound(&measured.at_full_time)
-                .iter()
-                .filter(|_| measured.seconds > 0.0)
-                .map(rate)
-                .collect(),
+            rates,
             counts: sound(&measured.counts),
             variability: None,
             remedies: Vec::new(),
@@ -156,14 +146,9 @@ WarningKind::Counters.serious(fault)
     }
 
     fn warn_of_counts(&mut self, measured: &SectionCounts, machine: &Machine) {
-        let stuck = [INSTRUCTIONS, CYCLES].into_iter();
-        let stuck: Vec<String> = (stuck.filter(|&name| self.counts.get(name) == Some(&0.0)))
-            .map(Into::into)
-            .collect();
-        let cycles = measured
-            .at_full_time
-            .get(CYCLES)
-            .filter(|&&cycles| cycles > 0.0);
+        let mut stuck = vec![INSTRUCTIONS.to_owned(), CYCLES.to_owned()];
+        stuck.retain(|name| self.counts.get(name) == Some(&0.0));
+        let cycles = measured.at_full_time.get(CYCLES).filter(|&&it| it > 0.0);
         let length = cycles.map_or(self.seconds, |cycles| cycles / (machine.ghz * 1e9));
         if !stuck.is_empty() {
             self.warnings.push(WarningKind::Counters.serious(

@@ -44,10 +44,7 @@ impl Cloud {
 
     fn products(&self, from: usize, to: usize) -> Products {
         let [n, x, xx, y, xy, yy] = std::array::from_fn(|at| self.0[to][at] - self.0[from][at]);
-        let (start, width) = (
-            from as f64 / STEPS as f64,
-            (to - from) as f64 / STEPS as f64,
-        );
+        let [start, width] = [from, to - from].map(|steps| steps as f64 / STEPS as f64);
         let v = (x - start * n) / width;
         let vv = (xx - 2.0 * start * x + start * start * n) / (width * width);
         let vy = (xy - start * y) / width;
@@ -55,10 +52,7 @@ impl Cloud {
     }
 
     fn segments(&self, corners: &[usize]) -> Vec<Products> {
-        corners
-            .windows(2)
-            .map(|two| self.products(two[0], two[1]))
-            .collect()
+        Vec::from_iter(corners.windows(2).map(|two| self.products(two[0], two[1])))
     }
 
     /// The least squared error with these corners, which start with 0 and end with [`STEPS`].
@@ -80,11 +74,8 @@ impl Cloud {
                 let variance = error / self.points(ends[0], ends[1]).max(1.0);
                 sums.map(|sum| sum / (variance + LEAST_VARIANCE))
             };
-            let weighted = segments
-                .iter()
-                .zip(errors(&segments, &fitted))
-                .zip(corners.windows(2));
-            let weighted: Vec<_> = weighted.map(weigh).collect();
+            let with_errors = segments.iter().zip(errors(&segments, &fitted));
+            let weighted = Vec::from_iter(with_errors.zip(corners.windows(2)).map(weigh));
             fitted = heights(corners, &weighted);
         }
         let error = errors(&segments, &fitted).sum();
@@ -115,16 +106,11 @@ fn heights(corners: &[usize], segments: &[Products]) -> Vec<f64> {
 
 /// The squared error of each segment.
 fn errors(segments: &[Products], heights: &[f64]) -> impl Iterator<Item = f64> {
-    segments
-        .iter()
-        .zip(heights.windows(2))
-        .map(|(&[uu, uv, vv, uy, vy, yy], two)| {
-            let (a, b) = (two[0], two[1]);
-            f64::max(
-                yy - 2.0 * (a * uy + b * vy) + a * a * uu + 2.0 * a * b * uv + b * b * vv,
-                0.0,
-            )
-        })
+    let with_ends = segments.iter().zip(heights.windows(2));
+    with_ends.map(|(&[uu, uv, vv, uy, vy, yy], two)| {
+        let (a, b) = (two[0], two[1]);
+        (yy - 2.0 * (a * uy + b * vy) + a * a * uu + 2.0 * a * b * uv + b * b * vv).max(0.0)
+    })
 }
 
 /// Replaces each falling run by its mean, as a count cannot go down.
@@ -138,9 +124,7 @@ fn make_rising(heights: &mut [f64]) {
         }
         heights[start..=end].fill(mean);
     }
-    heights
-        .iter_mut()
-        .for_each(|height| *height = height.clamp(0.0, 1.0));
+    heights.iter_mut().for_each(|it| *it = it.clamp(0.0, 1.0));
 }
 
 /// The corners, with 0 and [`STEPS`], of the fewest segments that more would not clearly improve.
@@ -149,7 +133,7 @@ pub(super) fn find_corners(clouds: &[&Cloud], most_segments: usize) -> Vec<usize
     while candidates.len() < most_segments
         && let Some((_, mut corners)) = with_best_corner(clouds, &candidates[candidates.len() - 1])
     {
-        settle(clouds, &mut corners);
+        refine(clouds, &mut corners);
         candidates.push(corners);
     }
     let improves = |few: &[usize], many: &[usize]| {
@@ -161,9 +145,8 @@ pub(super) fn find_corners(clouds: &[&Cloud], most_segments: usize) -> Vec<usize
         })
     };
     let suffices = |&at: &usize| {
-        !candidates[at + 1..]
-            .iter()
-            .any(|many| improves(&candidates[at], many))
+        let (few, later) = (&candidates[at], &candidates[at + 1..]);
+        !later.iter().any(|many| improves(few, many))
     };
     let chosen = (0..candidates.len()).find(suffices).unwrap_or(0);
     candidates.swap_remove(chosen)
@@ -198,7 +181,7 @@ fn with_best_corner(clouds: &[&Cloud], corners: &[usize]) -> Option<(f64, Vec<us
 }
 
 /// Moves each corner to its best place, until none moves.
-fn settle(clouds: &[&Cloud], corners: &mut Vec<usize>) {
+fn refine(clouds: &[&Cloud], corners: &mut Vec<usize>) {
     const ROUNDS: usize = 8;
     for _ in 0..ROUNDS {
         let before = corners.clone();

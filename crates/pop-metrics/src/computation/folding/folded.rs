@@ -16,6 +16,7 @@ use crate::computation::phases::find_counter;
 use crate::error::Result;
 use crate::measurement::Loader;
 use crate::model::Counter;
+use crate::order::descending;
 use crate::warning::WarningKind;
 
 const NO_SAMPLES: &str = "no sample fell into it; measure with SCOREP_ENABLE_UNWINDING=true and \
@@ -32,14 +33,11 @@ const SHOWN_LINES: usize = 5;
 /// The lengths within three standard deviations of the median, judged by the median deviation.
 fn usual_lengths(mut lengths: Vec<f64>) -> std::ops::RangeInclusive<f64> {
     let median = |values: &mut [f64]| {
-        *values
-            .select_nth_unstable_by(values.len() / 2, f64::total_cmp)
-            .1
+        let half = values.len() / 2;
+        *values.select_nth_unstable_by(half, f64::total_cmp).1
     };
     let middle = median(&mut lengths);
-    lengths
-        .iter_mut()
-        .for_each(|length| *length = (*length - middle).abs());
+    lengths.iter_mut().for_each(|it| *it = (*it - middle).abs());
     // Where all are nearly equal, a difference of 5 % is still no outlier.
     let margin = (3.0 * 1.4826 * median(&mut lengths)).max(0.05 * middle);
     middle - margin..=middle + margin
@@ -122,20 +120,13 @@ pub(super) fn fold(
     loader: &Loader,
     result: &mut Folding,
 ) -> Result<()> {
-    let meant = all
-        .threads
-        .iter()
-        .enumerate()
-        .flat_map(|(position, thread)| {
-            let (own, is_meant) = (thread.iter().enumerate(), &is_meant);
-            own.filter(move |(at, it)| is_meant(position, *at, it))
-        });
-    let stretches: u64 = all.threads.iter().map(|it| it.count() as u64).sum();
-    let samples: u64 = all
-        .threads
-        .iter()
-        .map(|it| it.samples().count() as u64)
-        .sum();
+    let threads = || all.threads.iter();
+    let meant = threads().enumerate().flat_map(|(position, thread)| {
+        let (own, is_meant) = (thread.iter().enumerate(), &is_meant);
+        own.filter(move |(at, it)| is_meant(position, *at, it))
+    });
+    let stretches: u64 = threads().map(|it| it.count() as u64).sum();
+    let samples: u64 = threads().map(|it| it.samples().count() as u64).sum();
     let bytes = (8 * stretches).max((96 + 8 * all.counters.len() as u64) * samples);
     loader.afford(
         bytes,
@@ -173,17 +164,14 @@ pub(super) fn fold(
         if points.len() >= FEWEST_SAMPLES {
             let (total, ticks) = kept.counted[counter][usize::from(needs_both)];
             let cloud = Cloud::new(points.iter().copied());
+            let stride = points.len().div_ceil(SHOWN_POINTS);
             let folded = FoldedCounter {
                 name: name.clone(),
                 samples: points.len() as u64,
                 per_second: total / seconds(ticks),
                 curve: Vec::new(),
                 residual: 0.0,
-                points: points
-                    .iter()
-                    .copied()
-                    .step_by(points.len().div_ceil(SHOWN_POINTS))
-                    .collect(),
+                points: points.iter().copied().step_by(stride).collect(),
             };
             fitted.push((folded, cloud));
         }
@@ -201,14 +189,9 @@ pub(super) fn fold(
         });
         return Ok(());
     }
-    let corners = find_corners(
-        &fitted.iter().map(|it| &it.1).collect::<Vec<_>>(),
-        most_segments,
-    );
-    let places: Vec<f64> = corners
-        .iter()
-        .map(|&corner| corner as f64 / STEPS as f64)
-        .collect();
+    let clouds = Vec::from_iter(fitted.iter().map(|it| &it.1));
+    let corners = find_corners(&clouds, most_segments);
+    let places = Vec::from_iter(corners.iter().map(|&corner| corner as f64 / STEPS as f64));
     for (mut counter, cloud) in fitted {
         let (heights, error) = cloud.fit(&corners);
         counter.curve = places.iter().copied().zip(heights).collect();
@@ -224,11 +207,8 @@ pub(super) fn fold(
         segment.ipc = segment.ipc.filter(|_| is_paired);
         result.segments.push(segment);
     }
-    let xs: Vec<f64> = [0.0]
-        .into_iter()
-        .chain(samples.iter().map(|it| it.x))
-        .chain([1.0])
-        .collect();
+    let mut xs = vec![0.0];
+    xs.extend(samples.iter().map(|it| it.x).chain([1.0]));
     if let Some(gap) = xs.windows(2).find(|two| two[1] - two[0] > 0.1) {
         result.warnings.push(WarningKind::Trace.caution(message!(
             "no sample lies between {:.0}% and {:.0}% of it, so the rates there are a mean; run \
@@ -246,10 +226,7 @@ fn segment(counters: &[FoldedCounter], at: usize, ends: &[f64], duration: f64) -
     let rate = |counter: &FoldedCounter| {
         counter.per_second * (counter.curve[at + 1].1 - counter.curve[at].1) / width
     };
-    let names: Vec<String> = counters
-        .iter()
-        .map(|counter| counter.name.clone())
-        .collect();
+    let names = Vec::from_iter(counters.iter().map(|counter| counter.name.clone()));
     let [instructions, cycles] = [Counter::Instructions, Counter::Cycles]
         .map(|it| find_counter(&names, it).map(|at| rate(&counters[at])));
     Segment {
@@ -269,9 +246,8 @@ fn segment(counters: &[FoldedCounter], at: usize, ends: &[f64], duration: f64) -
 fn sampled_lines(all: &Stretches, lines: impl Iterator<Item = u32>) -> Vec<SampledLine> {
     let mut counts: BTreeMap<_, u64> = BTreeMap::new();
     for line in lines.map(|line| &all.lines[line as usize]) {
-        *counts
-            .entry((&line.function, &line.file, line.line))
-            .or_default() += 1;
+        let key = (&line.function, &line.file, line.line);
+        *counts.entry(key).or_default() += 1;
     }
     let whole: u64 = counts.values().sum();
     let line = |((function, file, line), count): ((&String, &String, _), u64)| SampledLine {
@@ -280,8 +256,7 @@ fn sampled_lines(all: &Stretches, lines: impl Iterator<Item = u32>) -> Vec<Sampl
         line,
         share: count as f64 / whole as f64,
     };
-    let mut lines: Vec<_> = counts.into_iter().map(line).collect();
-    lines.sort_by(|a, b| b.share.total_cmp(&a.share));
+    let mut lines = descending(counts.into_iter().map(line), |it| it.share);
     lines.truncate(SHOWN_LINES);
     lines
 }

@@ -191,12 +191,10 @@ impl Loader {
             ..self.clone()
         };
         let measurement = loader.open(&file)?;
-        let definitions = measurement.profile().definitions();
+        let definitions = measurement.definitions();
         let marks = measurement.reducer().mark(&[pattern.into()])?;
         let marked = definitions.cnode_ids().filter(|id| marks[id.index()]);
-        let mut names: Vec<_> = marked
-            .map(|id| definitions.region_of(id).name.clone())
-            .collect();
+        let mut names = Vec::from_iter(marked.map(|id| definitions.region_of(id).name.clone()));
         names.sort();
         names.dedup();
         let [name] = &names[..] else {

@@ -105,28 +105,21 @@ impl Clustering {
 
     /// The bursts, thread by thread in the order of time.
     pub fn bursts(&self) -> impl Iterator<Item = Burst> {
-        self.bursts
-            .threads
-            .iter()
-            .zip(&self.labels)
-            .flat_map(|(thread, labels)| {
-                thread.iter().zip(labels).map(|(burst, &label)| Burst {
-                    rank: thread.rank,
-                    thread: thread.thread,
-                    ticks: burst.begin..burst.begin + burst.length,
-                    cluster: pictures::id_of(label),
-                })
+        let threads = self.bursts.threads.iter().zip(&self.labels);
+        threads.flat_map(|(thread, labels)| {
+            thread.iter().zip(labels).map(|(burst, &label)| Burst {
+                rank: thread.rank,
+                thread: thread.thread,
+                ticks: burst.begin..burst.begin + burst.length,
+                cluster: pictures::id_of(label),
             })
+        })
     }
 
     /// The clustered bursts as regions named `Cluster N`, for [`pop_trace::convert`].
     pub fn marks(&self) -> Marks {
-        let names: Vec<_> = self
-            .run
-            .clusters
-            .iter()
-            .map(|it| format!("Cluster {}", it.id))
-            .collect();
+        let ids = self.run.clusters.iter().map(|it| it.id);
+        let names = Vec::from_iter(ids.map(|id| format!("Cluster {id}")));
         let mut marks = Marks::default();
         for burst in self.bursts() {
             if let Some(id) = burst.cluster {
@@ -174,6 +167,7 @@ impl Clustering {
             .map(pop_trace::Diagnostic::warning)
             .collect();
         let all = Sequence::of_masters(&space, &labels.of);
+        let shares = summary.clusters.iter().map(|it| it.part.share);
         let run = RunPhases {
             input: input.display().to_string(),
             processes,
@@ -185,10 +179,7 @@ impl Clustering {
             epsilon: labels.radius,
             min_points: labels.min_points,
             min_duration: space.seconds(space.least_ticks as f64),
-            clustered_share: summary
-                .clusters
-                .iter()
-                .fold(0.0, |sum, it| sum + it.part.share),
+            clustered_share: shares.fold(0.0, |sum, share| sum + share),
             sequence_score: sequence::alignment_score(&all, &summary.clusters),
             period: sequence::period(&all, &summary.clusters, &space, &labels.of),
             has_samples: bursts.has_samples,

@@ -6,6 +6,8 @@
 
 use rustc_hash::FxHashMap;
 
+use crate::order::descending;
+
 /// Cells in one radius.
 const REACH: i32 = 4;
 
@@ -68,12 +70,8 @@ impl Grid {
                     near.points >= dense.points || near.ticks >= dense.ticks
                 })
         };
-        let mut cores: FxHashMap<_, Option<u32>> = order
-            .iter()
-            .copied()
-            .filter(is_core)
-            .map(|cell| (cell, None))
-            .collect();
+        let cores = order.iter().copied().filter(is_core);
+        let mut cores: FxHashMap<_, Option<u32>> = cores.map(|cell| (cell, None)).collect();
         let mut count = 0;
         for &seed in &order {
             let (mut pending, mut is_new) = (vec![seed], false);
@@ -97,11 +95,10 @@ impl Grid {
         cells
             .values_mut()
             .for_each(|label| *label = numbers[*label as usize] as u32);
-        clusters.sort_by(|a, b| b.ticks.total_cmp(&a.ticks));
         Self {
             radius,
             cells,
-            clusters,
+            clusters: descending(clusters, |mass| mass.ticks),
         }
     }
 
@@ -114,8 +111,7 @@ impl Grid {
 
 /// Each value's position if the largest came first.
 pub(super) fn ranking(values: &[f64]) -> Vec<usize> {
-    let mut order: Vec<usize> = (0..values.len()).collect();
-    order.sort_by(|&a, &b| values[b].total_cmp(&values[a]));
+    let order = crate::order::positions_descending(values);
     let mut positions = vec![0; values.len()];
     (order.into_iter().enumerate()).for_each(|(position, index)| positions[index] = position);
     positions

@@ -59,11 +59,8 @@ impl Visits {
         let mut met: FxHashMap<[Label; 2], f64> = FxHashMap::default();
         for (place, own) in &self.by_place {
             let theirs = other.by_place.get(place).into_iter().flatten();
-            for (&a, &b) in own
-                .iter()
-                .zip(theirs)
-                .filter(|&(&a, &b)| a != b && a.max(b) < SHORT)
-            {
+            let differ = |&(&a, &b): &(&Label, &Label)| a != b && a.max(b) < SHORT;
+            for (&a, &b) in own.iter().zip(theirs).filter(differ) {
                 *met.entry([a, b]).or_default() += 1.0;
             }
         }
@@ -72,9 +69,6 @@ impl Visits {
             let all = count(self, a).max(count(other, b)) + count(self, b) + count(other, a);
             times >= AGREEMENT * all
         };
-        met.into_iter()
-            .filter(stands_in)
-            .map(|(pair, _)| pair)
-            .collect()
+        met.into_iter().filter(stands_in).map(|it| it.0).collect()
     }
 }

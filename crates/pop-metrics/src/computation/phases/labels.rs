@@ -120,21 +120,17 @@ impl Labels {
             let phases = imbalance::rejoin(space, &labels, &by_thread);
             let mut centres = Centres::default();
             for ((place, label), sum) in by_thread.into_iter().flatten() {
-                add(
-                    centres
-                        .entry((place, phases[usize::from(label)]))
-                        .or_default(),
-                    sum,
-                );
+                let key = (place, phases[usize::from(label)]);
+                add(centres.entry(key).or_default(), sum);
             }
-            labels.mend(space, &phases, &Owners::new(space, centres));
+            labels.reassign(space, &phases, &Owners::new(space, centres));
         }
         labels
     }
 
     /// Gives each burst the phase of its cluster or the owner of its place. Then orders the
     /// clusters by their time again, and drops the empty ones.
-    fn mend(&mut self, space: &Space, phases: &[Label], owners: &Owners) {
+    fn reassign(&mut self, space: &Space, phases: &[Label], owners: &Owners) {
         let mut times = vec![0.0; self.clusters];
         for (thread, own) in space.bursts.threads.iter().zip(&mut self.of) {
             for (burst, label) in space.of(thread).zip(own) {
@@ -162,15 +158,9 @@ fn choose_grid(space: &Space, sample: &[Point], whole: Mass, dense: Mass) -> Gri
     let k =
         (dense.points as f64 * sample.len() as f64 / whole.points.max(1) as f64).ceil() as usize;
     let distances = k_distances(sample, k.clamp(4, 100));
-    let typical = distances
-        .get(distances.len() * 3 / 4)
-        .copied()
-        .unwrap_or(0.0);
-    let mut grid = Grid::new(
-        space.points(),
-        (2.0 * typical).clamp(RADII.0, RADII.1),
-        dense,
-    );
+    let typical = distances.get(distances.len() * 3 / 4).unwrap_or(&0.0);
+    let radius = (2.0 * typical).clamp(RADII.0, RADII.1);
+    let mut grid = Grid::new(space.points(), radius, dense);
     let held = |grid: &Grid| grid.clusters.iter().map(|mass| mass.ticks).sum::<f64>();
     let noise = |grid: &Grid| {
         (whole.points - grid.clusters.iter().map(|mass| mass.points).sum::<u64>()) as f64
@@ -191,10 +181,8 @@ fn joins_large_clusters(narrow: &Grid, wide: &Grid, sample: &[Point], whole: Mas
     let is_large =
         |&cluster: &usize| narrow.clusters[cluster].points as f64 > 0.03 * whole.points as f64;
     let pair = |&point: &Point| {
-        Some((
-            wide.cluster_of(point)?,
-            narrow.cluster_of(point).filter(is_large)?,
-        ))
+        let large = narrow.cluster_of(point).filter(is_large);
+        wide.cluster_of(point).zip(large)
     };
     let pairs = Vec::from_iter(BTreeSet::from_iter(sample.iter().filter_map(pair)));
     pairs.windows(2).any(|two| two[0].0 == two[1].0)

@@ -60,17 +60,12 @@ pub struct PhaseOptions {
 
 impl PhaseOptions {
     fn check(&self) -> Result<()> {
-        let cause = if self
-            .epsilon
-            .is_some_and(|radius| !(0.001..=2.0).contains(&radius))
-        {
+        let (radii, durations) = (0.001..=2.0, 0.0..f64::INFINITY);
+        let cause = if self.epsilon.is_some_and(|it| !radii.contains(&it)) {
             "epsilon must lie between 0.001 and 2; 0.05 joins bursts that differ by about 5%"
         } else if self.min_points == Some(0) {
             "a dense neighbourhood needs at least one point"
-        } else if self
-            .min_duration
-            .is_some_and(|least| !(0.0..f64::INFINITY).contains(&least))
-        {
+        } else if self.min_duration.is_some_and(|it| !durations.contains(&it)) {
             "the least duration must be a time of 0 or more"
         } else {
             return Ok(());
@@ -112,25 +107,17 @@ impl Loader {
     /// As for [`cluster`](Self::cluster).
     pub fn phases(&self, paths: &[impl AsRef<Path>], options: &PhaseOptions) -> Result<Phases> {
         // One at a time, so that only one run's bursts are in memory.
-        let runs = paths
-            .iter()
-            .map(|path| Ok(self.cluster(path, options)?.run));
-        let runs = runs
-            .collect::<Result<Vec<_>>>()?
-            .into_iter()
-            .enumerate()
-            .collect();
+        let mut runs = Vec::new();
+        for (position, path) in paths.iter().enumerate() {
+            runs.push((position, self.cluster(path, options)?.run));
+        }
         let series = SeriesOptions {
             scaling: options.scaling,
             ..SeriesOptions::default()
         };
         let decision = (paths.len() > 1).then(|| {
-            series.decision(
-                &paths
-                    .iter()
-                    .map(|it| self.open(it))
-                    .collect::<Result<Vec<_>>>()?,
-            )
+            let opened: Vec<_> = Result::from_iter(paths.iter().map(|it| self.open(it)))?;
+            series.decision(&opened)
         });
         Ok(Phases::of(runs, decision.transpose()?.as_ref()))
     }

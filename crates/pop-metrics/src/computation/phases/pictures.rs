@@ -52,13 +52,10 @@ pub(super) fn dots(space: &Space, labels: &[Vec<Label>], clusters: usize) -> Vec
                 continue;
             }
             let begin = burst.begin.saturating_sub(space.bursts.span.0);
+            let seconds = |ticks: u64| space.seconds(ticks as f64);
             let at = match space.features {
                 Features::Counters => burst.counts().map(|(done, cycles)| (done / cycles, done)),
-                Features::Duration => Some(
-                    [begin, burst.length]
-                        .map(|it| space.seconds(it as f64))
-                        .into(),
-                ),
+                Features::Duration => Some((seconds(begin), seconds(burst.length))),
             };
             dots.extend(at.map(|(x, y)| Dot {
                 x,
@@ -73,10 +70,8 @@ pub(super) fn dots(space: &Space, labels: &[Vec<Label>], clusters: usize) -> Vec
 /// All threads if they are few, else evenly spaced masters.
 pub(super) fn lanes(space: &Space, labels: &[Vec<Label>]) -> Vec<Lane> {
     let (threads, (first, last)) = (&space.bursts.threads, space.bursts.span);
-    let shown = threads
-        .iter()
-        .zip(labels)
-        .filter(|(it, _)| threads.len() <= ROWS || it.thread == 0);
+    let all = threads.iter().zip(labels);
+    let shown = all.filter(|(it, _)| threads.len() <= ROWS || it.thread == 0);
     let stride = shown.clone().count().div_ceil(ROWS).max(1);
     let slice_of = |time: u64| {
         time.saturating_sub(first) as f64 / (last - first).max(1) as f64 * COLUMNS as f64

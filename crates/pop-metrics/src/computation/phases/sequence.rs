@@ -55,21 +55,17 @@ impl Sequence {
 /// The share of the clustered time that has a partner when each rank is aligned with a typical one.
 pub(super) fn alignment_score(all: &[Sequence], clusters: &[Cluster]) -> Option<f64> {
     let typical = Sequence::typical(all)?;
-    let lengths: Vec<f64> = clusters
-        .iter()
-        .map(|it| it.part.time / it.part.bursts as f64)
-        .collect();
+    let lengths = Vec::from_iter(
+        clusters
+            .iter()
+            .map(|it| it.part.time / it.part.bursts as f64),
+    );
     let weight = |label: Label| lengths[usize::from(label)];
     let total = |sequence: &Sequence| sequence.0.iter().copied().map(weight).sum::<f64>();
-    let others = all
-        .par_iter()
-        .enumerate()
-        .filter(|&(rank, _)| rank != typical);
+    let others = all.par_iter().enumerate().filter(|it| it.0 != typical);
     let align = |(_, other): (usize, &Sequence)| {
-        (
-            2.0 * matched(&all[typical].0, &other.0, weight),
-            total(other),
-        )
+        let paired = matched(&all[typical].0, &other.0, weight);
+        (2.0 * paired, total(other))
     };
     let (own, aligned): (_, Vec<_>) = (total(&all[typical]), others.map(align).collect());
     let (matched, whole) = aligned
@@ -115,39 +111,28 @@ pub(super) fn period(
     let bursts = space.bursts.threads[*thread].iter().zip(&of[*thread]);
     let begins = Vec::from_iter(bursts.filter(|it| *it.1 < SHORT).map(|it| it.0.begin));
     let mut counts = vec![0; clusters.len()];
-    labels
-        .iter()
-        .for_each(|&label| counts[usize::from(label)] += 1);
-    let largest = counts
-        .iter()
-        .position(|&count| count >= FEWEST_ITERATIONS)?;
+    labels.iter().for_each(|&it| counts[usize::from(it)] += 1);
+    let largest = counts.iter().position(|&it| it >= FEWEST_ITERATIONS)?;
     let is_large = |cluster: usize| {
         counts[cluster] >= FEWEST_ITERATIONS
             && clusters[cluster].part.share >= LARGE * clusters[largest].part.share
     };
     let among = |is_chosen: &dyn Fn(usize) -> bool| {
-        let chosen: Vec<usize> = (0..labels.len())
-            .filter(|&at| is_chosen(labels[at].into()))
-            .collect();
+        let chosen = Vec::from_iter((0..labels.len()).filter(|&at| is_chosen(labels[at].into())));
         let length = shortest_period(&Vec::from_iter(chosen.iter().map(|&at| labels[at])))?;
         Some((chosen, length))
     };
     let (chosen, length) = among(&is_large).or_else(|| among(&|cluster| cluster == largest))?;
 
-    let turns = chosen
-        .iter()
-        .zip(&chosen[length..])
-        .map(|(&from, &to)| from..to);
+    let turns = chosen.iter().zip(&chosen[length..]).map(|(&a, &b)| a..b);
     let turns = turns.filter(|turn| labels[turn.start] == labels[turn.end]);
     let ticks = |turn: Range<usize>| begins[turn.end].saturating_sub(begins[turn.start]);
     let mut times = Vec::from_iter(turns.clone().map(ticks));
     let looping = &labels[turns.clone().next()?.start..=turns.clone().next_back()?.end];
     let half = times.len() / 2;
     let mut patterns: BTreeMap<&[Label], usize> = BTreeMap::new();
-    for turn in turns
-        .filter(|turn| usize::from(labels[turn.start]) == largest)
-        .take(SEARCHED)
-    {
+    let from_largest = turns.filter(|turn| usize::from(labels[turn.start]) == largest);
+    for turn in from_largest.take(SEARCHED) {
         *patterns.entry(&labels[turn]).or_default() += 1;
     }
     let (&pattern, _) = patterns.iter().rev().max_by_key(|(_, times)| **times)?;
@@ -156,10 +141,7 @@ pub(super) fn period(
     Some(Period {
         time: space.seconds(*times.select_nth_unstable(half).1 as f64),
         iterations: (marks(looping) / marks(pattern)).round() as u64,
-        pattern: pattern
-            .iter()
-            .map(|&label| usize::from(label) + 1)
-            .collect(),
+        pattern: pattern.iter().map(|&it| usize::from(it) + 1).collect(),
     })
 }
 
@@ -172,26 +154,16 @@ fn shortest_period(labels: &[Label]) -> Option<usize> {
         .for_each(|&label| *frequencies.entry(label).or_default() += 1.0 / middle.len() as f64);
     let by_chance: f64 = frequencies.values().map(|share| share * share).sum();
     let agreement = |shift: usize| {
-        let same = middle
-            .iter()
-            .zip(&middle[shift..])
-            .filter(|(a, b)| a == b)
-            .count();
+        let pairs = middle.iter().zip(&middle[shift..]);
+        let same = pairs.filter(|(a, b)| a == b).count();
         match frequencies.len() {
             1 => 1.0,
             _ => (same as f64 / (middle.len() - shift) as f64 - by_chance) / (1.0 - by_chance),
         }
     };
-    let agreements: Vec<f64> = (1..=LONGEST_PERIOD.min(middle.len() / FEWEST_ITERATIONS))
-        .map(agreement)
-        .collect();
-    let best = agreements
-        .iter()
-        .copied()
-        .reduce(f64::max)
-        .filter(|&best| best >= 0.5)?;
-    let position = agreements
-        .iter()
-        .position(|&agreement| agreement >= 0.97 * best)?;
-    Some(position + 1)
+    let shifts = 1..=LONGEST_PERIOD.min(middle.len() / FEWEST_ITERATIONS);
+    let agreements = Vec::from_iter(shifts.map(agreement));
+    let best = agreements.iter().copied().reduce(f64::max)?;
+    let position = agreements.iter().position(|&it| it >= 0.97 * best)?;
+    (best >= 0.5).then_some(position + 1)
 }

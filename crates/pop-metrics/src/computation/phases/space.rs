@@ -155,13 +155,12 @@ fn places(bursts: &Stretches) -> Vec<u32> {
     let mut numbers = HashMap::new();
     let number = |site: &'_ Site| {
         let next = numbers.len() as u32;
-        *numbers
-            .entry((
-                site.first_call.clone(),
-                site.after.clone(),
-                site.before.clone(),
-            ))
-            .or_insert(next)
+        let calls = (
+            site.first_call.clone(),
+            site.after.clone(),
+            site.before.clone(),
+        );
+        *numbers.entry(calls).or_insert(next)
     };
     let places: Vec<u32> = bursts.sites.iter().map(number).collect();
     // For each place: the thread that came last, its visits, and the most visits of any thread.
@@ -169,11 +168,8 @@ fn places(bursts: &Stretches) -> Vec<u32> {
     for (position, thread) in bursts.threads.iter().enumerate() {
         for burst in thread.iter() {
             let (last, own, most) = &mut visits[places[burst.site as usize] as usize];
-            *own = if std::mem::replace(last, position) == position {
-                *own + 1
-            } else {
-                1
-            };
+            let is_same_thread = std::mem::replace(last, position) == position;
+            *own = if is_same_thread { *own + 1 } else { 1 };
             *most = (*most).max(*own);
         }
     }
@@ -187,11 +183,8 @@ fn places(bursts: &Stretches) -> Vec<u32> {
     }
     let settle = |(site, &place): (&Site, &u32)| {
         let usual = usual[&(&site.within, &site.before)];
-        if most(place) <= 1 && most(usual) > 1 {
-            usual
-        } else {
-            place
-        }
+        let joins = most(place) <= 1 && most(usual) > 1;
+        if joins { usual } else { place }
     };
     bursts.sites.iter().zip(&places).map(settle).collect()
 }

@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use super::labels::{Label, Labels, NOISE, SHORT};
 use super::space::Space;
+use crate::order::descending;
 
 /// Instructions are unknown if bursts with this share of the time have lost theirs.
 const UNCOUNTED_SHARE: f64 = 0.001;
@@ -33,19 +34,15 @@ impl Bursts {
     pub fn plus(&self, other: &Self) -> Self {
         let cycles =
             |part: &Self| Some(part.instructions? as f64 / part.ipc.filter(|&ipc| ipc > 0.0)?);
-        let instructions = self
-            .instructions
-            .zip(other.instructions)
-            .map(|(a, b)| a.saturating_add(b));
+        let counts = self.instructions.zip(other.instructions);
+        let instructions = counts.map(|(a, b)| a.saturating_add(b));
         let cycles = cycles(self).zip(cycles(other)).map(|(a, b)| a + b);
         Self {
             bursts: self.bursts + other.bursts,
             time: self.time + other.time,
             share: self.share + other.share,
             instructions,
-            ipc: instructions
-                .zip(cycles)
-                .map(|(instructions, cycles)| instructions as f64 / cycles),
+            ipc: instructions.zip(cycles).map(|(done, it)| done as f64 / it),
         }
     }
 }
@@ -163,25 +160,19 @@ impl ClusterSums {
         let rank = std::mem::take(&mut self.rank);
         self.whole.add(&rank);
         self.ranks += usize::from(rank.bursts > 0);
-        let own = [
-            rank.ticks,
-            rank.instructions as f64,
-            rank.ipc().unwrap_or(0.0),
-        ];
+        let ipc = rank.ipc().unwrap_or(0.0);
+        let own = [rank.ticks, rank.instructions as f64, ipc];
         self.most = [0, 1, 2].map(|at| self.most[at].max(own[at]));
-        self.ipcs = (
-            self.ipcs.0 + own[2],
-            self.ipcs.1 + f64::from(rank.ipc().is_some()),
-        );
+        self.ipcs.0 += ipc;
+        self.ipcs.1 += f64::from(rank.ipc().is_some());
     }
 
     fn places(&self, space: &Space) -> Vec<BurstPlace> {
         let mut ticks: BTreeMap<_, f64> = BTreeMap::new();
         for (&site, &time) in &self.sites {
             let site = &space.bursts.sites[site as usize];
-            *ticks
-                .entry([&site.within, &site.after, &site.before])
-                .or_default() += time;
+            let names = [&site.within, &site.after, &site.before];
+            *ticks.entry(names).or_default() += time;
         }
         let place = |(names, ticks): ([&String; 3], f64)| {
             let [within, after, before] = names.map(String::clone);
@@ -192,9 +183,7 @@ impl ClusterSums {
                 share: ticks / self.whole.ticks,
             }
         };
-        let mut places: Vec<_> = ticks.into_iter().map(place).collect();
-        places.sort_by(|a, b| b.share.total_cmp(&a.share));
-        places
+        descending(ticks.into_iter().map(place), |it| it.share)
     }
 }
 
@@ -217,23 +206,19 @@ pub(super) fn summarise(space: &Space, labels: &Labels, ranks: usize) -> Summary
         SHORT => labels.clusters + 1,
         cluster => usize::from(cluster),
     };
-    let has_gaps = space
-        .instructions
-        .is_some_and(|it| space.bursts.has_gaps[it]);
+    let gaps = &space.bursts.has_gaps;
+    let has_gaps = space.instructions.is_some_and(|it| gaps[it]);
     let is_paired = !has_gaps && space.cycles.is_none_or(|it| !space.bursts.has_gaps[it]);
     for (position, (thread, own)) in threads.iter().zip(&labels.of).enumerate() {
         let mut columns = Vec::from_iter((0..names.len()).map(|it| thread.counts(Some(it))));
         for (burst, &label) in space.of(thread).zip(own) {
             let (sums, ticks) = (&mut by_cluster[slot(label)], burst.length as f64);
             let (instructions, cycles) = (burst.instructions, burst.cycles);
+            let is_lost = has_gaps && instructions.is_none();
             sums.rank.add(&Sum {
                 bursts: 1,
                 ticks,
-                uncounted: if has_gaps && instructions.is_none() {
-                    ticks
-                } else {
-                    0.0
-                },
+                uncounted: if is_lost { ticks } else { 0.0 },
                 instructions: instructions.map_or(0, |it| it.round() as u64),
                 paired: instructions.zip(cycles).unwrap_or_default().into(),
             });
@@ -253,10 +238,7 @@ pub(super) fn summarise(space: &Space, labels: &Labels, ranks: usize) -> Summary
                 .into(),
             ..Sum::default()
         });
-        if threads
-            .get(position + 1)
-            .is_none_or(|next| next.rank != thread.rank)
-        {
+        if threads.get(position + 1).map(|next| next.rank) != Some(thread.rank) {
             by_cluster.iter_mut().for_each(ClusterSums::end_rank);
         }
     }
@@ -264,10 +246,8 @@ pub(super) fn summarise(space: &Space, labels: &Labels, ranks: usize) -> Summary
     by_cluster.iter().for_each(|sums| useful.add(&sums.whole));
     let cluster = |(id, sums): (usize, &ClusterSums)| {
         let balance = |sum: f64, of: f64, most: f64| (most > 0.0).then(|| sum / of / most);
-        let measured = names
-            .iter()
-            .zip(&sums.counters)
-            .filter(|(_, sum)| sum[0] > 0.0);
+        let measured = names.iter().zip(&sums.counters).filter(|it| it.1[0] > 0.0);
+        let instructions = sums.whole.instructions as f64;
         let counters = measured.map(|(name, &[bursts, total, ticks])| CounterSum {
             name: name.clone(),
             bursts: bursts as u64,
@@ -280,21 +260,14 @@ pub(super) fn summarise(space: &Space, labels: &Labels, ranks: usize) -> Summary
             part: sums.whole.finish(space),
             ranks: sums.ranks,
             time_balance: balance(sums.whole.ticks, ranks as f64, sums.most[0]).unwrap_or(1.0),
-            instruction_balance: balance(
-                sums.whole.instructions as f64,
-                ranks as f64,
-                sums.most[1],
-            )
-            .filter(|_| sums.whole.is_counted()),
+            instruction_balance: balance(instructions, ranks as f64, sums.most[1])
+                .filter(|_| sums.whole.is_counted()),
             ipc_balance: balance(sums.ipcs.0, sums.ipcs.1, sums.most[2]),
             places: sums.places(space),
             counters: counters.collect(),
         }
     };
-    let clusters = (1..)
-        .zip(&by_cluster[..labels.clusters])
-        .map(cluster)
-        .collect();
+    let clusters = Vec::from_iter((1..).zip(&by_cluster[..labels.clusters]).map(cluster));
     let [noise, short] = [NOISE, SHORT].map(|label| by_cluster[slot(label)].whole.finish(space));
     Summary {
         clusters,

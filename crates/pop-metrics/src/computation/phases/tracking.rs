@@ -9,7 +9,8 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::sets::Sets;
-use super::{Bursts, Cluster, RunPhases};
+use super::{Cluster, RunPhases};
+use crate::order::descending;
 
 /// A phase loses IPC if its last run has less than this share of the first run's.
 const IPC_KEPT: f64 = 0.95;
@@ -57,32 +58,24 @@ pub struct TrackPoint {
 
 /// `work_of_runs` is each run's in any unit, if it is known.
 pub(super) fn follow(runs: &[RunPhases], work_of_runs: &[Option<f64>]) -> Vec<Track> {
-    let followed = |run: usize| {
-        runs[run]
+    let mut all: Vec<(usize, &Cluster)> = Vec::new();
+    for (position, run) in runs.iter().enumerate() {
+        let followed = run
             .clusters
             .iter()
-            .filter(|it| it.part.share >= LEAST_SHARE)
-    };
-    let all: Vec<(usize, &Cluster)> = (0..runs.len())
-        .flat_map(|run| followed(run).map(move |it| (run, it)))
-        .collect();
-    let calls: Vec<_> = all
-        .iter()
-        .map(|(_, cluster)| calls_around(cluster))
-        .collect();
-    let in_run = |run: usize| {
-        (0..all.len())
-            .filter(|&at| all[at].0 == run)
-            .collect::<Vec<_>>()
-    };
+            .filter(|it| it.part.share >= LEAST_SHARE);
+        all.extend(followed.map(|cluster| (position, cluster)));
+    }
+    let calls = Vec::from_iter(all.iter().map(|(_, cluster)| calls_around(cluster)));
+    let in_run = |run: usize| Vec::from_iter((0..all.len()).filter(|&at| all[at].0 == run));
     let mut sets = Sets::new(all.len());
     for run in 1..runs.len() {
         let (earlier, later) = (in_run(run - 1), in_run(run));
         let mut pairs = Vec::new();
-        for (&a, &b) in earlier
+        let all_pairs = earlier
             .iter()
-            .flat_map(|a| later.iter().map(move |b| (a, b)))
-        {
+            .flat_map(|a| later.iter().map(move |b| (a, b)));
+        for (&a, &b) in all_pairs {
             let shared = calls[a]
                 .iter()
                 .filter_map(|(call, share)| Some(share.min(*calls[b].get(call)?)));
@@ -92,7 +85,7 @@ pub(super) fn follow(runs: &[RunPhases], work_of_runs: &[Option<f64>]) -> Vec<Tr
                 pairs.push((4.0 * (1.0 - overlap) + apart, overlap, a, b));
             }
         }
-        pairs.sort_by(|x, y| x.0.total_cmp(&y.0));
+        let pairs = descending(pairs, |pair| -pair.0);
         let mut is_paired = vec![false; all.len()];
         for &(cost, _, a, b) in &pairs {
             if !is_paired[a] && !is_paired[b] && cost < 4.0 {
@@ -113,24 +106,12 @@ pub(super) fn follow(runs: &[RunPhases], work_of_runs: &[Option<f64>]) -> Vec<Tr
     }
     let mut members: BTreeMap<usize, Vec<Vec<&Cluster>>> = BTreeMap::new();
     for (at, &(run, cluster)) in all.iter().enumerate() {
-        members
-            .entry(sets.find(at))
-            .or_insert_with(|| vec![Vec::new(); runs.len()])[run]
-            .push(cluster);
+        let own = members.entry(sets.find(at));
+        own.or_insert_with(|| vec![Vec::new(); runs.len()])[run].push(cluster);
     }
-    let mut tracks: Vec<_> = members
-        .values()
-        .map(|members| track(members, runs, work_of_runs))
-        .collect();
-    let weight = |track: &Track| {
-        track
-            .runs
-            .iter()
-            .flatten()
-            .map(|point| point.share)
-            .sum::<f64>()
-    };
-    tracks.sort_by(|a, b| weight(b).total_cmp(&weight(a)));
+    let tracks = members.values().map(|it| track(it, runs, work_of_runs));
+    let weight = |track: &Track| track.runs.iter().flatten().map(|it| it.share).sum::<f64>();
+    let mut tracks = descending(tracks, weight);
     (1..).zip(&mut tracks).for_each(|(id, track)| track.id = id);
     tracks
 }
@@ -162,11 +143,8 @@ fn frequency(cluster: &Cluster, run: &RunPhases) -> f64 {
 
 fn distance(a: (&Cluster, &RunPhases), b: (&Cluster, &RunPhases)) -> f64 {
     let apart = |a: f64, b: f64| (a / b).ln().abs();
-    let ipc =
-        a.0.part
-            .ipc
-            .zip(b.0.part.ipc)
-            .map_or(0.0, |(a, b)| apart(a, b));
+    let ipcs = a.0.part.ipc.zip(b.0.part.ipc);
+    let ipc = ipcs.map_or(0.0, |(a, b)| apart(a, b));
     apart(work(a.0, a.1), work(b.0, b.1))
         + 0.5 * apart(frequency(a.0, a.1), frequency(b.0, b.1))
         + 0.5 * ipc
@@ -181,24 +159,13 @@ fn track(members: &[Vec<&Cluster>], runs: &[RunPhases], work_of_runs: &[Option<f
     };
     let mut reference = None;
     for ((clusters, run), &work) in members.iter().zip(runs).zip(work_of_runs) {
-        let Some(sum) = clusters
-            .iter()
-            .map(|it| it.part.clone())
-            .reduce(|a, b| a.plus(&b))
-        else {
+        let parts = clusters.iter().map(|it| it.part.clone());
+        let Some(sum) = parts.reduce(|a, b| a.plus(&b)) else {
             track.runs.push(None);
             continue;
         };
-        let Bursts {
-            time,
-            share,
-            instructions,
-            ipc,
-            ..
-        } = sum;
-        let counted = instructions
-            .filter(|&count| count > 0)
-            .map(|count| count as f64);
+        let (time, instructions, ipc) = (sum.time, sum.instructions, sum.ipc);
+        let counted = instructions.filter(|&it| it > 0).map(|it| it as f64);
         let first = *reference.get_or_insert((work, time, counted, ipc));
         let work = work.zip(first.0).map(|(own, first)| own / first);
         let ipc_scaling = ipc.zip(first.3).map(|(own, first)| own / first);
@@ -208,7 +175,7 @@ fn track(members: &[Vec<&Cluster>], runs: &[RunPhases], work_of_runs: &[Option<f
             clusters: clusters.iter().map(|cluster| cluster.id).collect(),
             bursts: sum.bursts,
             time,
-            share,
+            share: sum.share,
             instructions,
             ipc,
             computation_scaling: work.map(|work| work * first.1 / time),

@@ -5,6 +5,7 @@ use serde::Serialize;
 
 use super::TaskConstruct;
 use super::sums::{Host, Sums};
+use crate::order::descending;
 
 /// Tasks are too small if creating them takes this share of the time that they work.
 const COSTLY_CREATION: f64 = 0.1;
@@ -52,17 +53,15 @@ pub(super) fn findings(sums: &Sums, threads: usize) -> Vec<TaskFinding> {
     let few =
         (sums.hosts.iter()).filter_map(|(&path, host)| too_few(path, host, sums, &everywhere));
     let mut findings: Vec<_> = small.chain(few).collect();
-    findings
-        .iter_mut()
-        .for_each(|finding| finding.lost_time /= threads.max(1) as f64);
-    findings.sort_by(|a, b| b.lost_time.total_cmp(&a.lost_time));
-    findings
+    for finding in &mut findings {
+        finding.lost_time /= threads.max(1) as f64;
+    }
+    descending(findings, |it| it.lost_time)
 }
 
 fn too_small(construct: &TaskConstruct) -> Option<TaskFinding> {
-    let creating = construct
-        .creating
-        .filter(|&time| time > COSTLY_CREATION * construct.time)?;
+    let is_costly = |&time: &f64| time > COSTLY_CREATION * construct.time;
+    let creating = construct.creating.filter(is_costly)?;
     Some(TaskFinding {
         kind: Granularity::TooSmall,
         construct: construct.name.clone(),
@@ -91,8 +90,8 @@ fn too_few(path: CnodeId, host: &Host, sums: &Sums, everywhere: &[f64]) -> Optio
     }
     let (&main, _) = host.tasks.iter().max_by(|a, b| a.1.total_cmp(b.1))?;
     let (per_thread, idle_share) = (count / host.visits, idle / host.time);
-    let lives_on_tasks = in_tasks > 0.5 * (host.time - host.idle);
-    (lives_on_tasks && per_thread < ENOUGH_TASKS && idle_share > MUCH_IDLING).then(|| TaskFinding {
+    let is_mostly_tasks = in_tasks > 0.5 * (host.time - host.idle);
+    (is_mostly_tasks && per_thread < ENOUGH_TASKS && idle_share > MUCH_IDLING).then(|| TaskFinding {
         kind: Granularity::TooFew,
         construct: sums.constructs[main].name.clone(),
         lost_time: idle,

@@ -13,6 +13,7 @@ pub use granularity::{Granularity, TaskFinding};
 use crate::SCHEMA;
 use crate::error::Result;
 use crate::measurement::Measurement;
+use crate::order::descending;
 use crate::warning::Warning;
 
 const NO_TASKS: &str = "no OpenMP task was recorded; if the program has some, instrument it with \
@@ -92,19 +93,14 @@ impl Measurement {
         };
         let sums = sums::Sums::of(self.reducer()).map_err(|error| error.at(self.name()))?;
         let Some(sums) = sums.filter(|sums| !sums.constructs.is_empty()) else {
-            tasks.missing = Some(
-                self.reducer()
-                    .paths
-                    .by_tracer(NO_TASKS, NO_TASK_EVENTS)
-                    .into(),
-            );
+            let missing = self.reducer().paths.by_tracer(NO_TASKS, NO_TASK_EVENTS);
+            tasks.missing = Some(missing.into());
             return Ok(tasks);
         };
         tasks.findings = granularity::findings(&sums, self.threads());
         tasks.count = (sums.constructs.iter().map(|it| it.count)).fold(0, u64::saturating_add);
         tasks.waiting_outside_tasks = sums.waiting_outside_tasks;
-        tasks.constructs = sums.constructs;
-        tasks.constructs.sort_by(|a, b| b.time.total_cmp(&a.time));
+        tasks.constructs = descending(sums.constructs, |it| it.time);
         tasks.warnings = self.warnings().to_vec();
         Ok(tasks)
     }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use cube_io::{CnodeId, OpenMpKind, Region, RegionClass, Scope};
+use cube_io::{CnodeId, OpenMpKind, Region, RegionClass};
 
 use super::TaskConstruct;
 use crate::error::Result;
@@ -39,7 +39,7 @@ fn place(region: &Region) -> String {
 impl Sums {
     /// `None`, at no cost, if no call path is a task.
     pub fn of(reducer: &Reducer) -> Result<Option<Self>> {
-        let (definitions, paths) = (reducer.profile.definitions(), &reducer.paths);
+        let (definitions, paths) = (reducer.definitions(), &reducer.paths);
         let is_task = |id: CnodeId| {
             let region = definitions.region_of(id);
             paths[id].stub_of.is_none() && (paths[id].task == Some(id) || region.is_task())
@@ -48,26 +48,15 @@ impl Sums {
         else {
             return Ok(None);
         };
-        let on_threads = |metric| {
-            let sum = |row: &[f64]| {
-                reducer
-                    .team
-                    .columns()
-                    .map(|column| row[column])
-                    .sum::<f64>()
-            };
-            reducer.per_path(metric, Scope::Exclusive, sum)
-        };
+        let on_threads = |metric| reducer.on_threads(metric);
         let (mut times, visits) = (on_threads(reducer.time()?)?, on_threads(visits)?);
         if let Some(idle) = reducer.metrics.idle {
             (times.iter_mut().zip(on_threads(idle)?)).for_each(|(time, idle)| *time -= idle);
         }
 
         let (mut sums, mut positions) = (Self::default(), BTreeMap::new());
-        for id in definitions
-            .cnode_ids()
-            .filter(|&id| is_task(id) && visits[id.index()] > 0.0)
-        {
+        let has_run = |&id: &CnodeId| is_task(id) && visits[id.index()] > 0.0;
+        for id in definitions.cnode_ids().filter(has_run) {
             let name = &definitions.region_of(id).name;
             let position = *positions.entry(name).or_insert(sums.constructs.len());
             if position == sums.constructs.len() {
@@ -118,9 +107,8 @@ impl Sums {
             }
         }
         for construct in &mut sums.constructs {
-            construct.creating = creations
-                .get(&place(definitions.region_of(construct.path)))
-                .copied();
+            let region = definitions.region_of(construct.path);
+            construct.creating = creations.get(&place(region)).copied();
             construct.mean_length = construct.time / construct.count.max(1) as f64;
         }
         Ok(Some(sums))

@@ -14,6 +14,7 @@ use cube_io::CnodeId;
 
 use super::tree::Tree;
 use crate::error::Result;
+use crate::order::descending;
 use crate::reduce::Reducer;
 
 /// A time step of an MPI program communicates. A loop that does not counts this much.
@@ -83,10 +84,10 @@ pub(super) fn choose(reducer: &Reducer) -> Result<Option<Choice>> {
     let least = LEAST_WORK * tree.total(|root| root.work);
     let sound = loops
         .iter()
-        .filter(|each| !each.is_doubtful && each.work >= least);
+        .filter(|it| !it.is_doubtful && it.work >= least);
     let first_sound = sound.map(|each| tree[each.first].order).min().unwrap_or(0);
     loops.retain(|each| !each.is_doubtful || tree[each.first].order > first_sound);
-    loops.sort_by(|a, b| b.score.total_cmp(&a.score));
+    loops = descending(loops, |each| each.score);
     let Some(best) = loops.first() else {
         return Ok(None);
     };
@@ -165,10 +166,8 @@ impl Tree<'_> {
             regions.push(region);
             excluded.extend(left_out.into_iter().filter(|id| !holds_a_loop[id.index()]));
         }
-        let mut inside = vec![false; self.nodes.len()];
-        regions.iter().for_each(|id| inside[id.index()] = true);
-        self.reducer.hand_down(&mut inside);
-        let definitions = self.reducer.profile.definitions();
+        let inside = self.reducer.subtrees(&regions);
+        let definitions = self.reducer.definitions();
         regions.retain(|&id| definitions[id].parent.is_none_or(|up| !inside[up.index()]));
         regions.sort_by_key(|&id| self[id].order);
         regions.dedup();
@@ -184,10 +183,7 @@ impl Tree<'_> {
             excluded,
             body: loops[0].body,
             iterations: self[loops[0].body].visits,
-            before: before
-                .iter()
-                .map(|&id| (id, self[id].time / runtime))
-                .collect(),
+            before: Vec::from_iter(before.iter().map(|&id| (id, self[id].time / runtime))),
         }
     }
 
@@ -195,17 +191,13 @@ impl Tree<'_> {
     fn outline(&self, each: &Loop) -> (CnodeId, Vec<CnodeId>) {
         let (paths, host) = (&self.reducer.paths, &self[each.host]);
         // The threads of a parallel region are only judged rightly with all of the region.
-        let parallel = self
-            .ancestors(each.host)
-            .filter(|&id| paths[id].in_parallel);
-        if let Some(outermost) = parallel.last() {
+        let callers = self.ancestors(each.host);
+        if let Some(outermost) = callers.filter(|&id| paths[id].in_parallel).last() {
             return (outermost, Vec::new());
         }
         let once = self.children(each.host).filter(|&id| !self[id].repeats());
         let outside: f64 = once.clone().map(|id| self[id].time).sum();
-        let is_root = self.reducer.profile.definitions()[each.host]
-            .parent
-            .is_none();
+        let is_root = self.reducer.definitions()[each.host].parent.is_none();
         if !host.holds_mpi_startup && !is_root && outside <= STRAY * host.time {
             return (each.host, Vec::new());
         }

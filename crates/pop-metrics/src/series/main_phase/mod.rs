@@ -94,7 +94,7 @@ impl MainPhase {
             let is_in = |run: &Measurement| run.reducer().mark(&patterns).is_ok();
             runs.iter().all(is_in).then(|| patterns[0].clone())
         };
-        let definitions = reducer.profile.definitions();
+        let definitions = reducer.definitions();
         // The root carries the name of the executable, which may change along a series.
         let is_whole = matches!(choice.regions[..], [only] if definitions[only].parent.is_none());
         let focus = Focus {
@@ -134,10 +134,8 @@ impl MainPhase {
 /// Whether to leave out MPI's start-up changes any of the runs.
 fn has_startup(runs: &[Measurement]) -> bool {
     let focus = Focus::default().skip_init();
-    let left_out = runs
-        .iter()
-        .filter_map(|it| it.reducer().unwanted(&focus).ok());
-    left_out.flatten().any(|is_left_out| is_left_out)
+    let left_out = |run: &Measurement| run.reducer().unwanted(&focus).unwrap_or_default();
+    runs.iter().any(|run| left_out(run).contains(&true))
 }
 
 /// Whether a call path is one of the groups into which Score-P sorts the iterations of its parent.
@@ -160,11 +158,7 @@ pub(crate) fn in_short(focus: &Focus) -> FocusName {
     };
     left_out.extend(focus.skip_init.then(|| "MPI's start-up".into()));
     let regions = (!focus.regions.is_empty()).then(|| list(&names(&focus.regions)));
-    let mut rest = String::from(if regions.is_none() {
-        "the whole run"
-    } else {
-        ""
-    });
+    let mut rest = String::from(regions.as_ref().map_or("the whole run", |_| ""));
     if !left_out.is_empty() {
         rest += &format!(" without {}", list(&left_out));
     }
@@ -173,17 +167,14 @@ pub(crate) fn in_short(focus: &Focus) -> FocusName {
 
 /// The shortest end of a call path that names no other.
 fn pattern(reducer: &Reducer, id: CnodeId) -> Option<String> {
-    let definitions = reducer.profile.definitions();
+    let definitions = reducer.definitions();
     let mut text = String::new();
     for step in definitions.ancestors(id).take(MOST_STEPS) {
         let separator = if text.is_empty() { "" } else { "/" };
         text = format!("{}{separator}{text}", definitions.region_of(step).name);
         let mut marks = reducer.mark(std::slice::from_ref(&text)).ok()?;
-        let mut below = vec![false; marks.len()];
-        below[id.index()] = true;
         reducer.hand_down(&mut marks);
-        reducer.hand_down(&mut below);
-        if marks == below {
+        if marks == reducer.subtrees(&[id]) {
             return Some(text);
         }
     }

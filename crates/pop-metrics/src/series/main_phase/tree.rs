@@ -37,31 +37,24 @@ pub(super) struct Tree<'a> {
 
 impl<'a> Tree<'a> {
     pub fn new(reducer: &'a Reducer) -> Result<Self> {
-        let definitions = reducer.profile.definitions();
+        let definitions = reducer.definitions();
         let own_times = reducer.master_times(&reducer.team)?;
         let subtree = |(id, own): (CnodeId, f64)| {
             let path = reducer.paths[id];
             let holds_mpi_startup = path.is_startup;
             let offloads = path.part == Part::Offload && !sets_up(&definitions.region_of(id).name);
+            let is_work = (path.class.is_useful() || offloads) && !path.is_startup;
             Subtree {
                 own,
                 offloads,
                 time: if holds_mpi_startup { 0.0 } else { own },
-                work: if (path.class.is_useful() || offloads) && !path.is_startup {
-                    own
-                } else {
-                    0.0
-                },
+                work: if is_work { own } else { 0.0 },
                 communicates: matches!(path.class, RegionClass::Mpi(kind) if moves_data(kind)),
                 holds_mpi_startup,
                 ..Subtree::default()
             }
         };
-        let mut nodes: Vec<Subtree> = definitions
-            .cnode_ids()
-            .zip(own_times)
-            .map(subtree)
-            .collect();
+        let mut nodes = Vec::from_iter(definitions.cnode_ids().zip(own_times).map(subtree));
         // Above `main`, the program is only loaded and ended.
         for &root in reducer.profile.roots() {
             let is_main = |&id: &CnodeId| bare_name(&definitions.region_of(id).name) == "main";
@@ -87,12 +80,8 @@ impl<'a> Tree<'a> {
 
     /// The sum over the roots.
     pub fn total(&self, of: impl Fn(&Subtree) -> f64) -> f64 {
-        self.reducer
-            .profile
-            .roots()
-            .iter()
-            .map(|&root| of(&self[root]))
-            .sum()
+        let roots = self.reducer.profile.roots();
+        roots.iter().map(|&root| of(&self[root])).sum()
     }
 
     pub fn children(&self, id: CnodeId) -> impl Iterator<Item = CnodeId> + Clone + use<'a> {
@@ -113,16 +102,12 @@ impl<'a> Tree<'a> {
         while let Some(&host) = hosts.get(next) {
             next += 1;
             for child in self.children(host) {
-                let is_cluster = |&id: &CnodeId| is_cluster(reducer.profile.definitions(), id);
-                let mut counted: Vec<Term> = self
-                    .children(child)
-                    .filter(is_cluster)
-                    .map(Term::own)
-                    .collect();
+                let is_cluster = |&id: &CnodeId| is_cluster(reducer.definitions(), id);
+                let clusters = self.children(child).filter(is_cluster);
+                let mut counted = Vec::from_iter(clusters.map(Term::own));
                 counted.extend(counted.is_empty().then_some(Term::own(child)));
-                let row = reducer.add_up::<i64>(metric, &counted, |_| Some(0))?;
-                let mut visits: Vec<i64> =
-                    reducer.team.masters().map(|at| row.get(0, at)).collect();
+                let row = reducer.by_column::<i64>(metric, &counted)?;
+                let mut visits = Vec::from_iter(reducer.team.masters().map(|at| row[at]));
                 let middle = (visits.len() - 1) / 2;
                 self.nodes[child.index()].visits =
                     (*visits.select_nth_unstable(middle).1).max(0) as u64;
@@ -135,7 +120,7 @@ impl<'a> Tree<'a> {
     /// The subtrees that run once, and end before `id` is first called.
     pub fn before(&self, id: CnodeId) -> Vec<CnodeId> {
         let earlier_siblings = |step: CnodeId| {
-            let parent = self.reducer.profile.definitions()[step].parent;
+            let parent = self.reducer.definitions()[step].parent;
             let siblings = parent.into_iter().flat_map(|parent| self.children(parent));
             siblings.take_while(move |&sibling| sibling != step)
         };
@@ -144,7 +129,7 @@ impl<'a> Tree<'a> {
     }
 
     pub fn ancestors(&self, id: CnodeId) -> impl Iterator<Item = CnodeId> + use<'a> {
-        self.reducer.profile.definitions().ancestors(id)
+        self.reducer.definitions().ancestors(id)
     }
 }
 

@@ -9,6 +9,7 @@ use crate::advice::findings::lost_time::LossPart;
 use crate::advice::findings::survey::own;
 use crate::error::Result;
 use crate::finding::FindingKind;
+use crate::order::descending;
 use crate::words::{counted, list, percent, time};
 
 /// A sort of call is a cause if it holds this share of the waiting.
@@ -17,9 +18,8 @@ const NOTABLE: f64 = 0.25;
 pub(super) fn serialisation(case: &Case<'_>, out: &mut Evidence) -> Result<()> {
     let survey = case.survey;
     let waiting = survey.waiting()?;
-    let mut calls = survey.paths.clone();
-    calls.retain(|&id| survey.is_communication(id) && waiting[id.index()] > 0.0);
-    calls.sort_by(|a, b| waiting[b.index()].total_cmp(&waiting[a.index()]));
+    let calls = survey.paths_where(|id| survey.is_communication(id) && waiting[id.index()] > 0.0);
+    let calls = descending(calls, |id| waiting[id.index()]);
     where_it_shows(case, out, &calls, &waiting);
 
     if through_threads(case, out)? {
@@ -52,15 +52,11 @@ fn where_it_shows(case: &Case<'_>, out: &mut Evidence, calls: &[CnodeId], waitin
         *waits += waiting[id.index()];
         *spends += survey[id].per_master;
     }
-    let mut longest: Vec<_> = by_label.into_iter().collect();
-    longest.sort_by(|a, b| b.1.0.total_cmp(&a.1.0));
+    let longest = descending(by_label, |it| it.1.0);
     let Some(&(_, (most, _))) = longest.first() else {
         return;
     };
-    let parts = longest
-        .iter()
-        .take(3)
-        .filter(|(_, (waits, _))| *waits >= 0.2 * most);
+    let parts = longest.iter().take(3).filter(|it| it.1.0 >= 0.2 * most);
     let parts = parts.map(|(label, (_, spends))| format!("{} in {label}", time(*spends)));
     out.say(format!(
         "The waiting shows elsewhere than its cause: on average a rank spends {}.",
@@ -75,19 +71,11 @@ fn through_threads(case: &Case<'_>, out: &mut Evidence) -> Result<bool> {
         return Ok(false);
     }
     let (mut on_all, mut on_masters) = (0.0, 0.0);
+    let terms = own(&case.site.members);
     for metric in survey.delay_costs() {
-        let costs =
-            (survey.reducer).add_up::<f64>(metric, &own(&case.site.members), |_| Some(0))?;
-        on_all += survey
-            .team
-            .columns()
-            .map(|at| costs.get(0, at))
-            .sum::<f64>();
-        on_masters += survey
-            .team
-            .masters()
-            .map(|at| costs.get(0, at))
-            .sum::<f64>();
+        let costs = survey.reducer.by_column::<f64>(metric, &terms)?;
+        on_all += survey.team.sum(&costs);
+        on_masters += survey.team.masters().map(|at| costs[at]).sum::<f64>();
     }
     if on_all - on_masters > 0.5 * on_all {
         out.say(format!(
@@ -98,10 +86,8 @@ fn through_threads(case: &Case<'_>, out: &mut Evidence) -> Result<bool> {
         return Ok(true);
     }
     // A slow master does not wait at the barrier, so its delay costs do not lead through it.
-    let nearby = survey
-        .ancestors(case.worst())
-        .take_while(|&id| survey.path(id).in_parallel);
-    let nearby: Vec<CnodeId> = nearby.collect();
+    let callers = survey.ancestors(case.worst());
+    let nearby = Vec::from_iter(callers.take_while(|&id| survey.path(id).in_parallel));
     let in_team = case.lost_time.attributed.iter().filter(|(part, cause)| {
         (*part, cause.kind) == (LossPart::Teams, FindingKind::ThreadImbalance)
             && cause.path.is_some_and(|id| nearby.contains(&id))
@@ -126,11 +112,7 @@ fn by_calls(case: &Case<'_>, out: &mut Evidence, calls: &[CnodeId], waiting: &[f
     let sum = |calls: &[CnodeId]| calls.iter().map(|id| waiting[id.index()]).sum::<f64>();
     let notable = |kinds: &[MpiKind]| {
         let mut some = calls.to_vec();
-        some.retain(|&id| {
-            kinds
-                .iter()
-                .any(|&kind| survey.class(id) == RegionClass::Mpi(kind))
-        });
+        some.retain(|&id| matches!(survey.class(id), RegionClass::Mpi(it) if kinds.contains(&it)));
         let share = sum(&some) / sum(calls);
         (share >= NOTABLE).then(|| (some[0], percent(share)))
     };
@@ -145,13 +127,10 @@ fn by_calls(case: &Case<'_>, out: &mut Evidence, calls: &[CnodeId], waiting: &[f
     if let Some((call, share)) = notable(&[Barrier, Collective]) {
         let times = survey.visits(&[call])?.most;
         if times > 1.0 {
+            let (label, times) = (survey.label(call), counted(times, "time"));
             out.advise(
                 "Synchronise all ranks less often, so that those that are early can go on.",
-                format!(
-                    "{share} of the waiting is in collectives, and {} runs {}",
-                    survey.label(call),
-                    counted(times, "time")
-                ),
+                format!("{share} of the waiting is in collectives, and {label} runs {times}"),
             );
         }
         if times > 1.0 && messages.is_none() {
@@ -166,12 +145,7 @@ fn by_calls(case: &Case<'_>, out: &mut Evidence, calls: &[CnodeId], waiting: &[f
 
 pub(super) fn root_causes(case: &Case<'_>, out: &mut Evidence) -> Result<()> {
     let (survey, site, subject) = (case.survey, &case.site, &case.subject);
-    let at_site = |totals: Vec<f64>| {
-        site.members
-            .iter()
-            .map(|id| totals[id.index()])
-            .sum::<f64>()
-    };
+    let at_site = |all: Vec<f64>| site.members.iter().map(|id| all[id.index()]).sum::<f64>();
     let caused = survey.totals(survey.delay_costs())?.map(at_site);
     if let Some(caused) = caused.filter(|&caused| caused >= 0.1 * site.seconds) {
         out.say(format!(

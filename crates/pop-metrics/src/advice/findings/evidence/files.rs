@@ -29,10 +29,8 @@ pub(super) fn calls(case: &Case<'_>, out: &mut Evidence) -> Result<()> {
         }
         return Ok(());
     }
-    let metrics = ["io_bytes_read", "io_bytes_written"].iter();
-    let metrics = metrics.filter_map(|name| survey.definitions().find_metric(name));
-    let bytes = metrics.map(|metric| survey.count(metric, &case.site.members));
-    let size = bytes.sum::<Result<f64>>()? / visits.total;
+    let bytes = survey.count_named(&["io_bytes_read", "io_bytes_written"], &case.site.members)?;
+    let size = bytes / visits.total;
     match repetitions {
         Some(repetitions) if size > 0.0 && size < SMALL_PIECE => out.advise(
             "Gather the data, and read or write it in few large pieces.",

@@ -7,13 +7,13 @@ mod ranks;
 mod runtimes;
 mod threads;
 
-use cube_io::CnodeId;
+use cube_io::{CnodeId, Message};
 
 pub(super) use ranks::ranks_that_stand_out;
 
 use super::lost_time::LostTime;
 use super::places::Site;
-use super::remedies::Remedy;
+use super::remedies::remedy;
 use super::severities::Loss;
 use super::survey::{Cost, Survey, Visits};
 use crate::error::Result;
@@ -41,7 +41,7 @@ pub(super) struct Evidence {
     pub replayed_as: Option<FindingKind>,
     pub sentences: Vec<String>,
     pub ranks: Vec<u64>,
-    pub remedies: Vec<Remedy>,
+    pub remedies: Vec<Message>,
 }
 
 pub(super) fn gather(case: &Case<'_>) -> Result<Evidence> {
@@ -76,8 +76,8 @@ impl Evidence {
         self.sentences.push(sentence.into());
     }
 
-    fn advise(&mut self, action: &'static str, evidence: impl Into<String>) {
-        self.remedies.push(Remedy::new(action, evidence));
+    fn advise(&mut self, action: &str, evidence: impl AsRef<str>) {
+        self.remedies.push(remedy(action, evidence));
     }
 }
 
@@ -115,21 +115,16 @@ impl Case<'_> {
             true => (survey.a_thread(), survey.threads()),
             false => (survey.a_rank(), survey.processes()),
         };
-        let (seconds, visits) = (
-            self.sum(|it| it.per_process),
-            survey.visits(&self.site.members)?,
-        );
+        let seconds = self.sum(|it| it.per_process);
+        let visits = survey.visits(&self.site.members)?;
         let calls = visits.total / many;
         let calls = match calls {
             ..0.99 if visits.most <= 1.0 => String::new(),
             _ if visits.most == 1.0 => ", in one call".into(),
             _ => format!(", {} each time", time(seconds / calls)),
         };
-        out.say(format!(
-            "{who} spends {} in {}{calls}.",
-            time(seconds),
-            self.subject
-        ));
+        let (seconds, subject) = (time(seconds), &self.subject);
+        out.say(format!("{who} spends {seconds} in {subject}{calls}."));
         Ok(visits)
     }
 }

@@ -1,6 +1,6 @@
 //! The MPI calls in which data is moved.
 
-use cube_io::{CnodeId, MpiKind, RegionClass};
+use cube_io::{MpiKind, RegionClass};
 
 use super::{Case, Evidence};
 use crate::advice::findings::lost_time::LossPart;
@@ -14,6 +14,7 @@ const SMALL_MESSAGE: f64 = 8192.0;
 
 pub(super) fn calls(case: &Case<'_>, out: &mut Evidence) -> Result<()> {
     let (survey, call) = (case.survey, case.worst());
+    let label = survey.label(call);
     case.time_in_calls(out)?;
     if case.loss.by_part[LossPart::Teams as usize] > 0.5 * case.loss.total {
         out.say("The calls lie inside parallel regions, so the table counts them as a loss of the threads.");
@@ -27,16 +28,12 @@ pub(super) fn calls(case: &Case<'_>, out: &mut Evidence) -> Result<()> {
         );
         out.advise(
             "Let the other rank send sooner, or give the team more work to do meanwhile.",
-            format!(
-                "{} would still wait on an ideal network",
-                survey.label(call)
-            ),
+            format!("{label} would still wait on an ideal network"),
         );
         return Ok(());
     } else if case.kind == FindingKind::Communication {
         ask_for_a_trace(case, out);
     }
-    let label = survey.label(call);
     let mut is_blocking = !survey.name(call).starts_with("MPI_I");
     match survey.class(call) {
         RegionClass::Mpi(MpiKind::Barrier) => {
@@ -69,12 +66,10 @@ pub(super) fn calls(case: &Case<'_>, out: &mut Evidence) -> Result<()> {
     }
     // Computation can hide no more than its own length.
     if is_blocking && survey.useful >= 0.5 * case.loss.total {
+        let useful = time(survey.useful);
         out.advise(
             "Use the call's non-blocking form, and meanwhile compute what does not need the data.",
-            format!(
-                "{label} blocks, and a thread has {} of computation",
-                time(survey.useful)
-            ),
+            format!("{label} blocks, and a thread has {useful} of computation"),
         );
     }
     Ok(())
@@ -92,27 +87,16 @@ pub(super) fn ask_for_a_trace(case: &Case<'_>, out: &mut Evidence) {
 /// The point-to-point messages of the focus.
 fn messages(survey: &Survey<'_>, out: &mut Evidence) -> Result<()> {
     use MpiKind::{PointToPoint, RequestStart};
-    let mut sends = survey.paths.clone();
-    sends.retain(|&id| {
-        matches!(
-            survey.class(id),
-            RegionClass::Mpi(PointToPoint | RequestStart)
-        )
-    });
-    let count = |names: &[&str], paths: &[CnodeId]| -> Result<f64> {
-        let metrics = names
-            .iter()
-            .filter_map(|name| survey.definitions().find_metric(name));
-        metrics.map(|metric| survey.count(metric, paths)).sum()
-    };
-    let mut messages = count(&["comms_send", "syncs_send"], &sends)?;
+    let sending = [PointToPoint, RequestStart].map(RegionClass::Mpi);
+    let mut sends = survey.paths_where(|id| sending.contains(&survey.class(id)));
+    let mut messages = survey.count_named(&["comms_send", "syncs_send"], &sends)?;
     if messages == 0.0 {
         // A profile counts only calls, and one that starts requests sends any number.
         sends.retain(|&id| survey.name(id).to_ascii_lowercase().contains("send"));
         messages = survey.visits(&sends)?.total;
     }
-    let bytes = count(&["bytes_sent_p2p"], &sends)?.max(count(&["bytes_sent"], &sends)?);
-    let size = bytes / messages;
+    let bytes = |metric| survey.count_named(&[metric], &sends);
+    let size = bytes("bytes_sent_p2p")?.max(bytes("bytes_sent")?) / messages;
     if !(size.is_finite() && size > 0.0) {
         return Ok(());
     }
@@ -138,11 +122,8 @@ fn messages(survey: &Survey<'_>, out: &mut Evidence) -> Result<()> {
 
 pub(super) fn startup(case: &Case<'_>, out: &mut Evidence) {
     let seconds = time(case.sum(|cost| cost.per_master));
-    out.say(format!(
-        "{} spends {seconds} in {}.",
-        case.survey.a_rank(),
-        case.subject
-    ));
+    let (who, subject) = (case.survey.a_rank(), &case.subject);
+    out.say(format!("{who} spends {seconds} in {subject}."));
     out.advise(
         "It matters only if real runs are this short. Then do several cases in one job.",
         "it is paid once for each run",

@@ -4,6 +4,7 @@ use super::{Case, Evidence};
 use crate::advice::findings::survey::own;
 use crate::error::Result;
 use crate::model::Counter;
+use crate::order::descending;
 use crate::reduce::{Part, Process};
 use crate::words::{counted, percent, time};
 
@@ -22,20 +23,15 @@ fn times<'a>(case: &Case<'a>) -> Result<Vec<(&'a Process, f64)>> {
     let survey = case.survey;
     let sums = survey.reducer.time_sums(&own(&case.site.members))?;
     let of = |process: &'a Process| {
-        let mean = |in_parallel| {
-            let times = process.columns.iter();
-            let times = times.map(|&at| sums.time_where(at, Part::ALL, in_parallel));
-            times.sum::<f64>() / process.threads as f64
-        };
+        let mean = |side| sums.of_process(process, Part::ALL, side) / process.threads as f64;
         let outside = match survey.has_free_threads {
             true => mean(false),
             false => sums.time_where(process.master(), Part::ALL, false),
         };
         (process, mean(true) + outside)
     };
-    let mut times: Vec<_> = survey.team.processes.iter().map(of).collect();
-    times.sort_by(|a, b| b.1.total_cmp(&a.1));
-    Ok(times)
+    let times = survey.team.processes.iter().map(of);
+    Ok(descending(times, |it| it.1))
 }
 
 /// The ranks whose times lie nearer to the longest than to the mean, if they are few.
@@ -46,10 +42,9 @@ pub(crate) fn ranks_that_stand_out(
     let mean = seconds.clone().sum::<f64>() / times.len() as f64;
     let least = (mean + seconds.fold(f64::MIN, f64::max)) / 2.0;
     let slow = Vec::from_iter(times.filter(|it| it.1 >= least).map(|it| it.0));
-    if slow.len() <= MOST_RANKS {
-        slow
-    } else {
-        Vec::new()
+    match slow.len() {
+        ..=MOST_RANKS => slow,
+        _ => Vec::new(),
     }
 }
 
@@ -70,11 +65,8 @@ pub(super) fn one_rank(case: &Case<'_>, out: &mut Evidence) -> Result<()> {
         true => "no other rank spends any time there".into(),
         false => format!("no other rank spends more than {}", time(next)),
     };
-    let (who, subject) = (spender(case, alone), &case.subject);
-    out.say(format!(
-        "{who} spends {} in {subject}; {others}.",
-        time(most)
-    ));
+    let (who, subject, most) = (spender(case, alone), &case.subject, time(most));
+    out.say(format!("{who} spends {most} in {subject}; {others}."));
     out.advise(
         "Share the work among the ranks. If it reads or writes, let each rank handle its own part, \
          with MPI-IO or a library such as HDF5.",
@@ -116,13 +108,8 @@ pub(super) fn imbalance(case: &Case<'_>, out: &mut Evidence) -> Result<()> {
         out.advise("Even out the work of the ranks' devices.", evidence);
         return Ok(());
     }
-    more_work_or_slower(
-        case,
-        out,
-        slowest,
-        most / mean,
-        most < SLOWEST_CORES * least,
-    )
+    let may_be_cores = most < SLOWEST_CORES * least;
+    more_work_or_slower(case, out, slowest, most / mean, may_be_cores)
 }
 
 /// Instructions tell whether the slowest rank has more to do. Without them, more calls do.
@@ -141,7 +128,7 @@ fn more_work_or_slower(
                 true => process.threads as f64,
                 false => 1.0,
             };
-            process.columns.iter().map(|&at| counts[at]).sum::<f64>() / threads
+            process.sum(&counts) / threads
         };
         let mean = survey.team.processes.iter().map(of).sum::<f64>() / survey.processes();
         Some((of(slowest), of(slowest) / mean))
@@ -187,19 +174,12 @@ fn more_work_or_slower(
         ),
         None => "the measurement has no counts of the work".into(),
     };
-    out.advise(
-        match survey.reducer.paths.from_paraver {
-            true => {
-                "Add PAPI_TOT_INS to Extrae's counters, to see whether the slow ranks have more \
-                     to do or do the same more slowly."
-            }
-            false => {
-                "Count instructions (SCOREP_METRIC_PAPI=PAPI_TOT_INS), to see whether the slow \
-                      ranks have more to do or do the same more slowly."
-            }
-        },
-        evidence,
+    let count = survey.reducer.paths.by_tracer(
+        "Count instructions (SCOREP_METRIC_PAPI=PAPI_TOT_INS)",
+        "Add PAPI_TOT_INS to Extrae's counters",
     );
+    let aim = "to see whether the slow ranks have more to do or do the same more slowly";
+    out.advise(&format!("{count}, {aim}."), evidence);
     match may_be_cores {
         true => out.advise(PLACEMENT, format!(
             "rank {rank} takes {longer} longer than the mean, which slower cores or memory can cause"

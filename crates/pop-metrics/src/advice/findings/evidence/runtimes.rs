@@ -21,10 +21,8 @@ pub(super) fn locks(case: &Case<'_>, out: &mut Evidence) -> Result<()> {
     if case.site.seconds > 1.2 * queueing {
         out.say("Those that get through first then wait for the last, which is counted too.");
     }
-    let each = format!(
-        "a thread waits {} for each turn",
-        time(queueing / visits.max(1.0))
-    );
+    let turn = time(queueing / visits.max(1.0));
+    let each = format!("a thread waits {turn} for each turn");
     if survey.class(case.worst()) == RegionClass::OpenMp(OpenMpKind::Ordered) {
         out.advise(
             "Move all that needs no order out of the `ordered` block.",
@@ -55,18 +53,15 @@ pub(super) fn openmp(case: &Case<'_>, out: &mut Evidence) -> Result<()> {
         true => survey.visits(&[worst])?.most,
         false => survey.visits(&forks)?.most,
     };
-    let each = case
-        .loss
-        .by_path
-        .get(&worst)
-        .map_or(0.0, |lost| lost / passes);
+    let lost = case.loss.by_path.get(&worst);
+    let each = lost.map_or(0.0, |lost| lost / passes);
     if passes == 0.0 {
         return Ok(());
     }
     let (times, label) = (counted(passes, "time"), survey.label(worst));
+    let cost = time(each);
     out.say(format!(
-        "A thread starts, stops or synchronises {times} in {label}, and loses {} each time.",
-        time(each)
+        "A thread starts, stops or synchronises {times} in {label}, and loses {cost} each time."
     ));
     if survey.threads() == survey.processes() {
         out.advise(
@@ -77,10 +72,7 @@ pub(super) fn openmp(case: &Case<'_>, out: &mut Evidence) -> Result<()> {
         out.advise(
             "Give every thread a core of its own (OMP_PROC_BIND=true, OMP_PLACES=cores), and keep \
              them awake (OMP_WAIT_POLICY=active).",
-            format!(
-                "{} is far more than a runtime needs with running threads",
-                time(each)
-            ),
+            format!("{cost} is far more than a runtime needs with running threads"),
         );
     }
     if passes > 2.0 {
@@ -98,24 +90,18 @@ pub(super) fn tasks(case: &Case<'_>, out: &mut Evidence) -> Result<()> {
     let tasks = survey.visits(&[task])?.total;
     let mut inside = survey.with_callees(&[task]);
     inside.retain(|&id| survey.class(id).is_useful() && survey.task(id) == Some(task));
-    let length =
-        inside.iter().map(|&id| survey[id].per_thread).sum::<f64>() * survey.threads() / tasks;
+    let length = survey.per_thread(&inside) * survey.threads() / tasks;
     if tasks == 0.0 {
         return Ok(());
     }
+    let (tasks, label, each) = (counted(tasks, "task"), survey.label(task), time(length));
     out.say(format!(
-        "All threads together run {} of {}, which compute for {} each.",
-        counted(tasks, "task"),
-        survey.label(task),
-        time(length)
+        "All threads together run {tasks} of {label}, which compute for {each} each."
     ));
     match length < SMALL_TASK {
         true => out.advise(
             "Merge the tasks: stop creating them below a size, with `final` or `grainsize`.",
-            format!(
-                "a task of {} costs about as much to manage as to run",
-                time(length)
-            ),
+            format!("a task of {each} costs about as much to manage as to run"),
         ),
         false => out.advise(
             "Have more tasks ready at a time: split the long ones, create them earlier, and order \
@@ -133,13 +119,9 @@ pub(super) fn calls(case: &Case<'_>, out: &mut Evidence) -> Result<()> {
     if survey.class(case.worst()) == RegionClass::Runtime(Runtime::Unknown) {
         out.say("Its paradigm is not known, so it is not counted as useful; it may be the program's own work.");
     }
-    let mut worst: Vec<_> = case.loss.by_path.iter().collect();
-    worst.sort_by(|a, b| b.1.total_cmp(a.1));
-    let mut advised = Vec::new();
-    for (&id, _) in worst
-        .into_iter()
-        .take_while(|(_, lost)| **lost >= 0.1 * case.site.seconds)
-    {
+    let (mut advised, mut actions) = (Vec::new(), Vec::new());
+    let worst = case.loss.worst_paths().into_iter();
+    for (id, _) in worst.take_while(|it| it.1 >= 0.1 * case.site.seconds) {
         let Some(purpose) = survey.purpose(id).filter(|it| !advised.contains(it)) else {
             continue;
         };
@@ -170,16 +152,11 @@ pub(super) fn calls(case: &Case<'_>, out: &mut Evidence) -> Result<()> {
             }
             _ => continue,
         };
-        if !out.remedies.iter().any(|remedy| remedy.action == action) {
-            out.advise(
-                action,
-                format!(
-                    "{} takes {} in {}",
-                    survey.label(id),
-                    time(survey[id].per_process),
-                    counted(calls, "call")
-                ),
-            );
+        if !actions.contains(&action) {
+            actions.push(action);
+            let (label, calls) = (survey.label(id), counted(calls, "call"));
+            let seconds = time(survey[id].per_process);
+            out.advise(action, format!("{label} takes {seconds} in {calls}"));
         }
     }
     Ok(())

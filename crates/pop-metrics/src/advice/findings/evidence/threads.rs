@@ -65,7 +65,7 @@ impl<'a> Spread<'a> {
     fn ratio(&self, counts: &[f64]) -> Option<f64> {
         let columns = &self.process.columns;
         let slowest = self.times.iter().position(|&time| time == self.most)?;
-        let mean = columns.iter().map(|&at| counts[at]).sum::<f64>() / columns.len() as f64;
+        let mean = self.process.sum(counts) / columns.len() as f64;
         Some(counts[columns[slowest]] / mean).filter(|ratio| ratio.is_finite() && *ratio > 0.0)
     }
 
@@ -80,9 +80,8 @@ impl<'a> Spread<'a> {
 impl Survey<'_> {
     /// The worksharing loop around a call path.
     fn loop_around(&self, id: CnodeId) -> Option<CnodeId> {
-        let mut inside = self
-            .ancestors(id)
-            .take_while(|&id| self.path(id).in_parallel);
+        let callers = self.ancestors(id);
+        let mut inside = callers.take_while(|&id| self.path(id).in_parallel);
         inside.find(|&id| self.is_loop(id))
     }
 
@@ -117,10 +116,8 @@ pub(super) fn imbalance(case: &Case<'_>, out: &mut Evidence) -> Result<()> {
         return even_totals(case, out);
     }
     let mean = spread.times.iter().sum::<f64>() / spread.times.len() as f64;
-    let longer = format!(
-        "the slowest thread takes {} longer than the mean",
-        percent(spread.most / mean - 1.0)
-    );
+    let excess = percent(spread.most / mean - 1.0);
+    let longer = format!("the slowest thread takes {excess} longer than the mean");
     if survey.has_free_threads {
         let workers = spread.times[1..].iter().copied();
         if spread.times[0] < 0.05 * spread.most {
@@ -140,14 +137,10 @@ pub(super) fn imbalance(case: &Case<'_>, out: &mut Evidence) -> Result<()> {
     }
     let instructions = survey.counter(Counter::Instructions);
     let instructions = instructions.map(|metric| survey.counts(metric, &case.site.members));
-    let ratio = instructions
-        .transpose()?
-        .and_then(|counts| spread.ratio(&counts));
+    let ratio = instructions.transpose()?.and_then(|it| spread.ratio(&it));
     if let Some(ratio) = ratio.filter(|ratio| ratio - 1.0 < 0.5 * (spread.most / mean - 1.0)) {
-        out.advise(
-            PIN,
-            format!("{longer} for {} of its instructions", percent(ratio)),
-        );
+        let evidence = format!("{longer} for {} of its instructions", percent(ratio));
+        out.advise(PIN, evidence);
     } else if steps(case, out)? {
         return Ok(());
     } else if spread.least < 0.01 * spread.most {
@@ -169,12 +162,7 @@ fn sharing(case: &Case<'_>, out: &mut Evidence, longer: String) {
         return out.advise("Split the long tasks, or create them first.", longer);
     }
     let Some(the_loop) = survey.loop_around(case.worst()) else {
-        let action = match survey.reducer.paths.from_paraver {
-            true => {
-                "Even out the threads' shares; if the region is a worksharing loop, with `schedule(dynamic)`."
-            }
-            false => "Even out the shares that the region's own code gives its threads.",
-        };
+        let action = survey.reducer.paths.by_tracer("Even out the shares that the region's own code gives its threads.", "Even out the threads' shares; if the region is a worksharing loop, with `schedule(dynamic)`.");
         return out.advise(action, longer);
     };
     out.advise(
@@ -183,13 +171,9 @@ fn sharing(case: &Case<'_>, out: &mut Evidence, longer: String) {
     );
     let profile = &survey.reducer.profile;
     let has_barrier = (profile.children(the_loop).iter()).any(|&id| survey.is_team_barrier(id));
-    let siblings = survey.definitions()[the_loop]
-        .parent
-        .map(|up| profile.children(up));
-    let mut later = siblings
-        .unwrap_or_default()
-        .iter()
-        .filter(|&&id| id > the_loop);
+    let parent = survey.definitions()[the_loop].parent;
+    let siblings = parent.iter().flat_map(|&up| profile.children(up));
+    let mut later = siblings.filter(|&&id| id > the_loop);
     if has_barrier && later.any(|&id| survey.is_loop(id)) {
         out.advise(
             "Add `nowait` if the next loop does not need this one's results.",
@@ -201,13 +185,7 @@ fn sharing(case: &Case<'_>, out: &mut Evidence, longer: String) {
 /// Whether much of the loss lies in loops whose threads do k or k + 1 equal iterations.
 fn steps(case: &Case<'_>, out: &mut Evidence) -> Result<bool> {
     let survey = case.survey;
-    let mut worst: Vec<(CnodeId, f64)> = case
-        .loss
-        .by_path
-        .iter()
-        .map(|(&id, &it)| (id, it))
-        .collect();
-    worst.sort_by(|a, b| b.1.total_cmp(&a.1));
+    let mut worst = case.loss.worst_paths();
     worst.truncate(SEARCHED_PATHS);
     let (mut stepped, mut example) = (0.0, None);
     for &(id, seconds) in &worst {
@@ -263,7 +241,7 @@ fn even_totals(case: &Case<'_>, out: &mut Evidence) -> Result<()> {
     let mut barriers = survey.with_callees(&case.site.members);
     barriers.retain(|&id| survey.is_team_barrier(id));
     let passes = survey.visits(&barriers)?.total / survey.threads();
-    let waiting: f64 = barriers.iter().map(|&id| survey[id].per_thread).sum();
+    let waiting = survey.per_thread(&barriers);
     let at_barriers = match passes >= 1.5 {
         true => format!(
             ", yet a thread waits {} at each of {}",
@@ -272,9 +250,9 @@ fn even_totals(case: &Case<'_>, out: &mut Evidence) -> Result<()> {
         ),
         false => String::new(),
     };
+    let subject = &case.subject;
     out.say(format!(
-        "The threads' totals are even in {}{at_barriers}.",
-        case.subject
+        "The threads' totals are even in {subject}{at_barriers}."
     ));
     let evidence =
         "with even totals, the slowest thread changes from pass to pass, or threads share a core";
@@ -326,12 +304,10 @@ pub(super) fn serial_code(case: &Case<'_>, out: &mut Evidence) -> Result<()> {
             "they do not compute in this focus",
         );
     } else if each < WORTH_A_FORK {
+        let each = time(each);
         out.advise(
             "Share the loop around these calls among the threads.",
-            format!(
-                "a call takes {}, too little for a parallel region of its own",
-                time(each)
-            ),
+            format!("a call takes {each}, too little for a parallel region of its own"),
         );
     } else {
         out.advise(

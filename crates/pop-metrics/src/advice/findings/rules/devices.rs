@@ -100,9 +100,8 @@ pub(crate) fn find(
     }
     let time_in = |wanted: &dyn Fn(Purpose) -> bool| -> f64 {
         let calls = calls.iter().filter(|(_, purpose)| wanted(*purpose));
-        calls
-            .map(|&(id, _)| survey[id].per_thread + survey[id].thread_excess)
-            .sum()
+        let costs = calls.map(|&(id, _)| &survey[id]);
+        costs.map(|it| it.per_thread + it.thread_excess).sum()
     };
     let waiting = time_in(&|it| it == Purpose::Waiting);
     let copying = time_in(&|it| it == Purpose::Copying);
@@ -145,10 +144,8 @@ pub(crate) fn find(
     }
     lost_time.attributed.extend(moved);
 
-    let (all, for_kernels) = (
-        waiting + copying + others,
-        in_waits + in_copies + in_others + in_turn,
-    );
+    let all = waiting + copying + others;
+    let for_kernels = in_waits + in_copies + in_others + in_turn;
     if for_kernels >= 0.01 * all {
         severities.of(FindingKind::OtherRuntime).evidence.push(format!(
             "{} spends {} in all calls of the accelerator's runtime. Up to {} of that is waiting \
@@ -189,11 +186,8 @@ impl Load {
                 load.devices += f64::from(u8::from(kernels > 0.0));
                 load.longest = load.longest.max(kernels);
                 load.summed += kernels;
-                load.copying = load
-                    .copying
-                    .into_iter()
-                    .chain(device.copy_time)
-                    .reduce(f64::max);
+                let copying = load.copying.into_iter().chain(device.copy_time);
+                load.copying = copying.reduce(f64::max);
             }
         }
         let mean = |part: fn(&Self) -> f64| {
@@ -205,9 +199,8 @@ impl Load {
         let reducer = survey.reducer;
         let mut outside = reducer.select(&Focus::default())?;
         outside.retain(|term| !survey.contains(term.cnode));
-        let outside = reducer
-            .time_sums(&outside)?
-            .total(&survey.team, &[Part::Offload]);
+        let outside = reducer.time_sums(&outside)?;
+        let outside = outside.total(&survey.team, &[Part::Offload]);
         Ok(Self {
             devices: mean(|load| load.devices),
             longest: mean(|load| load.longest),

@@ -9,6 +9,7 @@ use crate::advice::findings::survey::Survey;
 use crate::error::Result;
 use crate::finding::FindingKind;
 use crate::model::Counter;
+use crate::order::descending;
 use crate::reduce::Part;
 use crate::words::percent;
 
@@ -27,10 +28,8 @@ pub(crate) fn find(
     ipc_scaling: f64,
     severities: &mut Severities,
 ) -> Result<()> {
-    let counter = |counter: Counter| survey.counter(counter);
-    let (Some(instructions), Some(cycles)) =
-        (counter(Counter::Instructions), counter(Counter::Cycles))
-    else {
+    let counters = [Counter::Instructions, Counter::Cycles].map(|it| survey.counter(it));
+    let [Some(instructions), Some(cycles)] = counters else {
         return Ok(());
     };
     let mut regions = BTreeMap::<_, Vec<CnodeId>>::new();
@@ -40,18 +39,16 @@ pub(crate) fn find(
             regions.entry(region).or_default().push(id);
         }
     }
-    let time_in = |paths: &[CnodeId]| paths.iter().map(|&id| survey[id].per_thread).sum::<f64>();
-    let mut hot: Vec<Vec<CnodeId>> = regions.into_values().collect();
-    hot.retain(|paths| time_in(paths) >= HOT * survey.useful);
-    hot.sort_by(|a, b| time_in(b).total_cmp(&time_in(a)));
+    let mut hot = descending(regions.into_values(), |paths| survey.per_thread(paths));
+    hot.retain(|paths| survey.per_thread(paths) >= HOT * survey.useful);
 
     let mut slow_time = 0.0;
     let mut most_stalled: Option<(f64, String)> = None;
-    for mut paths in hot {
+    for paths in hot {
         let ipc_of = |paths: &[CnodeId]| -> Result<f64> {
             Ok(survey.count(instructions, paths)? / survey.count(cycles, paths)?)
         };
-        paths.sort_by(|&a, &b| survey[b].per_thread.total_cmp(&survey[a].per_thread));
+        let paths = descending(paths, |&id| survey[id].per_thread);
         let is_low = |ipc: f64| ipc > 0.0 && ipc < GOOD_IPC * ipc_scaling;
         if !is_low(ipc_of(&paths[..paths.len().min(SAMPLED_PATHS)])?) {
             continue;
@@ -62,15 +59,15 @@ pub(crate) fn find(
         }
         for &id in &paths {
             let lost = survey[id].per_thread * (ipc_scaling - ipc / GOOD_IPC);
-            severities.add_useful(FindingKind::LowIpc, id, lost);
+            severities.add_useful(FindingKind::LowIpc, Some(id), lost);
         }
-        slow_time += time_in(&paths);
+        slow_time += survey.per_thread(&paths);
         let label = match survey.is_a_place(paths[0]) {
             true => survey.label(paths[0]),
             false => "code without a name".into(),
         };
         let mut evidence = format!("The IPC of {label} is {ipc:.2}");
-        if let Some(stalls) = counter(Counter::Stalls) {
+        if let Some(stalls) = survey.counter(Counter::Stalls) {
             let stalled = survey.count(stalls, &paths)? / survey.count(cycles, &paths)?;
             evidence += &format!(", and {} of its cycles are stalled", percent(stalled));
             if stalled > most_stalled.as_ref().map_or(STALLED, |(most, _)| *most) {

@@ -20,13 +20,9 @@ const MOST_PER_VISIT: [f64; 2] = [2.5e-7, 1e-6];
 const UNDERESTIMATE: f64 = 2.0;
 
 pub(crate) fn find_files(survey: &Survey<'_>, severities: &mut Severities) {
-    for &id in survey
-        .paths
-        .iter()
-        .filter(|&&id| survey.class(id).is_useful())
-    {
+    for id in survey.paths_where(|id| survey.class(id).is_useful()) {
         if let Some(kind) = survey.loss_in_itself(id) {
-            severities.add_useful(kind, id, survey[id].per_thread);
+            severities.add_useful(kind, Some(id), survey[id].per_thread);
         }
     }
 }
@@ -48,10 +44,8 @@ pub(crate) fn find_measurement(survey: &Survey<'_>, severities: &mut Severities)
     for &id in &survey.paths {
         let is_sampled = definitions.region_of(id).paradigm == "sampling";
         if survey.path(id).part == Part::Computation && survey.is_function(id) && !is_sampled {
-            functions
-                .entry(definitions[id].region)
-                .or_default()
-                .push(id);
+            let region = definitions[id].region;
+            functions.entry(region).or_default().push(id);
         }
     }
     let has_counters = definitions.metrics.iter().any(is_counter);
@@ -59,25 +53,21 @@ pub(crate) fn find_measurement(survey: &Survey<'_>, severities: &mut Severities)
     let all_calls: f64 = survey.paths.iter().map(calls).sum();
     let mut tiny_calls = 0.0;
     for paths in functions.values() {
-        let own_time: f64 = paths.iter().map(|&id| survey[id].per_thread).sum();
+        let own_time = survey.per_thread(paths);
         let own_calls: f64 = paths.iter().map(calls).sum();
         if own_time >= TINY * own_calls {
             continue;
         }
         for id in paths {
-            severities.add_useful(
-                kind,
-                *id,
-                (calls(id) * COST_PER_VISIT).min(survey[*id].per_thread),
-            );
+            let cost = (calls(id) * COST_PER_VISIT).min(survey[*id].per_thread);
+            severities.add_useful(kind, Some(*id), cost);
         }
         tiny_calls += own_calls;
         // Half of a visit's cost falls into the function and half into its caller, and neither can
         // hold more of it than its own time.
         if own_calls >= 0.01 * all_calls {
-            let callees = paths
-                .iter()
-                .flat_map(|&id| survey.reducer.profile.children(id));
+            let profile = &survey.reducer.profile;
+            let callees = paths.iter().flat_map(|&id| profile.children(id));
             let halves = own_calls + callees.map(calls).sum::<f64>();
             most_per_visit = most_per_visit.min(2.0 * own_time / halves);
         }

@@ -25,9 +25,7 @@ pub(crate) fn find(
     find_own_time(survey, &waiting, lost_time);
     find_awaited(survey, lost_time);
 
-    let calls = survey.paths.iter().copied();
-    let calls: Vec<_> =
-        (calls.filter(|&id| survey.is_communication(id) && !survey.is_work(id))).collect();
+    let calls = survey.paths_where(|id| survey.is_communication(id) && !survey.is_work(id));
     let in_calls = |kind, time: &dyn Fn(CnodeId) -> f64| -> Vec<Cause> {
         (calls.iter().map(|&id| Cause::new(kind, id, time(id)))).collect()
     };
@@ -62,21 +60,16 @@ pub(crate) fn find(
 /// `calls` is that, and no fault of the code between.
 fn find_staggered_start(survey: &Survey<'_>, calls: &[CnodeId], lost_time: &mut LostTime) {
     let in_calls: f64 = calls.iter().map(|&id| survey[id].busiest_master).sum();
-    let startup =
-        (survey.paths.iter()).filter(|&&id| survey.class(id) == RegionClass::Mpi(MpiKind::Init));
+    let startup = survey.paths_where(|id| survey.class(id) == RegionClass::Mpi(MpiKind::Init));
     let cause = |&id: &CnodeId| {
-        let attributed = lost_time
+        let own = lost_time
             .attributed
             .iter()
             .filter(|it| it.1.path == Some(id));
-        let attributed: f64 = attributed.map(|it| it.1.seconds).sum();
-        Cause::new(
-            FindingKind::Startup,
-            id,
-            survey[id].most_master - attributed,
-        )
+        let left = survey[id].most_master - own.map(|it| it.1.seconds).sum::<f64>();
+        Cause::new(FindingKind::Startup, id, left)
     };
-    let causes = startup.map(cause).collect();
+    let causes = startup.iter().map(cause).collect();
     let seconds = lost_time.left(LossPart::Serialisation) - in_calls;
     lost_time.attribute(LossPart::Serialisation, capped(causes, seconds));
 }
@@ -250,11 +243,8 @@ pub(super) fn in_teams(survey: &Survey<'_>, in_mpi: Vec<Cause>) -> Vec<Cause> {
     }
     let in_table = survey.ideal_runtime.map(|ideal| survey.runtime - ideal);
     let known = (survey.network_time.zip(in_table)).map(|(all, in_table)| all - in_table);
-    let calls = survey
-        .paths
-        .iter()
-        .filter(|&&id| survey.is_communication(id) && survey.is_work(id));
-    let transfer = known.unwrap_or_else(|| calls.map(|&id| survey[id].least_master).sum());
+    let calls = survey.paths_where(|id| survey.is_communication(id) && survey.is_work(id));
+    let transfer = known.unwrap_or_else(|| calls.iter().map(|&id| survey[id].least_master).sum());
     let transfer = transfer.clamp(0.0, seconds);
 
     let in_parallel = |&&id: &&CnodeId| survey.path(id).in_parallel && survey.class(id).is_useful();

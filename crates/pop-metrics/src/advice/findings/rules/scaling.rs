@@ -13,6 +13,7 @@ use crate::assessment::Assessment;
 use crate::error::Result;
 use crate::finding::FindingKind;
 use crate::model::{Counter, Key};
+use crate::order::descending;
 use crate::words::{list, percent, time};
 
 /// A cause is named if it has this share of the excess, and a region from this share.
@@ -77,10 +78,7 @@ pub(crate) fn find(
     let is_a_repetition = pair.work == Some(1.0)
         && pair.run.threads == pair.reference.threads
         && survey.measurement.layout() == reference.measurement.layout();
-    let Some(efficiency) = run
-        .get(Key::ComputationScaling)
-        .filter(|_| !is_a_repetition)
-    else {
+    let (Some(efficiency), false) = (run.get(Key::ComputationScaling), is_a_repetition) else {
         return Ok(1.0);
     };
     // The table may count polling as useful time, which a survey leaves out.
@@ -125,20 +123,15 @@ pub(crate) fn find(
         // What precedes MPI's start cannot be shared out, nor is it a loop to tune.
         let is_startup = group.now.iter().all(|&id| survey.path(id).is_startup);
         for &(cause, part) in &parts {
-            *causes
-                .entry(if is_startup { Slowdown::Startup } else { cause })
-                .or_default() += part * share;
+            let cause = if is_startup { Slowdown::Startup } else { cause };
+            *causes.entry(cause).or_default() += part * share;
         }
         if position < groups.len() && share >= NOTABLE_REGION {
             loss.evidence.push(sentence);
-            let place = survey
-                .is_a_place(group.now[0])
-                .then(|| survey.label_at(group.now[0]));
+            let first = group.now[0];
+            let place = survey.is_a_place(first).then(|| survey.label_at(first));
             let own = parts.iter().filter(|part| part.1 >= NOTABLE_CAUSE);
-            let causes = own
-                .filter(|part| part.0.name().is_some())
-                .map(|part| part.0)
-                .collect();
+            let causes = Vec::from_iter(own.map(|part| part.0).filter(|it| it.name().is_some()));
             named.extend(place.map(|place| Named {
                 place,
                 causes,
@@ -150,15 +143,12 @@ pub(crate) fn find(
     named.truncate(NAMED);
     if excess > 1.25 * lost {
         let gain = time(excess - lost);
-        (loss.evidence).push(format!(
-            "Other regions beat that rate, by {gain} for a thread."
-        ));
+        let sentence = format!("Other regions beat that rate, by {gain} for a thread.");
+        loss.evidence.push(sentence);
     }
     advise(loss, &causes, &named, pair);
-    (loss.title, loss.title_has_places) = (
-        Some(title(&causes, &named, pair, efficiency)),
-        !named.is_empty(),
-    );
+    loss.title = Some(title(&causes, &named, pair, efficiency));
+    loss.title_has_places = !named.is_empty();
     Ok(run.get(Key::IpcScaling).unwrap_or(1.0).min(1.0))
 }
 
@@ -197,10 +187,8 @@ impl Comparison<'_> {
                 }
             }
         }
-        let mut groups: Vec<Group> = regions.into_values().collect();
-        groups.retain(|group| group.excess > 0.0 && group.seconds > 0.0);
-        groups.sort_by(|a, b| b.excess.total_cmp(&a.excess));
-        groups
+        let is_grown = |group: &Group| group.excess > 0.0 && group.seconds > 0.0;
+        descending(regions.into_values().filter(is_grown), |it| it.excess)
     }
 
     /// The shares that the causes have of a group's excess, and what shows them.
@@ -250,24 +238,17 @@ impl Comparison<'_> {
             (Slowdown::Ipc, ipc.map(|it| 1.0 / growth(it))),
             (Slowdown::Frequency, frequency.map(|it| 1.0 / growth(it))),
         ];
-        let known = factors
-            .into_iter()
-            .filter_map(|(cause, factor)| Some((cause, factor?.ln())));
-        let mut parts: Vec<(Slowdown, f64)> = known.collect();
+        let mut parts: Vec<(Slowdown, f64)> = Vec::new();
+        parts.extend(factors.iter().filter_map(|it| Some((it.0, it.1?.ln()))));
         let rest = growth(seconds).ln() - parts.iter().map(|part| part.1).sum::<f64>();
-        let is_steady = instructions.is_none() && stays(seconds);
-        parts.push((
-            if is_steady {
-                Slowdown::DoesNotFall
-            } else {
-                Slowdown::Unknown
-            },
-            rest,
-        ));
+        parts.push(match instructions.is_none() && stays(seconds) {
+            true => (Slowdown::DoesNotFall, rest),
+            false => (Slowdown::Unknown, rest),
+        });
         parts.retain(|part| part.1 > 0.0);
         let all: f64 = parts.iter().map(|part| part.1).sum();
         parts.iter_mut().for_each(|part| part.1 /= all);
-        parts.sort_by(|a, b| b.1.total_cmp(&a.1));
+        parts = descending(parts, |part| part.1);
 
         let clause = |&(cause, _): &(Slowdown, f64)| {
             Some(match cause {
@@ -298,28 +279,20 @@ impl Comparison<'_> {
 
 /// The causes that explain much of the excess, the largest first.
 fn notable(causes: &BTreeMap<Slowdown, f64>, named: &[Named]) -> Vec<(Slowdown, f64)> {
-    let is_named = |cause| {
-        named
-            .iter()
-            .any(|it| !it.is_startup && it.causes.first() == Some(&cause))
-    };
-    let mut causes: Vec<_> = causes
-        .iter()
-        .map(|(&cause, &share)| (cause, share))
-        .collect();
-    causes.retain(|&(cause, share)| share >= NOTABLE_CAUSE || is_named(cause));
-    causes.sort_by(|a, b| b.1.total_cmp(&a.1));
+    let leads = |it: &Named, cause| !it.is_startup && it.causes.first() == Some(&cause);
+    let mut causes = descending(causes.clone(), |it| it.1);
+    causes.retain(|&(cause, share)| {
+        share >= NOTABLE_CAUSE || named.iter().any(|it| leads(it, cause))
+    });
     causes
 }
 
 fn advise(loss: &mut Loss, causes: &BTreeMap<Slowdown, f64>, named: &[Named], pair: &Pair<'_>) {
     for (cause, share) in notable(causes, named) {
         let Some(name) = cause.name() else { continue };
+        let evidence = format!("{} of the excess comes from {name}", percent(share));
         for action in cause.remedies() {
-            loss.advise(
-                action,
-                format!("{} of the excess comes from {name}", percent(share)),
-            );
+            loss.advise(action, &evidence);
         }
     }
     if pair.run.metrics.get(Key::IpcScaling).is_none() {
@@ -338,9 +311,8 @@ fn title(
     efficiency: f64,
 ) -> String {
     let words = |causes: &mut dyn Iterator<Item = Slowdown>| {
-        list(&Vec::from_iter(
-            causes.filter_map(Slowdown::name).map(String::from),
-        ))
+        let names = causes.filter_map(Slowdown::name).map(String::from);
+        list(&Vec::from_iter(names))
     };
     let mut parts = Vec::new();
     for alike in named.chunk_by(|a, b| a.causes == b.causes) {
@@ -356,17 +328,13 @@ fn title(
         parts if share > 0.0 => parts + "; more elsewhere",
         _ => words(&mut notable(causes, named).into_iter().map(|it| it.0)),
     };
+    let longer = percent(1.0 / efficiency - 1.0);
     let what = match what.is_empty() {
-        true => format!(
-            "the same work takes {} longer",
-            percent(1.0 / efficiency - 1.0)
-        ),
+        true => format!("the same work takes {longer} longer"),
         false => what,
     };
-    format!(
-        "Computation scaling from {} to {}: {what}",
-        pair.reference.label, pair.run.label
-    )
+    let (from, to) = (&pair.reference.label, &pair.run.label);
+    format!("Computation scaling from {from} to {to}: {what}")
 }
 
 impl Slowdown {

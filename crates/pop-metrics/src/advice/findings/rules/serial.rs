@@ -30,10 +30,7 @@ pub(crate) fn find(
         } else if survey.is_on_one_rank(id) {
             FindingKind::OneRankWork
         } else if let Some(sentence) = forking(survey, id)? {
-            if longest_forking
-                .as_ref()
-                .is_none_or(|(most, _)| idle > *most)
-            {
+            if longest_forking.as_ref().is_none_or(|most| idle > most.0) {
                 longest_forking = Some((idle, sentence));
             }
             FindingKind::OpenmpOverhead
@@ -45,10 +42,8 @@ pub(crate) fn find(
     lost_time.attribute(LossPart::SerialCode, causes);
     if let Some((_, sentence)) = longest_forking.filter(|it| it.0 > 10.0 * NOTABLE * survey.runtime)
     {
-        severities
-            .of(FindingKind::OpenmpOverhead)
-            .evidence
-            .push(sentence);
+        let loss = severities.of(FindingKind::OpenmpOverhead);
+        loss.evidence.push(sentence);
     }
     Ok(())
 }

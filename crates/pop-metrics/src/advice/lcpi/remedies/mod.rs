@@ -5,6 +5,7 @@ mod catalogue;
 use serde::Serialize;
 
 use super::{Category, Rating, Section};
+use crate::order::descending;
 use catalogue::{CATALOGUE, Cause};
 
 const MOST_REMEDIES: usize = 3;
@@ -32,10 +33,7 @@ pub struct Remedy {
 pub(super) fn rank(section: &Section) -> Vec<Remedy> {
     let floating_point = section.floating_point_share.unwrap_or(0.0).min(1.0);
     let good = Rating::WIDTH * (1.0 + floating_point);
-    if section
-        .value(Category::Overall)
-        .is_none_or(|overall| overall <= good)
-    {
+    if section.value(Category::Overall).is_none_or(|it| it <= good) {
         return Vec::new();
     }
     let value = |&(category, parts): &Cause| match parts {
@@ -47,24 +45,19 @@ pub(super) fn rank(section: &Section) -> Vec<Remedy> {
     };
     let causes = CATALOGUE.iter().flat_map(|entry| entry.relieves);
     let largest = causes.filter_map(value).fold(0.0, f64::max);
-    let mut remedies: Vec<Remedy> = CATALOGUE
-        .iter()
-        .map(|entry| {
-            let mut categories: Vec<Category> =
-                entry.relieves.iter().map(|cause| cause.0).collect();
-            categories.dedup();
-            let values = entry.relieves.iter().filter_map(value);
-            Remedy {
-                title: entry.title.into(),
-                categories,
-                score: values.map(|value| value - NEGLIGIBLE * largest).sum(),
-                before: entry.before.into(),
-                after: entry.after.into(),
-            }
-        })
-        .filter(|remedy| remedy.score > 0.0)
-        .collect();
-    remedies.sort_by(|a, b| b.score.total_cmp(&a.score));
+    let remedies = CATALOGUE.iter().map(|entry| {
+        let mut categories = Vec::from_iter(entry.relieves.iter().map(|cause| cause.0));
+        categories.dedup();
+        let values = entry.relieves.iter().filter_map(value);
+        Remedy {
+            title: entry.title.into(),
+            categories,
+            score: values.map(|value| value - NEGLIGIBLE * largest).sum(),
+            before: entry.before.into(),
+            after: entry.after.into(),
+        }
+    });
+    let mut remedies = descending(remedies.filter(|it| it.score > 0.0), |it| it.score);
     remedies.truncate(MOST_REMEDIES);
     remedies
 }
