@@ -132,11 +132,9 @@ impl Document {
 
     /// Sets the table that stands for the whole result in [CSV](Self::to_csv).
     #[must_use]
-    pub fn with_data(self, data: Table) -> Self {
-        Self {
-            data: Some(data),
-            ..self
-        }
+    pub fn with_data(mut self, data: Table) -> Self {
+        self.data = Some(data);
+        self
     }
 
     /// Every figure in its order, with those that there is no need to show. Their names are distinct.
@@ -145,6 +143,20 @@ impl Document {
             Block::Figure(figure) | Block::HiddenFigure(figure) => Some(figure),
             _ => None,
         })
+    }
+
+    pub(crate) fn headed(heading: impl Into<String>) -> Self {
+        let mut document = Self::default();
+        document.heading(heading);
+        document
+    }
+
+    pub(crate) fn conclusion(&mut self, text: impl Into<String>) {
+        self.paragraph(Role::Conclusion, text);
+    }
+
+    pub(crate) fn aside(&mut self, text: impl Into<String>) {
+        self.paragraph(Role::Aside, text);
     }
 
     pub(crate) fn with_figures(mut self, figures: Vec<Figure>) -> Self {
@@ -179,9 +191,9 @@ impl Document {
         self.figure_if(true, figure);
     }
 
-    /// Adds a figure, which is hidden unless it `tells` something.
-    pub(crate) fn figure_if(&mut self, tells: bool, figure: Figure) {
-        self.push(match tells {
+    /// Adds a figure, which is hidden unless it `is_informative`.
+    pub(crate) fn figure_if(&mut self, is_informative: bool, figure: Figure) {
+        self.push(match is_informative {
             true => Block::Figure(figure),
             false => Block::HiddenFigure(figure),
         });

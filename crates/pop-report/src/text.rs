@@ -52,10 +52,8 @@ pub fn shorten(text: &str, limit: usize) -> Cow<'_, str> {
 /// ```
 pub fn region_name(name: &str, limit: usize) -> String {
     let name = pop_metrics::words::abridged(name, limit);
-    match name
-        .split_once(" @")
-        .filter(|_| name.chars().count() > limit)
-    {
+    let is_too_long = name.chars().count() > limit;
+    match name.split_once(" @").filter(|_| is_too_long) {
         // A construct is known by its kind and its line, so those stay.
         Some((kind, position)) => {
             let position = position.rsplit('/').next().unwrap_or(position);

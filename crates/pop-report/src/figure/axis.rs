@@ -38,29 +38,23 @@ impl Axis {
 
     /// Makes it logarithmic. Values that are not above zero are then left out.
     #[must_use]
-    pub fn log(self) -> Self {
-        Self {
-            is_logarithmic: true,
-            ..self
-        }
+    pub fn log(mut self) -> Self {
+        self.is_logarithmic = true;
+        self
     }
 
     /// Makes it end where its values end.
     #[must_use]
-    pub fn tight(self) -> Self {
-        Self {
-            is_tight: true,
-            ..self
-        }
+    pub fn tight(mut self) -> Self {
+        self.is_tight = true;
+        self
     }
 
     /// Marks these values, in rising order, instead of round ones.
     #[must_use]
-    pub fn ticks(self, ticks: impl IntoIterator<Item = f64>) -> Self {
-        Self {
-            ticks: ticks.into_iter().collect(),
-            ..self
-        }
+    pub fn ticks(mut self, ticks: impl IntoIterator<Item = f64>) -> Self {
+        self.ticks = ticks.into_iter().collect();
+        self
     }
 
     pub(super) fn shows(&self, value: f64) -> bool {
@@ -78,12 +72,10 @@ impl Axis {
             .unwrap_or((1.0, 1.0));
         let mut scale = match self.is_logarithmic {
             true => logarithmic(low, high, self.quantity),
-            false if self.is_tight && high - low > 1e-9 * high.abs() => Scale::linear(
-                low,
-                high,
-                round_step(high - low, self.quantity),
-                self.quantity,
-            ),
+            false if self.is_tight && high - low > 1e-9 * high.abs() => {
+                let step = round_step(high - low, self.quantity);
+                Scale::linear(low, high, step, self.quantity)
+            }
             false => {
                 let (low, high) = (low.min(0.0), high.max(0.0));
                 let high = if high - low < 1e-300 { 1.0 } else { high };
@@ -94,11 +86,7 @@ impl Axis {
         };
         if !self.ticks.is_empty() {
             scale.ticks.clone_from(&self.ticks);
-            scale.labels = self
-                .ticks
-                .iter()
-                .map(|&it| self.quantity.brief(it))
-                .collect();
+            scale.labels = Vec::from_iter(self.ticks.iter().map(|&it| self.quantity.brief(it)));
         }
         scale
     }

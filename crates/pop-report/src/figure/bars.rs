@@ -3,7 +3,7 @@
 use super::canvas::{Area, Canvas, label, put, room_for, swatch};
 use super::exact;
 use super::{Axis, Color};
-use crate::table::{Cell, Table};
+use crate::table::{Columns, Quantity, Table};
 
 const WIDEST_BAR: f64 = 64.0;
 
@@ -33,6 +33,16 @@ impl Bars {
         }
     }
 
+    /// Bars of a single series, which is named like its axis.
+    pub fn single(
+        title: &str,
+        labels: impl IntoIterator<Item = impl Into<String>>,
+        (name, quantity): (&str, Quantity),
+        values: impl IntoIterator<Item = f64>,
+    ) -> Self {
+        Self::new(title, labels, Axis::new(name, quantity)).series(name, values)
+    }
+
     /// Adds a value to each bar. Only values above zero are drawn.
     #[must_use]
     pub fn series(
@@ -58,11 +68,9 @@ impl Bars {
 
     /// Lays the bars on their side, which leaves room for long labels.
     #[must_use]
-    pub fn horizontal(self) -> Self {
-        Self {
-            is_horizontal: true,
-            ..self
-        }
+    pub fn horizontal(mut self) -> Self {
+        self.is_horizontal = true;
+        self
     }
 
     /// The parts of a bar that are drawn.
@@ -78,11 +86,7 @@ impl Bars {
         let totals = (0..bars).map(|bar| self.parts(bar).map(|part| part.1).sum());
         let scale = self.axis.fit(totals);
         if self.series.len() > 1 {
-            canvas.legend(
-                self.series
-                    .iter()
-                    .map(|it| (it.0.as_str(), swatch(it.2.hex()))),
-            );
+            canvas.legend(self.series.iter().map(|it| (&*it.0, swatch(it.2.hex()))));
         }
         let (area, length);
         if self.is_horizontal {
@@ -101,11 +105,8 @@ impl Bars {
         let step = length / bars.max(1) as f64;
         let half = (step * 0.8).min(WIDEST_BAR) / 2.0;
         // A white edge keeps the parts apart in grey.
-        put!(
-            canvas,
-            r##"<g stroke="#fff" stroke-width="{}">"##,
-            if step > 12.0 { 0.5 } else { 0.0 }
-        );
+        let edge = if step > 12.0 { 0.5 } else { 0.0 };
+        put!(canvas, r##"<g stroke="#fff" stroke-width="{edge}">"##);
         for (bar, name) in self.labels.iter().enumerate() {
             let (middle, mut below) = ((bar as f64 + 0.5) * step, 0.0);
             for (series, value, color) in self.parts(bar) {
@@ -133,15 +134,13 @@ impl Bars {
     }
 
     pub(super) fn data(&self) -> Table {
-        let columns = self
+        let titles = self
             .series
             .iter()
             .map(|it| self.axis.quantity.column(&it.0));
-        let mut table = Table::new([self.title.clone()].into_iter().chain(columns));
-        for (bar, name) in self.labels.iter().enumerate() {
-            let values = self.series.iter().map(|it| exact(it.1[bar]));
-            table.row([Cell::text(name)].into_iter().chain(values));
-        }
-        table
+        Columns::of(0..self.labels.len())
+            .text(&self.title, |bar| &self.labels[bar])
+            .each(titles, |bar, series| exact(self.series[series].1[bar]))
+            .table()
     }
 }

@@ -65,10 +65,8 @@ pub(super) fn label(name: &str) -> String {
 }
 
 pub(super) fn tooltip(text: &str) -> String {
-    format!(
-        "<title>{}</title>",
-        Escaped(&shorten(text, LONGEST_TOOLTIP))
-    )
+    let text = shorten(text, LONGEST_TOOLTIP);
+    format!("<title>{}</title>", Escaped(&text))
 }
 
 impl Canvas {
@@ -168,15 +166,9 @@ impl Canvas {
     /// Labels the equal columns of `area`, as many as fit.
     pub fn column_labels(&mut self, area: Area, labels: &[String]) {
         let step = (area.right - area.left) / labels.len().max(1) as f64;
-        let widest = labels
-            .iter()
-            .map(|it| text_width(&label(it)))
-            .fold(0.0, f64::max);
-        for (column, name) in labels
-            .iter()
-            .enumerate()
-            .step_by(stride(widest + 6.0, step))
-        {
+        let widths = labels.iter().map(|it| text_width(&label(it)));
+        let stride = stride(widths.fold(0.0, f64::max) + 6.0, step);
+        for (column, name) in labels.iter().enumerate().step_by(stride) {
             let x = area.left + (column as f64 + 0.5) * step;
             self.rule((x, area.bottom), (x, area.bottom + 4.0), FAINT);
             self.text(x, area.bottom + 17.0, "middle", &label(name));
@@ -197,19 +189,13 @@ impl Canvas {
     /// Writes the titles of the axes, and ends the chart below them.
     pub fn titles(&mut self, area: Area, across: &str, upwards: &str) {
         put!(self, r#"<g fill="{FAINT}">"#);
-        self.text(
+        let (x, y) = (
             (area.left + area.right) / 2.0,
-            area.bottom + 36.0,
-            "middle",
-            across,
+            (area.top + area.bottom) / 2.0,
         );
+        self.text(x, area.bottom + 36.0, "middle", across);
         put!(self, r#"<g transform="rotate(-90)">"#);
-        self.text(
-            -(area.top + area.bottom) / 2.0,
-            MARGIN + 10.0,
-            "middle",
-            upwards,
-        );
+        self.text(-y, MARGIN + 10.0, "middle", upwards);
         put!(self, "</g></g>");
         self.height = area.bottom + 44.0;
     }

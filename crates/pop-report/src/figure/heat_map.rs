@@ -4,7 +4,7 @@ use super::Axis;
 use super::canvas::{Area, Canvas, FAINT, GRID, label, put, room_for, text_width};
 use super::color::ramp;
 use super::exact;
-use crate::table::{Cell, Table};
+use crate::table::{Columns, Table};
 
 const KEY_STEPS: u32 = 20;
 const KEY_STEP_WIDTH: f64 = 6.0;
@@ -21,8 +21,8 @@ pub struct HeatMap {
 impl HeatMap {
     /// Takes the title and the labels of the columns and of the rows, and the values row by row.
     pub fn new(
-        columns: (impl Into<String>, Vec<String>),
-        rows: (impl Into<String>, Vec<String>),
+        columns: (&str, Vec<String>),
+        rows: (&str, Vec<String>),
         axis: Axis,
         values: impl IntoIterator<Item = f64>,
     ) -> Self {
@@ -36,25 +36,24 @@ impl HeatMap {
         }
     }
 
+    /// The same with a row for each rank or range of ranks.
+    pub fn of_ranks(columns: (&str, Vec<String>), rows: &[(String, Vec<f64>)], axis: Axis) -> Self {
+        let labels = rows.iter().map(|row| row.0.clone()).collect();
+        let values = rows.iter().flat_map(|row| &row.1).copied();
+        Self::new(columns, ("Rank", labels), axis, values)
+    }
+
     pub(super) fn draw(&self, canvas: &mut Canvas) {
         let ((across, columns), (upwards, rows)) = (&self.columns, &self.rows);
         let is_drawn = |value: &f64| value.is_finite() && *value > 0.0;
-        let largest = self
-            .values
-            .iter()
-            .copied()
-            .filter(is_drawn)
-            .fold(0.0, f64::max);
+        let drawn = self.values.iter().copied().filter(is_drawn);
+        let largest = drawn.fold(0.0, f64::max);
         self.draw_key(canvas, largest);
         let left = room_for(rows) + 18.0;
-        let height = match columns == rows {
-            true => (canvas.width - left - 24.0).min(480.0),
-            false => (18.0 * rows.len() as f64).clamp(54.0, 320.0),
-        };
-        let right = if columns == rows {
-            canvas.width - left - height
-        } else {
-            24.0
+        let side = (canvas.width - left - 24.0).min(480.0);
+        let (height, right) = match columns == rows {
+            true => (side, canvas.width - left - side),
+            false => ((18.0 * rows.len() as f64).clamp(54.0, 320.0), 24.0),
         };
         let area = canvas.area(left, right, height);
         let width = (area.right - area.left) / columns.len().max(1) as f64;
@@ -62,10 +61,8 @@ impl HeatMap {
         put!(canvas, r#"<g shape-rendering="crispEdges">"#);
         for (index, value) in self.values.iter().enumerate().filter(|it| is_drawn(it.1)) {
             let (row, column) = (index / columns.len(), index % columns.len());
-            let (left, top) = (
-                area.left + column as f64 * width,
-                area.top + row as f64 * height,
-            );
+            let left = area.left + column as f64 * width;
+            let top = area.top + row as f64 * height;
             let cell = Area {
                 left,
                 right: left + width + 0.2,
@@ -74,18 +71,11 @@ impl HeatMap {
             };
             let amount = self.axis.quantity.readable(*value);
             let (row, column) = (label(&rows[row]), label(&columns[column]));
-            let tip = format!(
-                "{upwards} {row}, {} {column}: {amount}",
-                across.to_lowercase()
-            );
+            let across = across.to_lowercase();
+            let tip = format!("{upwards} {row}, {across} {column}: {amount}");
             canvas.rectangle(cell, &ramp(value / largest), &tip);
         }
-        let Area {
-            left,
-            right,
-            top,
-            bottom,
-        } = area;
+        let (left, right, top, bottom) = (area.left, area.right, area.top, area.bottom);
         put!(
             canvas,
             r#"<path d="M{left:.1} {top:.1}H{right:.1}V{bottom:.1}H{left:.1}z" fill="none" stroke="{GRID}"/></g>"#
@@ -109,32 +99,21 @@ impl HeatMap {
                 top,
                 bottom: top + 12.0,
             };
-            canvas.rectangle(
-                area,
-                &ramp(fraction),
-                &self.axis.quantity.readable(fraction * largest),
-            );
+            let amount = self.axis.quantity.readable(fraction * largest);
+            canvas.rectangle(area, &ramp(fraction), &amount);
         }
-        canvas.text(
-            left + 12.0,
-            top + 10.0,
-            "start",
-            &self.axis.quantity.readable(largest),
-        );
+        let most = self.axis.quantity.readable(largest);
+        canvas.text(left + 12.0, top + 10.0, "start", &most);
         put!(canvas, "</g>");
         canvas.height += 18.0;
     }
 
     pub(super) fn data(&self) -> Table {
         let ((across, columns), (upwards, rows)) = (&self.columns, &self.rows);
-        let mut table = Table::new([upwards.clone(), across.clone(), self.axis.column()]);
-        for (index, &value) in self.values.iter().enumerate().filter(|it| *it.1 != 0.0) {
-            let (row, column) = (
-                &rows[index / columns.len()],
-                &columns[index % columns.len()],
-            );
-            table.row([Cell::text(row), Cell::text(column), exact(value)]);
-        }
-        table
+        Columns::of((0..self.values.len()).filter(|&at| self.values[at] != 0.0))
+            .text(upwards, |at| &rows[at / columns.len()])
+            .text(across, |at| &columns[at % columns.len()])
+            .column(&self.axis.column(), |at| exact(self.values[at]))
+            .table()
     }
 }

@@ -84,19 +84,16 @@ impl Figure {
 
     /// Adds a few sentences on how to read it, which a report shows below it.
     #[must_use]
-    pub(crate) fn caption(self, caption: impl Into<String>) -> Self {
-        Self {
-            caption: caption.into(),
-            ..self
-        }
+    pub(crate) fn caption(mut self, caption: impl Into<String>) -> Self {
+        self.caption = caption.into();
+        self
     }
 
-    /// Makes it half as wide, so that two fit side by side.
-    #[must_use]
-    pub(crate) fn narrow(self) -> Self {
+    /// A figure of half the width, so that two fit side by side.
+    pub(crate) fn narrow(name: &str, title: &str, chart: impl Into<Chart>) -> Self {
         Self {
             is_narrow: true,
-            ..self
+            ..Self::new(name, title, chart)
         }
     }
 

@@ -18,8 +18,11 @@ const MARKERS: [&str; 5] = [
 /// A series of more points than this is drawn as a cloud of dots.
 const MOST_MARKERS: usize = 64;
 
+type Point = (f64, f64);
+
 /// Lines and points over two numeric axes.
 #[derive(Clone, Debug)]
+#[must_use]
 pub struct Plot {
     x: Axis,
     y: Axis,
@@ -29,7 +32,7 @@ pub struct Plot {
 #[derive(Clone, Debug)]
 struct Series {
     name: String,
-    points: Vec<(f64, f64)>,
+    points: Vec<Point>,
     style: Style,
     color: Color,
     /// Its place among the series of its sort, which picks its marker or its dashes.
@@ -55,47 +58,26 @@ impl Plot {
     }
 
     /// Adds marked points, joined by a line.
-    #[must_use]
-    pub fn line(
-        self,
-        name: impl Into<String>,
-        points: impl IntoIterator<Item = (f64, f64)>,
-    ) -> Self {
-        self.add(name.into(), points, Style::Line)
+    pub fn line(self, name: &str, points: impl IntoIterator<Item = Point>) -> Self {
+        self.add(Style::Line, name, points)
     }
 
     /// Adds a line without markers. A value that is not a number interrupts it.
-    #[must_use]
-    pub fn curve(
-        self,
-        name: impl Into<String>,
-        points: impl IntoIterator<Item = (f64, f64)>,
-    ) -> Self {
-        self.add(name.into(), points, Style::Curve)
+    pub fn curve(self, name: &str, points: impl IntoIterator<Item = Point>) -> Self {
+        self.add(Style::Curve, name, points)
     }
 
     /// Adds single points. Of those that fall on one spot, one is drawn.
-    #[must_use]
-    pub fn points(
-        self,
-        name: impl Into<String>,
-        points: impl IntoIterator<Item = (f64, f64)>,
-    ) -> Self {
-        self.add(name.into(), points, Style::Points)
+    pub fn points(self, name: &str, points: impl IntoIterator<Item = Point>) -> Self {
+        self.add(Style::Points, name, points)
     }
 
     /// Adds a dashed grey line to compare with.
-    #[must_use]
-    pub fn guide(
-        self,
-        name: impl Into<String>,
-        points: impl IntoIterator<Item = (f64, f64)>,
-    ) -> Self {
-        self.add(name.into(), points, Style::Guide)
+    pub fn guide(self, name: &str, points: impl IntoIterator<Item = Point>) -> Self {
+        self.add(Style::Guide, name, points)
     }
 
     /// Sets the colour of the series that was added last.
-    #[must_use]
     pub fn color(mut self, color: Color) -> Self {
         if let Some(series) = self.series.last_mut() {
             series.color = color;
@@ -103,16 +85,11 @@ impl Plot {
         self
     }
 
-    fn add(
-        mut self,
-        name: String,
-        points: impl IntoIterator<Item = (f64, f64)>,
-        style: Style,
-    ) -> Self {
+    fn add(mut self, style: Style, name: &str, points: impl IntoIterator<Item = Point>) -> Self {
         let is_alike = |other: &&Series| (other.style == Style::Guide) == (style == Style::Guide);
         let number = self.series.iter().filter(is_alike).count();
         self.series.push(Series {
-            name,
+            name: name.into(),
             points: points.into_iter().collect(),
             style,
             color: Color::Series(number),
@@ -122,13 +99,9 @@ impl Plot {
     }
 
     pub(super) fn draw(&self, canvas: &mut Canvas) {
-        let shows = |&(x, y): &(f64, f64)| self.x.shows(x) && self.y.shows(y);
-        let all = self
-            .series
-            .iter()
-            .flat_map(|it| &it.points)
-            .copied()
-            .filter(shows);
+        let shows = |&(x, y): &Point| self.x.shows(x) && self.y.shows(y);
+        let all = self.series.iter().flat_map(|it| &it.points);
+        let all = all.copied().filter(shows);
         let across = self.x.fit(all.clone().map(|point| point.0));
         let upwards = self.y.fit(all.map(|point| point.1));
         if self.series.len() > 1 {
@@ -138,7 +111,7 @@ impl Plot {
         let area = canvas.area(upwards.room(), 24.0, if is_scatter { 320.0 } else { 210.0 });
         across.draw_across(canvas, area, area.top);
         upwards.draw_upwards(canvas, area);
-        let place = |&(x, y): &(f64, f64)| (across.x(area, x), upwards.y(area, y));
+        let place = |&(x, y): &Point| (across.x(area, x), upwards.y(area, y));
 
         for series in &self.series {
             let color = series.color.hex();
@@ -146,11 +119,8 @@ impl Plot {
                 put!(canvas, r#"<path fill="none" {} d=""#, series.stroke());
                 for stretch in series.points.split(|point| !shows(point)) {
                     for (index, (x, y)) in stretch.iter().map(place).enumerate() {
-                        put!(
-                            canvas,
-                            "{}{x:.1} {y:.1}",
-                            if index == 0 { 'M' } else { 'L' }
-                        );
+                        let command = if index == 0 { 'M' } else { 'L' };
+                        put!(canvas, "{command}{x:.1} {y:.1}");
                     }
                 }
                 put!(canvas, r#"">{}</path>"#, tooltip(&series.name));
@@ -158,10 +128,8 @@ impl Plot {
             let points = series.points.iter().filter(|point| shows(point));
             if series.has_markers() {
                 for point in points {
-                    let (across, upwards) = (
-                        self.x.quantity.readable(point.0),
-                        self.y.quantity.readable(point.1),
-                    );
+                    let across = self.x.quantity.readable(point.0);
+                    let upwards = self.y.quantity.readable(point.1);
                     let tip = tooltip(&format!("{}: {upwards} at {across}", series.name));
                     let ((x, y), marker) = (place(point), series.marker());
                     put!(
@@ -203,11 +171,8 @@ impl Series {
     }
 
     fn marker(&self) -> &'static str {
-        MARKERS[if self.has_markers() {
-            self.number % MARKERS.len()
-        } else {
-            0
-        }]
+        let number = if self.has_markers() { self.number } else { 0 };
+        MARKERS[number % MARKERS.len()]
     }
 
     fn stroke(&self) -> String {
@@ -225,11 +190,8 @@ impl Series {
 
     fn symbol(&self) -> String {
         let line = format!(r#"<path d="M-10 0h20" {}/>"#, self.stroke());
-        let marker = format!(
-            r#"<path d="M0 0{}" fill="{}"/>"#,
-            self.marker(),
-            self.color.hex()
-        );
+        let (shape, color) = (self.marker(), self.color.hex());
+        let marker = format!(r#"<path d="M0 0{shape}" fill="{color}"/>"#);
         match self.style {
             Style::Line => line + &marker,
             Style::Points => marker,

@@ -81,7 +81,7 @@ impl Timeline {
         canvas.legend(
             self.categories
                 .iter()
-                .map(|it| (it.0.as_str(), swatch(it.1.hex()))),
+                .map(|it| (&*it.0, swatch(it.1.hex()))),
         );
         let rows = self.rows.len().max(1);
         let height = (30.0 * rows as f64).min(448.0);
@@ -108,11 +108,8 @@ impl Timeline {
         put!(canvas, r#"</svg><g class="ticks">"#);
         if end > start {
             let step = round_step(end - start, Quantity::Seconds);
-            Scale::linear(start, end, step, Quantity::Seconds).draw_across(
-                canvas,
-                area,
-                area.bottom,
-            );
+            let scale = Scale::linear(start, end, step, Quantity::Seconds);
+            scale.draw_across(canvas, area, area.bottom);
         }
         put!(canvas, "</g>");
         canvas.row_labels(area, &self.labels);
@@ -137,13 +134,9 @@ impl Timeline {
             if tops.iter().all(|&top| top == 0) {
                 continue;
             }
-            let name = label(name);
-            put!(
-                canvas,
-                r#"<path fill="{}" data-name="{}" d="M0 0"#,
-                color.hex(),
-                Escaped(&name)
-            );
+            let (name, color) = (label(name), color.hex());
+            let name = Escaped(&name);
+            put!(canvas, r#"<path fill="{color}" data-name="{name}" d="M0 0"#);
             for stretch in tops.chunk_by(|a, b| a == b) {
                 canvas.put_step('V', stretch[0].into());
                 canvas.put_step('h', stretch.len());
@@ -164,13 +157,8 @@ impl Timeline {
                 let share = |category| {
                     stretch.iter().map(|bin| bin[category]).sum::<f32>() / stretch.len() as f32
                 };
-                let shares =
-                    (0..self.categories.len()).map(|category: usize| Cell::number(share(category)));
-                table.row(
-                    [Cell::text(name), exact(from), exact(to)]
-                        .into_iter()
-                        .chain(shares),
-                );
+                table.row([Cell::text(name), exact(from), exact(to)]);
+                table.append((0..self.categories.len()).map(|it: usize| Cell::number(share(it))));
                 from = to;
             }
         }

@@ -12,41 +12,30 @@ pub(super) fn to_html(markdown: &str) -> String {
         }
     };
     let below_sections = |level: HeadingLevel| level.max(HeadingLevel::H3);
-    let events = Parser::new_ext(markdown, Options::ENABLE_TABLES).map(|event| match event {
-        Event::Html(text) | Event::InlineHtml(text) => Event::Text(text),
-        Event::Start(
-            Tag::Link {
+    let events = Parser::new_ext(markdown, Options::ENABLE_TABLES).map(|mut event| {
+        match &mut event {
+            Event::Html(text) | Event::InlineHtml(text) => return Event::Text(text.clone()),
+            Event::Start(Tag::Link { dest_url, .. }) => *dest_url = harmless(dest_url.clone()),
+            Event::Start(Tag::Image {
                 link_type,
                 dest_url,
                 title,
                 id,
+            }) => {
+                return Event::Start(Tag::Link {
+                    link_type: *link_type,
+                    dest_url: harmless(dest_url.clone()),
+                    title: title.clone(),
+                    id: id.clone(),
+                });
             }
-            | Tag::Image {
-                link_type,
-                dest_url,
-                title,
-                id,
-            },
-        ) => Event::Start(Tag::Link {
-            link_type,
-            dest_url: harmless(dest_url),
-            title,
-            id,
-        }),
-        Event::End(TagEnd::Image) => Event::End(TagEnd::Link),
-        Event::Start(Tag::Heading {
-            level,
-            id,
-            classes,
-            attrs,
-        }) => Event::Start(Tag::Heading {
-            level: below_sections(level),
-            id,
-            classes,
-            attrs,
-        }),
-        Event::End(TagEnd::Heading(level)) => Event::End(TagEnd::Heading(below_sections(level))),
-        other => other,
+            Event::End(end @ TagEnd::Image) => *end = TagEnd::Link,
+            Event::Start(Tag::Heading { level, .. }) | Event::End(TagEnd::Heading(level)) => {
+                *level = below_sections(*level)
+            }
+            _ => {}
+        }
+        event
     });
     let mut html = String::new();
     pulldown_cmark::html::push_html(&mut html, events);

@@ -12,11 +12,8 @@ fn hostile(what: &str) -> String {
 }
 
 fn table(name: &str) -> Table {
-    let mut table = Table::titled(
-        name,
-        hostile("table"),
-        [&hostile("column"), "Time", "Unknown", "Share"],
-    );
+    let mut table =
+        Table::new([&hostile("column"), "Time", "Unknown", "Share"]).titled(name, hostile("table"));
     table.row([
         Cell::text(hostile("cell")).tone(Tone::Strong),
         Quantity::Seconds.cell(1.234567),
@@ -39,9 +36,9 @@ fn figure(name: &str) -> Figure {
         [hostile("bar")],
         Axis::new("Time", Quantity::Seconds),
     );
-    Figure::new(
+    Figure::narrow(
         name,
-        hostile("figure"),
+        &hostile("figure"),
         bars.series(hostile("series"), [2.0]),
     )
     .caption(hostile("caption"))
@@ -56,7 +53,7 @@ fn document() -> Document {
             out.paragraph(role, hostile(&format!("{role:?}")));
         }
         out.table(table("times"));
-        out.figure(figure("shown").narrow());
+        out.figure(figure("shown"));
         out.figure_if(false, figure("hidden"));
         let option = |name| Group::new(hostile("alternative"), |out| out.table(table(name)));
         out.push(Block::Choice(vec![option("first"), option("second")]));

@@ -40,6 +40,16 @@ pub enum Tone {
     Poor,
 }
 
+impl Tone {
+    /// Poor below `good`, and faint for what is unknown.
+    pub(crate) fn rating(value: Option<f64>, good: f64) -> Self {
+        value.map_or(
+            Self::Faint,
+            |it| if it < good { Self::Poor } else { Self::Good },
+        )
+    }
+}
+
 impl Cell {
     /// Text from anywhere, aligned to the left.
     pub fn text(text: impl Into<String>) -> Self {

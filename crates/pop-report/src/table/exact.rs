@@ -17,20 +17,14 @@ impl Table {
                 Some(title) => title.as_str(),
                 None => ["Metric", "Value"][column.min(1)],
             };
-            match units(column)
-                .next()
-                .filter(|unit| !unit.is_empty() && !has_row_units)
-            {
+            let unit = units(column).next();
+            match unit.filter(|unit| !unit.is_empty() && !has_row_units) {
                 Some(unit) => format!("{title} ({unit})"),
                 None => title.into(),
             }
         };
         let further = [has_row_units.then_some("Unit"), is_tree.then_some("Depth")];
-        let mut table = Self::new(
-            (0..columns)
-                .map(title)
-                .chain(further.into_iter().flatten().map(Into::into)),
-        );
+        let mut table = Self::new((0..columns).map(title)).and(further.into_iter().flatten());
         for row in &self.rows {
             let mut cells = Vec::from_iter(row.iter().map(Cell::unrounded));
             cells.resize(columns, Cell::default());

@@ -1,6 +1,7 @@
 //! A table, rounded for reading, that also has an exact form.
 
 mod cell;
+mod columns;
 mod exact;
 mod quantity;
 
@@ -8,6 +9,7 @@ use std::borrow::Cow;
 
 use cell::Exact;
 pub use cell::{Cell, Tone};
+pub(crate) use columns::Columns;
 pub(crate) use quantity::Quantity;
 
 /// Rows of cells under an optional header. Each format escapes the text that it must.
@@ -47,16 +49,27 @@ impl Table {
         self.rows.push(cells.into_iter().collect());
     }
 
-    pub(crate) fn titled(
-        name: &str,
-        title: impl Into<String>,
-        header: impl IntoIterator<Item = impl Into<String>>,
-    ) -> Self {
-        Self {
-            name: name.into(),
-            title: title.into(),
-            ..Self::new(header)
+    /// Adds a row that starts with its title.
+    pub(crate) fn titled_row(&mut self, title: Cell, cells: impl IntoIterator<Item = Cell>) {
+        self.row([title].into_iter().chain(cells));
+    }
+
+    /// Continues the last row.
+    pub(crate) fn append(&mut self, cells: impl IntoIterator<Item = Cell>) {
+        if let Some(row) = self.rows.last_mut() {
+            row.extend(cells);
         }
+    }
+
+    /// Adds column titles.
+    pub(crate) fn and(mut self, titles: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.header.extend(titles.into_iter().map(Into::into));
+        self
+    }
+
+    pub(crate) fn titled(mut self, name: &str, title: impl Into<String>) -> Self {
+        (self.name, self.title) = (name.into(), title.into());
+        self
     }
 
     pub(crate) fn caption(self, caption: impl Into<String>) -> Self {

@@ -3,7 +3,8 @@
 use pop_metrics::{Assessment, Comparison, Key, RegionChange, Unit};
 
 use crate::document::Document;
-use crate::table::{Cell, Quantity, Table, Tone};
+use crate::table::Quantity::Seconds;
+use crate::table::{Cell, Table, Tone};
 use crate::text::{region_name, seconds};
 use crate::views::values::readable;
 
@@ -12,11 +13,7 @@ const CHANGED_REGIONS: usize = 5;
 
 /// The cell beside a metric, which is empty unless the baseline has that metric too.
 pub(crate) fn change(run: &Assessment, key: Key) -> Cell {
-    let Some(&change) = run
-        .comparison
-        .as_ref()
-        .and_then(|comparison| comparison.changes.get(&key))
-    else {
+    let Some(&change) = run.comparison.as_ref().and_then(|it| it.changes.get(&key)) else {
         return Cell::default();
     };
     let signed = |size: String| match size.contains(|digit| ('1'..='9').contains(&digit)) {
@@ -41,13 +38,11 @@ pub(crate) fn change(run: &Assessment, key: Key) -> Cell {
 pub(crate) fn changed_regions(document: &mut Document, run: &Assessment, comparison: &Comparison) {
     let label = &run.label;
     document.heading(format!("Regions that gained and lost most in {label}"));
-    match comparison.regions.is_empty() {
-        true => document.line("No region's time changed."),
-        false => {
-            document
-                .line("Each region's own time on a master thread, averaged over the processes.");
-            document.table(changes("Region", &comparison.regions));
-        }
+    if comparison.regions.is_empty() {
+        document.line("No region's time changed.");
+    } else {
+        document.line("Each region's own time on a master thread, averaged over the processes.");
+        document.table(changes("Region", &comparison.regions));
     }
     if let Some(waits) = comparison.wait_states.as_ref().filter(|it| !it.is_empty()) {
         document.heading(format!("Wait states that shrank and grew most in {label}"));
@@ -57,16 +52,10 @@ pub(crate) fn changed_regions(document: &mut Document, run: &Assessment, compari
 }
 
 fn changes(title: &str, all: &[RegionChange]) -> Table {
-    let gained = all
-        .iter()
-        .filter(|it| it.change < 0.0)
-        .take(CHANGED_REGIONS);
-    let lost = all
-        .iter()
-        .filter(|it| it.change > 0.0)
-        .take(CHANGED_REGIONS);
+    let gained = all.iter().filter(|it| it.change < 0.0);
+    let lost = all.iter().filter(|it| it.change > 0.0);
     let mut table = Table::new([title, "Baseline", "Now", "Change"]);
-    for it in gained.chain(lost) {
+    for it in (gained.take(CHANGED_REGIONS)).chain(lost.take(CHANGED_REGIONS)) {
         let (sign, tone) = match it.change < 0.0 {
             true => ("-", Tone::Good),
             false => ("+", Tone::Poor),
@@ -74,9 +63,9 @@ fn changes(title: &str, all: &[RegionChange]) -> Table {
         let change = Cell::number(format!("{sign}{}", seconds(it.change.abs())));
         table.row([
             Cell::text(region_name(&it.name, 60)).exactly(&it.name),
-            Quantity::Seconds.cell(it.before),
-            Quantity::Seconds.cell(it.after),
-            change.tone(tone).measuring(Quantity::Seconds, it.change),
+            Seconds.cell(it.before),
+            Seconds.cell(it.after),
+            change.tone(tone).measuring(Seconds, it.change),
         ]);
     }
     table

@@ -4,7 +4,7 @@ use pop_metrics::Severity;
 use pop_metrics::check::Check;
 
 use crate::document::Document;
-use crate::table::{Cell, Table, Tone};
+use crate::table::{Cell, Columns, Table, Tone};
 
 /// Whether the measurement can be trusted, and each doubt.
 pub fn check(check: &Check) -> Document {
@@ -21,10 +21,9 @@ pub fn check(check: &Check) -> Document {
     if !check.warnings.is_empty() {
         let mut table = Table::default();
         for warning in &check.warnings {
-            let tone = if warning.severity == Severity::Caution {
-                Tone::Plain
-            } else {
-                Tone::Poor
+            let tone = match warning.severity {
+                Severity::Caution => Tone::Plain,
+                _ => Tone::Poor,
             };
             table.row([
                 Cell::text(severity(warning.severity)).tone(tone),
@@ -38,24 +37,16 @@ pub fn check(check: &Check) -> Document {
 
 /// One row for each doubt.
 pub fn check_data(check: &Check) -> Table {
-    let mut table = Table::new(["input", "severity", "message"]);
-    for warning in &check.warnings {
-        table.row(
-            [
-                check.input.as_str(),
-                severity(warning.severity),
-                &warning.to_string(),
-            ]
-            .map(Cell::text),
-        );
-    }
-    table
+    Columns::of(&check.warnings)
+        .text("input", |_| &check.input)
+        .text("severity", |it| severity(it.severity))
+        .text("message", |it| it.to_string())
+        .table()
 }
 
 fn severity(severity: Severity) -> &'static str {
-    if severity == Severity::Caution {
-        "caution"
-    } else {
-        "serious"
+    match severity {
+        Severity::Caution => "caution",
+        _ => "serious",
     }
 }

@@ -1,11 +1,11 @@
 //! Findings, for reading.
 
 use pop_metrics::advice::{FactorLoss, FactorStake, Finding, Losses, NotMeasured, Outside};
-use pop_metrics::{Findings, GOOD_EFFICIENCY, RunFindings, Series};
+use pop_metrics::{Findings, GOOD_EFFICIENCY, Series};
 use pop_metrics::{Message, Remedy};
 
 use crate::document::Document;
-use crate::table::{Cell, Table};
+use crate::table::{Columns, Table};
 use crate::text::{percent, seconds};
 
 /// Less than this share of a whole is not mentioned.
@@ -22,20 +22,15 @@ pub fn findings(findings: &Findings) -> Document {
     let share = run.focus_share.filter(|&share| is_a_part(share));
     let runtime = run
         .runtime
-        .map(|time| format!(" ({})", of_the_run(time, share)));
-    document.line(format!(
-        "Focus: {}{}",
-        findings.focus,
-        runtime.unwrap_or_default()
-    ));
+        .map(|it| format!(" ({})", of_the_run(it, share)));
+    let (focus, runtime) = (&findings.focus, runtime.unwrap_or_default());
+    document.line(format!("Focus: {focus}{runtime}"));
     if let Some(reason) = &findings.scaling_reason {
         document.line(reason.to_string());
     }
     if run.findings.is_empty() {
-        document.line(format!(
-            "None: {}.",
-            (run.unavailable.as_deref()).unwrap_or_else(|| why_none(run.losses.as_ref()))
-        ));
+        let why = (run.unavailable.as_deref()).unwrap_or_else(|| why_none(run.losses.as_ref()));
+        document.line(format!("None: {why}."));
     }
     for (number, finding) in (1..).zip(&run.findings) {
         document.heading(format!("{number}. {}", finding.title));
@@ -44,12 +39,7 @@ pub fn findings(findings: &Findings) -> Document {
             document.line(format!("In the table: {}", in_the_table(finding)));
         }
         document.line(format!("Why: {}", finding.explanation));
-        for sentence in &finding.evidence {
-            document.line(format!("Seen: {sentence}"));
-        }
-        for remedy in &finding.remedies {
-            document.line(format!("Try: {remedy}"));
-        }
+        add_evidence(&mut document, finding);
     }
     if let Some(outside) = &run.outside {
         add_outside(&mut document, outside);
@@ -67,12 +57,18 @@ fn add_outside(document: &mut Document, outside: &Outside) {
     }
     for finding in &outside.findings {
         document.line(loss_outside(finding));
-        for sentence in finding.evidence.iter().filter(|_| matters(finding)) {
-            document.line(format!("Seen: {sentence}"));
+        if matters(finding) {
+            add_evidence(document, finding);
         }
-        for remedy in finding.remedies.iter().filter(|_| matters(finding)) {
-            document.line(format!("Try: {remedy}"));
-        }
+    }
+}
+
+fn add_evidence(document: &mut Document, finding: &Finding) {
+    for sentence in &finding.evidence {
+        document.line(format!("Seen: {sentence}"));
+    }
+    for remedy in &finding.remedies {
+        document.line(format!("Try: {remedy}"));
     }
 }
 
@@ -135,29 +131,19 @@ pub(crate) fn loss_outside(finding: &Finding) -> String {
 fn add_losses(document: &mut Document, findings: &[Finding], losses: &Losses) {
     document.heading("The loss by the factors of the efficiency table");
     if losses.lost >= NEGLIGIBLE * losses.runtime {
-        let mut table = Table::new(["Factor", "Value", "Lost", "In the findings"]);
-        for factor in notable_factors(losses) {
-            table.row([
-                Cell::text(factor.metric.title()),
-                Cell::number(percent(factor.efficiency)),
-                Cell::number(seconds(factor.lost)),
-                Cell::number(seconds(factor.explained)),
-            ]);
-        }
-        document.table(table);
+        let is_notable = |it: &&FactorLoss| it.lost >= NEGLIGIBLE * losses.runtime;
+        let columns = Columns::of(losses.factors.iter().filter(is_notable))
+            .text("Factor", |it| it.metric.title())
+            .number("Value", |it| percent(it.efficiency))
+            .number("Lost", |it| seconds(it.lost))
+            .number("In the findings", |it| seconds(it.explained));
+        document.table(columns.table());
     }
-    for line in not_measured(losses)
-        .map(String::from)
-        .chain(apart(findings))
-    {
+    let gaps = not_measured(losses).map(String::from);
+    for line in gaps.chain(apart(findings)) {
         document.line(line);
     }
     document.line(closing_line(losses));
-}
-
-fn notable_factors(losses: &Losses) -> impl Iterator<Item = &FactorLoss> {
-    let factors = losses.factors.iter();
-    factors.filter(|factor| factor.lost >= NEGLIGIBLE * losses.runtime)
 }
 
 /// Why there is no finding, as a clause.
@@ -204,37 +190,26 @@ pub(crate) fn not_measured(losses: &Losses) -> impl Iterator<Item = &'static str
 
 /// The findings that the table counts as useful time.
 pub(crate) fn apart(findings: &[Finding]) -> Option<String> {
-    let inside = (1..)
-        .zip(findings)
-        .filter(|(_, it)| it.in_useful_time > 0.0);
+    let inside = (1..).zip(findings).filter(|it| it.1.in_useful_time > 0.0);
     let part = |(number, finding): (usize, &Finding)| {
         format!("{} in finding {number}", seconds(finding.in_useful_time))
     };
-    let parts: Vec<String> = inside.map(part).collect();
-    let list = || {
-        format!(
-            "Apart from this sum, inside useful time: {}.",
-            parts.join(", ")
-        )
-    };
-    (!parts.is_empty()).then(list)
+    let parts = Vec::from_iter(inside.map(part)).join(", ");
+    (!parts.is_empty()).then(|| format!("Apart from this sum, inside useful time: {parts}."))
 }
 
 /// How much is lost, and how much of that is explained.
 pub(crate) fn closing_line(losses: &Losses) -> String {
-    let mut line = format!(
-        "Lost: {}, {} of the focus.",
-        seconds(losses.lost),
-        percent(losses.lost / losses.runtime)
-    );
+    let (lost, share) = (seconds(losses.lost), percent(losses.lost / losses.runtime));
+    let mut line = format!("Lost: {lost}, {share} of the focus.");
     if losses.lost < NEGLIGIBLE * losses.runtime {
         return line;
     }
-    line += &format!(
-        " The findings explain {}, {} of that",
+    let (explained, share) = (
         seconds(losses.explained),
-        percent(losses.explained / losses.lost)
+        percent(losses.explained / losses.lost),
     );
+    line += &format!(" The findings explain {explained}, {share} of that");
     let largest = losses
         .largest_unlisted
         .filter(|_| losses.unlisted >= 0.03 * losses.runtime);
@@ -268,59 +243,32 @@ pub(crate) fn in_the_table(finding: &Finding) -> String {
 
 /// One row for each finding of each run, with its worst place and every digit.
 pub fn findings_data(findings: &Findings) -> Table {
-    let mut table = Table::new([
-        "input",
-        "label",
-        "kind",
-        "title",
-        "time_at_stake",
-        "share",
-        "predicted_gain",
-        "path",
-        "file",
-        "line",
-        "share_of_run",
-    ]);
-    for RunFindings {
-        input,
-        label,
-        findings,
-        ..
-    } in &findings.runs
-    {
-        for finding in findings {
-            let place = finding.places.first();
-            table.row([
-                Cell::text(input),
-                Cell::text(label),
-                Cell::text(finding.kind.name()),
-                Cell::text(&finding.title),
-                Cell::number(finding.time_at_stake),
-                Cell::number(finding.share),
-                finding.predicted_gain.map(Cell::number).unwrap_or_default(),
-                place
-                    .map(|place| Cell::text(&place.path))
-                    .unwrap_or_default(),
-                place
-                    .and_then(|place| place.file.as_ref())
-                    .map(Cell::text)
-                    .unwrap_or_default(),
-                place
-                    .and_then(|place| place.line)
-                    .map(Cell::number)
-                    .unwrap_or_default(),
-                finding.share_of_run.map(Cell::number).unwrap_or_default(),
-            ]);
-        }
-    }
-    table
+    let runs = findings.runs.iter();
+    Columns::of(runs.flat_map(|run| run.findings.iter().map(move |it| (run, it))))
+        .text("input", |(run, _)| &run.input)
+        .text("label", |(run, _)| &run.label)
+        .text("kind", |(_, it)| it.kind.name())
+        .text("title", |(_, it)| &it.title)
+        .number("time_at_stake", |(_, it)| it.time_at_stake)
+        .number("share", |(_, it)| it.share)
+        .optional("predicted_gain", |(_, it)| it.predicted_gain)
+        .text("path", |(_, it)| {
+            it.places.first().map_or("", |it| &it.path)
+        })
+        .text("file", |(_, it)| {
+            it.places
+                .first()
+                .and_then(|it| it.file.as_deref())
+                .unwrap_or_default()
+        })
+        .optional("line", |(_, it)| it.places.first()?.line)
+        .optional("share_of_run", |(_, it)| it.share_of_run)
+        .table()
 }
 
 fn stake(finding: &Finding) -> String {
     let gain = finding.predicted_gain.map(|gain| {
-        let share = finding
-            .share_of_run
-            .map(|share| share * gain / finding.time_at_stake);
+        let share = (finding.share_of_run).map(|share| share * gain / finding.time_at_stake);
         format!("; a replay without it gains {}", of_the_run(gain, share))
     });
     let aside = match finding.is_a_saving() {
@@ -349,21 +297,11 @@ pub(crate) fn add_top(document: &mut Document, series: &Series) {
         _ => format!(" of {}", run.label),
     };
     let focus = crate::text::shorten(focus, 120);
-    let outside = run
-        .outside
-        .as_ref()
-        .filter(|it| it.share_of_run.is_none_or(|share| share >= NEGLIGIBLE));
-    if let Some(outside) = outside {
-        document.heading(format!(
-            "Outside the findings' focus{of_run}: {}",
-            size(outside)
-        ));
-        document.line(
-            outside
-                .findings
-                .first()
-                .map_or_else(|| nothing_outside(outside), loss_outside),
-        );
+    let is_notable = |it: &&Outside| it.share_of_run.is_none_or(|share| share >= NEGLIGIBLE);
+    if let Some(outside) = run.outside.as_ref().filter(is_notable) {
+        let (size, largest) = (size(outside), outside.findings.first());
+        document.heading(format!("Outside the findings' focus{of_run}: {size}"));
+        document.line(largest.map_or_else(|| nothing_outside(outside), loss_outside));
     }
     document.heading(format!("Top finding{of_run} ({focus})"));
     let Some(top) = findings.first() else {

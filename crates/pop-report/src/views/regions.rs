@@ -1,10 +1,10 @@
 //! The call paths of a run, ranked by the time that they lose.
 
 use pop_metrics::regions::{RegionAssessment, Regions};
-use pop_metrics::{Key, Model, Value};
+use pop_metrics::{Key, Model};
 
 use crate::document::{Document, Role};
-use crate::table::{Cell, Table};
+use crate::table::{Cell, Columns, Table};
 use crate::text::{call_path, percent, seconds, shorten};
 use crate::views::values::{Footnotes, exact};
 
@@ -13,8 +13,7 @@ const LONGEST_NAME: usize = 44;
 /// A row for each call path, with its runtime, its loss and the main factors of the model.
 pub fn regions(regions: &Regions) -> Document {
     let run = &regions.run;
-    let mut document = Document::default();
-    document.heading(format!(
+    let mut document = Document::headed(format!(
         "Call paths by time lost: {} model, ideal network by {}",
         run.model, run.ideal
     ));
@@ -28,32 +27,21 @@ pub fn regions(regions: &Regions) -> Document {
     let mut columns = factors(run.model).to_vec();
     columns.extend(run.metrics.get(Key::Ipc).map(|_| (Key::Ipc, "IPC")));
     let titles = columns.iter().map(|&(_, title)| title);
-    let mut table = Table::new(
-        ["Lost", "Runtime", "Share"]
-            .into_iter()
-            .chain(titles)
-            .chain(["Call path", "Source"]),
-    );
+    let mut table = Table::new(["Lost", "Runtime", "Share"])
+        .and(titles)
+        .and(["Call path", "Source"]);
     let mut footnotes = Footnotes::default();
     for region in &regions.regions {
-        let mut cells = vec![
-            Cell::number(
-                region
-                    .time_lost
-                    .map_or("n/a".into(), |lost| seconds((lost * 1e9).round() / 1e9)),
-            ),
-            footnotes.cell(Key::Runtime, region.metrics.value(Key::Runtime)),
+        let mut metric = |key| footnotes.cell(key, region.metrics.value(key));
+        let lost = region.time_lost.map(|it| seconds((it * 1e9).round() / 1e9));
+        table.row([
+            Cell::number(lost.unwrap_or("n/a".into())),
+            metric(Key::Runtime),
             Cell::number(region.share.map_or("n/a".into(), percent)),
-        ];
-        cells.extend(
-            columns
-                .iter()
-                .map(|&(key, _)| footnotes.cell(key, region.metrics.value(key))),
-        );
-        table.row(cells.into_iter().chain([
-            Cell::text(call_path(&region.path, &region.readable_name, LONGEST_NAME)),
-            Cell::text(source(region)),
-        ]));
+        ]);
+        table.append(columns.iter().map(|&(key, _)| metric(key)));
+        let path = call_path(&region.path, &region.readable_name, LONGEST_NAME);
+        table.append([path, source(region)].map(Cell::text));
     }
     document.table(table);
     document.line(
@@ -67,33 +55,18 @@ pub fn regions(regions: &Regions) -> Document {
 /// A row for each call path, with the JSON keys as columns and every digit.
 pub fn regions_data(regions: &Regions) -> Table {
     let keys: Vec<Key> = regions.run.metrics.iter().map(|(key, _)| key).collect();
-    let about = [
-        "path",
-        "name",
-        "file",
-        "line",
-        "parallel_region",
-        "share",
-        "time_lost",
-    ];
-    let mut table = Table::new(about.into_iter().chain(keys.iter().map(|key| key.name())));
-    for region in &regions.regions {
-        let about = [
-            Cell::text(&region.path),
-            Cell::text(&region.name),
-            Cell::text(region.file.as_deref().unwrap_or_default()),
-            region.line.map(Cell::number).unwrap_or_default(),
-            Cell::text(region.parallel_region.to_string()),
-            exact(region.share.map(Value::Real).as_ref()),
-            exact(region.time_lost.map(Value::Real).as_ref()),
-        ];
-        table.row(
-            about
-                .into_iter()
-                .chain(keys.iter().map(|&key| exact(region.metrics.value(key)))),
-        );
-    }
-    table
+    Columns::of(&regions.regions)
+        .text("path", |it| &it.path)
+        .text("name", |it| &it.name)
+        .text("file", |it| it.file.as_deref().unwrap_or_default())
+        .optional("line", |it| it.line)
+        .text("parallel_region", |it| it.parallel_region.to_string())
+        .optional("share", |it| it.share)
+        .optional("time_lost", |it| it.time_lost)
+        .each(keys.iter().map(|key| key.name()), |it, at| {
+            exact(it.metrics.value(keys[at]))
+        })
+        .table()
 }
 
 fn factors(model: Model) -> &'static [(Key, &'static str)] {
@@ -128,13 +101,8 @@ fn factors(model: Model) -> &'static [(Key, &'static str)] {
 }
 
 fn source(region: &RegionAssessment) -> String {
-    let file = region
-        .file
-        .as_deref()
-        .and_then(|file| file.rsplit('/').next())
-        .unwrap_or_default();
-    let file = shorten(file, LONGEST_NAME);
-    region
-        .line
-        .map_or(file.to_string(), |line| format!("{file}:{line}"))
+    let file = region.file.as_deref().unwrap_or_default();
+    let file = shorten(file.rsplit('/').next().unwrap_or(file), LONGEST_NAME);
+    let line = region.line.map(|line| format!(":{line}"));
+    format!("{file}{}", line.unwrap_or_default())
 }

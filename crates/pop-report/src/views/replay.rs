@@ -122,8 +122,7 @@ fn cell(metrics: &Metrics, key: Key) -> Cell {
     match (metrics.get(key), key.unit()) {
         (None, _) => Cell::number("n/a").tone(Tone::Faint),
         (Some(time), Unit::Seconds) => Cell::number(seconds(time)),
-        (Some(it), _) if it < GOOD_EFFICIENCY => Cell::number(percent(it)).tone(Tone::Poor),
-        (Some(it), _) => Cell::number(percent(it)).tone(Tone::Good),
+        (Some(it), _) => Cell::number(percent(it)).tone(Tone::rating(Some(it), GOOD_EFFICIENCY)),
     }
 }
 

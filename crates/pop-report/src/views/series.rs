@@ -1,17 +1,18 @@
 //! The efficiency table of one or more runs.
 
-use pop_metrics::{Assessment, Key, Scaling, Series, Value};
+use std::collections::BTreeSet;
+
+use pop_metrics::{Assessment, Key, Scaling, Series};
 
 use crate::document::{Document, Role};
-use crate::table::{Cell, Table};
+use crate::table::{Cell, Columns, Table};
 use crate::text::{percent, run_label, seconds};
 use crate::views::baseline::{change, changed_regions};
 use crate::views::values::{Footnotes, exact};
 
 /// The indented tree of efficiencies, with a column for each run.
 pub fn series(series: &Series) -> Document {
-    let mut document = Document::default();
-    document.heading(title(series));
+    let mut document = Document::headed(title(series));
     if let [run] = &series.runs[..] {
         document.line(format!("Run: {}", run.input));
         merged_runs(run).for_each(|line| document.line(line));
@@ -25,12 +26,7 @@ pub fn series(series: &Series) -> Document {
     if let Some(reason) = &series.scaling_reason {
         document.line(reason.to_string());
     }
-    for run in series
-        .baseline
-        .iter()
-        .chain(&series.runs)
-        .filter(|run| run.partial)
-    {
+    for run in all_runs(series).filter(|run| run.partial) {
         document.line(format!(
             "PARTIAL: {} did not end; its metrics describe the recorded part",
             run.label
@@ -48,62 +44,42 @@ pub fn series(series: &Series) -> Document {
     document.with_data(series_data(series))
 }
 
+fn all_runs(series: &Series) -> impl Iterator<Item = &Assessment> {
+    series.baseline.iter().chain(&series.runs)
+}
+
+fn has(series: &Series, key: Key) -> bool {
+    series.runs.iter().any(|it| it.metrics.value(key).is_some())
+}
+
 /// One row for each run, with the JSON keys as columns and every digit.
 pub fn series_data(series: &Series) -> Table {
-    let is_present = |key: &Key| {
-        series
-            .runs
-            .iter()
-            .any(|it| it.metrics.value(*key).is_some())
+    let keys = Vec::from_iter(Key::ALL.iter().copied().filter(|&key| has(series, key)));
+    let scaling = match series.scaling {
+        Scaling::Unknown => "",
+        scaling => scaling.name(),
     };
-    let keys: Vec<Key> = Key::ALL.iter().copied().filter(is_present).collect();
-    let about = [
-        "input",
-        "label",
-        "processes",
-        "threads",
-        "model",
-        "ideal",
-        "scaling",
-        "focus",
-        "focus_share",
-        "partial",
-    ];
-    let mut table = Table::new(about.into_iter().chain(keys.iter().map(|key| key.name())));
-    for run in series.baseline.iter().chain(&series.runs) {
-        let about = [
-            Cell::text(&run.input),
-            Cell::text(&run.label),
-            Cell::number(run.processes),
-            Cell::number(run.threads),
-            Cell::text(run.model.name()),
-            Cell::text(run.ideal.name()),
-            match series.scaling {
-                Scaling::Unknown => Cell::default(),
-                scaling => Cell::text(scaling.name()),
-            },
-            Cell::text(run.focus.as_deref().unwrap_or_default()),
-            exact(run.focus_share.map(Value::Real).as_ref()),
-            Cell::text(run.partial.to_string()),
-        ];
-        table.row(
-            about
-                .into_iter()
-                .chain(keys.iter().map(|&key| exact(run.metrics.value(key)))),
-        );
-    }
-    table
+    Columns::of(all_runs(series))
+        .text("input", |run| &run.input)
+        .text("label", |run| &run.label)
+        .number("processes", |run| run.processes)
+        .number("threads", |run| run.threads)
+        .text("model", |run| run.model.name())
+        .text("ideal", |run| run.ideal.name())
+        .text("scaling", |_| scaling)
+        .text("focus", |run| run.focus.as_deref().unwrap_or_default())
+        .optional("focus_share", |run| run.focus_share)
+        .text("partial", |run| run.partial.to_string())
+        .each(keys.iter().map(|key| key.name()), |run, at| {
+            exact(run.metrics.value(keys[at]))
+        })
+        .table()
 }
 
 fn title(series: &Series) -> String {
-    let mut ideals: Vec<_> = series.runs.iter().map(|run| run.ideal.name()).collect();
-    ideals.sort_unstable();
-    ideals.dedup();
-    let mut title = format!(
-        "POP metrics: {} model, ideal network by {}",
-        series.model,
-        ideals.join(" and ")
-    );
+    let ideals = BTreeSet::from_iter(series.runs.iter().map(|run| run.ideal.name()));
+    let (model, ideals) = (series.model, Vec::from_iter(ideals).join(" and "));
+    let mut title = format!("POP metrics: {model} model, ideal network by {ideals}");
     if series.runs.len() > 1 {
         let reference = &series.runs[series.reference].label;
         title += &match series.scaling {
@@ -121,51 +97,42 @@ fn merged_runs(run: &Assessment) -> impl Iterator<Item = String> {
     let timed = run.sources.iter().filter(|source| source.gives_times);
     let mut runtimes: Vec<f64> = timed.filter_map(|source| source.runtime).collect();
     runtimes.sort_by(f64::total_cmp);
+    let ends = runtimes.first().zip(runtimes.last());
     let times = run
         .runtime_spread
-        .zip(runtimes.first().zip(runtimes.last()))
+        .zip(ends)
         .map(|(spread, (&least, &most))| {
             let (runs, least, most) = (runtimes.len(), seconds(least), seconds(most));
+            let spread = percent(spread);
             format!(
-                "Times: the mean of {runs} runs, which took {least} to {most} (spread {})",
-                percent(spread)
+                "Times: the mean of {runs} runs, which took {least} to {most} (spread {spread})"
             )
         });
-    let mut counters: Vec<&str> = run
-        .sources
-        .iter()
-        .flat_map(|source| &source.counters)
-        .map(String::as_str)
-        .collect();
-    counters.sort_unstable();
-    counters.dedup();
+    let counters = run.sources.iter().flat_map(|source| &source.counters);
+    let counters = Vec::from_iter(BTreeSet::from_iter(counters.map(String::as_str)));
     let counters = (!counters.is_empty()).then(|| format!("Counters: {}", counters.join(", ")));
     times.into_iter().chain(counters)
 }
 
 fn focuses(series: &Series) -> Vec<&str> {
-    let mut focuses: Vec<&str> = series
-        .runs
-        .iter()
-        .filter_map(|run| run.focus.as_deref())
-        .collect();
+    let mut focuses = Vec::from_iter(series.runs.iter().filter_map(|run| run.focus.as_deref()));
     focuses.dedup();
     focuses
 }
 
 fn table(series: &Series, footnotes: &mut Footnotes) -> Table {
-    let columns: Vec<&Assessment> = series.baseline.iter().chain(&series.runs).collect();
-    let mut header = vec![String::new()];
-    for run in &columns {
-        header.push(run_label(&run.label));
-        header.extend(run.comparison.as_ref().map(|_| "Change".to_owned()));
+    let mut table = Table::new([""]);
+    for run in all_runs(series) {
+        table.header.push(run_label(&run.label));
+        table
+            .header
+            .extend(run.comparison.as_ref().map(|_| "Change".into()));
     }
-    let mut table = Table::new(header);
     let mut row = |title: Cell, cell: &mut dyn FnMut(&Assessment) -> [Cell; 2]| {
-        let cells = columns
-            .iter()
-            .flat_map(|run| cell(run).into_iter().take(1 + run.comparison.iter().len()));
-        table.row([title].into_iter().chain(cells));
+        table.row([title]);
+        for run in all_runs(series) {
+            table.append(cell(run).into_iter().take(1 + run.comparison.iter().len()));
+        }
     };
     for (position, group) in groups(series).into_iter().enumerate() {
         if position > 0 && !group.is_empty() {
@@ -173,17 +140,13 @@ fn table(series: &Series, footnotes: &mut Footnotes) -> Table {
         }
         for (depth, key, title) in group {
             row(Cell::text(title).indent(depth), &mut |run| {
-                [
-                    footnotes.cell(key, run.metrics.value(key)),
-                    change(run, key),
-                ]
+                let value = footnotes.cell(key, run.metrics.value(key));
+                [value, change(run, key)]
             });
             if key == Key::Runtime && !focuses(series).is_empty() {
                 row(Cell::text("Share of the whole run").indent(1), &mut |run| {
-                    [
-                        Cell::number(run.focus_share.map_or("n/a".into(), percent)),
-                        Cell::default(),
-                    ]
+                    let share = run.focus_share.map_or("n/a".into(), percent);
+                    [Cell::number(share), Cell::default()]
                 });
             }
         }
@@ -194,27 +157,16 @@ fn table(series: &Series, footnotes: &mut Footnotes) -> Table {
 /// The rows in groups, each with its depth and title.
 pub(crate) fn groups(series: &Series) -> Vec<Vec<(usize, Key, String)>> {
     use Key::*;
-    let present = |key| {
-        series
-            .runs
-            .iter()
-            .any(|run| run.metrics.value(key).is_some())
-    };
+    let present = |key| has(series, key);
     let known = |key| series.runs.iter().any(|run| run.metrics.get(key).is_some());
     let row = |depth, key: Key| (depth, key, key.title().to_owned());
 
     let times = [Runtime, IdealRuntime, UsefulTime, Iterations, Speedup];
-    let times = times
-        .into_iter()
-        .filter(|&key| present(key))
-        .map(|key| row(0, key));
+    let times = times.into_iter().filter(|&key| present(key));
 
     let model = series.model.tree();
-    let second_split = model
-        .iter()
-        .rposition(|&(depth, _)| depth > 0)
-        .map_or(0, |last| last + 1);
-    let (tree, hybrid) = model.split_at(second_split);
+    let last_factor = model.iter().rposition(|&(depth, _)| depth > 0);
+    let (tree, hybrid) = model.split_at(last_factor.map_or(0, |last| last + 1));
     let mut efficiencies: Vec<_> = tree.iter().map(|&(depth, key)| row(depth, key)).collect();
     if present(GlobalEfficiency) && series.scaling != Scaling::Versions {
         efficiencies.iter_mut().for_each(|(depth, ..)| *depth += 1);
@@ -245,7 +197,7 @@ pub(crate) fn groups(series: &Series) -> Vec<Vec<(usize, Key, String)>> {
         .into_iter()
         .filter(|&(_, key)| present(key) && model.iter().all(|row| row.1 != key));
     vec![
-        times.collect(),
+        times.map(|key| row(0, key)).collect(),
         efficiencies,
         polling.into_iter().collect(),
         hybrid.collect(),

@@ -3,6 +3,7 @@
 use pop_metrics::{GOOD_EFFICIENCY, Key, Unit, Value};
 
 use crate::document::{Document, Role};
+use crate::table::Quantity::{Number, Seconds, Share};
 use crate::table::{Cell, Quantity, Tone};
 use crate::text::{count, percent, seconds};
 
@@ -43,9 +44,9 @@ pub(crate) fn exact(value: Option<&Value>) -> Cell {
 
 pub(crate) fn quantity(unit: Unit) -> Quantity {
     match unit {
-        Unit::Efficiency | Unit::Share => Quantity::Share,
-        Unit::Seconds => Quantity::Seconds,
-        _ => Quantity::Number,
+        Unit::Efficiency | Unit::Share => Share,
+        Unit::Seconds => Seconds,
+        _ => Number,
     }
 }
 
@@ -72,21 +73,16 @@ impl Footnotes {
         Cell::number(text)
             .measuring(quantity(key.unit()), number)
             .tone(match key.unit() {
-                Unit::Efficiency if number < GOOD_EFFICIENCY => Tone::Poor,
-                Unit::Efficiency => Tone::Good,
+                Unit::Efficiency => Tone::rating(Some(number), GOOD_EFFICIENCY),
                 _ => Tone::Plain,
             })
     }
 
     fn mark(&mut self, note: &str) -> String {
-        let position = self
-            .0
-            .iter()
-            .position(|known| known == note)
-            .unwrap_or_else(|| {
-                self.0.push(note.to_owned());
-                self.0.len() - 1
-            });
+        let position = self.0.iter().take_while(|known| *known != note).count();
+        if position == self.0.len() {
+            self.0.push(note.to_owned());
+        }
         format!("[{}]", position + 1)
     }
 

@@ -1,13 +1,14 @@
 //! Section 6: who has more work than the others, where, and when.
 
-use pop_metrics::audit::{Audit, Balance, RankLoad, RegionAudit, Shape};
+use pop_metrics::audit::{Audit, Balance, RankLoad, RegionAudit, Shape, Spread};
 use pop_metrics::{Key, Model};
 
 use super::cells;
 use super::words::{counted, label, largest, models, numbered};
-use crate::document::{Document, Role};
+use crate::document::Document;
 use crate::figure::{Axis, Bars, Chart, Color, Figure, Plot};
-use crate::table::{Cell, Quantity, Table};
+use crate::table::Quantity::{Count, Number, Seconds, Share};
+use crate::table::{Cell, Columns};
 use crate::text::{percent, seconds};
 
 /// More bars than this would be too thin.
@@ -21,10 +22,7 @@ pub(super) fn write(out: &mut Document, _: &Audit, region: &RegionAudit) {
     };
     let run = largest(&region.series);
     if balance.ranks.len() > 1 {
-        out.paragraph(
-            Role::Conclusion,
-            format!("In {}, {}", label(run), across_ranks(balance)),
-        );
+        out.conclusion(format!("In {}, {}", label(run), across_ranks(balance)));
         let in_table = run.metrics.get(Key::LoadBalance);
         if let Some(in_table) =
             in_table.filter(|&it| percent(it) != percent(balance.across_ranks.balance))
@@ -36,13 +34,10 @@ pub(super) fn write(out: &mut Document, _: &Audit, region: &RegionAudit) {
                 Model::ProcessThread => "weighs each rank by its threads",
                 _ => "compares the useful time of single threads",
             };
-            out.paragraph(
-                Role::Aside,
-                format!(
-                    "The load balance in the efficiency table is {}, as it {why}.",
-                    percent(in_table)
-                ),
-            );
+            let value = percent(in_table);
+            out.aside(format!(
+                "The load balance in the efficiency table is {value}, as it {why}."
+            ));
         }
         let runtime = run.metrics.get(Key::Runtime).unwrap_or(0.0);
         out.figure_if(is_uneven(balance), ranks(balance, runtime));
@@ -56,15 +51,8 @@ pub(super) fn write(out: &mut Document, _: &Audit, region: &RegionAudit) {
     }
     out.heading("Does it change over time?");
     if let Some(over_time) = out.available("Balance over time", &balance.over_time) {
-        super::drift::write(
-            out,
-            over_time,
-            if balance.ranks.len() > 1 {
-                "rank"
-            } else {
-                "thread"
-            },
-        );
+        let has_ranks = balance.ranks.len() > 1;
+        super::drift::write(out, over_time, if has_ranks { "rank" } else { "thread" });
     }
 }
 
@@ -94,12 +82,12 @@ fn across_ranks(balance: &Balance) -> String {
 }
 
 fn ranks(balance: &Balance, runtime: f64) -> Figure {
-    let (ranks, axis) = (&balance.ranks, Axis::new("Time", Quantity::Seconds));
+    let (ranks, axis) = (&balance.ranks, Axis::new("Time", Seconds));
     let values = |value: fn(&RankLoad) -> f64| ranks.iter().map(value);
     let title = "Time of each rank";
     if ranks.len() > MOST_BARS {
         let curve = |value| values(|it| it.rank as f64).zip(values(value));
-        let plot = Plot::new(Axis::new("Rank", Quantity::Count).tight(), axis)
+        let plot = Plot::new(Axis::new("Rank", Count).tight(), axis)
             .curve("MPI", curve(|it| it.mpi))
             .color(Color::Mpi)
             .curve("Working", curve(|it| it.working))
@@ -130,70 +118,51 @@ fn ranks(balance: &Balance, runtime: f64) -> Figure {
 }
 
 fn regions(out: &mut Document, balance: &Balance) {
-    let header = [
-        "Region",
-        "Mean of ranks",
-        "Longest",
-        "On rank",
-        "Balance",
-        "Shape",
-        "Lost in threads",
-        "Instruction balance",
-        "IPC",
-        "Source",
-    ];
-    let mut table = Table::titled("uneven-regions", "The most uneven regions", header).caption(
-        "Useful time in a region's own code, on each rank's busiest thread. Balance is the mean over the \
+    let caption = "Useful time in a region's own code, on each rank's busiest thread. Balance is the mean over the \
          largest; the shape counts the ranks that stand apart. The time lost in threads is a rank's busiest thread less its mean one. Uneven \
-         regions can offset each other in the totals, and still make ranks wait.",
-    );
-    for region in &balance.regions {
-        let spread = &region.across_ranks;
-        let shape = match spread.shape {
-            Shape::Even => "even".into(),
-            Shape::FewAbove => format!("{}\u{a0}high", spread.outliers.len()),
-            Shape::FewBelow => format!("{}\u{a0}low", spread.outliers.len()),
-            _ => "spread".into(),
-        };
-        let across = |cell| {
-            if balance.ranks.len() > 1 {
-                cell
-            } else {
-                Cell::default()
-            }
-        };
-        let ipc =
-            region.ipc.as_ref().map(
-                |ipc| match [ipc.min, ipc.max].map(|it| format!("{it:.2}")) {
-                    [min, max] if min == max => min,
-                    [min, max] => format!("{min}\u{2013}{max}"),
-                },
-            );
-        table.row([
-            cells::code(&region.code),
-            across(Quantity::Seconds.cell(spread.mean)),
-            Quantity::Seconds.cell(spread.max),
-            across(Cell::number(spread.busiest)),
-            across(Quantity::Share.cell(spread.balance)),
-            across(Cell::text(shape)),
-            region
-                .within_ranks
-                .map_or_else(Cell::default, |it| Quantity::Seconds.cell(it)),
-            across(Quantity::Share.cell(region.instruction_balance)),
-            ipc.map_or_else(Cell::default, Cell::number),
-            cells::source(&region.code),
-        ]);
-    }
+         regions can offset each other in the totals, and still make ranks wait.";
+    let across = |cell| match balance.ranks.len() > 1 {
+        true => cell,
+        false => Cell::default(),
+    };
+    let shape = |spread: &Spread| match spread.shape {
+        Shape::Even => "even".into(),
+        Shape::FewAbove => format!("{}\u{a0}high", spread.outliers.len()),
+        Shape::FewBelow => format!("{}\u{a0}low", spread.outliers.len()),
+        _ => "spread".into(),
+    };
+    let range = |ipc: &Spread| match [ipc.min, ipc.max].map(|it| format!("{it:.2}")) {
+        [min, max] if min == max => min,
+        [min, max] => format!("{min}\u{2013}{max}"),
+    };
+    let table = Columns::of(&balance.regions)
+        .column("Region", |it| cells::code(&it.code))
+        .column("Mean of ranks", |it| {
+            across(Seconds.cell(it.across_ranks.mean))
+        })
+        .rounded("Longest", Seconds, |it| it.across_ranks.max)
+        .column("On rank", |it| {
+            across(Cell::number(it.across_ranks.busiest))
+        })
+        .column("Balance", |it| across(Share.cell(it.across_ranks.balance)))
+        .column("Shape", |it| across(Cell::text(shape(&it.across_ranks))))
+        .column("Lost in threads", |it| {
+            (it.within_ranks).map_or_else(Cell::default, |it| Seconds.cell(it))
+        })
+        .column("Instruction balance", |it| {
+            across(Share.cell(it.instruction_balance))
+        })
+        .optional("IPC", |it| it.ipc.as_ref().map(range))
+        .column("Source", |it| cells::source(&it.code))
+        .titled("uneven-regions", "The most uneven regions")
+        .caption(caption);
     out.table_if_any(table.without_empty_columns());
 }
 
 fn threads_and_nodes(out: &mut Document, balance: &Balance, lost_in_regions: Option<f64>) {
     let (threads, nodes) = (&balance.threads, &balance.nodes);
     if threads.len() == 1 && nodes.len() == 1 {
-        return out.paragraph(
-            Role::Aside,
-            "All ranks ran on one node, with one thread each.",
-        );
+        return out.aside("All ranks ran on one node, with one thread each.");
     }
     out.heading("Threads and nodes");
     let (mut sentences, mut figures) = (Vec::new(), Vec::new());
@@ -208,17 +177,8 @@ fn threads_and_nodes(out: &mut Document, balance: &Balance, lost_in_regions: Opt
         ));
         sentences.extend(lost_in_regions.filter(|&lost| lost > 0.01).map(|lost| format!("Inside parallel regions, {} of all threads' time is lost; even totals hide such waiting if the slowest thread changes from pass to pass.", percent(lost))));
         let labels = (0..threads.len()).map(|number| number.to_string());
-        let bars = Bars::new(
-            "Thread",
-            labels,
-            Axis::new("Useful time", Quantity::Seconds),
-        );
-        let title = "Useful time by thread, mean over ranks";
-        let figure = Figure::new(
-            "threads",
-            title,
-            bars.series("Useful time", threads.clone()),
-        );
+        let bars = Bars::single("Thread", labels, ("Useful time", Seconds), threads.clone());
+        let figure = Figure::narrow("threads", "Useful time by thread, mean over ranks", bars);
         let mean = threads.iter().sum::<f64>() / threads.len() as f64;
         figures.push((mean < EVEN * most, figure));
     }
@@ -229,9 +189,9 @@ fn threads_and_nodes(out: &mut Document, balance: &Balance, lost_in_regions: Opt
             Shape::Even => format!("The {} are evenly loaded.", counted(nodes.len(), "node")),
             _ => format!("Of the {}, {busiest} is busiest: its ranks work {} on average, against {} on the mean node.", counted(nodes.len(), "node"), seconds(spread.max), seconds(spread.mean)),
         });
-        let axis = Axis::new("Working time", Quantity::Seconds);
+        let axis = Axis::new("Working time", Seconds);
         let chart: Chart = match nodes.len() > MOST_BARS {
-            true => Plot::new(Axis::new("Node", Quantity::Count).tight(), axis)
+            true => Plot::new(Axis::new("Node", Count).tight(), axis)
                 .curve(
                     "Working time",
                     (0..).map(f64::from).zip(nodes.iter().map(|it| it.1)),
@@ -241,15 +201,15 @@ fn threads_and_nodes(out: &mut Document, balance: &Balance, lost_in_regions: Opt
                 .series("Working time", nodes.iter().map(|it| it.1))
                 .into(),
         };
-        let figure = Figure::new("nodes", "Working time by node, mean over its ranks", chart);
+        let figure = Figure::narrow("nodes", "Working time by node, mean over its ranks", chart);
         figures.push((spread.shape != Shape::Even, figure));
     } else {
         sentences.push("The run used one node.".into());
     }
     out.line(sentences.join(" "));
-    figures
-        .into_iter()
-        .for_each(|(tells, figure)| out.figure_if(tells, figure.narrow()));
+    for (is_uneven, figure) in figures {
+        out.figure_if(is_uneven, figure);
+    }
 }
 
 fn counters(out: &mut Document, balance: &Balance) {
@@ -263,10 +223,8 @@ fn counters(out: &mut Document, balance: &Balance) {
         let reason = "it needs sound counts of instructions and cycles; add a run with PAPI_TOT_INS and PAPI_TOT_CYC";
         return out.missing("This comparison", reason);
     };
-    let busiest = balance
-        .ranks
-        .iter()
-        .find(|it| it.rank == balance.across_ranks.busiest && is_uneven(balance));
+    let mut ranks = balance.ranks.iter().filter(|_| is_uneven(balance));
+    let busiest = ranks.find(|it| it.rank == balance.across_ranks.busiest);
     if let Some((rank, own, own_ipc)) =
         busiest.and_then(|it| Some((it.rank, it.instructions?, it.ipc?)))
     {
@@ -282,11 +240,8 @@ fn counters(out: &mut Document, balance: &Balance) {
             }
         };
         let against = |change: f64| {
-            format!(
-                "{} {}",
-                percent(change.abs()),
-                if change < 0.0 { "below" } else { "above" }
-            )
+            let side = if change < 0.0 { "below" } else { "above" };
+            format!("{} {side}", percent(change.abs()))
         };
         out.line(format!(
             "The instructions of rank {rank}, which works longest, are {} the mean, and its instructions per cycle (IPC) are {} it.{cause}",
@@ -297,18 +252,16 @@ fn counters(out: &mut Document, balance: &Balance) {
         let (axis, ranks) = (Axis::new(title, quantity), &balance.ranks);
         let values = ranks.iter().map(|it| value(it).unwrap_or(f64::NAN));
         let chart: Chart = match ranks.len() > MOST_BARS / 2 {
-            true => Plot::new(Axis::new("Rank", Quantity::Count).tight(), axis)
+            true => Plot::new(Axis::new("Rank", Count).tight(), axis)
                 .curve(title, ranks.iter().map(|it| it.rank as f64).zip(values))
                 .into(),
             false => Bars::new("Rank", ranks.iter().map(|it| it.rank.to_string()), axis)
                 .series(title, values)
                 .into(),
         };
-        let figure = Figure::new(name, format!("{title} by rank"), chart);
-        out.figure_if(is_uneven(balance), figure.narrow());
+        let figure = Figure::narrow(name, &format!("{title} by rank"), chart);
+        out.figure_if(is_uneven(balance), figure);
     };
-    chart("instructions", "Instructions", Quantity::Count, |it| {
-        it.instructions
-    });
-    chart("ipc", "IPC", Quantity::Number, |it| it.ipc);
+    chart("instructions", "Instructions", Count, |it| it.instructions);
+    chart("ipc", "IPC", Number, |it| it.ipc);
 }

@@ -3,7 +3,7 @@
 use pop_metrics::{Assessment, Key, Series};
 
 use super::words::{label, largest};
-use crate::document::{Document, Role};
+use crate::document::Document;
 use crate::table::{Cell, Table};
 use crate::text::{percent, seconds};
 use crate::views::baseline::{change, changed_regions};
@@ -15,37 +15,22 @@ pub(super) fn write(out: &mut Document, baseline: &Assessment, series: &Series) 
     let run = series
         .runs
         .iter()
-        .rfind(|run| run.threads == baseline.threads)
-        .unwrap_or(largest(series));
+        .rfind(|it| it.threads == baseline.threads);
+    let run = run.unwrap_or(largest(series));
     out.heading("What changed since the baseline");
-    if let Some((before, now)) = baseline
-        .metrics
-        .get(Key::Runtime)
-        .zip(run.metrics.get(Key::Runtime))
-    {
+    if let [Some(before), Some(now)] = [baseline, run].map(|it| it.metrics.get(Key::Runtime)) {
         let direction = if now <= before { "less" } else { "more" };
-        out.paragraph(
-            Role::Conclusion,
-            format!(
-                "The region takes {} in {}, against {} in the baseline: {} {direction}.",
-                seconds(now),
-                label(run),
-                seconds(before),
-                percent((now / before - 1.0).abs())
-            ),
-        );
-    }
-    out.paragraph(Role::Aside, format!("The baseline is {}.", baseline.input));
-    let mut table = Table::titled(
-        "baseline",
-        "Metrics before and now",
-        [
-            "Metric".into(),
-            label(baseline),
+        out.conclusion(format!(
+            "The region takes {} in {}, against {} in the baseline: {} {direction}.",
+            seconds(now),
             label(run),
-            "Change".into(),
-        ],
-    );
+            seconds(before),
+            percent((now / before - 1.0).abs())
+        ));
+    }
+    out.aside(format!("The baseline is {}.", baseline.input));
+    let mut table = Table::new(["Metric", &label(baseline), &label(run), "Change"])
+        .titled("baseline", "Metrics before and now");
     for (depth, key, title) in groups(series).into_iter().flatten() {
         let Some(&difference) = run.comparison.as_ref().and_then(|it| it.changes.get(&key)) else {
             continue;

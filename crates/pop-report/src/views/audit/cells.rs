@@ -18,10 +18,8 @@ pub(super) fn name(name: &str) -> Cell {
 
 /// A region, after its nearest callers if it is a call path.
 pub(super) fn code(code: &Code) -> Cell {
-    let functions = code
-        .callers
-        .iter()
-        .filter(|it| openmp_directive(it).is_none());
+    let callers = code.callers.iter();
+    let functions = callers.filter(|it| openmp_directive(it).is_none());
     let mut shown = vec![region_name(&code.name, LONGEST_NAME)];
     // A caller is shown whole or not at all, but the nearest always is.
     for caller in functions.rev().take(SHOWN_CALLERS) {

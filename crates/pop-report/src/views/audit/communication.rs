@@ -6,8 +6,9 @@ use pop_metrics::audit::{Audit, Code, Communication, MpiUse, RegionAudit};
 use super::cells;
 use super::words::{code, label, largest};
 use super::{causes, traffic};
-use crate::document::{Document, Role};
-use crate::table::{Cell, Quantity, Table};
+use crate::document::Document;
+use crate::table::Quantity::{Bytes, Count, Seconds};
+use crate::table::{Cell, Columns, Table};
 use crate::text::{percent, seconds};
 
 pub(super) fn write(out: &mut Document, _: &Audit, region: &RegionAudit) {
@@ -16,21 +17,14 @@ pub(super) fn write(out: &mut Document, _: &Audit, region: &RegionAudit) {
     };
     let run = largest(&region.series);
     let runtime = run.metrics.get(Key::Runtime);
-    out.paragraph(
-        Role::Conclusion,
-        format!("In {}, {}", label(run), verdict(communication, runtime)),
-    );
+    let verdict = verdict(communication, runtime);
+    out.conclusion(format!("In {}, {verdict}", label(run)));
     let caption = "Times are a rank's, on average. Waiting, which a trace tells, is the part in which a partner had not yet come. \
                    Calls and bytes are summed over all ranks; in a collective, a tool may count them once for each partner.";
-    out.table_if_any(
-        calls("mpi-calls", "MPI call", &communication.calls, runtime).caption(caption),
-    );
-    out.table_if_any(calls(
-        "mpi-paths",
-        "Call path",
-        &communication.paths,
-        runtime,
-    ));
+    let by_call = calls("MPI call", &communication.calls, runtime).caption(caption);
+    out.table_if_any(by_call.titled("mpi-calls", "Time by MPI call"));
+    let by_path = calls("Call path", &communication.paths, runtime);
+    out.table_if_any(by_path.titled("mpi-paths", "Time in MPI by call path"));
     let of_traffic =
         "message sizes, the communication matrix, who waits for whom, change over time";
     match (communication.traffic.get(), communication.delays.get()) {
@@ -53,66 +47,36 @@ fn verdict(communication: &Communication, runtime: Option<f64>) -> String {
     let total = &communication.total;
     let share =
         runtime.map(|runtime| format!(", {} of the runtime", percent(total.time / runtime)));
-    let mut text = format!(
-        "a rank spends {} in MPI on average{}.",
-        seconds(total.time),
-        share.unwrap_or_default()
-    );
+    let (time, share) = (seconds(total.time), share.unwrap_or_default());
+    let mut text = format!("a rank spends {time} in MPI on average{share}.");
     if let Some((call, most)) = communication.calls.first() {
-        text += &format!(
-            " {} takes {} of that.",
-            code(&call.name),
-            percent(most.time / total.time)
-        );
+        let share = percent(most.time / total.time);
+        text += &format!(" {} takes {share} of that.", code(&call.name));
     }
     if let Some(share) = total.waiting.map(|waiting| waiting / total.time) {
-        let remedy = if share > 0.5 {
-            ", which a faster network would hardly cure"
-        } else {
-            ""
-        };
-        text += &format!(
-            " Of the time in MPI, {} is waiting for other ranks{remedy}.",
-            percent(share)
-        );
+        let remedy = (share > 0.5).then_some(", which a faster network would hardly cure");
+        let (share, remedy) = (percent(share), remedy.unwrap_or_default());
+        text += &format!(" Of the time in MPI, {share} is waiting for other ranks{remedy}.");
     }
     text
 }
 
-fn calls(name: &str, by: &str, rows: &[(Code, MpiUse)], runtime: Option<f64>) -> Table {
-    let header = [
-        by,
-        "Time",
-        "Of runtime",
-        "Waiting",
-        "Calls",
-        "Sent",
-        "Received",
-        "Bytes per call",
-    ];
-    let title = if name == "mpi-calls" {
-        "Time by MPI call"
-    } else {
-        "Time in MPI by call path"
+fn calls(by: &str, rows: &[(Code, MpiUse)], runtime: Option<f64>) -> Table {
+    let per_call = |usage: &MpiUse| {
+        let moved = usage.sent.into_iter().chain(usage.received);
+        Some(moved.reduce(f64::max)? / usage.calls?)
     };
-    let mut table = Table::titled(name, title, header);
-    for (code, usage) in rows {
-        let moved = usage
-            .sent
-            .into_iter()
-            .chain(usage.received)
-            .reduce(f64::max);
-        let per_call = moved.zip(usage.calls).map(|(bytes, calls)| bytes / calls);
-        table.row([
-            cells::code(code),
-            Quantity::Seconds.cell(usage.time),
-            Cell::bar(runtime.map(|runtime| usage.time / runtime)),
-            Quantity::Seconds.cell(usage.waiting),
-            Quantity::Count.cell(usage.calls),
-            Quantity::Bytes.cell(usage.sent),
-            Quantity::Bytes.cell(usage.received),
-            Quantity::Bytes.cell(per_call),
-        ]);
-    }
-    table.without_empty_columns()
+    Columns::of(rows)
+        .column(by, |it| cells::code(&it.0))
+        .rounded("Time", Seconds, |it| it.1.time)
+        .column("Of runtime", |it| {
+            Cell::bar(runtime.map(|all| it.1.time / all))
+        })
+        .rounded("Waiting", Seconds, |it| it.1.waiting)
+        .rounded("Calls", Count, |it| it.1.calls)
+        .rounded("Sent", Bytes, |it| it.1.sent)
+        .rounded("Received", Bytes, |it| it.1.received)
+        .rounded("Bytes per call", Bytes, |it| per_call(&it.1))
+        .table()
+        .without_empty_columns()
 }

@@ -5,7 +5,7 @@ use pop_metrics::audit::{LoadOverTime, Shape, Spread};
 use super::words::{capitalised, steps, time_axis};
 use crate::document::Document;
 use crate::figure::{Axis, Figure, HeatMap, Plot};
-use crate::table::Quantity;
+use crate::table::Quantity::{Seconds, Share};
 use crate::text::percent;
 
 /// A change in balance of this much is worth a mention.
@@ -29,39 +29,22 @@ pub(super) fn write(out: &mut Document, over_time: &LoadOverTime, unit: &str) {
         "The balance of useful time {trend}: it is {} in the first third of the region and {} in the last.{busiest}",
         percent(early.balance), percent(late.balance)
     ));
-    let starts = over_time.edges[..over_time.edges.len() - 1]
-        .iter()
-        .map(|&it| Quantity::Seconds.brief(it.max(0.0)));
-    let rows = over_time.rows.iter().map(|row| row.0.clone()).collect();
-    let shares = over_time.rows.iter().flat_map(|row| row.1.iter().copied());
-    let map = HeatMap::new(
-        ("From", starts.collect()),
-        ("Rank", rows),
-        Axis::new("Computing", Quantity::Share),
-        shares,
-    );
+    let starts = &over_time.edges[..over_time.edges.len() - 1];
+    let starts = starts.iter().map(|it| Seconds.brief(it.max(0.0)));
+    let axis = Axis::new("Computing", Share);
+    let map = HeatMap::of_ranks(("From", starts.collect()), &over_time.rows, axis);
     // Where a step holds only a part of an iteration, single ones stray in any run.
     let steps_known = || over_time.balance.iter().flatten();
     let mean = steps_known().sum::<f64>() / steps_known().count() as f64;
-    let tells = early.shape != Shape::Even || late.shape != Shape::Even || mean < 1.0 - DRIFT;
+    let is_uneven = early.shape != Shape::Even || late.shape != Shape::Even || mean < 1.0 - DRIFT;
     let caption = "Horizontal bands are a lasting imbalance.";
-    out.figure_if(
-        tells,
-        Figure::new("load-over-time", "Share of time spent computing", map)
-            .narrow()
-            .caption(caption),
-    );
-    let balance = steps(
-        &over_time.edges,
-        over_time.balance.iter().map(|it| it.unwrap_or(f64::NAN)),
-    );
-    let plot = Plot::new(time_axis(), Axis::new("Mean over largest", Quantity::Share))
-        .curve("Balance", balance);
+    let figure = Figure::narrow("load-over-time", "Share of time spent computing", map);
+    out.figure_if(is_uneven, figure.caption(caption));
+    let balance = over_time.balance.iter().map(|it| it.unwrap_or(f64::NAN));
+    let balance = steps(&over_time.edges, balance);
+    let plot =
+        Plot::new(time_axis(), Axis::new("Mean over largest", Share)).curve("Balance", balance);
     let caption = "It is ragged where a step holds only a part of an iteration.";
-    out.figure_if(
-        tells,
-        Figure::new("balance-over-time", "Balance over time", plot)
-            .narrow()
-            .caption(caption),
-    );
+    let figure = Figure::narrow("balance-over-time", "Balance over time", plot);
+    out.figure_if(is_uneven, figure.caption(caption));
 }

@@ -10,7 +10,8 @@ use super::formulas::{SYMBOLS, about, formula};
 use super::words::{label, largest, listed, models};
 use crate::document::{Block, Document, Group, Role};
 use crate::figure::{Axis, Bars, Color, Figure};
-use crate::table::{Cell, Quantity, Table, Tone};
+use crate::table::Quantity::{Seconds, Share};
+use crate::table::{Cell, Table, Tone};
 use crate::text::percent;
 use crate::views::series::groups;
 use crate::views::values::Footnotes;
@@ -32,37 +33,19 @@ fn verdict(out: &mut Document, region: &RegionAudit) {
     let Some(efficiency) = run.metrics.get(Key::ParallelEfficiency) else {
         return;
     };
-    let tree = series
-        .model
-        .tree()
-        .iter()
-        .enumerate()
-        .filter(|(place, (depth, _))| *place == 0 || *depth > 0);
-    let known: Vec<(usize, Key, f64)> = tree
-        .filter_map(|(_, &(depth, key))| Some((depth, key, run.metrics.get(key)?)))
-        .collect();
-    let is_leaf = |place: usize| {
-        known
-            .get(place + 1)
-            .is_none_or(|next| next.0 <= known[place].0)
-    };
-    let mut leaves: Vec<(Key, f64)> = (1..known.len())
-        .filter(|&it| is_leaf(it))
-        .map(|it| (known[it].1, known[it].2))
-        .collect();
-    leaves.extend(
-        run.metrics
-            .get(Key::ComputationScaling)
-            .map(|it| (Key::ComputationScaling, it)),
-    );
+    let tree = series.model.tree().iter();
+    let tree = tree.filter(|it| it.0 > 0 || it.1 == Key::ParallelEfficiency);
+    let known = Vec::from_iter(tree.filter_map(|it| Some((it.0, it.1, run.metrics.get(it.1)?))));
+    let is_leaf = |&at: &usize| known.get(at + 1).is_none_or(|next| next.0 <= known[at].0);
+    let leaves = (1..known.len()).filter(is_leaf);
+    let mut leaves = Vec::from_iter(leaves.map(|at| (known[at].1, known[at].2)));
+    let scaling = Key::ComputationScaling;
+    leaves.extend(run.metrics.get(scaling).map(|it| (scaling, it)));
     leaves.retain(|leaf| leaf.1 < 0.98);
     leaves.sort_by(|a, b| a.1.total_cmp(&b.1));
 
-    let lowest: Vec<String> = leaves
-        .iter()
-        .take(3)
-        .map(|it| format!("{} ({})", it.0.title_in_a_sentence(), percent(it.1)))
-        .collect();
+    let named = |it: &(Key, f64)| format!("{} ({})", it.0.title_in_a_sentence(), percent(it.1));
+    let lowest = Vec::from_iter(leaves.iter().take(3).map(named));
     let lowest = match lowest.len() {
         0 => String::new(),
         1 => format!(" The lowest factor is {}.", listed(&lowest)),
@@ -84,36 +67,26 @@ fn verdict(out: &mut Document, region: &RegionAudit) {
         Some(share) => format!("or {share} without the loops that seem to poll, {rating}"),
         None => rating.into(),
     };
-    out.paragraph(
-        Role::Conclusion,
-        format!(
-            "In {} the threads spend {} of their time computing, {rating}.{lowest}",
-            label(run),
-            percent(efficiency)
-        ),
-    );
+    out.conclusion(format!(
+        "In {} the threads spend {} of their time computing, {rating}.{lowest}",
+        label(run),
+        percent(efficiency)
+    ));
 }
 
 fn model(out: &mut Document, series: &Series, raw_times: &[RawTimes]) {
-    let header = |first: &str, last: &str| {
-        let runs = series.runs.iter().map(label);
-        [first.to_owned()]
-            .into_iter()
-            .chain(runs)
-            .chain([last.into()])
-            .collect::<Vec<_>>()
+    let with_runs = |first, last| {
+        Table::new([first])
+            .and(series.runs.iter().map(label))
+            .and([last])
     };
-    let name = format!("efficiencies-{}", series.model);
-    let caption = format!(
-        "{} Orange with a triangle, or bold, marks an efficiency below 80%.",
-        about(series.model)
-    );
-    let mut table = Table::titled(
-        &name,
-        format!("POP metrics, {} model", series.model),
-        header("Metric", "Formula"),
-    )
-    .caption(caption);
+    let (model, about) = (series.model, about(series.model));
+    let caption =
+        format!("{about} Orange with a triangle, or bold, marks an efficiency below 80%.");
+    let title = format!("POP metrics, {model} model");
+    let mut table = with_runs("Metric", "Formula")
+        .titled(&format!("efficiencies-{model}"), title)
+        .caption(caption);
     let (mut footnotes, mut meanings, mut formulas) =
         (Footnotes::default(), Vec::new(), String::new());
     for (depth, key, title) in groups(series).into_iter().flatten() {
@@ -121,59 +94,35 @@ fn model(out: &mut Document, series: &Series, raw_times: &[RawTimes]) {
         if depth == 0 && key.unit() == Unit::Efficiency {
             first = first.tone(Tone::Strong);
         }
-        let values = series
-            .runs
-            .iter()
-            .map(|run| footnotes.cell(key, run.metrics.value(key)));
+        let values = series.runs.iter().map(|run| run.metrics.value(key));
         let formula = formula(series, key);
-        table.row(
-            [first]
-                .into_iter()
-                .chain(values)
-                .chain([Cell::text(&formula).tone(Tone::Faint)]),
-        );
+        table.titled_row(first, values.map(|value| footnotes.cell(key, value)));
+        table.append([Cell::text(&formula).tone(Tone::Faint)]);
         formulas += &(formula + " ");
         meanings.push(format!("{title}: {}", key.meaning()));
     }
     out.table_if_any(table);
     footnotes.add_to(out, Role::Aside);
 
-    let with_ideal = series
-        .runs
-        .iter()
-        .filter(|run| run.metrics.get(Key::IdealRuntime).is_some());
+    let runs = || series.runs.iter();
+    let with_ideal = runs().filter(|run| run.metrics.get(Key::IdealRuntime).is_some());
     let ideals: BTreeSet<_> = with_ideal.map(|run| run.ideal.name()).collect();
     let mut caption = "A mean over ranks weighs each by its threads.".to_owned();
     if !ideals.is_empty() {
-        caption += &format!(
-            " I is found by the method `{}`.",
-            Vec::from_iter(ideals).join("` or `")
-        );
+        let methods = Vec::from_iter(ideals).join("` or `");
+        caption += &format!(" I is found by the method `{methods}`.");
     }
     if series.runs.len() > 1 {
-        caption += &format!(
-            " An index 0 means the run {}.",
-            label(&series.runs[series.reference])
-        );
+        let reference = label(&series.runs[series.reference]);
+        caption += &format!(" An index 0 means the run {reference}.");
     }
-    let mut times = Table::titled(
-        &format!("times-{}", series.model),
-        "The times in the formulas",
-        header("Symbol", "Meaning"),
-    )
-    .caption(caption);
+    let mut times = with_runs("Symbol", "Meaning")
+        .titled(&format!("times-{model}"), "The times in the formulas")
+        .caption(caption);
     for (symbol, meaning, value) in SYMBOLS.into_iter().filter(|it| formulas.contains(it.0)) {
-        let values = series
-            .runs
-            .iter()
-            .zip(raw_times)
-            .map(|(run, raw)| Quantity::Seconds.cell(value(run, raw)));
-        times.row(
-            [Cell::text(symbol)]
-                .into_iter()
-                .chain(values)
-                .chain([Cell::text(meaning).tone(Tone::Faint)]),
-        );
+        let values = runs().zip(raw_times).map(|(run, raw)| value(run, raw));
+        times.titled_row(Cell::text(symbol), values.map(|it| Seconds.cell(it)));
+        times.append([Cell::text(meaning).tone(Tone::Faint)]);
     }
     out.table_if_any(times);
     out.details("What each metric means", |out| out.bullets(meanings));
@@ -186,13 +135,11 @@ fn losses(out: &mut Document, region: &RegionAudit) {
     let Some(runs) = runs.collect::<Option<Vec<&Losses>>>() else {
         return;
     };
-    let axis = Axis::new("Share of all threads' time", Quantity::Share);
+    let axis = Axis::new("Share of all threads' time", Share);
+    let useful = runs.iter().map(|it| 1.0 - it.lost / it.runtime);
     let mut bars = Bars::new("Run", region.series.runs.iter().map(label), axis)
         .horizontal()
-        .series(
-            "Useful work",
-            runs.iter().map(|it| 1.0 - it.lost / it.runtime),
-        )
+        .series("Useful work", useful)
         .color(Color::Series(0));
     let shares = |key: Key| {
         runs.iter().map(move |run| {

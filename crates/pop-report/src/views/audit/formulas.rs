@@ -119,22 +119,14 @@ pub(super) fn formula(series: &Series, key: Key) -> String {
         _ => key.meaning(),
     };
     let is_of_work = matches!(key, Speedup | ComputationScaling | InstructionScaling);
-    let is_per_iteration = is_of_work
-        && series
-            .runs
-            .iter()
-            .any(|run| run.metrics.value(Iterations).is_some());
-    let (growth, per) = (
-        match series.scaling {
-            Scaling::Weak if is_of_work => " × T / T₀",
-            Scaling::Given if is_of_work => " × problem size / problem size₀",
-            _ => "",
-        },
-        if is_per_iteration {
-            ", per iteration"
-        } else {
-            ""
-        },
-    );
-    format!("{text}{growth}{per}")
+    let counts_iterations = |run: &Assessment| run.metrics.value(Iterations).is_some();
+    let growth = match series.scaling {
+        Scaling::Weak if is_of_work => " × T / T₀",
+        Scaling::Given if is_of_work => " × problem size / problem size₀",
+        _ => "",
+    };
+    match is_of_work && series.runs.iter().any(counts_iterations) {
+        true => format!("{text}{growth}, per iteration"),
+        false => format!("{text}{growth}"),
+    }
 }

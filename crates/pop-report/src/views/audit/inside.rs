@@ -19,9 +19,9 @@ pub(super) fn write(out: &mut Document, inside: &Inside) {
                 if phases.tracks.is_empty() { "" } else { " A phase is a cluster that is followed from run to run, and has a number of its own." }
             ));
         }
-        computation::phases_figures(phases)
-            .into_iter()
-            .for_each(|figure| out.figure(figure));
+        for figure in computation::phases_figures(phases) {
+            out.figure(figure);
+        }
         out.details("The phases in numbers", |out| {
             out.embed("phases", computation::phases_text(phases))
         });
@@ -45,10 +45,7 @@ fn fold(out: &mut Document, folding: &Folding) {
     out.embed("folding", computation::folding_text(folding));
     let names = folding.counters.iter().map(|it| it.name.as_str());
     let shown = HardwareEvent::Instructions.find(names).unwrap_or(0);
-    for (position, figure) in computation::folding_figures(folding)
-        .into_iter()
-        .enumerate()
-    {
+    for (position, figure) in (0..).zip(computation::folding_figures(folding)) {
         out.figure_if(position / 2 == shown, figure);
     }
 }

@@ -6,29 +6,18 @@ use pop_metrics::audit::{Audit, RegionAudit};
 use super::cells;
 use super::words::{self, capitalised, label, largest};
 use crate::document::{Document, Role};
-use crate::table::{Cell, Quantity, Table, Tone};
+use crate::table::Quantity::{Seconds, Share};
+use crate::table::{Cell, Columns, Tone};
 use crate::text::{percent, seconds};
 
 pub(super) fn write(out: &mut Document, audit: &Audit, region: &RegionAudit) {
     let run = largest(&region.series);
-    let share = run
-        .focus_share
-        .filter(|_| run.focus.is_some())
-        .map(|share| {
-            format!(
-                ". That region takes {} of the whole run {}",
-                percent(share),
-                label(run)
-            )
-        });
-    let name = words::region(region);
-    out.paragraph(
-        Role::Conclusion,
-        format!(
-            "The following sections look at {name}{}.",
-            share.unwrap_or_default()
-        ),
-    );
+    let mut text = format!("The following sections look at {}.", words::region(region));
+    if let Some(share) = run.focus_share.filter(|_| run.focus.is_some()) {
+        let (share, run) = (percent(share), label(run));
+        text += &format!(" That region takes {share} of the whole run {run}.");
+    }
+    out.conclusion(text);
     let reason = match &audit.main_phase {
         Some(phase) => format!(
             "It was found automatically. {}.",
@@ -37,44 +26,30 @@ pub(super) fn write(out: &mut Document, audit: &Audit, region: &RegionAudit) {
         None => "It was chosen by the analyst.".into(),
     };
     let span = region.seconds.as_ref().map(|span| {
-        format!(
-            " On the timeline it lies between about {} and {}.",
-            seconds(span.start),
-            seconds(span.end)
-        )
+        let (start, end) = (seconds(span.start), seconds(span.end));
+        format!(" On the timeline it lies between about {start} and {end}.")
     });
     out.line(reason + &span.unwrap_or_default());
 
-    let header = [
-        "Run",
-        "Whole run",
-        "Region",
-        "Share",
-        "Parallel efficiency, whole run",
-        "Parallel efficiency, region",
-    ];
-    let mut table = Table::titled("region", "The region within each run", header);
-    for (run, whole) in region.series.runs.iter().zip(&audit.whole.runs) {
-        table.row([
-            cells::name(&run.label).tone(Tone::Strong),
-            Quantity::Seconds.cell(whole.metrics.get(Key::Runtime)),
-            Quantity::Seconds.cell(run.metrics.get(Key::Runtime)),
-            Cell::bar(run.focus_share),
-            Quantity::Share.cell(whole.metrics.get(Key::ParallelEfficiency)),
-            Quantity::Share.cell(run.metrics.get(Key::ParallelEfficiency)),
-        ]);
-    }
+    let (time, efficiency) = (Key::Runtime, Key::ParallelEfficiency);
+    let table = Columns::of(region.series.runs.iter().zip(&audit.whole.runs))
+        .column("Run", |(run, _)| cells::name(&run.label).tone(Tone::Strong))
+        .rounded("Whole run", Seconds, |(_, whole)| whole.metrics.get(time))
+        .rounded("Region", Seconds, |(run, _)| run.metrics.get(time))
+        .column("Share", |(run, _)| Cell::bar(run.focus_share))
+        .rounded("Parallel efficiency, whole run", Share, |(_, whole)| {
+            whole.metrics.get(efficiency)
+        })
+        .rounded("Parallel efficiency, region", Share, |(run, _)| {
+            run.metrics.get(efficiency)
+        })
+        .titled("region", "The region within each run");
     if run.focus.is_some() {
         out.table_if_any(table);
     }
     for (run, background) in region.series.runs.iter().zip(&audit.runs) {
-        for warning in run.warnings.iter().filter(|it| {
-            !background
-                .check
-                .warnings
-                .iter()
-                .any(|known| known.kind == it.kind)
-        }) {
+        let is_known = |kind| background.check.warnings.iter().any(|it| it.kind == kind);
+        for warning in run.warnings.iter().filter(|it| !is_known(it.kind)) {
             out.paragraph(Role::Warning, format!("{}: {}.", label(run), warning));
         }
     }

@@ -7,8 +7,9 @@ use pop_metrics::audit::RegionAudit;
 
 use super::cells;
 use super::words::{code, listed};
-use crate::document::{Block, Document, Role};
-use crate::table::{Cell, Quantity, Table, Tone};
+use crate::document::{Block, Document};
+use crate::table::Quantity::{Number, Share};
+use crate::table::{Cell, Columns, Table, Tone};
 
 pub(super) fn write(out: &mut Document, region: &RegionAudit) {
     out.heading("What holds the hottest code back? (LCPI)");
@@ -19,10 +20,8 @@ pub(super) fn write(out: &mut Document, region: &RegionAudit) {
     let (known, unknown): (Vec<Category>, Vec<Category>) =
         Category::ALL.iter().copied().partition(is_known);
     if known.is_empty() {
-        return out.missing(
-            "LCPI",
-            plan("it needs the counts of instructions and of other events"),
-        );
+        let reason = plan("it needs the counts of instructions and of other events");
+        return out.missing("LCPI", reason);
     }
     let mut sections: Vec<&Section> = [&lcpi.total].into_iter().chain(&lcpi.sections).collect();
     if matches!(&lcpi.sections[..], [only] if only.share > 0.9999) {
@@ -31,43 +30,31 @@ pub(super) fn write(out: &mut Document, region: &RegionAudit) {
     out.table_if_any(table(lcpi, &sections, &known));
     if !unknown.is_empty() {
         let titles: Vec<String> = unknown.iter().map(|it| it.title().into()).collect();
-        out.paragraph(
-            Role::Aside,
-            plan(format!(
-                "Without their counters, these bounds are not available: {}",
-                listed(&titles)
-            )) + ".",
-        );
+        let titles = listed(&titles);
+        let fact = format!("Without their counters, these bounds are not available: {titles}");
+        out.aside(plan(fact) + ".");
     }
     for section in &sections {
         for warning in &section.warnings {
-            out.paragraph(Role::Aside, format!("{}: {warning}.", code(&section.name)));
+            out.aside(format!("{}: {warning}.", code(&section.name)));
         }
     }
     // The total's remedies would repeat those of the sections that make it up.
-    for section in sections
-        .iter()
-        .skip(usize::from(sections.len() > 1))
-        .filter(|it| !it.remedies.is_empty())
-    {
-        out.details(
-            match std::ptr::eq(*section, &lcpi.total) {
-                true => "Remedies".into(),
-                false => format!("Remedies for {}", code(&section.name)),
-            },
-            |out| {
-                (1..)
-                    .zip(&section.remedies)
-                    .for_each(|(number, it)| remedy(out, number, it));
-            },
-        );
+    let own = sections.iter().skip(usize::from(sections.len() > 1));
+    for section in own.filter(|it| !it.remedies.is_empty()) {
+        let title = match std::ptr::eq(*section, &lcpi.total) {
+            true => "Remedies".into(),
+            false => format!("Remedies for {}", code(&section.name)),
+        };
+        out.details(title, |out| {
+            for (number, it) in (1..).zip(&section.remedies) {
+                remedy(out, number, it);
+            }
+        });
     }
 }
 
 fn table(lcpi: &Lcpi, sections: &[&Section], categories: &[Category]) -> Table {
-    let header = ["Code", "Share"]
-        .into_iter()
-        .chain(categories.iter().map(|it| it.title()));
     let bounds = match categories {
         [Category::Overall] => String::new(),
         _ => format!(
@@ -78,27 +65,24 @@ fn table(lcpi: &Lcpi, sections: &[&Section], categories: &[Category]) -> Table {
     let caption = format!(
         "Less is better. The overall value is measured, and is the inverse of IPC.{bounds}"
     );
-    let mut table = Table::titled("lcpi", "Cycles per instruction", header).caption(caption);
-    for section in sections {
-        let rated = |&category: &Category| {
-            let Some(value) = section.value(category) else {
-                return Cell::unknown();
-            };
-            let rating = Rating::of(value);
-            let mut cell = Cell::number(format!("{value:.2} {}", rating.name()));
-            cell.bar = Some(value / (Rating::WIDTH * Rating::ALL.len() as f64));
-            if matches!(rating, Rating::Poor | Rating::Bad) {
-                cell.tone = Tone::Strong;
-            }
-            cell.measuring(Quantity::Number, value)
+    let rated = |section: &Section, at: usize| {
+        let Some(value) = section.value(categories[at]) else {
+            return Cell::unknown();
         };
-        let first = [
-            cells::name(&section.name),
-            Quantity::Share.cell(section.share),
-        ];
-        table.row(first.into_iter().chain(categories.iter().map(rated)));
-    }
-    table
+        let rating = Rating::of(value);
+        let mut cell = Cell::number(format!("{value:.2} {}", rating.name()));
+        cell.bar = Some(value / (Rating::WIDTH * Rating::ALL.len() as f64));
+        if matches!(rating, Rating::Poor | Rating::Bad) {
+            cell.tone = Tone::Strong;
+        }
+        cell.measuring(Number, value)
+    };
+    Columns::of(sections.iter().copied())
+        .column("Code", |it| cells::name(&it.name))
+        .rounded("Share", Share, |it| it.share)
+        .each(categories.iter().map(|it| it.title()), rated)
+        .titled("lcpi", "Cycles per instruction")
+        .caption(caption)
 }
 
 fn remedy(out: &mut Document, number: usize, remedy: &Remedy) {

@@ -1,11 +1,11 @@
 //! Section 8, continued: what another network would change.
 
-use pop_metrics::audit::{Audit, Sensitivity};
+use pop_metrics::audit::Audit;
 
 use super::words::{label, largest};
 use crate::document::Document;
 use crate::figure::{Axis, Figure, Plot};
-use crate::table::Quantity;
+use crate::table::Quantity::{Number, Seconds};
 use crate::text::{percent, seconds};
 
 /// A network that adds less than this share of the runtime makes no difference.
@@ -13,23 +13,15 @@ const TOLERATED: f64 = 0.05;
 
 pub(super) fn write(out: &mut Document, audit: &Audit) {
     out.heading("Would another network matter?");
-    let Some(sensitivity) = out.available(
-        "The sensitivity to latency and bandwidth",
-        &audit.sensitivity,
-    ) else {
+    let what = "The sensitivity to latency and bandwidth";
+    let Some(runtimes) = out.available(what, &audit.sensitivity) else {
         return;
     };
-    let Sensitivity {
-        measured,
-        ideal,
-        latency,
-        bandwidth,
-        ..
-    } = sensitivity;
+    let (ideal, latency, bandwidth) = (runtimes.ideal, &runtimes.latency, &runtimes.bandwidth);
     let hurts = |point: &&(f64, f64)| point.1 > ideal * (1.0 + TOLERATED);
     let added = |runtime: f64| percent(runtime / ideal - 1.0);
-    let time = |value: f64| Quantity::Seconds.brief(value);
-    let rate = |value: f64| format!("{} GB/s", Quantity::Number.brief(value / 1e9));
+    let time = |value: f64| Seconds.brief(value);
+    let rate = |value: f64| format!("{} GB/s", Number.brief(value / 1e9));
     let of_latency = match (latency.iter().find(hurts), latency.last()) {
         (Some(point), _) => format!(
             "Latency starts to matter at {}, which adds {}.",
@@ -55,31 +47,27 @@ pub(super) fn write(out: &mut Document, audit: &Audit) {
     out.line(format!(
         "These are replays of the whole run {}, which took {}, on a model network. The model leaves out MPI's own work, such as \
          its start-up, so compare its runtimes with each other. On an ideal network it gives {}. {of_latency} {of_bandwidth}",
-        label(largest(&audit.whole)), seconds(*measured), seconds(*ideal)
+        label(largest(&audit.whole)), seconds(runtimes.measured), seconds(ideal)
     ));
     let in_gigabytes: Vec<_> = bandwidth.iter().map(|it| (it.0 / 1e9, it.1)).collect();
     for (name, axis, points, caption) in [
         (
             "latency",
-            Axis::new("Latency", Quantity::Seconds),
+            Axis::new("Latency", Seconds),
             latency,
             "With unlimited bandwidth. A cluster's interconnect has 1 to 2 us.",
         ),
         (
             "bandwidth",
-            Axis::new("Bandwidth (GB/s)", Quantity::Number),
+            Axis::new("Bandwidth (GB/s)", Number),
             &in_gigabytes,
             "Without latency. A cluster's interconnect has 10 GB/s or more.",
         ),
     ] {
         let axis = axis.log().ticks(points.iter().map(|it| it.0));
-        let plot = Plot::new(axis, Axis::new("Runtime", Quantity::Seconds))
-            .guide("Ideal network", points.iter().map(|it| (it.0, *ideal)))
+        let plot = Plot::new(axis, Axis::new("Runtime", Seconds))
+            .guide("Ideal network", points.iter().map(|it| (it.0, ideal)))
             .line("Predicted", points.iter().copied());
-        out.figure(
-            Figure::new(name, format!("Runtime by {name}"), plot)
-                .narrow()
-                .caption(caption),
-        );
+        out.figure(Figure::narrow(name, &format!("Runtime by {name}"), plot).caption(caption));
     }
 }

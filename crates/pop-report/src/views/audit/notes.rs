@@ -39,10 +39,8 @@ impl Notes {
             .filter(|it| section_named(&it.title).is_some());
         let level = known.map(|it| it.level).min();
         let (mut notes, mut section, mut start) = (Self::default(), None, 0);
-        for heading in headings
-            .into_iter()
-            .filter(|it| level.is_none_or(|level| it.level == level))
-        {
+        let is_on_level = |it: &Heading| level.is_none_or(|level| it.level == level);
+        for heading in headings.into_iter().filter(is_on_level) {
             let Some(next) = section_named(&heading.title) else {
                 notes.unknown.push(heading.title);
                 continue;

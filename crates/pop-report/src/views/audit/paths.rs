@@ -41,10 +41,7 @@ fn folder_above(input: &str) -> Option<String> {
     let is_generic = ["profile", "scout", "summary", "trace", "traces"].contains(&stem);
     let is_named =
         |folder: &&Path| matches!(folder.components().next_back(), Some(Component::Normal(_)));
-    let above = path
-        .ancestors()
-        .skip(1)
-        .filter(is_named)
-        .take(1 + usize::from(is_generic));
+    let above = path.ancestors().skip(1).filter(is_named);
+    let above = above.take(1 + usize::from(is_generic));
     Some(format!("{}{MAIN_SEPARATOR}", above.last()?.display()))
 }

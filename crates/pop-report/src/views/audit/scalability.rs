@@ -6,9 +6,10 @@ use pop_metrics::{Assessment, GOOD_EFFICIENCY, Key, Scaling, Series};
 
 use super::cells;
 use super::words::{growth, is_scaled, label, largest, scaling_efficiency};
-use crate::document::{Document, Role};
+use crate::document::Document;
 use crate::figure::{Axis, Figure, Plot};
-use crate::table::{Cell, Quantity, Table, Tone};
+use crate::table::Quantity::{Count, Number, Seconds, Share};
+use crate::table::{Cell, Columns, Table, Tone};
 use crate::text::{percent, run_label};
 use crate::views::baseline::changed_regions;
 use crate::views::tables::run_table_caption;
@@ -17,35 +18,21 @@ const SHOWN_REGIONS: usize = 12;
 
 pub(super) fn write(out: &mut Document, _: &Audit, region: &RegionAudit) {
     scaling(out, &region.series);
-    if let Some(times) = region
-        .region_times
-        .as_ref()
-        .filter(|_| is_scaled(&region.series))
-    {
+    if let (Some(times), true) = (&region.region_times, is_scaled(&region.series)) {
         out.table_if_any(region_times(times));
     }
 }
 
 fn region_times(times: &RunTable) -> Table {
-    let header = ["Region".into()]
-        .into_iter()
-        .chain(times.runs.iter().map(|it| run_label(it)));
-    let mut table = Table::titled(
-        "region-times",
-        "Time of each region across the series",
-        header,
-    )
-    .caption(run_table_caption(times));
-    for row in times.rows.iter().take(SHOWN_REGIONS) {
-        let values = row.values.iter().map(|&it| Quantity::Seconds.cell(it));
-        table.row([cells::name(&row.name)].into_iter().chain(values));
-    }
-    let totals = times.totals.iter().map(|&it| Quantity::Seconds.cell(it));
-    table.row(
-        [Cell::text("All regions").tone(Tone::Strong)]
-            .into_iter()
-            .chain(totals),
-    );
+    let mut table = Columns::of(times.rows.iter().take(SHOWN_REGIONS))
+        .column("Region", |row| cells::name(&row.name))
+        .each(times.runs.iter().map(|it| run_label(it)), |row, run| {
+            Seconds.cell(row.values[run])
+        })
+        .titled("region-times", "Time of each region across the series")
+        .caption(run_table_caption(times));
+    let totals = times.totals.iter().map(|&it| Seconds.cell(it));
+    table.titled_row(Cell::text("All regions").tone(Tone::Strong), totals);
     table
 }
 
@@ -64,15 +51,6 @@ fn scaling(out: &mut Document, series: &Series) {
     }
     verdict(out, series);
     charts(out, series);
-    let header = [
-        "Run",
-        "Threads",
-        "Runtime",
-        "Work",
-        "Speedup",
-        "Ideal speedup",
-        "Scaling efficiency",
-    ];
     let ideal = match series.scaling {
         Scaling::Strong => {
             "Every run solves the same problem, so ideally twice the threads take half the time"
@@ -80,12 +58,8 @@ fn scaling(out: &mut Document, series: &Series) {
         Scaling::Weak => "The problem grows with the threads, so ideally they take the same time",
         _ => "Ideally the time grows with the problem and falls with the threads",
     };
-    let is_per_iteration = largest(series).metrics.get(Key::Iterations).is_some();
-    let per = if is_per_iteration {
-        " for an iteration"
-    } else {
-        ""
-    };
+    let iterations = largest(series).metrics.get(Key::Iterations);
+    let per = iterations.map_or("", |_| " for an iteration");
     let has_work = series.work.iter().any(|&work| work != Some(1.0));
     let work = match has_work {
         true => format!(
@@ -94,44 +68,27 @@ fn scaling(out: &mut Document, series: &Series) {
         ),
         false => String::new(),
     };
-    let mut table =
-        Table::titled("scaling", "Scaling", header).caption(format!("{ideal}{per}.{work}"));
-    for (run, work) in series.runs.iter().zip(&series.work) {
-        let efficiency = scaling_efficiency(series, run);
-        let tone = efficiency.map(|it| {
-            if it < GOOD_EFFICIENCY {
-                Tone::Poor
-            } else {
-                Tone::Good
-            }
-        });
-        table.row([
-            cells::name(&run.label).tone(Tone::Strong),
-            Quantity::Count.cell(run.threads as f64),
-            Quantity::Seconds.cell(run.metrics.get(Key::Runtime)),
-            Quantity::Number.cell(work.filter(|_| has_work)),
-            Quantity::Number.cell(run.metrics.get(Key::Speedup)),
-            Quantity::Number.cell(growth(series, run)),
-            Quantity::Share
+    let table = runtime_columns(series)
+        .rounded("Work", Number, |it| series.work[it.1].filter(|_| has_work))
+        .rounded("Speedup", Number, |it| it.0.metrics.get(Key::Speedup))
+        .rounded("Ideal speedup", Number, |it| growth(series, it.0))
+        .column("Scaling efficiency", |it| {
+            let efficiency = scaling_efficiency(series, it.0);
+            Share
                 .cell(efficiency)
-                .tone(tone.unwrap_or(Tone::Faint)),
-        ]);
-    }
+                .tone(Tone::rating(efficiency, GOOD_EFFICIENCY))
+        })
+        .titled("scaling", "Scaling")
+        .caption(format!("{ideal}{per}.{work}"));
     out.table_if_any(table.without_empty_columns());
 }
 
 fn versions(out: &mut Document, series: &Series) {
-    let reference = &series.runs[series.reference];
-    let caption = format!(
-        "A speedup is the runtime of {} over the run's own.",
-        label(reference)
-    );
+    let reference = label(&series.runs[series.reference]);
+    let caption = format!("A speedup is the runtime of {reference} over the run's own.");
     runtimes(out, series, &caption);
-    for (number, run) in (1..)
-        .zip(&series.runs)
-        .filter(|_| series.baseline.is_none())
-    {
-        if let Some(comparison) = &run.comparison {
+    for (number, run) in (1..).zip(&series.runs) {
+        if let (Some(comparison), None) = (&run.comparison, &series.baseline) {
             let mut document = Document::default();
             changed_regions(&mut document, run, comparison);
             out.embed(&format!("version-{number}"), document);
@@ -139,26 +96,26 @@ fn versions(out: &mut Document, series: &Series) {
     }
 }
 
+/// A row for each run with its position.
+fn runtime_columns(series: &Series) -> Columns<(&Assessment, usize)> {
+    Columns::of(series.runs.iter().zip(0..))
+        .column("Run", |it| cells::name(&it.0.label).tone(Tone::Strong))
+        .rounded("Threads", Count, |it| it.0.threads as f64)
+        .rounded("Runtime", Seconds, |it| it.0.metrics.get(Key::Runtime))
+}
+
 fn runtimes(out: &mut Document, series: &Series, caption: &str) {
-    let header = ["Run", "Threads", "Runtime", "Speedup"];
-    let mut table = Table::titled("runtimes", "Runtimes", header).caption(caption);
-    for run in &series.runs {
-        table.row([
-            cells::name(&run.label).tone(Tone::Strong),
-            Quantity::Count.cell(run.threads as f64),
-            Quantity::Seconds.cell(run.metrics.get(Key::Runtime)),
-            Quantity::Number.cell(run.metrics.get(Key::Speedup)),
-        ]);
-    }
+    let table = runtime_columns(series)
+        .rounded("Speedup", Number, |it| it.0.metrics.get(Key::Speedup))
+        .titled("runtimes", "Runtimes")
+        .caption(caption);
     out.table_if_any(table.without_empty_columns());
 }
 
 fn verdict(out: &mut Document, series: &Series) {
     let (reference, last) = (&series.runs[series.reference], largest(series));
-    let (Some(speedup), Some(efficiency)) = (
-        last.metrics.get(Key::Speedup),
-        scaling_efficiency(series, last),
-    ) else {
+    let speedup = last.metrics.get(Key::Speedup);
+    let Some((speedup, efficiency)) = speedup.zip(scaling_efficiency(series, last)) else {
         return;
     };
     let is_poor =
@@ -170,23 +127,20 @@ fn verdict(out: &mut Document, series: &Series) {
         ),
         None => "Every run stays above 80%, the usual limit of good scaling.".into(),
     };
-    out.paragraph(Role::Conclusion, format!(
+    out.conclusion(format!(
         "From {} to {} the speedup is {speedup:.2} of an ideal {}, a scaling efficiency of {}. {limit}",
-        label(reference), label(last), Quantity::Number.brief(growth(series, last)), percent(efficiency)
+        label(reference), label(last), Number.brief(growth(series, last)), percent(efficiency)
     ));
 }
 
 fn charts(out: &mut Document, series: &Series) {
     let name = "Measured";
     let points = |value: &dyn Fn(&Assessment) -> Option<f64>| -> Vec<(f64, f64)> {
-        series
-            .runs
-            .iter()
-            .filter_map(|run| Some((run.threads as f64, value(run)?)))
-            .collect()
+        let point = |run: &Assessment| Some((run.threads as f64, value(run)?));
+        series.runs.iter().filter_map(point).collect()
     };
     let metric = |key| points(&|run| run.metrics.get(key));
-    let threads = Axis::new("Threads in all", Quantity::Count).log();
+    let threads = Axis::new("Threads in all", Count).log();
     let threads = threads.ticks(series.runs.iter().map(|run| run.threads as f64));
     let with_guides = |axis: Axis, at: &dyn Fn(&Assessment, f64) -> Option<f64>| {
         Plot::new(threads.clone(), axis)
@@ -196,21 +150,16 @@ fn charts(out: &mut Document, series: &Series) {
     let runtime_at = |run: &Assessment, efficiency: f64| {
         Some(run.metrics.get(Key::Runtime)? * scaling_efficiency(series, run)? / efficiency)
     };
-    let runtime = Axis::new("Runtime", Quantity::Seconds);
-    let runtime = if series.scaling == Scaling::Weak {
-        runtime
-    } else {
-        runtime.log()
-    };
+    let runtime = Axis::new("Runtime", Seconds);
+    let is_weak = series.scaling == Scaling::Weak;
+    let runtime = if is_weak { runtime } else { runtime.log() };
     let runtime = with_guides(runtime, &runtime_at).line(name, metric(Key::Runtime));
-    let speedup = Axis::new("Speedup", Quantity::Number)
+    let speedup = Axis::new("Speedup", Number)
         .log()
         .ticks(series.runs.iter().map(|run| growth(series, run)));
     let speedup = with_guides(speedup, &|run, share| Some(share * growth(series, run)))
         .line(name, metric(Key::Speedup));
-    let shares = with_guides(Axis::new("Efficiency", Quantity::Share), &|_, share| {
-        Some(share)
-    });
+    let shares = with_guides(Axis::new("Efficiency", Share), &|_, share| Some(share));
     let efficiency = shares.line(name, points(&|run| scaling_efficiency(series, run)));
     let factors = [
         Key::ParallelEfficiency,
@@ -218,22 +167,13 @@ fn charts(out: &mut Document, series: &Series) {
         Key::GlobalEfficiency,
     ]
     .into_iter();
-    let plot = Plot::new(threads.clone(), Axis::new("Efficiency", Quantity::Share));
+    let plot = Plot::new(threads.clone(), Axis::new("Efficiency", Share));
     let factors = factors.fold(plot, |plot, key| plot.line(key.title(), metric(key)));
-    for (name, title, plot) in [
-        ("runtime", "Runtime", runtime),
-        ("speedup", "Speedup", speedup),
-        (
-            "efficiency",
-            "Scaling efficiency: speedup over ideal",
-            efficiency,
-        ),
-        (
-            "factors",
-            "Global efficiency and its two factors",
-            factors.guide("80%", points(&|_| Some(GOOD_EFFICIENCY))),
-        ),
-    ] {
-        out.figure(Figure::new(name, title, plot).narrow());
-    }
+    let factors = factors.guide("80%", points(&|_| Some(GOOD_EFFICIENCY)));
+    out.figure(Figure::narrow("runtime", "Runtime", runtime));
+    out.figure(Figure::narrow("speedup", "Speedup", speedup));
+    let title = "Scaling efficiency: speedup over ideal";
+    out.figure(Figure::narrow("efficiency", title, efficiency));
+    let title = "Global efficiency and its two factors";
+    out.figure(Figure::narrow("factors", title, factors));
 }

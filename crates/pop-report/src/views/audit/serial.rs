@@ -5,9 +5,10 @@ use pop_metrics::{Key, Value};
 
 use super::cells;
 use super::words::{code, label, largest, listed};
-use crate::document::{Document, Role};
+use crate::document::Document;
 use crate::figure::{Axis, Bars, Figure, HeatMap};
-use crate::table::{Cell, Quantity, Table, Tone};
+use crate::table::Quantity::{Number, Rate, Seconds, Share};
+use crate::table::{Cell, Columns, Quantity, Table, Tone};
 use crate::text::{count, percent};
 
 const GOOD_IPC: f64 = 1.0;
@@ -35,89 +36,51 @@ fn verdict(out: &mut Document, region: &RegionAudit) {
             reason.unwrap_or(&"it was not measured".into()),
         );
     };
-    let rating = if ipc > GOOD_IPC {
-        "above the 1 that counts as good"
-    } else {
-        "not above the 1 that counts as good"
-    };
+    let (run_label, not) = (label(run), if ipc > GOOD_IPC { "" } else { "not " });
     let mut text = format!(
-        "In {} the processors complete {ipc:.2} instructions per cycle (IPC), {rating}.",
-        label(run)
+        "In {run_label} the processors complete {ipc:.2} instructions per cycle (IPC), {not}above the 1 that counts as good."
     );
     let reference = &series.runs[series.reference];
-    if let Some(before) = reference
-        .metrics
-        .get(Key::Ipc)
-        .filter(|before| (ipc / before - 1.0).abs() > 0.03)
-    {
+    let before = reference.metrics.get(Key::Ipc);
+    if let Some(before) = before.filter(|before| (ipc / before - 1.0).abs() > 0.03) {
         text += &format!(" In {} it is {before:.2}.", label(reference));
     }
-    let hot = region
-        .serial
-        .regions
-        .iter()
-        .filter(|it| (HOT..0.999).contains(&it.share));
+    let regions = region.serial.regions.iter();
+    let hot = regions.filter(|it| (HOT..0.999).contains(&it.share));
     let slow = hot.filter_map(|it| Some((it, (*it.ipc.last()?).filter(|&ipc| ipc < GOOD_IPC)?)));
-    let slow: Vec<String> = slow
-        .take(4)
-        .map(|(it, ipc)| format!("{} ({ipc:.2})", code(&it.code.name)))
-        .collect();
+    let slow = slow.map(|(it, ipc)| format!("{} ({ipc:.2})", code(&it.code.name)));
+    let slow = Vec::from_iter(slow.take(4));
     if !slow.is_empty() {
         text += &format!(" It is below 1 in {}.", listed(&slow));
     }
-    out.paragraph(Role::Conclusion, text);
+    out.conclusion(text);
 }
 
 fn hot_regions(out: &mut Document, region: &RegionAudit) {
     let runs = &region.series.runs;
-    let ipc = runs.iter().map(|run| {
-        if runs.len() > 1 {
-            format!("IPC {}", label(run))
-        } else {
-            "IPC".into()
-        }
+    let ipc = runs.iter().map(|run| match runs.len() {
+        1 => "IPC".into(),
+        _ => format!("IPC {}", label(run)),
     });
-    let header = ["Region", "Useful time", "Share", "Instructions"].map(String::from);
-    let header = header.into_iter().chain(ipc).chain(["Source".into()]);
-    let title = format!(
-        "The regions that compute most in {}",
-        label(largest(&region.series))
-    );
-    let mut table = Table::titled("hot-regions", title, header)
+    let rated = |ipc: Option<f64>| Number.cell(ipc).tone(Tone::rating(ipc, GOOD_IPC));
+    let run = label(largest(&region.series));
+    let table = Columns::of(&region.serial.regions)
+        .column("Region", |it| cells::code(&it.code))
+        .rounded("Useful time", Seconds, |it| it.time)
+        .column("Share", |it| Cell::bar(it.share))
+        .rounded("Instructions", Number, |it| it.instructions)
+        .each(ipc, |it, run| rated(it.ipc[run]))
+        .column("Source", |it| cells::source(&it.code))
+        .titled(
+            "hot-regions",
+            format!("The regions that compute most in {run}"),
+        )
         .caption("Each region's own code, summed over all threads.");
-    for hot in &region.serial.regions {
-        let ipc = hot.ipc.iter().map(|&ipc| {
-            let tone = ipc.map(|ipc| {
-                if ipc < GOOD_IPC {
-                    Tone::Poor
-                } else {
-                    Tone::Good
-                }
-            });
-            Quantity::Number.cell(ipc).tone(tone.unwrap_or(Tone::Faint))
-        });
-        let first = [
-            cells::code(&hot.code),
-            Quantity::Seconds.cell(hot.time),
-            Cell::bar(hot.share),
-            Quantity::Number.cell(hot.instructions),
-        ];
-        table.row(
-            first
-                .into_iter()
-                .chain(ipc)
-                .chain([cells::source(&hot.code)]),
-        );
-    }
     out.table_if_any(table.without_empty_columns());
 }
 
 fn lengths(out: &mut Document, bursts: &Bursts) {
-    let labels: Vec<String> = bursts
-        .classes
-        .iter()
-        .map(|&it| Quantity::Seconds.brief(it))
-        .collect();
+    let labels = Vec::from_iter(bursts.classes.iter().map(|&it| Seconds.brief(it)));
     let whole: f64 = bursts.times.iter().sum();
     let mut shorter = 0.0;
     let median = bursts.times.iter().position(|time| {
@@ -132,98 +95,64 @@ fn lengths(out: &mut Document, bursts: &Bursts) {
         labels[median.unwrap_or(0)],
         percent(bursts.tiny_share)
     ));
-    let bars = Bars::new(
+    let shares = bursts.times.iter().map(|time| time / whole);
+    let bars = Bars::single(
         "Length, at least",
-        labels.clone(),
-        Axis::new("Share of useful time", Quantity::Share),
+        &labels,
+        ("Share of useful time", Share),
+        shares,
     );
-    let bars = bars.series(
-        "Share of useful time",
-        bursts.times.iter().map(|time| time / whole),
-    );
-    out.figure(Figure::new("lengths", "Useful time by length of computation", bars).narrow());
-    let rows = bursts.rows.iter().map(|row| row.0.clone()).collect();
-    let times = bursts.rows.iter().flat_map(|row| row.1.iter().copied());
-    let map = HeatMap::new(
-        ("Length, at least", labels),
-        ("Rank", rows),
-        Axis::new("Time per thread", Quantity::Seconds),
-        times,
-    );
-    let caption = "Ranks that do the same work form vertical lines.";
-    out.figure(
-        Figure::new("lengths-by-rank", "Lengths of computations by rank", map)
-            .narrow()
-            .caption(caption),
-    );
+    let title = "Useful time by length of computation";
+    out.figure(Figure::narrow("lengths", title, bars));
+    let axis = Axis::new("Time per thread", Seconds);
+    let map = HeatMap::of_ranks(("Length, at least", labels), &bursts.rows, axis);
+    let figure = Figure::narrow("lengths-by-rank", "Lengths of computations by rank", map);
+    out.figure(figure.caption("Ranks that do the same work form vertical lines."));
 }
 
 fn caches(out: &mut Document, region: &RegionAudit) {
     let Some(caches) = out.available("The use of the caches", &region.serial.caches) else {
         return;
     };
-    let header = ["Metric".into()]
-        .into_iter()
-        .chain(region.series.runs.iter().map(label))
-        .chain(["From".into()]);
-    let mut table = Table::titled("caches", "Cache misses during useful time", header).caption(
+    let runs = region.series.runs.iter().map(label);
+    let table = Table::new(["Metric"]).and(runs).and(["From"]);
+    let mut table = table.titled("caches", "Cache misses during useful time").caption(
         "More misses per instruction at scale mean that cores compete for a cache. Prefetches and writes are often \
          not counted, so a bandwidth from misses is a lower estimate, and ratios of different counters are rough.",
     );
-    let mut row = |title: String,
-                   values: &[Option<f64>],
-                   cell: &dyn Fn(Option<f64>) -> Cell,
-                   from: String| {
+    let mut row = |title: &str, quantity: Quantity, values: &[Option<f64>], from: &str| {
         if values.iter().any(Option::is_some) {
-            let values = values.iter().map(|&value| cell(value));
-            table.row(
-                [Cell::text(title)]
-                    .into_iter()
-                    .chain(values)
-                    .chain([Cell::text(from).tone(Tone::Faint)]),
+            table.titled_row(
+                Cell::text(title),
+                values.iter().map(|&it| quantity.cell(it)),
             );
+            table.append([Cell::text(from).tone(Tone::Faint)]);
         }
     };
     for cache in caches {
         let (name, misses) = (&cache.cache, &cache.misses);
-        let from = format!(
-            "{misses} / {}",
-            cache.accesses.as_deref().unwrap_or_default()
-        );
+        let accesses = cache.accesses.as_deref().unwrap_or_default();
+        let from = format!("{misses} / {accesses}");
         row(
-            format!("{name} miss ratio"),
+            &format!("{name} miss ratio"),
+            Share,
             &cache.miss_ratio,
-            &|it| Quantity::Share.cell(it),
-            from,
+            &from,
         );
         let title = format!("{name} misses per 1000 instructions");
-        row(
-            title,
-            &cache.per_thousand_instructions,
-            &|it| Quantity::Number.cell(it),
-            misses.clone(),
-        );
-        let title = format!("{name} misses per second of useful time");
-        let is_last_resort = cache.per_thousand_instructions.iter().all(Option::is_none);
-        row(
-            title,
-            if is_last_resort {
-                &cache.per_second
-            } else {
-                &[]
-            },
-            &|it| Quantity::Number.cell(it),
-            misses.clone(),
-        );
+        row(&title, Number, &cache.per_thousand_instructions, misses);
+        if cache.per_thousand_instructions.iter().all(Option::is_none) {
+            let title = format!("{name} misses per second of useful time");
+            row(&title, Number, &cache.per_second, misses);
+        }
     }
-    row(
-        "Memory bandwidth, all nodes".into(),
+    let (bandwidth, from) = (
         &region.serial.memory_bandwidth,
-        &|it| Quantity::Rate.cell(it),
-        "64 bytes × L3 misses / runtime".into(),
+        "64 bytes × L3 misses / runtime",
     );
+    row("Memory bandwidth, all nodes", Rate, bandwidth, from);
     out.table_if_any(table);
-    if region.serial.memory_bandwidth.iter().all(Option::is_none) {
+    if bandwidth.iter().all(Option::is_none) {
         out.missing(
             "Memory bandwidth",
             "it needs the misses of the last cache; add a run with PAPI_L3_TCM",

@@ -3,12 +3,13 @@
 use pop_metrics::advice::Finding;
 use pop_metrics::audit::{Audit, RegionAudit};
 use pop_metrics::cube_io::openmp_directive;
-use pop_metrics::{Key, RunFindings};
+use pop_metrics::{Key, Metrics, RunFindings};
 
 use super::cells;
 use super::words::{self, capitalised, code, counted, label, largest, scaling_efficiency};
 use crate::document::{Block, Document, Group, Link, Role, Tile};
-use crate::table::{Cell, Quantity, Table, Tone};
+use crate::table::Quantity::{Seconds, Share};
+use crate::table::{Cell, Columns, Tone};
 use crate::text::{percent, seconds, steps};
 use crate::views::findings::{
     apart, closing_line, in_the_table, loss_outside, matters, not_measured, nothing_outside,
@@ -67,57 +68,43 @@ pub(super) fn at_a_glance(out: &mut Document, audit: &Audit, region: &RegionAudi
         label(&series.runs[series.reference])
     );
     let devices = audit.inside.devices.get().ok();
-    let tiles = [
-        (
-            run.metrics.get(Key::Runtime).map(seconds),
-            "Runtime of the region".into(),
-        ),
-        (
-            run.metrics.get(Key::ParallelEfficiency).map(percent),
-            "Parallel efficiency: the share of time spent computing".into(),
-        ),
-        (
-            (run.metrics.get(Key::ParallelEfficiencyWithoutPolling)).map(percent),
-            "The same without loops that seem to poll; the findings judge by this".into(),
-        ),
-        (
-            (devices.and_then(|it| it.metrics.get(Key::DeviceParallelEfficiency))).map(percent),
-            "The same for the devices, over the whole run".into(),
-        ),
-        (
-            scaling_efficiency(series, run)
-                .filter(|_| is_scaled)
-                .map(percent),
-            scaling,
-        ),
-        (
-            run.metrics.get(Key::Ipc).map(|ipc| format!("{ipc:.2}")),
-            "Instructions per cycle; above 1 is good".into(),
-        ),
-    ];
-    out.push(Block::Tiles(
-        tiles
-            .into_iter()
-            .filter_map(|(value, label)| {
-                Some(Tile {
-                    value: value?,
-                    label,
-                })
-            })
-            .collect(),
-    ));
+    let mut tiles = Vec::new();
+    let mut tile = |value: Option<String>, label: &str| {
+        let label = label.into();
+        tiles.extend(value.map(|value| Tile { value, label }));
+    };
+    let share = |metrics: &Metrics, key| metrics.get(key).map(percent);
+    tile(
+        run.metrics.get(Key::Runtime).map(seconds),
+        "Runtime of the region",
+    );
+    tile(
+        share(&run.metrics, Key::ParallelEfficiency),
+        "Parallel efficiency: the share of time spent computing",
+    );
+    tile(
+        share(&run.metrics, Key::ParallelEfficiencyWithoutPolling),
+        "The same without loops that seem to poll; the findings judge by this",
+    );
+    tile(
+        devices.and_then(|it| share(&it.metrics, Key::DeviceParallelEfficiency)),
+        "The same for the devices, over the whole run",
+    );
+    let efficiency = scaling_efficiency(series, run).filter(|_| is_scaled);
+    tile(efficiency.map(percent), &scaling);
+    let ipc = run.metrics.get(Key::Ipc).map(|ipc| format!("{ipc:.2}"));
+    tile(ipc, "Instructions per cycle; above 1 is good");
+    out.push(Block::Tiles(tiles));
     let found = region.findings.largest();
     let link = |(number, it): (usize, &Finding)| {
-        let gain = match is_futile(it) {
-            _ if !it.is_a_saving() => format!(
+        let part = |time| shares(it, time, "region");
+        let gain = match (it.is_a_saving(), is_futile(it)) {
+            (false, _) => format!(
                 ". It takes {}, and none of a real run.",
-                shares(it, it.time_at_stake, "region")
+                part(it.time_at_stake)
             ),
-            true => format!(". {FUTILE}"),
-            false => format!(
-                ". Fixing it could save {}.",
-                shares(it, it.gain(), "region")
-            ),
+            (true, true) => format!(". {FUTILE}"),
+            (true, false) => format!(". Fixing it could save {}.", part(it.gain())),
         };
         Link {
             target: id(number),
@@ -131,7 +118,7 @@ pub(super) fn at_a_glance(out: &mut Document, audit: &Audit, region: &RegionAudi
         ([], _) => {
             let gaps = found.losses.iter().flat_map(not_measured);
             let text = gaps.fold(nothing(found), |text, gap| text + " " + gap);
-            out.paragraph(Role::Conclusion, text);
+            out.conclusion(text);
         }
         _ => {
             out.line(match links.len() {
@@ -154,7 +141,7 @@ pub(super) fn write(out: &mut Document, _: &Audit, region: &RegionAudit) {
     let found = region.findings.largest();
     match (found.findings.first(), &found.unavailable) {
         (_, Some(reason)) => out.missing("The list of findings", reason),
-        (None, _) => out.paragraph(Role::Conclusion, nothing(found)),
+        (None, _) => out.conclusion(nothing(found)),
         (Some(top), _) => {
             let run = label(largest(&region.series));
             let count = match found.findings.len() {
@@ -163,37 +150,24 @@ pub(super) fn write(out: &mut Document, _: &Audit, region: &RegionAudit) {
                     format!("In {run}, there are {count} findings. The first has most at stake.")
                 }
             };
-            out.paragraph(
-                Role::Conclusion,
-                format!("{count} {}.", top.title.trim_end_matches('.')),
-            );
+            out.conclusion(format!("{count} {}.", top.title.trim_end_matches('.')));
         }
     }
-    let header = [
-        "",
-        "Finding",
-        "At stake",
-        "Of the region",
-        "Of the whole run",
-        "Predicted gain",
-        "Source",
-    ];
-    let mut table = Table::titled("findings", "Findings, the largest time at stake first", header).caption(
-        "The time at stake is the part of the measured runtime that is lost. A predicted gain comes from a replay of the trace \
-         with that fault alone removed; it is smaller where another rank then sets the pace, and larger where waiting goes too. Gains do not add up.",
-    );
-    for (number, finding) in (1..).zip(&found.findings) {
-        let position = finding.places.first().and_then(|place| place.position());
-        table.row([
-            Cell::number(number),
-            Cell::text(finding.title.replace('`', "")),
-            Quantity::Seconds.cell(finding.time_at_stake),
-            Cell::bar(finding.share),
-            Quantity::Share.cell(finding.share_of_run),
-            Quantity::Seconds.cell(finding.predicted_gain),
-            cells::name(&position.unwrap_or_default()).tone(Tone::Faint),
-        ]);
-    }
+    let caption = "The time at stake is the part of the measured runtime that is lost. A predicted gain comes from a replay of the trace \
+         with that fault alone removed; it is smaller where another rank then sets the pace, and larger where waiting goes too. Gains do not add up.";
+    let source = |it: &Finding| it.places.first()?.position();
+    let table = Columns::of(found.findings.iter().zip(1..))
+        .number("", |(_, number): (_, usize)| number)
+        .text("Finding", |(it, _)| it.title.replace('`', ""))
+        .rounded("At stake", Seconds, |(it, _)| it.time_at_stake)
+        .column("Of the region", |(it, _)| Cell::bar(it.share))
+        .rounded("Of the whole run", Share, |(it, _)| it.share_of_run)
+        .rounded("Predicted gain", Seconds, |(it, _)| it.predicted_gain)
+        .column("Source", |(it, _)| {
+            cells::name(&source(it).unwrap_or_default()).tone(Tone::Faint)
+        })
+        .titled("findings", "Findings, the largest time at stake first")
+        .caption(caption);
     out.table_if_any(table.without_empty_columns());
     if let Some(losses) = &found.losses {
         let mut sentences = vec![closing_line(losses)];
@@ -230,38 +204,23 @@ fn card(out: &mut Document, finding: &Finding) {
             shares(finding, gain, "region")
         ),
     });
-    out.paragraph(
-        Role::Conclusion,
-        format!(
-            "At stake: {}, {}.{}",
-            seconds(finding.time_at_stake),
-            shares(finding, finding.time_at_stake, "region"),
-            gain.unwrap_or_default()
-        ),
-    );
+    out.conclusion(format!(
+        "At stake: {}, {}.{}",
+        seconds(finding.time_at_stake),
+        shares(finding, finding.time_at_stake, "region"),
+        gain.unwrap_or_default()
+    ));
     let factors = format!("In the efficiency table: {}.", in_the_table(finding));
     out.line(format!("{} {factors}", finding.explanation));
     let place = |place: &pop_metrics::advice::Place| {
-        let position = place
-            .position()
-            .filter(|_| !place.name.contains(" @"))
-            .map(|it| format!(" at {}", code(&it)));
-        let path = place
-            .path
-            .strip_suffix(&place.name)
-            .unwrap_or_default()
-            .trim_end_matches('/');
-        let mut callers = steps(path).into_iter();
+        let position = place.position().filter(|_| !place.name.contains(" @"));
+        let position = position.map_or(String::new(), |it| format!(" at {}", code(&it)));
+        let path = place.path.strip_suffix(&place.name).unwrap_or_default();
+        let mut callers = steps(path.trim_end_matches('/')).into_iter();
         let caller = callers.rfind(|it| !it.is_empty() && openmp_directive(it).is_none());
-        let caller = caller
-            .map(|it| format!(", called from {}", code(it)))
-            .unwrap_or_default();
-        format!(
-            "{}{}{caller}: {}",
-            code(&place.name),
-            position.unwrap_or_default(),
-            seconds(place.time_at_stake)
-        )
+        let caller = caller.map_or(String::new(), |it| format!(", called from {}", code(it)));
+        let (name, time) = (code(&place.name), seconds(place.time_at_stake));
+        format!("{name}{position}{caller}: {time}")
     };
     let places: Vec<String> = finding.places.iter().map(place).collect();
     let remedies: Vec<String> = finding.remedies.iter().map(ToString::to_string).collect();

@@ -1,25 +1,20 @@
 //! Section 8, continued: message sizes, who talks to and waits for whom, and when.
 
-use pop_metrics::audit::Traffic;
+use pop_metrics::audit::{SizeClass, Traffic};
 
 use super::words::{steps, time_axis};
 use crate::document::Document;
 use crate::figure::{Axis, Bars, Color, Figure, HeatMap, Plot};
-use crate::table::{Cell, Quantity, Table};
+use crate::table::Quantity::{Bytes, Count, Seconds, Share};
+use crate::table::{Cell, Columns, Table};
 use crate::text::{count, percent};
 
 const BUSIEST_PAIRS: usize = 5;
 
 pub(super) fn write(out: &mut Document, traffic: &Traffic) {
-    let matrix = |name: &str, title: &str, [row, column]: [&str; 2], axis: Axis, values: &[f64]| {
-        let groups = &traffic.groups;
-        let map = HeatMap::new(
-            (column, groups.clone()),
-            (row, groups.clone()),
-            axis,
-            values.to_vec(),
-        );
-        Figure::new(name, title, map).narrow()
+    let matrix = |[row, column]: [&str; 2], axis: Axis, values: &[f64]| {
+        let side = |title| (title, traffic.groups.clone());
+        HeatMap::new(side(column), side(row), axis, values.to_vec())
     };
     out.heading("Messages");
     if traffic.sizes.is_empty() {
@@ -27,24 +22,11 @@ pub(super) fn write(out: &mut Document, traffic: &Traffic) {
     } else {
         sizes(out, traffic);
         let sides = ["Sender", "Receiver"];
-        let (bytes, messages) = (
-            Axis::new("Bytes", Quantity::Bytes),
-            Axis::new("Messages", Quantity::Count),
-        );
-        out.figure(matrix(
-            "matrix",
-            "Communication matrix: bytes",
-            sides,
-            bytes,
-            &traffic.bytes,
-        ));
-        out.figure(matrix(
-            "matrix-messages",
-            "Communication matrix: messages",
-            sides,
-            messages,
-            &traffic.messages,
-        ));
+        let map = matrix(sides, Axis::new("Bytes", Bytes), &traffic.bytes);
+        out.figure(Figure::narrow("matrix", "Communication matrix: bytes", map));
+        let map = matrix(sides, Axis::new("Messages", Count), &traffic.messages);
+        let title = "Communication matrix: messages";
+        out.figure(Figure::narrow("matrix-messages", title, map));
         out.table_if_any(busiest_pairs(traffic));
     }
 
@@ -54,44 +36,31 @@ pub(super) fn write(out: &mut Document, traffic: &Traffic) {
         .map(|late| traffic.waits.iter().skip(late).step_by(groups).sum())
         .collect();
     let whole: f64 = caused.iter().sum();
-    match (0..groups)
+    let worst = (0..groups)
         .rev()
-        .max_by(|&a, &b| caused[a].total_cmp(&caused[b]))
-        .filter(|_| whole > 0.0)
-    {
+        .max_by(|&a, &b| caused[a].total_cmp(&caused[b]));
+    match worst.filter(|_| whole > 0.0) {
         None => out.line("No rank waits for another."),
         Some(worst) => {
             let (name, share) = (&traffic.groups[worst], percent(caused[worst] / whole));
-            let plural = if traffic.ranks_in_group[worst] > 1 {
-                "s"
-            } else {
-                ""
-            };
+            let is_range = traffic.ranks_in_group[worst] > 1;
+            let plural = if is_range { "s" } else { "" };
             out.line(format!(
                 "The largest part of the waiting in MPI, {share}, is for rank{plural} {name}; an even part would be {}. \
                  A late rank may itself have waited: the delay costs below follow such chains to their start.",
                 percent(1.0 / groups as f64)
             ));
-            let axis = Axis::new("Waiting", Quantity::Seconds);
-            let figure = matrix(
-                "waits",
-                "Waiting in MPI",
-                ["Waiting rank", "Late rank"],
-                axis.clone(),
-                &traffic.waits,
-            );
+            let axis = Axis::new("Waiting", Seconds);
+            let map = matrix(["Waiting rank", "Late rank"], axis, &traffic.waits);
+            let figure = Figure::narrow("waits", "Waiting in MPI", map);
             out.figure(figure.caption("A dark column is a rank that many wait for."));
-            let bars = Bars::new("Late rank", traffic.groups.clone(), axis)
-                .series("Waiting", caused)
-                .color(Color::Waiting);
-            out.figure(
-                Figure::new(
-                    "waited-for",
-                    "Waiting of all ranks, by the one that is late",
-                    bars,
-                )
-                .narrow(),
-            );
+            let bars = Bars::single("Late rank", &traffic.groups, ("Waiting", Seconds), caused);
+            let title = "Waiting of all ranks, by the one that is late";
+            out.figure(Figure::narrow(
+                "waited-for",
+                title,
+                bars.color(Color::Waiting),
+            ));
         }
     }
     over_time(out, traffic);
@@ -99,111 +68,81 @@ pub(super) fn write(out: &mut Document, traffic: &Traffic) {
 
 fn busiest_pairs(traffic: &Traffic) -> Table {
     let groups = &traffic.groups;
-    let header = [
-        "Sender",
-        "Receiver",
-        "Messages",
-        "Sent",
-        "Share",
-        "Receiver waits",
-    ];
-    let mut table = Table::titled("pairs", "The pairs of ranks that exchange most", header)
-        .caption(
-            "The share is of all bytes sent. The waiting is for that sender, in any MPI call.",
-        );
     let mut cells =
         Vec::from_iter((0..traffic.bytes.len()).filter(|&it| traffic.messages[it] > 0.0));
     cells.sort_by(|&a, &b| traffic.bytes[b].total_cmp(&traffic.bytes[a]));
     let whole: f64 = traffic.bytes.iter().sum();
-    for cell in cells.into_iter().take(BUSIEST_PAIRS) {
-        let (from, to) = (cell / groups.len(), cell % groups.len());
-        table.row([
-            Cell::text(&groups[from]),
-            Cell::text(&groups[to]),
-            Quantity::Count.cell(traffic.messages[cell]),
-            Quantity::Bytes.cell(traffic.bytes[cell]),
-            Cell::bar(traffic.bytes[cell] / whole),
-            Quantity::Seconds.cell(traffic.waits[to * groups.len() + from]),
-        ]);
-    }
-    table
+    let (from, to) = (|at: usize| at / groups.len(), |at: usize| at % groups.len());
+    Columns::of(cells.into_iter().take(BUSIEST_PAIRS))
+        .text("Sender", |at| &groups[from(at)])
+        .text("Receiver", |at| &groups[to(at)])
+        .rounded("Messages", Count, |at| traffic.messages[at])
+        .rounded("Sent", Bytes, |at| traffic.bytes[at])
+        .column("Share", |at| Cell::bar(traffic.bytes[at] / whole))
+        .rounded("Receiver waits", Seconds, |at| {
+            traffic.waits[to(at) * groups.len() + from(at)]
+        })
+        .titled("pairs", "The pairs of ranks that exchange most")
+        .caption("The share is of all bytes sent. The waiting is for that sender, in any MPI call.")
 }
 
 fn sizes(out: &mut Document, traffic: &Traffic) {
     let sizes = &traffic.sizes;
-    let (messages, bytes): (u64, f64) = (
-        sizes.iter().map(|it| it.messages).sum(),
-        sizes.iter().map(|it| it.bytes).sum(),
-    );
-    let small: u64 = sizes
-        .iter()
-        .filter(|it| it.from < 1024)
-        .map(|it| it.messages)
-        .sum();
-    let size = Quantity::Bytes.readable(bytes);
+    let messages: u64 = sizes.iter().map(|it| it.messages).sum();
+    let bytes: f64 = sizes.iter().map(|it| it.bytes).sum();
+    let small = sizes.iter().filter(|it| it.from < 1024);
+    let small: u64 = small.map(|it| it.messages).sum();
+    let size = Bytes.readable(bytes);
     out.line(match messages {
         1 => format!("There is one point-to-point message, with {size}."),
         _ => format!(
             "All ranks together send {} point-to-point messages with {size}, on average {} each. Of these, {} are under 1 KiB, where latency counts more than bandwidth.",
-            count(messages), Quantity::Bytes.readable(bytes / messages as f64), percent(small as f64 / messages as f64)
+            count(messages), Bytes.readable(bytes / messages as f64), percent(small as f64 / messages as f64)
         ),
     });
     // The empty classes between and beside the used ones keep the axis even.
-    let (least, most) = (
-        sizes[0].from / 4,
-        sizes[sizes.len() - 1].from.max(1).saturating_mul(4),
-    );
+    let least = sizes[0].from / 4;
+    let most = sizes[sizes.len() - 1].from.max(1).saturating_mul(4);
     let all = [0].into_iter().chain((0..64).map(|power| 1u64 << power));
     let classes: Vec<u64> = all.filter(|from| (least..=most).contains(from)).collect();
-    let mut chart =
-        |name: &str, what: &str, quantity, value: fn(&pop_metrics::audit::SizeClass) -> f64| {
-            let labels = classes
-                .iter()
-                .map(|&from| Quantity::Bytes.brief(from as f64));
-            let values = classes
-                .iter()
-                .map(|&from| sizes.iter().find(|it| it.from == from).map_or(0.0, value));
-            let bars =
-                Bars::new("Size, at least", labels, Axis::new(what, quantity)).series(what, values);
-            out.figure(Figure::new(name, format!("{what} by message size"), bars).narrow());
-        };
-    chart("message-sizes", "Messages", Quantity::Count, |it| {
-        it.messages as f64
-    });
-    chart("message-bytes", "Bytes", Quantity::Bytes, |it| it.bytes);
+    let mut chart = |name: &str, what: &str, quantity, value: fn(&SizeClass) -> f64| {
+        let labels = classes.iter().map(|&from| Bytes.brief(from as f64));
+        let of = |&from: &u64| sizes.iter().find(|it| it.from == from).map_or(0.0, value);
+        let bars = Bars::single(
+            "Size, at least",
+            labels,
+            (what, quantity),
+            classes.iter().map(of),
+        );
+        out.figure(Figure::narrow(
+            name,
+            &format!("{what} by message size"),
+            bars,
+        ));
+    };
+    chart("message-sizes", "Messages", Count, |it| it.messages as f64);
+    chart("message-bytes", "Bytes", Bytes, |it| it.bytes);
 }
 
 fn over_time(out: &mut Document, traffic: &Traffic) {
     out.heading("Does it change over time?");
     let third = traffic.mpi_share.len().div_ceil(3);
     let mean = |shares: &[f64]| percent(shares.iter().sum::<f64>() / third as f64);
-    let (early, late) = (
-        &traffic.mpi_share[..third],
-        &traffic.mpi_share[traffic.mpi_share.len() - third..],
-    );
-    out.line(format!(
-        "MPI takes {} of a rank's time in the first third of the region, and {} in the last.",
-        mean(early),
-        mean(late)
-    ));
+    let early = mean(&traffic.mpi_share[..third]);
+    let late = mean(&traffic.mpi_share[traffic.mpi_share.len() - third..]);
+    out.line(format!("MPI takes {early} of a rank's time in the first third of the region, and {late} in the last."));
     let curve = |values: &[f64]| steps(&traffic.edges, values.iter().copied());
-    let plot = Plot::new(
-        time_axis(),
-        Axis::new("Share of a rank's time", Quantity::Share),
-    )
-    .curve("In MPI", curve(&traffic.mpi_share))
-    .color(Color::Mpi)
-    .curve("Of which waiting", curve(&traffic.waiting_share))
-    .color(Color::Waiting);
-    out.figure(Figure::new("mpi-over-time", "MPI over time", plot).narrow());
+    let plot = Plot::new(time_axis(), Axis::new("Share of a rank's time", Share))
+        .curve("In MPI", curve(&traffic.mpi_share))
+        .color(Color::Mpi)
+        .curve("Of which waiting", curve(&traffic.waiting_share))
+        .color(Color::Waiting);
+    out.figure(Figure::narrow("mpi-over-time", "MPI over time", plot));
     if !traffic.sizes.is_empty() {
-        let plot = Plot::new(time_axis(), Axis::new("Sent per second", Quantity::Bytes));
-        let plot = plot.curve(
-            "Point-to-point, all ranks",
-            curve(&traffic.bytes_per_second),
-        );
-        out.figure(
-            Figure::new("bytes-over-time", "Point-to-point traffic over time", plot).narrow(),
-        );
+        let plot = Plot::new(time_axis(), Axis::new("Sent per second", Bytes));
+        let sent = curve(&traffic.bytes_per_second);
+        let plot = plot.curve("Point-to-point, all ranks", sent);
+        let title = "Point-to-point traffic over time";
+        out.figure(Figure::narrow("bytes-over-time", title, plot));
     }
 }

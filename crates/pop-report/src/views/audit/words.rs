@@ -5,7 +5,7 @@ use pop_metrics::words::demangled;
 use pop_metrics::{Assessment, Key, Series};
 
 use crate::figure::Axis;
-use crate::table::Quantity;
+use crate::table::Quantity::Seconds;
 use crate::text::{region_name, run_label, shorten};
 
 const LISTED_NUMBERS: usize = 8;
@@ -58,19 +58,12 @@ pub(super) fn counted(number: usize, thing: &str) -> String {
 
 /// Such as "rank 3" or "ranks 3, 5 and 8".
 pub(super) fn numbered(thing: &str, numbers: &[u64]) -> String {
-    let mut items: Vec<String> = numbers
-        .iter()
-        .take(LISTED_NUMBERS)
-        .map(u64::to_string)
-        .collect();
+    let mut items = Vec::from_iter(numbers.iter().take(LISTED_NUMBERS).map(u64::to_string));
     if numbers.len() > LISTED_NUMBERS {
         items.push(counted(numbers.len() - LISTED_NUMBERS, "other"));
     }
-    format!(
-        "{thing}{} {}",
-        if numbers.len() == 1 { "" } else { "s" },
-        listed(&items)
-    )
+    let plural = if numbers.len() == 1 { "" } else { "s" };
+    format!("{thing}{plural} {}", listed(&items))
 }
 
 pub(super) fn listed(items: &[String]) -> String {
@@ -87,7 +80,7 @@ pub(super) fn capitalised(text: &str) -> String {
 }
 
 pub(super) fn time_axis() -> Axis {
-    Axis::new("Time since the start", Quantity::Seconds).tight()
+    Axis::new("Time since the start", Seconds).tight()
 }
 
 /// A value for each stretch between `edges`, as the corners of a staircase.

@@ -1,12 +1,13 @@
 //! Accelerators: their efficiencies, kernels and transfers.
 
 use pop_metrics::Key;
-use pop_metrics::devices::{Devices, Direction, Transfers};
+use pop_metrics::devices::{DeviceTimes, Devices, Direction, Transfers};
 
 use super::{amount, count_cell, name_cell, only_line, share_cell, shown, time_cell};
 use crate::document::{Document, Role};
 use crate::figure::{Axis, Bars, Color, Figure};
-use crate::table::{Cell, Quantity, Table};
+use crate::table::Quantity::{Bytes, Rate, Seconds, Share};
+use crate::table::{Cell, Columns, Table};
 use crate::text::{bytes, region_name, shorten};
 use crate::views::values::Footnotes;
 
@@ -45,28 +46,18 @@ fn devices_text(result: &Devices) -> Document {
     document.table(table);
     footnotes.add_to(&mut document, Role::Plain);
 
-    let mut table = Table::new([
-        "Device",
-        "Ranks",
-        "Streams",
-        "Kernels added up",
-        "In kernels",
-        "Only copying",
-    ]);
-    for device in result.devices.iter().take(SHOWN_DEVICES) {
-        table.row([
-            Cell::text(shorten(&device.name, 40)),
-            shown(device.rank, |_| {
-                let ranks: Vec<_> = device.ranks.iter().map(u64::to_string).collect();
-                Cell::number(shorten(&ranks.join(", "), 24)).exactly(ranks.join(", "))
-            }),
-            Cell::number(device.streams),
-            time_cell(device.summed_kernel_time),
-            shown(device.kernel_time, time_cell),
-            shown(device.copy_time, time_cell),
-        ]);
-    }
-    document.table(table);
+    let ranks = |it: &DeviceTimes| {
+        let ranks = Vec::from_iter(it.ranks.iter().map(u64::to_string)).join(", ");
+        Cell::number(shorten(&ranks, 24)).exactly(ranks)
+    };
+    let columns = Columns::of(result.devices.iter().take(SHOWN_DEVICES))
+        .text("Device", |it| shorten(&it.name, 40))
+        .column("Ranks", |it| shown(it.rank, |_| ranks(it)))
+        .number("Streams", |it| it.streams)
+        .rounded("Kernels added up", Seconds, |it| it.summed_kernel_time)
+        .rounded("In kernels", Seconds, |it| it.kernel_time)
+        .rounded("Only copying", Seconds, |it| it.copy_time);
+    document.table(columns.table());
     if let Some(more @ 1..) = result.devices.len().checked_sub(SHOWN_DEVICES) {
         document.line(format!("The JSON has {more} more."));
     }
@@ -76,21 +67,12 @@ fn devices_text(result: &Devices) -> Document {
         document.line("None was recorded.");
         return document;
     }
-    let mut table = Table::new([
-        "Direction and size",
-        "Count",
-        "Bytes",
-        "Time",
-        "Bandwidth",
-        "During kernels",
-    ]);
+    let amounts = ["Count", "Bytes", "Time", "Bandwidth", "During kernels"];
+    let mut table = Table::new(["Direction and size"]).and(amounts);
     for all in &result.transfers {
         table.row(transfer_row(Cell::text(direction(all.direction)), all));
-        for sized in result
-            .transfers_by_size
-            .iter()
-            .filter(|it| it.direction == all.direction)
-        {
+        let by_size = result.transfers_by_size.iter();
+        for sized in by_size.filter(|it| it.direction == all.direction) {
             let least = sized.least_bytes.unwrap_or(0);
             let ends =
                 [least, least.max(1).saturating_mul(16)].map(|end| bytes(end).replace(".0", ""));
@@ -103,26 +85,18 @@ fn devices_text(result: &Devices) -> Document {
 
 fn kernels(document: &mut Document, result: &Devices) {
     document.heading("Kernels");
-    let mut table = Table::new(["Kernel", "Launches", "Time", "Share", "Mean"]);
-    for kernel in result.kernels.iter().take(SHOWN_KERNELS) {
-        table.row([
-            name_cell(&kernel.name, 60),
-            shown(kernel.launches, count_cell),
-            time_cell(kernel.time),
-            share_cell(kernel.share),
-            shown(kernel.launches, |launches| {
-                time_cell(kernel.time / launches as f64)
-            }),
-        ]);
-    }
+    let mut table = Columns::of(result.kernels.iter().take(SHOWN_KERNELS))
+        .column("Kernel", |it| name_cell(&it.name, 60))
+        .column("Launches", |it| shown(it.launches, count_cell))
+        .rounded("Time", Seconds, |it| it.time)
+        .rounded("Share", Share, |it| it.share)
+        .rounded("Mean", Seconds, |it| Some(it.time / it.launches? as f64))
+        .table();
     if let Some(rest @ [_, ..]) = result.kernels.get(SHOWN_KERNELS..) {
+        let launches = (rest.iter()).try_fold(0u64, |sum, it| sum.checked_add(it.launches?));
         table.row([
             Cell::text(format!("{} more", rest.len())),
-            shown(
-                rest.iter()
-                    .try_fold(0u64, |sum, it| sum.checked_add(it.launches?)),
-                count_cell,
-            ),
+            shown(launches, count_cell),
             time_cell(rest.iter().map(|kernel| kernel.time).sum()),
             share_cell(rest.iter().map(|kernel| kernel.share).sum()),
         ]);
@@ -146,10 +120,10 @@ fn transfer_row(title: Cell, transfers: &Transfers) -> [Cell; 6] {
     [
         title,
         shown(transfers.count, count_cell),
-        shown(transfers.bytes, |size| Quantity::Bytes.cell(size as f64)),
+        shown(transfers.bytes, |size| Bytes.cell(size as f64)),
         shown(transfers.time, time_cell),
         shown(transfers.bandwidth, |rate| {
-            Cell::number(format!("{} MB/s", amount(rate / 1e6))).measuring(Quantity::Rate, rate)
+            Cell::number(format!("{} MB/s", amount(rate / 1e6))).measuring(Rate, rate)
         }),
         shown(transfers.overlap, share_cell),
     ]
@@ -157,17 +131,12 @@ fn transfer_row(title: Cell, transfers: &Transfers) -> [Cell; 6] {
 
 /// One row for each kernel.
 pub fn devices_data(result: &Devices) -> Table {
-    let mut table = Table::new(["kernel", "launches", "time", "share"]);
-    for kernel in &result.kernels {
-        let [time, share] = [kernel.time, kernel.share].map(Cell::number);
-        table.row([
-            Cell::text(&kernel.name),
-            Cell::optional(kernel.launches),
-            time,
-            share,
-        ]);
-    }
-    table
+    Columns::of(&result.kernels)
+        .text("kernel", |it| &it.name)
+        .optional("launches", |it| it.launches)
+        .number("time", |it| it.time)
+        .number("share", |it| it.share)
+        .table()
 }
 
 /// How each device spends the runtime, where that is known, and the longest kernels.
@@ -182,36 +151,22 @@ pub fn devices_figures(result: &Devices) -> Vec<Figure> {
             it.rank
                 .map_or(it.name.clone(), |rank| format!("rank {rank}, {}", it.name))
         });
-        let bars = Bars::new("Device", labels, Axis::new("Time", Quantity::Seconds))
+        let idle = times.iter().map(|it| (runtime - it.0 - it.1).max(0.0));
+        let bars = Bars::new("Device", labels, Axis::new("Time", Seconds))
             .series("Kernels", times.iter().map(|time| time.0))
             .series("Only copying", times.iter().map(|time| time.1))
-            .series(
-                "Idle",
-                times
-                    .iter()
-                    .map(|time| (runtime - time.0 - time.1).max(0.0)),
-            )
-            .color(Color::Idle);
-        figures.push(Figure::new(
-            "device-time",
-            "What the devices do",
-            bars.horizontal(),
-        ));
+            .series("Idle", idle)
+            .color(Color::Idle)
+            .horizontal();
+        figures.push(Figure::new("device-time", "What the devices do", bars));
     }
     if !result.kernels.is_empty() {
         let kernels = || result.kernels.iter().take(SHOWN_KERNELS);
         let names = kernels().map(|kernel| region_name(&kernel.name, 40));
-        let bars = Bars::new(
-            "Kernel",
-            names,
-            Axis::new("Time on all devices", Quantity::Seconds),
-        );
-        let bars = bars.series("Time", kernels().map(|kernel| kernel.time));
-        figures.push(Figure::new(
-            "kernels",
-            "The longest kernels",
-            bars.horizontal(),
-        ));
+        let bars = Bars::new("Kernel", names, Axis::new("Time on all devices", Seconds))
+            .series("Time", kernels().map(|kernel| kernel.time))
+            .horizontal();
+        figures.push(Figure::new("kernels", "The longest kernels", bars));
     }
     figures
 }

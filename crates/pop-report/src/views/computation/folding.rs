@@ -7,7 +7,8 @@ use super::{
 };
 use crate::document::Document;
 use crate::figure::{Axis, Color, Figure, Plot};
-use crate::table::{Cell, Quantity, Table};
+use crate::table::Quantity::{Count, Share};
+use crate::table::{Cell, Columns, Table};
 use crate::text::{count, counted, region_name, seconds};
 
 /// The segments with their rates, and the lines that were sampled in each.
@@ -22,8 +23,7 @@ pub(crate) fn folding_text(result: &Folding) -> Document {
     if let Some(missing) = &result.missing {
         return only_line(&subject, missing);
     }
-    let mut document = Document::default();
-    document.heading(format!("Folded: {subject}"));
+    let mut document = Document::headed(format!("Folded: {subject}"));
     document.line(format!(
         "{} in {} of {} each. Instances left out for their length: {}.",
         counted(result.samples, "sample"),
@@ -33,13 +33,9 @@ pub(crate) fn folding_text(result: &Folding) -> Document {
     ));
     let numbered = || (1..).zip(&result.segments);
     let titles = numbered().map(|(number, _)| format!("Segment {number}"));
-    let mut table = Table::new([String::new()].into_iter().chain(titles));
+    let mut table = Table::new([""]).and(titles);
     let mut row = |title: &str, cell: &dyn Fn(&Segment) -> Cell| {
-        table.row(
-            [Cell::text(title)]
-                .into_iter()
-                .chain(result.segments.iter().map(cell)),
-        );
+        table.titled_row(Cell::text(title), result.segments.iter().map(cell));
     };
     row("From", &|it| share_cell(it.from));
     row("To", &|it| share_cell(it.to));
@@ -54,11 +50,7 @@ pub(crate) fn folding_text(result: &Folding) -> Document {
     }
     document.table(table);
 
-    if result
-        .segments
-        .iter()
-        .all(|segment| segment.lines.is_empty())
-    {
+    if result.segments.iter().all(|it| it.lines.is_empty()) {
         document.line("The samples name no source lines; record their call stacks too.");
         return document;
     }
@@ -78,62 +70,43 @@ pub(crate) fn folding_text(result: &Folding) -> Document {
 }
 
 fn position(line: &SampledLine) -> String {
-    let file = line
-        .file
-        .as_deref()
-        .and_then(|file| file.rsplit('/').next());
-    let parts = file
-        .map(String::from)
-        .into_iter()
-        .chain(line.line.map(|line| line.to_string()));
-    parts.collect::<Vec<_>>().join(":")
+    let file = line.file.as_deref().and_then(|it| it.rsplit('/').next());
+    let parts = [file.map(String::from), line.line.map(|it| it.to_string())];
+    Vec::from_iter(parts.into_iter().flatten()).join(":")
 }
 
 /// One row for each segment, with each counter's events per second.
 pub fn folding_data(result: &Folding) -> Table {
-    let names = || result.counters.iter().map(|counter| counter.name.as_str());
-    let mut table = Table::new(
-        ["from", "to", "time", "samples", "mips", "ipc"]
-            .into_iter()
-            .chain(names()),
-    );
-    for it in &result.segments {
-        let own = [it.from, it.to, it.time, it.samples as f64]
-            .map(Some)
-            .into_iter()
-            .chain([it.mips, it.ipc]);
-        table.row(
-            own.chain(names().map(|name| it.rates.get(name).copied()))
-                .map(Cell::optional),
-        );
-    }
-    table
+    let names = Vec::from_iter(result.counters.iter().map(|counter| &counter.name));
+    Columns::of(&result.segments)
+        .number("from", |it| it.from)
+        .number("to", |it| it.to)
+        .number("time", |it| it.time)
+        .number("samples", |it| it.samples)
+        .optional("mips", |it| it.mips)
+        .optional("ipc", |it| it.ipc)
+        .each(&names, |it, at| Cell::optional(it.rates.get(names[at])))
+        .table()
 }
 
 /// For each counter, the samples with their curve, and its slope.
 pub fn folding_figures(result: &Folding) -> Vec<Figure> {
-    let along = || Axis::new("Time in the instance", Quantity::Share);
+    let along = || Axis::new("Time in the instance", Share);
     let mut figures = Vec::new();
     for (number, counter) in (1..).zip(&result.counters) {
         let name = &counter.name;
-        let plot = Plot::new(along(), Axis::new("Counted so far", Quantity::Share))
+        let plot = Plot::new(along(), Axis::new("Counted so far", Share))
             .points("Samples", counter.points.iter().copied())
             .color(Color::Rest)
             .line("Fit", counter.curve.iter().copied())
             .color(Color::Series(0));
-        figures.push(
-            Figure::new(format!("folded-{number}"), format!("{name}, folded"), plot).narrow(),
-        );
-        let steps = result.segments.iter().filter_map(|it| {
-            it.rates
-                .get(name)
-                .map(|&rate| [(it.from, rate), (it.to, rate)])
-        });
-        let plot = Plot::new(along(), Axis::new("Per second", Quantity::Count))
-            .curve(name, steps.flatten());
-        figures.push(
-            Figure::new(format!("rate-{number}"), format!("{name} per second"), plot).narrow(),
-        );
+        let title = format!("{name}, folded");
+        figures.push(Figure::narrow(&format!("folded-{number}"), &title, plot));
+        let step = |it: &Segment| it.rates.get(name).map(|&y| [(it.from, y), (it.to, y)]);
+        let steps = result.segments.iter().filter_map(step);
+        let plot = Plot::new(along(), Axis::new("Per second", Count)).curve(name, steps.flatten());
+        let title = format!("{name} per second");
+        figures.push(Figure::narrow(&format!("rate-{number}"), &title, plot));
     }
     figures
 }

@@ -14,7 +14,8 @@ pub use phases::{phases, phases_data, phases_figures};
 pub use tasks::{tasks, tasks_data, tasks_figures};
 
 use crate::document::Document;
-use crate::table::{Cell, Quantity};
+use crate::table::Cell;
+use crate::table::Quantity::{Count, Number, Seconds, Share};
 use crate::text::region_name;
 
 /// The one line for an input that lacks what is needed.
@@ -30,23 +31,23 @@ fn shown<T>(value: Option<T>, show: impl FnOnce(T) -> Cell) -> Cell {
 }
 
 fn time_cell(value: f64) -> Cell {
-    Quantity::Seconds.cell(value)
+    Seconds.cell(value)
 }
 
 fn share_cell(value: f64) -> Cell {
-    Quantity::Share.cell(value)
+    Share.cell(value)
 }
 
 fn count_cell(value: u64) -> Cell {
-    Cell::number(crate::text::count(value)).measuring(Quantity::Count, value as f64)
+    Cell::number(crate::text::count(value)).measuring(Count, value as f64)
 }
 
 fn amount_cell(value: f64) -> Cell {
-    Cell::number(amount(value)).measuring(Quantity::Number, value)
+    Cell::number(amount(value)).measuring(Number, value)
 }
 
 fn ipc_cell(value: f64) -> Cell {
-    Cell::number(format!("{value:.2}")).measuring(Quantity::Number, value)
+    Cell::number(format!("{value:.2}")).measuring(Number, value)
 }
 
 fn name_cell(name: &str, limit: usize) -> Cell {

@@ -3,10 +3,11 @@
 use pop_feedback::numbers::{Rounding, duration};
 use pop_metrics::computation::{LengthClass, TaskConstruct, Tasks};
 
-use super::{count_cell, name_cell, only_line, shown, time_cell};
+use super::{count_cell, name_cell, only_line};
 use crate::document::Document;
 use crate::figure::{Axis, Bars, Figure};
-use crate::table::{Cell, Quantity, Table};
+use crate::table::Quantity::{Count, Seconds};
+use crate::table::{Cell, Columns, Table};
 use crate::text::{counted, region_name, seconds};
 
 /// The constructs whose histograms are shown.
@@ -24,31 +25,16 @@ fn tasks_text(result: &Tasks) -> Document {
     if let Some(missing) = &result.missing {
         return only_line(&result.input, missing);
     }
-    let mut document = Document::default();
-    document.heading(format!(
-        "{} in {}",
-        counted(result.count, "task"),
-        result.input
-    ));
-    let mut table = Table::new([
-        "Construct",
-        "Tasks",
-        "Working",
-        "Mean length",
-        "Creating",
-        "Waiting",
-    ]);
-    for construct in &result.constructs {
-        table.row([
-            name_cell(&construct.name, 60),
-            count_cell(construct.count),
-            time_cell(construct.time),
-            time_cell(construct.mean_length),
-            shown(construct.creating, time_cell),
-            time_cell(construct.waiting),
-        ]);
-    }
-    document.table(table);
+    let tasks = counted(result.count, "task");
+    let mut document = Document::headed(format!("{tasks} in {}", result.input));
+    let columns = Columns::of(&result.constructs)
+        .column("Construct", |it| name_cell(&it.name, 60))
+        .column("Tasks", |it| count_cell(it.count))
+        .rounded("Working", Seconds, |it| it.time)
+        .rounded("Mean length", Seconds, |it| it.mean_length)
+        .rounded("Creating", Seconds, |it| it.creating)
+        .rounded("Waiting", Seconds, |it| it.waiting);
+    document.table(columns.table());
     let outside = seconds(result.waiting_outside_tasks);
     document.line(format!(
         "Times are those of all threads. Waiting outside any task: {outside}."
@@ -63,19 +49,14 @@ fn tasks_text(result: &Tasks) -> Document {
     for (construct, histogram) in histograms(result) {
         document.heading(format!("Lengths of {}", region_name(&construct.name, 60)));
         let most = histogram.iter().map(|class| class.count).max().unwrap_or(1) as f64;
-        let mut table = Table::new(["From", "Below", "Tasks", ""]);
-        for class in histogram {
-            let bar = "#".repeat((class.count as f64 / most * BAR_WIDTH).ceil() as usize);
-            let [from, to] = [class.from, class.to]
-                .map(|time| Cell::number(length(time)).measuring(Quantity::Seconds, time));
-            table.row([
-                from,
-                to,
-                count_cell(class.count),
-                Cell::text(bar).exactly(""),
-            ]);
-        }
-        document.table(table);
+        let end = |time: f64| Cell::number(length(time)).measuring(Seconds, time);
+        let bar = |count: u64| "#".repeat((count as f64 / most * BAR_WIDTH).ceil() as usize);
+        let columns = Columns::of(histogram)
+            .column("From", |it| end(it.from))
+            .column("Below", |it| end(it.to))
+            .column("Tasks", |it| count_cell(it.count))
+            .column("", |it| Cell::text(bar(it.count)).exactly(""));
+        document.table(columns.table());
     }
     if histograms(result).next().is_none() {
         document.line("For histograms of the lengths, give a trace of the run.");
@@ -94,48 +75,27 @@ fn histograms(result: &Tasks) -> impl Iterator<Item = (&TaskConstruct, &[LengthC
 
 /// One row for each construct.
 pub fn tasks_data(result: &Tasks) -> Table {
-    let mut table = Table::new([
-        "construct",
-        "count",
-        "time",
-        "mean_length",
-        "creating",
-        "waiting",
-    ]);
-    for it in &result.constructs {
-        let [time, mean, waiting] = [it.time, it.mean_length, it.waiting].map(Cell::number);
-        table.row([
-            Cell::text(&it.name),
-            Cell::number(it.count),
-            time,
-            mean,
-            Cell::optional(it.creating),
-            waiting,
-        ]);
-    }
-    table
+    Columns::of(&result.constructs)
+        .text("construct", |it| &it.name)
+        .number("count", |it| it.count)
+        .number("time", |it| it.time)
+        .number("mean_length", |it| it.mean_length)
+        .optional("creating", |it| it.creating)
+        .number("waiting", |it| it.waiting)
+        .table()
 }
 
 /// One histogram of the main constructs' lengths, if they are known.
 pub fn tasks_figures(result: &Tasks) -> Vec<Figure> {
-    let mut starts: Vec<f64> = histograms(result)
-        .flat_map(|it| it.1)
-        .map(|class| class.from)
-        .collect();
+    let mut starts = Vec::from_iter(histograms(result).flat_map(|it| it.1).map(|it| it.from));
     starts.sort_by(f64::total_cmp);
     starts.dedup();
     let labels = starts.iter().map(|&start| length(start));
-    let mut bars = Bars::new(
-        "Length, at least",
-        labels,
-        Axis::new("Tasks", Quantity::Count),
-    );
+    let mut bars = Bars::new("Length, at least", labels, Axis::new("Tasks", Count));
     for (construct, histogram) in histograms(result) {
         let tasks = |&start: &f64| {
-            histogram
-                .iter()
-                .find(|it| it.from == start)
-                .map_or(0.0, |it| it.count as f64)
+            let class = histogram.iter().find(|it| it.from == start);
+            class.map_or(0.0, |it| it.count as f64)
         };
         bars = bars.series(region_name(&construct.name, 40), starts.iter().map(tasks));
     }

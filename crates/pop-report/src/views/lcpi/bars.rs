@@ -31,22 +31,12 @@ pub(super) fn bars(sections: &[&Section]) -> Table {
             Cell::text(rating.map_or("", Rating::name)).tone(tone),
             Cell::text(bar(&values)).tone(tone),
         ];
-        table.row(
-            [label]
-                .into_iter()
-                .chain(values.iter().map(number))
-                .chain(verdict),
-        );
+        table.titled_row(label, values.iter().map(number).chain(verdict));
     };
     for &category in Category::ALL {
         let depth = usize::from(category != Category::Overall);
-        add(
-            Cell::text(category.title()).indent(depth),
-            sections
-                .iter()
-                .map(|section| section.value(category))
-                .collect(),
-        );
+        let values = sections.iter().map(|it| it.value(category)).collect();
+        add(Cell::text(category.title()).indent(depth), values);
         let mut names: Vec<&str> = Vec::new();
         for part in sections.iter().flat_map(|section| &section.parts) {
             if part.category == category && !names.contains(&part.name.as_str()) {
@@ -56,16 +46,12 @@ pub(super) fn bars(sections: &[&Section]) -> Table {
         for name in names {
             let value = |section: &&Section| {
                 let mut parts = section.parts.iter();
-                Some(
-                    parts
-                        .find(|part| part.category == category && part.name == name)?
-                        .value,
-                )
+                let part = parts.find(|part| part.category == category && part.name == name);
+                part.map(|part| part.value)
             };
-            let title = if name.len() == 2 {
-                name.to_uppercase()
-            } else {
-                name.into()
+            let title = match name.len() {
+                2 => name.to_uppercase(),
+                _ => name.into(),
             };
             add(
                 Cell::text(title).indent(2),

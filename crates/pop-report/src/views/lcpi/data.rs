@@ -4,41 +4,29 @@ use pop_metrics::advice::Category;
 use pop_metrics::{CounterPlan, Lcpi};
 use pop_metrics::{Message, Remedy};
 
-use crate::table::{Cell, Table};
+use crate::table::{Cell, Columns, Table};
 
 /// One row for each section, with every digit.
 pub fn lcpi_data(lcpi: &Lcpi) -> Table {
-    let about = ["input", "section", "file", "line", "share", "seconds"];
-    let counters: Vec<&String> = lcpi.total.counts.keys().collect();
-    let names = about
-        .into_iter()
-        .chain(Category::ALL.iter().map(|category| category.name()));
-    let mut table = Table::new(
-        names
-            .map(String::from)
-            .chain(counters.iter().map(|&name| name.clone())),
-    );
-    let number = |value: Option<f64>| value.map(Cell::number).unwrap_or_default();
-    for run in lcpi.baseline.as_deref().into_iter().chain([lcpi]) {
-        for section in [&run.total].into_iter().chain(&run.sections) {
-            let about = [
-                Cell::text(&run.input),
-                Cell::text(&section.name),
-                Cell::text(section.file.as_deref().unwrap_or_default()),
-                number(section.line.map(f64::from)),
-                Cell::number(section.share),
-                Cell::number(section.seconds),
-            ];
-            let values = Category::ALL
-                .iter()
-                .map(|&category| section.value(category));
-            let counts = counters
-                .iter()
-                .map(|&name| section.counts.get(name).copied());
-            table.row(about.into_iter().chain(values.chain(counts).map(number)));
-        }
-    }
-    table
+    let (categories, counters) = (Category::ALL, Vec::from_iter(lcpi.total.counts.keys()));
+    let rows = (lcpi.baseline.as_deref().into_iter().chain([lcpi])).flat_map(|run| {
+        let sections = [&run.total].into_iter().chain(&run.sections);
+        sections.map(move |section| (run, section))
+    });
+    Columns::of(rows)
+        .text("input", |(run, _)| &run.input)
+        .text("section", |(_, it)| &it.name)
+        .text("file", |(_, it)| it.file.as_deref().unwrap_or_default())
+        .optional("line", |(_, it)| it.line)
+        .number("share", |(_, it)| it.share)
+        .number("seconds", |(_, it)| it.seconds)
+        .each(categories.iter().map(|it| it.name()), |(_, it), at| {
+            Cell::optional(it.value(categories[at]))
+        })
+        .each(&counters, |(_, it), at| {
+            Cell::optional(it.counts.get(counters[at]))
+        })
+        .table()
 }
 
 /// The settings of each run, as lines for a shell or for `extrae.xml`.

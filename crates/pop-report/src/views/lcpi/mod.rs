@@ -10,7 +10,7 @@ use pop_metrics::advice::{Category, Rating, Remedy, Section};
 pub use data::{counter_plan, lcpi_data};
 
 use crate::document::Document;
-use crate::table::{Cell, Table};
+use crate::table::{Cell, Columns, Table};
 use crate::text::{percent, region_name, seconds};
 
 const LONGEST_NAME: usize = 100;
@@ -46,19 +46,16 @@ pub fn lcpi(lcpi: &Lcpi) -> Document {
         let last = sections[sections.len() - 1];
         document.heading(heading(last));
         document.line(extent(old, new, lcpi.baseline.is_some()));
-        if sections
-            .iter()
-            .any(|section| !section.ratings.is_empty() || !section.parts.is_empty())
-        {
+        let is_rated = |it: &&Section| !it.ratings.is_empty() || !it.parts.is_empty();
+        if sections.iter().any(is_rated) {
             document.table(bars::bars(&sections));
         } else if !last.rates.is_empty() {
             document.table(rates(&sections));
         }
         for (number, section) in (1..).zip(&sections) {
-            let run = if sections.len() > 1 {
-                format!(" (run {number})")
-            } else {
-                String::new()
+            let run = match sections.len() {
+                1 => String::new(),
+                _ => format!(" (run {number})"),
             };
             (section.warnings.iter())
                 .for_each(|warning| document.line(format!("Caution{run}: {warning}")));
@@ -75,11 +72,8 @@ pub fn lcpi(lcpi: &Lcpi) -> Document {
         }
     }
     if !lcpi.unavailable.is_empty() {
-        document.heading(
-            Message::from("Unavailable")
-                .remedy(pop_metrics::Remedy::CounterPlan)
-                .to_string(),
-        );
+        let heading = Message::from("Unavailable").remedy(pop_metrics::Remedy::CounterPlan);
+        document.heading(heading.to_string());
         for (category, reason) in &lcpi.unavailable {
             document.line(format!("{}: {reason}", category.title()));
         }
@@ -91,16 +85,9 @@ pub fn lcpi(lcpi: &Lcpi) -> Document {
 fn pairs(lcpi: &Lcpi) -> Vec<(Option<&Section>, Option<&Section>)> {
     let old = lcpi.baseline.as_deref();
     let old_sections = old.map_or(&[][..], |old| &old.sections);
-    let is = |name: &String| {
-        let name = name.clone();
-        move |section: &&Section| section.name == name
-    };
+    let now = |old: &Section| lcpi.sections.iter().find(|it| it.name == old.name);
     let mut pairs = vec![(old.map(|old| &old.total), Some(&lcpi.total))];
-    pairs.extend(
-        old_sections
-            .iter()
-            .map(|old| (Some(old), lcpi.sections.iter().find(is(&old.name)))),
-    );
+    pairs.extend(old_sections.iter().map(|old| (Some(old), now(old))));
     let new = lcpi.sections.iter();
     let new = new.filter(|new| old_sections.iter().all(|old| old.name != new.name));
     pairs.extend(new.map(|new| (None, Some(new))));
@@ -115,11 +102,7 @@ fn pairs(lcpi: &Lcpi) -> Vec<(Option<&Section>, Option<&Section>)> {
 fn heading(section: &Section) -> String {
     let position = section.position().filter(|_| !section.name.contains(" @"));
     let position = position.map(|position| format!(" ({position})"));
-    format!(
-        "{}{}",
-        region_name(&section.name, LONGEST_NAME),
-        position.unwrap_or_default()
-    )
+    region_name(&section.name, LONGEST_NAME) + &position.unwrap_or_default()
 }
 
 fn extent(old: Option<&Section>, new: Option<&Section>, is_comparison: bool) -> String {
@@ -149,26 +132,16 @@ fn extent(old: Option<&Section>, new: Option<&Section>, is_comparison: bool) -> 
 }
 
 fn rates(sections: &[&Section]) -> Table {
-    let mut table = match sections.len() {
-        1 => Table::new(["Counter", "Per second and thread"]),
-        _ => Table::new(["Counter", "Run 1, per second and thread", "Run 2"]),
+    let titles: &[&str] = match sections.len() {
+        1 => &["Per second and thread"],
+        _ => &["Run 1, per second and thread", "Run 2"],
     };
-    for counter in sections[sections.len() - 1].rates.keys() {
-        let rate = |section: &&Section| {
-            Cell::number(
-                section
-                    .rates
-                    .get(counter)
-                    .map_or("n/a".into(), |rate| format!("{rate:.3e}")),
-            )
-        };
-        table.row(
-            [Cell::text(counter)]
-                .into_iter()
-                .chain(sections.iter().map(rate)),
-        );
-    }
-    table
+    let rate = |counter: &String, run: usize| {
+        let rate = sections[run].rates.get(counter);
+        Cell::number(rate.map_or("n/a".into(), |rate| format!("{rate:.3e}")))
+    };
+    let counters = Columns::of(sections[sections.len() - 1].rates.keys());
+    counters.text("Counter", |it| it).each(titles, rate).table()
 }
 
 /// An example is printed only the first time that its remedy comes up.

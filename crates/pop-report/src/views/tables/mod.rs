@@ -20,8 +20,7 @@ use crate::text::count;
 const LONGEST_NAME: usize = 100;
 
 fn titled(title: String, focus: Option<&str>) -> Document {
-    let mut document = Document::default();
-    document.heading(title);
+    let mut document = Document::headed(title);
     if let Some(focus) = focus {
         document.line(format!("Focus: {}", pop_metrics::words::demangled(focus)));
     }
@@ -71,13 +70,12 @@ impl Decimals {
     }
 }
 
-fn say_hidden(document: &mut Document, what: &str, hidden: usize, remedy: Remedy) {
-    if hidden > 0 {
-        let hidden = count(hidden as u64);
-        document.line(
-            Message::from(format!("Hidden {what}: {hidden}."))
-                .remedy(remedy)
-                .to_string(),
-        );
+impl Document {
+    /// Says how many rows are left out, if any are, and how to see them.
+    fn hidden(&mut self, what: &str, hidden: usize, remedy: Remedy) {
+        if hidden > 0 {
+            let message = Message::from(format!("Hidden {what}: {}.", count(hidden as u64)));
+            self.line(message.remedy(remedy).to_string());
+        }
     }
 }

@@ -3,9 +3,9 @@
 use pop_metrics::Remedy;
 use pop_metrics::inspect::RankPairs;
 
-use super::{say_hidden, titled};
+use super::titled;
 use crate::document::Document;
-use crate::table::{Cell, Table, Tone};
+use crate::table::{Cell, Columns, Table, Tone};
 use crate::text::{bytes, count, percent, seconds};
 
 /// A row for each pair, and the totals of all.
@@ -16,16 +16,8 @@ pub fn rank_pairs(result: &RankPairs) -> Document {
         document.line("The trace records no message between two ranks here, and no waiting.");
         return document.with_data(rank_pairs_data(result));
     }
-    let header = [
-        "From",
-        "To",
-        "Messages",
-        "Bytes",
-        "Share",
-        "Mean size",
-        "Waiting",
-    ];
-    let mut table = Table::new(header);
+    let amounts = ["Messages", "Bytes", "Share", "Mean size", "Waiting"];
+    let mut table = Table::new(["From", "To"]).and(amounts);
     let mut add = |ranks: [Cell; 2], messages: u64, sent: f64, waiting: f64| {
         let values = [
             Some(count(messages)),
@@ -38,12 +30,8 @@ pub fn rank_pairs(result: &RankPairs) -> Document {
         table.row(ranks.into_iter().chain(values));
     };
     for it in &result.pairs {
-        add(
-            [it.from, it.to].map(Cell::number),
-            it.messages,
-            it.bytes,
-            it.waiting,
-        );
+        let ranks = [it.from, it.to].map(Cell::number);
+        add(ranks, it.messages, it.bytes, it.waiting);
     }
     let all = [Cell::text("All").tone(Tone::Strong), Cell::default()];
     add(all, result.messages, result.bytes, result.waiting);
@@ -52,25 +40,17 @@ pub fn rank_pairs(result: &RankPairs) -> Document {
         "Messages are point-to-point. Waiting is that of To for From in any MPI call; a collective \
          waits for its last rank.",
     );
-    say_hidden(
-        &mut document,
-        "pairs",
-        result.hidden_pairs,
-        Remedy::MorePairs,
-    );
+    document.hidden("pairs", result.hidden_pairs, Remedy::MorePairs);
     document.with_data(rank_pairs_data(result))
 }
 
 /// A row for each pair, with every digit.
 fn rank_pairs_data(result: &RankPairs) -> Table {
-    let mut table = Table::new(["from", "to", "messages", "bytes", "waiting (sec)"]);
-    for it in &result.pairs {
-        let counts = [it.from, it.to, it.messages].map(Cell::number);
-        table.row(
-            counts
-                .into_iter()
-                .chain([it.bytes, it.waiting].map(Cell::number)),
-        );
-    }
-    table
+    Columns::of(&result.pairs)
+        .number("from", |it| it.from)
+        .number("to", |it| it.to)
+        .number("messages", |it| it.messages)
+        .number("bytes", |it| it.bytes)
+        .number("waiting (sec)", |it| it.waiting)
+        .table()
 }

@@ -3,9 +3,9 @@
 use pop_metrics::Remedy;
 use pop_metrics::inspect::{Over, Rows, RunTable};
 
-use super::{Decimals, say_hidden, titled, with_unit};
+use super::{Decimals, titled, with_unit};
 use crate::document::Document;
-use crate::table::{Cell, Table, Tone};
+use crate::table::{Cell, Columns, Table, Tone};
 use crate::text::{call_path, percent, region_name, run_label};
 
 const LONGEST_NAME: usize = 64;
@@ -39,20 +39,9 @@ pub(crate) fn run_table_caption(result: &RunTable) -> String {
 fn rows(result: &RunTable) -> Table {
     let is_pair = result.runs.len() == 2;
     let runs = result.runs.iter().map(|label| run_label(label));
-    let changes = ["Change", "Relative"]
-        .map(String::from)
-        .into_iter()
-        .filter(|_| is_pair);
-    let mut table = Table::new(
-        [subject(result).into()]
-            .into_iter()
-            .chain(runs)
-            .chain(changes),
-    );
-    let all = result
-        .rows
-        .iter()
-        .flat_map(|row| row.values.iter().flatten());
+    let changes = ["Change", "Relative"].into_iter().filter(|_| is_pair);
+    let mut table = Table::new([subject(result)]).and(runs).and(changes);
+    let all = result.rows.iter().flat_map(|it| it.values.iter().flatten());
     let decimals = Decimals::of(all.chain(&result.totals).copied());
     let mut add = |name: Cell, values: Vec<Option<f64>>, change: Option<f64>| {
         let signed = |text: String| match text.contains(|digit| ('1'..='9').contains(&digit)) {
@@ -64,12 +53,10 @@ fn rows(result: &RunTable) -> Table {
             change.map(|change| decimals.text(change)),
             relative.map(|(change, first)| percent(change / first)),
         ];
-        let changes = changes
-            .into_iter()
-            .filter(|_| is_pair)
-            .map(|it| Cell::optional(it.map(signed)));
-        let values = values.iter().map(|&value| decimals.cell(value));
-        table.row([name].into_iter().chain(values).chain(changes));
+        table.titled_row(name, values.iter().map(|&value| decimals.cell(value)));
+        if is_pair {
+            table.append(changes.map(|it| Cell::optional(it.map(signed))));
+        }
     };
     for row in &result.rows {
         let name = match result.by {
@@ -92,32 +79,17 @@ pub fn run_table(result: &RunTable) -> Document {
     let mut document = titled(title, result.focus.as_deref());
     document.table(rows(result));
     document.line(run_table_caption(result));
-    say_hidden(
-        &mut document,
-        "rows",
-        result.hidden_rows,
-        Remedy::AllRegions,
-    );
+    document.hidden("rows", result.hidden_rows, Remedy::AllRegions);
     document.with_data(run_table_data(result))
 }
 
 /// A row for each region, call path or wait state, with every digit.
 fn run_table_data(result: &RunTable) -> Table {
-    let values = result.runs.iter().map(String::as_str).chain(["change"]);
-    let about = ["name", "key"].map(String::from).into_iter();
-    let mut table = Table::new(about.chain(values.map(|it| with_unit(it, &result.unit))));
-    for row in &result.rows {
-        let values = row
-            .values
-            .iter()
-            .copied()
-            .chain([row.change])
-            .map(Cell::optional);
-        table.row(
-            [Cell::text(&row.name), Cell::text(&row.key)]
-                .into_iter()
-                .chain(values),
-        );
-    }
-    table
+    let runs = result.runs.iter().map(|it| with_unit(it, &result.unit));
+    Columns::of(&result.rows)
+        .text("name", |row| &row.name)
+        .text("key", |row| &row.key)
+        .each(runs, |row, run| Cell::optional(row.values[run]))
+        .optional(&with_unit("change", &result.unit), |row| row.change)
+        .table()
 }

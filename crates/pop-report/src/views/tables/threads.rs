@@ -4,7 +4,7 @@ use pop_metrics::inspect::{Column, ThreadTable};
 
 use super::{Decimals, titled, with_unit};
 use crate::document::Document;
-use crate::table::{Cell, Table, Tone};
+use crate::table::{Cell, Columns, Table, Tone};
 
 fn titles(table: &ThreadTable) -> impl Iterator<Item = String> {
     (table.metrics.iter()).map(|it| with_unit(&it.metric, &it.unit))
@@ -13,23 +13,16 @@ fn titles(table: &ThreadTable) -> impl Iterator<Item = String> {
 /// A row for each rank or thread, and then how the values are spread.
 pub fn thread_table(result: &ThreadTable) -> Document {
     let by_thread = result.rows.iter().any(|row| row.thread.is_some());
-    let title = format!(
-        "{} values {}",
-        if result.inclusive {
-            "Inclusive"
-        } else {
-            "Exclusive"
-        },
-        if by_thread {
-            "by thread"
-        } else {
-            "by rank, over its threads"
-        }
-    );
-    let mut document = titled(title, result.focus.as_deref());
-    let first = if by_thread { "Rank.thread" } else { "Rank" };
-    let header = [first.into()].into_iter().chain(titles(result));
-    let mut table = Table::new(header.chain(["Node".into()]));
+    let scope = match result.inclusive {
+        true => "Inclusive",
+        false => "Exclusive",
+    };
+    let (first, by) = match by_thread {
+        true => ("Rank.thread", "thread"),
+        false => ("Rank", "rank, over its threads"),
+    };
+    let mut document = titled(format!("{scope} values by {by}"), result.focus.as_deref());
+    let mut table = Table::new([first]).and(titles(result)).and(["Node"]);
     let of_column = |at: usize| Decimals::of(result.rows.iter().filter_map(|it| it.values[at]));
     let decimals = Vec::from_iter((0..result.metrics.len()).map(of_column));
     for row in &result.rows {
@@ -45,11 +38,7 @@ pub fn thread_table(result: &ThreadTable) -> Document {
     }
     let mut sum_up = |title: &str, value: fn(&Column) -> Option<f64>| {
         let values = (decimals.iter().zip(&result.metrics)).map(|it| it.0.cell(value(it.1)));
-        table.row(
-            [Cell::text(title).tone(Tone::Strong)]
-                .into_iter()
-                .chain(values),
-        );
+        table.titled_row(Cell::text(title).tone(Tone::Strong), values);
     };
     if result.rows.iter().filter(|it| it.device.is_none()).count() > 1 {
         sum_up("Minimum", |it| it.minimum);
@@ -62,20 +51,11 @@ pub fn thread_table(result: &ThreadTable) -> Document {
 
 /// A row for each rank or thread, with every digit.
 fn thread_table_data(result: &ThreadTable) -> Table {
-    let about = ["rank", "thread", "device", "node"].map(String::from);
-    let mut table = Table::new(about.into_iter().chain(titles(result)));
-    for row in &result.rows {
-        let about = [
-            Cell::optional(row.rank),
-            Cell::optional(row.thread),
-            Cell::text(row.device.as_deref().unwrap_or_default()),
-            Cell::text(&row.node),
-        ];
-        table.row(
-            about
-                .into_iter()
-                .chain(row.values.iter().copied().map(Cell::optional)),
-        );
-    }
-    table
+    Columns::of(&result.rows)
+        .optional("rank", |row| row.rank)
+        .optional("thread", |row| row.thread)
+        .text("device", |row| row.device.as_deref().unwrap_or_default())
+        .text("node", |row| &row.node)
+        .each(titles(result), |row, at| Cell::optional(row.values[at]))
+        .table()
 }

@@ -4,16 +4,13 @@ use std::collections::BTreeSet;
 
 use pop_metrics::computation::{Bursts, Phases, Track};
 
-use super::{counter_names, per_burst};
+use super::{balances, counter_names, per_burst};
 use crate::table::{Cell, Table};
 
 /// One row for each cluster of each run, with the counts of a mean burst.
 pub fn phases_data(phases: &Phases) -> Table {
-    let names: BTreeSet<_> = phases
-        .runs
-        .iter()
-        .flat_map(|run| counter_names(&run.clusters))
-        .collect();
+    let runs = phases.runs.iter();
+    let names = BTreeSet::from_iter(runs.flat_map(|run| counter_names(&run.clusters)));
     let titles = "input,cluster,phase,bursts,time,share,instructions,ipc,time_balance,instruction_balance,ipc_balance";
     let mut table = Table::new(titles.split(',').chain(names.iter().copied()));
     let totals = |part: &Bursts| {
@@ -29,26 +26,15 @@ pub fn phases_data(phases: &Phases) -> Table {
     for (position, run) in phases.runs.iter().enumerate() {
         for it in &run.clusters {
             let holds = |track: &&Track| {
-                track.runs[position]
-                    .iter()
-                    .any(|point| point.clusters.contains(&it.id))
+                let point = track.runs[position].as_ref();
+                point.is_some_and(|point| point.clusters.contains(&it.id))
             };
             let phase = phases.tracks.iter().find(holds).map(|track| track.id);
-            let balances = [
-                Some(it.time_balance),
-                it.instruction_balance,
-                it.ipc_balance,
-            ];
-            let more = balances
-                .into_iter()
-                .chain(names.iter().map(|name| per_burst(it, name)))
-                .map(Cell::optional);
-            let about = [
-                Cell::text(&run.input),
-                Cell::number(it.id),
-                Cell::optional(phase),
-            ];
-            table.row(about.into_iter().chain(totals(&it.part)).chain(more));
+            let numbers = [Some(it.id), phase].map(Cell::optional);
+            table.titled_row(Cell::text(&run.input), numbers);
+            table.append(totals(&it.part));
+            table.append(balances(it).map(Cell::optional));
+            table.append(names.iter().map(|name| Cell::optional(per_burst(it, name))));
         }
         for (name, part) in [("noise", &run.noise), ("short", &run.short)] {
             let about = [Cell::text(&run.input), Cell::text(name), Cell::default()];

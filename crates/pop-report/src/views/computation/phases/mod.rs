@@ -15,29 +15,19 @@ pub use figures::phases_figures;
 
 use super::{amount_cell, count_cell, ipc_cell, share_cell, shown, time_cell};
 use crate::document::Document;
-use crate::table::{Cell, Table, Tone};
+use crate::table::{Cell, Columns, Table, Tone};
 use crate::text::{counted, last_steps, percent, seconds, shorten};
 
 /// Tables and figures show at most this many clusters, each of at least this share of the time.
 const SHOWN: (usize, f64) = (12, 0.005);
 
 fn main_clusters(run: &RunPhases) -> &[Cluster] {
-    let large = run
-        .clusters
-        .iter()
-        .take(SHOWN.0)
-        .filter(|it| it.part.share >= SHOWN.1);
-    &run.clusters[..large.count()]
+    let first = run.clusters.iter().take(SHOWN.0);
+    &run.clusters[..first.filter(|it| it.part.share >= SHOWN.1).count()]
 }
 
 fn main_tracks(phases: &Phases) -> impl Iterator<Item = &Track> {
-    let is_large = |track: &&Track| {
-        track
-            .runs
-            .iter()
-            .flatten()
-            .any(|it| it.share >= 2.0 * SHOWN.1)
-    };
+    let is_large = |it: &&Track| it.runs.iter().flatten().any(|it| it.share >= 2.0 * SHOWN.1);
     phases.tracks.iter().filter(is_large).take(SHOWN.0)
 }
 
@@ -76,11 +66,10 @@ fn efficiency(value: Option<f64>) -> Cell {
 }
 
 fn clusters(document: &mut Document, run: &RunPhases) {
-    document.heading(format!("Phases of {} ({})", run.input, layout(run)));
-    let by = if run.features == Features::Counters {
-        "instructions and IPC"
-    } else {
-        "duration and calls"
+    document.heading(format!("Phases of {} ({})", run.input, run.layout));
+    let by = match run.features {
+        Features::Counters => "instructions and IPC",
+        _ => "duration and calls",
     };
     document.line(format!(
         "Clusters by {by}: {}, with {} of the useful time (epsilon {:.3}, {} points).",
@@ -98,89 +87,53 @@ fn clusters(document: &mut Document, run: &RunPhases) {
             percent(score)
         ));
     }
-    document.line(run.period.as_ref().map_or(
-        "No sequence of clusters repeats.".into(),
-        |period| {
-            let pattern: Vec<_> = period.pattern.iter().map(usize::to_string).collect();
-            let (times, pattern) = (counted(period.iterations, "iteration"), pattern.join(" "));
-            format!(
-                "{times} of {}, each with the clusters {}.",
-                seconds(period.time),
-                shorten(&pattern, 60)
-            )
-        },
-    ));
+    let repeats = run.period.as_ref().map(|period| {
+        let pattern = Vec::from_iter(period.pattern.iter().map(usize::to_string)).join(" ");
+        let (times, each) = (
+            counted(period.iterations, "iteration"),
+            seconds(period.time),
+        );
+        let pattern = shorten(&pattern, 60);
+        format!("{times} of {each}, each with the clusters {pattern}.")
+    });
+    document.line(repeats.unwrap_or("No sequence of clusters repeats.".into()));
 
     let has_counters = run.useful.instructions.is_some();
-    let titles = [
-        "Cluster",
-        "Bursts",
-        "Time",
-        "Share",
-        "Instructions",
-        "IPC",
-        "Balance",
-        "of instr.",
-        "of IPC",
-    ];
-    let is_shown = |column: usize| has_counters || matches!(column, 0..4 | 6);
-    let mut table = Table::new(
-        (0..titles.len())
-            .filter(|&it| is_shown(it))
-            .map(|column| titles[column]),
-    );
+    let of_counters = |titles: [&'static str; 2]| titles.into_iter().filter(move |_| has_counters);
+    let mut table = Table::new(["Cluster", "Bursts", "Time", "Share"])
+        .and(of_counters(["Instructions", "IPC"]))
+        .and(["Balance"])
+        .and(of_counters(["of instr.", "of IPC"]));
     let mut row = |title: String, part: &Bursts, balances: &[Option<f64>]| {
-        let cells = [
-            Cell::text(title),
-            count_cell(part.bursts),
-            time_cell(part.time),
-            share_cell(part.share),
-            shown(part.instructions, |count| amount_cell(count as f64)),
-            shown(part.ipc, ipc_cell),
-        ];
-        let cells = cells
-            .into_iter()
-            .chain(balances.iter().copied().map(efficiency));
-        table.row(
-            cells
-                .enumerate()
-                .filter(|(column, _)| is_shown(*column))
-                .map(|(_, cell)| cell),
-        );
+        table.row([Cell::text(title), count_cell(part.bursts)]);
+        table.append([time_cell(part.time), share_cell(part.share)]);
+        if has_counters {
+            let instructions = shown(part.instructions, |count| amount_cell(count as f64));
+            table.append([instructions, shown(part.ipc, ipc_cell)]);
+        }
+        let balances = balances.iter().take(if has_counters { 3 } else { 1 });
+        table.append(balances.copied().map(efficiency));
     };
     let (main, rest) = run.clusters.split_at(main_clusters(run).len());
     for it in main {
-        row(
-            it.id.to_string(),
-            &it.part,
-            &[
-                Some(it.time_balance),
-                it.instruction_balance,
-                it.ipc_balance,
-            ],
-        );
+        row(it.id.to_string(), &it.part, &balances(it));
     }
-    if let Some(sum) = rest
-        .iter()
-        .map(|it| it.part.clone())
-        .reduce(|a, b| a.plus(&b))
-    {
+    let parts = rest.iter().map(|it| it.part.clone());
+    if let Some(sum) = parts.reduce(|a, b| a.plus(&b)) {
         row(format!("{} more", rest.len()), &sum, &[]);
     }
     row("Noise".into(), &run.noise, &[]);
     if run.min_duration > 0.0 {
-        row(
-            format!("Under {}", seconds(run.min_duration)),
-            &run.short,
-            &[],
-        );
+        let title = format!("Under {}", seconds(run.min_duration));
+        row(title, &run.short, &[]);
     }
     row("All useful".into(), &run.useful, &[]);
     document.table(table);
 }
 
-fn layout(run: &RunPhases) -> String {
-    run.layout.clone()
+fn balances(cluster: &Cluster) -> [Option<f64>; 3] {
+    let time = Some(cluster.time_balance);
+    [time, cluster.instruction_balance, cluster.ipc_balance]
 }
 
 /// The last `names` steps of a call path, as far as they fit.
@@ -194,12 +147,8 @@ fn tail(path: &str, names: usize, limit: usize) -> String {
 fn places(document: &mut Document, run: &RunPhases) {
     let mut table = Table::new(["Cluster", "Of it", "Mostly in", "After", "Before"]);
     for cluster in main_clusters(run) {
-        let main = cluster
-            .places
-            .iter()
-            .enumerate()
-            .take(3)
-            .filter(|(at, it)| *at == 0 || it.share >= 0.1);
+        let first = cluster.places.iter().enumerate().take(3);
+        let main = first.filter(|(at, it)| *at == 0 || it.share >= 0.1);
         let id = cluster.id.to_string();
         for (at, place) in main {
             table.row([
@@ -218,35 +167,23 @@ fn places(document: &mut Document, run: &RunPhases) {
 }
 
 fn counter_names(clusters: &[Cluster]) -> BTreeSet<&str> {
-    clusters
-        .iter()
-        .flat_map(|it| &it.counters)
-        .map(|it| it.name.as_str())
-        .collect()
+    let counters = clusters.iter().flat_map(|it| &it.counters);
+    counters.map(|it| it.name.as_str()).collect()
 }
 
 fn per_burst(cluster: &Cluster, name: &str) -> Option<f64> {
-    cluster
-        .counters
-        .iter()
-        .find(|it| it.name == name)
-        .map(|it| it.per_burst)
+    let counter = cluster.counters.iter().find(|it| it.name == name)?;
+    Some(counter.per_burst)
 }
 
 fn counters(document: &mut Document, run: &RunPhases) {
     let clusters = main_clusters(run);
     let names = counter_names(clusters);
-    let mut table = Table::new(
-        ["Cluster".into()]
-            .into_iter()
-            .chain(clusters.iter().map(|it| it.id.to_string())),
-    );
-    for name in &names {
-        let means = clusters
-            .iter()
-            .map(|cluster| shown(per_burst(cluster, name), amount_cell));
-        table.row([Cell::text(*name)].into_iter().chain(means));
-    }
+    let mean = |name: &str, at: usize| shown(per_burst(&clusters[at], name), amount_cell);
+    let table = Columns::of(names.iter().copied())
+        .text("Cluster", |name| name)
+        .each(clusters.iter().map(|it| it.id.to_string()), mean)
+        .table();
     if !names.is_empty() {
         document.heading("Counts of a mean burst");
         document.table(table);

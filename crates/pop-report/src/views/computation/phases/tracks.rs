@@ -2,7 +2,7 @@
 
 use pop_metrics::computation::{Phases, RunPhases, Track, TrackPoint};
 
-use super::{efficiency, ipc, layout, main_tracks, tail};
+use super::{efficiency, ipc, main_tracks, tail};
 use crate::document::Document;
 use crate::table::{Cell, Table, Tone};
 use crate::text::{seconds, shorten};
@@ -10,11 +10,8 @@ use crate::views::computation::{count_cell, ipc_cell, share_cell, shown, time_ce
 
 /// A phase's first and last appearance.
 fn ends<'a>(track: &'a Track, phases: &'a Phases) -> Option<[(&'a TrackPoint, &'a RunPhases); 2]> {
-    let mut found = track
-        .runs
-        .iter()
-        .zip(&phases.runs)
-        .filter_map(|(it, run)| Some((it.as_ref()?, run)));
+    let points = track.runs.iter().zip(&phases.runs);
+    let mut found = points.filter_map(|(it, run)| Some((it.as_ref()?, run)));
     Some([found.next()?, found.next_back()?])
 }
 
@@ -23,48 +20,42 @@ pub(super) fn tracks(document: &mut Document, phases: &Phases) {
     if let Some(reason) = &phases.scaling_reason {
         document.line(reason.to_string());
     }
-    let mut table = Table::new(
-        [String::new()]
-            .into_iter()
-            .chain(phases.runs.iter().map(layout)),
-    );
+    let mut table = Table::new([""]).and(phases.runs.iter().map(|run| &run.layout));
     for track in main_tracks(phases) {
-        let mut row = |title: Cell, cell: &dyn Fn(&TrackPoint) -> Cell| {
-            let cells = track
-                .runs
-                .iter()
-                .map(|point| point.as_ref().map_or(Cell::number("-").exactly(""), cell));
-            table.row([title].into_iter().chain(cells));
+        let cells = |cell: fn(&TrackPoint) -> Cell| {
+            let absent = || Cell::number("-").exactly("");
+            Vec::from_iter(
+                track
+                    .runs
+                    .iter()
+                    .map(|it| it.as_ref().map_or_else(absent, cell)),
+            )
         };
-        let ids = |it: &TrackPoint| {
-            it.clusters
-                .iter()
-                .map(usize::to_string)
-                .collect::<Vec<_>>()
-                .join(",")
+        let ids = cells(|it| {
+            let ids = Vec::from_iter(it.clusters.iter().map(usize::to_string)).join(",");
+            Cell::number(shorten(&ids, 14)).exactly(ids)
+        });
+        let title = Cell::text(format!("Phase {}: clusters", track.id));
+        table.titled_row(title.tone(Tone::Strong), ids);
+        let mut row = |title: &str, cell: fn(&TrackPoint) -> Cell| {
+            table.titled_row(Cell::text(title).indent(1), cells(cell))
         };
-        row(
-            Cell::text(format!("Phase {}: clusters", track.id)).tone(Tone::Strong),
-            &|it| Cell::number(shorten(&ids(it), 14)).exactly(ids(it)),
-        );
-        row(Cell::text("Bursts").indent(1), &|it| count_cell(it.bursts));
-        row(Cell::text("Share").indent(1), &|it| share_cell(it.share));
+        row("Bursts", |it| count_cell(it.bursts));
+        row("Share", |it| share_cell(it.share));
         let is_scaled = track.lost_time.is_some();
         match is_scaled {
-            true => row(Cell::text("Computation scaling").indent(1), &|it| {
+            true => row("Computation scaling", |it| {
                 efficiency(it.computation_scaling)
             }),
-            false => row(Cell::text("Time, all threads").indent(1), &|it| {
-                time_cell(it.time)
-            }),
+            false => row("Time, all threads", |it| time_cell(it.time)),
         }
         if track.runs.iter().flatten().any(|point| point.ipc.is_some()) {
             if is_scaled {
-                row(Cell::text("Instruction scaling").indent(1), &|it| {
+                row("Instruction scaling", |it| {
                     efficiency(it.instruction_scaling)
                 });
             }
-            row(Cell::text("IPC").indent(1), &|it| shown(it.ipc, ipc_cell));
+            row("IPC", |it| shown(it.ipc, ipc_cell));
         }
     }
     document.table(table);
@@ -72,16 +63,14 @@ pub(super) fn tracks(document: &mut Document, phases: &Phases) {
         let Some([(first, from), (last, to)]) = ends(track, phases) else {
             continue;
         };
-        let place = last
-            .clusters
-            .first()
-            .and_then(|id| to.clusters.get(id - 1)?.places.first());
+        let first_id = last.clusters.first();
+        let place = first_id.and_then(|id| to.clusters.get(id - 1)?.places.first());
         let place = place.map_or(String::new(), |it| match it.within.is_empty() {
             true => format!(" (before {})", tail(&it.before, 2, 70)),
             false => format!(" (in {})", tail(&it.within, 1, 70)),
         });
         let [before, after] = [first, last].map(|point| ipc(point.ipc.unwrap_or_default()));
-        let (id, from, to) = (track.id, layout(from), layout(to));
+        let (id, from, to) = (track.id, &from.layout, &to.layout);
         document.line(format!(
             "Phase {id} loses IPC: from {before} at {from} to {after} at {to}{place}."
         ));
@@ -94,7 +83,7 @@ pub(super) fn tracks(document: &mut Document, phases: &Phases) {
                 "Phase {} loses most time: {} on each thread of {}, beyond ideal scaling.",
                 track.id,
                 seconds(lost),
-                layout(run)
+                run.layout
             ))
         }
         _ => {}
