@@ -29,7 +29,7 @@ pub(crate) struct GlobalOptions {
     /// Threads to use [default: one per core]
     #[arg(long, short, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=4096))]
     pub jobs: Option<u16>,
-    /// Memory for a trace analysis, such as 512M or 4G; more goes to temporary files
+    /// The most memory that the work on a trace takes, such as 512M or 4G; more goes to temporary files
     #[arg(long, global = true, value_name = "SIZE", value_parser = units::memory)]
     pub memory: Option<u64>,
     /// Print no warnings and no progress

@@ -12,12 +12,12 @@ mod output;
 mod progress;
 #[cfg(feature = "mpi")]
 mod ranks;
+mod resources;
 mod wording;
 
 use std::process::ExitCode;
 
-use anyhow::Context as _;
-use pop_trace::Ranks;
+use pop_trace::{LEAST_MEMORY, Ranks};
 
 use crate::arguments::Arguments;
 use crate::context::Context;
@@ -29,7 +29,7 @@ pub fn run() -> ExitCode {
     #[cfg(feature = "mpi")]
     return ranks::run(lead, || {
         // Rank 0 reports what is wrong with the arguments.
-        let _ = Arguments::read().map(|arguments| start_threads(arguments.global.jobs));
+        let _ = Arguments::read().map(|it| resources::claim(it.global.jobs, it.global.memory));
     });
     #[cfg(not(feature = "mpi"))]
     lead(None)
@@ -41,16 +41,15 @@ fn lead(ranks: Option<Ranks>) -> ExitCode {
         Err(usage) => return exit::usage(&usage),
     };
     let context = Context::new(&global, ranks);
+    if global.memory.is_some_and(|memory| memory < LEAST_MEMORY) {
+        context.warn(format_args!(
+            "the program itself needs {} MiB, so --memory cannot be kept; it takes as little as it can",
+            LEAST_MEMORY >> 20
+        ));
+    }
     wording::WORDING.during(|| {
-        let result = start_threads(global.jobs).and_then(|()| command.run(&context));
+        let result =
+            resources::claim(global.jobs, global.memory).and_then(|()| command.run(&context));
         exit::finish(result, &context)
     })
-}
-
-fn start_threads(jobs: Option<u16>) -> anyhow::Result<()> {
-    let Some(jobs) = jobs else { return Ok(()) };
-    rayon::ThreadPoolBuilder::new()
-        .num_threads(jobs.into())
-        .build_global()
-        .with_context(|| format!("cannot start {jobs} threads"))
 }

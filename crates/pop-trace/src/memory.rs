@@ -36,7 +36,8 @@ pub fn default_memory() -> u64 {
 ///
 /// # Errors
 ///
-/// If it does not, unless it is under [`LEAST_MEMORY`]. The message tells what is needed for the `purpose`.
+/// If it does not, unless it is under [`LEAST_MEMORY`]. The message tells what is needed for the
+/// `purpose`, also as the figure `needed_bytes`.
 pub fn check_memory(bytes: u64, memory: u64, purpose: impl Display) -> Result<()> {
     let needed = bytes.saturating_add(LEAST_MEMORY);
     if needed <= memory || memory < LEAST_MEMORY {
@@ -44,7 +45,8 @@ pub fn check_memory(bytes: u64, memory: u64, purpose: impl Display) -> Result<()
     }
     let (needed, memory) = (needed.div_ceil(1 << 20), memory >> 20);
     let fact = format!("{purpose} needs {needed} MiB of memory, and the limit is {memory} MiB");
-    Err(crate::ErrorKind::Limit.because(fact))
+    Err(crate::ErrorKind::Limit
+        .because(cube_io::Message::from(fact).with("needed_bytes", needed << 20)))
 }
 
 /// The limit of `ulimit -v` or of `ulimit -d` in bytes, if Linux sets this process one.

@@ -1,8 +1,11 @@
 //! What `audit` and `plot` write, and what they refuse.
 
+use std::collections::BTreeMap;
 use std::fs;
 
 use end_to_end::pop_cli;
+use pop_metrics::audit::{Audit, AuditOptions, Topic};
+use pop_report::Report;
 
 use crate::common::{audit, audit_as, data, drifting, heat};
 
@@ -148,6 +151,39 @@ fn plot_writes_the_figure_that_is_named() {
     pop_cli!("plot", trace, "--figure", "matrix", "-o", output).succeeds();
     let svg = fs::read_to_string(output).unwrap();
     assert!(svg.starts_with("<svg xmlns") && svg.contains("Sender 3, receiver 0: 120.0 KiB"));
+}
+
+#[test]
+fn a_figure_alone_is_that_of_the_whole_audit() {
+    let (runs, loader, query) = (&heat()[..2], Default::default(), Default::default());
+    let figures = |only| {
+        let mut options = AuditOptions::default();
+        options.only = only;
+        let audit = Audit::open(runs, &loader, &query, &options).unwrap();
+        let report = Report::new(&audit, &Default::default());
+        BTreeMap::from_iter(
+            report
+                .figures()
+                .map(|it| (it.name().to_owned(), it.to_svg())),
+        )
+    };
+    let (whole, mut compared) = (figures(None), 0);
+    for topic in [
+        Topic::Profile,
+        Topic::Timeline,
+        Topic::Network,
+        Topic::Phases,
+    ] {
+        let part = figures(Some(topic));
+        assert!(part.len() < whole.len(), "{topic:?}");
+        for (name, svg) in &whole {
+            if pop_report::topic_of_figure(name).expect(name) == topic {
+                assert!(part.get(name) == Some(svg), "{name}");
+                compared += 1;
+            }
+        }
+    }
+    assert_eq!(compared, whole.len());
 }
 
 #[test]

@@ -3,6 +3,8 @@
 mod cancelling;
 mod damage;
 mod dialects;
+#[cfg(target_os = "linux")]
+mod memory;
 #[cfg(unix)]
 mod names;
 mod outputs;

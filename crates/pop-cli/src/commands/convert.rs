@@ -82,6 +82,7 @@ impl Convert {
         (options.ranks, options.memory) = (self.ranks.clone(), context.memory);
         options.progress = context.progress().callback();
         let trace = Trace::open_with(path, &options.progress)?;
+        (context.memory).map_or(Ok(()), |memory| trace.check_memory(memory))?;
         let conversion = interrupt::deferred(|| {
             let converted = pop_trace::convert(&trace, &self.output, format, &options);
             context.progress().hidden(|| converted)

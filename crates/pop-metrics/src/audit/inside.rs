@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use super::load::Runs;
 use super::part::{Part, no_trace};
+use super::{AuditOptions, NOT_ASKED, Topic};
 use crate::computation::folding::{Folding, MOST_SEGMENTS};
 use crate::computation::phases::{Clustering, Features, Phases, RunPhases};
 use crate::computation::tasks::Tasks;
@@ -55,11 +56,12 @@ impl Inside {
         runs: &Runs,
         phased: Result<Vec<(usize, Phased)>>,
         loader: &Loader,
+        options: &AuditOptions,
     ) -> Result<Self> {
         let decision = runs.options.decision(&runs.measurements)?;
         let why = match runs.largest().input().traces.first() {
             None => Some(no_trace(runs.largest().reducer())),
-            Some(_) => None,
+            Some(_) => (!options.covers(Topic::Phases)).then_some(NOT_ASKED),
         };
         let (phases, folding) = match why {
             Some(why) => (Part::unavailable(why), Part::unavailable(why)),
@@ -73,11 +75,15 @@ impl Inside {
                 )
             }
         };
+        let tasks = match options.covers(Topic::Tasks) {
+            true => Part::of(loader.tasks(runs.largest()))?,
+            false => Part::unavailable(NOT_ASKED),
+        };
         Ok(Self {
             phases,
             folding: folding.unless(|it| it.missing.clone()),
             devices: Part::of(runs.largest().devices())?.unless(|it| it.missing.clone()),
-            tasks: Part::of(loader.tasks(runs.largest()))?.unless(|it| it.missing.clone()),
+            tasks: tasks.unless(|it| it.missing.clone()),
         })
     }
 }

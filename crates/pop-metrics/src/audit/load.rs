@@ -6,7 +6,9 @@ use std::sync::{Mutex, PoisonError};
 use pop_trace::observe::{StudyParts, study};
 
 use super::inside::Phased;
+use super::part::no_trace;
 use super::traced::Outline;
+use super::{AuditOptions, NOT_ASKED, Topic};
 use crate::computation::phases::{Clustering, PhaseOptions};
 use crate::error::{Error, ErrorKind, Result};
 use crate::input::Input;
@@ -36,9 +38,10 @@ pub(super) struct Traces {
 pub(super) type Clusters = Box<dyn FnOnce() -> Result<Phased> + Send>;
 
 /// What a trace gave beyond its profile.
+#[derive(Default)]
 struct Extras {
-    outline: Outline,
-    phases: Clusters,
+    outline: Option<Outline>,
+    phases: Option<Clusters>,
     replayer: Option<Result<Replayer>>,
 }
 
@@ -46,13 +49,13 @@ impl Runs {
     pub fn load(
         paths: &[impl AsRef<Path> + Sync],
         loader: &Loader,
-        options: &SeriesOptions,
+        options: &AuditOptions,
     ) -> Result<(Self, Traces)> {
         if paths.is_empty() {
             return Err(ErrorKind::BadQuery.because("an audit needs a run"));
         }
         let loaded = loader.load_each(paths, |loader, path| {
-            open(loader, path.as_ref(), paths.len() == 1)
+            open(loader, path.as_ref(), paths.len() == 1, options)
         });
         let mut runs = Vec::new();
         for (position, run) in loaded.into_iter().enumerate() {
@@ -64,7 +67,7 @@ impl Runs {
             return Err(ErrorKind::Profile.because(cause).at(run.name()));
         }
         runs.sort_by_key(|(_, (measurement, _))| measurement.threads());
-        let mut options = options.clone();
+        let mut options = options.series.clone();
         if options.labels.len() == runs.len() {
             options.labels = runs
                 .iter()
@@ -80,8 +83,8 @@ impl Runs {
             measurements.push(measurement);
             outline = None;
             if let Some(extras) = extras {
-                phases.push((measurements.len() - 1, extras.phases));
-                (outline, replayer) = (Some(extras.outline), extras.replayer);
+                phases.extend(extras.phases.map(|it| (measurements.len() - 1, it)));
+                (outline, replayer) = (extras.outline, extras.replayer);
             }
         }
         let runs = Self {
@@ -92,50 +95,70 @@ impl Runs {
         Ok((runs, Traces { phases, replayer }))
     }
 
+    /// Why there is no outline.
+    pub fn no_outline(&self) -> &'static str {
+        match self.largest().input().traces.is_empty() {
+            true => no_trace(self.largest().reducer()),
+            false => NOT_ASKED,
+        }
+    }
+
     pub fn largest(&self) -> &Measurement {
         &self.measurements[self.measurements.len() - 1]
     }
 }
 
 /// A run, with the extras of its first trace.
-fn open(loader: &Loader, path: &Path, is_sole: bool) -> Result<(Measurement, Option<Extras>)> {
+fn open(
+    loader: &Loader,
+    path: &Path,
+    is_sole: bool,
+    options: &AuditOptions,
+) -> Result<(Measurement, Option<Extras>)> {
     let (first, found) = (
         Input::find(path)?.traces.into_iter().next(),
         Mutex::new(None),
     );
     let mut loader = loader.clone();
-    loader.root_causes = true;
+    loader.root_causes |= options.only.is_none();
     let mut parts = StudyParts::default();
-    parts.recording = is_sole;
+    parts.bursts = options.covers(Topic::Phases);
+    parts.recording = is_sole && options.covers(Topic::Network);
+    let has_outline = options.covers(Topic::Timeline) || options.covers(Topic::Network);
     let merged = loader.merge_with([path], |loader, path| {
-        if Some(path) != first.as_deref() {
+        let mut extras = Extras::default();
+        let (profile, bursts) = if Some(path) != first.as_deref() {
             return loader.analyze(path);
-        }
-        let study = loader.read_trace(path, |trace, options| study(trace, options, parts))?;
-        let profile = Loader::profile_of(Ok(study.analysis), path)?;
+        } else if has_outline {
+            let study = loader.read_trace(path, |trace, options| study(trace, options, parts))?;
+            let profile = Loader::profile_of(study.analysis, path);
+            extras.outline = Some(Outline {
+                measurement: Measurement::from_profile(profile.clone())?,
+                overview: study.overview,
+            });
+            extras.replayer = study.recording.map(|recording| {
+                let recording = recording.map_err(|error| Error::from(error).at(path))?;
+                Replayer::new(recording, path, None)
+            });
+            (profile, study.bursts)
+        } else {
+            (loader.analyze(path)?, None)
+        };
         let (loader, file, defaults) = (loader.clone(), path.to_owned(), PhaseOptions::default());
-        let mut phases: Clusters = Box::new(move || {
-            let clustering = match study.bursts {
+        let cluster = move || {
+            let clustering = match bursts {
                 Some(bursts) => Clustering::new(&file, bursts, &defaults, &loader),
                 None => loader.cluster_with(&file, &defaults, true),
             };
             Phased::of(clustering.map_err(|it| it.at(file))?, &loader)
-        });
-        if !is_sole {
-            let found = phases();
-            phases = Box::new(|| found);
-        }
-        let extras = Extras {
-            outline: Outline {
-                measurement: Measurement::from_profile(profile.clone())?,
-                overview: study.overview,
-            },
-            phases,
-            replayer: study.recording.map(|recording| {
-                let recording = recording.map_err(|error| Error::from(error).at(path))?;
-                Replayer::new(recording, path, None)
-            }),
         };
+        extras.phases = parts.bursts.then(|| -> Clusters {
+            if is_sole {
+                return Box::new(cluster);
+            }
+            let found = cluster();
+            Box::new(|| found)
+        });
         *found.lock().unwrap_or_else(PoisonError::into_inner) = Some(extras);
         Ok(profile)
     })?;

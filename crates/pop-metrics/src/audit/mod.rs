@@ -106,6 +106,33 @@ pub struct AuditOptions {
     pub series: SeriesOptions,
     /// The latencies behind LCPI.
     pub machine: Machine,
+    /// Saves time where one figure is wanted: the parts of other topics are then unavailable, and
+    /// so are root causes and the gains of findings.
+    pub only: Option<Topic>,
+}
+
+/// What takes work of its own in an audit of traces.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Topic {
+    /// What a profile tells, such as efficiencies and the load of ranks. Every audit has this.
+    Profile,
+    /// The timeline, the lengths of computations, and the traffic between ranks.
+    Timeline,
+    /// [`Audit::sensitivity`].
+    Network,
+    /// Phases and folding.
+    Phases,
+    /// Tasks.
+    Tasks,
+}
+
+const NOT_ASKED: &str = "it was not asked for";
+
+impl AuditOptions {
+    fn covers(&self, topic: Topic) -> bool {
+        self.only.is_none_or(|only| only == topic)
+    }
 }
 
 impl Audit {
@@ -122,7 +149,7 @@ impl Audit {
         query: &Query,
         options: &AuditOptions,
     ) -> Result<Self> {
-        let (runs, traces) = Runs::load(paths, loader, &options.series)?;
+        let (runs, traces) = Runs::load(paths, loader, options)?;
         let steps = AtomicU64::new(0);
         let step = || {
             loader
@@ -134,10 +161,10 @@ impl Audit {
         everything.focus.ranks.clone_from(&query.focus.ranks);
         let whole = Series::new(&runs.measurements, &everything, &runs.options)?;
 
-        let trace = runs.largest().input().traces.first();
-        let replayer = match (traces.replayer).or_else(|| trace.map(|it| loader.replayer(it))) {
-            Some(replayer) => Part::of(replayer)?,
+        let replayer = match runs.largest().input().traces.first() {
             None => Part::unavailable(no_trace(runs.largest().reducer())),
+            Some(_) if !options.covers(Topic::Network) => Part::unavailable(NOT_ASKED),
+            Some(trace) => Part::of(traces.replayer.unwrap_or_else(|| loader.replayer(trace)))?,
         };
         let look_closer = || -> Result<_> {
             step()?;
@@ -145,7 +172,9 @@ impl Audit {
             step()?;
             let mut measured = None;
             for region in &mut regions {
-                let Ok(replayer) = replayer.get() else { break };
+                let (Ok(replayer), None) = (replayer.get(), options.only) else {
+                    break;
+                };
                 // Without a replay the findings stand as they are, ranked by the time at stake.
                 let findings = region.findings.largest_mut();
                 let replayed = Part::of(findings.replay_what_ifs(runs.largest(), replayer))?;
@@ -167,13 +196,15 @@ impl Audit {
             rayon::join(look_closer, || rayon::join(sweep, survey));
         let (main_phase, regions, measured) = closer?;
         step()?;
-        let inside = Inside::of(&runs, phases, loader)?;
-        step()?;
         let sensitivity = match sweep {
             Ok((replayer, sweep)) => Part::of(Sensitivity::of(replayer, measured, sweep))?,
             Err(reason) => Part::unavailable(reason),
         };
-        let timeline = Part::or(timeline.transpose()?, no_trace(runs.largest().reducer()));
+        // Tasks take another pass, which needs the recording's memory.
+        drop(replayer);
+        step()?;
+        let inside = Inside::of(&runs, phases, loader, options)?;
+        let timeline = Part::or(timeline.transpose()?, runs.no_outline());
         step()?;
         Ok(Self {
             schema: SCHEMA,

@@ -5,7 +5,6 @@ use std::ops::Range;
 use serde::Serialize;
 
 use super::load::Runs;
-use super::part::no_trace;
 use super::traced::Traced;
 use super::view::View;
 use super::{
@@ -71,7 +70,7 @@ impl RegionAudit {
         // A region may be in a merged profile and not in its trace.
         let traced = match &runs.outline {
             Some(outline) => Part::of(Traced::new(outline, focus))?,
-            None => Part::unavailable(no_trace(largest.reducer)),
+            None => Part::unavailable(runs.no_outline()),
         };
         let bursts = match traced.get() {
             Ok(traced) => Part::or(Bursts::of(traced), "no computation ends in this region"),

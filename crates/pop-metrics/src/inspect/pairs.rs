@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::str::FromStr;
 
-use pop_trace::Trace;
-use pop_trace::observe::Overview;
+use pop_trace::observe::{Overview, StudyParts, study};
 use serde::Serialize;
 
 use crate::SCHEMA;
@@ -105,10 +104,11 @@ impl Loader {
         most: usize,
     ) -> Result<RankPairs> {
         let path = &Input::only_trace(trace)?;
-        let found = Trace::open_with(path, &self.progress)
-            .and_then(|it| pop_trace::observe::traffic(&it, &self.trace_options()));
-        let study = found.map_err(|error| Error::from(error).at(path))?;
-        let run = Measurement::from_profile(Self::profile_of(Ok(study.analysis), path)?)?;
+        let mut parts = StudyParts::default();
+        (parts.timelines, parts.bursts, parts.recording) = (false, false, false);
+        parts.most_groups = usize::MAX;
+        let study = self.read_trace(path, |trace, options| study(trace, options, parts))?;
+        let run = Measurement::from_profile(Self::profile_of(study.analysis, path))?;
         let mut pairs = all_pairs(&run, &study.overview, focus).map_err(|it| it.at(path))?;
         let key = |it: &RankPair| match order {
             PairOrder::Bytes => [it.bytes, it.messages as f64, it.waiting],

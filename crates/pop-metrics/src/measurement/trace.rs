@@ -13,7 +13,10 @@ use crate::query::Ideal;
 impl Loader {
     /// The analysis of a trace, with what is doubtful about it among its attributes.
     pub(crate) fn analyze(&self, path: &Path) -> Result<Profile> {
-        Self::profile_of(Ok(self.read_trace(path, pop_trace::analyze)?), path)
+        Ok(Self::profile_of(
+            self.read_trace(path, pop_trace::analyze)?,
+            path,
+        ))
     }
 
     /// Opens a trace and reads it with this loader's settings, unless its memory cannot suffice.
@@ -36,21 +39,15 @@ impl Loader {
         Ok(pop_trace::check_memory(2 * bytes, memory, purpose)?)
     }
 
-    pub(crate) fn profile_of(
-        analysis: pop_trace::Result<pop_trace::Analysis>,
-        path: &Path,
-    ) -> Result<Profile> {
-        let analysis = analysis.map_err(|error| Error::from(error).at(path))?;
-        let warnings = analysis
-            .diagnostics
-            .iter()
-            .map(Diagnostic::warning)
-            .collect();
-        Ok((analysis.profile.annotated(|it| it.warnings = warnings))
-            .with_name(&path.display().to_string()))
+    pub(crate) fn profile_of(analysis: pop_trace::Analysis, path: &Path) -> Profile {
+        let warnings = analysis.diagnostics.iter().map(Diagnostic::warning);
+        let profile = analysis
+            .profile
+            .annotated(|it| it.warnings = warnings.collect());
+        profile.with_name(&path.display().to_string())
     }
 
-    pub(crate) fn trace_options(&self) -> Options {
+    fn trace_options(&self) -> Options {
         let mut options = Options::default();
         options.root_causes = self.root_causes;
         options.ideal = match self.ideal.unwrap_or(Ideal::Replay) {

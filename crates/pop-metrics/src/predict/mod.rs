@@ -9,7 +9,6 @@ mod times;
 use std::path::Path;
 
 use cube_io::{CnodeId, message};
-use pop_trace::Trace;
 use pop_trace::network::{Prediction, Recording, Scenario, Target};
 use rayon::prelude::*;
 
@@ -20,7 +19,7 @@ pub use parameter::{Amount, Parameter};
 pub use pop_trace::network;
 pub use replay::{Predicted, Replay};
 
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{ErrorKind, Result};
 use crate::input::Input;
 use crate::measurement::{Loader, Measurement};
 use crate::model::RunTimes;
@@ -72,9 +71,7 @@ impl Loader {
             );
             return Err(ErrorKind::BadQuery.because(cause).at(path));
         };
-        let recording = Trace::open(trace)
-            .and_then(|trace| Recording::new(&trace, &self.trace_options()))
-            .map_err(|error| Error::from(error).at(trace))?;
+        let recording = self.read_trace(trace, Recording::new)?;
         let choice = (input.traces.len() > 1).then(|| {
             let (count, trace) = (input.traces.len(), trace.display());
             WarningKind::Files

@@ -13,7 +13,7 @@ mod series;
 mod tables;
 mod values;
 
-pub use audit::Notes;
+pub use audit::{Notes, topic_of_figure};
 pub use check::{check, check_data};
 pub use computation::{devices, devices_data, devices_figures, tasks, tasks_data, tasks_figures};
 pub use computation::{

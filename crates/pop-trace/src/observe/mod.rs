@@ -54,7 +54,7 @@ pub use self::custom::{
 };
 pub use self::folding::instances;
 pub use self::overview::{KeyedSum, Overview, ThreadOverview};
-pub use self::study::{Study, StudyParts, study, traffic};
+pub use self::study::{Study, StudyParts, study};
 pub use self::tasks::task_lengths;
 
 use self::bursts::BurstObserver;

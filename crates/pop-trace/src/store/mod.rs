@@ -1,7 +1,6 @@
 //! Where synchronisation records live: in memory up to a budget, and beyond it in a temporary file.
 
 mod batch;
-mod budget;
 mod lengths;
 mod lines;
 mod log;
@@ -15,7 +14,6 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 pub(crate) use batch::Batch;
-pub(crate) use budget::default_memory;
 pub(crate) use lengths::Lengths;
 pub(crate) use lines::lengthen;
 pub(crate) use log::Log;
@@ -24,10 +22,14 @@ pub(crate) use reading::{Queue, Reader};
 pub(crate) use small_map::SmallMap;
 use spill::SpillFile;
 
+pub(crate) use crate::memory::default_memory;
 use crate::{Error, Result};
 
 /// Stands for "no record" wherever a record refers to another by its index.
 pub(crate) const NONE: u32 = u32::MAX;
+
+/// What a program takes however small its budget is, beyond its usual half.
+const RESERVE: u64 = 16 << 20;
 
 /// The memory budget and the spill file that all logs of one analysis share.
 #[derive(Clone, Debug)]
@@ -36,6 +38,8 @@ pub(crate) struct Store(Arc<Shared>);
 #[derive(Debug)]
 struct Shared {
     budget: u64,
+    /// Where pages start to leave. It falls once any have, see [`Store::note_spill`].
+    limit: AtomicU64,
     resident: AtomicU64,
     file: SpillFile,
     /// Logs cannot fail on each access and stay fast, so the first failure waits here.
@@ -47,6 +51,7 @@ impl Store {
     pub fn new(budget: u64) -> Self {
         Self(Arc::new(Shared {
             budget,
+            limit: AtomicU64::new(budget),
             resident: AtomicU64::new(0),
             file: SpillFile::default(),
             failure: Mutex::new(None),
@@ -56,7 +61,14 @@ impl Store {
 
     /// Leaves room for call trees, buffers, the pages in use, and what the allocator holds back.
     pub fn within(memory: u64) -> Self {
-        Self::new(memory / 8 * 5)
+        Self::new(memory / 2 - (memory / 4).min(RESERVE))
+    }
+
+    /// A store within one of so many equal parts of the memory, which is left with the others.
+    pub fn split_off(memory: &mut Option<u64>, parts: u64) -> Self {
+        let whole = memory.unwrap_or_else(default_memory);
+        *memory = Some(whole - whole / parts);
+        Self::within(whole / parts)
     }
 
     /// Fails if a log could not be written or read. Each step of an analysis ends with this.
@@ -88,7 +100,22 @@ impl Store {
     }
 
     pub fn is_full(&self) -> bool {
-        self.0.resident.load(Ordering::Relaxed) > self.0.budget
+        self.0.resident.load(Ordering::Relaxed) > self.0.limit.load(Ordering::Relaxed)
+    }
+
+    /// No log can evict another's pages. So those at rest must leave most of the budget to those
+    /// in use, which can be all locations' at once.
+    fn note_spill(&self) {
+        self.0.limit.store(self.0.budget / 4, Ordering::Relaxed);
+    }
+
+    /// The pages that a log in use keeps when memory is full. Access is nearly sequential, so a few
+    /// do.
+    fn working_pages(&self) -> usize {
+        match self.0.resident.load(Ordering::Relaxed) > self.0.budget {
+            true => 3,
+            false => 8,
+        }
     }
 }
 

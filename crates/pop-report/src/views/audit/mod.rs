@@ -19,12 +19,14 @@ mod scalability;
 mod serial;
 mod structure;
 mod summary;
+mod topics;
 mod traffic;
 mod words;
 
 use pop_metrics::audit::{Audit, Part, RegionAudit};
 
 pub use notes::Notes;
+pub use topics::topic_of_figure;
 
 use crate::document::{Block, Document, Role, Section};
 use crate::text::shorten;

@@ -1,7 +1,7 @@
 //! Gives the stretches of all threads common names for their sites, lines and counters.
 
 use std::collections::BTreeMap;
-use std::hash::Hash;
+use std::hash::{Hash, Hasher};
 
 use rustc_hash::FxHashMap;
 
@@ -19,11 +19,18 @@ pub(super) const CALLERS: usize = 3;
 const DEEPEST: usize = 32;
 
 /// A call or construct at which a burst begins or ends.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Edge {
     pub node: NodeId,
     /// Regions, the innermost first.
     pub callers: [u32; CALLERS],
+}
+
+/// Each burst is looked up by two of these, and the innermost caller tells most apart.
+impl Hash for Edge {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u64(u64::from(self.node) << 32 | u64::from(self.callers[0]));
+    }
 }
 
 impl Edge {

@@ -8,6 +8,10 @@ use crate::source::Ticks;
 
 /// Many call paths never cost more resolution than this.
 const FEWEST_BINS: u64 = 128;
+/// Of all threads together.
+const MOST_CELLS: usize = 1 << 21;
+/// What those take, with room for growing. They must not depend on the memory, as results would.
+pub(crate) const TIMELINE_BYTES: u64 = (MOST_CELLS * size_of::<Cell>() / 3 * 5) as u64;
 
 /// How much is kept of each thread.
 #[derive(Clone, Copy)]
@@ -21,7 +25,7 @@ impl Resolution {
         let share = |total: usize| total / threads.max(1);
         Self {
             bins: share(1 << 19).clamp(FEWEST_BINS as usize, 4096) as u64,
-            cells: share(1 << 21).max(1024),
+            cells: share(MOST_CELLS).max(1024),
         }
     }
 }
@@ -163,6 +167,10 @@ impl Bins {
     }
 
     fn close(&mut self) {
+        // Doubling would waste as much again as all cells take.
+        if self.cells.spare_capacity_mut().len() < self.touched.len() {
+            (self.cells).reserve_exact(self.touched.len() + self.cells.len() / 4);
+        }
         let (time, pending) = (self.open.start, &mut self.pending[..]);
         self.cells.extend(self.touched.iter().map(|&node| Cell {
             time,

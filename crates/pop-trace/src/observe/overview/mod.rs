@@ -15,6 +15,7 @@ use rayon::prelude::*;
 use crate::run::Run;
 use crate::source::{Layout, Ticks};
 pub(crate) use binner::TimelineBinner;
+pub(crate) use bins::TIMELINE_BYTES;
 use bins::{Grid, Resolution};
 
 /// A trace in outline. Call paths and locations are those of the analysis that came with it.

@@ -5,6 +5,7 @@ mod skimmer;
 use std::path::Path;
 
 use crate::clock_correction::with_clocks;
+use crate::memory::check_memory;
 use crate::network::{Draft, Recording};
 use crate::observe::bursts::{BurstObserver, Stretches};
 use crate::observe::overview::{Overview, TimelineBinner};
@@ -62,7 +63,7 @@ pub struct Study {
 ///
 /// # Errors
 ///
-/// As for [`analyze`](crate::analyze()).
+/// As for [`analyze`](crate::analyze()), and if the memory cannot hold the timelines.
 pub fn study(trace: &Trace, options: &Options, mut parts: StudyParts) -> Result<Study> {
     let path = trace.path();
     with_source!(trace, |source| {
@@ -74,21 +75,6 @@ pub fn study(trace: &Trace, options: &Options, mut parts: StudyParts) -> Result<
     })
 }
 
-/// A study of only the messages and waits, by single ranks however many there are.
-///
-/// # Errors
-///
-/// As for [`study`].
-pub fn traffic(trace: &Trace, options: &Options) -> Result<Study> {
-    let parts = StudyParts {
-        timelines: false,
-        bursts: false,
-        recording: false,
-        most_groups: usize::MAX,
-    };
-    study(trace, options, parts)
-}
-
 fn analysis_of(study: &Study) -> &Analysis {
     &study.analysis
 }
@@ -97,6 +83,10 @@ fn scan(source: &impl Source, path: &Path, options: &Options, parts: StudyParts)
     let (layout, mut options) = (source.layout(), options.clone());
     // Only with root causes in view is it recorded who came last to each collective.
     let has_root_causes = std::mem::replace(&mut options.root_causes, true);
+    if let Some(memory) = options.memory.as_mut().filter(|_| parts.timelines) {
+        check_memory(overview::TIMELINE_BYTES, *memory, "a timeline")?;
+        *memory = memory.saturating_sub(overview::TIMELINE_BYTES);
+    }
     let for_bursts = (parts.bursts).then(|| Store::split_off(&mut options.memory, 3));
     let for_scripts = (parts.recording).then(|| Store::split_off(&mut options.memory, 2));
     let (options, scales) = (&options, overview::Scales::new(layout));

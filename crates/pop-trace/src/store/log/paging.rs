@@ -8,9 +8,6 @@ use super::{LONGEST_TAIL, Log, PAGE, SMALL_PAGE};
 use crate::store::spill::Slot;
 use crate::store::{NONE, Store};
 
-/// Pages that a log in use keeps when memory is full. Access is nearly sequential, so a few do.
-pub(super) const WORKING_PAGES: usize = 8;
-
 #[derive(Debug)]
 pub(super) struct Page<T> {
     /// Empty while the page is spilled.
@@ -89,7 +86,7 @@ impl<T: Pod> Log<T> {
         self.is_rolling &= self.tail.len() < LONGEST_TAIL;
         if offset == 0 && (!self.is_rolling || self.store.is_full()) {
             self.close_tail();
-            self.shrink_to(WORKING_PAGES);
+            self.shrink_to(self.store.working_pages());
         } else if offset > 0 && self.tail.is_empty() {
             self.reopen_tail(number);
         }
@@ -121,7 +118,7 @@ impl<T: Pod> Log<T> {
 
     #[cold]
     pub(super) fn load(&mut self, number: usize) {
-        self.shrink_to(WORKING_PAGES - 1);
+        self.shrink_to(self.store.working_pages() - 1);
         let records = self.read_spilled(number);
         self.store.charge(bytes_of(&records));
         self.pages[number].records = records;
@@ -132,6 +129,7 @@ impl<T: Pod> Log<T> {
         while self.resident.len() > pages && self.store.is_full() {
             let page = &mut self.pages[self.resident[0] as usize];
             if page.changed {
+                self.store.note_spill();
                 let file = &self.store.0.file;
                 match file.write(bytemuck::cast_slice(&page.records)) {
                     Ok(slot) => page.slot.replace(slot).map_or((), |old| file.free(old)),

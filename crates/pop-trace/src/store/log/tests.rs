@@ -1,4 +1,3 @@
-use super::paging::WORKING_PAGES;
 use super::*;
 
 #[test]
@@ -16,7 +15,7 @@ fn a_log_without_memory_behaves_like_a_vector() {
             assert!(log.resident.is_empty());
         }
     }
-    assert!(log.resident.len() <= WORKING_PAGES);
+    assert!(log.resident.len() <= 3);
     assert_eq!(log.iter().collect::<Vec<_>>(), expected);
     assert!(
         (0..log.len())
