@@ -42,8 +42,7 @@ impl Recording {
         options.root_causes = false;
         let (path, options) = (trace.path(), &options);
         let scanned = with_source!(trace, |source| {
-            let first = Self::scan(source, path, options);
-            with_clocks!(first, |it| &it.0, (source, path, options), |source| {
+            with_clocks(source, options, None, |source, options| {
                 Self::scan(source, path, options)
             })
         });

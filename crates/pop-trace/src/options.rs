@@ -1,6 +1,7 @@
 //! What an analysis is asked to do.
 
 use std::ops::Range;
+use std::sync::{Arc, OnceLock};
 
 use cube_io::Progress;
 use serde::{Deserialize, Serialize};
@@ -33,6 +34,9 @@ pub struct Options {
     /// Hears how far the analysis is, and can stop it.
     #[serde(skip)]
     pub progress: Progress,
+    /// If there is one, a clock violation sets it and cancels the analysis.
+    #[serde(skip)]
+    pub(crate) violation: Option<Arc<OnceLock<()>>>,
 }
 
 impl Default for Options {
@@ -47,6 +51,7 @@ impl Default for Options {
             memory: None,
             ranks: None,
             progress: Progress::default(),
+            violation: None,
         }
     }
 }

@@ -18,24 +18,28 @@ use crate::{Analysis, Error, Options, Result, Trace};
 /// The result is the same, bit for bit, for any number of threads or ranks and any memory budget.
 pub fn analyze(trace: &Trace, options: &Options) -> Result<Analysis> {
     let path = trace.path();
-    let whole = |part: Result<Option<_>>| {
-        part?.ok_or_else(|| Error::invalid(path, "only rank 0 gets the result"))
-    };
-    let first = match (&options.ranks, &trace.format) {
+    let part = match (&options.ranks, &trace.format) {
         (Some(ranks), Format::Otf2(source)) if path.is_file() => {
             distributed::lead(ranks, source, options)
         }
         _ => with_source!(trace, |source| analyze_part(source, path, options, None)),
     };
-    with_source!(trace, |source| {
-        with_clocks!(whole(first), |it| it, (source, path, options), |source| {
-            whole(analyze_part(source, path, options, None))
-        })
-    })
+    part?.ok_or_else(|| Error::invalid(path, "only rank 0 gets the result"))
 }
 
 /// This rank's part of an analysis. Only rank 0 gets the result.
 pub(crate) fn analyze_part(
+    source: &impl Source,
+    path: &Path,
+    options: &Options,
+    cluster: Option<&dyn Cluster>,
+) -> Result<Option<Analysis>> {
+    with_clocks(source, options, cluster, |source, options| {
+        analyze_once(source, path, options, cluster)
+    })
+}
+
+fn analyze_once(
     source: &impl Source,
     path: &Path,
     options: &Options,

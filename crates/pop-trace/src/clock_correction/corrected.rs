@@ -1,47 +1,31 @@
-//! A trace as it reads with corrected clocks.
+//! A trace with the clocks that it is to be analysed with.
 
 use std::ops::RangeInclusive;
 
-use super::extent::{Extent, corrected_span};
-use super::map::{ClockMap, Cursor};
+use super::map::{ClockMap, apply, cursors};
 use crate::source::{Correction, EventSink, Feed, Layout, LocationId, Reading, Source, Ticks};
 use crate::store::Store;
 use crate::{Diagnostic, Result};
 
 #[derive(Debug)]
 pub(crate) struct Corrected<'a, S> {
-    source: &'a S,
+    pub(super) source: &'a S,
+    /// `None` until a violation has been met.
+    pub(super) clocks: Option<Clocks>,
+}
+
+#[derive(Debug)]
+pub(super) struct Clocks {
     /// By process, in the order in which they apply.
-    maps: Vec<Vec<ClockMap>>,
-    span: RangeInclusive<Ticks>,
-    note: Option<Diagnostic>,
-    store: Store,
+    pub maps: Vec<Vec<ClockMap>>,
+    pub span: RangeInclusive<Ticks>,
+    pub note: Option<Diagnostic>,
+    pub store: Store,
 }
 
-fn cursors(maps: &[ClockMap]) -> Vec<Cursor<'_>> {
-    maps.iter().map(ClockMap::cursor).collect()
-}
-
-fn apply(cursors: &mut [Cursor], time: Ticks) -> Ticks {
-    (cursors.iter_mut()).fold(time, |time, cursor| cursor.apply(time))
-}
-
-impl<'a, S> Corrected<'a, S> {
-    pub(super) fn new(
-        source: &'a S,
-        maps: Vec<Vec<ClockMap>>,
-        extents: &[Option<Extent>],
-        note: Option<Diagnostic>,
-        store: Store,
-    ) -> Self {
-        let span = corrected_span(extents, |id, time| apply(&mut cursors(&maps[id]), time));
-        Self {
-            source,
-            span: span.unwrap_or(0..=Ticks::MAX),
-            maps,
-            note,
-            store,
-        }
+impl<S> Corrected<'_, S> {
+    pub fn has_moved(&self) -> bool {
+        self.clocks.as_ref().is_some_and(|it| it.note.is_some())
     }
 }
 
@@ -54,7 +38,7 @@ impl<S: Source> Source for Corrected<'_, S> {
     }
 
     fn start(&self) -> Result<Ticks> {
-        Ok(*self.span.start())
+        (self.clocks.as_ref()).map_or_else(|| self.source.start(), |it| Ok(*it.span.start()))
     }
 
     fn read_into(
@@ -62,8 +46,7 @@ impl<S: Source> Source for Corrected<'_, S> {
         sinks: &mut [(LocationId, &mut dyn EventSink)],
         reading: &Reading,
     ) -> Result<()> {
-        self.source.read_into(sinks, reading)?;
-        self.store.check()
+        self.source.read_into(sinks, reading)
     }
 
     fn feed(&self, location: LocationId) -> Option<Box<dyn Feed + '_>> {
@@ -71,16 +54,21 @@ impl<S: Source> Source for Corrected<'_, S> {
     }
 
     fn correction(&self, location: LocationId) -> Option<Correction<'_>> {
-        let mut cursors = cursors(&self.maps[self.layout().process_of(location).0 as usize]);
-        let (first, last) = self.span.clone().into_inner();
-        Some(Box::new(move |time| {
-            apply(&mut cursors, time).clamp(first, last)
+        let clocks = self.clocks.as_ref().filter(|_| self.has_moved())?;
+        let mut cursors = cursors(&clocks.maps[self.layout().process_of(location).0 as usize]);
+        let (first, last) = clocks.span.clone().into_inner();
+        Some(Correction::new(move |time| {
+            let (moved, length) = apply(&mut cursors, time);
+            match (first..last).contains(&moved) {
+                true => (moved, length.min(last - moved)),
+                false => (moved.clamp(first, last), 0),
+            }
         }))
     }
 
     fn diagnostics(&self) -> Vec<Diagnostic> {
         let mut diagnostics = self.source.diagnostics();
-        diagnostics.extend(self.note.clone());
+        diagnostics.extend(self.clocks.as_ref().and_then(|it| it.note.clone()));
         diagnostics
     }
 }

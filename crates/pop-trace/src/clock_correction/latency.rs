@@ -11,7 +11,7 @@ use crate::source::Ticks;
 const MOST_PASSES: usize = 256;
 
 /// The messages from one process to another.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, serde::Serialize, serde::Deserialize)]
 pub(super) struct Channel {
     pub from: usize,
     pub to: usize,
@@ -40,6 +40,11 @@ pub(super) fn latency(channels: &[Channel], processes: usize) -> Ticks {
         true => mean as Ticks,
         false => 0,
     }
+}
+
+/// Whether a round trip takes less than no time, which no offsets can mend.
+pub(super) fn has_negative_trip(channels: &[Channel], processes: usize) -> bool {
+    trip_below(0, channels, processes).is_some()
 }
 
 /// A round trip whose messages take less than `mean` on average, by Bellman and Ford's method.

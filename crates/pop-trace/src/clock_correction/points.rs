@@ -1,159 +1,115 @@
-//! The events of each process that must come before or after events of others.
+//! The points of this rank's processes, for as many passes as the correction needs.
 
-use std::collections::BTreeMap;
+use super::map::{ClockMap, Cursor, apply, cursors};
+use super::pairing::{Pairing, Survey};
+use super::point::Point;
+use crate::Result;
+use crate::exchange::Exchange;
+use crate::store::{Log, Store};
 
-use bytemuck::{Pod, Zeroable};
-use rayon::prelude::*;
+/// Up to so many bytes of points are kept between passes. More are read again for each.
+const KEPT_BYTES: u64 = 80 << 20;
 
-use super::latency::Channel;
-use crate::run::Run;
-use crate::scan::Process;
-use crate::scan::records::CollectiveRecord;
-use crate::source::{CommId, Operation, Ticks};
-use crate::store::{Log, NONE, Store};
-use crate::waits::pairs::{for_each_pair, post_envelopes};
-use crate::waits::plan::Rule;
-use crate::{IdealNetwork, Result};
+/// Starts to read the trace.
+type Pair<'a> = dyn Fn() -> Result<Pairing<'a>> + 'a;
 
-/// Those of all threads of a process, in order of time.
-pub(super) type Points = Log<Point>;
-
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
-#[repr(C)]
-pub(super) struct Point {
-    pub time: Ticks,
-    /// How much later it is to be.
-    pub shift: Ticks,
-    /// The latest that it may become: the corrected time of the first that depends on it.
-    pub limit: Ticks,
-    /// A sender's location and send, or a communicator and instance.
-    pub key: [u32; 2],
-    /// Orders the points of one instant.
-    call: u32,
-    root: u32,
-    kind: u8,
-    operation: u8,
-    /// Whether the end of this collective needs others to have begun.
-    depends: u8,
-    padding: [u8; 5],
+/// All lists are by process.
+pub(super) struct Points<'a> {
+    pair: &'a Pair<'a>,
+    pub store: &'a Store,
+    pub counts: Vec<u32>,
+    logs: Vec<Log<Point>>,
+    are_kept: bool,
+    /// The maps that have moved them, in the order in which they apply.
+    pub maps: Vec<Vec<ClockMap>>,
 }
 
-/// In the order in which they come within one call.
-#[derive(Clone, Copy, Debug)]
-pub(super) enum PointKind {
-    Send,
-    Begin,
-    Receive,
-    End,
+/// The points that one pass has at hand.
+pub(super) struct Supply<'p, 'a> {
+    pub logs: &'p mut [Log<Point>],
+    /// `None` once all have come.
+    pairing: Option<Pairing<'a>>,
+    cursors: Vec<Vec<Cursor<'p>>>,
 }
 
-impl Point {
-    fn new(kind: PointKind, time: Ticks, call: u32, key: [u32; 2]) -> Self {
-        Self {
-            time,
-            key,
-            call,
-            kind: kind as u8,
-            ..Self::zeroed()
+impl<'a> Points<'a> {
+    /// Reads the trace. Unless that `streams`, all points are kept, if need be in a temporary file.
+    pub fn survey(
+        pair: &'a Pair<'a>,
+        streams: bool,
+        exchange: &Exchange,
+        store: &'a Store,
+    ) -> Result<(Self, Survey)> {
+        let most = KEPT_BYTES.min(store.budget() / 2) / size_of::<Point>() as u64;
+        let mut logs = Vec::from_iter(exchange.own_processes().map(|_| Log::new(store)));
+        let (mut pairing, mut are_kept) = (pair()?, true);
+        while pairing.advance(&mut logs)? {
+            let count: u64 = logs.iter().map(|log| u64::from(log.len())).sum();
+            are_kept = are_kept && !(streams && exchange.share(count > most)?.contains(&true));
+            for log in logs.iter_mut().filter(|_| !are_kept) {
+                log.roll();
+                log.discard_before(log.len());
+            }
         }
-    }
-
-    pub fn kind(&self) -> PointKind {
-        use PointKind::*;
-        [Send, Begin, Receive, End][usize::from(self.kind)]
-    }
-
-    /// The rule of its collective, and whether this member waits under it.
-    pub fn rule(&self) -> Option<(Rule, bool)> {
-        let own = CollectiveRecord {
-            root: self.root,
-            operation: self.operation,
-            depends: self.depends,
-            ..CollectiveRecord::zeroed()
+        let points = Self {
+            pair,
+            store,
+            counts: logs.iter().map(Log::len).collect(),
+            maps: logs.iter().map(|_| Vec::new()).collect(),
+            logs,
+            are_kept,
         };
-        Rule::of(&own, IdealNetwork::Replay)
+        Ok((points, pairing.finish()))
     }
-}
 
-/// Matches the messages and collectives of a run, and returns the points of each process, and the
-/// channels between processes.
-pub(super) fn find(run: &mut Run, store: &Store) -> Result<(Vec<Points>, Vec<Channel>)> {
-    let envelopes = post_envelopes(&mut run.processes, &run.settings, &run.exchange)?;
-    let (messages, channels): (Vec<_>, Vec<_>) = (run.processes.par_iter_mut().zip(envelopes))
-        .map(|(process, envelopes)| {
-            let mut points = sends_of(process, store);
-            let (to, mut channels) = (process.id.0 as usize, BTreeMap::new());
-            for_each_pair(process, envelopes, store, |_, receive, sent| {
-                let (kind, key) = (PointKind::Receive, [sent.location, sent.send]);
-                points.push(Point::new(kind, receive.time, receive.call, key));
-                let own = Channel {
-                    from: receive.peer as usize,
-                    to,
-                    quickest: i128::from(receive.time) - i128::from(sent.time),
-                    longest: receive.time.saturating_sub(receive.entered),
-                };
-                let channel = channels.entry(own.from).or_insert(own);
-                channel.quickest = channel.quickest.min(own.quickest);
-                channel.longest = channel.longest.max(own.longest);
-            });
-            points.park();
-            channels.remove(&to);
-            (points, channels.into_values().collect::<Vec<_>>())
+    pub fn supply(&mut self) -> Result<Supply<'_, 'a>> {
+        for log in self.logs.iter_mut().filter(|_| !self.are_kept) {
+            *log = Log::rolling(self.store);
+        }
+        Ok(Supply {
+            logs: &mut self.logs,
+            pairing: (!self.are_kept).then(self.pair).transpose()?,
+            cursors: self.maps.iter().map(|maps| cursors(maps)).collect(),
         })
-        .unzip();
-    run.match_and_replay()?;
-    let layout = run.settings.layout;
-    let all = |(process, messages): (&Process, Points)| {
-        let collectives = (process.threads.iter()).flat_map(|it| it.records.collectives.iter());
-        let collectives = collectives
-            .filter(|own| own.instance != NONE)
-            .flat_map(|own| {
-                let place = layout
-                    .comm(CommId(own.comm))
-                    .and_then(|comm| comm.place_of(process.id));
-                ends_of(own, place == Some(own.root))
-            });
-        let mut sorted: Vec<_> = (messages.iter().chain(collectives)).collect();
-        sorted.sort_by_key(|point| (point.time, point.call, point.kind));
-        drop(messages);
-        let mut points = Points::new(store);
-        sorted.into_iter().for_each(|point| _ = points.push(point));
-        points.park();
-        points
-    };
-    let points = run.processes.par_iter().zip(messages).map(all).collect();
-    Ok((points, channels.concat()))
-}
+    }
 
-fn sends_of(process: &Process, store: &Store) -> Points {
-    let mut points = Points::new(store);
-    for thread in &process.threads {
-        for (index, send) in thread.records.sends.indexed() {
-            let key = [thread.severities.location.0, index];
-            points.push(Point::new(PointKind::Send, send.time, send.call, key));
+    /// Moves the points by the latest map of each process.
+    pub fn follow_maps(&mut self) {
+        for (log, maps) in self
+            .logs
+            .iter_mut()
+            .zip(&self.maps)
+            .filter(|_| self.are_kept)
+        {
+            move_points(log, 0, &mut cursors(&maps[maps.len() - 1..]));
         }
     }
-    points
 }
 
-fn ends_of(own: CollectiveRecord, is_root: bool) -> [Point; 2] {
-    use Operation::*;
-    // The analysis also lets a member depend on those that it seems to have waited for. With wrong
-    // clocks, only what the operation itself demands can be trusted.
-    let depends = match Operation::from_code(own.operation) {
-        Barrier | CreateHandle | Init | Finalize => true,
-        AlltoallIrregular | Fence | Other => false,
-        Gather | Reduce => own.received > 0 && is_root,
-        _ => own.received > 0 && own.depends == 1,
-    };
-    let point = |kind, time, call| Point {
-        root: own.root,
-        operation: own.operation,
-        depends: depends.into(),
-        ..Point::new(kind, time, call, [own.comm, own.instance])
-    };
-    [
-        point(PointKind::Begin, own.begin, own.post),
-        point(PointKind::End, own.end, own.call),
-    ]
+impl Supply<'_, '_> {
+    /// Replaces the points that are `used` by later ones. Returns `false` if all had come before.
+    pub fn read_on(&mut self, used: impl Iterator<Item = u32>) -> Result<bool> {
+        let Some(pairing) = &mut self.pairing else {
+            return Ok(false);
+        };
+        (self.logs.iter_mut().zip(used)).for_each(|(log, used)| log.discard_before(used));
+        let known = Vec::from_iter(self.logs.iter().map(Log::len));
+        if !pairing.advance(self.logs)? {
+            self.pairing = None;
+        }
+        for ((log, first), cursors) in self.logs.iter_mut().zip(known).zip(&mut self.cursors) {
+            if !cursors.is_empty() {
+                move_points(log, first, cursors);
+            }
+        }
+        Ok(true)
+    }
+}
+
+fn move_points(log: &mut Log<Point>, first: u32, cursors: &mut [Cursor]) {
+    for index in first..log.len() {
+        let point = log.get_mut(index);
+        point.time = apply(cursors, point.time).0;
+    }
+    log.park();
 }

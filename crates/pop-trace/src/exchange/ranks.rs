@@ -13,9 +13,7 @@ use crate::Result;
 ///
 /// With it in [`Options::ranks`](crate::Options::ranks), the processes of an OTF2 trace on disk are
 /// dealt out to the ranks, which must all see the same files. Other traces are analysed by rank 0
-/// alone, which also corrects the clocks of a trace that turns out to need it, and then analyses it
-/// once more. The result is the same either way. When the last clone is dropped, the other ranks
-/// return.
+/// alone. The result is the same either way. When the last clone is dropped, the other ranks return.
 #[derive(Clone)]
 pub struct Ranks(Arc<Leader>);
 

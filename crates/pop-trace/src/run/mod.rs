@@ -18,7 +18,7 @@ use crate::profile::build_profile;
 use crate::replay::ideal::IdealReplays;
 use crate::scan::{
     Assumption, Assumptions, LONGEST_SPAN, Metric, Observer, PathTree, Presence, Process, Settings,
-    Window, measured_window, summarise,
+    Thread, Window, measured_window, summarise,
 };
 use crate::source::{LocationId, Reading, Source, Ticks};
 use crate::store::{Store, default_memory};
@@ -137,7 +137,7 @@ impl<'a> Run<'a> {
         let settings = Settings {
             layout,
             store,
-            window: exchange.agree(window_of(source, path, options, &reading()))?,
+            window: exchange.agree(window_of(source, path, options, &reading(), &exchange))?,
             drops_measurement_off: options.measurement_on_only,
             root_causes: options.root_causes,
             assumptions: Assumptions::without(refuted),
@@ -159,6 +159,7 @@ impl<'a> Run<'a> {
                     causes: causes.as_mut(),
                     settings: &settings,
                     exchange: &exchange,
+                    options,
                 };
                 if let refuted @ 1.. = rounds.read(&mut readers, &reading)? {
                     return Ok(ControlFlow::Continue(refuted));
@@ -254,6 +255,13 @@ impl<'a> Run<'a> {
         matching.finish(processes, settings, exchange)?;
         replays.take_steps(&mut matching, settings);
         drop(matching);
+        if settings.assumptions.refuted(exchange)? == 0 {
+            check_clocks(
+                processes.iter().flat_map(|it| &it.threads),
+                self.options,
+                exchange,
+            )?;
+        }
         if !self.shows_waits() {
             return Ok(());
         }
@@ -350,16 +358,34 @@ fn begin_matching<'a>(
     (matching, IdealReplays::new(replays, settings, exchange))
 }
 
+/// Cancels on all ranks if a thread has met a violation, and the clocks are to be corrected.
+fn check_clocks<'t>(
+    mut threads: impl Iterator<Item = &'t Thread>,
+    options: &Options,
+    exchange: &Exchange,
+) -> Result<()> {
+    let has_met = |it: &Thread| it.severities.faults.has(DiagnosticKind::ClockViolations);
+    match &options.violation {
+        Some(violation) if exchange.share(threads.any(has_met))?.contains(&true) => {
+            violation.get_or_init(|| ());
+            Err(cube_io::Cancelled.into())
+        }
+        _ => Ok(()),
+    }
+}
+
 fn window_of(
     source: &impl Source,
     path: &Path,
     options: &Options,
     reading: &Reading,
+    exchange: &Exchange,
 ) -> Result<Window> {
     let mut window = Window::ALL;
     if options.measurement_on_only {
         let cause = "the program never switches the measurement on or off";
-        window = measured_window(source, reading)?.ok_or_else(|| Error::invalid(path, cause))?;
+        window = measured_window(source, reading, exchange)?
+            .ok_or_else(|| Error::invalid(path, cause))?;
     }
     if let Some(seconds) = &options.window {
         let start = source.start()?;

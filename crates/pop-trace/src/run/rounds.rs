@@ -5,14 +5,14 @@ use std::iter::zip;
 
 use super::affinity;
 use super::read::ProcessReader;
-use crate::Result;
 use crate::causes::Causes;
 use crate::exchange::Exchange;
 use crate::replay::ideal::IdealReplays;
-use crate::scan::{Observer, Settings};
+use crate::scan::{Observer, Settings, Window};
 use crate::source::{Reading, Ticks};
 use crate::store::Store;
 use crate::waits::Matching;
+use crate::{Options, Result};
 
 /// Records per round over all locations, and the least for each. Fewer would not be worth the wait
 /// for all threads at the end of a round.
@@ -28,6 +28,7 @@ pub(super) struct Rounds<'r, 'a> {
     pub causes: Option<&'r mut Causes<'a>>,
     pub settings: &'r Settings<'a>,
     pub exchange: &'r Exchange<'a>,
+    pub options: &'r Options,
 }
 
 impl Rounds<'_, '_> {
@@ -55,6 +56,11 @@ impl Rounds<'_, '_> {
                     return Ok(refuted);
                 }
                 self.answer(readers)?;
+                // A violation that an assumption has made up must not get a window's clocks corrected.
+                if self.settings.window == Window::ALL {
+                    let threads = readers.iter_mut().flat_map(ProcessReader::threads);
+                    super::check_clocks(threads.map(|it| &*it), self.options, self.exchange)?;
+                }
             }
             Ok(0)
         })

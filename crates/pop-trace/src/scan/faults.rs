@@ -87,6 +87,10 @@ impl Faults {
         }
     }
 
+    pub fn has(&self, kind: DiagnosticKind) -> bool {
+        self.0.iter().any(|fault| fault.kind == kind)
+    }
+
     /// Whether a reading of this counter went down or was impossible.
     pub fn has_lost(&self, counter: u32) -> bool {
         self.0.iter().any(|fault| fault.counters.contains(&counter))

@@ -2,6 +2,7 @@
 
 use super::Window;
 use crate::Result;
+use crate::exchange::Exchange;
 use crate::source::{Event, EventSink, LocationId, Reading, Source, Ticks};
 
 #[derive(Debug, Default)]
@@ -27,20 +28,26 @@ impl EventSink for Markers {
 }
 
 /// From the earliest switching back on to the latest final switching off, if there is either.
-pub(crate) fn measured_window(source: &impl Source, reading: &Reading) -> Result<Option<Window>> {
-    let locations = 0..source.layout().system.locations.len() as u32;
+pub(crate) fn measured_window(
+    source: &impl Source,
+    reading: &Reading,
+    exchange: &Exchange,
+) -> Result<Option<Window>> {
+    let locations = exchange
+        .own_processes()
+        .flat_map(|id| source.layout().processes[id as usize].locations.clone());
     let mut sinks: Vec<_> = (locations.map(|id| (LocationId(id), Markers::default()))).collect();
-    source.read(&mut sinks, reading)?;
-    for (location, sink) in &mut sinks {
-        if let Some(mut correct) = source.correction(*location) {
-            (sink.first_on, sink.last_off) = (
-                sink.first_on.map(&mut correct),
-                sink.last_off.map(&mut correct),
-            );
-        }
-    }
-    let from = sinks.iter().filter_map(|(_, sink)| sink.first_on).min();
-    let to = sinks.iter().filter_map(|(_, sink)| sink.last_off).max();
+    exchange.agree(source.read(&mut sinks, reading))?;
+    let times = |(location, sink): (_, Markers)| {
+        let mut correction = source.correction(location);
+        let mut correct = |time| correction.as_mut().map_or(time, |it| it.apply(time));
+        [sink.first_on, sink.last_off].map(|time| time.map(&mut correct))
+    };
+    let widest = |a: [Option<Ticks>; 2], b: [Option<Ticks>; 2]| {
+        [a[0].into_iter().chain(b[0]).min(), a[1].max(b[1])]
+    };
+    let own = sinks.into_iter().map(times).fold([None; 2], widest);
+    let [from, to] = exchange.share(own)?.into_iter().fold(own, widest);
     Ok(from.or(to).map(|_| Window {
         from: from.unwrap_or(Window::ALL.from),
         to: to.unwrap_or(Window::ALL.to),

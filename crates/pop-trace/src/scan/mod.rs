@@ -45,7 +45,7 @@ pub(crate) use pause::{Frontier, OldRequests};
 use records::Records;
 pub(crate) use scanner::Scanner;
 pub(crate) use severities::{CounterColumn, CounterSet, Severities, combine};
-pub(crate) use tree::{LocalTree, Node, NodeId, TOP};
+pub(crate) use tree::{LocalTree, NodeId, TOP};
 pub(crate) use wait::Wait;
 
 use crate::source::{Layout, ProcessId, Ticks};

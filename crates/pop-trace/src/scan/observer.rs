@@ -71,9 +71,10 @@ impl<'a, O: Observer> Observed<'a, O> {
 impl AnyObserved<'_, '_> {
     #[inline(always)]
     pub(super) fn corrected(&mut self, time: Ticks) -> Ticks {
-        self.correction
-            .as_mut()
-            .map_or(time, |correct| correct(time))
+        match &mut self.correction {
+            Some(correction) => correction.apply(time),
+            None => time,
+        }
     }
 
     /// Takes readings whose time is corrected.

@@ -1,6 +1,7 @@
 //! The seam between trace formats and analyses: a layout, and events pushed into sinks.
 
 mod artificial;
+mod correction;
 mod event;
 mod layout;
 pub(crate) mod otf2;
@@ -10,6 +11,7 @@ mod registry;
 mod trace;
 
 pub(crate) use artificial::Artificial;
+pub(crate) use correction::Correction;
 pub(crate) use event::*;
 pub(crate) use layout::*;
 pub(crate) use otf2::{FastCursor, RegionKey, Values};
@@ -68,9 +70,6 @@ pub(crate) trait Source: Sync {
         Vec::new()
     }
 }
-
-/// Turns one location's times, in their order, into corrected ones.
-pub(crate) type Correction<'a> = Box<dyn FnMut(Ticks) -> Ticks + Send + 'a>;
 
 /// Takes the events of one location.
 pub(crate) trait EventSink: Send {

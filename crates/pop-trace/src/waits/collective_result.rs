@@ -8,7 +8,7 @@ use crate::store::NONE;
 /// What the coordinator of a collective learns about one member.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
-pub(super) struct Arrival {
+pub(crate) struct Arrival {
     pub begin: Ticks,
     pub end: Ticks,
     pub instance: u32,
@@ -25,7 +25,7 @@ pub(super) struct Arrival {
 /// What one member learns about the others.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
-pub(super) struct CollectiveResult {
+pub(crate) struct CollectiveResult {
     /// When the last of those came that it waits for.
     pub last: Ticks,
     /// When the first of those left that took part.
@@ -51,6 +51,12 @@ pub(super) struct CollectiveResult {
 }
 
 impl CollectiveResult {
+    /// Whether the member, which left at `end`, did so before one came that it depends on.
+    #[inline(always)]
+    pub fn is_violated(&self, end: Ticks) -> bool {
+        self.takes_part == 1 && self.last > end && self.depends == 1
+    }
+
     pub fn unmatched(arrival: &Arrival) -> Self {
         Self {
             location: arrival.location,

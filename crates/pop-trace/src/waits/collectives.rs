@@ -276,7 +276,7 @@ fn book(
         return;
     }
     let call = thread.records.calls.get(own.call);
-    if result.last > own.end && result.depends == 1 {
+    if result.is_violated(own.end) {
         let (early, place) = (result.last - own.end, (own.end, call.node));
         (thread.severities.faults).note_at(Fault::ClockViolations, early, place);
     }

@@ -21,7 +21,9 @@ mod time_order;
 mod window_locks;
 mod wrong_order;
 
+pub(crate) use case::coordinator;
 pub(crate) use channels::{Channels, Envelope};
+pub(crate) use collective_result::{Arrival, CollectiveResult};
 pub(crate) use matching::Matching;
 pub(crate) use segment::Closed;
 pub(crate) use window_locks::order_window_locks;

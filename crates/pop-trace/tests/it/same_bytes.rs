@@ -1,10 +1,13 @@
 //! The result does not depend on threads, ranks or memory.
 
 use std::path::Path;
-use std::sync::Mutex;
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::mpsc::{Receiver, Sender, channel};
+use std::sync::{Arc, Mutex};
 
-use cube_io::WriteOptions;
+use cube_io::{Progress, WriteOptions};
+use otf2_lite::TraceBuilder;
+use pop_trace::DiagnosticKind::{self, ClockViolations, ClocksCorrected};
 use pop_trace::{Cluster, Diagnostic, Options, Ranks, Result, Trace, analyze, serve};
 use test_support::{Ring, real_traces};
 
@@ -160,7 +163,7 @@ fn root_causes_do_not_depend_on_where_a_trace_is_divided() {
 
 #[test]
 fn a_device_that_processes_share_gives_the_same_bytes() {
-    let mut trace = otf2_lite::TraceBuilder::new(4);
+    let mut trace = TraceBuilder::new(4);
     for rank in 0..4 {
         trace.rank(rank).visit(0, 100, "main");
         let (stream, from) = (trace.stream(rank, 0), u64::from(rank) * 10);
@@ -177,14 +180,14 @@ fn a_device_that_processes_share_gives_the_same_bytes() {
 fn skewed_clocks_are_corrected_on_any_number_of_ranks() {
     let folder = tempfile::tempdir().unwrap();
     let anchor = folder.path().join("traces.otf2");
-    let mut trace = otf2_lite::TraceBuilder::new(2);
+    let mut trace = TraceBuilder::new(2);
     trace.rank(0).send(5010, 5011, 1, 0, 8).barrier(5020, 5030);
     trace.rank(1).recv(8, 12, 0, 0, 8).barrier(25, 30);
     trace.write(&anchor).unwrap();
     assert_always_the_same(&anchor, &Options::default());
     let (_, diagnostics) = result_on_ranks(2, &anchor, Options::default()).unwrap();
     let kinds: Vec<_> = diagnostics.iter().map(|it| it.kind).collect();
-    assert_eq!(kinds, [pop_trace::DiagnosticKind::ClocksCorrected]);
+    assert_eq!(kinds, [ClocksCorrected]);
 }
 
 /// The small copies are long enough for several rounds.
@@ -201,7 +204,7 @@ fn the_shapes_of_real_traces_give_the_same_bytes() {
         let analysis = analyze(&Trace::open(&anchor).unwrap(), &options).unwrap();
         let kinds = Vec::from_iter(analysis.diagnostics.iter().map(|it| it.kind));
         if ring.is_skewed() {
-            assert_eq!(kinds, [pop_trace::DiagnosticKind::ClocksCorrected]);
+            assert_eq!(kinds, [ClocksCorrected]);
             continue;
         }
         assert_eq!(kinds, [], "{}", ring.name);
@@ -218,6 +221,92 @@ fn the_shapes_of_real_traces_give_the_same_bytes() {
             );
         }
     }
+}
+
+fn count(diagnostics: &[Diagnostic], kind: DiagnosticKind) -> Option<u64> {
+    (diagnostics.iter().find(|it| it.kind == kind)).map(|it| it.count)
+}
+
+/// Returns whether all violations were mended.
+fn assert_corrected_alike(trace: TraceBuilder) -> bool {
+    let folder = tempfile::tempdir().unwrap();
+    let anchor = folder.path().join("traces.otf2");
+    trace.write(&anchor).unwrap();
+    let mut options = everything();
+    let found = count(&result(&anchor, &options).unwrap().1, ClockViolations);
+    options.time_correct = true;
+    assert_always_the_same(&anchor, &options);
+    let (_, diagnostics) = result(&anchor, &options).unwrap();
+    assert!(found.is_some());
+    let mended = count(&diagnostics, ClocksCorrected);
+    assert!(
+        mended.is_none() || mended == found,
+        "{mended:?} of {found:?}"
+    );
+    mended.is_some() && count(&diagnostics, ClockViolations).is_none()
+}
+
+#[test]
+fn random_programs_are_corrected_alike() {
+    for seed in 0..6 {
+        let mut drifting = program(seed, 1000 * (1 + seed as u32), 1);
+        let mut clock = drifting.rank(1);
+        clock.clock_offset(0, 300);
+        clock.clock_offset(10_000, 300 + 100 * (seed as i64 % 3));
+        assert!(assert_corrected_alike(drifting), "{seed}");
+        // These have messages in a circle, and some without a partner.
+        assert_corrected_alike(faulty_program(seed, 2000, 50));
+    }
+}
+
+/// The first receive takes the first message, and so decides which the others take.
+#[test]
+fn a_receive_that_stays_open_is_foreseen() {
+    let mut trace = TraceBuilder::new(2);
+    trace.rank(0).send(0, 1, 1, 0, 8);
+    trace
+        .rank(1)
+        .irecv(0, 1, 0, 0, 8, 1)
+        .irecv(1, 2, 0, 0, 8, 2);
+    let end = 600_000;
+    for now in (100..end).step_by(100) {
+        let late = now + now / 1000;
+        trace
+            .rank(0)
+            .send(late, late, 1, 0, 8)
+            .barrier(late + 20, late + 30);
+        trace
+            .rank(1)
+            .recv(now, now + 10, 0, 0, 8)
+            .barrier(now + 20, now + 30);
+    }
+    // The second never completes.
+    trace.rank(1).wait(end, end + 1, &[1]);
+    assert!(assert_corrected_alike(trace));
+}
+
+#[test]
+fn points_that_do_not_fit_are_read_again() {
+    let folder = tempfile::tempdir().unwrap();
+    let anchor = folder.path().join("traces.otf2");
+    Ring::SKEW.on_ranks(4).longer(0.4).write(&anchor).unwrap();
+    let readings = Arc::new(AtomicU32::new(0));
+    let within = |memory| {
+        let (mut options, readings) = (Options::default(), readings.clone());
+        options.memory = Some(memory);
+        options.progress = Progress::new(move |stage, done, total| {
+            let is_through = stage == "reading events" && done == total;
+            readings.fetch_add(is_through.into(), Ordering::Relaxed);
+            true
+        });
+        options
+    };
+    let kept = result(&anchor, &within(1 << 30)).unwrap();
+    assert!(count(&kept.1, ClocksCorrected).is_some());
+    let with_kept_points = readings.swap(0, Ordering::Relaxed);
+    assert!(result(&anchor, &within(8 << 20)).unwrap() == kept);
+    assert!(readings.load(Ordering::Relaxed) > with_kept_points);
+    assert!(result_on_ranks(2, &anchor, within(4 << 20)).unwrap() == kept);
 }
 
 #[test]

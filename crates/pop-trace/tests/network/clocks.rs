@@ -259,12 +259,13 @@ fn clocks_that_are_years_apart_are_corrected_for_a_replay() {
 }
 
 #[test]
-fn only_a_trace_with_violations_is_analysed_again() {
+fn only_a_trace_with_violations_is_read_again() {
     let passes = |offset, time_correct| {
         let (count, mut options) = (Arc::new(AtomicU32::new(0)), options(time_correct));
         let counter = count.clone();
-        options.progress = Progress::new(move |stage, _, _| {
-            counter.fetch_add((stage == "matching").into(), Ordering::Relaxed);
+        options.progress = Progress::new(move |stage, done, total| {
+            let is_through = stage == "reading events" && done == total;
+            counter.fetch_add(is_through.into(), Ordering::Relaxed);
             true
         });
         analyze(&ring(&[offset, 0]), &options).unwrap();

@@ -43,7 +43,7 @@ impl Schedule {
 
     pub fn reduces(&self, iteration: u64) -> bool {
         let done = iteration + 1;
-        done % self.ring.iterations_per_allreduce == 0 || done == self.ring.iterations
+        done.is_multiple_of(self.ring.iterations_per_allreduce) || done == self.ring.iterations
     }
 
     pub fn begin(&self, rank: u64, iteration: u64) -> u64 {

@@ -111,17 +111,11 @@ pub fn observe<O: Observer>(
     options: &Options,
     new_observer: impl Fn(&Location) -> Option<O>,
 ) -> Result<Observation<O>> {
-    let (path, of) = (trace.path(), analysis_of::<O>);
     with_source!(trace, |source| {
-        let first = read(source, trace, options, &new_observer);
-        with_clocks!(first, of, (source, path, options), |source| {
+        with_clocks(source, options, None, |source, options| {
             read(source, trace, options, &new_observer)
         })
     })
-}
-
-fn analysis_of<O>(observation: &Observation<O>) -> &Analysis {
-    &observation.analysis
 }
 
 struct Following<'a, O> {

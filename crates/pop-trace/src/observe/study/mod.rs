@@ -64,19 +64,14 @@ pub struct Study {
 /// # Errors
 ///
 /// As for [`analyze`](crate::analyze()), and if the memory cannot hold the timelines.
-pub fn study(trace: &Trace, options: &Options, mut parts: StudyParts) -> Result<Study> {
+pub fn study(trace: &Trace, options: &Options, parts: StudyParts) -> Result<Study> {
     let path = trace.path();
     with_source!(trace, |source| {
-        let (first, of) = (scan(source, path, options, parts), analysis_of);
-        parts.bursts = false;
-        with_clocks!(first, of, (source, path, options), |source| {
-            scan(source, path, options, parts)
+        with_clocks(source, options, None, |source, options| {
+            let bursts = parts.bursts && !source.has_moved();
+            scan(source, path, options, StudyParts { bursts, ..parts })
         })
     })
-}
-
-fn analysis_of(study: &Study) -> &Analysis {
-    &study.analysis
 }
 
 fn scan(source: &impl Source, path: &Path, options: &Options, parts: StudyParts) -> Result<Study> {

@@ -37,6 +37,27 @@ impl<'r, 't> FastCursor<'_, 'r, 't> {
         )
     }
 
+    /// Pushes events up to a pause, with the decoder compiled around the sink. Of a metric it gets only
+    /// the time.
+    #[inline(always)]
+    pub fn push_without_counters(self, sink: &mut impl EventSink) {
+        let (mut events, mut values) = (*self.events, Values::default());
+        while !sink.wants_pause() && events.advance() {
+            let time = events.time();
+            let is_taken = events.take(
+                #[inline(always)]
+                |event| _ = self.translator.common(time, event, sink),
+            );
+            if is_taken {
+                continue;
+            } else if events.take_metric(&mut values).is_none() {
+                break;
+            }
+            sink.readings(time, &[], &[]);
+        }
+        *self.events = events;
+    }
+
     #[inline(always)]
     pub fn time(&self) -> Ticks {
         self.events.time()
