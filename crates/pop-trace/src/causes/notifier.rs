@@ -67,6 +67,9 @@ impl Notifier {
 
     fn send(&mut self, thread: &mut Thread, calls: Range<u32>, layout: &Layout) {
         let (waiter, records) = (thread.severities.location.0, &mut thread.records);
+        if !records.has_mpi_calls() && records.locks.is_empty() {
+            return;
+        }
         let waits = &mut records.waits;
         records.calls.for_each_in(
             calls,

@@ -199,7 +199,7 @@ impl<'a> Writer<'a> {
                     cut: cuts.get(index),
                 };
                 if call.node == NONE {
-                    self.add_timeline(timeline, place.cut);
+                    self.end_serial_or_parallel(timeline, place.cut);
                     self.join();
                     continue;
                 }
@@ -240,7 +240,14 @@ impl<'a> Writer<'a> {
         }
     }
 
-    /// The timeline waits until the thread's work changes between serial and parallel.
+    /// The two differ only for a master, whose workers are idle during its serial work.
+    #[inline(always)]
+    fn end_serial_or_parallel(&mut self, timeline: &mut Log<Stretch>, end: u32) {
+        if self.history.workers > 0 {
+            self.add_timeline(timeline, end);
+        }
+    }
+
     fn add_timeline(&mut self, timeline: &mut Log<Stretch>, end: u32) {
         (self.activities).take(timeline, end, self.open_forks == 0, &mut self.history.work);
     }
@@ -290,7 +297,7 @@ impl<'a> Writer<'a> {
             match wait.metric() {
                 Metric::NonBlockingWait => return,
                 Metric::Fork => {
-                    self.add_timeline(timeline, place.cut);
+                    self.end_serial_or_parallel(timeline, place.cut);
                     self.open_forks += u32::from(wait.delayer == self.history.location);
                     work += (call.leave - call.enter) as i64;
                     self.previous.meet_team(number);

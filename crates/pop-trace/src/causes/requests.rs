@@ -46,6 +46,8 @@ pub(super) type RequestId = u32;
 struct List {
     first: RequestId,
     len: u32,
+    /// How many more waiters have nothing to charge.
+    empty: u32,
 }
 
 /// The delay requests that are under way on one rank. Their memory is used again.
@@ -107,7 +109,15 @@ impl Inbox {
         let list = self.0.entry(request.delayer_call.into());
         request.next = std::mem::replace(&mut list.first, id);
         list.len += 1;
-        list.len
+        list.len + list.empty
+    }
+
+    /// Likewise for a member of a team that came to a barrier without waiting.
+    #[inline(always)]
+    pub fn add_empty(&mut self, call: u32) -> u32 {
+        let list = self.0.entry(call.into());
+        list.empty += 1;
+        list.len + list.empty
     }
 
     /// Replaces `due` by the delay requests on a point of this kind, if all have come.
@@ -119,14 +129,15 @@ impl Inbox {
         requests: &mut DelayRequests,
         due: &mut Vec<RequestId>,
     ) -> bool {
-        if self.0.entry(point.call.into()).len < point.waiters {
+        let List {
+            mut first,
+            len,
+            empty,
+        } = *self.0.entry(point.call.into());
+        if len + empty < point.waiters {
             return false;
         }
-        let List { mut first, len } = self
-            .0
-            .remove(point.call.into())
-            .copied()
-            .unwrap_or_default();
+        self.0.remove(point.call.into());
         due.clear();
         for _ in 0..len {
             let id = first;
@@ -139,7 +150,7 @@ impl Inbox {
                 false => _ = self.add(id, request),
             }
         }
-        let have_come = due.len() >= point.waiters as usize;
+        let have_come = due.len() as u32 + empty >= point.waiters;
         if !have_come {
             (due.iter()).for_each(|&id| _ = self.add(id, &mut requests[id]));
         }

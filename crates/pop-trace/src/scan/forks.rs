@@ -97,7 +97,9 @@ impl Forks {
     pub(super) fn finder(&self) -> ForkFinder {
         ForkFinder {
             forks: self.clone(),
-            cursors: FxHashMap::default(),
+            team: TeamId::ANY,
+            cursor: Cursor::default(),
+            others: FxHashMap::default(),
             latest: None,
         }
     }
@@ -107,15 +109,20 @@ impl Forks {
 #[derive(Debug)]
 pub(super) struct ForkFinder {
     forks: Forks,
-    /// By team: its next forks, and the index after them.
-    cursors: FxHashMap<TeamId, (VecDeque<Fork>, u32)>,
+    /// The team that it asked for last.
+    team: TeamId,
+    cursor: Cursor,
+    others: FxHashMap<TeamId, Cursor>,
     /// Of [`TeamId::ANY`].
     latest: Option<Fork>,
 }
 
+/// The next forks of a team, and the index after them.
+type Cursor = (VecDeque<Fork>, u32);
+
 impl ForkFinder {
     /// Whether forks that are read later cannot change what [`next`](Self::next) gives.
-    #[inline]
+    #[inline(always)]
     pub fn has(&mut self, team: TeamId, time: Ticks) -> bool {
         match team {
             TeamId::ANY => time < self.forks.read().complete_until,
@@ -135,9 +142,23 @@ impl ForkFinder {
         self.latest
     }
 
-    #[inline]
+    #[inline(always)]
     fn ahead(&mut self, team: TeamId) -> &mut VecDeque<Fork> {
-        let (ahead, end) = self.cursors.entry(team).or_default();
+        if team != self.team || self.cursor.0.is_empty() {
+            self.fetch(team);
+        }
+        &mut self.cursor.0
+    }
+
+    #[inline(never)]
+    fn fetch(&mut self, team: TeamId) {
+        if team != self.team {
+            let cursor = self.others.remove(&team).unwrap_or_default();
+            let other = std::mem::replace(&mut self.cursor, cursor);
+            self.others
+                .insert(std::mem::replace(&mut self.team, team), other);
+        }
+        let (ahead, end) = &mut self.cursor;
         if ahead.is_empty()
             && let Some(Team { forks, .. }) = self.forks.read().teams.get(&team)
         {
@@ -145,6 +166,5 @@ impl ForkFinder {
             *end = forks.len().min(start + AHEAD);
             ahead.extend(forks.range(start..*end));
         }
-        ahead
     }
 }

@@ -9,7 +9,7 @@ use super::kind::Kind;
 use super::records::Records;
 use super::requests::{Request, Started};
 use super::{Assumption, Observed, Observer, Scanner, TOP, Thread};
-use crate::source::{Ending, Event, EventSink, TeamId, Ticks};
+use crate::source::{Ending, Event, EventSink, RegionId, TeamId, Ticks};
 use crate::store::NONE;
 
 /// A pause is put off by up to so many records while requests are open.
@@ -79,7 +79,6 @@ impl Thread {
         }
     }
 
-    #[allow(dead_code)]
     pub fn frontier(&self) -> Frontier {
         (self.paused_at).unwrap_or_else(|| Frontier::after(&self.records, Ticks::MAX))
     }
@@ -128,16 +127,8 @@ impl Scanner<'_> {
     #[inline(never)]
     fn may_pause(&self) -> bool {
         let beyond = self.load().checked_sub(self.limit);
-        let is_due =
-            |beyond| self.splits_teams() && beyond >= SLACK || self.mpi.requests.is_empty();
+        let is_due = |beyond| beyond >= SLACK || self.mpi.requests.is_empty();
         !self.teams.is_worker && self.is_at_rest() && beyond.is_some_and(is_due)
-    }
-
-    /// Whether a long team is logged in parts, between which it can pause.
-    pub(super) fn splits_teams(&self) -> bool {
-        self.settings
-            .assumptions
-            .has(Assumption::OldRequestsCanWait)
     }
 
     fn is_at_rest(&self) -> bool {
@@ -151,19 +142,20 @@ impl Scanner<'_> {
     }
 
     /// Whether the event joins a team whose fork may yet be read.
-    #[inline]
+    #[inline(always)]
     fn lacks_fork(&mut self, time: Ticks, event: Event) -> bool {
         let team = match event {
             Event::TeamBegin(team) => team,
-            Event::Enter(region)
-                if self.may_join_implied_team(self.current)
-                    && Kind::of(region, Kind::Anchor, self.layout) == Kind::Parallel =>
-            {
-                TeamId::ANY
-            }
+            Event::Enter(region) if self.joins_implied_team(region) => TeamId::ANY,
             _ => return false,
         };
         self.teams.must_wait(team, self.time_of(time))
+    }
+
+    #[inline(never)]
+    fn joins_implied_team(&self, region: RegionId) -> bool {
+        self.may_join_implied_team(self.current)
+            && Kind::of(region, Kind::Anchor, self.layout) == Kind::Parallel
     }
 }
 

@@ -267,6 +267,10 @@ impl Records {
     pub fn has_timeline(&self) -> bool {
         !self.cuts.is_empty()
     }
+
+    pub fn has_mpi_calls(&self) -> bool {
+        self.calls.len() > self.team_calls.len()
+    }
 }
 
 /// The kind that a call has for its waits: a test at the end of a run of tests is no mere test.

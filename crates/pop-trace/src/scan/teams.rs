@@ -17,6 +17,8 @@ const BARRIERS_IN_PART: u32 = 64;
 #[derive(Debug)]
 pub(super) struct Teams {
     forks: ForkFinder,
+    /// That of the latest team that it worked in, with its anchor.
+    latest_site: ([u32; 2], NodeId),
     /// Accelerators' regions may carry OpenMP's roles, but they form no teams.
     is_thread: bool,
     /// Whether it has worked in another thread's team.
@@ -55,6 +57,7 @@ impl Teams {
     pub fn new(forks: &Forks, stalls: bool, is_thread: bool) -> Self {
         Self {
             forks: forks.finder(),
+            latest_site: ([NONE; 2], NONE),
             is_thread,
             is_worker: false,
             stalls,
@@ -68,7 +71,7 @@ impl Teams {
     }
 
     /// Whether the thread cannot yet begin to work in a team.
-    #[inline]
+    #[inline(always)]
     pub fn must_wait(&mut self, team: TeamId, time: Ticks) -> bool {
         self.fork.is_none() && self.stalls && !self.gives_up && !self.forks.has(team, time)
     }
@@ -105,16 +108,25 @@ impl Scanner<'_> {
         }
     }
 
+    #[inline(always)]
+    fn anchor_at(&mut self, site: [u32; 2]) -> NodeId {
+        if self.teams.latest_site.0 != site {
+            self.teams.latest_site = (site, self.thread.tree.anchor(Anchor::Site(site)));
+        }
+        self.teams.latest_site.1
+    }
+
     pub(super) fn begin_team(&mut self, team: TeamId) {
         let (now, resume) = (self.clock.now, self.current);
         let (fork, mut leader) = (self.teams.fork.take(), [NONE; 2]);
         if fork.is_none() {
-            let mut anchor = Anchor::Team(team);
-            if let Some(fork) = self.teams.forks.next(team, now) {
-                anchor = Anchor::Site([fork.thread, fork.site]);
-                leader = [fork.thread, fork.membership];
-            }
-            self.current = self.thread.tree.anchor(anchor);
+            self.current = match self.teams.forks.next(team, now) {
+                Some(fork) => {
+                    leader = [fork.thread, fork.membership];
+                    self.anchor_at([fork.thread, fork.site])
+                }
+                None => self.thread.tree.anchor(Anchor::Team(team)),
+            };
             (self.teams.is_worker, self.teams.gives_up) = (true, false);
             if let Some(timeline) = &mut self.timeline {
                 timeline.discard(&mut self.thread.records);
@@ -316,7 +328,7 @@ impl Scanner<'_> {
     #[cold]
     fn continue_team(&mut self) {
         self.note_mpi_in_team();
-        let is_wanted = self.splits_teams();
+        let is_wanted = self.settings.assumptions.has(Assumption::Rounds);
         let is_named = |team: &&mut OpenTeam| team.membership.team != TeamId::ANY.0;
         let Some(team) = (self.teams.open.last_mut()).filter(|it| is_wanted && is_named(it)) else {
             return;

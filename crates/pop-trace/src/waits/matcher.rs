@@ -84,9 +84,7 @@ impl Matcher {
             segments.add(end);
             // The teams of a single process are all that parts its root causes.
             let is_alone = settings.layout.processes.len() == 1;
-            if (number > 0 && records.calls.len() > records.team_calls.len())
-                || (is_alone && !records.sends.is_empty())
-            {
+            if (number > 0 && records.has_mpi_calls()) || (is_alone && !records.sends.is_empty()) {
                 (settings.assumptions).refute(Assumption::OnlyMastersSynchronise);
             }
         }
@@ -97,6 +95,7 @@ impl Matcher {
             thread.records.memberships.discard_before(end.memberships);
             thread.records.barriers.discard_before(end.barriers);
         }
+        self.receiving.add(threads, &mut self.plans, settings);
         self.locks.settle(threads, &self.segments, settings);
         (self.sending).send(threads, &mut self.packets.envelopes, settings);
         (self.announcer).announce(threads, &mut self.packets.arrivals, settings);

@@ -12,11 +12,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::channels::{Channels, Envelope};
 use super::lateness::{Own, Receiver};
-use super::plan::OldRequest;
+use super::plan::{OldRequest, Plan};
 use super::posting_order::{Place, PostingOrder, place_of};
 use super::replies::{Acknowledgement, Replies};
 use crate::scan::records::{Receive, Signal};
-use crate::scan::{Assumption, Thread};
+use crate::scan::{Assumption, Settings, Thread};
 use crate::source::{LocationId, ProcessId};
 use crate::store::{Log, NONE, Store};
 
@@ -46,20 +46,26 @@ struct OldReceives {
     /// Those that are not paired yet, by thread and posting.
     open: FxHashSet<(usize, u32)>,
     /// While there are any: the latest receive that was paired on each channel.
-    latest: FxHashMap<[u32; 3], Place>,
+    latest: FxHashMap<(u64, u32), Place>,
+    /// The highest posting among them.
+    newest: u32,
 }
 
 impl OldReceives {
     /// Notes that a receive is paired, and returns whether it is old.
-    #[inline(never)]
+    #[inline(always)]
     fn pair(&mut self, number: usize, receive: &Receive) -> bool {
-        (self.latest).insert(channel_of(receive), place_of(number, receive));
-        self.open.remove(&(number, receive.order))
+        *self.latest.entry(channel_of(receive)).or_default() = place_of(number, receive);
+        receive.order <= self.newest && self.open.remove(&(number, receive.order))
     }
 }
 
-fn channel_of(receive: &Receive) -> [u32; 3] {
-    [receive.peer, receive.comm, receive.tag]
+#[inline(always)]
+fn channel_of(receive: &Receive) -> (u64, u32) {
+    (
+        u64::from(receive.comm) << 32 | u64::from(receive.peer),
+        receive.tag,
+    )
 }
 
 impl Receiving {
@@ -82,6 +88,26 @@ impl Receiving {
         self.completions[number].done
     }
 
+    /// Takes the receives up to the threads' frontiers.
+    pub fn add(&mut self, threads: &mut [&mut Thread], plans: &mut [Plan], settings: &Settings) {
+        let old = &mut self.old;
+        for (number, thread) in threads.iter_mut().enumerate() {
+            for [posting, call] in thread.old_requests.receives.drain(..) {
+                old.open.insert((number, posting));
+                old.newest = old.newest.max(posting);
+                if let Some(plan) = plans.get_mut(number) {
+                    plan.remember(call, OldRequest::Receive(posting));
+                }
+            }
+        }
+        self.order.add(threads, |number, receive| {
+            if old.latest.get(&channel_of(receive)) > Some(&place_of(number, receive)) {
+                settings.assumptions.refute(Assumption::OldRequestsCanWait);
+            }
+        });
+        self.order.park();
+    }
+
     /// Goes on as far as the sends have come.
     pub fn receive(&mut self, threads: &mut [&mut Thread], replies: &mut Replies) {
         let Self {
@@ -90,19 +116,6 @@ impl Receiving {
             completions,
             old,
         } = self;
-        for (number, thread) in threads.iter_mut().enumerate() {
-            for [posting, call] in thread.old_requests.receives.drain(..) {
-                old.open.insert((number, posting));
-                if let Some(plan) = replies.plans.get_mut(number) {
-                    plan.remember(call, OldRequest::Receive(posting));
-                }
-            }
-        }
-        order.add(threads, |number, receive| {
-            if old.latest.get(&channel_of(receive)) > Some(&place_of(number, receive)) {
-                (replies.settings.assumptions).refute(Assumption::OldRequestsCanWait);
-            }
-        });
         order.visit(threads, |number, thread, run| {
             completions[number].pair(number, thread, run, (channels, old), replies)
         });

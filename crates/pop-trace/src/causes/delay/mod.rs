@@ -66,7 +66,10 @@ pub(super) fn attribute(
     exchange: &Exchange,
 ) -> Result<()> {
     let first = histories.first().map_or(NONE, |history| history.location);
-    let threads = histories.iter_mut().map(|it| Thread::new(it)).collect();
+    let threads = histories
+        .iter_mut()
+        .map(|it| Thread::new(it, layout))
+        .collect();
     let own = Backwards {
         threads,
         first,
@@ -104,6 +107,8 @@ struct Backwards<'a> {
 /// One thread, going through its points from the last that is due to the settled ones.
 struct Thread<'a> {
     history: &'a mut History,
+    /// How many other threads its process has.
+    others: usize,
     /// The present point.
     at: u32,
     /// The points from here on have been brought into the cache.
@@ -115,8 +120,10 @@ struct Thread<'a> {
 }
 
 impl<'a> Thread<'a> {
-    fn new(history: &'a mut History) -> Self {
+    fn new(history: &'a mut History, layout: &Layout) -> Self {
+        let threads = layout.processes[history.process.0 as usize].threads;
         Self {
+            others: threads.saturating_sub(1) as usize,
             at: history.due,
             warmed: history.due,
             history,
@@ -209,18 +216,45 @@ impl Backwards<'_> {
                     }
                     self.settle(index, kind, scratch, notes);
                 }
-                Some(kind) if point.is_pairwise() || point.partner != thread.history.location => {
+                Some(_) if !point.is_pairwise() && point.partner == thread.history.location => {}
+                Some(_) if point.is_team_barrier() && point.wait | point.delay == 0 => {
+                    let (delayer, call) = (point.partner - self.first, point.partner_call);
+                    let count = self.threads[delayer as usize].inbox.add_empty(call);
+                    self.wake(delayer, call, count);
+                }
+                Some(kind) => {
                     let id = self.requests.take_free();
                     let delayer = thread.request(kind, &mut self.requests[id]);
                     if !self.deliver(delayer, id) {
                         self.send(index, delayer, id, &mut scratch.sums, notes);
                     }
                 }
-                _ => {}
+                None => {}
             }
             self.threads[index].at = at - 1;
         }
-        self.runnable.push_back(index as u32);
+        self.queue(index as u32);
+    }
+
+    /// The threads of a process take turns among themselves, as long as they can.
+    #[inline(always)]
+    fn queue(&mut self, index: u32) {
+        match self.threads[index as usize].others {
+            0 => self.runnable.push_back(index),
+            others => self.runnable.insert(others.min(self.runnable.len()), index),
+        }
+    }
+
+    /// Lets a thread go on if it has stopped for so many requests on a call.
+    #[inline(always)]
+    fn wake(&mut self, index: u32, call: u32, count: u32) {
+        let is_awaited = |it: &mut (u32, u32)| it.0 == call && it.1 <= count;
+        if (self.threads[index as usize].expecting)
+            .take_if(is_awaited)
+            .is_some()
+        {
+            self.queue(index);
+        }
     }
 
     /// Returns whether the delaying rank is on this rank.
@@ -231,13 +265,8 @@ impl Backwards<'_> {
             return false;
         };
         let request = &mut self.requests[id];
-        let requests = thread.inbox.add(id, request);
-        let is_awaited = |&mut (call, waiters): &mut (u32, u32)| {
-            call == request.delayer_call && requests >= waiters
-        };
-        if thread.expecting.take_if(is_awaited).is_some() {
-            self.runnable.push_back(index);
-        }
+        let (call, count) = (request.delayer_call, thread.inbox.add(id, request));
+        self.wake(index, call, count);
         true
     }
 
