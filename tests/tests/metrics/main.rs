@@ -6,6 +6,7 @@ mod common;
 mod counters;
 mod expected;
 mod focus;
+mod long;
 mod manual;
 mod merge;
 mod output;

@@ -6,15 +6,14 @@ use rustc_hash::FxHashMap;
 
 use super::inheritance::{LOCK, kind_of};
 use crate::source::{CommId, Layout, ProcessId};
-use crate::store::SmallMap;
 
 /// The latest points so far.
 #[derive(Debug, Default)]
 pub(super) struct Previous {
     /// That involves one process in particular.
-    processes: SmallMap<u32>,
+    processes: FxHashMap<u32, u32>,
     /// That hands a lock to or from one thread of its own process.
-    threads: SmallMap<u32>,
+    threads: FxHashMap<u32, u32>,
     /// The start of a parallel region or a barrier in one.
     in_team: Option<u32>,
     /// That involves a whole communicator, with the communicator.
@@ -30,7 +29,7 @@ pub(super) struct Previous {
 impl Previous {
     #[inline(always)]
     pub fn involve(&mut self, process: u32, point: u32) {
-        *self.processes.get_or(process.into(), || 0) = point;
+        *self.processes.entry(process).or_default() = point;
     }
 
     /// Returns the team's previous point. A barrier without a fork reaches back to a collective.
@@ -67,16 +66,16 @@ impl Previous {
         layout: &Layout,
     ) -> u32 {
         if kind_of(metric) == Some(LOCK) {
-            let direct = std::mem::replace(self.threads.get_or(location.into(), || 0), point);
+            let direct = std::mem::replace(self.threads.entry(location).or_default(), point);
             return direct.max(self.in_team.unwrap_or(0));
         }
-        let direct = std::mem::replace(self.processes.get_or(process.into(), || 0), point);
+        let direct = std::mem::replace(self.processes.entry(process).or_default(), point);
         self.latest_since(direct, process, layout)
     }
 
     #[inline(always)]
     pub fn involving(&mut self, process: u32, layout: &Layout) -> u32 {
-        let direct = self.processes.get(process.into()).map_or(0, |point| *point);
+        let direct = self.processes.get(&process).map_or(0, |point| *point);
         self.latest_since(direct, process, layout)
     }
 

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::{Exchange, route};
 use crate::Result;
 use crate::source::ProcessId;
-use crate::store::{Batch, Log, SmallMap, Store};
+use crate::store::{Batch, Log, Store};
 
 /// What one rank sends in one round, so that no rank holds another's records twice.
 const BYTES_PER_ROUND: usize = 4 << 20;
@@ -37,7 +37,7 @@ pub(crate) struct Outbox<T> {
     from: u32,
     store: Store,
     /// By channel and receiver.
-    packets: SmallMap<Log<T>>,
+    packets: FxHashMap<u64, Log<T>>,
 }
 
 impl<T: Pod> Outbox<T> {
@@ -45,7 +45,7 @@ impl<T: Pod> Outbox<T> {
         Self {
             from: from.0,
             store: store.clone(),
-            packets: SmallMap::default(),
+            packets: FxHashMap::default(),
         }
     }
 
@@ -58,14 +58,14 @@ impl<T: Pod> Outbox<T> {
     #[inline(always)]
     pub fn open(&mut self, to: u32, channel: u32) -> &mut Log<T> {
         let (key, store) = (u64::from(channel) << 32 | u64::from(to), &self.store);
-        self.packets.get_or(key, move || Log::new(store))
+        (self.packets.entry(key)).or_insert_with(move || Log::new(store))
     }
 
     /// Moves the packets to a list. The next ones to the same addresses start with room for as
     /// much.
     pub fn take(&mut self, packets: &mut Vec<Packet<T>>) {
         let before = packets.len();
-        for (key, log) in self.packets.iter_mut().filter(|it| !it.1.is_empty()) {
+        for (&key, log) in self.packets.iter_mut().filter(|it| !it.1.is_empty()) {
             let address = Address {
                 to: key as u32,
                 channel: (key >> 32) as u32,
@@ -77,7 +77,7 @@ impl<T: Pod> Outbox<T> {
             });
         }
         if self.packets.len() > 2 * (packets.len() - before) + IDLE_PARCELS {
-            self.packets = SmallMap::default();
+            self.packets = FxHashMap::default();
         }
     }
 

@@ -97,6 +97,7 @@ impl Forks {
     pub(super) fn finder(&self) -> ForkFinder {
         ForkFinder {
             forks: self.clone(),
+            leader: None,
             team: TeamId::ANY,
             cursor: Cursor::default(),
             others: FxHashMap::default(),
@@ -109,6 +110,8 @@ impl Forks {
 #[derive(Debug)]
 pub(super) struct ForkFinder {
     forks: Forks,
+    /// The number of its thread, once that has led a team. It cannot be its own worker.
+    pub leader: Option<u32>,
     /// The team that it asked for last.
     team: TeamId,
     cursor: Cursor,
@@ -160,11 +163,12 @@ impl ForkFinder {
         }
         let (ahead, end) = &mut self.cursor;
         if ahead.is_empty()
-            && let Some(Team { forks, .. }) = self.forks.read().teams.get(&team)
+            && let Some(Team { master, forks, .. }) = self.forks.read().teams.get(&team)
+            && Some(*master) != self.leader
         {
             let start = forks.first().max(*end);
             *end = forks.len().min(start + AHEAD);
-            ahead.extend(forks.range(start..*end));
+            (forks.range(start..*end)).for_each(|fork| ahead.push_back(fork));
         }
     }
 }

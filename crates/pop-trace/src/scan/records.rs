@@ -255,6 +255,11 @@ macro_rules! records {
                 $(self.$name.roll();)*
             }
 
+            /// Frees the room in those that are used up.
+            pub fn shrink(&mut self) {
+                $(self.$name.shrink();)*
+            }
+
             /// Frees their memory if it is needed.
             pub fn park(&mut self) {
                 $(self.$name.park();)*

@@ -131,6 +131,10 @@ impl Scanner<'_> {
             if let Some(timeline) = &mut self.timeline {
                 timeline.discard(&mut self.thread.records);
             }
+        } else if self.teams.forks.leader.is_none() {
+            let own = self.thread.severities.location;
+            let first = self.layout.master_of(self.layout.process_of(own));
+            self.teams.forks.leader = Some(own.0 - first.0);
         }
         if let Some(outer) = self.teams.open.last_mut() {
             outer.is_fresh = false;

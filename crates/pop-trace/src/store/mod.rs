@@ -6,7 +6,6 @@ mod lines;
 mod log;
 mod pending;
 mod reading;
-mod small_map;
 mod spill;
 
 use std::io;
@@ -19,7 +18,6 @@ pub(crate) use lines::lengthen;
 pub(crate) use log::Log;
 pub(crate) use pending::Pending;
 pub(crate) use reading::{Queue, Reader};
-pub(crate) use small_map::SmallMap;
 use spill::SpillFile;
 
 pub(crate) use crate::memory::default_memory;

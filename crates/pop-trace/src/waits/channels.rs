@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use crate::scan::records::Receive;
 use crate::source::Ticks;
-use crate::store::{Batch, Queue, SmallMap, Store};
+use crate::store::{Batch, Queue, Store};
 
 /// Overtaken messages are searched one by one up to this many, and by channel beyond.
 const FEW: usize = 8;
@@ -54,7 +54,7 @@ impl Envelope {
 /// The messages to one process that have not been received yet.
 #[derive(Default)]
 pub(crate) struct Channels {
-    senders: SmallMap<Sender>,
+    senders: FxHashMap<u32, Sender>,
 }
 
 #[derive(Default)]
@@ -75,12 +75,12 @@ struct Overtaken {
 
 impl Channels {
     pub fn add(&mut self, sender: u32, envelopes: Batch<Envelope>, store: &Store) {
-        (self.senders.get_or(sender.into(), Sender::default).unread).append(envelopes, store);
+        (self.senders.entry(sender).or_default().unread).append(envelopes, store);
     }
 
     #[inline(always)]
     pub fn take(&mut self, receive: &Receive) -> Option<&Envelope> {
-        let sender = self.senders.get(receive.peer.into())?;
+        let sender = self.senders.get_mut(&receive.peer)?;
         let channel = (receive.comm, receive.tag);
         match sender.overtaken.as_ref().is_none_or(|it| it.is_empty())
             && sender.unread.peek()?.channel() == channel

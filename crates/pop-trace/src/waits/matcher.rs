@@ -82,9 +82,7 @@ impl Matcher {
                 );
             }
             segments.add(end);
-            // The teams of a single process are all that parts its root causes.
-            let is_alone = settings.layout.processes.len() == 1;
-            if (number > 0 && records.has_mpi_calls()) || (is_alone && !records.sends.is_empty()) {
+            if number > 0 && records.has_mpi_calls() {
                 (settings.assumptions).refute(Assumption::OnlyMastersSynchronise);
             }
         }
@@ -134,8 +132,13 @@ impl Matcher {
     /// rounds, it frees those.
     pub fn close(&mut self, threads: &mut [&mut Thread], is_last: bool, settings: &Settings) {
         let (packets, plans) = (&mut self.packets, &mut self.plans);
+        let waits = threads[0].records.waits.len();
         take_late_senders(threads, &mut self.late_senders);
         (self.sending).take(threads, packets.acknowledgements.drain(..), plans, settings);
+        // Teams part the root causes of a single process, unless it waits for its own messages.
+        if settings.layout.processes.len() == 1 && threads[0].records.waits.len() > waits {
+            (settings.assumptions).refute(Assumption::OnlyMastersSynchronise);
+        }
         take_results(threads, packets.results.drain(..), plans, settings);
         for (number, (thread, segments)) in threads.iter_mut().zip(&mut self.segments).enumerate() {
             let matched = match is_last {
@@ -161,6 +164,8 @@ impl Matcher {
     }
 
     fn park(&mut self, threads: &mut [&mut Thread], settings: &Settings) {
+        let ended = threads.iter_mut().filter(|it| it.paused_at.is_none());
+        ended.for_each(|thread| thread.records.shrink());
         if settings.store.is_full() {
             threads.iter_mut().for_each(|thread| thread.records.park());
             self.plans.iter_mut().for_each(Plan::park);

@@ -271,7 +271,7 @@ fn readings(shape: Shape) -> [u64; 3] {
         // Too little for rounds, and then enough for short ones.
         options.memory = Some(1 << 20);
         let in_one_go = result(&anchor, &options).unwrap();
-        options.memory = Some(4 << 20);
+        options.memory = Some(10 << 20);
         if options.root_causes {
             let on_ranks = result_on_ranks(2, &anchor, options.clone());
             assert!(on_ranks.unwrap() == in_one_go, "{shape:?} on two ranks");

@@ -66,10 +66,7 @@ pub(super) fn attribute(
     exchange: &Exchange,
 ) -> Result<()> {
     let first = histories.first().map_or(NONE, |history| history.location);
-    let threads = histories
-        .iter_mut()
-        .map(|it| Thread::new(it, layout))
-        .collect();
+    let threads = histories.iter_mut().map(|it| Thread::new(it)).collect();
     let own = Backwards {
         threads,
         first,
@@ -107,8 +104,6 @@ struct Backwards<'a> {
 /// One thread, going through its points from the last that is due to the settled ones.
 struct Thread<'a> {
     history: &'a mut History,
-    /// How many other threads its process has.
-    others: usize,
     /// The present point.
     at: u32,
     /// The points from here on have been brought into the cache.
@@ -120,10 +115,8 @@ struct Thread<'a> {
 }
 
 impl<'a> Thread<'a> {
-    fn new(history: &'a mut History, layout: &Layout) -> Self {
-        let threads = layout.processes[history.process.0 as usize].threads;
+    fn new(history: &'a mut History) -> Self {
         Self {
-            others: threads.saturating_sub(1) as usize,
             at: history.due,
             warmed: history.due,
             history,
@@ -233,16 +226,7 @@ impl Backwards<'_> {
             }
             self.threads[index].at = at - 1;
         }
-        self.queue(index as u32);
-    }
-
-    /// The threads of a process take turns among themselves, as long as they can.
-    #[inline(always)]
-    fn queue(&mut self, index: u32) {
-        match self.threads[index as usize].others {
-            0 => self.runnable.push_back(index),
-            others => self.runnable.insert(others.min(self.runnable.len()), index),
-        }
+        self.runnable.push_back(index as u32);
     }
 
     /// Lets a thread go on if it has stopped for so many requests on a call.
@@ -253,7 +237,7 @@ impl Backwards<'_> {
             .take_if(is_awaited)
             .is_some()
         {
-            self.queue(index);
+            self.runnable.push_back(index);
         }
     }
 

@@ -304,6 +304,14 @@ impl<T: Pod> Log<T> {
         (self.origin, self.tail_start, self.first) = (index, index, index);
     }
 
+    /// Gives up its room for more records if all so far are discarded.
+    pub fn shrink(&mut self) {
+        if self.first == self.len() && self.tail.capacity() > 0 {
+            let len = std::mem::replace(self, Self::new(&self.store)).len();
+            self.restart_at(len);
+        }
+    }
+
     /// Frees the records before `index`, which must not be used again. The others keep their index.
     pub fn discard_before(&mut self, index: u32) {
         self.first = self.first.max(index);
