@@ -71,13 +71,10 @@ impl HardwareEvent {
 
     /// The position of the name that stands best for this event.
     pub fn find<'a>(self, names: impl IntoIterator<Item = &'a str>) -> Option<usize> {
-        let ranked = names
-            .into_iter()
-            .enumerate()
-            .filter_map(|(position, name)| {
-                let (_, rank) = known(name).filter(|&(event, _)| event == self)?;
-                Some((rank, position))
-            });
+        let ranked = names.into_iter().zip(0..).filter_map(|(name, position)| {
+            let (_, rank) = known(name).filter(|&(event, _)| event == self)?;
+            Some((rank, position))
+        });
         ranked.min().map(|(_, position)| position)
     }
 

@@ -37,10 +37,8 @@ impl Format {
             (".cube", Self::Cube3),
             (".cube.gz", Self::Cube3Gzip),
         ];
-        known
-            .into_iter()
-            .find(|(extension, _)| name.ends_with(extension))
-            .map(|(_, format)| format)
+        let (_, format) = known.into_iter().find(|it| name.ends_with(it.0))?;
+        Some(format)
     }
 }
 
@@ -52,13 +50,6 @@ pub(crate) fn member_names(metric: &Metric, id: u64) -> (String, String) {
 
 /// Whether a member's name is that of some metric's data or index.
 pub(crate) fn is_value_member(name: &str) -> bool {
-    let stem = name
-        .strip_suffix(".data")
-        .or_else(|| name.strip_suffix(".index"));
-    stem.is_some_and(|stem| {
-        stem.strip_prefix("ghost_")
-            .unwrap_or(stem)
-            .parse::<u64>()
-            .is_ok()
-    })
+    let name = name.strip_prefix("ghost_").unwrap_or(name);
+    matches!(name.split_once('.'), Some((id, "data" | "index")) if id.parse::<u64>().is_ok())
 }

@@ -1,13 +1,14 @@
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::clusters::is_cluster_attribute;
 use super::combination::{Aligned, Combination, MetricPlan, Operation};
 use super::{call_paths, system};
 use crate::model::{Id, push};
 use crate::{
-    CnodeId, DataType, Definitions, Error, ErrorKind, Formulas, Metric, MetricId, MetricKind,
-    Profile, Result, WarningKind, message,
+    CnodeId, DataType, Definitions, Error, ErrorKind, Metric, MetricId, MetricKind, Profile,
+    Result, WarningKind, message,
 };
 
 /// Profiles whose call paths and locations have been matched, ready to be combined.
@@ -15,6 +16,7 @@ use crate::{
 /// Call paths match by the names and parameters along them, locations by rank and thread number,
 /// and metrics by their unique names. A result has the union of all three. Clustered iterations
 /// are matched as stored; see [`Profile::expand_clusters`].
+#[derive(Debug)]
 pub struct Alignment {
     pub(super) inputs: Arc<[Aligned]>,
     /// Everything but the metrics.
@@ -28,18 +30,16 @@ impl Alignment {
     /// Matches profiles, which must all have the same processes and threads.
     pub fn new(inputs: &[Profile]) -> Result<Self> {
         let alignment = Self::uniting(inputs)?;
-        let all = system::thread_count(&alignment.union);
-        let differs = |pair: &&Profile| {
-            let pair = [inputs[0].clone(), (*pair).clone()];
-            let mut union = Definitions::default();
-            system::unite(&pair, &mut union);
-            pair.iter().any(|input| {
-                system::thread_count(input.definitions()) != system::thread_count(&union)
-            })
+        let lacks_threads = |inputs: &[Profile], union: &Definitions| {
+            let all = system::thread_count(union);
+            (inputs.iter()).any(|input| system::thread_count(input.definitions()) != all)
         };
-        let all_same = inputs
-            .iter()
-            .all(|input| system::thread_count(input.definitions()) == all);
+        let differs = |other: &&Profile| {
+            let (pair, mut union) = ([inputs[0].clone(), (*other).clone()], Default::default());
+            system::unite(&pair, &mut union);
+            lacks_threads(&pair, &union)
+        };
+        let all_same = !lacks_threads(inputs, &alignment.union);
         let Some(other) = inputs.iter().filter(|_| !all_same).find(differs) else {
             return Ok(alignment);
         };
@@ -69,64 +69,37 @@ impl Alignment {
         };
         let places = call_paths::unite(inputs, &mut union);
         let columns = system::unite(inputs, &mut union);
-        let mut known = rustc_hash::FxHashSet::default();
-        let attributes = inputs
-            .iter()
-            .flat_map(|input| &input.definitions.attributes);
-        union.attributes = attributes
-            .filter(|(key, _)| !super::clusters::is_cluster_attribute(key) && known.insert(key))
-            .cloned()
-            .collect();
-        known.clear();
-        union.mirrors = inputs
-            .iter()
-            .flat_map(|input| &input.definitions.mirrors)
-            .filter(|url| known.insert(url))
-            .cloned()
-            .collect();
+        let (mut keys, mut urls) = (FxHashSet::default(), FxHashSet::default());
+        let mut aligned = Vec::new();
+        for ((profile, places), columns) in inputs.iter().zip(places).zip(columns) {
+            let own = profile.definitions();
+            let attributes = own.attributes.iter();
+            let new = attributes.filter(|(key, _)| !is_cluster_attribute(key) && keys.insert(key));
+            union.attributes.extend(new.cloned());
+            let new = own.mirrors.iter().filter(|&url| urls.insert(url));
+            union.mirrors.extend(new.cloned());
 
-        let aligned = inputs
-            .iter()
-            .zip(places)
-            .zip(columns)
-            .map(|((profile, places), columns)| {
-                let mut cnodes = vec![None; union.cnodes.len()];
-                places
-                    .iter()
-                    .enumerate()
-                    .for_each(|(own, place)| cnodes[place.index()] = Some(CnodeId::at(own)));
-                let lines_up = columns
-                    .iter()
-                    .map(|column| column.index())
-                    .eq(0..union.locations.len());
-                Aligned {
-                    profile: profile.clone(),
-                    cnodes,
-                    columns: (!lines_up).then_some(columns),
-                }
+            let mut cnodes = vec![None; union.cnodes.len()];
+            for (id, place) in own.cnode_ids().zip(places) {
+                cnodes[place.index()] = Some(id);
+            }
+            let lines_up = union.location_ids().eq(columns.iter().copied());
+            aligned.push(Aligned {
+                profile: profile.clone(),
+                cnodes,
+                columns: (!lines_up).then_some(columns),
             });
-        Ok(Self {
-            inputs: aligned.collect(),
-            union,
-        })
+        }
+        let inputs = aligned.into();
+        Ok(Self { inputs, union })
     }
 
     /// The call paths of one input, by its own ids, that some other input lacks.
     pub fn unmatched(&self, input: usize) -> Vec<CnodeId> {
-        let own = self
-            .inputs
-            .get(input)
-            .map_or(&[][..], |input| &input.cnodes);
-        let is_lacking = |place: usize| {
-            self.inputs
-                .iter()
-                .any(|other| other.cnodes[place].is_none())
-        };
-        let mut unmatched: Vec<_> = own
-            .iter()
-            .enumerate()
-            .filter_map(|(place, own)| own.filter(|_| is_lacking(place)))
-            .collect();
+        let is_lacking = |place: usize| self.inputs.iter().any(|it| it.cnodes[place].is_none());
+        let own = self.inputs.get(input).map_or(&[][..], |it| &it.cnodes);
+        let lacking = (0..own.len()).filter(|&place| is_lacking(place));
+        let mut unmatched = Vec::from_iter(lacking.filter_map(|place| own[place]));
         unmatched.sort_unstable();
         unmatched
     }
@@ -158,14 +131,10 @@ impl Alignment {
                 self.inputs[input].is_complete(self.union.locations.len())
             };
             holders.drain(..holders.iter().rposition(is_complete).unwrap_or(0));
-            Some((
-                if holders.len() == 1 {
-                    Operation::Mean(1)
-                } else {
-                    Operation::Overlay
-                },
-                holders,
-            ))
+            match holders.len() {
+                1 => Some((Operation::Mean(1), holders)),
+                _ => Some((Operation::Overlay, holders)),
+            }
         })
     }
 
@@ -179,11 +148,7 @@ impl Alignment {
     ) -> Result<Profile> {
         self.combine("merge", |name, mut holders| {
             let offered: Vec<usize> = holders.iter().map(|&(input, _)| input).collect();
-            let chosen = if offered.is_empty() {
-                Vec::new()
-            } else {
-                choose(name, &offered)
-            };
+            let chosen = (!offered.is_empty()).then(|| choose(name, &offered))?;
             holders.retain(|(input, _)| chosen.contains(input));
             (!holders.is_empty()).then_some((Operation::Mean(holders.len() as u64), holders))
         })
@@ -205,13 +170,9 @@ impl Alignment {
         let mut all: Vec<Holders> = Vec::new();
         let mut known = FxHashMap::default();
         for (input, aligned) in self.inputs.iter().enumerate() {
-            let mut repeats: FxHashMap<&str, usize> = FxHashMap::default();
-            for (index, metric) in aligned.profile.definitions.metrics.iter().enumerate() {
-                let repeat = *repeats
-                    .entry(&metric.name)
-                    .and_modify(|count| *count += 1)
-                    .or_default();
-                let place = *known.entry((&metric.name, repeat)).or_insert(all.len());
+            let metrics = &aligned.profile.definitions.metrics;
+            for (index, key) in system::numbered(metrics.iter().map(|it| &it.name)).enumerate() {
+                let place = *known.entry(key).or_insert(all.len());
                 all.resize(all.len().max(place + 1), Vec::new());
                 all[place].push((input, MetricId::at(index)));
             }
@@ -228,20 +189,14 @@ impl Alignment {
         noun: &str,
         mut choose: impl FnMut(&str, Holders) -> Option<(Operation, Holders)>,
     ) -> Result<Profile> {
-        let void: Vec<_> = self
-            .inputs
-            .iter()
-            .map(|input| input.profile.definitions.void_metrics())
-            .collect();
+        let inputs = self.inputs.iter();
+        let void = Vec::from_iter(inputs.map(|it| it.profile.definitions.void_metrics()));
         let mut definitions = self.union.clone();
         let mut plans = Vec::new();
         let mut places: FxHashMap<(usize, MetricId), MetricId> = FxHashMap::default();
         for holders in self.metrics() {
-            let active = holders
-                .iter()
-                .copied()
-                .filter(|&(input, id)| !void[input][id.index()])
-                .collect();
+            let mut active = holders.clone();
+            active.retain(|&(input, id)| !void[input][id.index()]);
             let Some((operation, terms)) = choose(&self.metric(holders[0]).name, active) else {
                 continue;
             };
@@ -302,11 +257,7 @@ impl Alignment {
             if metric.kind.is_derived()
                 && (metric.kind, &metric.formulas.value) != (other.kind, &other.formulas.value)
             {
-                metric.kind = MetricKind::Inclusive;
-                metric.formulas = Formulas {
-                    init: metric.formulas.init,
-                    ..Formulas::default()
-                };
+                metric.make_stored(MetricKind::Inclusive);
             }
         }
         if operation == Operation::Difference {
@@ -323,21 +274,11 @@ impl Alignment {
     fn shared_attachments(&self) -> Vec<crate::profile::Attachment> {
         let mut shared = self.inputs[0].profile.attachments.clone();
         shared.retain(|attachment| {
-            let mut contents = self
-                .inputs
-                .iter()
-                .map(|input| input.profile.attachment(&attachment.name).ok().flatten());
+            let content = |input: &Aligned| input.profile.attachment(&attachment.name).ok()?;
+            let mut contents = self.inputs.iter().map(content);
             let first = contents.next().flatten();
             first.is_some() && contents.all(|content| content == first)
         });
         shared
-    }
-}
-
-impl std::fmt::Debug for Alignment {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_list()
-            .entries(self.inputs.iter().map(|input| &input.profile))
-            .finish()
     }
 }

@@ -5,31 +5,25 @@ use std::collections::VecDeque;
 use rustc_hash::FxHashMap;
 
 use crate::model::{Tree, positions, push};
-use crate::{Cnode, CnodeId, Definitions, Parameter, Profile, Region, RegionId};
+use crate::{CnodeId, Definitions, Parameter, Profile, Region, RegionId};
 
 /// Puts the call trees of all inputs into `union`. Returns where each cnode of each input went.
 pub fn unite(inputs: &[Profile], union: &mut Definitions) -> Vec<Vec<CnodeId>> {
     let mut regions = FxHashMap::default();
-    let mut places: Vec<Vec<CnodeId>> = inputs
-        .iter()
-        .map(|input| add_tree(input, union, &mut regions))
-        .collect();
+    let mut places = Vec::from_iter(inputs.iter().map(|it| add_tree(it, union, &mut regions)));
     // Some tools assume that ids are in preorder.
     let order: Vec<CnodeId> = union.call_tree().preorder().collect();
     let new_ids = positions(&order);
     let renumber = |id: CnodeId| CnodeId(new_ids[id.index()]);
-    union.cnodes = order
-        .iter()
-        .map(|id| std::mem::take(&mut union.cnodes[id.index()]))
-        .collect();
-    union
-        .cnodes
-        .iter_mut()
-        .for_each(|cnode| cnode.parent = cnode.parent.map(renumber));
-    places
-        .iter_mut()
-        .flatten()
-        .for_each(|place| *place = renumber(*place));
+    let mut old = std::mem::take(&mut union.cnodes);
+    for id in order {
+        let mut cnode = std::mem::take(&mut old[id.index()]);
+        cnode.parent = cnode.parent.map(renumber);
+        union.cnodes.push(cnode);
+    }
+    for place in places.iter_mut().flatten() {
+        *place = renumber(*place);
+    }
     number_regions_by_first_call(union);
     places
 }
@@ -61,32 +55,21 @@ fn add_tree<'a>(
             Some(parent) if parent.index() < known_count => known.children(parent),
             Some(_) => &[],
         };
-        for (&child, partner) in children
-            .iter()
-            .zip(pair_siblings(own, children, union, candidates))
-        {
-            if let Some(partner) = partner {
-                let region = &mut union.regions[union.cnodes[partner.index()].region.index()];
-                if region.attributes.is_empty() {
-                    region
-                        .attributes
-                        .clone_from(&own.region_of(child).attributes);
+        let partners = pair_siblings(own, children, union, candidates);
+        for (&child, partner) in children.iter().zip(partners) {
+            let region = own.region_of(child);
+            places[child.index()] = if let Some(partner) = partner {
+                let known = &mut union.regions[union.cnodes[partner.index()].region.index()];
+                if known.attributes.is_empty() {
+                    known.attributes.clone_from(&region.attributes);
                 }
-            }
-            places[child.index()] = partner.unwrap_or_else(|| {
-                let region = own.region_of(child);
-                let region = *regions
-                    .entry(region)
-                    .or_insert_with(|| push(&mut union.regions, region.clone()));
-                push(
-                    &mut union.cnodes,
-                    Cnode {
-                        region,
-                        parent,
-                        ..own[child].clone()
-                    },
-                )
-            });
+                partner
+            } else {
+                let add = || push(&mut union.regions, region.clone());
+                let mut copy = own[child].clone();
+                (copy.region, copy.parent) = (*regions.entry(region).or_insert_with(add), parent);
+                push(&mut union.cnodes, copy)
+            };
         }
     }
     places
@@ -128,19 +111,12 @@ fn pair_siblings(
     for with_source in [true, false] {
         let mut waiting: FxHashMap<Key, VecDeque<CnodeId>> = FxHashMap::default();
         for &candidate in &free {
-            waiting
-                .entry(key(union, candidate, with_source))
-                .or_default()
-                .push_back(candidate);
+            let key = key(union, candidate, with_source);
+            waiting.entry(key).or_default().push_back(candidate);
         }
-        for (&child, partner) in children
-            .iter()
-            .zip(&mut partners)
-            .filter(|(_, partner)| partner.is_none())
-        {
-            *partner = waiting
-                .get_mut(&key(own, child, with_source))
-                .and_then(VecDeque::pop_front);
+        for (&child, partner) in children.iter().zip(&mut partners) {
+            *partner =
+                partner.or_else(|| waiting.get_mut(&key(own, child, with_source))?.pop_front());
         }
         free = waiting.into_values().flatten().collect();
         free.sort_unstable();

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::regrouped::{Part, Regrouping, Shares};
-use crate::{Cnode, CnodeId, Definitions, Error, GroupKind, Profile, Region, Result};
+use crate::{Cnode, CnodeId, Definitions, Error, Group, GroupKind, Profile, Region, Result};
 
 pub fn is_cluster_attribute(key: &str) -> bool {
     key == "CLUSTERING" || key.starts_with("CLUSTER ")
@@ -18,12 +18,9 @@ struct Clustering {
 impl Clustering {
     /// `None` if the profile is not clustered, or does not say how.
     fn of(definitions: &Definitions) -> Result<Option<Self>> {
-        let attributes: FxHashMap<&str, &str> = definitions
-            .attributes
-            .iter()
-            .map(|(key, value)| (key.as_str(), value.trim()))
-            .collect();
-        let get = |key: &str| attributes.get(key).copied();
+        let attributes =
+            FxHashMap::from_iter(definitions.attributes.iter().map(|it| (&*it.0, &it.1)));
+        let get = |key: &str| attributes.get(key).map(|value| value.trim());
         let (Some("ON"), Some(root), Some(count)) = (
             get("CLUSTERING"),
             get("CLUSTER ROOT CNODE ID"),
@@ -31,24 +28,15 @@ impl Clustering {
         ) else {
             return Ok(None);
         };
-        let ids: FxHashMap<u32, CnodeId> = definitions
-            .cnode_ids()
-            .map(|id| (definitions.cnode_key(id), id))
-            .collect();
+        let keyed = |id| (definitions.cnode_key(id), id);
+        let ids: FxHashMap<u32, CnodeId> = definitions.cnode_ids().map(keyed).collect();
         let find = |key: &str| ids.get(&key.trim().parse().ok()?).copied();
-        let bad = |key: &str| {
-            Error::malformed(format_args!(
-                "the attribute {key} does not fit the call tree"
-            ))
-        };
+        let bad = |key| Error::malformed(format!("the attribute {key} does not fit the call tree"));
         let looped = find(root).ok_or_else(|| bad("CLUSTER ROOT CNODE ID"))?;
         let mut iterations = Vec::new();
-        for iteration in 0..count
-            .parse::<u64>()
-            .map_err(|_| bad("CLUSTER ITERATION COUNT"))?
-        {
-            let key = format!("CLUSTER MAPPING {iteration}");
-            let Some(mapping) = get(&key) else {
+        let count: u64 = count.parse().map_err(|_| bad("CLUSTER ITERATION COUNT"))?;
+        for iteration in 0..count {
+            let Some(mapping) = get(&format!("CLUSTER MAPPING {iteration}")) else {
                 return Ok(None);
             };
             // A process that ran fewer iterations than the others names no cluster.
@@ -62,33 +50,26 @@ impl Clustering {
     /// For each iteration, its clusters and each group's share of them.
     fn shares(&self, definitions: &Definitions) -> Vec<Vec<(CnodeId, Shares)>> {
         let mut counts: FxHashMap<(CnodeId, usize), u32> = FxHashMap::default();
-        for (rank, cluster) in self
-            .iterations
-            .iter()
-            .flat_map(|mapping| mapping.iter().enumerate())
-        {
-            cluster
-                .iter()
-                .for_each(|&cluster| *counts.entry((cluster, rank)).or_default() += 1);
+        for mapping in &self.iterations {
+            for key in (mapping.iter().zip(0..)).filter_map(|(&it, rank)| Some((it?, rank))) {
+                *counts.entry(key).or_default() += 1;
+            }
         }
         let of_iteration = |mapping: &Vec<Option<CnodeId>>| {
             let mut clusters: Vec<CnodeId> = mapping.iter().flatten().copied().collect();
             clusters.sort_unstable();
             clusters.dedup();
             let shares = |cluster| {
-                let ranks = definitions
-                    .groups
-                    .iter()
-                    .map(|group| (group.kind == GroupKind::Process).then_some(group.rank as usize));
-                let share = |rank: usize| {
-                    (mapping.get(rank) == Some(&Some(cluster))).then(|| counts[&(cluster, rank)])
+                let share = |group: &Group| {
+                    let rank = group.rank as usize;
+                    match (group.kind, mapping.get(rank)) {
+                        (GroupKind::Process, Some(&Some(own))) if own == cluster => {
+                            counts[&(own, rank)]
+                        }
+                        _ => 0,
+                    }
                 };
-                (
-                    cluster,
-                    ranks
-                        .map(|rank| rank.and_then(share).unwrap_or(0))
-                        .collect(),
-                )
+                (cluster, definitions.groups.iter().map(share).collect())
             };
             clusters.into_iter().map(shares).collect()
         };
@@ -111,10 +92,9 @@ impl Profile {
         };
         let mut sizes = vec![1usize; definitions.cnodes.len()];
         for cnode in definitions.cnode_ids().rev() {
-            definitions[cnode]
-                .parent
-                .iter()
-                .for_each(|parent| sizes[parent.index()] += sizes[cnode.index()]);
+            if let Some(parent) = definitions[cnode].parent {
+                sizes[parent.index()] += sizes[cnode.index()];
+            }
         }
         let mut is_cluster = vec![false; sizes.len()];
         let (mut expanded, mut last_used) = (0usize, vec![usize::MAX; sizes.len()]);
@@ -127,24 +107,20 @@ impl Profile {
                 }
             }
         }
-        if expanded > self.limits.expanded_cnodes {
+        let limit = self.limits.expanded_cnodes;
+        if expanded > limit {
             return Err(Error::limit(
                 "expanding its iterations",
                 "expanded_cnodes",
-                self.limits.expanded_cnodes,
+                limit,
             ));
         }
 
         let mut result = Regrouping::new(self);
         let mut copies = vec![None; sizes.len()];
-        for (cnode, _) in self
-            .preorder()
-            .filter(|(cnode, _)| !is_cluster[cnode.index()])
-        {
-            let parent = definitions[cnode]
-                .parent
-                .map(|parent| copies[parent.index()]);
-            if parent == Some(None) {
+        for (cnode, _) in self.preorder() {
+            let parent = definitions[cnode].parent.map(|it| copies[it.index()]);
+            if is_cluster[cnode.index()] || parent == Some(None) {
                 continue;
             }
             let copy = result.copy(cnode, parent.flatten());
@@ -185,12 +161,9 @@ impl Profile {
                 let own = &definitions[cnode];
                 let place = path.last().map_or(top, |&parent| {
                     let key = (parent, own.region, &own.file, own.line, &own.parameters);
-                    *known.entry(key).or_insert_with(|| {
-                        result.add(Cnode {
-                            parent: Some(parent),
-                            ..own.clone()
-                        })
-                    })
+                    *known
+                        .entry(key)
+                        .or_insert_with(|| result.add(own.under(Some(parent))))
                 });
                 result.parts[place.index()].push(Part {
                     shares: Some(shares.clone()),

@@ -7,6 +7,7 @@ use crate::value::nearest_quotient;
 use crate::{CnodeId, DataType, LocationId, MetricId, Profile, Result, Scope};
 
 /// An input, seen through the definitions of the union.
+#[derive(Debug)]
 pub struct Aligned {
     pub profile: Profile,
     /// For each cnode of the union, the input's own.
@@ -16,6 +17,11 @@ pub struct Aligned {
 }
 
 impl Aligned {
+    /// The union's column for one of the input's own.
+    pub fn column(&self, own: usize) -> usize {
+        self.columns.as_ref().map_or(own, |all| all[own].index())
+    }
+
     /// Whether it has every call path and location of the union.
     pub fn is_complete(&self, locations: usize) -> bool {
         let own = self.profile.definitions();
@@ -40,26 +46,16 @@ impl Aligned {
         let Some(own) = self.cnodes[cnode.index()] else {
             return Ok(());
         };
-        let definitions = self.profile.definitions();
+        let (definitions, rows) = (self.profile.definitions(), self.profile.rows());
         let stored = definitions[metric].data_type;
         let same_words = stored == target || (stored.is_integer() && target.is_integer());
         if self.columns.is_none() && same_words {
-            return self
-                .profile
-                .rows()
-                .read_or_clear(metric, own, scope, row)
-                .map(drop);
+            return rows.read_or_clear(metric, own, scope, row).map(drop);
         }
         let mut words = vec![0; definitions.locations.len() * stored.lanes()];
-        self.profile
-            .rows()
-            .read_or_clear(metric, own, scope, &mut words)?;
+        rows.read_or_clear(metric, own, scope, &mut words)?;
         for (index, value) in words.chunks_exact(stored.lanes()).enumerate() {
-            let column = self
-                .columns
-                .as_ref()
-                .map_or(index, |columns| columns[index].index());
-            match &mut row[column * target.lanes()..][..target.lanes()] {
+            match &mut row[self.column(index) * target.lanes()..][..target.lanes()] {
                 lanes if same_words => lanes.copy_from_slice(value),
                 lanes => lanes[0] = stored.scalar(value).to_bits(),
             }
@@ -153,19 +149,15 @@ impl Combination {
         row: &mut [u64],
     ) -> Result<()> {
         // Extremes cannot be subtracted as such, only as the numbers that they show.
-        let data_type = if plan.data_type.can_subtract() {
-            plan.data_type
-        } else {
-            DataType::Double
+        let data_type = match plan.data_type {
+            subtractable if subtractable.can_subtract() => subtractable,
+            _ => DataType::Double,
         };
-        let mut other = vec![0; row.len()];
-        for (side, words) in [&mut *row, &mut other].into_iter().enumerate() {
-            match plan.terms.iter().find(|(input, _)| *input == side) {
-                Some(&(_, metric)) => {
-                    self.inputs[side].read(metric, cnode, scope, data_type, words)?
-                }
-                None => data_type.clear(words),
-            }
+        data_type.clear(row);
+        let mut other = row.to_vec();
+        for &(input, metric) in &plan.terms {
+            let words = if input == 0 { &mut *row } else { &mut other };
+            self.inputs[input].read(metric, cnode, scope, data_type, words)?;
         }
         data_type.subtract(row, &other);
         Ok(())
@@ -174,20 +166,15 @@ impl Combination {
 
 impl Source for Combination {
     fn serves(&self, metric: MetricId, scope: Scope) -> bool {
-        let MetricPlan {
-            operation,
-            terms,
-            data_type,
-        } = &self.plans[metric.index()];
+        let plan = &self.plans[metric.index()];
         let all_serve = |scope| {
-            terms
-                .iter()
-                .all(|&(input, metric)| self.inputs[input].profile.source.serves(metric, scope))
+            let mut terms = plan.terms.iter();
+            terms.all(|&(input, metric)| self.inputs[input].profile.source.serves(metric, scope))
         };
         // An input that lacks a call path lacks all below it, so inclusive rows combine as well,
         // unless different inputs give the parent and the child.
-        let inclusive = *operation != Operation::Overlay
-            && data_type.can_subtract()
+        let inclusive = plan.operation != Operation::Overlay
+            && plan.data_type.can_subtract()
             && all_serve(Scope::Inclusive);
         match scope {
             Scope::Inclusive => inclusive,

@@ -2,11 +2,8 @@ use serde::{Deserialize, Serialize};
 
 use super::Alignment;
 use super::combination::Aligned;
-use crate::model::Id;
 use crate::value::floats;
-use crate::{
-    CnodeId, DataType, Definitions, LocationId, Metric, MetricId, Profile, Result, Scope, Value,
-};
+use crate::{CnodeId, DataType, Definitions, LocationId, MetricId, Profile, Result, Scope, Value};
 
 /// What counts as a difference between two profiles.
 #[derive(Clone, Debug)]
@@ -47,10 +44,9 @@ impl Profile {
     /// count. Whatever has no partner is a difference.
     pub fn compare(&self, other: &Self, options: &CompareOptions) -> Result<Comparison> {
         let alignment = Alignment::uniting(&[self.clone(), other.clone()])?;
-        let sides = [&alignment.inputs[0], &alignment.inputs[1]];
         let mut comparer = Comparer {
             union: &alignment.union,
-            sides,
+            sides: [&alignment.inputs[0], &alignment.inputs[1]],
             options,
             found: Comparison::default(),
             shared: Vec::new(),
@@ -87,19 +83,26 @@ impl<'a> Comparer<'a> {
     }
 
     fn only_in(&mut self, side: usize, item: impl FnOnce() -> String) {
-        self.note(|| {
-            format!(
-                "{}: only in the {} profile",
-                item(),
-                ["first", "second"][side]
-            )
-        });
+        let which = ["first", "second"][side];
+        self.note(|| format!("{}: only in the {which} profile", item()));
     }
 
-    fn descriptions(&mut self, item: impl FnOnce() -> String, [a, b]: [String; 2]) {
-        if a != b && !self.options.values_only {
-            self.note(|| format!("{}: {a} against {b}", item()));
+    /// Compares the descriptions of an item that both have, and returns whether they do.
+    fn item<I: Copy>(
+        &mut self,
+        name: impl FnOnce() -> String,
+        ids: [Option<I>; 2],
+        describe: fn(&Definitions, I) -> String,
+    ) -> bool {
+        let [Some(a), Some(b)] = ids else {
+            self.only_in(usize::from(ids[0].is_none()), name);
+            return false;
+        };
+        let texts = [(0, a), (1, b)].map(|(side, id)| describe(self.definitions(side), id));
+        if texts[0] != texts[1] && !self.options.values_only {
+            self.note(|| format!("{}: {} against {}", name(), texts[0], texts[1]));
         }
+        true
     }
 
     fn definitions(&self, side: usize) -> &'a Definitions {
@@ -110,13 +113,8 @@ impl<'a> Comparer<'a> {
         let union = self.union;
         for cnode in union.cnode_ids() {
             let item = || format!("call path {}", union.call_path(cnode));
-            match self.sides.map(|side| side.cnodes[cnode.index()]) {
-                [Some(a), Some(b)] => self.descriptions(
-                    item,
-                    [(0, a), (1, b)].map(|(side, own)| describe_call(self.definitions(side), own)),
-                ),
-                [a, _] => self.only_in(usize::from(a.is_none()), item),
-            }
+            let ids = self.sides.map(|side| side.cnodes[cnode.index()]);
+            self.item(item, ids, describe_call);
         }
     }
 
@@ -124,26 +122,15 @@ impl<'a> Comparer<'a> {
         let union = self.union;
         let own_ids = self.sides.map(|side| {
             let mut own_ids = vec![None; union.locations.len()];
-            for own in 0..side.profile.definitions.locations.len() {
-                own_ids[side
-                    .columns
-                    .as_ref()
-                    .map_or(own, |columns| columns[own].index())] = Some(LocationId::at(own));
+            for own in side.profile.definitions.location_ids() {
+                own_ids[side.column(own.index())] = Some(own);
             }
             own_ids
         });
-        for location in (0..union.locations.len()).map(LocationId::at) {
-            let item = || name_location(union, location);
-            match [0, 1].map(|side| own_ids[side][location.index()]) {
-                [Some(a), Some(b)] => {
-                    self.shared.push(location);
-                    self.descriptions(
-                        item,
-                        [(0, a), (1, b)]
-                            .map(|(side, own)| describe_location(self.definitions(side), own)),
-                    );
-                }
-                [a, _] => self.only_in(usize::from(a.is_none()), item),
+        for location in union.location_ids() {
+            let ids = [0, 1].map(|side| own_ids[side][location.index()]);
+            if self.item(|| name_location(union, location), ids, describe_location) {
+                self.shared.push(location);
             }
         }
     }
@@ -151,10 +138,7 @@ impl<'a> Comparer<'a> {
     fn metric(&mut self, ids: [MetricId; 2]) -> Result<()> {
         let metrics = [0, 1].map(|side| &self.definitions(side)[ids[side]]);
         let name = &metrics[0].name;
-        self.descriptions(
-            || format!("metric {name}"),
-            [0, 1].map(|side| describe_metric(self.definitions(side), metrics[side])),
-        );
+        self.item(|| format!("metric {name}"), ids.map(Some), describe_metric);
         let types = metrics.map(|metric| metric.data_type);
         if types[0] != types[1] && !types.iter().all(|data_type| data_type.is_summed_number()) {
             self.note(|| format!("metric {name}: type {} against {}", types[0], types[1]));
@@ -163,12 +147,9 @@ impl<'a> Comparer<'a> {
         let before = self.found.count;
         self.values(ids, Scope::Exclusive)?;
         // Subtracting the children rounds, which could hide the smallest of differences.
-        let are_inclusive = [0, 1].iter().all(|&side| {
-            self.sides[side]
-                .profile
-                .source
-                .serves(ids[side], Scope::Inclusive)
-        });
+        let is_inclusive =
+            |(side, id): (&&Aligned, _)| side.profile.source.serves(id, Scope::Inclusive);
+        let are_inclusive = self.sides.iter().zip(ids).all(is_inclusive);
         if are_inclusive && self.found.count == before && self.options.tolerance == 0.0 {
             self.values(ids, Scope::Inclusive)?;
         }
@@ -180,10 +161,7 @@ impl<'a> Comparer<'a> {
         let types = [0, 1].map(|side| self.definitions(side)[ids[side]].data_type);
         let mut rows = types.map(|data_type| vec![0; union.locations.len() * data_type.lanes()]);
         for cnode in union.cnode_ids() {
-            let is_shared = self
-                .sides
-                .iter()
-                .all(|side| side.cnodes[cnode.index()].is_some());
+            let is_shared = (self.sides.iter()).all(|side| side.cnodes[cnode.index()].is_some());
             if !is_shared
                 || !(self.sides[0].has_row(ids[0], cnode, scope)?
                     || self.sides[1].has_row(ids[1], cnode, scope)?)
@@ -205,16 +183,13 @@ impl<'a> Comparer<'a> {
                     self.note(|| {
                         let [a, b] =
                             [0, 1].map(|side| show(Value::from_lanes(types[side], values[side])));
-                        let kind = if scope == Scope::Inclusive {
-                            "inclusive "
-                        } else {
-                            ""
+                        let kind = match scope {
+                            Scope::Inclusive => "inclusive ",
+                            Scope::Exclusive => "",
                         };
-                        format!(
-                            "{kind}{name} at {}, {}: {a} against {b}",
-                            union.call_path(cnode),
-                            name_location(union, location)
-                        )
+                        let (path, place) =
+                            (union.call_path(cnode), name_location(union, location));
+                        format!("{kind}{name} at {path}, {place}: {a} against {b}")
                     });
                 }
             }
@@ -231,10 +206,8 @@ fn agree(types: [DataType; 2], values: [&[u64]; 2], tolerance: f64) -> bool {
             || (apart.is_finite() && apart <= tolerance * a.abs().max(b.abs()).max(1.0))
     };
     if types[0].lanes() > 1 {
-        return floats(values[0])
-            .iter()
-            .zip(floats(values[1]))
-            .all(|(&a, &b)| is_close(a, b));
+        let [a, b] = values.map(floats);
+        return a.iter().zip(b).all(|(&a, &b)| is_close(a, b));
     }
     let [a, b] = [0, 1].map(|side| types[side].scalar(values[side]));
     // Large integers that differ can be the same as real numbers.
@@ -257,41 +230,28 @@ fn show(value: Value) -> String {
 
 fn name_location(definitions: &Definitions, id: LocationId) -> String {
     let location = &definitions[id];
-    format!(
-        "rank {} {} {}",
-        definitions[location.group].rank,
-        location.kind.name(),
-        location.rank
-    )
+    let rank = definitions[location.group].rank;
+    format!("rank {rank} {} {}", location.kind.name(), location.rank)
 }
 
 fn describe_call(definitions: &Definitions, id: CnodeId) -> String {
     let (cnode, region) = (&definitions[id], definitions.region_of(id));
-    let line = |line: Option<u32>| line.map_or("?".into(), |line| line.to_string());
-    let source = format!(
-        "{}:{}-{}",
-        region.file,
-        line(region.begin_line),
-        line(region.end_line)
-    );
+    let [begin, end, call] = [region.begin_line, region.end_line, cnode.line]
+        .map(|line| line.map_or("?".into(), |line| line.to_string()));
     format!(
-        "{} {} in {source} called at {}:{}",
-        region.paradigm,
-        region.role,
-        cnode.file,
-        line(cnode.line)
+        "{} {} in {}:{begin}-{end} called at {}:{call}",
+        region.paradigm, region.role, region.file, cnode.file
     )
 }
 
 fn describe_location(definitions: &Definitions, id: LocationId) -> String {
     let (location, group) = (&definitions[id], &definitions[definitions[id].group]);
-    format!(
-        "{:?} of {:?} on {:?}",
-        location.name, group.name, definitions[group.node].name
-    )
+    let host = &definitions[group.node].name;
+    format!("{:?} of {:?} on {host:?}", location.name, group.name)
 }
 
-fn describe_metric(definitions: &Definitions, metric: &Metric) -> String {
+fn describe_metric(definitions: &Definitions, id: MetricId) -> String {
+    let metric = &definitions[id];
     let place = metric.parent.map_or("a root".into(), |parent| {
         format!("a part of {}", definitions[parent].name)
     });

@@ -38,11 +38,8 @@ impl Profile {
     pub fn cut(&self, roots: &[&str], pruned: &[&str]) -> Result<Self> {
         let definitions = self.definitions();
         let refuse = |message: String| Err(Error::invalid(message).in_file(self.name()));
-        let is_called = |name: &&str| {
-            definitions
-                .cnode_ids()
-                .any(|cnode| definitions.region_of(cnode).name == *name)
-        };
+        let name_of = |cnode| definitions.region_of(cnode).name.as_str();
+        let is_called = |name: &&str| definitions.cnode_ids().any(|it| name_of(it) == *name);
         if let Some(name) = roots.iter().chain(pruned).find(|name| !is_called(name)) {
             return refuse(format!("no call path ends in a region named {name:?}"));
         }
@@ -52,12 +49,9 @@ impl Profile {
         let mut result = Regrouping::new(self);
         let mut outcomes = vec![Outcome::Dropped; definitions.cnodes.len()];
         for (cnode, _) in self.preorder() {
-            let name = definitions.region_of(cnode).name.as_str();
+            let (name, parent) = (name_of(cnode), definitions[cnode].parent);
             let is_pruned = pruned.contains(&name);
-            let outcome = match definitions[cnode]
-                .parent
-                .map_or(Outcome::Dropped, |parent| outcomes[parent.index()])
-            {
+            let outcome = match parent.map_or(Outcome::Dropped, |it| outcomes[it.index()]) {
                 Outcome::Kept(parent) if is_pruned => Outcome::FoldedInto(parent),
                 Outcome::Kept(parent) => Outcome::Kept(result.copy(cnode, Some(parent))),
                 folded @ Outcome::FoldedInto(_) => folded,

@@ -5,9 +5,7 @@ use std::sync::Arc;
 use super::clusters::is_cluster_attribute;
 use crate::model::push;
 use crate::profile::Source;
-use crate::{
-    Cnode, CnodeId, DataType, Definitions, MetricId, Profile, Region, RegionId, Result, Scope,
-};
+use crate::{Cnode, CnodeId, Definitions, MetricId, Profile, Region, RegionId, Result, Scope};
 
 /// For each group of locations, the number of equal shares of which it takes one; 0 takes nothing.
 pub type Shares = Arc<[u32]>;
@@ -65,19 +63,15 @@ impl<'a> Regrouping<'a> {
 
     /// Adds a call path of the input, with its values, under a new parent.
     pub fn copy(&mut self, cnode: CnodeId, parent: Option<CnodeId>) -> CnodeId {
-        let copy = self.add(Cnode {
-            parent,
-            ..self.input.definitions[cnode].clone()
-        });
+        let copy = self.add(self.input.definitions[cnode].under(parent));
         self.parts[copy.index()].push(Part::whole(cnode));
         copy
     }
 
     pub fn finish(mut self) -> Profile {
-        self.definitions
-            .metrics
-            .iter_mut()
-            .for_each(|metric| metric.data_type = metric.data_type.widened());
+        for metric in &mut self.definitions.metrics {
+            metric.data_type = metric.data_type.widened();
+        }
         let input = self.input;
         let source = Regrouped {
             input: input.clone(),
@@ -101,13 +95,9 @@ struct Regrouped {
 impl Regrouped {
     /// The shortest and longest visit of a caller already cover its callees.
     fn parts(&self, metric: MetricId, cnode: CnodeId) -> impl Iterator<Item = &Part> {
-        let is_extreme = matches!(
-            self.input.definitions[metric].data_type,
-            DataType::MinDouble | DataType::MaxDouble
-        );
-        self.parts[cnode.index()]
-            .iter()
-            .filter(move |part| !(part.folded && is_extreme))
+        let is_extreme = self.input.definitions[metric].data_type.is_extreme();
+        let parts = self.parts[cnode.index()].iter();
+        parts.filter(move |part| !(part.folded && is_extreme))
     }
 }
 
@@ -126,23 +116,17 @@ impl Source for Regrouped {
     }
 
     fn read(&self, metric: MetricId, cnode: CnodeId, scope: Scope, row: &mut [u64]) -> Result<()> {
-        let definitions = self.input.definitions();
+        let (definitions, rows) = (self.input.definitions(), self.input.rows());
         let data_type = definitions[metric].data_type;
         data_type.clear(row);
         let mut words = vec![0; row.len()];
         for part in self.parts(metric, cnode) {
-            if !self
-                .input
-                .rows()
-                .read(metric, part.cnode, scope, &mut words)?
-            {
+            if !rows.read(metric, part.cnode, scope, &mut words)? {
                 continue;
             }
             if let Some(shares) = &part.shares {
-                for (value, location) in words
-                    .chunks_exact_mut(data_type.lanes())
-                    .zip(&definitions.locations)
-                {
+                let values = words.chunks_exact_mut(data_type.lanes());
+                for (value, location) in values.zip(&definitions.locations) {
                     match shares[location.group.index()] {
                         0 => data_type.clear(value),
                         count => data_type.divide(value, count.into()),

@@ -6,12 +6,14 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::model::push;
 use crate::{
-    Definitions, Group, GroupId, GroupKind, Location, LocationId, LocationKind, Profile,
-    SystemElement, SystemNode, SystemNodeId, Topology,
+    Definitions, GroupId, GroupKind, Location, LocationId, LocationKind, Profile, SystemElement,
+    SystemNodeId, Topology,
 };
 
 /// Pairs each key with the number of equal keys before it, so that repeated ranks stay apart.
-fn numbered<K: Hash + Eq + Copy>(keys: impl Iterator<Item = K>) -> impl Iterator<Item = (K, u32)> {
+pub fn numbered<K: Hash + Eq + Copy>(
+    keys: impl Iterator<Item = K>,
+) -> impl Iterator<Item = (K, u32)> {
     let mut seen: FxHashMap<K, u32> = FxHashMap::default();
     keys.map(move |key| {
         let count = seen.entry(key).or_default();
@@ -27,14 +29,11 @@ pub fn unite(inputs: &[Profile], union: &mut Definitions) -> Vec<Vec<LocationId>
     for (index, own) in inputs.iter().map(Profile::definitions).enumerate() {
         let group_keys: Vec<_> =
             numbered(own.groups.iter().map(|group| (group.kind, group.rank))).collect();
-        let is_new = |group: &(&Group, _)| !known_groups.contains_key(group.1);
         // Hardware comes along only if a process that is new ran on it.
         let mut needed = vec![index == 0; own.system_nodes.len()];
-        own.groups
-            .iter()
-            .zip(&group_keys)
-            .filter(is_new)
-            .for_each(|(group, _)| needed[group.node.index()] = true);
+        for (group, key) in own.groups.iter().zip(&group_keys) {
+            needed[group.node.index()] |= !known_groups.contains_key(key);
+        }
         for (child, node) in own.system_nodes.iter().enumerate().rev() {
             if let Some(parent) = node.parent {
                 needed[parent.index()] |= needed[child];
@@ -46,47 +45,30 @@ pub fn unite(inputs: &[Profile], union: &mut Definitions) -> Vec<Vec<LocationId>
             let key = (parent, &node.class, &node.name);
             let mut place = known_nodes.get(&key).copied().filter(|_| index > 0);
             if needed && place.is_none() {
-                place = Some(push(
-                    &mut union.system_nodes,
-                    SystemNode {
-                        parent,
-                        ..node.clone()
-                    },
-                ));
+                let mut copy = node.clone();
+                copy.parent = parent;
+                place = Some(push(&mut union.system_nodes, copy));
                 known_nodes.extend(place.map(|place| (key, place)));
             }
             nodes.push(place);
         }
         let mut groups: Vec<GroupId> = Vec::new();
         for (group, key) in own.groups.iter().zip(group_keys) {
-            let node = nodes[group.node.index()].unwrap_or_default();
-            groups.push(*known_groups.entry(key).or_insert_with(|| {
-                push(
-                    &mut union.groups,
-                    Group {
-                        node,
-                        ..group.clone()
-                    },
-                )
-            }));
+            let mut copy = group.clone();
+            copy.node = nodes[group.node.index()].unwrap_or_default();
+            let add = || push(&mut union.groups, copy);
+            groups.push(*known_groups.entry(key).or_insert_with(add));
         }
-        let keys = numbered(
-            own.locations
-                .iter()
-                .map(|location| (groups[location.group.index()], location.kind, location.rank)),
-        );
+
+        let key = |it: &Location| (groups[it.group.index()], it.kind, it.rank);
+        let keys = numbered(own.locations.iter().map(key));
         let mut locations: Vec<LocationId> = Vec::new();
         for (location, key @ ((group, ..), _)) in own.locations.iter().zip(keys) {
-            let add = || {
-                push(
-                    &mut union.locations,
-                    Location {
-                        group,
-                        ..location.clone()
-                    },
-                )
-            };
-            locations.push(*known_locations.entry(key).or_insert_with(add));
+            locations.push(*known_locations.entry(key).or_insert_with(|| {
+                let mut copy = location.clone();
+                copy.group = group;
+                push(&mut union.locations, copy)
+            }));
         }
         add_topologies(own, union, |element| match element {
             SystemElement::Node(id) => nodes[id.index()].map(SystemElement::Node),
@@ -103,20 +85,10 @@ fn add_topologies(
     union: &mut Definitions,
     place: impl Fn(SystemElement) -> Option<SystemElement>,
 ) {
-    let known: FxHashSet<String> = union
-        .topologies
-        .iter()
-        .map(|topology| topology.name.clone())
-        .collect();
-    for topology in own
-        .topologies
-        .iter()
-        .filter(|topology| !known.contains(&topology.name))
-    {
-        let moved = topology
-            .coordinates
-            .iter()
-            .filter_map(|(element, position)| Some((place(*element)?, position.clone())));
+    let known = FxHashSet::from_iter(union.topologies.iter().map(|it| it.name.clone()));
+    for topology in own.topologies.iter().filter(|it| !known.contains(&it.name)) {
+        let all = topology.coordinates.iter();
+        let moved = all.filter_map(|(element, at)| Some((place(*element)?, at.clone())));
         union.topologies.push(Topology {
             coordinates: moved.collect(),
             ..Topology::new(&topology.name, topology.dimensions.clone())
@@ -124,25 +96,17 @@ fn add_topologies(
     }
 }
 
-pub fn is_thread(definitions: &Definitions, location: &Location) -> bool {
-    location.kind == LocationKind::Thread && definitions[location.group].kind == GroupKind::Process
-}
-
 pub fn thread_count(definitions: &Definitions) -> usize {
-    definitions
-        .locations
-        .iter()
-        .filter(|location| is_thread(definitions, location))
-        .count()
+    let is_thread = |it: &&Location| {
+        it.kind == LocationKind::Thread && definitions[it.group].kind == GroupKind::Process
+    };
+    definitions.locations.iter().filter(is_thread).count()
 }
 
 /// Such as `4 processes with 8 threads in all`.
 pub fn describe(definitions: &Definitions) -> String {
-    let processes = definitions
-        .groups
-        .iter()
-        .filter(|group| group.kind == GroupKind::Process)
-        .count();
+    let groups = definitions.groups.iter();
+    let processes = groups.filter(|it| it.kind == GroupKind::Process).count();
     let threads = thread_count(definitions);
     let plural = |count, ending| if count == 1 { "" } else { ending };
     format!(

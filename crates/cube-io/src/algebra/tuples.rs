@@ -256,13 +256,8 @@ impl Source for Summed {
                 .collect(),
             Origin::Root(_, ref values) => values.clone(),
         };
-        let is_integer = self.types[metric.index()].is_integer();
         for (word, value) in row.iter_mut().zip(values) {
-            *word = if is_integer {
-                value as i64 as u64
-            } else {
-                value.to_bits()
-            };
+            *word = self.types[metric.index()].word(value);
         }
         Ok(())
     }

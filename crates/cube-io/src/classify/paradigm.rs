@@ -73,9 +73,7 @@ impl Region {
 
 /// Whether the producer left a paradigm or a role open.
 pub(super) fn is_unknown(word: &str) -> bool {
-    ["", "unknown", "none"]
-        .iter()
-        .any(|it| it.eq_ignore_ascii_case(word))
+    word.is_empty() || word.eq_ignore_ascii_case("unknown") || word.eq_ignore_ascii_case("none")
 }
 
 pub(super) fn is_known(paradigm: &str) -> bool {

@@ -22,6 +22,7 @@ impl Names {
     }
 }
 
+#[derive(Default)]
 pub struct Formula {
     pub body: Expr,
     /// How deep evaluating it recurses.
@@ -139,22 +140,23 @@ impl Pattern {
 
     pub fn regex(&self) -> Result<&Regex> {
         let compile = || {
-            let built = RegexBuilder::new(&self.text)
-                .size_limit(Self::MAX_COMPILED_BYTES)
-                .build();
+            let mut builder = RegexBuilder::new(&self.text);
+            let built = builder.size_limit(Self::MAX_COMPILED_BYTES).build();
             built.map_err(|cause| {
                 let cause = cause.to_string();
-                formula_error(format_args!(
-                    "bad pattern /{}/: {}",
-                    self.text,
-                    cause.lines().last().unwrap_or_default()
-                ))
+                let last_line = cause.lines().last().unwrap_or_default();
+                formula_error(format!("bad pattern /{}/: {last_line}", self.text))
             })
         };
-        self.compiled
-            .get_or_init(compile)
-            .as_ref()
-            .map_err(Clone::clone)
+        let compiled = self.compiled.get_or_init(compile);
+        compiled.as_ref().map_err(Clone::clone)
+    }
+}
+
+/// An empty formula gives 0.
+impl Default for Expr {
+    fn default() -> Self {
+        Self::Number(0.0)
     }
 }
 

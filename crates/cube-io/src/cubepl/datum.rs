@@ -19,22 +19,8 @@ pub enum Datum {
 }
 
 pub const FUNCTIONS: &[(&str, Function)] = &[
-    (
-        "sqrt",
-        Function::Numeric(|x| if x < 0.0 { 0.0 } else { x.sqrt() }),
-    ),
-    (
-        "log",
-        Function::Numeric(|x| {
-            if x < 0.0 {
-                0.0
-            } else if x == 0.0 {
-                f64::NAN
-            } else {
-                x.ln()
-            }
-        }),
-    ),
+    ("sqrt", Function::Numeric(sqrt)),
+    ("log", Function::Numeric(log)),
     ("exp", Function::Numeric(f64::exp)),
     ("sin", Function::Numeric(f64::sin)),
     ("cos", Function::Numeric(f64::cos)),
@@ -43,10 +29,7 @@ pub const FUNCTIONS: &[(&str, Function)] = &[
     ("acos", Function::Numeric(f64::acos)),
     ("atan", Function::Numeric(f64::atan)),
     ("abs", Function::Numeric(f64::abs)),
-    (
-        "sgn",
-        Function::Numeric(|x| if x == 0.0 { 0.0 } else { x.signum() }),
-    ),
+    ("sgn", Function::Numeric(sign)),
     ("pos", Function::Numeric(|x| x.max(0.0))),
     ("neg", Function::Numeric(|x| x.min(0.0))),
     ("floor", Function::Numeric(f64::floor)),
@@ -58,6 +41,34 @@ pub const FUNCTIONS: &[(&str, Function)] = &[
     ("uppercase", Function::Uppercase),
     ("env", Function::Env),
 ];
+
+fn sqrt(x: f64) -> f64 {
+    if x < 0.0 { 0.0 } else { x.sqrt() }
+}
+
+fn log(x: f64) -> f64 {
+    match x {
+        0.0 => f64::NAN,
+        ..0.0 => 0.0,
+        _ => x.ln(),
+    }
+}
+
+fn product(a: f64, b: f64) -> f64 {
+    if a == 0.0 || b == 0.0 { 0.0 } else { a * b }
+}
+
+fn quotient(a: f64, b: f64) -> f64 {
+    match (a, b) {
+        (0.0, _) => 0.0,
+        (_, 0.0) => f64::NAN,
+        _ => a / b,
+    }
+}
+
+fn sign(x: f64) -> f64 {
+    if x == 0.0 { 0.0 } else { x.signum() }
+}
 
 impl Datum {
     pub const ZERO: Self = Self::Number(0.0);
@@ -138,35 +149,31 @@ impl Datum {
             (_, Multiply, zero) if zero.is_zero() => return Ok(Self::ZERO),
             _ => {}
         }
-        match operator {
-            Add => self.zip(right, |a, b| a + b),
-            Subtract => self.zip(right, snapped_difference),
-            Multiply => self.zip(right, |a, b| if a == 0.0 || b == 0.0 { 0.0 } else { a * b }),
-            Divide => self.zip(right, |a, b| {
-                if a == 0.0 {
-                    0.0
-                } else if b == 0.0 {
-                    f64::NAN
-                } else {
-                    a / b
-                }
-            }),
-            Power => self.zip(right, f64::powf),
-            Min => self.zip(right, f64::min),
-            Max => self.zip(right, f64::max),
-            And => self.zip(right, |a, b| f64::from(a != 0.0 && b != 0.0)),
-            Or => self.zip(right, |a, b| f64::from(a != 0.0 || b != 0.0)),
-            Xor => self.zip(right, |a, b| f64::from((a != 0.0) != (b != 0.0))),
-            Equal => self.zip(right, |a, b| f64::from(a == b)),
-            NotEqual => self.zip(right, |a, b| f64::from(a != b)),
-            Less => self.zip(right, |a, b| f64::from(a < b)),
-            LessOrEqual => self.zip(right, |a, b| f64::from(a <= b)),
-            Greater => self.zip(right, |a, b| f64::from(a > b)),
-            GreaterOrEqual => self.zip(right, |a, b| f64::from(a >= b)),
-            SameText => Ok(Self::truth(self.text()? == right.text()?)),
-            SameLetters => Ok(Self::truth(
-                self.text()?.eq_ignore_ascii_case(&right.text()?),
-            )),
-        }
+        // Only the four that remapping runs on whole rows get a loop of their own.
+        let function: fn(f64, f64) -> f64 = match operator {
+            Add => return self.zip(right, |a, b| a + b),
+            Subtract => return self.zip(right, snapped_difference),
+            Multiply => return self.zip(right, product),
+            Divide => return self.zip(right, quotient),
+            Power => f64::powf,
+            Min => f64::min,
+            Max => f64::max,
+            And => |a, b| f64::from(a != 0.0 && b != 0.0),
+            Or => |a, b| f64::from(a != 0.0 || b != 0.0),
+            Xor => |a, b| f64::from((a != 0.0) != (b != 0.0)),
+            Equal => |a, b| f64::from(a == b),
+            NotEqual => |a, b| f64::from(a != b),
+            Less => |a, b| f64::from(a < b),
+            LessOrEqual => |a, b| f64::from(a <= b),
+            Greater => |a, b| f64::from(a > b),
+            GreaterOrEqual => |a, b| f64::from(a >= b),
+            SameText => return Ok(Self::truth(self.text()? == right.text()?)),
+            SameLetters => {
+                return Ok(Self::truth(
+                    self.text()?.eq_ignore_ascii_case(&right.text()?),
+                ));
+            }
+        };
+        self.zip(right, function)
     }
 }

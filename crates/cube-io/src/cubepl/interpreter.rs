@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::ast::{Expr, Function, Reference, Statement, Variable};
+use super::ast::{Expr, Function, Operator, Reference, Statement, Variable};
 use super::variables::Arrays;
 use super::{BuiltinSources, Datum, Memory, formula_error};
 use crate::{Error, Limits};
@@ -71,17 +71,9 @@ impl<'a> Interpreter<'a> {
     }
 
     fn spend(&mut self, steps: usize) -> Result<(), Stop> {
-        let exhausted = || {
-            Error::limit(
-                "a formula that may never end",
-                "formula_steps",
-                self.limits.formula_steps,
-            )
-        };
-        self.steps_left = self
-            .steps_left
-            .checked_sub(steps as u64)
-            .ok_or_else(exhausted)?;
+        let limit = self.limits.formula_steps;
+        let exhausted = || Error::limit("a formula that may never end", "formula_steps", limit);
+        self.steps_left = (self.steps_left.checked_sub(steps as u64)).ok_or_else(exhausted)?;
         Ok(())
     }
 
@@ -91,45 +83,31 @@ impl<'a> Interpreter<'a> {
             .saturating_mul(size_of::<Datum>() as u64)
             .saturating_add(heap_bytes(datum) as u64);
         self.bytes = self.bytes.saturating_add(bytes);
-        if self.bytes > self.limits.formula_bytes {
-            return Err(Error::limit(
-                "the memory of its variables",
-                "formula_bytes",
-                self.limits.formula_bytes,
-            )
-            .into());
+        let limit = self.limits.formula_bytes;
+        if self.bytes > limit {
+            return Err(Error::limit("the memory of its variables", "formula_bytes", limit).into());
         }
         self.spend(elements)
     }
 
     pub fn evaluate(&mut self, expr: &Expr) -> Result<Datum, Stop> {
         let datum = match expr {
-            Expr::Number(number) => Ok(Datum::Number(*number)),
-            Expr::Text(text) => Ok(Datum::Text(text.clone())),
-            Expr::Argument(position) => Ok(Datum::Number(self.arguments[*position])),
-            Expr::Variable(variable, index) => self.load(*variable, index.as_deref()),
-            Expr::SizeOf(variable) => Ok(Datum::Number(self.len(*variable).unwrap_or(0) as f64)),
-            Expr::Defined(variable) => Ok(Datum::truth(self.len(*variable).is_some())),
-            Expr::Call(function, argument) => self.call(*function, argument),
-            Expr::Chain(first, rest) => self.evaluate(first).and_then(|first| {
-                rest.iter().try_fold(first, |left, (operator, right)| {
-                    match left.decides(*operator) {
-                        Some(result) => self.spend(1).map(|()| result),
-                        None => left.apply(*operator, self.evaluate(right)?),
-                    }
-                })
-            }),
-            Expr::Matches(subject, pattern) => self
-                .text(subject)
-                .and_then(|text| Ok(Datum::truth(pattern.regex()?.is_match(&text)))),
-            Expr::Metric(reference) => self.metric(reference),
-            Expr::Property(metric, property) => self
-                .text(property)
-                .map(|property| self.property(*metric, &property)),
-            Expr::Block(statements) => self
-                .run(statements)
-                .map(|returned| returned.unwrap_or(Datum::ZERO)),
-        }?;
+            Expr::Number(number) => Datum::Number(*number),
+            Expr::Text(text) => Datum::Text(text.clone()),
+            Expr::Argument(position) => Datum::Number(self.arguments[*position]),
+            Expr::Variable(variable, index) => self.load(*variable, index.as_deref())?,
+            Expr::SizeOf(variable) => Datum::Number(self.len(*variable).unwrap_or(0) as f64),
+            Expr::Defined(variable) => Datum::truth(self.len(*variable).is_some()),
+            Expr::Call(function, argument) => self.call(*function, argument)?,
+            Expr::Chain(first, rest) => self.chain(first, rest)?,
+            Expr::Matches(subject, pattern) => {
+                let text = self.text(subject)?;
+                Datum::truth(pattern.regex()?.is_match(&text))
+            }
+            Expr::Metric(reference) => self.metric(reference)?,
+            Expr::Property(metric, property) => self.property(*metric, property)?,
+            Expr::Block(statements) => self.run(statements)?.unwrap_or(Datum::ZERO),
+        };
         self.spend(match &datum {
             Datum::Text(text) => 1 + text.len() / TEXT_BYTES_PER_STEP,
             Datum::Row(row) => 1 + row.len() / ROW_VALUES_PER_STEP,
@@ -142,21 +120,29 @@ impl<'a> Interpreter<'a> {
         self.evaluate(expr)?.text()
     }
 
+    fn chain(&mut self, first: &Expr, rest: &[(Operator, Expr)]) -> Result<Datum, Stop> {
+        let mut left = self.evaluate(first)?;
+        for (operator, right) in rest {
+            left = match left.decides(*operator) {
+                Some(result) => self.spend(1).map(|()| result)?,
+                None => left.apply(*operator, self.evaluate(right)?)?,
+            };
+        }
+        Ok(left)
+    }
+
     fn metric(&mut self, reference: &Reference) -> Result<Datum, Stop> {
-        let ids = reference
-            .ids
-            .iter()
-            .map(|id| self.evaluate(id)?.number())
-            .collect::<Result<Vec<_>, _>>()?;
+        let ids = reference.ids.iter().map(|id| self.evaluate(id)?.number());
+        let ids = ids.collect::<Result<Vec<_>, _>>()?;
         self.environment.metric(reference, &ids)
     }
 
-    fn property(&self, metric: usize, property: &str) -> Datum {
-        let set = self.settings.get(&metric).filter(|_| property == "value");
-        Datum::Text(set.map_or_else(
-            || self.environment.property(metric, property).into(),
-            Arc::clone,
-        ))
+    fn property(&mut self, metric: usize, property: &Expr) -> Result<Datum, Stop> {
+        let property = self.text(property)?;
+        Ok(Datum::Text(match self.settings.get(&metric) {
+            Some(set) if &*property == "value" => set.clone(),
+            _ => self.environment.property(metric, &property).into(),
+        }))
     }
 
     fn call(&mut self, function: Function, argument: &Expr) -> Result<Datum, Stop> {
@@ -175,11 +161,8 @@ impl<'a> Interpreter<'a> {
 
     /// The array as initialisation left it.
     fn initial(&self, name: usize) -> Option<&'a Vec<Datum>> {
-        let private = self
-            .memory
-            .private
-            .get(&self.sources.position.metric)
-            .and_then(|arrays| arrays.get(&name));
+        let private = self.memory.private.get(&self.sources.position.metric);
+        let private = private.and_then(|arrays| arrays.get(&name));
         private
             .or_else(|| self.memory.globals.get(&name))
             .filter(|_| !self.locals.contains(&name))

@@ -24,10 +24,8 @@ impl<'a> Lexer<'a> {
         let (taken, rest) = self.rest.split_at(len);
         self.rest = rest.trim_start();
         while self.rest.starts_with("//") {
-            self.rest = self
-                .rest
-                .split_once('\n')
-                .map_or("", |(_, next)| next.trim_start());
+            let (_, next) = self.rest.split_once('\n').unwrap_or_default();
+            self.rest = next.trim_start();
         }
         taken
     }
@@ -45,14 +43,17 @@ impl<'a> Lexer<'a> {
         let goes_on = |after: &str| {
             token.ends_with(is_word_character) && after.starts_with(is_word_character)
         };
-        let found = self
-            .rest
-            .strip_prefix(token)
-            .is_some_and(|after| !goes_on(after));
+        let found = self.sees(token) && !goes_on(&self.rest[token.len()..]);
         if found {
             self.advance(token.len());
         }
         found
+    }
+
+    /// Takes the first of some tokens that is there, and gives its meaning.
+    pub fn take_any<T: Copy>(&mut self, choices: &[(&str, T)]) -> Option<T> {
+        let found = choices.iter().find(|(token, _)| self.take(token));
+        found.map(|&(_, meaning)| meaning)
     }
 
     pub fn expect(&mut self, token: &str) -> Result<()> {
@@ -64,20 +65,11 @@ impl<'a> Lexer<'a> {
     }
 
     pub fn expected(&self, what: &str) -> Error {
-        let line = self.all[..self.all.len() - self.rest.len()]
-            .matches('\n')
-            .count()
-            + 1;
-        let found: String = self
-            .rest
-            .chars()
-            .take_while(|&character| character != '\n')
-            .take(24)
-            .collect();
-        let found = if found.is_empty() {
-            "the end".into()
-        } else {
-            format!("`{found}`")
+        let before = &self.all[..self.all.len() - self.rest.len()];
+        let line = before.matches('\n').count() + 1;
+        let found = match self.rest.split('\n').next().unwrap_or_default() {
+            "" => "the end".into(),
+            text => format!("`{text:.24}`"),
         };
         formula_error(format_args!(
             "line {line} of the formula: expected {what} but found {found}"
@@ -87,23 +79,15 @@ impl<'a> Lexer<'a> {
     /// The name of a variable or a metric.
     pub fn name(&mut self) -> Result<&'a str> {
         let is_part = |character| is_word_character(character) || ":-#.=".contains(character);
-        match self
-            .rest
-            .find(|character| !is_part(character))
-            .unwrap_or(self.rest.len())
-        {
+        match self.rest.len() - self.rest.trim_start_matches(is_part).len() {
             0 => Err(self.expected("a name")),
             len => Ok(self.advance(len)),
         }
     }
 
     pub fn number(&mut self) -> Option<f64> {
-        let digits = |text: &str| {
-            text.len()
-                - text
-                    .trim_start_matches(|c: char| c.is_ascii_digit() || c == '.')
-                    .len()
-        };
+        let is_digit = |c: char| c.is_ascii_digit() || c == '.';
+        let digits = |text: &str| text.len() - text.trim_start_matches(is_digit).len();
         let mut len = digits(self.rest);
         if let Some(exponent) = self.rest[len..].strip_prefix(['e', 'E']) {
             let unsigned = exponent.strip_prefix(['+', '-']).unwrap_or(exponent);
@@ -118,10 +102,9 @@ impl<'a> Lexer<'a> {
 
     /// The text between `open` and `close`, as it is. A backslash protects the next character.
     pub fn delimited(&mut self, open: &str, close: &str) -> Result<&'a str> {
-        let inside = self
-            .rest
-            .strip_prefix(open)
-            .ok_or_else(|| self.expected(&format!("`{open}`")))?;
+        let Some(inside) = self.rest.strip_prefix(open) else {
+            return Err(self.expected(&format!("`{open}`")));
+        };
         let mut characters = inside.char_indices();
         while let Some((at, character)) = characters.next() {
             if character == '\\' {
@@ -135,10 +118,7 @@ impl<'a> Lexer<'a> {
     }
 
     pub fn string(&mut self) -> Result<String> {
-        Ok(self
-            .delimited("\"", "\"")?
-            .replace("\\\"", "\"")
-            .replace("\\t", "\t")
-            .replace("\\n", "\n"))
+        let text = self.delimited("\"", "\"")?.replace("\\\"", "\"");
+        Ok(text.replace("\\t", "\t").replace("\\n", "\n"))
     }
 }

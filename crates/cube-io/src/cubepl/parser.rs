@@ -31,16 +31,10 @@ const COMPARISON: usize = 1;
 const POWER: usize = 4;
 
 pub fn parse(text: &str, names: &mut Names, limits: &Limits) -> Result<Formula> {
-    let formula = Formula {
-        body: Expr::Number(0.0),
-        depth: 0,
-        references: Vec::new(),
-        definitions: Vec::new(),
-    };
     let mut parser = Parser {
         lexer: Lexer::new(text),
         names,
-        formula,
+        formula: Formula::default(),
         depth: 0,
         max_depth: limits.formula_depth,
     };
@@ -66,11 +60,8 @@ impl Parser<'_> {
     fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         self.depth += 1;
         if self.depth > self.max_depth {
-            return Err(Error::limit(
-                "the nesting of the formula",
-                "formula_depth",
-                self.max_depth,
-            ));
+            let what = "the nesting of the formula";
+            return Err(Error::limit(what, "formula_depth", self.max_depth));
         }
         self.formula.depth = self.formula.depth.max(self.depth);
         let parsed = parse(self);
@@ -98,8 +89,7 @@ impl Parser<'_> {
             return Ok(Expr::Matches(first.into(), Pattern::new(pattern)));
         }
         let mut rest = Vec::new();
-        while let Some(&(_, operator)) = operators.iter().find(|(token, _)| self.lexer.take(token))
-        {
+        while let Some(operator) = self.lexer.take_any(operators) {
             rest.push((operator, self.chain(level + 1)?));
         }
         Ok(if rest.is_empty() {
@@ -113,10 +103,8 @@ impl Parser<'_> {
         if self.lexer.sees("(") {
             self.enclosed("(", ")")
         } else if self.lexer.sees("|") {
-            Ok(Expr::Call(
-                Function::Numeric(f64::abs),
-                self.enclosed("|", "|")?.into(),
-            ))
+            let inner = self.enclosed("|", "|")?;
+            Ok(Expr::Call(Function::Numeric(f64::abs), inner.into()))
         } else if self.lexer.sees("{") {
             self.block().map(Expr::Block)
         } else if self.lexer.sees("${") {
@@ -126,51 +114,39 @@ impl Parser<'_> {
             Ok(Expr::Call(Function::Negate, self.chain(POWER)?.into()))
         } else if self.lexer.take("metric::") {
             self.reference()
+        } else if self.lexer.sees("\"") {
+            Ok(Expr::Text(self.lexer.string()?.into()))
+        } else if let Some(truth) = self.lexer.take_any(&[("false", 0.0), ("true", 1.0)]) {
+            Ok(Expr::Number(truth))
+        } else if let Some(position) = self.lexer.take_any(&[("arg1", 0), ("arg2", 1)]) {
+            Ok(Expr::Argument(position))
+        } else if let Some(number) = self.lexer.number() {
+            Ok(Expr::Number(number))
         } else {
-            self.literal()?.map_or_else(|| self.call(), Ok)
+            self.call()
         }
     }
 
-    fn literal(&mut self) -> Result<Option<Expr>> {
-        if self.lexer.sees("\"") {
-            return Ok(Some(Expr::Text(self.lexer.string()?.into())));
-        }
-        let words = [
-            ("false", Expr::Number(0.0)),
-            ("true", Expr::Number(1.0)),
-            ("arg1", Expr::Argument(0)),
-            ("arg2", Expr::Argument(1)),
-        ];
-        let word = words
-            .into_iter()
-            .find(|(word, _)| self.lexer.take(word))
-            .map(|(_, meaning)| meaning);
-        Ok(word.or_else(|| self.lexer.number().map(Expr::Number)))
+    /// `(first, second)`.
+    fn two_arguments(&mut self) -> Result<(Expr, Expr)> {
+        let both = (self.enclosed("(", ",")?, self.expression()?);
+        self.lexer.expect(")").map(|()| both)
     }
 
     fn call(&mut self) -> Result<Expr> {
-        if let Some(&(_, function)) = FUNCTIONS.iter().find(|(name, _)| self.lexer.take(name)) {
-            return Ok(Expr::Call(function, self.enclosed("(", ")")?.into()));
-        }
-        if let Some((_, operator)) = [("min", Operator::Min), ("max", Operator::Max)]
-            .into_iter()
-            .find(|(name, _)| self.lexer.take(name))
-        {
-            let (first, second) = (self.enclosed("(", ",")?, self.expression()?);
-            return self
-                .lexer
-                .expect(")")
-                .map(|()| Expr::Chain(first.into(), vec![(operator, second)]));
-        }
-        if self.lexer.take("sizeof") {
+        let extremes = [("min", Operator::Min), ("max", Operator::Max)];
+        if let Some(function) = self.lexer.take_any(FUNCTIONS) {
+            Ok(Expr::Call(function, self.enclosed("(", ")")?.into()))
+        } else if let Some(operator) = self.lexer.take_any(&extremes) {
+            let (first, second) = self.two_arguments()?;
+            Ok(Expr::Chain(first.into(), vec![(operator, second)]))
+        } else if self.lexer.take("sizeof") {
             self.variable_argument().map(Expr::SizeOf)
         } else if self.lexer.take("defined") {
             self.variable_argument().map(Expr::Defined)
         } else if self.lexer.take("cube::metric::get::") {
-            Ok(Expr::Property(
-                self.names.number(self.lexer.name()?),
-                self.enclosed("(", ")")?.into(),
-            ))
+            let metric = self.names.number(self.lexer.name()?);
+            Ok(Expr::Property(metric, self.enclosed("(", ")")?.into()))
         } else {
             Err(self.lexer.expected("a value"))
         }
@@ -178,10 +154,8 @@ impl Parser<'_> {
 
     fn variable(&mut self) -> Result<Variable> {
         let name = self.lexer.name()?;
-        Ok(Builtin::named(name).map_or_else(
-            || Variable::Named(self.names.number(name)),
-            Variable::Builtin,
-        ))
+        let builtin = Builtin::named(name).map(Variable::Builtin);
+        Ok(builtin.unwrap_or_else(|| Variable::Named(self.names.number(name))))
     }
 
     fn variable_argument(&mut self) -> Result<Variable> {
@@ -198,13 +172,8 @@ impl Parser<'_> {
         self.lexer.expect("${")?;
         let variable = self.variable()?;
         self.lexer.expect("}")?;
-        Ok((
-            variable,
-            self.lexer
-                .sees("[")
-                .then(|| self.enclosed("[", "]"))
-                .transpose()?,
-        ))
+        let index = self.lexer.sees("[").then(|| self.enclosed("[", "]"));
+        Ok((variable, index.transpose()?))
     }
 
     fn reference(&mut self) -> Result<Expr> {
@@ -213,10 +182,7 @@ impl Parser<'_> {
             ("call::", Reach::Call),
             ("context::", Reach::Context),
         ];
-        let reach = reaches
-            .into_iter()
-            .find(|(prefix, _)| self.lexer.take(prefix))
-            .map_or(Reach::Context, |(_, reach)| reach);
+        let reach = self.lexer.take_any(&reaches).unwrap_or(Reach::Context);
         let name = self.names.number(self.lexer.name()?);
         self.formula.references.push(name);
         let (mut scopes, mut ids) = ([None; 2], Vec::new());
@@ -232,16 +198,13 @@ impl Parser<'_> {
             *scope = self.scope()?;
         }
         self.lexer.expect(")")?;
-        Ok(Expr::Metric(
-            Reference {
-                name,
-                reach,
-                call_scope: scopes[0],
-                system_scope: scopes[1],
-                ids,
-            }
-            .into(),
-        ))
+        Ok(Expr::Metric(Box::new(Reference {
+            name,
+            reach,
+            call_scope: scopes[0],
+            system_scope: scopes[1],
+            ids,
+        })))
     }
 
     fn scope(&mut self) -> Result<Option<Scope>> {
@@ -250,10 +213,8 @@ impl Parser<'_> {
             ("e", Some(Scope::Exclusive)),
             ("*", None),
         ];
-        let found = scopes.into_iter().find(|(token, _)| self.lexer.take(token));
-        found
-            .map(|(_, scope)| scope)
-            .ok_or_else(|| self.lexer.expected("`i`, `e` or `*`"))
+        let found = self.lexer.take_any(&scopes);
+        found.ok_or_else(|| self.lexer.expected("`i`, `e` or `*`"))
     }
 
     fn block(&mut self) -> Result<Vec<Statement>> {
@@ -294,8 +255,7 @@ impl Parser<'_> {
     }
 
     fn declaration(&mut self) -> Result<Option<Statement>> {
-        let is_global = self.lexer.take("global");
-        if is_global || self.lexer.take("local") {
+        if let Some(is_global) = self.lexer.take_any(&[("global", true), ("local", false)]) {
             let Variable::Named(name) = self.variable_argument()? else {
                 return Err(formula_error("a built-in variable cannot be declared"));
             };
@@ -307,11 +267,8 @@ impl Parser<'_> {
         }
         if self.lexer.take("cube::metric::set::") {
             let metric = self.names.number(self.lexer.name()?);
-            let (property, value) = (self.enclosed("(", ",")?, self.expression()?);
-            return self
-                .lexer
-                .expect(")")
-                .map(|()| Some(Statement::Set(metric, property, value)));
+            let (property, value) = self.two_arguments()?;
+            return Ok(Some(Statement::Set(metric, property, value)));
         }
         let is_postderived = self.lexer.take("cube::metric::postderived::");
         if !is_postderived && !self.lexer.take("cube::metric::prederived::") {
@@ -320,19 +277,14 @@ impl Parser<'_> {
         let (name, mut kind) = (self.lexer.name()?, MetricKind::Postderived);
         if !is_postderived {
             self.lexer.expect("(")?;
-            let is_inclusive = self.scope()? == Some(Scope::Inclusive);
-            kind = if is_inclusive {
-                MetricKind::PrederivedInclusive
-            } else {
-                MetricKind::PrederivedExclusive
+            kind = match self.scope()? {
+                Some(Scope::Inclusive) => MetricKind::PrederivedInclusive,
+                _ => MetricKind::PrederivedExclusive,
             };
             self.lexer.expect(")")?;
         }
-        self.formula.definitions.push((
-            name.into(),
-            kind,
-            self.lexer.delimited("<<", ">>")?.into(),
-        ));
+        let text = self.lexer.delimited("<<", ">>")?.into();
+        self.formula.definitions.push((name.into(), kind, text));
         Ok(None)
     }
 }

@@ -1,5 +1,7 @@
 //! The variables that formulas set, and the built-in ones that describe the profile.
 
+use std::sync::OnceLock;
+
 use rustc_hash::FxHashMap;
 
 use super::Datum;
@@ -31,6 +33,18 @@ pub struct Position {
     pub element: Option<SystemElement>,
 }
 
+impl Position {
+    /// A call path, on all locations at once.
+    pub fn new(metric: MetricId, cnode: CnodeId, scope: Scope) -> Self {
+        Self {
+            metric,
+            cnode,
+            scope,
+            element: None,
+        }
+    }
+}
+
 /// The system as CubePL sees it: one list of hardware, groups and locations, depth first.
 pub struct SystemTable {
     pub elements: Vec<SystemElement>,
@@ -49,21 +63,16 @@ fn is_void(group: &Group) -> bool {
 impl SystemTable {
     pub fn new(definitions: &Definitions) -> Self {
         let nodes = definitions.system_tree();
-        let (groups_of_node, members) = (
-            definitions.groups_by_node(),
-            definitions.locations_by_group(),
-        );
+        let groups_of_node = definitions.groups_by_node();
+        let members = definitions.locations_by_group();
+        let void = (definitions.groups.iter().zip(&members)).filter(|(group, _)| is_void(group));
         let mut elements = Vec::new();
         for node in nodes.preorder() {
             elements.push(SystemElement::Node(node));
             for &group in &groups_of_node[node.index()] {
                 elements.push(SystemElement::Group(group));
-                elements.extend(
-                    members[group.index()]
-                        .iter()
-                        .copied()
-                        .map(SystemElement::Location),
-                );
+                let locations = members[group.index()].iter();
+                elements.extend(locations.map(|&id| SystemElement::Location(id)));
             }
         }
         Self {
@@ -72,16 +81,8 @@ impl SystemTable {
             nodes,
             groups_of_node,
             group_sizes: members.iter().map(Vec::len).collect(),
-            void_groups: definitions
-                .groups
-                .iter()
-                .filter(|group| is_void(group))
-                .count(),
-            void_locations: definitions
-                .locations
-                .iter()
-                .filter(|location| is_void(&definitions[location.group]))
-                .count(),
+            void_groups: void.clone().count(),
+            void_locations: void.map(|(_, members)| members.len()).sum(),
         }
     }
 
@@ -96,8 +97,15 @@ pub struct BuiltinSources<'a> {
     pub definitions: &'a Definitions,
     pub calls: &'a Tree<CnodeId>,
     pub metrics: &'a Tree<MetricId>,
-    pub system: &'a dyn Fn() -> &'a SystemTable,
+    pub system: &'a OnceLock<SystemTable>,
     pub position: Position,
+}
+
+impl BuiltinSources<'_> {
+    fn system(&self) -> &SystemTable {
+        self.system
+            .get_or_init(|| SystemTable::new(self.definitions))
+    }
 }
 
 fn count(count: usize) -> Datum {
@@ -152,7 +160,7 @@ const BUILTINS: &[(&str, Extent, Getter)] = {
     ("calculation::region::id", One, |f, _| id(f.definitions.cnodes.get(f.position.cnode.index()).map(|c| c.region.index()))),
     ("calculation::region::#elements", One, |_, _| count(1)),
     ("calculation::sysres::id", Located, |f, _| id(f.position.element.map(|e| match e { N(n) => n.index(), G(g) => g.index(), L(l) => l.index() }))),
-    ("calculation::sysres::sysid", Located, |f, _| (f.system)().position(f.position.element)),
+    ("calculation::sysres::sysid", Located, |f, _| f.system().position(f.position.element)),
     ("calculation::sysres::kind", Located, |f, _| count(match f.position.element { Some(L(_)) => 7, Some(G(_)) => 6, _ => 5 })),
     ("calculation::sysres::state", One, |_, _| count(0)),
     ("calculation::sysres::#elements", One, |_, _| count(1)),
@@ -164,13 +172,13 @@ const BUILTINS: &[(&str, Extent, Getter)] = {
     ("cube::#callpaths", One, |f, _| count(f.definitions.cnodes.len())),
     ("cube::#root::callpaths", One, |f, _| count(f.calls.roots().len())),
     ("cube::#locations", One, |f, _| count(f.definitions.locations.len())),
-    ("cube::#locations::void", One, |f, _| count((f.system)().void_locations)),
-    ("cube::#locations::nonvoid", One, |f, _| count(f.definitions.locations.len() - (f.system)().void_locations)),
+    ("cube::#locations::void", One, |f, _| count(f.system().void_locations)),
+    ("cube::#locations::nonvoid", One, |f, _| count(f.definitions.locations.len() - f.system().void_locations)),
     ("cube::#locationgroups", One, |f, _| count(f.definitions.groups.len())),
-    ("cube::#locationgroups::void", One, |f, _| count((f.system)().void_groups)),
-    ("cube::#locationgroups::nonvoid", One, |f, _| count(f.definitions.groups.len() - (f.system)().void_groups)),
+    ("cube::#locationgroups::void", One, |f, _| count(f.system().void_groups)),
+    ("cube::#locationgroups::nonvoid", One, |f, _| count(f.definitions.groups.len() - f.system().void_groups)),
     ("cube::#stns", One, |f, _| count(f.definitions.system_nodes.len())),
-    ("cube::#rootstns", One, |f, _| count((f.system)().nodes.roots().len())),
+    ("cube::#rootstns", One, |f, _| count(f.system().nodes.roots().len())),
     ("cube::callpath::calleeid", Cnodes, |f, i| count(cnode(f, i).region.index())),
     ("cube::callpath::parent::id", Cnodes, |f, i| id(cnode(f, i).parent.map(CnodeId::index))),
     ("cube::callpath::#children", Cnodes, |f, i| count(f.calls.children(Id::at(i)).len())),
@@ -200,19 +208,19 @@ const BUILTINS: &[(&str, Extent, Getter)] = {
     ("cube::location::type", Locations, |f, i| count(location(f, i).kind as usize)),
     ("cube::location::void", Locations, |f, i| Datum::truth(is_void(&f.definitions[location(f, i).group]))),
     ("cube::location::parent::id", Locations, |f, i| count(location(f, i).group.index())),
-    ("cube::location::parent::sysid", Locations, |f, i| (f.system)().position(Some(G(location(f, i).group)))),
+    ("cube::location::parent::sysid", Locations, |f, i| f.system().position(Some(G(location(f, i).group)))),
     ("cube::locationgroup::name", Groups, |f, i| text(&f.definitions.groups[i].name)),
     ("cube::locationgroup::rank", Groups, |f, i| count(f.definitions.groups[i].rank as usize)),
     ("cube::locationgroup::type", Groups, |f, i| count(f.definitions.groups[i].kind as usize)),
     ("cube::locationgroup::void", Groups, |f, i| Datum::truth(is_void(&f.definitions.groups[i]))),
     ("cube::locationgroup::parent::id", Groups, |f, i| count(f.definitions.groups[i].node.index())),
-    ("cube::locationgroup::parent::sysid", Groups, |f, i| (f.system)().position(Some(N(f.definitions.groups[i].node)))),
-    ("cube::locationgroup::#locations", Groups, |f, i| count((f.system)().group_sizes[i])),
+    ("cube::locationgroup::parent::sysid", Groups, |f, i| f.system().position(Some(N(f.definitions.groups[i].node)))),
+    ("cube::locationgroup::#locations", Groups, |f, i| count(f.system().group_sizes[i])),
     ("cube::stn::name", Nodes, |f, i| text(&f.definitions.system_nodes[i].name)),
     ("cube::stn::class", Nodes, |f, i| text(&f.definitions.system_nodes[i].class)),
-    ("cube::stn::#children", Nodes, |f, i| count((f.system)().nodes.children(Id::at(i)).len())),
-    ("cube::stn::#locationgroups", Nodes, |f, i| count((f.system)().groups_of_node[i].len())),
-    ("cube::stn::parent::sysid", Nodes, |f, i| (f.system)().position(f.definitions.system_nodes[i].parent.map(N))),
+    ("cube::stn::#children", Nodes, |f, i| count(f.system().nodes.children(Id::at(i)).len())),
+    ("cube::stn::#locationgroups", Nodes, |f, i| count(f.system().groups_of_node[i].len())),
+    ("cube::stn::parent::sysid", Nodes, |f, i| f.system().position(f.definitions.system_nodes[i].parent.map(N))),
     ]
 };
 

@@ -1,10 +1,10 @@
 //! Any metric as an operand. What many evaluations need is computed once.
 
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::evaluator::Evaluator;
-use super::operands::{Mode, Operands};
+use super::operands::Mode;
 use crate::cubepl::{Datum, Position, Stop};
 use crate::profile::{Cells, Source};
 use crate::{CnodeId, Error, MetricId, MetricKind, Result, Row, Scope};
@@ -17,23 +17,16 @@ impl<T> Cache<T> {
         Self((0..metrics).map(|_| Default::default()).collect())
     }
 
-    fn get(
-        &self,
-        metric: MetricId,
-        scope: Scope,
-        compute: impl FnOnce() -> Result<T>,
-    ) -> Result<&T> {
-        self.0[metric.index()][scope as usize]
-            .get_or_init(compute)
-            .as_ref()
-            .map_err(Error::clone)
+    fn get(&self, id: MetricId, scope: Scope, compute: impl FnOnce() -> Result<T>) -> Result<&T> {
+        let known = self.0[id.index()][scope as usize].get_or_init(compute);
+        known.as_ref().map_err(Error::clone)
     }
 }
 
 pub struct Caches {
     present: Cache<Vec<bool>>,
     totals: Cache<Vec<f64>>,
-    /// All rows of a metric in a scope that is dear to read; `None` if they do not fit.
+    /// All rows of a metric in a scope that is expensive to read; `None` if they do not fit.
     matrices: Cache<Option<Vec<Vec<f64>>>>,
     matrix_bytes: AtomicU64,
 }
@@ -61,17 +54,8 @@ impl Evaluator<'_> {
             let has_operators =
                 self.kind(metric) != MetricKind::Postderived && !self.is_additive(metric);
             let may_have_value = |cnode| {
-                let position = Position {
-                    metric,
-                    cnode,
-                    scope,
-                    element: None,
-                };
-                match self.run_once(
-                    &compiled.value,
-                    position,
-                    &Operands::new(*self, position, Mode::Presence),
-                ) {
+                let position = Position::new(metric, cnode, scope);
+                match self.run(&compiled.value, position, Mode::Presence) {
                     Ok(datum) => Ok(has_operators || !datum.is_zero()),
                     Err(Stop::NeedsLocation) => Ok(true),
                     Err(stop) => Err(self.failure(metric, stop)),
@@ -86,9 +70,9 @@ impl Evaluator<'_> {
         if !self.present(metric, scope)?[cnode.index()] {
             return Ok(Datum::ZERO);
         }
-        let is_dear = !self.serves(metric, scope)
+        let is_expensive = !self.serves(metric, scope)
             && (scope == Scope::Inclusive || self.kind(metric).is_derived());
-        if is_dear && let Some(matrix) = self.matrix(metric, scope)? {
+        if is_expensive && let Some(matrix) = self.matrix(metric, scope)? {
             return Ok(Datum::Row(matrix[cnode.index()].clone()));
         }
         let mut row = Row::new();
@@ -100,23 +84,15 @@ impl Evaluator<'_> {
     fn matrix(&self, metric: MetricId, scope: Scope) -> Result<&Option<Vec<Vec<f64>>>> {
         self.caches.matrices.get(metric, scope, || {
             let present = self.present(metric, scope)?;
-            let bytes = (present.iter().filter(|&&present| present).count()
-                * self.locations()
-                * size_of::<f64>()) as u64;
-            let reserve = |used: u64| {
-                used.checked_add(bytes)
-                    .filter(|&sum| sum <= self.base.limits.formula_bytes)
-            };
-            if self
-                .caches
-                .matrix_bytes
-                .fetch_update(Ordering::Relaxed, Ordering::Relaxed, reserve)
-                .is_err()
-            {
+            let rows = present.iter().filter(|&&present| present).count();
+            let bytes = (rows * self.locations() * size_of::<f64>()) as u64;
+            let (used, limit) = (&self.caches.matrix_bytes, self.base.limits.formula_bytes);
+            let reserve = |used: u64| used.checked_add(bytes).filter(|&sum| sum <= limit);
+            if used.fetch_update(Relaxed, Relaxed, reserve).is_err() {
                 return Ok(None);
             }
             let mut matrix = vec![Vec::new(); present.len()];
-            self.rows().for_each(metric, scope, |cnode, row| {
+            self.rows().for_each(metric, scope, &mut |cnode, row| {
                 matrix[cnode.index()] = row.clone().into_f64();
                 Ok::<_, Error>(())
             })?;
@@ -129,14 +105,9 @@ impl Evaluator<'_> {
         let data_type = self.program.definitions[metric].data_type;
         let is_summed = self.is_additive(metric) && data_type.is_summed_number();
         if cells.system.is_none() && (is_summed || cells.cnodes.len() == 1) {
-            let totals = self
-                .caches
-                .totals
-                .get(metric, cells.scope, || self.totals(metric, cells.scope))?;
-            return Ok(cells
-                .cnodes
-                .iter()
-                .fold(0.0, |sum, cnode| sum + totals[cnode.index()]));
+            let compute = || self.totals(metric, cells.scope);
+            let totals = self.caches.totals.get(metric, cells.scope, compute)?;
+            return Ok((cells.cnodes.iter()).fold(0.0, |sum, cnode| sum + totals[cnode.index()]));
         }
         if self.is_additive(metric) {
             Ok(data_type.scalar(&self.rows().sum(metric, cells)?))
@@ -150,10 +121,10 @@ impl Evaluator<'_> {
         if !self.is_additive(metric) {
             return Cells::each_cnode(definitions, scope, |cells| self.aggregate(metric, cells));
         }
-        Ok(Row {
-            data_type: definitions[metric].data_type,
-            words: self.rows().sums(metric, scope)?,
-        }
-        .into_f64())
+        let (data_type, words) = (
+            definitions[metric].data_type,
+            self.rows().sums(metric, scope)?,
+        );
+        Ok(Row { data_type, words }.into_f64())
     }
 }

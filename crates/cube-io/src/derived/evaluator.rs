@@ -7,9 +7,7 @@ use crate::cubepl::{Datum, Formula, Position, Stop};
 use crate::model::Id;
 use crate::profile::{Cells, Rows, Source};
 use crate::value::snapped_difference;
-use crate::{
-    CnodeId, Error, LocationId, MetricId, MetricKind, Profile, Result, Scope, SystemElement,
-};
+use crate::{CnodeId, Error, MetricId, MetricKind, Profile, Result, Scope, SystemElement};
 
 /// More steps for a row that is evaluated location by location, for each location.
 const STEPS_PER_LOCATION: u64 = 1000;
@@ -40,10 +38,8 @@ impl Evaluator<'_> {
 
     /// `None` for a stored metric.
     pub fn compiled(&self, metric: MetricId) -> Result<Option<&Compiled>> {
-        self.program.formulas[metric.index()]
-            .as_ref()
-            .map(|compiled| compiled.as_ref().map_err(Error::clone))
-            .transpose()
+        let compiled = self.program.formulas[metric.index()].as_ref();
+        (compiled.map(Result::as_ref).transpose()).map_err(Error::clone)
     }
 
     pub fn failure(&self, metric: MetricId, stop: Stop) -> Error {
@@ -56,63 +52,34 @@ impl Evaluator<'_> {
         in_metric(&self.program.definitions[metric])(error).in_file(self.base.name())
     }
 
-    fn run(
-        &self,
-        formula: &Formula,
-        position: Position,
-        operands: &Operands,
-        steps_left: &mut u64,
-    ) -> Result<Datum, Stop> {
-        self.program
-            .interpret(self.base, position, operands, |mut run| {
-                run.steps_left = *steps_left;
-                run.arguments = operands.arguments;
-                let result = run.evaluate(&formula.body);
-                *steps_left = run.steps_left;
-                result
-            })
+    pub fn run(&self, formula: &Formula, position: Position, mode: Mode) -> Result<Datum, Stop> {
+        let operands = Operands::new(*self, position, mode);
+        let mut interpreter = self.program.interpreter(self.base, position, &operands);
+        interpreter.evaluate(&formula.body)
     }
 
-    pub fn run_once(
-        &self,
-        formula: &Formula,
-        position: Position,
-        operands: &Operands,
-    ) -> Result<Datum, Stop> {
-        self.run(
-            formula,
-            position,
-            operands,
-            &mut self.base.limits.formula_steps.clone(),
-        )
+    fn run_by_location(&self, formula: &Formula, mut position: Position) -> Result<Vec<f64>, Stop> {
+        let mut operands = Operands::new(*self, position, Mode::Rows);
+        let extra_steps = STEPS_PER_LOCATION * self.locations() as u64;
+        let mut steps_left = self.base.limits.formula_steps.saturating_add(extra_steps);
+        let mut row = Vec::new();
+        for location in self.program.definitions.location_ids() {
+            operands.mode = Mode::Location(location);
+            position.element = Some(SystemElement::Location(location));
+            let mut interpreter = self.program.interpreter(self.base, position, &operands);
+            interpreter.steps_left = steps_left;
+            row.push(interpreter.evaluate(&formula.body)?.number()?);
+            steps_left = interpreter.steps_left;
+        }
+        Ok(row)
     }
 
     /// The value formula at one call path, for each location.
     fn formula_row(&self, formula: &Formula, position: Position) -> Result<Vec<f64>> {
-        let mut operands = Operands::new(*self, position, Mode::Rows);
-        let by_location = |operands: &mut Operands| {
-            let mut steps = self
-                .base
-                .limits
-                .formula_steps
-                .saturating_add(STEPS_PER_LOCATION * self.locations() as u64);
-            let value = |location| {
-                operands.mode = Mode::Location(location);
-                let position = Position {
-                    element: Some(SystemElement::Location(location)),
-                    ..position
-                };
-                self.run(formula, position, operands, &mut steps)?.number()
-            };
-            (0..self.locations())
-                .map(LocationId::at)
-                .map(value)
-                .collect()
-        };
-        let row = match self.run_once(formula, position, &operands) {
+        let row = match self.run(formula, position, Mode::Rows) {
             Ok(Datum::Row(row)) => Ok(row),
             Ok(same) => same.number().map(|number| vec![number; self.locations()]),
-            Err(Stop::NeedsLocation) => by_location(&mut operands),
+            Err(Stop::NeedsLocation) => self.run_by_location(formula, position),
             Err(failed) => Err(failed),
         };
         row.map_err(|stop| self.failure(position.metric, stop))
@@ -130,39 +97,25 @@ impl Evaluator<'_> {
         let Some(formula) = own else {
             return Ok(standard(a, b));
         };
-        let mut operands = Operands::new(
-            *self,
-            position,
-            Mode::Cells(Cells {
-                cnodes: &[],
-                scope: position.scope,
-                system: None,
-            }),
-        );
-        operands.arguments = [a, b];
-        self.run_once(formula, position, &operands)
-            .and_then(|datum| datum.number())
-            .map_err(|stop| self.failure(position.metric, stop))
+        let no_cells = Mode::Cells(Cells::everywhere(&[], position.scope));
+        let operands = Operands::new(*self, position, no_cells);
+        let mut interpreter = self.program.interpreter(self.base, position, &operands);
+        interpreter.arguments = [a, b];
+        (interpreter
+            .evaluate(&formula.body)
+            .and_then(|it| it.number()))
+        .map_err(|stop| self.failure(position.metric, stop))
     }
 
     /// A row of a prederived metric with operators of its own, in the scope that its formula lacks.
     fn converted_row(&self, compiled: &Compiled, position: Position) -> Result<Vec<f64>> {
-        let (tree, own_scope) = (&self.base.tree, self.kind(position.metric).scope());
-        let row = |cnode| {
-            self.formula_row(
-                &compiled.value,
-                Position {
-                    cnode,
-                    scope: own_scope,
-                    ..position
-                },
-            )
-        };
+        let (tree, metric) = (&self.base.tree, position.metric);
+        let own_scope = self.kind(metric).scope();
+        let row =
+            |cnode| self.formula_row(&compiled.value, Position::new(metric, cnode, own_scope));
         let join = |left: Vec<f64>, right: Vec<f64>, own, standard| -> Result<Vec<f64>> {
-            left.into_iter()
-                .zip(right)
-                .map(|(a, b)| self.operate(position, own, standard, a, b))
-                .collect()
+            let operate = |(a, b)| self.operate(position, own, standard, a, b);
+            left.into_iter().zip(right).map(operate).collect()
         };
         let sum = |first, others: &[CnodeId]| {
             others.iter().try_fold(row(first)?, |sum, &other| {
@@ -170,19 +123,11 @@ impl Evaluator<'_> {
             })
         };
         match (position.scope, tree.children(position.cnode)) {
-            (Scope::Inclusive, children) => sum(
-                position.cnode,
-                &tree
-                    .descend(children)
-                    .map(|(cnode, _)| cnode)
-                    .collect::<Vec<_>>(),
-            ),
-            (Scope::Exclusive, [first, others @ ..]) => join(
-                row(position.cnode)?,
-                sum(*first, others)?,
-                &compiled.minus,
-                snapped_difference,
-            ),
+            (Scope::Inclusive, _) => sum(position.cnode, &tree.descendants(position.cnode)),
+            (Scope::Exclusive, [first, others @ ..]) => {
+                let (own, below) = (row(position.cnode)?, sum(*first, others)?);
+                join(own, below, &compiled.minus, snapped_difference)
+            }
             (Scope::Exclusive, []) => row(position.cnode),
         }
     }
@@ -210,26 +155,15 @@ impl Source for Evaluator<'_> {
         let Some(compiled) = self.compiled(metric)? else {
             return self.base.source.read(metric, cnode, scope, row);
         };
-        let (position, kind) = (
-            Position {
-                metric,
-                cnode,
-                scope,
-                element: None,
-            },
-            self.kind(metric),
-        );
+        let (position, kind) = (Position::new(metric, cnode, scope), self.kind(metric));
         let values = if kind == MetricKind::Postderived || kind.scope() == scope {
             self.formula_row(&compiled.value, position)?
         } else {
             self.converted_row(compiled, position)?
         };
-        if self.program.definitions[metric].data_type.is_integer() {
-            row.iter_mut()
-                .zip(values)
-                .for_each(|(word, value)| *word = value as i64 as u64);
-        } else {
-            row.copy_from_slice(bytemuck::cast_slice(&values));
+        let data_type = self.program.definitions[metric].data_type;
+        for (word, value) in row.iter_mut().zip(values) {
+            *word = data_type.word(value);
         }
         Ok(())
     }
@@ -252,11 +186,7 @@ impl Source for Evaluator<'_> {
             element: Some(element),
         };
         if self.kind(metric) == MetricKind::Postderived {
-            let value = self.run_once(
-                &compiled.value,
-                position,
-                &Operands::new(*self, position, Mode::Cells(*cells)),
-            );
+            let value = self.run(&compiled.value, position, Mode::Cells(*cells));
             return value
                 .and_then(|datum| datum.number())
                 .map_err(|stop| self.failure(metric, stop));
@@ -268,27 +198,19 @@ impl Source for Evaluator<'_> {
                 self.operate(position, own, |a, b| a + b, sum, value)
             })
         };
-        let across = if compiled.aggregate.is_some() {
-            &compiled.aggregate
-        } else {
-            &compiled.plus
+        let across = match &compiled.aggregate {
+            None => &compiled.plus,
+            own => own,
         };
-        let columns = self.rows().columns(cells);
-        let over_locations =
-            |&cnode: &CnodeId| match self.operand_row(metric, cnode, cells.scope)? {
-                Datum::Row(row) => fold(
-                    across,
-                    columns.iter().map(|column| row[column.index()]).collect(),
-                ),
-                _ => Ok(0.0),
-            };
-        fold(
-            &compiled.plus,
-            cells
-                .cnodes
-                .iter()
-                .map(over_locations)
-                .collect::<Result<_>>()?,
-        )
+        let (columns, mut sums) = (self.rows().columns(cells), Vec::new());
+        for &cnode in cells.cnodes {
+            sums.push(match self.operand_row(metric, cnode, cells.scope)? {
+                Datum::Row(row) => {
+                    fold(across, columns.iter().map(|it| row[it.index()]).collect())?
+                }
+                _ => 0.0,
+            });
+        }
+        fold(&compiled.plus, sums)
     }
 }

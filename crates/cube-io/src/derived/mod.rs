@@ -40,11 +40,8 @@ impl Derived {
             let caches = Caches::new(program.definitions.metrics.len());
             Ok((program, caches))
         };
-        let (program, caches) = self
-            .prepared
-            .get_or_init(prepare)
-            .as_ref()
-            .map_err(crate::Error::clone)?;
+        let prepared = self.prepared.get_or_init(prepare);
+        let (program, caches) = prepared.as_ref().map_err(crate::Error::clone)?;
         Ok(Evaluator {
             base: &self.base,
             program,
@@ -98,17 +95,11 @@ impl Source for Derived {
 impl Profile {
     /// The same, with its derived metrics computed from the stored ones.
     pub(crate) fn with_formulas(self) -> Self {
-        if !self
-            .definitions
-            .metrics
-            .iter()
-            .any(|metric| metric.kind.is_derived())
-        {
+        let metrics = &self.definitions.metrics;
+        if !metrics.iter().any(|metric| metric.kind.is_derived()) {
             return self;
         }
-        Self {
-            source: Arc::new(Derived::new(self.clone(), Masks::new())),
-            ..self
-        }
+        let source = Arc::new(Derived::new(self.clone(), Masks::new()));
+        Self { source, ..self }
     }
 }

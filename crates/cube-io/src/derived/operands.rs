@@ -26,8 +26,6 @@ pub struct Operands<'a> {
     evaluator: Evaluator<'a>,
     position: Position,
     pub mode: Mode<'a>,
-    /// The values of `arg1` and `arg2`.
-    pub arguments: [f64; 2],
     /// Rows are read once, however many locations are evaluated.
     rows: RefCell<FxHashMap<(MetricId, Scope), Datum>>,
 }
@@ -38,7 +36,6 @@ impl<'a> Operands<'a> {
             evaluator,
             position,
             mode,
-            arguments: [0.0; 2],
             rows: RefCell::default(),
         }
     }
@@ -49,14 +46,10 @@ impl<'a> Operands<'a> {
         scope: Scope,
         location: LocationId,
     ) -> Result<Datum, Stop> {
-        let mut rows = self.rows.borrow_mut();
+        let (mut rows, cnode) = (self.rows.borrow_mut(), self.position.cnode);
         let row = match rows.entry((metric, scope)) {
             Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(slot) => slot.insert(self.evaluator.operand_row(
-                metric,
-                self.position.cnode,
-                scope,
-            )?),
+            Entry::Vacant(slot) => slot.insert(self.evaluator.operand_row(metric, cnode, scope)?),
         };
         Ok(match &*row {
             Datum::Row(row) => Datum::Number(row[location.index()]),
@@ -71,27 +64,25 @@ impl Environment for Operands<'_> {
         let Some(metric) = program.resolve(reference.name) else {
             return Ok(Datum::ZERO);
         };
-        let (here, scope) = (
-            self.position.cnode,
-            reference.call_scope.unwrap_or(self.position.scope),
-        );
+        let here = self.position.cnode;
+        let scope = reference.call_scope.unwrap_or(self.position.scope);
         let value = |cnodes: &[CnodeId], scope, system| {
-            Ok(Datum::Number(self.evaluator.operand_value(
-                metric,
-                &Cells {
-                    cnodes,
-                    scope,
-                    system,
-                },
-            )?))
+            let cells = Cells {
+                cnodes,
+                scope,
+                system,
+            };
+            Ok(Datum::Number(self.evaluator.operand_value(metric, &cells)?))
         };
         match (reference.reach, self.mode) {
-            (Reach::Context, Mode::Presence)
-                if self.evaluator.present(metric, scope)?[here.index()] =>
-            {
-                Ok(Datum::Unknown)
+            (Reach::Context, Mode::Presence) => {
+                let is_present = self.evaluator.present(metric, scope)?[here.index()];
+                Ok(if is_present {
+                    Datum::Unknown
+                } else {
+                    Datum::ZERO
+                })
             }
-            (Reach::Context, Mode::Presence) => Ok(Datum::ZERO),
             (Reach::Context, Mode::Rows) => Ok(self.evaluator.operand_row(metric, here, scope)?),
             (Reach::Context, Mode::Location(location)) => self.at_location(metric, scope, location),
             (Reach::Context, Mode::Cells(cells)) => {
@@ -106,26 +97,18 @@ impl Environment for Operands<'_> {
             (Reach::Fixed, Mode::Cells(cells)) => value(cells.cnodes, scope, None),
             (Reach::Fixed, _) => value(&[here], scope, None),
             (Reach::Call, _) => {
-                let within =
-                    |id: f64, len: usize| (0.0..len as f64).contains(&id).then_some(id as usize);
-                let Some(cnode) = ids
-                    .first()
-                    .and_then(|&id| within(id, program.definitions.cnodes.len()))
-                else {
-                    return Ok(Datum::ZERO);
+                let is_within = |id: f64, len: usize| (0.0..len as f64).contains(&id);
+                let elements = || &program.system().elements;
+                let system = match *ids {
+                    [cnode, ..] if !is_within(cnode, program.definitions.cnodes.len()) => {
+                        return Ok(Datum::ZERO);
+                    }
+                    [_] => None,
+                    [_, id] if is_within(id, elements().len()) => Some(elements()[id as usize]),
+                    _ => return Ok(Datum::ZERO),
                 };
-                let system = match ids
-                    .get(1)
-                    .map(|&id| within(id, program.system().elements.len()))
-                {
-                    Some(Some(index)) => Some((
-                        program.system().elements[index],
-                        reference.system_scope.unwrap_or(Scope::Inclusive),
-                    )),
-                    Some(None) => return Ok(Datum::ZERO),
-                    None => None,
-                };
-                value(&[CnodeId(cnode as u32)], scope, system)
+                let system = system.zip(reference.system_scope.or(Some(Scope::Inclusive)));
+                value(&[CnodeId(ids[0] as u32)], scope, system)
             }
         }
     }

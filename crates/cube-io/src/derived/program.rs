@@ -2,8 +2,6 @@
 
 use std::sync::{Arc, OnceLock};
 
-use rustc_hash::FxHashMap;
-
 use crate::cubepl::{
     self, BuiltinSources, Datum, Environment, Formula, Interpreter, Memory, Names, Position,
     Reference, Stop, SystemTable, formula_error,
@@ -56,11 +54,8 @@ impl Program {
     pub fn new(base: &Profile, masks: &Masks) -> Result<Self> {
         let (mut definitions, mut names) = (base.definitions.clone(), Names::default());
         let mut inits = Vec::new();
-        for id in definitions
-            .metric_ids()
-            .filter(|&id| !base.definitions[id].formulas.init.is_empty())
-        {
-            let metric = &base.definitions[id];
+        let all = base.definitions.metric_ids().zip(&base.definitions.metrics);
+        for (id, metric) in all.filter(|(_, metric)| !metric.formulas.init.is_empty()) {
             let init = cubepl::parse(&metric.formulas.init, &mut names, &base.limits)
                 .map_err(in_metric(metric))?;
             for (name, kind, text) in &init.definitions {
@@ -82,35 +77,22 @@ impl Program {
                 aggregate: optional(&texts.aggregate)?,
             })
         };
-        let formulas = definitions
-            .metrics
-            .iter()
-            .map(|metric| {
-                metric
-                    .kind
-                    .is_derived()
-                    .then(|| compile(metric, &mut names).map_err(in_metric(metric)))
-            })
-            .collect();
+        let mut formulas = Vec::new();
+        for metric in &definitions.metrics {
+            let is_derived = metric.kind.is_derived();
+            formulas
+                .push(is_derived.then(|| compile(metric, &mut names).map_err(in_metric(metric))));
+        }
         let mut memory = Memory::default();
         for (name, mask) in masks {
             let len = mask.iter().rposition(|&set| set).map_or(0, |last| last + 1);
-            memory.globals.insert(
-                names.number(name),
-                mask[..len].iter().map(|&set| Datum::truth(set)).collect(),
-            );
+            let array = mask[..len].iter().map(|&set| Datum::truth(set)).collect();
+            memory.globals.insert(names.number(name), array);
         }
-        let by_name: FxHashMap<&str, MetricId> = definitions
-            .metric_ids()
-            .rev()
-            .map(|id| (definitions[id].name.as_str(), id))
-            .collect();
+        let by_name = definitions.metrics_by_name();
+        let find = |name: &String| by_name.get(name.as_str()).copied();
         let mut program = Self {
-            metrics: names
-                .texts
-                .iter()
-                .map(|name| by_name.get(name.as_str()).copied())
-                .collect(),
+            metrics: names.texts.iter().map(find).collect(),
             metric_tree: definitions.metric_tree(),
             additive: vec![true; definitions.metrics.len()],
             void: Vec::new(),
@@ -139,29 +121,22 @@ impl Program {
             .get_or_init(|| SystemTable::new(&self.definitions))
     }
 
-    /// Gives `use_it` an interpreter that is ready to run a formula at `position`.
-    pub fn interpret<T>(
-        &self,
-        base: &Profile,
+    /// An interpreter that is ready to run a formula at `position`.
+    pub fn interpreter<'a>(
+        &'a self,
+        base: &'a Profile,
         position: Position,
-        environment: &dyn Environment,
-        use_it: impl FnOnce(Interpreter) -> T,
-    ) -> T {
-        let system = || self.system();
+        environment: &'a dyn Environment,
+    ) -> Interpreter<'a> {
         let sources = BuiltinSources {
             file: base.name(),
             definitions: &self.definitions,
             calls: &base.tree,
             metrics: &self.metric_tree,
-            system: &system,
+            system: &self.system,
             position,
         };
-        use_it(Interpreter::new(
-            sources,
-            environment,
-            &self.memory,
-            &base.limits,
-        ))
+        Interpreter::new(sources, environment, &self.memory, &base.limits)
     }
 
     pub fn property(&self, name: usize, property: &str) -> String {
@@ -182,60 +157,33 @@ impl Program {
 
     fn initialise(&mut self, base: &Profile, metric: MetricId, init: &Formula) -> Result<()> {
         let definitions = &self.definitions;
-        let items = (definitions.cnodes.len()
-            + definitions.regions.len()
-            + definitions.locations.len()) as u64;
-        let position = Position {
-            metric,
-            cnode: CnodeId(0),
-            scope: Scope::Inclusive,
-            element: None,
-        };
-        let (assigned, globals, locals, settings, bytes) = self.interpret(
+        let items =
+            definitions.cnodes.len() + definitions.regions.len() + definitions.locations.len();
+        let position = Position::new(metric, CnodeId(0), Scope::Inclusive);
+        let environment = Initialising {
+            program: self,
             base,
-            position,
-            &Initialising {
-                program: self,
-                base,
-            },
-            |mut run| {
-                run.steps_left = run.steps_left.saturating_add(STEPS_PER_ITEM * items);
-                match run.evaluate(&init.body) {
-                    Ok(_) => Ok((
-                        run.assigned,
-                        run.globals,
-                        run.locals,
-                        run.settings,
-                        run.bytes,
-                    )),
-                    Err(Stop::Failed(error)) => Err(error),
-                    Err(Stop::NeedsLocation) => {
-                        Err(formula_error("initialisation has no current location"))
-                    }
-                }
-            },
-        )?;
-        self.memory.bytes = bytes;
+        };
+        let mut run = self.interpreter(base, position, &environment);
+        run.steps_left = run.steps_left.saturating_add(STEPS_PER_ITEM * items as u64);
+        run.evaluate(&init.body).map_err(|stop| match stop {
+            Stop::Failed(error) => error,
+            Stop::NeedsLocation => formula_error("initialisation has no current location"),
+        })?;
+
+        let (assigned, globals, locals) = (run.assigned, run.globals, run.locals);
+        let (settings, bytes) = (run.settings, run.bytes);
+        let memory = &mut self.memory;
+        memory.bytes = bytes;
         for name in globals {
-            self.memory.globals.entry(name).or_default();
+            memory.globals.entry(name).or_default();
         }
         for (name, array) in assigned {
-            match self
-                .memory
-                .globals
-                .get_mut(&name)
-                .filter(|_| !locals.contains(&name))
-            {
-                Some(global) => *global = array,
-                None => {
-                    _ = self
-                        .memory
-                        .private
-                        .entry(metric)
-                        .or_default()
-                        .insert(name, array)
-                }
-            }
+            let arrays = match memory.globals.contains_key(&name) && !locals.contains(&name) {
+                true => &mut memory.globals,
+                false => memory.private.entry(metric).or_default(),
+            };
+            arrays.insert(name, array);
         }
         for (name, value) in settings {
             if let Some(id) = self.metrics[name] {
@@ -259,21 +207,16 @@ impl Environment for Initialising<'_> {
         };
         let name = &self.program.definitions[metric].name;
         if self.program.definitions[metric].kind.is_derived() {
-            return Err(formula_error(format_args!(
-                "initialisation cannot use the derived metric {name}"
-            ))
-            .into());
+            let cause = format!("initialisation cannot use the derived metric {name}");
+            return Err(formula_error(cause).into());
         }
         let mut query = crate::Query::new(metric);
         if let Some(&cnode) = ids.first() {
-            query = query.at(
-                CnodeId(cnode as u32),
-                reference.call_scope.unwrap_or(Scope::Inclusive),
-            );
+            let scope = reference.call_scope.unwrap_or(Scope::Inclusive);
+            query = query.at(CnodeId(cnode as u32), scope);
         }
-        if let Some(&element) = ids
-            .get(1)
-            .and_then(|&id| self.program.system().elements.get(id as usize))
+        if let Some(&id) = ids.get(1)
+            && let Some(&element) = self.program.system().elements.get(id as usize)
         {
             query = query.on(element, reference.system_scope.unwrap_or(Scope::Inclusive));
         }

@@ -23,9 +23,8 @@ impl Program {
 
     /// Goes through the metrics, operands first. Those left over refer to themselves in the end.
     pub fn check_references(&mut self, base: &Profile) {
-        let operands: Vec<Vec<usize>> = (0..self.formulas.len())
-            .map(|metric| self.operands(metric))
-            .collect();
+        let count = self.formulas.len();
+        let operands = Vec::from_iter((0..count).map(|metric| self.operands(metric)));
         let mut users = vec![Vec::new(); operands.len()];
         for (user, operands) in operands.iter().enumerate() {
             operands
@@ -33,14 +32,11 @@ impl Program {
                 .for_each(|&operand| users[operand].push(user));
         }
         let mut unchecked: Vec<usize> = operands.iter().map(Vec::len).collect();
-        let mut ready: Vec<usize> = (0..operands.len())
-            .filter(|&metric| unchecked[metric] == 0)
-            .collect();
+        let mut ready = Vec::from_iter((0..count).filter(|&metric| unchecked[metric] == 0));
         let mut costs = vec![(0, 0); operands.len()];
         while let Some(metric) = ready.pop() {
             if let Err(error) = self.check(base, metric, &operands[metric], &mut costs) {
-                self.formulas[metric] =
-                    Some(Err(in_metric(&self.definitions.metrics[metric])(error)));
+                self.refuse(metric, error);
             }
             for &user in &users[metric] {
                 unchecked[user] -= 1;
@@ -49,27 +45,23 @@ impl Program {
         }
         for metric in (0..operands.len()).filter(|&metric| unchecked[metric] > 0) {
             let mut path = vec![metric];
-            while let Some(&next) = path.last().and_then(|&last| {
-                operands[last]
-                    .iter()
-                    .find(|&&operand| unchecked[operand] > 0)
-            }) {
+            let is_left = |&&operand: &&usize| unchecked[operand] > 0;
+            while let Some(&next) = operands[path[path.len() - 1]].iter().find(is_left) {
                 let is_closed = path.contains(&next);
                 path.push(next);
                 if is_closed || path.len() > 16 {
                     break;
                 }
             }
-            let names: Vec<&str> = path
-                .iter()
-                .map(|&metric| self.definitions.metrics[metric].name.as_str())
-                .collect();
-            let error = formula_error(format_args!(
-                "a cycle of derived metrics: {}",
-                names.join(" -> ")
-            ));
-            self.formulas[metric] = Some(Err(in_metric(&self.definitions.metrics[metric])(error)));
+            let name = |&metric: &usize| self.definitions.metrics[metric].name.as_str();
+            let names = Vec::from_iter(path.iter().map(name)).join(" -> ");
+            let error = formula_error(format!("a cycle of derived metrics: {names}"));
+            self.refuse(metric, error);
         }
+    }
+
+    fn refuse(&mut self, metric: usize, error: Error) {
+        self.formulas[metric] = Some(Err(in_metric(&self.definitions.metrics[metric])(error)));
     }
 
     /// Bounds the nesting and the references that evaluating one metric unfolds into.
@@ -83,37 +75,23 @@ impl Program {
         let Some(Ok(compiled)) = &self.formulas[metric] else {
             return Ok(());
         };
-        let own_depth = compiled
-            .all()
-            .map(|formula| formula.depth)
-            .max()
-            .unwrap_or(0)
-            + REFERENCE_DEPTH;
-        let depth = own_depth
-            + operands
-                .iter()
-                .map(|&operand| costs[operand].0)
-                .max()
-                .unwrap_or(0);
-        let steps = operands.iter().fold(0u64, |sum, &operand| {
-            sum.saturating_add(costs[operand].1)
-                .saturating_add(REFERENCE_STEPS)
-        });
+        let own_depth = compiled.all().map(|formula| formula.depth).max();
+        let (mut depth, mut steps) = (0, 0u64);
+        for (its_depth, its_steps) in operands.iter().map(|&operand| costs[operand]) {
+            depth = depth.max(its_depth);
+            steps = steps.saturating_add(its_steps.saturating_add(REFERENCE_STEPS));
+        }
+        depth += own_depth.unwrap_or(0) + REFERENCE_DEPTH;
         costs[metric] = (depth, steps);
+
         let limits = &base.limits;
         if depth > limits.formula_depth {
-            return Err(Error::limit(
-                "the nesting of its formulas",
-                "formula_depth",
-                limits.formula_depth,
-            ));
+            let what = "the nesting of its formulas";
+            return Err(Error::limit(what, "formula_depth", limits.formula_depth));
         }
         if steps > limits.formula_steps {
-            return Err(Error::limit(
-                "the number of metrics that it unfolds into",
-                "formula_steps",
-                limits.formula_steps,
-            ));
+            let what = "the number of metrics that it unfolds into";
+            return Err(Error::limit(what, "formula_steps", limits.formula_steps));
         }
         let is_additive = |name| {
             self.resolve(name).is_none_or(|id| {

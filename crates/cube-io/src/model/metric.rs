@@ -163,6 +163,12 @@ impl Metric {
         self.with_kind(kind)
     }
 
+    /// Gives it a stored kind. Its initialisation stays, as other formulas may depend on it.
+    pub(crate) fn make_stored(&mut self, kind: MetricKind) {
+        self.formulas.init = std::mem::take(&mut self.formulas).init;
+        self.kind = kind;
+    }
+
     /// Whether it is switched off and reads as zero.
     pub fn is_void(&self) -> bool {
         self.value == VOID

@@ -7,6 +7,7 @@ mod system;
 mod tree;
 mod validate;
 
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 pub use ids::{CnodeId, GroupId, LocationId, MetricId, RegionId, SystemNodeId};
@@ -56,18 +57,19 @@ pub struct Definitions {
 impl Definitions {
     /// The metric with this unique name.
     pub fn find_metric(&self, name: &str) -> Option<MetricId> {
-        self.metrics
-            .iter()
-            .position(|metric| metric.name == name)
-            .map(MetricId::at)
+        self.metric_ids().find(|&id| self[id].name == name)
+    }
+
+    /// Of metrics that share a name, the first.
+    pub(crate) fn metrics_by_name(&self) -> FxHashMap<&str, MetricId> {
+        let named = |id: MetricId| (self[id].name.as_str(), id);
+        self.metric_ids().rev().map(named).collect()
     }
 
     /// The value of a global attribute.
     pub fn attribute(&self, key: &str) -> Option<&str> {
-        self.attributes
-            .iter()
-            .find(|(known, _)| known == key)
-            .map(|(_, value)| value.as_str())
+        let (_, value) = self.attributes.iter().find(|(known, _)| known == key)?;
+        Some(value)
     }
 
     /// Sets or replaces a global attribute.
@@ -93,13 +95,14 @@ impl Definitions {
         (0..self.cnodes.len()).map(CnodeId::at)
     }
 
+    pub(crate) fn location_ids(&self) -> impl Iterator<Item = LocationId> + use<> {
+        (0..self.locations.len()).map(LocationId::at)
+    }
+
     /// The id that the file gives a call path. It differs from `cnode` only in files whose ids do
     /// not follow the tree.
     pub fn cnode_key(&self, cnode: CnodeId) -> u32 {
-        self.cnode_keys
-            .get(cnode.index())
-            .copied()
-            .unwrap_or(cnode.0)
+        *self.cnode_keys.get(cnode.index()).unwrap_or(&cnode.0)
     }
 
     /// The region that a call path ends in.
@@ -165,7 +168,7 @@ impl Definitions {
         let is_below = |group: GroupId| {
             element == SystemElement::Group(group) || inside[self[group].node.index()]
         };
-        let all = (0..self.locations.len()).map(LocationId::at);
+        let all = self.location_ids();
         all.filter(|&id| {
             element == SystemElement::Location(id)
                 || (scope == Scope::Inclusive && is_below(self[id].group))

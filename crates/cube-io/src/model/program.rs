@@ -112,6 +112,14 @@ pub struct Cnode {
 }
 
 impl Cnode {
+    /// A copy with another caller.
+    pub(crate) fn under(&self, parent: Option<CnodeId>) -> Self {
+        Self {
+            parent,
+            ..self.clone()
+        }
+    }
+
     /// A call of `region` from `parent`, or a root.
     pub fn new(region: RegionId, parent: impl Into<Option<CnodeId>>) -> Self {
         Self {

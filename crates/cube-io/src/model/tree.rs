@@ -10,9 +10,7 @@ pub(crate) struct Tree<I> {
 
 impl<I: Id> Tree<I> {
     pub fn new(parents: impl Iterator<Item = Option<I>>) -> Self {
-        let slots: Vec<usize> = parents
-            .map(|parent| parent.map_or(0, |p| p.position() + 1))
-            .collect();
+        let slots = Vec::from_iter(parents.map(|it| it.map_or(0, |parent| parent.position() + 1)));
         let mut starts = vec![0u32; slots.len() + 2];
         for &slot in &slots {
             starts[slot + 1] += 1;
@@ -46,14 +44,15 @@ impl<I: Id> Tree<I> {
         let mut pending: Vec<_> = tops.iter().rev().map(|&top| (top, 0)).collect();
         std::iter::from_fn(move || {
             let (node, depth) = pending.pop()?;
-            pending.extend(
-                self.children(node)
-                    .iter()
-                    .rev()
-                    .map(|&child| (child, depth + 1)),
-            );
+            let children = self.children(node).iter().rev();
+            pending.extend(children.map(|&child| (child, depth + 1)));
             Some((node, depth))
         })
+    }
+
+    /// All that lies below a node, depth first.
+    pub fn descendants(&self, node: I) -> Vec<I> {
+        self.descend(self.children(node)).map(|it| it.0).collect()
     }
 
     pub fn preorder(&self) -> impl Iterator<Item = I> {

@@ -6,19 +6,16 @@ impl Definitions {
     pub(crate) fn validate(&self, limits: &Limits) -> Result<()> {
         parents_first("metric", self.metrics.iter().map(|item| item.parent))?;
         parents_first("cnode", self.cnodes.iter().map(|item| item.parent))?;
-        parents_first(
-            "system node",
-            self.system_nodes.iter().map(|item| item.parent),
-        )?;
-        self.cnodes
-            .iter()
-            .try_for_each(|item| defined("region", item.region, &self.regions))?;
-        self.groups
-            .iter()
-            .try_for_each(|item| defined("system node", item.node, &self.system_nodes))?;
-        self.locations
-            .iter()
-            .try_for_each(|item| defined("group", item.group, &self.groups))?;
+        parents_first("system node", self.system_nodes.iter().map(|it| it.parent))?;
+        for cnode in &self.cnodes {
+            defined("region", cnode.region, &self.regions)?;
+        }
+        for group in &self.groups {
+            defined("system node", group.node, &self.system_nodes)?;
+        }
+        for location in &self.locations {
+            defined("group", location.group, &self.groups)?;
+        }
         if !self.cnode_keys.is_empty() && self.cnode_keys.len() != self.cnodes.len() {
             return Err(Error::malformed("the cnode keys do not fit the cnodes"));
         }
@@ -36,21 +33,16 @@ impl Definitions {
                 let what = format!("metric {name}: a row of {row_bytes} bytes");
                 return Err(Error::limit(what, "row_bytes", limits.row_bytes));
             }
-            if data_type.lanes() == 0 {
-                return Err(Error::malformed(format_args!(
-                    "metric {name}: {data_type} holds nothing"
-                )));
-            }
-            if metric.kind == MetricKind::Inclusive && !data_type.can_subtract() {
-                return Err(Error::malformed(format_args!(
-                    "metric {name}: {data_type} values cannot be inclusive"
-                )));
-            }
-            if metric.kind.is_derived() && !data_type.is_summed_number() {
-                return Err(Error::malformed(format_args!(
-                    "metric {name}: a formula cannot give {data_type} values"
-                )));
-            }
+            let fault = if data_type.lanes() == 0 {
+                format!("{data_type} holds nothing")
+            } else if metric.kind == MetricKind::Inclusive && !data_type.can_subtract() {
+                format!("{data_type} values cannot be inclusive")
+            } else if metric.kind.is_derived() && !data_type.is_summed_number() {
+                format!("a formula cannot give {data_type} values")
+            } else {
+                continue;
+            };
+            return Err(Error::malformed(format!("metric {name}: {fault}")));
         }
         Ok(())
     }
@@ -81,23 +73,19 @@ impl Definitions {
 }
 
 fn parents_first<I: Id>(what: &str, parents: impl Iterator<Item = Option<I>>) -> Result<()> {
-    match parents
-        .enumerate()
-        .find(|(index, parent)| parent.is_some_and(|p| p.position() >= *index))
-    {
-        Some((index, _)) => Err(Error::malformed(format_args!(
-            "{what} {index} comes before its parent"
-        ))),
-        None => Ok(()),
+    for (index, parent) in parents.enumerate() {
+        if parent.is_some_and(|parent| parent.position() >= index) {
+            let cause = format!("{what} {index} comes before its parent");
+            return Err(Error::malformed(cause));
+        }
     }
+    Ok(())
 }
 
 fn defined<T>(what: &str, id: impl Id, table: &[T]) -> Result<()> {
     if id.position() < table.len() {
         return Ok(());
     }
-    Err(Error::malformed(format_args!(
-        "{what} {} is used but not defined",
-        id.position()
-    )))
+    let cause = format!("{what} {} is used but not defined", id.position());
+    Err(Error::malformed(cause))
 }

@@ -68,14 +68,9 @@ impl ProfileBuilder {
 
     /// A builder that starts from existing definitions, without values.
     pub fn from_definitions(definitions: Definitions) -> Self {
-        let mut rows = MemoryRows::default();
-        definitions
-            .metrics
-            .iter()
-            .for_each(|metric| rows.add_metric(metric));
         Self {
+            rows: MemoryRows::new(&definitions.metrics),
             definitions,
-            rows,
             ..Self::default()
         }
     }
@@ -172,19 +167,13 @@ impl ProfileBuilder {
     pub fn set_row(&mut self, metric: MetricId, cnode: CnodeId, values: Vec<impl Sample>) {
         if let Some((data_type, row)) = self.row(metric, cnode) {
             let integer = data_type.is_integer();
-            *row = values
-                .into_iter()
-                .map(|value| value.word(integer))
-                .collect();
+            *row = values.into_iter().map(|it| it.word(integer)).collect();
         }
     }
 
     fn row(&mut self, metric: MetricId, cnode: CnodeId) -> Option<(DataType, &mut Vec<u64>)> {
-        let matrix = self
-            .rows
-            .metrics
-            .get_mut(metric.index())
-            .filter(|matrix| matrix.data_type.lanes() > 0);
+        let matrix = self.rows.metrics.get_mut(metric.index());
+        let matrix = matrix.filter(|matrix| matrix.data_type.lanes() > 0);
         if matrix.is_none() {
             self.unknown_metric = Some(metric);
         }
@@ -192,49 +181,32 @@ impl ProfileBuilder {
     }
 
     /// Checks that everything fits together and gives the profile.
-    pub fn build(self) -> Result<Profile> {
-        self.build_named("profile in memory", &Limits::default())
-    }
-
-    pub(crate) fn build_named(mut self, name: &str, limits: &Limits) -> Result<Profile> {
-        let definitions = self.definitions;
+    pub fn build(mut self) -> Result<Profile> {
+        let (definitions, limits) = (self.definitions, &Limits::default());
         definitions.validate(limits)?;
-        if let Some(metric) = self.unknown_metric {
-            return Err(Error::invalid(format_args!(
-                "metric {} has values but is not defined",
-                metric.0
-            )));
+        if let Some(MetricId(id)) = self.unknown_metric {
+            let cause = format!("metric {id} has values but is not defined");
+            return Err(Error::invalid(cause));
         }
-        for ((metric, matrix), void) in definitions
-            .metrics
-            .iter()
-            .zip(&mut self.rows.metrics)
-            .zip(definitions.void_metrics())
-        {
+        let (cnodes, locations) = (definitions.cnodes.len(), definitions.locations.len());
+        let matrices = definitions.metrics.iter().zip(&mut self.rows.metrics);
+        for ((metric, matrix), void) in matrices.zip(definitions.void_metrics()) {
             let lanes = metric.data_type.lanes();
-            let fits = |cnode: &CnodeId, row: &[u64]| {
-                cnode.index() < definitions.cnodes.len()
-                    && row.len().is_multiple_of(lanes)
-                    && row.len() / lanes <= definitions.locations.len()
-            };
-            if let Some(cnode) = matrix
-                .rows
-                .iter()
-                .filter(|(cnode, row)| !fits(cnode, row))
-                .map(|(cnode, _)| cnode.0)
-                .min()
-            {
+            let misfits = matrix.rows.iter().filter(|(cnode, row)| {
+                cnode.index() >= cnodes
+                    || !row.len().is_multiple_of(lanes)
+                    || row.len() / lanes > locations
+            });
+            if let Some(cnode) = misfits.map(|(cnode, _)| cnode.0).min() {
                 return Err(Error::invalid(format_args!(
-                    "metric {}: the row of cnode {cnode} does not fit the {} cnodes and {} locations",
+                    "metric {}: the row of cnode {cnode} does not fit the {cnodes} cnodes and {locations} locations",
                     metric.name,
-                    definitions.cnodes.len(),
-                    definitions.locations.len()
                 )));
             }
             if void {
                 matrix.rows.clear();
             }
         }
-        Ok(Profile::new(name, definitions, self.rows, limits).with_formulas())
+        Ok(Profile::new("profile in memory", definitions, self.rows, limits).with_formulas())
     }
 }

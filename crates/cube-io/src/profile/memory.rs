@@ -17,6 +17,13 @@ pub(crate) struct Matrix {
 }
 
 impl MemoryRows {
+    /// No rows yet for any metric.
+    pub fn new(metrics: &[Metric]) -> Self {
+        let mut rows = Self::default();
+        metrics.iter().for_each(|metric| rows.add_metric(metric));
+        rows
+    }
+
     pub fn add_metric(&mut self, metric: &Metric) {
         self.metrics.push(Matrix {
             data_type: metric.data_type,

@@ -111,17 +111,9 @@ impl Profile {
         };
         let found = definitions.find_metric(name).or_else(in_another_case);
         found.ok_or_else(|| {
-            let known: Vec<&str> = self
-                .definitions
-                .metrics
-                .iter()
-                .map(|metric| metric.name.as_str())
-                .collect();
-            Error::invalid(format_args!(
-                "no metric {name:?}; it has {}",
-                known.join(", ")
-            ))
-            .in_file(&self.name)
+            let known = Vec::from_iter(definitions.metrics.iter().map(|it| it.name.as_str()));
+            let cause = format!("no metric {name:?}; it has {}", known.join(", "));
+            Error::invalid(cause).in_file(&self.name)
         })
     }
 
@@ -148,21 +140,16 @@ impl Profile {
 
     /// The names of the archive's extra members, such as `remapping.spec`.
     pub fn attachment_names(&self) -> impl Iterator<Item = &str> {
-        self.attachments
-            .iter()
-            .map(|attachment| attachment.name.as_str())
+        self.attachments.iter().map(|it| it.name.as_str())
     }
 
     /// The content of an extra member, if there is one of that name.
     pub fn attachment(&self, name: &str) -> Result<Option<Vec<u8>>> {
-        let found = self
-            .attachments
-            .iter()
-            .find(|attachment| attachment.name == name);
-        (found
-            .map(|attachment| attachment.content.read_all(&self.limits))
-            .transpose())
-        .map_err(|error| error.at(name).in_file(&self.name))
+        let found = self.attachments.iter().find(|it| it.name == name);
+        let content = found.map(|it| it.content.read_all(&self.limits));
+        content
+            .transpose()
+            .map_err(|error| error.at(name).in_file(&self.name))
     }
 
     /// The same with an extra member set, replaced or, with `None`, removed.

@@ -3,9 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Profile, Rows};
-use crate::model::Id;
 use crate::{
-    CnodeId, DataType, Definitions, Error, LocationId, MetricId, RegionId, Result, Scope,
+    CnodeId, DataType, Definitions, Error, LocationId, MetricId, RegionId, Result, Row, Scope,
     SystemElement, Value,
 };
 
@@ -77,21 +76,22 @@ pub(crate) struct Cells<'a> {
     pub system: Option<(SystemElement, Scope)>,
 }
 
-impl Cells<'_> {
+impl<'a> Cells<'a> {
+    /// Some call paths over the whole system.
+    pub fn everywhere(cnodes: &'a [CnodeId], scope: Scope) -> Self {
+        Self {
+            cnodes,
+            scope,
+            system: None,
+        }
+    }
     /// Aggregates each call path by itself, over the whole system.
     pub fn each_cnode<T>(
         definitions: &Definitions,
         scope: Scope,
         aggregate: impl Fn(&Cells) -> Result<T>,
     ) -> Result<Vec<T>> {
-        let system = None;
-        let total = |cnode| {
-            aggregate(&Cells {
-                cnodes: &[cnode],
-                scope,
-                system,
-            })
-        };
+        let total = |cnode| aggregate(&Cells::everywhere(&[cnode], scope));
         definitions.cnode_ids().map(total).collect()
     }
 }
@@ -102,10 +102,8 @@ impl Rows<'_> {
         let data_type = self.definitions[metric].data_type;
         let lanes = data_type.lanes();
         let columns = self.columns(cells);
-        let (mut sum, mut row) = (
-            neutral(data_type, 1),
-            vec![0; lanes * self.definitions.locations.len()],
-        );
+        let mut sum = neutral(data_type, 1);
+        let mut row = vec![0; lanes * self.definitions.locations.len()];
         for &cnode in cells.cnodes {
             if self.read(metric, cnode, cells.scope, &mut row)? {
                 columns.iter().for_each(|column| {
@@ -119,9 +117,7 @@ impl Rows<'_> {
     pub fn columns(&self, cells: &Cells) -> Vec<LocationId> {
         match cells.system {
             Some((element, scope)) => self.definitions.locations_in(element, scope),
-            None => (0..self.definitions.locations.len())
-                .map(LocationId::at)
-                .collect(),
+            None => self.definitions.location_ids().collect(),
         }
     }
 
@@ -130,7 +126,7 @@ impl Rows<'_> {
         let data_type = self.definitions[metric].data_type;
         let lanes = data_type.lanes();
         let mut sums = neutral(data_type, self.definitions.cnodes.len());
-        self.for_each(metric, scope, |cnode, row| {
+        self.for_each(metric, scope, &mut |cnode, row| {
             data_type.fold(&mut sums[cnode.index() * lanes..][..lanes], &row.words);
             Ok::<_, Error>(())
         })?;
@@ -191,29 +187,23 @@ impl Profile {
                 && (own == data_type || (own.is_integer() && data_type.is_integer()))
         };
         if is_alike(&query.metric) && children.iter().all(is_alike) {
-            let (mut rest, mut parts) = (
-                self.rows().sum(query.metric, &cells)?,
-                neutral(data_type, 1),
-            );
+            let mut rest = self.rows().sum(query.metric, &cells)?;
+            let mut parts = neutral(data_type, 1);
             for &child in children {
                 data_type.add(&mut parts, &self.rows().sum(child, &cells)?);
             }
             data_type.subtract(&mut rest, &parts);
             return Ok(Value::from_lanes(data_type, &rest));
         }
-        let parts: Result<f64> = children
-            .iter()
-            .map(|&child| Ok(self.aggregate(child, &cells)?.to_f64()))
-            .sum();
+        let part = |&child: &MetricId| Ok(self.aggregate(child, &cells)?.to_f64());
+        let parts: Result<f64> = children.iter().map(part).sum();
         Ok(Value::Float(whole.to_f64() - parts?))
     }
 
     fn aggregate(&self, metric: MetricId, cells: &Cells) -> Result<Value> {
         if self.source.is_additive(metric) {
-            return Ok(Value::from_lanes(
-                self.definitions[metric].data_type,
-                &self.rows().sum(metric, cells)?,
-            ));
+            let sum = self.rows().sum(metric, cells)?;
+            return Ok(Value::from_lanes(self.definitions[metric].data_type, &sum));
         }
         self.source.aggregate(metric, cells).map(Value::Float)
     }
@@ -226,85 +216,58 @@ impl Profile {
                 self.aggregate(metric, cells)
             });
         }
-        let sums = self.rows().sums(metric, scope)?;
-        Ok(sums
-            .chunks_exact(data_type.lanes())
-            .map(|lanes| Value::from_lanes(data_type, lanes))
-            .collect())
+        let words = self.rows().sums(metric, scope)?;
+        Ok(Row { data_type, words }.values().collect())
     }
 
     /// The flat profile: the totals of each region that is called, in the order of their ids.
     pub fn region_totals(&self, metric: MetricId) -> Result<Vec<RegionTotal>> {
         let data_type = self.checked_type(metric)?;
         let lanes = data_type.lanes();
-        let calls = self.calls_by_region();
+        let (all, outermost) = self.calls_by_region();
         let column = |scope, calls: &[Vec<CnodeId>]| -> Result<Vec<Value>> {
             let calls = calls.iter().filter(|cnodes| !cnodes.is_empty());
             if !self.source.is_additive(metric) {
-                return calls
-                    .map(|cnodes| {
-                        self.aggregate(
-                            metric,
-                            &Cells {
-                                cnodes,
-                                scope,
-                                system: None,
-                            },
-                        )
-                    })
-                    .collect();
+                let total = |it: &Vec<_>| self.aggregate(metric, &Cells::everywhere(it, scope));
+                return calls.map(total).collect();
             }
             let sums = self.rows().sums(metric, scope)?;
             let total = |cnodes: &Vec<CnodeId>| {
                 let mut total = neutral(data_type, 1);
-                cnodes.iter().for_each(|cnode| {
-                    data_type.add(&mut total, &sums[cnode.index() * lanes..][..lanes])
-                });
+                for cnode in cnodes {
+                    data_type.add(&mut total, &sums[cnode.index() * lanes..][..lanes]);
+                }
                 Value::from_lanes(data_type, &total)
             };
             Ok(calls.map(total).collect())
         };
-        let regions = (0..calls.all.len())
-            .filter(|&region| !calls.all[region].is_empty())
-            .map(RegionId::at);
-        let values = column(Scope::Exclusive, &calls.all)?
-            .into_iter()
-            .zip(column(Scope::Inclusive, &calls.outermost)?);
-        Ok(regions
-            .zip(values)
-            .map(|(region, (exclusive, inclusive))| RegionTotal {
-                region,
-                exclusive,
-                inclusive,
-            })
-            .collect())
+        let regions = all.iter().filter_map(|calls| calls.first());
+        let exclusive = column(Scope::Exclusive, &all)?.into_iter();
+        let values = exclusive.zip(column(Scope::Inclusive, &outermost)?);
+        let total = |(&call, (exclusive, inclusive)): (&CnodeId, _)| RegionTotal {
+            region: self.definitions[call].region,
+            exclusive,
+            inclusive,
+        };
+        Ok(regions.zip(values).map(total).collect())
     }
 
-    fn calls_by_region(&self) -> Calls {
-        let none = vec![Vec::new(); self.definitions.regions.len()];
-        let mut calls = Calls {
-            all: none.clone(),
-            outermost: none,
-        };
-        let (mut path, mut active) = (Vec::new(), vec![0u32; calls.all.len()]);
+    /// For each region, its call paths, and those that are not inside another call of it.
+    fn calls_by_region(&self) -> (Vec<Vec<CnodeId>>, Vec<Vec<CnodeId>>) {
+        let mut all = vec![Vec::new(); self.definitions.regions.len()];
+        let mut outermost = all.clone();
+        let (mut path, mut active) = (Vec::new(), vec![0u32; all.len()]);
         for (cnode, depth) in self.preorder() {
             path.drain(depth..)
                 .for_each(|left: usize| active[left] -= 1);
             let region = self.definitions[cnode].region.index();
-            calls.all[region].push(cnode);
+            all[region].push(cnode);
             if active[region] == 0 {
-                calls.outermost[region].push(cnode);
+                outermost[region].push(cnode);
             }
             active[region] += 1;
             path.push(region);
         }
-        calls
+        (all, outermost)
     }
-}
-
-/// The call paths of each region.
-struct Calls {
-    all: Vec<Vec<CnodeId>>,
-    /// Those that are not inside another call of the region.
-    outermost: Vec<Vec<CnodeId>>,
 }

@@ -23,14 +23,11 @@ impl Profile {
     }
 
     /// The scope in which [`read_row`](Self::read_row) reads no other row of the metric. The
-    /// exclusive one is never dear: at worst it reads the children.
+    /// exclusive one is never expensive: at worst it reads the children.
     pub fn cheapest_scope(&self, metric: MetricId) -> Scope {
-        let is_inclusive =
-            self.checked_type(metric).is_ok() && !self.source.serves(metric, Scope::Exclusive);
-        if is_inclusive {
-            Scope::Inclusive
-        } else {
-            Scope::Exclusive
+        match self.checked_type(metric) {
+            Ok(_) if !self.source.serves(metric, Scope::Exclusive) => Scope::Inclusive,
+            _ => Scope::Exclusive,
         }
     }
 
@@ -42,10 +39,10 @@ impl Profile {
         &self,
         metric: MetricId,
         scope: Scope,
-        visit: impl FnMut(CnodeId, &Row) -> Result<(), E>,
+        mut visit: impl FnMut(CnodeId, &Row) -> Result<(), E>,
     ) -> Result<(), E> {
         self.checked_type(metric)?;
-        self.rows().for_each(metric, scope, visit)
+        self.rows().for_each(metric, scope, &mut visit)
     }
 
     /// Like [`for_each_row`](Self::for_each_row) with exclusive rows as real numbers.
@@ -72,11 +69,7 @@ impl Profile {
         self.for_each_row(metric, Scope::Exclusive, |cnode, row| {
             let counts = row.as_i64().unwrap_or_else(|| {
                 rounded.clear();
-                rounded.extend(
-                    row.to_f64(&mut reals)
-                        .iter()
-                        .map(|value| value.round() as i64),
-                );
+                rounded.extend(row.to_f64(&mut reals).iter().map(|it| it.round() as i64));
                 &rounded
             });
             visit(cnode, counts);
@@ -91,14 +84,9 @@ impl Profile {
     }
 
     pub(crate) fn checked_type(&self, metric: MetricId) -> Result<DataType> {
-        let found = self
-            .definitions
-            .metrics
-            .get(metric.index())
-            .map(|metric| metric.data_type);
-        found.ok_or_else(|| {
-            Error::invalid(format_args!("no metric {}", metric.0)).in_file(&self.name)
-        })
+        let missing = || Error::invalid(format_args!("no metric {}", metric.0)).in_file(&self.name);
+        let found = self.definitions.metrics.get(metric.index());
+        Ok(found.ok_or_else(missing)?.data_type)
     }
 
     pub(crate) fn rows(&self) -> Rows<'_> {

@@ -11,20 +11,27 @@ pub(crate) struct Rows<'a> {
     pub source: &'a dyn Source,
 }
 
+/// A trait object, so that the walks are compiled once and not for each caller.
+type Visitor<'a, E> = &'a mut dyn FnMut(CnodeId, &Row) -> Result<(), E>;
+
 impl Rows<'_> {
+    fn pool(&self, metric: MetricId) -> Pool<'_> {
+        Pool {
+            rows: self,
+            metric,
+            data_type: self.definitions[metric].data_type,
+            spare: Vec::new(),
+        }
+    }
+
     /// Visits the rows that are there, reading each served row once.
     pub fn for_each<E: From<Error>>(
         &self,
         metric: MetricId,
         scope: Scope,
-        mut visit: impl FnMut(CnodeId, &Row) -> Result<(), E>,
+        visit: Visitor<E>,
     ) -> Result<(), E> {
-        let mut pool = Pool {
-            rows: self,
-            metric,
-            data_type: self.definitions[metric].data_type,
-            spare: Vec::new(),
-        };
+        let mut pool = self.pool(metric);
         if self.source.serves(metric, scope) {
             for cnode in self.tree.row_order(scope) {
                 if let Some(row) = pool.read(cnode, scope)? {
@@ -59,13 +66,7 @@ impl Rows<'_> {
     fn parts(&self, cnode: CnodeId, scope: Scope) -> (Scope, Vec<CnodeId>) {
         match scope {
             Scope::Exclusive => (Scope::Inclusive, self.tree.children(cnode).to_vec()),
-            Scope::Inclusive => (
-                Scope::Exclusive,
-                self.tree
-                    .descend(self.tree.children(cnode))
-                    .map(|(id, _)| id)
-                    .collect(),
-            ),
+            Scope::Inclusive => (Scope::Exclusive, self.tree.descendants(cnode)),
         }
     }
 
@@ -87,10 +88,8 @@ impl Rows<'_> {
     pub fn present(&self, metric: MetricId, scope: Scope) -> Result<Vec<bool>> {
         let summed = scope == Scope::Inclusive && !self.source.serves(metric, scope);
         let asked = if summed { Scope::Exclusive } else { scope };
-        let present = self
-            .definitions
-            .cnode_ids()
-            .map(|cnode| self.has_row(metric, cnode, asked));
+        let cnodes = self.definitions.cnode_ids();
+        let present = cnodes.map(|cnode| self.has_row(metric, cnode, asked));
         let mut present = present.collect::<Result<Vec<bool>>>()?;
         for (index, cnode) in self.definitions.cnodes.iter().enumerate().rev() {
             if let (true, Some(parent)) = (summed && present[index], cnode.parent) {
@@ -113,12 +112,7 @@ impl Rows<'_> {
         }
         let data_type = self.definitions[metric].data_type;
         let (served, parts) = self.parts(cnode, scope);
-        let mut pool = Pool {
-            rows: self,
-            metric,
-            data_type,
-            spare: Vec::new(),
-        };
+        let mut pool = self.pool(metric);
         let mut below = None;
         for part in parts {
             let row = pool.read(part, served)?;
@@ -155,7 +149,7 @@ impl Rows<'_> {
     fn subtract_downwards<E: From<Error>>(
         &self,
         mut pool: Pool,
-        mut visit: impl FnMut(CnodeId, &Row) -> Result<(), E>,
+        visit: Visitor<E>,
     ) -> Result<(), E> {
         // For each unfinished ancestor, its row and the sum of its children so far.
         let mut open: Vec<(Option<Row>, Option<Row>)> = Vec::new();
@@ -187,11 +181,7 @@ impl Rows<'_> {
     }
 
     /// Inclusive rows from exclusive ones, children first.
-    fn add_upwards<E: From<Error>>(
-        &self,
-        mut pool: Pool,
-        mut visit: impl FnMut(CnodeId, &Row) -> Result<(), E>,
-    ) -> Result<(), E> {
+    fn add_upwards<E: From<Error>>(&self, mut pool: Pool, visit: Visitor<E>) -> Result<(), E> {
         // For each unfinished ancestor, the sum of its finished children.
         let mut open: Vec<(CnodeId, Option<Row>)> = Vec::new();
         for next in self.tree.descend(self.tree.roots()).map(Some).chain([None]) {
@@ -234,13 +224,12 @@ impl Pool<'_> {
     }
 
     fn read(&mut self, cnode: CnodeId, scope: Scope) -> Result<Option<Row>> {
-        if !self.rows.source.has_row(self.metric, cnode, scope)? {
+        let source = self.rows.source;
+        if !source.has_row(self.metric, cnode, scope)? {
             return Ok(None);
         }
         let mut row = self.take();
-        self.rows
-            .source
-            .read(self.metric, cnode, scope, &mut row.words)?;
+        source.read(self.metric, cnode, scope, &mut row.words)?;
         Ok(Some(row))
     }
 

@@ -15,20 +15,15 @@ const CHECKSUM_FIELD: std::ops::Range<usize> = 148..156;
 const MAX_EXTENSION_BYTES: u64 = 16 << 20;
 
 pub(super) fn is_tar(head: &[u8]) -> bool {
-    head.get(257..262) == Some(b"ustar")
-        || head
-            .get(..BLOCK as usize)
-            .is_some_and(|block| checksum_error(block) == Some(0))
+    let first_block = head.get(..BLOCK as usize);
+    head.get(257..262) == Some(b"ustar") || first_block.and_then(checksum_error) == Some(0)
 }
 
 /// The true checksum of a header less the stored one.
 fn checksum_error(block: &[u8]) -> Option<i64> {
-    let counted = |(at, &byte): (usize, &u8)| {
-        i64::from(if CHECKSUM_FIELD.contains(&at) {
-            b' '
-        } else {
-            byte
-        })
+    let counted = |(at, &byte): (usize, &u8)| match CHECKSUM_FIELD.contains(&at) {
+        true => i64::from(b' '),
+        false => i64::from(byte),
     };
     let stored = Header::from_byte_slice(block).cksum().ok()?;
     Some(block.iter().enumerate().map(counted).sum::<i64>() - i64::from(stored))
@@ -132,11 +127,8 @@ pub(super) fn members(
                 .map_err(in_member)?,
             EntryType::GNULongName => {
                 let long_name = content.head(MAX_EXTENSION_BYTES)?;
-                overrides.name = Some(
-                    String::from_utf8_lossy(&long_name)
-                        .trim_end_matches('\0')
-                        .into(),
-                );
+                let long_name = String::from_utf8_lossy(&long_name);
+                overrides.name = Some(long_name.trim_end_matches('\0').into());
             }
             EntryType::GNUSparse => return Err(in_member(sparse())),
             EntryType::Regular | EntryType::Continuous => {
@@ -158,29 +150,22 @@ pub(super) fn members(
 
 /// Undoes repacking: drops `./` or a folder in front of the names, and the `._` files of macOS.
 fn relative_to_anchor(mut members: Vec<Attachment>) -> Vec<Attachment> {
-    members.retain(|member| {
-        !member
-            .name
+    members.retain(|it| {
+        !it.name
             .rsplit('/')
-            .next()
-            .is_some_and(|base| base.starts_with("._"))
+            .take(1)
+            .any(|base| base.starts_with("._"))
     });
     for member in &mut members {
         member.name = member.name.trim_start_matches("./").into();
     }
-    let folders = members
-        .iter()
-        .filter_map(|member| member.name.strip_suffix(ANCHOR));
+    let folders = members.iter().filter_map(|it| it.name.strip_suffix(ANCHOR));
     let folder = folders
         .filter(|folder| folder.is_empty() || folder.ends_with('/'))
         .min_by_key(|folder| folder.len());
     let folder = folder.unwrap_or_default().to_owned();
-    for member in &mut members {
-        member.name = member
-            .name
-            .strip_prefix(&folder)
-            .unwrap_or(&member.name)
-            .into();
+    for member in members.iter_mut().filter(|it| it.name.starts_with(&folder)) {
+        member.name.drain(..folder.len());
     }
     members
 }

@@ -34,14 +34,9 @@ impl FileRows {
         metrics: Vec<Option<StoredMetric>>,
         row_numbers: RowNumbers,
     ) -> Self {
-        let scopes = definitions
-            .metrics
-            .iter()
-            .map(|metric| metric.kind.scope())
-            .collect();
         Self {
             file: file.into(),
-            scopes,
+            scopes: Vec::from_iter(definitions.metrics.iter().map(|it| it.kind.scope())),
             metrics,
             row_numbers,
         }
@@ -75,11 +70,8 @@ impl Source for FileRows {
         let Some((stored, slot)) = self.locate(metric, cnode) else {
             return Ok(());
         };
-        (stored.read(slot, row)).map_err(|error| {
-            error
-                .at(format_args!("{}, row {slot}", stored.name))
-                .in_file(&self.file)
-        })
+        let place = |error: Error| error.at(format_args!("{}, row {slot}", stored.name));
+        (stored.read(slot, row)).map_err(|error| place(error).in_file(&self.file))
     }
 }
 
@@ -133,27 +125,17 @@ impl StoredMetric {
             return Ok(());
         }
         let Some(blocks) = &self.blocks else {
-            return self.data.read_at(
-                DATA_MAGIC.len() as u64 + slot as u64 * self.row_bytes,
-                bytes,
-            );
+            let offset = DATA_MAGIC.len() as u64 + slot as u64 * self.row_bytes;
+            return self.data.read_at(offset, bytes);
         };
         let (offset, len) = blocks[slot];
-        let mut inflater = Decompress::new(true);
-        match inflater.decompress(
-            &self.data.read_vec(offset, len)?,
-            bytes,
-            FlushDecompress::Finish,
-        ) {
-            Ok(Status::StreamEnd) if inflater.total_out() == self.row_bytes => Ok(()),
-            Ok(_) => Err(Error::malformed(format_args!(
-                "does not inflate to {} bytes",
-                self.row_bytes
-            ))),
-            Err(cause) => Err(Error::malformed(format_args!(
-                "damaged zlib stream: {cause}"
-            ))),
-        }
+        let (mut inflater, block) = (Decompress::new(true), self.data.read_vec(offset, len)?);
+        let cause = match inflater.decompress(&block, bytes, FlushDecompress::Finish) {
+            Ok(Status::StreamEnd) if inflater.total_out() == self.row_bytes => return Ok(()),
+            Ok(_) => format!("does not inflate to {} bytes", self.row_bytes),
+            Err(cause) => format!("damaged zlib stream: {cause}"),
+        };
+        Err(Error::malformed(cause))
     }
 }
 
@@ -162,15 +144,12 @@ fn read_index(
     cnodes: usize,
     data_is_empty: bool,
 ) -> Result<(ByteOrder, Option<Vec<u32>>)> {
+    let refuse = |cause: &str| Err(Error::malformed(cause));
     let header = index.read_vec(0, DENSE_INDEX_SIZE)?;
     let order = match header.strip_prefix(INDEX_MAGIC) {
         Some([1, 0, 0, 0, ..]) => ByteOrder::Little,
         Some([0, 0, 0, 1, ..]) => ByteOrder::Big,
-        _ => {
-            return Err(Error::malformed(
-                "does not start with CUBEX.INDEX and a byte order mark",
-            ));
-        }
+        _ => return refuse("does not start with CUBEX.INDEX and a byte order mark"),
     };
     match header[DENSE_INDEX_SIZE as usize - 1] {
         DENSE_INDEX => return Ok((order, None)),
@@ -179,33 +158,23 @@ fn read_index(
             return Ok((order, Some(Vec::new())));
         }
         SPARSE_INDEX => {}
-        other => {
-            return Err(Error::malformed(format_args!(
-                "unknown index format {other}"
-            )));
-        }
+        other => return refuse(&format!("unknown index format {other}")),
     }
     let count = order.read(&index.read_vec(DENSE_INDEX_SIZE, 4)?);
     if count > cnodes as u64 {
-        return Err(Error::malformed(format_args!(
+        return refuse(&format!(
             "lists {count} rows but there are {cnodes} call paths"
-        )));
+        ));
     }
     let numbers = index.read_vec(DENSE_INDEX_SIZE + 4, 4 * count)?;
-    let listed: Vec<u32> = numbers
-        .chunks_exact(4)
-        .map(|number| order.read(number) as u32)
-        .collect();
+    let listed = Vec::from_iter(numbers.chunks_exact(4).map(|it| order.read(it) as u32));
     if let Some(number) = listed.iter().find(|&&number| number as usize >= cnodes) {
-        return Err(Error::malformed(format_args!(
+        return refuse(&format!(
             "bad row number {number}: there are {cnodes} call paths"
-        )));
+        ));
     }
-    if let Some(pair) = listed.windows(2).find(|pair| pair[0] >= pair[1]) {
-        return Err(Error::malformed(format_args!(
-            "bad row number {}: it follows {}",
-            pair[1], pair[0]
-        )));
+    if let Some([before, number]) = listed.windows(2).find(|pair| pair[0] >= pair[1]) {
+        return refuse(&format!("bad row number {number}: it follows {before}"));
     }
     Ok((order, (listed.len() < cnodes).then_some(listed)))
 }
@@ -222,9 +191,8 @@ fn read_layout(
     }
     let head = data.head(TABLE_START)?;
     if head.starts_with(DATA_MAGIC) {
-        return data
-            .require(DATA_MAGIC.len() as u64, rows.saturating_mul(row_bytes))
-            .map(|()| None);
+        data.require(DATA_MAGIC.len() as u64, rows.saturating_mul(row_bytes))?;
+        return Ok(None);
     }
     if !head.starts_with(COMPRESSED_MAGIC) {
         return Err(Error::malformed(
@@ -251,9 +219,11 @@ fn read_table(data: &Extent, order: ByteOrder) -> Result<Vec<[u64; 3]>> {
     let count = order.read(&data.read_vec(COMPRESSED_MAGIC.len() as u64, 8)?);
     let table = data.read_vec(TABLE_START, count.saturating_mul(TABLE_ENTRY_SIZE))?;
     let entries = table.chunks_exact(TABLE_ENTRY_SIZE as usize);
-    Ok(entries
-        .map(|entry| [0, 8, 16].map(|at| order.read(&entry[at..at + 8])))
-        .collect())
+    Ok(entries.map(|entry| table_entry(entry, order)).collect())
+}
+
+fn table_entry(bytes: &[u8], order: ByteOrder) -> [u64; 3] {
+    [0, 8, 16].map(|at| order.read(&bytes[at..at + 8]))
 }
 
 /// The real size of the data member at the start of `rest`, if it is compressed and `stated` is
@@ -264,17 +234,15 @@ pub(super) fn compressed_size(rest: &Extent, stated: u64) -> Option<u64> {
     let order = [ByteOrder::Little, ByteOrder::Big]
         .into_iter()
         .min_by_key(|order| order.read(count))?;
-    let (rows, inflated) = (
-        order.read(count),
-        stated.checked_sub(COMPRESSED_MAGIC.len() as u64)?,
-    );
+    let rows = order.read(count);
+    let inflated = stated.checked_sub(COMPRESSED_MAGIC.len() as u64)?;
     // The last entry alone tells both sizes, so a wrong claim costs nothing to refute.
     let last_entry = rows
         .checked_sub(1)?
         .checked_mul(TABLE_ENTRY_SIZE)?
         .checked_add(TABLE_START)?;
     let entry = rest.read_vec(last_entry, TABLE_ENTRY_SIZE).ok()?;
-    let [start, offset, len] = [0, 8, 16].map(|at| order.read(&entry[at..at + 8]));
+    let [start, offset, len] = table_entry(&entry, order);
     let real = (last_entry + TABLE_ENTRY_SIZE)
         .checked_add(offset)?
         .checked_add(len)?;

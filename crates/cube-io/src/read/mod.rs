@@ -9,7 +9,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use flate2::read::MultiGzDecoder;
+use flate2::read::{GzDecoder, MultiGzDecoder};
 use rustc_hash::FxHashMap;
 
 pub(crate) use anchor::parse_specification;
@@ -56,13 +56,10 @@ impl Format {
 }
 
 fn open_extent(path: &Path, limits: &Limits) -> Result<Extent> {
-    let file = File::open(path).map_err(Error::io)?;
-    let metadata = file.metadata().map_err(Error::io)?;
+    let file = File::open(path)?;
+    let metadata = file.metadata()?;
     if metadata.is_dir() {
-        return Err(Error::new(
-            ErrorKind::NotAProfile,
-            "a directory, not a Cube file",
-        ));
+        return Err(ErrorKind::NotAProfile.because("a directory, not a Cube file"));
     }
     if metadata.is_file() {
         return Ok(Extent::of_file(file, metadata.len()));
@@ -101,11 +98,7 @@ fn read_inflated(extent: &Extent, limits: &Limits) -> Result<Vec<u8>> {
         return extent.read_all(limits);
     }
     // One byte may follow the stream, which writers add to keep a member off a block boundary.
-    let single = read_limited(
-        flate2::read::GzDecoder::new(extent.reader()),
-        limits,
-        damaged_gzip,
-    )?;
+    let single = read_limited(GzDecoder::new(extent.reader()), limits, damaged_gzip)?;
     let trailer = extent.read_vec(extent.len().saturating_sub(5), 5)?;
     let size = (single.len() as u32).to_le_bytes();
     if trailer.windows(4).any(|window| window == size) {
@@ -119,18 +112,16 @@ fn load(name: &str, extent: Extent, limits: &Limits) -> Result<Profile> {
     let mut warnings = Vec::new();
     let mut profile = match sniff(&extent)? {
         None if extent.len() == 0 => {
-            return Err(Error::new(ErrorKind::NotAProfile, "the file is empty"));
+            return Err(ErrorKind::NotAProfile.because("the file is empty"));
         }
         None => {
             let cause = "not a Cube profile: expected a .cubex archive or a CUBE3 document";
             return Err(Error::new(ErrorKind::NotAProfile, cause));
         }
-        Some(Format::Cubex) if extent.head(2)? == GZIP_MAGIC => load_archive(
-            name,
-            &Extent::of_bytes(read_inflated(&extent, limits)?),
-            limits,
-            &mut warnings,
-        )?,
+        Some(Format::Cubex) if extent.head(2)? == GZIP_MAGIC => {
+            let inflated = Extent::of_bytes(read_inflated(&extent, limits)?);
+            load_archive(name, &inflated, limits, &mut warnings)?
+        }
         Some(Format::Cubex) => load_archive(name, &extent, limits, &mut warnings)?,
         Some(_) => {
             let anchor = anchor::parse(&read_inflated(&extent, limits)?, limits, &mut warnings)?;
@@ -153,50 +144,30 @@ fn load_archive(
 ) -> Result<Profile> {
     let mut defects = Default::default();
     let members = archive::members(extent, warnings, &mut defects)?;
-    let mut unused: FxHashMap<&str, &Extent> = members
-        .iter()
-        .map(|member| (member.name.as_str(), &member.content))
-        .collect();
-    let anchor = unused.remove(ANCHOR).ok_or_else(|| {
-        Error::new(
-            ErrorKind::NotAProfile,
-            "no anchor.xml in the archive: it is truncated or not a Cube profile",
-        )
-    })?;
+    let mut unused = FxHashMap::from_iter(members.iter().map(|it| (&*it.name, &it.content)));
+    let no_anchor = "no anchor.xml in the archive: it is truncated or not a Cube profile";
+    let anchor =
+        (unused.remove(ANCHOR)).ok_or_else(|| ErrorKind::NotAProfile.because(no_anchor))?;
     let anchor =
         read_inflated(anchor, limits).and_then(|text| anchor::parse(&text, limits, warnings));
     let anchor = anchor.map_err(|error| error.at(ANCHOR))?;
     let definitions = anchor.definitions;
 
     let mut metrics = Vec::new();
-    for ((metric, id), void) in definitions
-        .metrics
-        .iter()
-        .zip(anchor.metric_keys)
-        .zip(definitions.void_metrics())
-    {
+    let keyed = definitions.metrics.iter().zip(anchor.metric_keys);
+    for ((metric, id), void) in keyed.zip(definitions.void_metrics()) {
         let (data_name, index_name) = member_names(metric, id);
-        let (data, index) = (
-            unused.remove(data_name.as_str()),
-            unused.remove(index_name.as_str()),
-        );
-        let lacks = |there, missing| {
-            Err(Error::malformed(format_args!(
-                "{there} is there but {missing} is missing"
-            )))
-        };
-        let stored = match (data, index) {
+        let lacks =
+            |there, missing| Error::malformed(format!("{there} is there but {missing} is missing"));
+        let stored = match (unused.remove(&*data_name), unused.remove(&*index_name)) {
             _ if void || metric.kind.is_derived() => Ok(None),
             (None, None) => Ok(None),
-            (Some(_), None) => lacks(&data_name, &index_name),
-            (None, Some(_)) => lacks(&index_name, &data_name),
-            (Some(data), Some(index)) => StoredMetric::open(
-                &definitions,
-                metric,
-                (data_name, data),
-                (&index_name, index),
-            )
-            .map(Some),
+            (Some(_), None) => Err(lacks(&data_name, &index_name)),
+            (None, Some(_)) => Err(lacks(&index_name, &data_name)),
+            (Some(data), Some(index)) => {
+                let (data, index) = ((data_name, data), (&*index_name, index));
+                StoredMetric::open(&definitions, metric, data, index).map(Some)
+            }
         };
         metrics.push(stored.map_err(|error| error.at(format_args!("metric {}", metric.name)))?);
     }

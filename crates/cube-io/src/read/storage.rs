@@ -112,10 +112,8 @@ pub(crate) fn read_limited(
     failure: fn(io::Error) -> Error,
 ) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    stream
-        .take(limits.inflated_bytes.saturating_add(1))
-        .read_to_end(&mut bytes)
-        .map_err(failure)?;
+    let mut limited = stream.take(limits.inflated_bytes.saturating_add(1));
+    limited.read_to_end(&mut bytes).map_err(failure)?;
     if bytes.len() as u64 > limits.inflated_bytes {
         return Err(too_large(limits));
     }
@@ -145,13 +143,11 @@ fn read_exact_at(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<()> 
 
 #[cfg(windows)]
 fn read_exact_at(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<()> {
+    use std::os::windows::fs::FileExt;
+
     let mut done = 0;
     while done < buffer.len() {
-        match std::os::windows::fs::FileExt::seek_read(
-            file,
-            &mut buffer[done..],
-            offset + done as u64,
-        )? {
+        match file.seek_read(&mut buffer[done..], offset + done as u64)? {
             0 => return Err(io::ErrorKind::UnexpectedEof.into()),
             read => done += read,
         }

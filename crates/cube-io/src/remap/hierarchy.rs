@@ -1,5 +1,7 @@
 //! The built-in hierarchy: Scalasca's unique names and structure, over the classifier's sets.
 
+use std::collections::BTreeSet;
+
 use rustc_hash::FxHashSet;
 
 use super::masks::Call;
@@ -46,24 +48,18 @@ fn entries() -> Vec<Entry> {
             std::array::from_fn(|_| columns.next().unwrap_or_default());
         path.truncate(line.len() - line.trim_start().len());
         let parent = path.last().copied();
-        let (name, unit) = heading.split_once(' ').unwrap_or_else(|| {
-            (
-                heading,
-                parent.map_or("", |parent| entries[parent.index()].unit),
-            )
-        });
-        path.push(push(
-            &mut entries,
-            Entry {
-                parent,
-                name,
-                unit,
-                rule,
-                conditions,
-                title,
-                description,
-            },
-        ));
+        let inherited = parent.map_or("", |parent| entries[parent.index()].unit);
+        let (name, unit) = heading.split_once(' ').unwrap_or((heading, inherited));
+        let entry = Entry {
+            parent,
+            name,
+            unit,
+            rule,
+            conditions,
+            title,
+            description,
+        };
+        path.push(push(&mut entries, entry));
     }
     entries
 }
@@ -72,44 +68,32 @@ fn entries() -> Vec<Entry> {
 struct Input<'a> {
     definitions: &'a Definitions,
     calls: Vec<Call<'a>>,
-    called: Vec<usize>,
+    /// The regions that have a call path.
+    called: BTreeSet<usize>,
     metrics: FxHashSet<&'a str>,
     from_trace: bool,
 }
 
 impl<'a> Input<'a> {
     fn new(definitions: &'a Definitions) -> Self {
-        let active = definitions
-            .metrics
-            .iter()
-            .zip(definitions.void_metrics())
-            .filter(|(_, void)| !void);
-        let metrics: FxHashSet<&str> = active.map(|(metric, _)| metric.name.as_str()).collect();
+        let void = definitions.void_metrics();
+        let active = definitions.metric_ids().filter(|id| !void[id.index()]);
+        let metrics: FxHashSet<&str> = active.map(|id| definitions[id].name.as_str()).collect();
         let from_trace = TRACE_METRICS.iter().any(|name| metrics.contains(name));
-        let creator = definitions
-            .attribute("Creator")
-            .and_then(|creator| creator.strip_prefix("Score-P "));
-        let major_version =
-            creator.and_then(|version| version.split('.').next()?.parse::<u32>().ok());
-        let waits_are_messages = from_trace || major_version.is_some_and(|major| major < 6);
+        let creator = definitions.attribute("Creator").unwrap_or_default();
+        let version = creator.strip_prefix("Score-P ");
+        let major = version.and_then(|version| version.split('.').next()?.parse::<u32>().ok());
+        let waits_are_messages = from_trace || major.is_some_and(|major| major < 6);
         let classes = definitions.regions.iter().zip(definitions.region_classes());
-        let mut called: Vec<usize> = definitions
-            .cnodes
-            .iter()
-            .map(|cnode| cnode.region.index())
-            .collect();
-        called.sort_unstable();
-        called.dedup();
+        let calls = classes.map(|(region, class)| Call {
+            region,
+            class,
+            waits_are_messages,
+        });
         Self {
             definitions,
-            calls: classes
-                .map(|(region, class)| Call {
-                    region,
-                    class,
-                    waits_are_messages,
-                })
-                .collect(),
-            called,
+            calls: calls.collect(),
+            called: BTreeSet::from_iter(definitions.cnodes.iter().map(|it| it.region.index())),
             metrics,
             from_trace,
         }
@@ -118,11 +102,14 @@ impl<'a> Input<'a> {
     fn meets(&self, condition: &str) -> bool {
         let mut calls = self.called.iter().map(|&region| &self.calls[region]);
         match condition.split_once(':') {
-            Some(("uses", paradigms)) => calls.any(|call| {
-                paradigms
-                    .split('/')
-                    .any(|name| name.replace('_', " ") == call.region.inferred_paradigm())
-            }),
+            Some(("uses", paradigms)) => {
+                let names = paradigms.replace('_', " ");
+                calls.any(|call| {
+                    names
+                        .split('/')
+                        .any(|it| it == call.region.inferred_paradigm())
+                })
+            }
             Some(("has", set)) => calls.any(|call| call.is(set)),
             Some((_, metric)) => self.metrics.contains(metric),
             None => condition == "hidden" || (condition == "trace") == self.from_trace,
@@ -131,14 +118,11 @@ impl<'a> Input<'a> {
 
     fn mask(&self, set: &str) -> Vec<bool> {
         let mut regions = vec![false; self.calls.len()];
-        self.called
-            .iter()
-            .for_each(|&region| regions[region] = self.calls[region].is(set));
-        self.definitions
-            .cnodes
-            .iter()
-            .map(|cnode| regions[cnode.region.index()])
-            .collect()
+        for &region in &self.called {
+            regions[region] = self.calls[region].is(set);
+        }
+        let cnodes = self.definitions.cnodes.iter();
+        cnodes.map(|cnode| regions[cnode.region.index()]).collect()
     }
 
     /// Whether there is something to show for each entry.
@@ -146,11 +130,8 @@ impl<'a> Input<'a> {
         let mut kept: Vec<bool> = Vec::new();
         for entry in entries {
             let is_available = |name| {
-                self.metrics.contains(name)
-                    || entries
-                        .iter()
-                        .zip(&kept)
-                        .any(|(entry, &kept)| kept && entry.name == name)
+                let mut earlier = entries.iter().zip(&kept);
+                self.metrics.contains(name) || earlier.any(|(it, &kept)| kept && it.name == name)
             };
             let has_operand = match entry.rule.split_once(' ') {
                 None if entry.rule == "stored" => self.metrics.contains(entry.name),
@@ -160,25 +141,15 @@ impl<'a> Input<'a> {
                 None => entry.unit != "sec" || self.metrics.contains("time"),
             };
             let parent_is_kept = entry.parent.is_none_or(|parent| kept[parent.index()]);
-            kept.push(
-                has_operand
-                    && parent_is_kept
-                    && entry
-                        .conditions
-                        .split_whitespace()
-                        .all(|condition| self.meets(condition)),
-            );
+            let mut conditions = entry.conditions.split_whitespace();
+            kept.push(has_operand && parent_is_kept && conditions.all(|it| self.meets(it)));
         }
-        for (index, _) in entries
-            .iter()
-            .enumerate()
+        for index in (0..entries.len())
             .rev()
-            .filter(|(_, entry)| entry.rule == "sum")
+            .filter(|&it| entries[it].rule == "sum")
         {
-            kept[index] &= tree
-                .children(Id::at(index))
-                .iter()
-                .any(|child| kept[child.index()]);
+            let children = tree.children(Id::at(index));
+            kept[index] &= children.iter().any(|child| kept[child.index()]);
         }
         kept
     }
@@ -201,67 +172,40 @@ pub fn built_in(definitions: &Definitions) -> (Definitions, Masks) {
             .with_text(entry.title, entry.description)
             .with_parent(entry.parent.and_then(|parent| places[parent.index()]));
         metric.ghost = entry.conditions.contains("hidden");
-        let children = tree
-            .children(Id::at(index))
-            .iter()
-            .filter(|child| kept[child.index()]);
-        if let Some((kind, text)) = formula(
-            entry.rule,
-            children.map(|child| entries[child.index()].name),
-        ) {
+        let children = tree.children(Id::at(index)).iter().map(|it| it.index());
+        let names = children.filter(|&it| kept[it]).map(|it| entries[it].name);
+        if let Some((kind, text)) = formula(entry.rule, names.collect()) {
             metric = metric.with_formula(kind, text);
         }
-        masks.extend(
-            entry
-                .rule
-                .split_once(" in ")
-                .map(|(_, set)| (set.into(), input.mask(set))),
-        );
+        if let Some((_, set)) = entry.rule.split_once(" in ") {
+            masks.push((set.into(), input.mask(set)));
+        }
         places[index] = Some(push(&mut hierarchy.metrics, metric));
     }
     (hierarchy, masks)
 }
 
-fn formula<'a>(
-    rule: &'a str,
-    children: impl Iterator<Item = &'a str>,
-) -> Option<(MetricKind, String)> {
+fn formula(rule: &str, children: Vec<&str>) -> Option<(MetricKind, String)> {
+    use MetricKind::{Postderived, PrederivedExclusive};
     let joined = |names: Vec<&str>, operator| {
-        names
-            .iter()
-            .map(|name| format!("metric::{name}()"))
-            .collect::<Vec<_>>()
-            .join(operator)
+        Vec::from_iter(names.iter().map(|name| format!("metric::{name}()"))).join(operator)
     };
-    let masked = |set, value| {
-        (
-            MetricKind::PrederivedExclusive,
-            format!("${{{set}}}[${{calculation::callpath::id}}] * {value}"),
-        )
-    };
-    Some(
-        match (rule, rule.split_once(" in "), rule.strip_prefix("= ")) {
-            ("stored" | "filled", ..) => return None,
-            ("sum", ..) => (MetricKind::Postderived, joined(children.collect(), " + ")),
-            (_, Some(("time", set)), _) => masked(
-                set,
-                "(metric::time(e) - metric::omp_idle_threads(e))".into(),
-            ),
-            (_, Some((metric, set)), _) => masked(set, format!("metric::{metric}(e)")),
-            (_, _, Some(text)) => {
-                let waits: String = WAITS
-                    .split_whitespace()
-                    .map(|name| format!(" - metric::fixed::{name}(i)"))
-                    .collect();
-                (
-                    MetricKind::PrederivedExclusive,
-                    text.replace("WITHOUT_WAITS", &waits),
-                )
-            }
-            _ => (
-                MetricKind::Postderived,
-                joined(rule.split(" - ").collect(), " - "),
-            ),
-        },
-    )
+    Some(if matches!(rule, "stored" | "filled") {
+        return None;
+    } else if rule == "sum" {
+        (Postderived, joined(children, " + "))
+    } else if let Some((metric, set)) = rule.split_once(" in ") {
+        let value = match metric {
+            "time" => "(metric::time(e) - metric::omp_idle_threads(e))".into(),
+            _ => format!("metric::{metric}(e)"),
+        };
+        let masked = format!("${{{set}}}[${{calculation::callpath::id}}] * {value}");
+        (PrederivedExclusive, masked)
+    } else if let Some(text) = rule.strip_prefix("= ") {
+        let without = |name| format!(" - metric::fixed::{name}(i)");
+        let waits: String = WAITS.split_whitespace().map(without).collect();
+        (PrederivedExclusive, text.replace("WITHOUT_WAITS", &waits))
+    } else {
+        (Postderived, joined(rule.split(" - ").collect(), " - "))
+    })
 }

@@ -63,11 +63,7 @@ pub fn add_idle_threads(base: Profile) -> Result<Profile> {
     let (Some(time), Some(idle)) = (stored("time"), stored("omp_idle_threads")) else {
         return Ok(base);
     };
-    let regions = || {
-        definitions
-            .cnode_ids()
-            .map(|cnode| definitions.region_of(cnode))
-    };
+    let regions = || definitions.cnodes.iter().map(|it| &definitions[it.region]);
     if !regions().any(|region| region.inferred_paradigm() == "openmp")
         || regions().any(|region| region.class() == RegionClass::NotRunning)
         || base.rows().present(idle, Scope::Exclusive)?.contains(&true)
@@ -76,27 +72,20 @@ pub fn add_idle_threads(base: Profile) -> Result<Profile> {
     }
     let mut phases: Vec<Phase> = Vec::new();
     for (cnode, region) in definitions.cnodes.iter().zip(regions()) {
-        phases.push(
-            match cnode
-                .parent
-                .map_or(Phase::Serial, |parent| phases[parent.index()])
-            {
-                Phase::Serial if opens_parallel(region) => Phase::OpensParallel,
-                Phase::Serial => Phase::Serial,
-                _ => Phase::InsideParallel,
-            },
-        );
+        let outer = cnode.parent.map_or(Phase::Serial, |it| phases[it.index()]);
+        phases.push(match outer {
+            Phase::Serial if opens_parallel(region) => Phase::OpensParallel,
+            Phase::Serial => Phase::Serial,
+            _ => Phase::InsideParallel,
+        });
     }
     let mut workers = Vec::new();
     for mut threads in definitions.locations_by_group() {
         threads.retain(|&location| definitions[location].kind == LocationKind::Thread);
         threads.sort_by_key(|&thread| definitions[thread].rank);
-        workers.extend(
-            threads
-                .iter()
-                .skip(1)
-                .map(|worker| (worker.index(), threads[0].index())),
-        );
+        for worker in threads.iter().skip(1) {
+            workers.push((worker.index(), threads[0].index()));
+        }
     }
     let limited = stored("omp_limited_parallelism");
     let source = Arc::new(Idle {
@@ -168,10 +157,9 @@ impl Source for Idle {
         }
         let mut measured = row.to_vec();
         if phase == Phase::OpensParallel || !is_time {
-            let scope = if phase == Phase::Serial {
-                Scope::Exclusive
-            } else {
-                Scope::Inclusive
+            let scope = match phase {
+                Phase::Serial => Scope::Exclusive,
+                _ => Scope::Inclusive,
             };
             rows.read_or_clear(self.time, cnode, scope, &mut measured)?;
         }

@@ -40,38 +40,27 @@ pub fn add_imbalance(base: Profile, void: &[bool]) -> Profile {
         let is_fillable = |&id: &MetricId| {
             !definitions[id].kind.is_derived() && definitions[id].data_type == DataType::Double
         };
-        find(name)
-            .filter(is_fillable)
-            .iter()
-            .for_each(|id| parts[id.index()] = Some(part));
+        if let Some(id) = find(name).filter(is_fillable) {
+            parts[id.index()] = Some(part);
+        }
     }
     let mut parallel: Vec<bool> = Vec::new();
     for cnode in &definitions.cnodes {
-        parallel.push(
-            definitions[cnode.region].is_parallel()
-                || cnode.parent.is_some_and(|parent| parallel[parent.index()]),
-        );
+        let is_inside = cnode.parent.is_some_and(|parent| parallel[parent.index()]);
+        parallel.push(is_inside || definitions[cnode.region].is_parallel());
     }
     let counts = |location: &crate::Location| {
         location.kind == LocationKind::Thread && !definitions[location.group].name.contains("VOID")
     };
-    let threads: Vec<usize> = (0..definitions.locations.len())
-        .filter(|&column| counts(&definitions.locations[column]))
-        .collect();
-    let masters = threads
-        .iter()
-        .copied()
-        .filter(|&column| definitions.locations[column].rank == 0)
-        .collect();
-    let source = Imbalance {
+    let columns = 0..definitions.locations.len();
+    let threads = Vec::from_iter(columns.filter(|&it| counts(&definitions.locations[it])));
+    let mut masters = threads.clone();
+    masters.retain(|&column| definitions.locations[column].rank == 0);
+    let mut below_work = definitions.metric_tree().children(work).to_vec();
+    below_work.retain(|id| !void[id.index()]);
+    let source = Arc::new(Imbalance {
         work,
-        below_work: definitions
-            .metric_tree()
-            .children(work)
-            .iter()
-            .copied()
-            .filter(|id| !void[id.index()])
-            .collect(),
+        below_work,
         visits: find("visits"),
         has_openmp: find("omp_time").is_some(),
         visitors: parallel.iter().map(|_| Default::default()).collect(),
@@ -80,11 +69,8 @@ pub fn add_imbalance(base: Profile, void: &[bool]) -> Profile {
         parallel,
         threads,
         masters,
-    };
-    Profile {
-        source: Arc::new(source),
-        ..base
-    }
+    });
+    Profile { source, ..base }
 }
 
 struct Imbalance {
@@ -121,10 +107,8 @@ impl Imbalance {
 
     /// Whether a part that depends on visits can be other than zero.
     fn applies(&self, part: Part, cnode: CnodeId) -> Result<bool> {
-        let Some(visits) = self
-            .visits
-            .filter(|_| self.parallel[cnode.index()] || !self.has_openmp)
-        else {
+        let is_judged = self.parallel[cnode.index()] || !self.has_openmp;
+        let Some(visits) = self.visits.filter(|_| is_judged) else {
             return Ok(false);
         };
         let (judged, known) = (self.judged(cnode), &self.visitors[cnode.index()]);
@@ -132,12 +116,7 @@ impl Imbalance {
             Some(&visitors) => visitors,
             None => {
                 let visits = self.row(visits, cnode)?;
-                *known.get_or_init(|| {
-                    judged
-                        .iter()
-                        .filter(|&&column| visits[column] != 0.0)
-                        .count()
-                })
+                *known.get_or_init(|| judged.iter().filter(|&&it| visits[it] != 0.0).count())
             }
         };
         Ok(if part == Part::Bypass {

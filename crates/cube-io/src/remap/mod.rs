@@ -11,14 +11,11 @@ mod renumbered;
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
-
 use crate::algebra::TICKS;
 use crate::derived::{Derived, Masks};
 use crate::model::push;
 use crate::read::parse_specification;
-use crate::{DataType, Definitions, Formulas, Metric, MetricId, MetricKind, Profile, Result};
-pub(crate) use renumbered::Renumbered;
+use crate::{DataType, Definitions, Metric, MetricKind, Profile, Result};
 
 const SPECIFICATION: &str = "remapping.spec";
 
@@ -48,10 +45,10 @@ impl Profile {
             None if options.built_in => (None, ""),
             None => (input.attachment(SPECIFICATION)?, SPECIFICATION),
         };
+        let failed = |error: crate::Error| error.at(origin).in_file(self.name());
         let (hierarchy, masks) = match text {
             Some(text) => (
-                parse_specification(&text, &self.limits)
-                    .map_err(|error| error.at(origin).in_file(self.name()))?,
+                parse_specification(&text, &self.limits).map_err(failed)?,
                 Masks::new(),
             ),
             None => hierarchy::built_in(input.definitions()),
@@ -81,11 +78,7 @@ impl Profile {
 fn adopt(input: &Profile, hierarchy: Definitions) -> Result<Profile> {
     let own = input.definitions();
     let (void, counts_ticks) = (own.void_metrics(), input.counts_ticks());
-    let mut unused: FxHashMap<&str, MetricId> = own
-        .metric_ids()
-        .rev()
-        .map(|id| (own[id].name.as_str(), id))
-        .collect();
+    let mut unused = own.metrics_by_name();
     let mut definitions = Definitions {
         metrics: hierarchy.metrics,
         ..own.clone()
@@ -99,9 +92,9 @@ fn adopt(input: &Profile, hierarchy: Definitions) -> Result<Profile> {
     let mut origins = Vec::new();
     for (id, metric) in definitions.metric_ids().zip(&mut definitions.metrics) {
         let found = unused.remove(metric.name.as_str());
-        found
-            .iter()
-            .for_each(|found| places[found.index()] = Some(id));
+        if let Some(found) = found {
+            places[found.index()] = Some(id);
+        }
         let origin = found.filter(|_| !metric.kind.is_derived());
         if let Some(origin) = origin {
             metric.data_type = own[origin].data_type;
@@ -120,11 +113,7 @@ fn adopt(input: &Profile, hierarchy: Definitions) -> Result<Profile> {
             let mut metric = own[id].clone().with_parent(parent);
             // The input computes the values of its formulas, where their variables are set.
             if metric.kind.is_derived() && input.source.is_additive(id) {
-                metric.kind = MetricKind::Inclusive;
-                metric.formulas = Formulas {
-                    init: metric.formulas.init,
-                    ..Formulas::default()
-                };
+                metric.make_stored(MetricKind::Inclusive);
             }
             origins.push(Some(id));
             places[id.index()] = Some(push(&mut definitions.metrics, metric));
@@ -133,16 +122,7 @@ fn adopt(input: &Profile, hierarchy: Definitions) -> Result<Profile> {
     definitions
         .validate(&input.limits)
         .map_err(|error| error.in_file(input.name()))?;
-    let source = Arc::new(Renumbered {
-        input: input.clone(),
-        origins,
-        inclusive_only: false,
-    });
-    Ok(Profile {
-        definitions: Arc::new(definitions),
-        source,
-        ..input.clone()
-    })
+    Ok(input.renumbered(definitions, origins, false))
 }
 
 /// Drops void metrics and makes the others stored and inclusive, as Cube's own tool does.
@@ -165,33 +145,16 @@ fn materialise(full: &Profile, mut void: Vec<bool>) -> Profile {
         if !keeps_formula(&metric) {
             metric.data_type = metric.data_type.widened();
             let is_summed = metric.data_type.can_subtract() && metric.data_type != DataType::Rate;
-            metric.kind = if is_summed {
-                MetricKind::Inclusive
-            } else {
-                MetricKind::Exclusive
-            };
-            let init = if has_formulas {
-                metric.formulas.init
-            } else {
-                String::new()
-            };
-            metric.formulas = Formulas {
-                init,
-                ..Formulas::default()
-            };
+            metric.make_stored(match is_summed {
+                true => MetricKind::Inclusive,
+                false => MetricKind::Exclusive,
+            });
+            if !has_formulas {
+                metric.formulas.init.clear();
+            }
         }
         places[id.index()] = Some(push(&mut definitions.metrics, metric));
         origins.push(Some(id));
     }
-    let source = Arc::new(Renumbered {
-        input: full.clone(),
-        origins,
-        inclusive_only: true,
-    });
-    Profile {
-        definitions: Arc::new(definitions),
-        source,
-        ..full.clone()
-    }
-    .with_formulas()
+    full.renumbered(definitions, origins, true).with_formulas()
 }

@@ -1,13 +1,36 @@
+use std::sync::Arc;
+
 use crate::profile::Source;
-use crate::{CnodeId, MetricId, Profile, Result, Scope};
+use crate::{CnodeId, Definitions, MetricId, Profile, Result, Scope};
 
 /// The rows of another profile, under other metric ids.
-pub struct Renumbered {
-    pub input: Profile,
+struct Renumbered {
+    input: Profile,
     /// For each metric, the input's; `None` for one without values.
-    pub origins: Vec<Option<MetricId>>,
+    origins: Vec<Option<MetricId>>,
     /// Of a metric such as a ratio, gives only the inclusive rows, as a file that stores them would.
-    pub inclusive_only: bool,
+    inclusive_only: bool,
+}
+
+impl Profile {
+    /// The same rows under the metrics of `definitions`. See [`Renumbered`] for the arguments.
+    pub(crate) fn renumbered(
+        &self,
+        definitions: Definitions,
+        origins: Vec<Option<MetricId>>,
+        inclusive_only: bool,
+    ) -> Self {
+        let source = Renumbered {
+            input: self.clone(),
+            origins,
+            inclusive_only,
+        };
+        Self {
+            definitions: Arc::new(definitions),
+            source: Arc::new(source),
+            ..self.clone()
+        }
+    }
 }
 
 impl Source for Renumbered {

@@ -27,19 +27,14 @@ pub struct EventSizes {
 
 fn reference_size(definitions: Option<u64>) -> u64 {
     definitions.map_or(5, |count| {
-        1 + u64::from(u64::BITS - count.saturating_sub(1).leading_zeros())
-            .div_ceil(8)
-            .min(4)
+        let bits = u64::BITS - count.saturating_sub(1).leading_zeros();
+        1 + u64::from(bits.div_ceil(8).min(4))
     })
 }
 
 /// A record of `size` bytes whose length takes eight more once it is long.
 fn with_long_length(size: u64) -> u64 {
-    if size >= 257 {
-        size.saturating_add(8)
-    } else {
-        size
-    }
+    size.saturating_add(if size >= 257 { 8 } else { 0 })
 }
 
 /// An artificial region for one pass of a loop, which no trace holds.
@@ -51,17 +46,11 @@ pub fn is_iteration(region: &Region) -> bool {
 impl EventSizes {
     pub fn new(definitions: &Definitions, counters: u32) -> Self {
         let count = |kind: &str| {
-            definitions
-                .attribute(&format!("Score-P::DefinitionCounters::{kind}"))?
-                .trim()
-                .parse()
-                .ok()
+            let key = format!("Score-P::DefinitionCounters::{kind}");
+            definitions.attribute(&key)?.trim().parse().ok()
         };
         let reference = |kind| reference_size(count(kind));
-        let attributes = definitions
-            .regions
-            .iter()
-            .flat_map(|region| &region.attributes);
+        let attributes = definitions.regions.iter().flat_map(|it| &it.attributes);
         let arguments = attributes
             .filter(|(key, _)| key == ARGUMENTS)
             .filter_map(|(_, count)| count.trim().parse::<u32>().ok())

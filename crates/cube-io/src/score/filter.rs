@@ -62,11 +62,8 @@ impl Filter {
             for word in words(line) {
                 match (block, word, excludes) {
                     (None, ..) if word == FILES[0] || word == REGIONS[0] => {
-                        (block, excludes, mangled) = (
-                            Some(if word == FILES[0] { FILES } else { REGIONS }),
-                            None,
-                            false,
-                        );
+                        block = Some(if word == FILES[0] { FILES } else { REGIONS });
+                        (excludes, mangled) = (None, false);
                     }
                     (Some([_, end]), ..) if word == end => block = None,
                     (Some(_), "INCLUDE" | "EXCLUDE", _) => {
@@ -76,10 +73,9 @@ impl Filter {
                         mangled = word == "MANGLED"
                     }
                     (Some(block), _, Some(excludes)) if !is_keyword(word) => {
-                        let rules = if block == FILES {
-                            &mut filter.files
-                        } else {
-                            &mut filter.regions
+                        let rules = match block {
+                            FILES => &mut filter.files,
+                            _ => &mut filter.regions,
                         };
                         rules.push(Rule {
                             pattern: Pattern::new(word),
@@ -118,11 +114,9 @@ impl Filter {
 }
 
 fn is_keyword(word: &str) -> bool {
-    let mut all = ["INCLUDE", "EXCLUDE", "MANGLED", "DEMANGLED"]
-        .iter()
-        .chain(&FILES)
-        .chain(&REGIONS);
-    all.any(|&keyword| keyword == word)
+    matches!(word, "INCLUDE" | "EXCLUDE" | "MANGLED" | "DEMANGLED")
+        || FILES.contains(&word)
+        || REGIONS.contains(&word)
 }
 
 /// Splits at each separator that does not follow a backslash, even one that is itself escaped.

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 pub use filter::Filter;
 
-use crate::{Profile, Result};
+use crate::{Error, Profile, Result};
 
 /// Score-P's smallest trace buffer, and what it needs beside it for each thread.
 const CHUNK: u64 = 2 << 20;
@@ -58,19 +58,13 @@ impl ScoreOrder {
 }
 
 impl std::str::FromStr for ScoreOrder {
-    type Err = crate::Error;
+    type Err = Error;
 
     fn from_str(word: &str) -> Result<Self> {
-        let found = Self::ALL
-            .iter()
-            .find(|(name, _)| name.eq_ignore_ascii_case(word))
-            .map(|&(_, order)| order);
-        found.ok_or_else(|| {
-            crate::Error::invalid(format_args!(
-                "{word:?} is none of {}",
-                Self::ALL.map(|(name, _)| name).join(", ")
-            ))
-        })
+        let names = Self::ALL.map(|(name, _)| name);
+        let found = names.iter().position(|it| it.eq_ignore_ascii_case(word));
+        let unknown = || Error::invalid(format!("{word:?} is none of {}", names.join(", ")));
+        Ok(Self::ALL[found.ok_or_else(unknown)?].1)
     }
 }
 
@@ -148,25 +142,14 @@ impl Profile {
     pub fn score(&self, options: &ScoreOptions) -> Result<Score> {
         let profile = self.expand_clusters()?;
         let mut score = usage::rows(&profile, options)?;
-        let all = score
-            .filtered_groups
-            .first()
-            .or(score.groups.first())
-            .cloned()
-            .unwrap_or_default();
-        let threads = profile
-            .definitions
-            .locations_by_group()
-            .iter()
-            .map(Vec::len)
-            .max()
-            .unwrap_or(0) as u64;
+        let all = score.filtered_groups.first().or(score.groups.first());
+        let all = all.cloned().unwrap_or_default();
+        let members = profile.definitions.locations_by_group();
+        let threads = members.iter().map(Vec::len).max().unwrap_or(0) as u64;
         score.time = score.groups.first().map_or(0.0, |all| all.time);
         (score.trace_bytes, score.max_buffer_bytes) = (all.total_bytes, all.max_buffer_bytes);
-        score.total_memory_bytes = all
-            .max_buffer_bytes
-            .max(CHUNK)
-            .saturating_add(CHUNK * threads);
+        let buffer = all.max_buffer_bytes.max(CHUNK);
+        score.total_memory_bytes = buffer.saturating_add(CHUNK * threads);
         options.order.sort(&mut score.groups);
         options
             .order
@@ -199,16 +182,10 @@ impl Score {
         let mut text = format!(
             "# Short and frequent regions that lead to no MPI or OpenMP call.\n{begin}\n  EXCLUDE MANGLED\n"
         );
-        for row in self
-            .regions
-            .iter()
-            .filter(|row| row.filtered == Some(true) || is_wasteful(row))
-        {
-            let (name, visits, microseconds) = (
-                text::printable(&row.name),
-                row.visits,
-                row.time_per_visit() * 1e6,
-            );
+        let is_listed = |row: &&ScoreRow| row.filtered == Some(true) || is_wasteful(row);
+        for row in self.regions.iter().filter(is_listed) {
+            let (name, visits) = (text::printable(&row.name), row.visits);
+            let microseconds = row.time_per_visit() * 1e6;
             text += &format!(
                 "    {}  # {name}: {visits} visits of {microseconds:.2} us\n",
                 filter::escape(&row.mangled_name)

@@ -6,15 +6,11 @@ use super::{Score, ScoreRow};
 
 /// A name with its control characters made visible.
 pub fn printable(name: &str) -> String {
-    name.chars()
-        .map(|c| {
-            if c.is_control() {
-                c.escape_default().to_string()
-            } else {
-                c.to_string()
-            }
-        })
-        .collect()
+    let visible = |c: char| match c.is_control() {
+        true => c.escape_default().to_string(),
+        false => c.to_string(),
+    };
+    name.chars().map(visible).collect()
 }
 
 /// Rounds up in the largest unit that leaves more than four of the next, as Score-P does.
@@ -27,33 +23,15 @@ fn rounded_size(mut bytes: u64) -> String {
     format!("{}{}", bytes + 1, units.next().unwrap_or_default())
 }
 
-fn with_commas(number: u64) -> String {
-    let digits = number.to_string();
-    let groups: Vec<_> = digits
-        .as_bytes()
-        .rchunks(3)
-        .rev()
-        .map(String::from_utf8_lossy)
-        .collect();
-    groups.join(",")
-}
-
 impl Score {
     fn write_estimate(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let memory = rounded_size(self.total_memory_bytes);
+        let [trace, buffer] = [self.trace_bytes, self.max_buffer_bytes].map(rounded_size);
         writeln!(
             f,
-            "\nEstimated aggregate size of event trace:                   {}",
-            rounded_size(self.trace_bytes)
-        )?;
-        writeln!(
-            f,
-            "Estimated requirements for largest trace buffer (max_buf): {}",
-            rounded_size(self.max_buffer_bytes)
-        )?;
-        writeln!(
-            f,
-            "Estimated memory requirements (SCOREP_TOTAL_MEMORY):       {memory}"
+            "\nEstimated aggregate size of event trace:                   {trace}\n\
+             Estimated requirements for largest trace buffer (max_buf): {buffer}\n\
+             Estimated memory requirements (SCOREP_TOTAL_MEMORY):       {memory}"
         )?;
         if self.total_memory_bytes > u32::MAX.into() {
             writeln!(
@@ -83,17 +61,14 @@ impl Score {
         let counts = [row.max_buffer_bytes, row.visits]
             .into_iter()
             .chain(row.hits)
-            .map(with_commas);
+            .map(pop_feedback::numbers::count);
         let times = [
             format!("{:.2}", row.time),
             format!("{share:.1}"),
             format!("{:.2}", row.time_per_visit() * 1e6),
         ];
-        [row.group.clone()]
-            .into_iter()
-            .chain(counts)
-            .chain(times)
-            .collect()
+        let group = std::iter::once(row.group.clone());
+        group.chain(counts).chain(times).collect()
     }
 }
 
@@ -112,32 +87,22 @@ impl fmt::Display for Score {
         titles.retain(|&title| title != "hits" || self.groups.iter().any(|row| row.hits.is_some()));
         let mut widths: Vec<usize> = titles.iter().map(|title| title.len()).collect();
         for columns in self.groups.iter().map(|row| self.columns(row)) {
-            widths
-                .iter_mut()
-                .zip(columns)
-                .for_each(|(width, column)| *width = column.len().max(*width));
+            for (width, column) in widths.iter_mut().zip(columns) {
+                *width = column.len().max(*width);
+            }
         }
         let line = |f: &mut fmt::Formatter<'_>, mark: &str, columns: Vec<String>, name: &str| {
             write!(f, "{mark:^3}")?;
-            columns
-                .iter()
-                .zip(&widths)
-                .try_for_each(|(column, width)| write!(f, " {column:>width$}"))?;
+            for (column, width) in columns.iter().zip(&widths) {
+                write!(f, " {column:>width$}")?;
+            }
             writeln!(f, "  {}", printable(name))
         };
         writeln!(f)?;
-        line(
-            f,
-            "flt",
-            titles.into_iter().map(String::from).collect(),
-            "region",
-        )?;
+        let titles = titles.into_iter().map(String::from).collect();
+        line(f, "flt", titles, "region")?;
         let sections = [&self.groups, &self.filtered_groups, &self.regions];
-        for (position, rows) in sections
-            .into_iter()
-            .filter(|rows| !rows.is_empty())
-            .enumerate()
-        {
+        for (position, rows) in sections.into_iter().filter(|it| !it.is_empty()).enumerate() {
             if position > 0 {
                 writeln!(f)?;
             }

@@ -3,7 +3,7 @@
 use super::events::{EventSizes, is_iteration};
 use super::{Score, ScoreOptions, ScoreRow};
 use crate::value::floats;
-use crate::{CnodeId, DataType, Definitions, MetricId, Profile, Region, Result, Row, Scope};
+use crate::{CnodeId, DataType, Definitions, MetricId, Parameter, Profile, Result, Row, Scope};
 
 /// Each type with its paradigm and whether a filter can reach it, in the order that breaks ties.
 const GROUPS: [(&str, &str, bool); 17] = [
@@ -32,27 +32,13 @@ const COM: usize = 4;
 
 /// The type of each region. User code on the way to a call of a runtime is `COM`.
 fn groups_of_regions(definitions: &Definitions) -> Vec<usize> {
-    let by_paradigm = |(region, class): (&Region, crate::RegionClass)| {
-        let paradigm = if region.paradigm == "user" && !class.is_mpi() {
-            "user"
-        } else {
-            region.inferred_paradigm()
-        };
-        let family = paradigm
-            .split(':')
-            .next()
-            .filter(|family| !family.is_empty());
-        GROUPS
-            .iter()
-            .position(|&(_, known, _)| Some(known) == family)
-            .unwrap_or(USR)
-    };
-    let mut groups: Vec<usize> = definitions
-        .regions
-        .iter()
-        .zip(definitions.region_classes())
-        .map(by_paradigm)
-        .collect();
+    let mut groups = Vec::new();
+    for (region, class) in definitions.regions.iter().zip(definitions.region_classes()) {
+        let paradigm = region.inferred_paradigm();
+        let is_users = paradigm.is_empty() || (region.paradigm == "user" && !class.is_mpi());
+        let group = GROUPS.iter().position(|it| it.1 == paradigm && !is_users);
+        groups.push(group.unwrap_or(USR));
+    }
     let mut leads_to_runtime = vec![false; definitions.cnodes.len()];
     for (index, cnode) in definitions.cnodes.iter().enumerate().rev() {
         let group = &mut groups[cnode.region.index()];
@@ -148,14 +134,10 @@ impl UsageReader<'_> {
 
     fn usages(&mut self, cnode: CnodeId, per_visit: u64) -> Result<Vec<Usage>> {
         let (count, sum) = (0, 3);
-        let (visits, hits) = (
-            self.by_process(Some(self.visits), cnode, count)?,
-            self.by_process(self.hits, cnode, count)?,
-        );
-        let (time, idle) = (
-            self.by_process(Some(self.time), cnode, sum)?,
-            self.by_process(self.idle, cnode, sum)?,
-        );
+        let visits = self.by_process(Some(self.visits), cnode, count)?;
+        let hits = self.by_process(self.hits, cnode, count)?;
+        let time = self.by_process(Some(self.time), cnode, sum)?;
+        let idle = self.by_process(self.idle, cnode, sum)?;
         let usage = |process: usize| match (visits[process] as u64, hits[process] as u64) {
             (0, 0) => Usage::default(),
             (visits, hits) => {
@@ -186,14 +168,11 @@ pub fn rows(profile: &Profile, options: &ScoreOptions) -> Result<Score> {
     } else {
         profile.metric("visits")?
     };
-    let (idle, hits) = (
-        definitions.find_metric("omp_idle_threads"),
-        definitions.find_metric("hits"),
-    );
+    let hits = definitions.find_metric("hits");
     let mut reader = UsageReader {
         profile,
         time,
-        idle,
+        idle: definitions.find_metric("omp_idle_threads"),
         visits,
         hits,
         sizes: EventSizes::new(definitions, options.counters),
@@ -210,60 +189,33 @@ pub fn rows(profile: &Profile, options: &ScoreOptions) -> Result<Score> {
         calls[definitions[owner].region.index()].push(cnode);
     }
     let groups = groups_of_regions(definitions);
-    let (mut whole, mut remaining) = (
-        vec![UsageSum::default(); GROUPS.len()],
-        vec![UsageSum::default(); GROUPS.len()],
-    );
-    let mut score = Score::default();
-    for ((region, calls), &group) in definitions
-        .regions
-        .iter()
-        .zip(&calls)
-        .zip(&groups)
-        .filter(|((_, calls), _)| !calls.is_empty())
-    {
+    let mut whole = vec![UsageSum::default(); GROUPS.len()];
+    let mut remaining = whole.clone();
+    let (mut score, sampled) = (Score::default(), hits.is_some());
+    let regions = definitions.regions.iter().zip(&groups).zip(&calls);
+    for ((region, &group), calls) in regions.filter(|(_, calls)| !calls.is_empty()) {
         let can_be_filtered = GROUPS[group].2 && region.paradigm != "sampling";
-        let filtered = options
-            .filter
-            .as_ref()
-            .map(|filter| can_be_filtered && filter.excludes(region));
-        let frame = reader.sizes.per_visit(
-            region,
-            calls
-                .iter()
-                .any(|&cnode| definitions[cnode].parent.is_none()),
-        );
+        let filtered = (options.filter.as_ref()).map(|it| can_be_filtered && it.excludes(region));
+        let is_root = calls.iter().any(|&it| definitions[it].parent.is_none());
+        let frame = reader.sizes.per_visit(region, is_root);
         let mut sum = UsageSum::default();
         for &cnode in calls {
-            let parameters = definitions[cnode]
-                .parameters
-                .iter()
-                .filter(|_| !is_iteration(definitions.region_of(cnode)));
-            let size = |numeric| {
-                if numeric {
-                    reader.sizes.numeric_parameter
-                } else {
-                    reader.sizes.text_parameter
-                }
+            let size = |parameter: &Parameter| match parameter.numeric {
+                _ if is_iteration(definitions.region_of(cnode)) => 0,
+                true => reader.sizes.numeric_parameter,
+                false => reader.sizes.text_parameter,
             };
-            let per_visit = frame
-                + parameters
-                    .map(|parameter| size(parameter.numeric))
-                    .sum::<u64>();
-            let (usages, own_group) = (
-                reader.usages(cnode, per_visit)?,
-                groups[definitions[cnode].region.index()],
-            );
+            let per_visit = frame + definitions[cnode].parameters.iter().map(size).sum::<u64>();
+            let usages = reader.usages(cnode, per_visit)?;
             sum.add(&usages);
-            [ALL, own_group]
-                .iter()
-                .for_each(|&group| whole[group].add(&usages));
-            match filtered {
-                Some(true) => remaining[FLT].add(&usages),
-                Some(false) => [ALL, own_group]
-                    .iter()
-                    .for_each(|&group| remaining[group].add(&usages)),
-                None => {}
+            for group in [ALL, groups[definitions[cnode].region.index()]] {
+                whole[group].add(&usages);
+                if filtered == Some(false) {
+                    remaining[group].add(&usages);
+                }
+            }
+            if filtered == Some(true) {
+                remaining[FLT].add(&usages);
             }
         }
         let name = if options.mangled {
@@ -273,25 +225,20 @@ pub fn rows(profile: &Profile, options: &ScoreOptions) -> Result<Score> {
         };
         score.regions.push(ScoreRow {
             mangled_name: region.mangled_name.clone(),
-            ..sum.row(name.clone(), group, filtered, hits.is_some())
+            ..sum.row(name.clone(), group, filtered, sampled)
         });
     }
     let has_filter = options.filter.is_some();
     for (group, &(name, _, can_be_filtered)) in GROUPS.iter().enumerate() {
-        score.groups.push(whole[group].row(
-            name.into(),
-            group,
-            has_filter.then_some(false),
-            hits.is_some(),
-        ));
+        let row = whole[group].row(name.into(), group, has_filter.then_some(false), sampled);
+        score.groups.push(row);
         let (name, filtered) = if group == FLT {
             (name.into(), Some(true))
         } else {
             (format!("{name}-FLT"), (!can_be_filtered).then_some(false))
         };
-        score.filtered_groups.extend(
-            has_filter.then(|| remaining[group].row(name, group, filtered, hits.is_some())),
-        );
+        let row = has_filter.then(|| remaining[group].row(name, group, filtered, sampled));
+        score.filtered_groups.extend(row);
     }
     Ok(score)
 }

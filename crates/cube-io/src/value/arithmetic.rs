@@ -116,6 +116,15 @@ impl DataType {
         }
     }
 
+    /// The word for a number, in a type with one lane. An integer type cuts off the fraction.
+    #[inline]
+    pub(crate) fn word(self, number: f64) -> u64 {
+        match self.is_integer() {
+            true => number as i64 as u64,
+            false => number.to_bits(),
+        }
+    }
+
     /// The one number that Cube shows for a value.
     #[inline]
     pub(crate) fn scalar(self, value: &[u64]) -> f64 {

@@ -110,10 +110,8 @@ impl DataType {
                     order.write(lanes[0], self.stored_size(), out)
                 }
                 _ => {
-                    return Err(Error::invalid(format_args!(
-                        "{} does not fit in {self}",
-                        lanes[0] as i64
-                    )));
+                    let value = lanes[0] as i64;
+                    return Err(Error::invalid(format!("{value} does not fit in {self}")));
                 }
             }
         }

@@ -71,15 +71,10 @@ impl DataType {
     pub(crate) fn from_name(name: &str) -> Option<Self> {
         let name = name.trim().to_ascii_uppercase();
         let count = |prefix: &str| {
-            name.strip_prefix(prefix)?
-                .strip_suffix(')')?
-                .trim()
-                .parse()
-                .ok()
+            let inner = name.strip_prefix(prefix)?.strip_suffix(')')?;
+            inner.trim().parse().ok()
         };
-        let plain = NAMES
-            .iter()
-            .find(|(_, names)| names.contains(&name.as_str()));
+        let plain = NAMES.iter().find(|(_, names)| names.contains(&&*name));
         (plain.map(|&(data_type, _)| data_type))
             .or_else(|| count("NDOUBLES(").map(Self::Doubles))
             .or_else(|| count("HISTOGRAM(").map(Self::Histogram))
@@ -102,12 +97,13 @@ impl DataType {
         )
     }
 
+    pub(crate) fn is_extreme(self) -> bool {
+        matches!(self, Self::MinDouble | Self::MaxDouble)
+    }
+
     /// Whether aggregating can be undone, which storing inclusive values needs.
     pub(crate) fn can_subtract(self) -> bool {
-        !matches!(
-            self,
-            Self::MinDouble | Self::MaxDouble | Self::TauAtomic | Self::Histogram(_)
-        )
+        !self.is_extreme() && !matches!(self, Self::TauAtomic | Self::Histogram(_))
     }
 
     /// The 64-bit form, which has room for sums.
@@ -153,8 +149,8 @@ impl fmt::Display for DataType {
             _ => f.pad(
                 NAMES
                     .iter()
-                    .find(|(known, _)| known == self)
-                    .map_or("", |(_, names)| names[0]),
+                    .find(|it| it.0 == *self)
+                    .map_or("", |it| it.1[0]),
             ),
         }
     }

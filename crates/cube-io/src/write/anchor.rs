@@ -14,14 +14,8 @@ pub enum Dialect {
 
 /// The document up to and including `</system>`.
 pub fn definitions(definitions: &Definitions, dialect: Dialect) -> Xml {
-    let has_accelerators = definitions
-        .groups
-        .iter()
-        .any(|group| group.kind == GroupKind::Accelerator)
-        || definitions
-            .locations
-            .iter()
-            .any(|location| location.kind == LocationKind::Accelerator);
+    let has_accelerators = (definitions.groups.iter()).any(|it| it.kind == GroupKind::Accelerator)
+        || (definitions.locations.iter()).any(|it| it.kind == LocationKind::Accelerator);
     let version = match dialect {
         Dialect::Cube3 => "3.0",
         Dialect::Cube4 if has_accelerators => "4.7",
@@ -32,10 +26,9 @@ pub fn definitions(definitions: &Definitions, dialect: Dialect) -> Xml {
     xml.attributes(&definitions.attributes);
     xml.start("doc").end();
     xml.start("mirrors").end();
-    definitions
-        .mirrors
-        .iter()
-        .for_each(|mirror| xml.element("murl", mirror));
+    for mirror in &definitions.mirrors {
+        xml.element("murl", mirror);
+    }
     xml.close("mirrors");
     xml.close("doc");
     let sections = [
@@ -61,13 +54,10 @@ fn metrics(xml: &mut Xml, definitions: &Definitions, dialect: Dialect) {
 }
 
 fn metric(xml: &mut Xml, id: MetricId, metric: &Metric, dialect: Dialect) {
+    let has_kind = dialect == Dialect::Cube4 || metric.kind.is_derived();
     xml.start("metric")
         .number("id", id.0)
-        .attribute_if(
-            dialect == Dialect::Cube4 || metric.kind.is_derived(),
-            "type",
-            metric.kind.name(),
-        )
+        .attribute_if(has_kind, "type", metric.kind.name())
         .attribute_if(metric.ghost, "viztype", "GHOST")
         .attribute_if(metric.keep_formula, "convertible", "false")
         .attribute_if(metric.uncached, "cacheable", "false")
@@ -86,28 +76,14 @@ fn metric(xml: &mut Xml, id: MetricId, metric: &Metric, dialect: Dialect) {
     xml.element("url", &metric.url);
     xml.element("descr", &metric.description);
     let formulas = &metric.formulas;
+    let rowwise = formulas.per_location.then_some(("rowwise", "false"));
+    let operator = |name| Some(("cubeplaggrtype", name));
     let texts = [
-        (
-            "cubepl",
-            formulas.per_location.then_some(("rowwise", "false")),
-            &formulas.value,
-        ),
+        ("cubepl", rowwise, &formulas.value),
         ("cubeplinit", None, &formulas.init),
-        (
-            "cubeplaggr",
-            Some(("cubeplaggrtype", "plus")),
-            &formulas.plus,
-        ),
-        (
-            "cubeplaggr",
-            Some(("cubeplaggrtype", "minus")),
-            &formulas.minus,
-        ),
-        (
-            "cubeplaggr",
-            Some(("cubeplaggrtype", "aggr")),
-            &formulas.aggregate,
-        ),
+        ("cubeplaggr", operator("plus"), &formulas.plus),
+        ("cubeplaggr", operator("minus"), &formulas.minus),
+        ("cubeplaggr", operator("aggr"), &formulas.aggregate),
     ];
     for (name, attribute, text) in texts.into_iter().filter(|(_, _, text)| !text.is_empty()) {
         let (key, value) = attribute.unwrap_or_default();
@@ -121,20 +97,11 @@ fn metric(xml: &mut Xml, id: MetricId, metric: &Metric, dialect: Dialect) {
 
 /// The id to write for each cnode: the one it was read with, unless those leave gaps.
 pub fn cnode_keys(definitions: &Definitions) -> Vec<u32> {
-    let gapless = definitions
-        .cnode_keys
-        .iter()
-        .all(|&key| (key as usize) < definitions.cnodes.len());
-    definitions
-        .cnode_ids()
-        .map(|id| {
-            if gapless {
-                definitions.cnode_key(id)
-            } else {
-                id.0
-            }
-        })
-        .collect()
+    let (keys, count) = (&definitions.cnode_keys, definitions.cnodes.len());
+    match !keys.is_empty() && keys.iter().all(|&key| (key as usize) < count) {
+        true => keys.clone(),
+        false => (0..count as u32).collect(),
+    }
 }
 
 fn program(xml: &mut Xml, definitions: &Definitions, dialect: Dialect) {
@@ -148,17 +115,13 @@ fn program(xml: &mut Xml, definitions: &Definitions, dialect: Dialect) {
             .number("end", line(region.end_line))
             .end();
         xml.element("name", &region.name);
-        xml.element_if(
-            always || region.mangled_name != region.name,
-            "mangled_name",
-            &region.mangled_name,
-        );
-        xml.element_if(
-            always || region.paradigm != "unknown",
-            "paradigm",
-            &region.paradigm,
-        );
-        xml.element_if(always || region.role != "unknown", "role", &region.role);
+        for (name, text, default) in [
+            ("mangled_name", &region.mangled_name, region.name.as_str()),
+            ("paradigm", &region.paradigm, "unknown"),
+            ("role", &region.role, "unknown"),
+        ] {
+            xml.element_if(always || text != default, name, text);
+        }
         xml.element("url", &region.url);
         xml.element("descr", &region.description);
         xml.attributes(&region.attributes);
@@ -175,15 +138,13 @@ fn program(xml: &mut Xml, definitions: &Definitions, dialect: Dialect) {
             .number("calleeId", cnode.region.0)
             .end();
         for parameter in &cnode.parameters {
-            xml.start("parameter").attribute(
-                "partype",
-                if parameter.numeric {
-                    "numeric"
-                } else {
-                    "string"
-                },
-            );
-            xml.attribute("parkey", &parameter.key)
+            let kind = match parameter.numeric {
+                true => "numeric",
+                false => "string",
+            };
+            xml.start("parameter")
+                .attribute("partype", kind)
+                .attribute("parkey", &parameter.key)
                 .attribute("parvalue", &parameter.value)
                 .end_empty();
         }

@@ -19,10 +19,9 @@ const MAX_HEADER_SIZE: u64 = 0o77_777_777_777;
 
 pub fn write(profile: &Profile, sink: &Sink, options: &WriteOptions) -> Result<()> {
     let mut archive = Archive { sink, end: 0 };
-    profile
-        .attachments
-        .iter()
-        .try_for_each(|attachment| archive.attach(attachment))?;
+    for attachment in &profile.attachments {
+        archive.attach(attachment)?;
+    }
 
     let metrics: Vec<_> = profile.definitions.metric_ids().collect();
     let planned: Vec<_> = metrics
@@ -42,20 +41,16 @@ pub fn write(profile: &Profile, sink: &Sink, options: &WriteOptions) -> Result<(
                 .collect();
             for (rows, packed) in batch.iter().zip(packed) {
                 let packed = packed?;
-                packed.write(
-                    sink,
-                    archive.reserve_padded(&rows.data_name, packed.size())?,
-                )?;
+                let start = archive.reserve_padded(&rows.data_name, packed.size())?;
+                packed.write(sink, start)?;
                 archive.append(&rows.index_name, &rows.index())?;
             }
         }
     } else {
         let mut placed = Vec::new();
         for rows in &planned {
-            placed.push((
-                rows,
-                archive.reserve_padded(&rows.data_name, rows.plain_size())?,
-            ));
+            let start = archive.reserve_padded(&rows.data_name, rows.plain_size())?;
+            placed.push((rows, start));
             archive.append(&rows.index_name, &rows.index())?;
         }
         // The largest go first, so that the threads finish together.
@@ -79,10 +74,8 @@ fn anchor_member(profile: &Profile, compress: bool) -> Result<Vec<u8>> {
         let mut bytes = xml.bytes.clone();
         if compress {
             let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
-            bytes = encoder
-                .write_all(&bytes)
-                .and_then(|()| encoder.finish())
-                .map_err(Error::io)?;
+            encoder.write_all(&bytes)?;
+            bytes = encoder.finish()?;
         }
         if !(bytes.len() as u64).is_multiple_of(BLOCK) {
             return Ok(bytes);
@@ -105,11 +98,8 @@ impl Archive<'_> {
             if name.len() > 100 {
                 records += &pax_record("path", name);
             }
-            headers.extend(header(
-                &format!("PaxHeader/{name}"),
-                records.len() as u64,
-                EntryType::XHeader,
-            ));
+            let name = format!("PaxHeader/{name}");
+            headers.extend(header(&name, records.len() as u64, EntryType::XHeader));
             headers.extend(records.bytes());
             headers.resize(headers.len().next_multiple_of(BLOCK as usize), 0);
         }
@@ -120,10 +110,8 @@ impl Archive<'_> {
         if size > 0 && size.is_multiple_of(BLOCK) {
             // CubeLib skips a block here. A zero block would end the archive for other readers,
             // but they pass over an empty global header.
-            self.sink.write_at(
-                self.end,
-                &header("pax_global_header", 0, EntryType::XGlobalHeader),
-            )?;
+            let filler = header("pax_global_header", 0, EntryType::XGlobalHeader);
+            self.sink.write_at(self.end, &filler)?;
             self.end += BLOCK;
         }
         Ok(start)
@@ -146,20 +134,16 @@ impl Archive<'_> {
             )));
         }
         let mut stream = self.sink.stream(self.reserve(name, content.len())?);
-        std::io::copy(&mut content.reader(), &mut stream)
-            .and_then(|_| stream.flush())
-            .map_err(Error::io)
+        std::io::copy(&mut content.reader(), &mut stream)?;
+        Ok(stream.flush()?)
     }
 }
 
 fn header(name: &str, size: u64, kind: EntryType) -> [u8; BLOCK as usize] {
     let mut header = Header::new_ustar();
-    header
-        .as_old_mut()
-        .name
-        .iter_mut()
-        .zip(name.bytes())
-        .for_each(|(field, byte)| *field = byte);
+    for (field, byte) in header.as_old_mut().name.iter_mut().zip(name.bytes()) {
+        *field = byte;
+    }
     header.set_mode(0o600);
     header.set_uid(0);
     header.set_gid(0);

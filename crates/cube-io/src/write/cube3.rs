@@ -7,7 +7,8 @@ use flate2::write::GzEncoder;
 
 use super::anchor::{self, Dialect};
 use super::{Sink, empty_cells};
-use crate::{DataType, Error, Profile, Progress, Result, Scope, Warning, WarningKind, message};
+use crate::value::floats;
+use crate::{DataType, MetricId, Profile, Progress, Result, Scope, Warning, WarningKind, message};
 
 impl Profile {
     /// What CUBE3 cannot hold of this profile, as warnings for whoever writes it in that format.
@@ -34,7 +35,7 @@ impl Profile {
 }
 
 pub fn is_composite(data_type: DataType) -> bool {
-    !data_type.is_summed_number() && !matches!(data_type, DataType::MinDouble | DataType::MaxDouble)
+    !data_type.is_summed_number() && !data_type.is_extreme()
 }
 
 pub fn write(profile: &Profile, sink: &Sink, gzip: bool, progress: &Progress) -> Result<()> {
@@ -42,11 +43,11 @@ pub fn write(profile: &Profile, sink: &Sink, gzip: bool, progress: &Progress) ->
     if gzip {
         let mut encoder = GzEncoder::new(&mut stream, Compression::new(2));
         write_text(profile, &mut encoder, progress)?;
-        encoder.finish().map_err(Error::io)?;
+        encoder.finish()?;
     } else {
         write_text(profile, &mut stream, progress)?;
     }
-    stream.flush().map_err(Error::io)
+    Ok(stream.flush()?)
 }
 
 fn write_text(profile: &Profile, out: &mut dyn Write, progress: &Progress) -> Result<()> {
@@ -55,42 +56,34 @@ fn write_text(profile: &Profile, out: &mut dyn Write, progress: &Progress) -> Re
     let mut xml = anchor::definitions(definitions, Dialect::Cube3);
     xml.start("severity").end();
     let cnode_keys = anchor::cnode_keys(definitions);
-    for metric in definitions
-        .metric_ids()
-        .filter(|&metric| !definitions[metric].kind.is_derived())
-    {
-        let is_extreme = matches!(
-            definitions[metric].data_type,
-            DataType::MinDouble | DataType::MaxDouble
-        );
+    let is_stored = |&metric: &MetricId| !definitions[metric].kind.is_derived();
+    for metric in definitions.metric_ids().filter(is_stored) {
+        let is_extreme = definitions[metric].data_type.is_extreme();
         xml.start("matrix").number("metricId", metric.0).end();
         empty_cells::for_each_row(profile, metric, Scope::Exclusive, |cnode, row| {
-            progress.report(
-                "writing the profile",
-                metric.0.into(),
-                definitions.metrics.len() as u64,
-            )?;
+            let metrics = definitions.metrics.len() as u64;
+            progress.report("writing the profile", metric.0.into(), metrics)?;
             xml.start("row")
                 .number("cnodeId", cnode_keys[cnode.index()])
                 .end();
-            out.write_all(&xml.bytes).map_err(Error::io)?;
+            out.write_all(&xml.bytes)?;
             xml.bytes.clear();
-            let written = if is_extreme {
+            if is_extreme {
                 // A cell that has stayed empty would show as 0.
-                row.words
+                floats(&row.words)
                     .iter()
-                    .try_for_each(|&bits| writeln!(out, "{:e}", f64::from_bits(bits)))
+                    .try_for_each(|it| writeln!(out, "{it:e}"))?;
             } else {
-                row.values().try_for_each(|value| writeln!(out, "{value}"))
-            };
+                row.values()
+                    .try_for_each(|value| writeln!(out, "{value}"))?;
+            }
             xml.close("row");
-            written.map_err(Error::io)
+            Ok(())
         })?;
         xml.close("matrix");
     }
     xml.close("severity");
     xml.close("cube");
-    out.write_all(&xml.bytes)
-        .and_then(|()| out.flush())
-        .map_err(Error::io)
+    out.write_all(&xml.bytes)?;
+    Ok(out.flush()?)
 }

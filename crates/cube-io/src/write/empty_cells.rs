@@ -20,10 +20,8 @@ fn rows_of_zeros(profile: &Profile, metric: MetricId) -> Result<Vec<CnodeId>> {
     let present = profile.rows().present(metric, Scope::Exclusive)?;
     let is_mixed = present.contains(&true) && present.contains(&false);
     let takes_zero = is_mixed && !has_negative_values(profile, metric)?;
-    let all = profile.definitions.cnode_ids();
-    Ok(all
-        .filter(|cnode| takes_zero && !present[cnode.index()])
-        .collect())
+    let is_filled = |cnode: &CnodeId| takes_zero && !present[cnode.index()];
+    Ok(profile.definitions.cnode_ids().filter(is_filled).collect())
 }
 
 /// Like [`Profile::for_each_row`], with 0 in the empty cells, as Score-P has it.

@@ -1,10 +1,7 @@
 //! CubeLib numbers the metrics as it parses them, and a ghost before a visible one leaves a hole in
 //! its table, on which its tools crash.
 
-use std::sync::Arc;
-
 use crate::model::{Id, positions};
-use crate::remap::Renumbered;
 use crate::{Metric, MetricId, Profile};
 
 /// The same profile with its ghost metrics after all others, in trees of their own.
@@ -30,13 +27,5 @@ pub fn last(profile: &Profile) -> Profile {
     };
     let mut definitions = old.clone();
     definitions.metrics = order.iter().map(moved).collect();
-    Profile {
-        definitions: Arc::new(definitions),
-        source: Arc::new(Renumbered {
-            input: profile.clone(),
-            origins: order.into_iter().map(Some).collect(),
-            inclusive_only: false,
-        }),
-        ..profile.clone()
-    }
+    profile.renumbered(definitions, order.into_iter().map(Some).collect(), false)
 }

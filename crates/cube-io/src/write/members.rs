@@ -74,24 +74,20 @@ impl<'a> MetricRows<'a> {
             return Ok(None);
         }
         let (mut numbers, mut slots) = (Vec::new(), vec![0; present.len()]);
-        for (number, cnode) in (0..)
-            .zip(profile.tree.row_order(scope))
-            .filter(|(_, cnode)| present[cnode.index()])
-        {
+        let numbered = (0..).zip(profile.tree.row_order(scope));
+        for (number, cnode) in numbered.filter(|(_, cnode)| present[cnode.index()]) {
             slots[cnode.index()] = numbers.len() as u32;
             numbers.push(number);
         }
         let (data_name, index_name) = member_names(definition, metric.0.into());
-        let order = if options.big_endian {
-            ByteOrder::Big
-        } else {
-            ByteOrder::Little
-        };
         Ok(Some(Self {
             profile,
             metric,
             scope,
-            order,
+            order: match options.big_endian {
+                true => ByteOrder::Big,
+                false => ByteOrder::Little,
+            },
             row_bytes,
             numbers,
             slots,
@@ -170,7 +166,7 @@ impl<'a> MetricRows<'a> {
             end += block.len() as u64;
             stream.write_all(&block).map_err(Error::io)
         })?;
-        stream.flush().map_err(Error::io)?;
+        stream.flush()?;
         drop(stream);
 
         let mut table = COMPRESSED_MAGIC.to_vec();
@@ -204,11 +200,9 @@ impl CompressedRows {
 
     pub fn write(&self, sink: &Sink, start: u64) -> Result<()> {
         let mut stream = sink.stream(start);
-        stream.write_all(&self.table).map_err(Error::io)?;
+        stream.write_all(&self.table)?;
         for &(offset, len) in &self.blocks {
-            stream
-                .write_all(&self.scratch.read_vec(offset, len)?)
-                .map_err(Error::io)?;
+            stream.write_all(&self.scratch.read_vec(offset, len)?)?;
         }
         stream.flush().map_err(Error::io)
     }

@@ -33,10 +33,9 @@ fn fits_legacy_tree(definitions: &Definitions) -> bool {
 
 pub fn system(xml: &mut Xml, definitions: &Definitions, dialect: Dialect) {
     let legacy = dialect == Dialect::Cube3 && fits_legacy_tree(definitions);
-    let (group_tag, location_tag) = if legacy {
-        ("process", "thread")
-    } else {
-        ("locationgroup", "location")
+    let [group_tag, location_tag, node_key, group_key, location_key] = match legacy {
+        true => ["process", "thread", "nodeId", "procId", "thrdId"],
+        false => ["locationgroup", "location", "stnId", "lgId", "locId"],
     };
     let (tree, mut groups_of) = (definitions.system_tree(), definitions.groups_by_node());
     let members = definitions.locations_by_group();
@@ -93,16 +92,10 @@ pub fn system(xml: &mut Xml, definitions: &Definitions, dialect: Dialect) {
     topologies(xml, definitions, |element| {
         Some(match element {
             SystemElement::Group(id) if !is_written(&id) => return None,
-            SystemElement::Location(id) => (if legacy { "thrdId" } else { "locId" }, id.0),
-            SystemElement::Group(id) => (
-                if legacy { "procId" } else { "lgId" },
-                group_keys[id.index()],
-            ),
+            SystemElement::Location(id) => (location_key, id.0),
+            SystemElement::Group(id) => (group_key, group_keys[id.index()]),
             SystemElement::Node(id) if is_machine(id) => ("machId", node_keys[id.index()]),
-            SystemElement::Node(id) => (
-                if legacy { "nodeId" } else { "stnId" },
-                node_keys[id.index()],
-            ),
+            SystemElement::Node(id) => (node_key, node_keys[id.index()]),
         })
     });
 }

@@ -100,10 +100,9 @@ impl Xml {
     ) {
         let mut unclosed = Vec::new();
         for (node, depth) in tree.descend(tree.roots()) {
-            unclosed
-                .drain(depth..)
-                .rev()
-                .for_each(|name| self.close(name));
+            for name in unclosed.drain(depth..).rev() {
+                self.close(name);
+            }
             unclosed.push(open(self, node));
         }
         unclosed.into_iter().rev().for_each(|name| self.close(name));

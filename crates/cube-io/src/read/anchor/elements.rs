@@ -69,9 +69,8 @@ fn note_key(keys: &mut Vec<u64>, tag: &Tag, offset: u64) -> Result<()> {
 }
 
 fn line(tag: &Tag, key: &str) -> Result<Option<u32>> {
-    Ok(tag
-        .number::<i128>(key)?
-        .and_then(|line| u32::try_from(line).ok()))
+    let line = tag.number::<i128>(key)?;
+    Ok(line.and_then(|line| u32::try_from(line).ok()))
 }
 
 impl Document {
@@ -96,10 +95,8 @@ impl Document {
         }
         let element = self.define(parent, tag)?;
         if element.is_none() && !matches!(parent, Element::Unknown) {
-            self.warn(format!(
-                "the element <{}> is unknown here and ignored",
-                excerpt(tag.name())
-            ));
+            let name = excerpt(tag.name());
+            self.warn(format!("the element <{name}> is unknown here and ignored"));
         }
         Ok(Some(element.unwrap_or(Element::Unknown)))
     }
@@ -134,10 +131,9 @@ impl Document {
                 Element::Cube
             }
             (Element::Cube, "doc" | "mirrors" | "topologies" | "severity") => Element::Cube,
-            (Element::Cube, section @ ("metrics" | "program" | "system")) => {
-                definitions.titles
-                    [usize::from(section == "program") + 2 * usize::from(section == "system")] =
-                    text("title");
+            (Element::Cube, name @ ("metrics" | "program" | "system")) => {
+                let section = usize::from(name == "program") + 2 * usize::from(name == "system");
+                definitions.titles[section] = text("title");
                 Element::Cube
             }
             (_, "attr") => {
@@ -150,10 +146,9 @@ impl Document {
             (Element::Cube | Element::Metric(_), "metric") => {
                 note_key(&mut self.metric_keys, tag, 0)?;
                 let metric = Metric {
-                    parent: if let Element::Metric(id) = parent {
-                        Some(id)
-                    } else {
-                        None
+                    parent: match parent {
+                        Element::Metric(id) => Some(id),
+                        _ => None,
                     },
                     kind: MetricKind::from_name(&text("type")),
                     ghost: tag.is("viztype", "GHOST"),
@@ -165,23 +160,19 @@ impl Document {
             }
             (Element::Cube, "region") => {
                 note_key(&mut self.region_keys, tag, 0)?;
-                let region = Region::new("", "unknown", "unknown").with_source(
-                    text("mod"),
-                    line(tag, "begin")?,
-                    line(tag, "end")?,
-                );
+                let (begin, end) = (line(tag, "begin")?, line(tag, "end")?);
+                let region =
+                    Region::new("", "unknown", "unknown").with_source(text("mod"), begin, end);
                 Element::Region(push(&mut definitions.regions, region))
             }
             (Element::Cube | Element::Cnode(_), "cnode") => {
                 note_key(&mut self.cnode_keys, tag, 0)?;
                 self.callee_keys.push(tag.required("calleeId")?);
-                let parent = if let Element::Cnode(id) = parent {
-                    Some(id)
-                } else {
-                    None
-                };
                 let cnode = Cnode {
-                    parent,
+                    parent: match parent {
+                        Element::Cnode(id) => Some(id),
+                        _ => None,
+                    },
                     file: text("mod"),
                     line: line(tag, "line")?,
                     ..Cnode::default()
@@ -198,48 +189,30 @@ impl Document {
                 Element::Unknown
             }
             (Element::Cube, "cart") => {
-                definitions
-                    .topologies
-                    .push(Topology::new(text("name"), Vec::new()));
+                let topology = Topology::new(text("name"), Vec::new());
+                definitions.topologies.push(topology);
                 Element::Topology(definitions.topologies.len() - 1)
             }
             (Element::Topology(index), "dim") => {
-                let dimension = Dimension::new(
-                    text("name"),
-                    tag.required("size")?,
-                    tag.is("periodic", "true"),
-                );
+                let size = tag.required("size")?;
+                let dimension = Dimension::new(text("name"), size, tag.is("periodic", "true"));
                 definitions.topologies[index].dimensions.push(dimension);
                 Element::Unknown
             }
             (Element::Cube, "matrix") => Element::Matrix(tag.required("metricId")?),
-            _ => return self.define_system(parent, tag),
-        }))
-    }
-
-    fn define_system(&mut self, parent: Element, tag: &Tag) -> Result<Option<Element>> {
-        let definitions = &mut self.definitions;
-        Ok(Some(match (parent, tag.name()) {
             (Element::Cube | Element::Node(_), level @ ("systemtreenode" | "machine" | "node")) => {
-                note_key(
-                    &mut self.node_keys,
-                    tag,
-                    if level == "machine" {
-                        LEGACY_MACHINE
-                    } else {
-                        0
-                    },
-                )?;
-                let parent = if let Element::Node(id) = parent {
-                    Some(id)
-                } else {
-                    None
+                let (class, offset) = match level {
+                    "machine" => (level, LEGACY_MACHINE),
+                    "node" => (level, 0),
+                    _ => ("", 0),
                 };
-                let class = if level == "systemtreenode" { "" } else { level };
-                Element::Node(push(
-                    &mut definitions.system_nodes,
-                    SystemNode::new("", class, parent),
-                ))
+                note_key(&mut self.node_keys, tag, offset)?;
+                let parent = match parent {
+                    Element::Node(id) => Some(id),
+                    _ => None,
+                };
+                let node = SystemNode::new("", class, parent);
+                Element::Node(push(&mut definitions.system_nodes, node))
             }
             (Element::Node(node), "locationgroup" | "process") => {
                 note_key(&mut self.group_keys, tag, 0)?;
@@ -247,10 +220,8 @@ impl Document {
             }
             (Element::Group(group), "location" | "thread") => {
                 note_key(&mut self.location_keys, tag, 0)?;
-                Element::Location(push(
-                    &mut definitions.locations,
-                    Location::thread("", 0, group),
-                ))
+                let thread = Location::thread("", 0, group);
+                Element::Location(push(&mut definitions.locations, thread))
             }
             _ => return Ok(None),
         }))

@@ -76,8 +76,6 @@ fn read_document(bytes: &[u8], outermost: Element, limits: &Limits) -> Result<Do
             Token::End => return Err(scanner::truncated()),
         }
     };
-    match read() {
-        Ok(()) => Ok(document),
-        Err(error) => Err(error.at(format_args!("line {}", scanner.line()))),
-    }
+    read().map_err(|error| error.at(format_args!("line {}", scanner.line())))?;
+    Ok(document)
 }

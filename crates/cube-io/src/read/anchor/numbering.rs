@@ -6,7 +6,7 @@ use super::Anchor;
 use super::elements::{Document, Level};
 use crate::model::{Id, Tree, positions};
 use crate::read::members::RowNumbers;
-use crate::{CnodeId, Error, LocationId, Result, Scope, SystemElement};
+use crate::{Error, Result, Scope, SystemElement};
 
 /// Finds the position of an id.
 pub struct Lookup {
@@ -19,9 +19,7 @@ impl Lookup {
         let mut positions = FxHashMap::default();
         for (position, key) in keys.into_iter().enumerate() {
             if positions.insert(key, position).is_some() {
-                return Err(Error::malformed(format_args!(
-                    "{what} {key} is defined twice"
-                )));
+                return Err(Error::malformed(format!("{what} {key} is defined twice")));
             }
         }
         Ok(Self { what, positions })
@@ -29,15 +27,8 @@ impl Lookup {
 
     /// For ids that writers do not keep unique: the first with an id has it.
     fn lenient(what: &'static str, keys: &[u64]) -> Self {
-        Self {
-            what,
-            positions: keys
-                .iter()
-                .enumerate()
-                .rev()
-                .map(|(position, &key)| (key, position))
-                .collect(),
-        }
+        let positions = keys.iter().copied().zip(0..keys.len()).rev().collect();
+        Self { what, positions }
     }
 
     pub fn find<I: Id>(&self, key: u64) -> Result<I> {
@@ -51,60 +42,49 @@ impl Lookup {
 /// Whether the ids can be positions: all of 0..n, parents first, siblings in the order of the text.
 fn ids_follow_tree<I: Id>(keys: &[u64], tree: &Tree<I>) -> bool {
     let key = |node: &I| keys[node.position()];
+    let is_sorted_below = |node| {
+        [node]
+            .iter()
+            .chain(tree.children(node))
+            .is_sorted_by_key(key)
+    };
     keys.iter().all(|&key| key < keys.len() as u64)
         && tree.roots().is_sorted_by_key(key)
-        && (0..keys.len()).map(I::at).all(|node| {
-            [node]
-                .iter()
-                .chain(tree.children(node))
-                .is_sorted_by_key(key)
-        })
+        && (0..keys.len()).map(I::at).all(is_sorted_below)
 }
 
-fn sorted_by_key<T>(items: Vec<T>, keys: &[u64]) -> Vec<T> {
-    if keys.is_sorted() {
-        return items;
+fn sort_by_keys<T>(items: &mut Vec<T>, keys: &[u64]) {
+    if !keys.is_sorted() {
+        let mut keyed: Vec<(&u64, T)> = keys.iter().zip(items.drain(..)).collect();
+        keyed.sort_by_key(|&(key, _)| key);
+        items.extend(keyed.into_iter().map(|(_, item)| item));
     }
-    let mut keyed: Vec<(&u64, T)> = keys.iter().zip(items).collect();
-    keyed.sort_by_key(|&(key, _)| key);
-    keyed.into_iter().map(|(_, item)| item).collect()
 }
 
 pub fn resolve(mut document: Document) -> Result<Anchor> {
     resolve_system(&mut document)?;
     let row_numbers = resolve_program(&mut document)?;
-    let Document {
-        mut definitions,
-        mut metric_keys,
-        rows,
-        version,
-        ..
-    } = document;
+    let (mut definitions, mut metric_keys) = (document.definitions, document.metric_keys);
     Lookup::new("metric", metric_keys.iter().copied())?;
     if ids_follow_tree(&metric_keys, &definitions.metric_tree()) {
         for metric in &mut definitions.metrics {
-            metric.parent = metric
-                .parent
-                .map(|parent| Id::at(metric_keys[parent.index()] as usize));
+            metric.parent = (metric.parent).map(|it| Id::at(metric_keys[it.index()] as usize));
         }
-        definitions.metrics = sorted_by_key(definitions.metrics, &metric_keys);
+        sort_by_keys(&mut definitions.metrics, &metric_keys);
         metric_keys.sort_unstable();
     }
     Ok(Anchor {
         definitions,
         metric_keys,
         row_numbers,
-        rows,
-        version: version.unwrap_or_default(),
+        rows: document.rows,
+        version: document.version.unwrap_or_default(),
     })
 }
 
 fn resolve_program(document: &mut Document) -> Result<RowNumbers> {
     let definitions = &mut document.definitions;
-    definitions.regions = sorted_by_key(
-        std::mem::take(&mut definitions.regions),
-        &document.region_keys,
-    );
+    sort_by_keys(&mut definitions.regions, &document.region_keys);
     document.region_keys.sort_unstable();
     let regions = Lookup::new("region", document.region_keys.iter().copied())?;
     for (cnode, &callee) in definitions.cnodes.iter_mut().zip(&document.callee_keys) {
@@ -114,11 +94,9 @@ fn resolve_program(document: &mut Document) -> Result<RowNumbers> {
     Lookup::new("cnode", keys.iter().copied())?;
     if ids_follow_tree(keys, &definitions.call_tree()) {
         for cnode in &mut definitions.cnodes {
-            cnode.parent = cnode
-                .parent
-                .map(|parent| CnodeId::at(keys[parent.index()] as usize));
+            cnode.parent = cnode.parent.map(|it| Id::at(keys[it.index()] as usize));
         }
-        definitions.cnodes = sorted_by_key(std::mem::take(&mut definitions.cnodes), keys);
+        sort_by_keys(&mut definitions.cnodes, keys);
     } else {
         let narrow = |&key: &u64| {
             u32::try_from(key)
@@ -136,17 +114,11 @@ fn resolve_program(document: &mut Document) -> Result<RowNumbers> {
 fn resolve_system(document: &mut Document) -> Result<()> {
     let definitions = &mut document.definitions;
     let keys = &mut document.location_keys;
-    definitions.locations = sorted_by_key(std::mem::take(&mut definitions.locations), keys);
+    sort_by_keys(&mut definitions.locations, keys);
     keys.sort_unstable();
     let locations = Lookup::new("location", keys.iter().copied())?;
-    let is_cube3 = document
-        .version
-        .as_ref()
-        .is_some_and(|version| version.starts_with('3'));
-    if let Some(last) = keys
-        .last()
-        .filter(|&&last| last >= keys.len() as u64 && !is_cube3)
-    {
+    let is_cube3 = matches!(&document.version, Some(version) if version.starts_with('3'));
+    if !is_cube3 && let Some(last) = keys.last().filter(|&&last| last >= keys.len() as u64) {
         return Err(Error::malformed(format_args!(
             "location {last} has no column: there are {} locations",
             keys.len()
@@ -158,13 +130,10 @@ fn resolve_system(document: &mut Document) -> Result<()> {
         let element = match coordinate.level {
             Level::Node => SystemElement::Node(nodes.find(coordinate.key)?),
             Level::Group => SystemElement::Group(groups.find(coordinate.key)?),
-            Level::Location => {
-                SystemElement::Location(locations.find::<LocationId>(coordinate.key)?)
-            }
+            Level::Location => SystemElement::Location(locations.find(coordinate.key)?),
         };
-        definitions.topologies[coordinate.topology]
-            .coordinates
-            .push((element, coordinate.position));
+        let topology = &mut definitions.topologies[coordinate.topology];
+        topology.coordinates.push((element, coordinate.position));
     }
     Ok(())
 }

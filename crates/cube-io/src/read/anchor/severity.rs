@@ -21,11 +21,8 @@ enum Numbers {
 impl TextRow {
     pub fn parse(metric: u64, cnode: u64, text: &str) -> Result<Self> {
         let words = || text.split_ascii_whitespace();
-        let integer = |word: &str| {
-            word.parse()
-                .ok()
-                .filter(|number| (i64::MIN.into()..=u64::MAX.into()).contains(number))
-        };
+        let range = i128::from(i64::MIN)..=u64::MAX.into();
+        let integer = |word: &str| word.parse().ok().filter(|it| range.contains(it));
         let numbers = match words().map(integer).collect() {
             Some(integers) => Numbers::Integers(integers),
             None => Numbers::Reals(words().map(number).collect::<Result<_>>()?),
@@ -38,36 +35,18 @@ impl TextRow {
     }
 
     fn is_whole(&self) -> bool {
+        let is_whole = |real: &f64| real.fract() == 0.0 && real.abs() < i64::MAX as f64;
         match &self.numbers {
             Numbers::Integers(_) => true,
-            Numbers::Reals(reals) => reals
-                .iter()
-                .all(|real| real.fract() == 0.0 && real.abs() < i64::MAX as f64),
+            Numbers::Reals(reals) => reals.iter().all(is_whole),
         }
     }
 
-    fn into_words(self, integer: bool) -> Vec<u64> {
+    fn into_words(self, of: DataType) -> Vec<u64> {
         match self.numbers {
-            Numbers::Integers(all) => all
-                .iter()
-                .map(|&n| {
-                    if integer {
-                        n as u64
-                    } else {
-                        (n as f64).to_bits()
-                    }
-                })
-                .collect(),
-            Numbers::Reals(all) => all
-                .into_iter()
-                .map(|x| {
-                    if integer {
-                        x as i64 as u64
-                    } else {
-                        x.to_bits()
-                    }
-                })
-                .collect(),
+            Numbers::Integers(all) if of.is_integer() => all.iter().map(|&n| n as u64).collect(),
+            Numbers::Integers(all) => all.iter().map(|&n| of.word(n as f64)).collect(),
+            Numbers::Reals(all) => all.into_iter().map(|x| of.word(x)).collect(),
         }
     }
 }
@@ -81,12 +60,8 @@ impl Anchor {
             ));
         }
         let metrics = Lookup::new("metric", self.metric_keys)?;
-        let cnodes = Lookup::new(
-            "cnode",
-            definitions
-                .cnode_ids()
-                .map(|id| definitions.cnode_key(id).into()),
-        )?;
+        let keys = definitions.cnode_ids().map(|id| definitions.cnode_key(id));
+        let cnodes = Lookup::new("cnode", keys.map(u64::from))?;
         for row in &self.rows {
             let metric = &mut definitions.metrics[metrics.find::<MetricId>(row.metric)?.index()];
             // CUBE3 held every value as a double, whatever its metric claimed.
@@ -94,22 +69,15 @@ impl Anchor {
                 metric.data_type = DataType::Double;
             }
         }
-        let mut rows = MemoryRows::default();
-        definitions
-            .metrics
-            .iter()
-            .for_each(|metric| rows.add_metric(metric));
-        rows.metrics
-            .iter_mut()
-            .for_each(|matrix| matrix.scope = Scope::Exclusive);
+        let mut rows = MemoryRows::new(&definitions.metrics);
+        for matrix in &mut rows.metrics {
+            matrix.scope = Scope::Exclusive;
+        }
         let void = definitions.void_metrics();
         for row in self.rows {
-            let (key, metric, cnode) = (
-                row.cnode,
-                metrics.find::<MetricId>(row.metric)?,
-                cnodes.find::<CnodeId>(row.cnode)?,
-            );
-            let words = row.into_words(definitions[metric].data_type.is_integer());
+            let (key, metric) = (row.cnode, metrics.find::<MetricId>(row.metric)?);
+            let cnode = cnodes.find::<CnodeId>(key)?;
+            let words = row.into_words(definitions[metric].data_type);
             if words.len() > definitions.locations.len() {
                 return Err(Error::malformed(format_args!(
                     "metric {}: the row of cnode {key} has {} values for {} locations",

@@ -109,8 +109,8 @@ impl Document {
             }
             (Element::Topology(topology), "coord") => {
                 let (level, key) = coordinate_owner(tag)?;
-                let position = scanner
-                    .text(tag)?
+                let text = scanner.text(tag)?;
+                let position = text
                     .split_ascii_whitespace()
                     .map(number)
                     .collect::<Result<_>>()?;
@@ -122,11 +122,8 @@ impl Document {
                 });
             }
             (Element::Matrix(metric), "row") => {
-                self.rows.push(TextRow::parse(
-                    metric,
-                    tag.required("cnodeId")?,
-                    &scanner.text(tag)?,
-                )?);
+                let row = TextRow::parse(metric, tag.required("cnodeId")?, &scanner.text(tag)?)?;
+                self.rows.push(row);
             }
             _ => return Ok(false),
         }
