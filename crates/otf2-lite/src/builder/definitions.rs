@@ -185,39 +185,39 @@ impl TraceBuilder {
     ) -> &mut Self {
         let host = self.node("node0");
         let fresh = SystemTreeNodeRef(self.names.nodes.len() as u32 + 1);
-        let node = *self
-            .names
-            .nodes
-            .entry(format!("node0/{name}"))
-            .or_insert(fresh);
+        let key = format!("node0/{name}");
+        let node = *self.names.nodes.entry(key).or_insert(fresh);
         if node == fresh {
             self.system_tree_node(node, name, "CUDA Device", host);
         }
         for (name, value) in properties {
-            let property = crate::definition::SystemTreeNodeProperty {
+            let property = SystemTreeNodeProperty {
                 system_tree_node: node,
                 name: self.string(name),
-                value: crate::Value::String(self.string(value)),
+                value: Value::String(self.string(value)),
             };
             self.define(property);
         }
         let id = self.names.devices.get(&(rank, device)).copied();
-        for definition in &mut self.definitions {
-            if let Definition::LocationGroup(group) = definition
-                && Some(group.id) == id
-            {
-                group.system_tree_parent = node;
-            }
-        }
-        self
+        self.move_groups(node, |group| Some(group.id) == id)
     }
 
     /// Moves a rank to the compute node of this name. At first all are on `node0`.
     pub fn place(&mut self, rank: u32, node: &str) -> &mut Self {
         let node = self.node(node);
+        self.move_groups(node, |it| {
+            it.id.0 == rank || it.creating_location_group.0 == rank
+        })
+    }
+
+    fn move_groups(
+        &mut self,
+        node: SystemTreeNodeRef,
+        moves: impl Fn(&LocationGroup) -> bool,
+    ) -> &mut Self {
         for definition in &mut self.definitions {
             if let Definition::LocationGroup(group) = definition
-                && (group.id.0 == rank || group.creating_location_group.0 == rank)
+                && moves(group)
             {
                 group.system_tree_parent = node;
             }
@@ -273,12 +273,8 @@ impl TraceBuilder {
                     0 => "Master thread".into(),
                     _ => format!("OMP thread {thread}"),
                 };
-                self.add_location(
-                    rank,
-                    &name,
-                    LocationType::CPU_THREAD,
-                    LocationGroupRef(rank),
-                );
+                let process = LocationGroupRef(rank);
+                self.add_location(rank, &name, LocationType::CPU_THREAD, process);
                 all.push(Self::location(rank, thread).0);
             }
         }

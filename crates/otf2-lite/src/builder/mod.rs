@@ -156,11 +156,8 @@ impl TraceBuilder {
         if let Some(error) = self.error {
             return Err(error);
         }
-        if !self
-            .definitions
-            .iter()
-            .any(|d| matches!(d, Definition::ClockProperties(_)))
-        {
+        let is_clock = |it: &Definition| matches!(it, Definition::ClockProperties(_));
+        if !self.definitions.iter().any(is_clock) {
             let (first, last) = self.span.unwrap_or_default();
             self.define(ClockProperties {
                 timer_resolution: self.ticks_per_second,

@@ -92,20 +92,14 @@ impl Timeline<'_> {
 
     /// `MPI_Wait` for one request, `MPI_Waitall` for several.
     pub fn wait(&mut self, from: u64, to: u64, requests: &[u64]) -> &mut Self {
-        self.enter(
-            from,
-            if requests.len() == 1 {
-                "MPI_Wait"
-            } else {
-                "MPI_Waitall"
-            },
-        );
+        match requests {
+            [_] => self.enter(from, "MPI_Wait"),
+            _ => self.enter(from, "MPI_Waitall"),
+        };
         for request in requests {
             let completion = self.state().requests.remove(request);
-            self.event(
-                to,
-                completion.expect("the request is pending on this thread"),
-            );
+            let completion = completion.expect("the request is pending on this thread");
+            self.event(to, completion);
         }
         self.leave(to)
     }

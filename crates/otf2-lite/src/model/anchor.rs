@@ -65,63 +65,28 @@ pub fn is_anchor(start: &[u8]) -> bool {
     matches!(start, [CHUNK_HEADER, LITTLE_ENDIAN | BIG_ENDIAN, rest @ ..] if rest.starts_with(MAGIC))
 }
 
-/// The fields that only decide whether the archive can be read.
-struct Storage {
-    layout: u8,
-    trace_format: u8,
-    substrate: u8,
-    compression: u8,
-}
-
 impl Anchor {
-    /// The value of a property; names are compared without case.
-    pub fn property(&self, name: &str) -> Option<&str> {
-        let mut properties = self.properties.iter();
-        let (_, value) = properties.find(|(key, _)| key.eq_ignore_ascii_case(name))?;
-        Some(value)
-    }
-
     pub(crate) fn decode(bytes: &[u8]) -> Result<Self, ErrorKind> {
         if !is_anchor(bytes) {
             return Err(ErrorKind::NotOtf2);
         }
         let big_endian = bytes[1] == BIG_ENDIAN;
         let mut cursor = Cursor::new(&bytes[2 + MAGIC.len()..], big_endian);
-        let (anchor, storage) =
-            Self::decode_fields(&mut cursor, big_endian).map_err(|_| ErrorKind::Truncated)?;
-        let unsupported = |why: &str| Err(ErrorKind::Unsupported(why.into()));
-        let smallest_chunk = anchor.event_chunk_bytes.min(anchor.definition_chunk_bytes);
-        if cursor.rest().len() < END.len() {
-            Err(ErrorKind::Truncated)
-        } else if storage.layout == 0 {
-            Err(ErrorKind::Malformed("the anchor's layout number is 0"))
-        } else if storage.trace_format > TRACE_FORMAT {
-            unsupported("its trace format is newer than OTF2 3")
-        } else if storage.substrate == SUBSTRATE_SION {
-            unsupported("it is packed with SIONlib; measure with SCOREP_TRACING_USE_SION=false")
-        } else if storage.substrate == SUBSTRATE_NONE {
-            unsupported("it was recorded without writing any data")
-        } else if storage.compression == COMPRESSION_ZLIB {
-            unsupported("its files are compressed")
-        } else if smallest_chunk <= CHUNK_HEADER_BYTES as u64 {
-            Err(ErrorKind::Malformed(
-                "a chunk size leaves no room for records",
-            ))
-        } else {
-            Ok(anchor)
+        match Self::decode_fields(&mut cursor, big_endian) {
+            Ok(anchor) if cursor.rest().len() >= END.len() => anchor,
+            _ => Err(ErrorKind::Truncated),
         }
     }
 
-    fn decode_fields(cursor: &mut Cursor<'_>, big_endian: bool) -> Decoded<(Self, Storage)> {
+    /// Fails if the fields are cut off. The inner error is why the archive cannot be read.
+    fn decode_fields(
+        cursor: &mut Cursor<'_>,
+        big_endian: bool,
+    ) -> Decoded<Result<Self, ErrorKind>> {
         let (layout, trace_format) = (cursor.u8()?, cursor.u8()?);
         let version = [cursor.u8()?, cursor.u8()?, cursor.u8()?];
         let (event_chunk_bytes, definition_chunk_bytes) = (cursor.fixed(8)?, cursor.fixed(8)?);
-        let storage = Storage {
-            layout,
-            trace_format,
-            substrate: cursor.u8()?,
-            compression: cursor.u8()?,
-        };
+        let (substrate, compression) = (cursor.u8()?, cursor.u8()?);
         let mut anchor = Self {
             version,
             big_endian,
@@ -143,7 +108,25 @@ impl Anchor {
         if layout >= 3 {
             let _snapshots_and_thumbnails = cursor.fixed(8)?;
         }
-        Ok((anchor, storage))
+
+        let unsupported = |why: &str| Err(ErrorKind::Unsupported(why.into()));
+        Ok(if layout == 0 {
+            Err(ErrorKind::Malformed("the anchor's layout number is 0"))
+        } else if trace_format > TRACE_FORMAT {
+            unsupported("its trace format is newer than OTF2 3")
+        } else if substrate == SUBSTRATE_SION {
+            unsupported("it is packed with SIONlib; measure with SCOREP_TRACING_USE_SION=false")
+        } else if substrate == SUBSTRATE_NONE {
+            unsupported("it was recorded without writing any data")
+        } else if compression == COMPRESSION_ZLIB {
+            unsupported("its files are compressed")
+        } else if event_chunk_bytes.min(definition_chunk_bytes) <= CHUNK_HEADER_BYTES as u64 {
+            Err(ErrorKind::Malformed(
+                "a chunk size leaves no room for records",
+            ))
+        } else {
+            Ok(anchor)
+        })
     }
 
     pub(crate) fn encode(&self, out: &mut Encoder) {

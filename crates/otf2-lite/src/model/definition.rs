@@ -8,7 +8,7 @@ use super::ids::*;
 use super::legacy;
 use super::table::{Field, Show, records};
 use crate::Value;
-use crate::wire::{Codec, Cursor, Decoded, Encoder, Plain, codec};
+use crate::wire::{Codec, Cursor, Decoded, Encoder, codec};
 
 records! {
     /// Any global definition.

@@ -2,7 +2,7 @@ use super::constants::*;
 use super::ids::*;
 use super::table::{Field, Show, events};
 use crate::Value;
-use crate::wire::{Codec, Cursor, Decoded, Encoder, Plain, codec, is_unframed_event};
+use crate::wire::{Codec, Cursor, Decoded, Encoder, codec, is_unframed_event};
 
 events! {
     <'a>

@@ -8,10 +8,8 @@ use crate::{Field, MappingType, Value, ValueType};
 /// Only the kinds that have a mapping type can be the value of an attribute.
 fn show_id<'a>(kind: &[MappingType], id: u64, number: Field<'a>) -> Field<'a> {
     kind.first().map_or(number, |kind| {
-        Field::Value(Value::from_bits(
-            ValueType(ValueType::STRING.0 + kind.0),
-            id,
-        ))
+        let value_type = ValueType(ValueType::STRING.0 + kind.0);
+        Field::Value(Value::from_bits(value_type, id))
     })
 }
 
@@ -69,7 +67,7 @@ macro_rules! ids {
         }
 
         show! {
-            $name: |id| show_id(&[$(MappingType::$mapping)?], id.0.into(), Plain::show(&id.0));
+            $name: |id| show_id(&[$(MappingType::$mapping)?], id.0.into(), id.0.show());
         }
 
         impl Codec<'_, $name> for Plain {

@@ -3,7 +3,6 @@
 //! A row is `id Name { field: Type, .. }` with the fields in wire order. `as Codec` picks an
 //! encoding other than the type's usual one. `= default` marks a field that older files lack.
 
-use crate::wire::Plain;
 use crate::*;
 
 /// A field of a record, for tools that show any record without knowing its kind.
@@ -20,14 +19,15 @@ pub enum Field<'a> {
     List(Vec<Field<'a>>),
 }
 
-pub(crate) trait Show<T> {
-    fn show(value: &T) -> Field<'_>;
+pub(crate) trait Show {
+    fn show(&self) -> Field<'_>;
 }
 
 macro_rules! show {
     ($($type:ty: |$value:ident| $field:expr;)*) => {$(
-        impl Show<$type> for Plain {
-            fn show($value: &$type) -> Field<'_> {
+        impl Show for $type {
+            fn show(&self) -> Field<'_> {
+                let $value = self;
                 $field
             }
         }
@@ -42,31 +42,12 @@ show! {
     i64: |value| Field::Value(Value::I64(*value));
     Value: |value| Field::Value(*value);
     String: |text| Field::Text(text);
-    (u8, Value): |pair| Field::List(vec![Plain::show(&pair.0), Plain::show(&pair.1)]);
+    (u8, Value): |pair| Field::List(vec![pair.0.show(), pair.1.show()]);
 }
 
-pub(crate) fn show_list<T>(list: &[T]) -> Field<'_>
-where
-    Plain: Show<T>,
-{
-    Field::List(list.iter().map(<Plain as Show<T>>::show).collect())
-}
-
-impl<T> Show<Vec<T>> for Plain
-where
-    Plain: Show<T>,
-{
-    fn show(list: &Vec<T>) -> Field<'_> {
-        show_list::<T>(list)
-    }
-}
-
-impl<T> Show<&[T]> for Plain
-where
-    Plain: Show<T>,
-{
-    fn show<'a>(list: &'a &[T]) -> Field<'a> {
-        show_list::<T>(list)
+impl<T: Show> Show for [T] {
+    fn show(&self) -> Field<'_> {
+        Field::List(self.iter().map(T::show).collect())
     }
 }
 
@@ -100,7 +81,7 @@ macro_rules! events {
             pub fn fields(&self) -> Vec<(&'static str, Field<'_>)> {
                 match self {
                     $(Self::$name $({ $($field),* })? => vec![
-                        $($((stringify!($field), <Plain as Show<$type>>::show($field))),*)?
+                        $($((stringify!($field), $field.show())),*)?
                     ],)*
                 }
             }
@@ -195,7 +176,7 @@ macro_rules! records {
             pub fn fields(&self) -> Vec<(&'static str, Field<'_>)> {
                 match self {
                     $(Self::$name(record) => vec![
-                        $((stringify!($field), <Plain as Show<$type>>::show(&record.$field))),*
+                        $((stringify!($field), record.$field.show())),*
                     ],)*
                 }
             }

@@ -106,11 +106,9 @@ impl Archive {
     pub fn to_parts(&self) -> Result<Vec<(Part, Vec<u8>)>> {
         let locations = self.definitions.locations().map(|location| location.id);
         let local = locations.flat_map(|id| [Part::Events(id), Part::LocalDefinitions(id)]);
+        let global = [Part::Anchor, Part::Definitions, Part::Markers];
         let mut parts = Vec::new();
-        for part in [Part::Anchor, Part::Definitions, Part::Markers]
-            .into_iter()
-            .chain(local)
-        {
+        for part in global.into_iter().chain(local) {
             if let Some(mut source) = optional(self.source(part))? {
                 let mut bytes = vec![0; source.size as usize];
                 source.read(0, &mut bytes)?;
@@ -185,20 +183,17 @@ fn optional<T>(opened: Result<T>) -> Result<Option<T>> {
 fn read_anchor(source: &mut Source, limits: &Limits) -> Result<Anchor> {
     let mut bytes = vec![0; source.size.min(4096) as usize];
     source.read(0, &mut bytes)?;
-    if is_anchor(&bytes) && source.size > bytes.len() as u64 {
-        check(
-            "anchor_bytes",
-            limits.anchor_bytes,
-            source.size,
-            &source.path,
-        )?;
-        bytes.resize(source.size as usize, 0);
-        source.read(0, &mut bytes)?;
+    if is_anchor(&bytes) {
+        let (limit, size) = (limits.anchor_bytes, source.size);
+        check("anchor_bytes", limit, size, &source.path)?;
+        if size > bytes.len() as u64 {
+            bytes.resize(size as usize, 0);
+            source.read(0, &mut bytes)?;
+        }
     }
     let path = &source.path;
     let anchor = Anchor::decode(&bytes).map_err(|kind| Error::new(kind, path))?;
     let largest_chunk = anchor.event_chunk_bytes.max(anchor.definition_chunk_bytes);
-    check("anchor_bytes", limits.anchor_bytes, source.size, path)?;
     check("chunk_bytes", limits.chunk_bytes, largest_chunk, path)?;
     Ok(anchor)
 }

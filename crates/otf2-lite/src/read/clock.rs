@@ -70,10 +70,6 @@ impl Clock {
         true
     }
 
-    pub(super) fn is_correcting(&self) -> bool {
-        !self.segments.is_empty()
-    }
-
     #[cold]
     #[inline(never)]
     pub(super) fn step_from(&self, first: u64) -> ConstantShift {

@@ -14,10 +14,8 @@ pub fn find_anchors(folder: impl AsRef<Path>) -> Result<Vec<PathBuf>> {
     for entry in fs::read_dir(folder).map_err(|error| Error::reading(error, folder))? {
         let path = entry.map_err(|error| Error::reading(error, folder))?.path();
         if starts_as_anchor(&path) {
-            anchors.push((
-                fs::canonicalize(&path).unwrap_or_else(|_| path.clone()),
-                path,
-            ));
+            let target = fs::canonicalize(&path).unwrap_or_else(|_| path.clone());
+            anchors.push((target, path));
         }
     }
     anchors.sort();
@@ -57,10 +55,7 @@ fn has_definitions(stem: &Path) -> bool {
 /// With one anchor and one set of files in a folder, the two belong together.
 fn only_archive_beside(anchor: &Path) -> Option<PathBuf> {
     let folder = anchor.parent()?;
-    let paths = fs::read_dir(folder)
-        .ok()?
-        .flatten()
-        .map(|entry| entry.path());
+    let paths = fs::read_dir(folder).ok()?.flatten().map(|it| it.path());
     let mut stems = paths.filter(|path| path.is_dir() && has_definitions(path));
     let stem = stems.next()?;
     (stems.next().is_none() && find_anchors(folder).ok()?.len() == 1).then_some(stem)

@@ -25,10 +25,7 @@ pub(super) struct IdMap {
 impl IdMap {
     #[inline]
     pub(super) fn get(&self, id: u64) -> u64 {
-        match usize::try_from(id)
-            .ok()
-            .and_then(|index| self.dense.get(index))
-        {
+        match usize::try_from(id).ok().and_then(|it| self.dense.get(it)) {
             Some(&global) => global,
             None if self.sparse.is_empty() => id,
             None => self.search(id),
@@ -75,13 +72,11 @@ impl Translation {
         let mut translation = Self::default();
         stream.for_each_framed(|id, cursor| match id {
             MAPPING_TABLE => translation.add_map(cursor),
-            CLOCK_OFFSET => match translation
-                .clock
-                .push(cursor.fixed(8)?, cursor.c64()? as i64)
-            {
-                true => Ok(()),
-                false => Err(Fault::Invalid("clock offsets are not in order of time")),
-            },
+            CLOCK_OFFSET => {
+                let (time, offset) = (cursor.fixed(8)?, cursor.c64()? as i64);
+                let is_later = translation.clock.push(time, offset).then_some(());
+                is_later.ok_or(Fault::Invalid("clock offsets are not in order of time"))
+            }
             _ => Ok(()),
         })?;
         Ok(translation)

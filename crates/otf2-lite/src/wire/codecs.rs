@@ -71,33 +71,18 @@ impl Codec<'_, u64> for FixedTime {
     }
 }
 
-/// Grows with the entries found, never by the count, which is only a claim.
-fn decode_list<'a, T>(cursor: &mut Cursor<'a>, count: u32) -> Decoded<Vec<T>>
-where
-    Plain: Codec<'a, T>,
-{
-    (0..count).map(|_| Plain::decode(cursor)).collect()
-}
-
-fn encode_list<'a, T>(list: &[T], out: &mut Encoder)
-where
-    Plain: Codec<'a, T>,
-{
-    list.iter().for_each(|entry| Plain::encode(entry, out));
-}
-
+// A list grows with the entries found, never by its count, which is only a claim.
 impl<'a, T> Codec<'a, Vec<T>> for Count8
 where
     Plain: Codec<'a, T>,
 {
     fn decode(cursor: &mut Cursor<'a>) -> Decoded<Vec<T>> {
-        let count = cursor.u8()?;
-        decode_list(cursor, count.into())
+        (0..cursor.u8()?).map(|_| Plain::decode(cursor)).collect()
     }
 
     fn encode(list: &Vec<T>, out: &mut Encoder) {
         out.count8(list.len());
-        encode_list(list, out);
+        list.iter().for_each(|entry| Plain::encode(entry, out));
     }
 }
 
@@ -106,13 +91,12 @@ where
     Plain: Codec<'a, T>,
 {
     fn decode(cursor: &mut Cursor<'a>) -> Decoded<Vec<T>> {
-        let count = cursor.c32()?;
-        decode_list(cursor, count)
+        (0..cursor.c32()?).map(|_| Plain::decode(cursor)).collect()
     }
 
     fn encode(list: &Vec<T>, out: &mut Encoder) {
         out.c32(list.len() as u32);
-        encode_list(list, out);
+        list.iter().for_each(|entry| Plain::encode(entry, out));
     }
 }
 
@@ -125,7 +109,7 @@ impl<'a> Codec<'a, &'a [StringRef]> for Count32 {
 
     fn encode(list: &&'a [StringRef], out: &mut Encoder) {
         out.c32(list.len() as u32);
-        encode_list::<StringRef>(list, out);
+        list.iter().for_each(|entry| Plain::encode(entry, out));
     }
 }
 

@@ -163,11 +163,6 @@ impl EventReader {
     pub fn has_local_definitions(&self) -> bool {
         self.has_local_definitions
     }
-
-    /// Whether times are corrected by measured clock offsets.
-    pub fn has_clock_offsets(&self) -> bool {
-        self.translation.clock.is_correcting()
-    }
 }
 
 #[inline]
