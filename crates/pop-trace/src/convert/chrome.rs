@@ -15,11 +15,8 @@ pub(super) fn write(recording: &Recording, path: &Path) -> Result<()> {
     let failed = |error| Error::io(path, error);
     let file = NewFile::create(path).map_err(failed)?;
     let names = recording.regions.iter().map(|(region, _)| {
-        format!(
-            r#""name":{},"cat":{}"#,
-            json!(region.name),
-            json!(region.paradigm)
-        )
+        let (name, paradigm) = (json!(region.name), json!(region.paradigm));
+        format!(r#""name":{name},"cat":{paradigm}"#)
     });
     let mut first_flows = vec![1];
     for track in &recording.tracks {
@@ -80,13 +77,11 @@ impl Writer<'_> {
                     let Some((message, partner)) = track.message(index) else {
                         continue;
                     };
-                    let (phase, id) = match step {
-                        Recorded::Send(_) => ("s", self.first_flows[number] + u64::from(index)),
-                        _ => (
-                            "f",
-                            self.first_flows[partner.0 as usize] + u64::from(partner.1),
-                        ),
+                    let (phase, (sender, send)) = match step {
+                        Recorded::Send(_) => ("s", (number as u32, index)),
+                        _ => ("f", partner),
                     };
+                    let id = self.first_flows[sender as usize] + u64::from(send);
                     flow = format!(
                         r#""name":"message","cat":"mpi","id":{id},"bp":"e","args":{{"bytes":{},"tag":{}}}"#,
                         message.bytes, message.tag

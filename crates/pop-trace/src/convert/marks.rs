@@ -38,10 +38,8 @@ impl Marks {
             Some(&number) => number,
             None => *self.names.entry(name.into()).or_insert(next),
         };
-        self.threads
-            .entry((rank, thread))
-            .or_default()
-            .push((ticks, number));
+        let marks = self.threads.entry((rank, thread)).or_default();
+        marks.push((ticks, number));
     }
 
     /// The names, by their numbers.
@@ -53,10 +51,8 @@ impl Marks {
 
     pub(super) fn overlay(&self, layout: &Layout, location: LocationId) -> Overlay<'_> {
         let thread = (layout.process_of(location).0, layout.system[location].rank);
-        let own = self
-            .threads
-            .get(&thread)
-            .filter(|_| crate::observe::is_thread(layout, location));
+        let is_thread = crate::observe::is_thread(layout, location);
+        let own = self.threads.get(&thread).filter(|_| is_thread);
         Overlay {
             ahead: own.map_or(&[], Vec::as_slice),
             now: 0,
@@ -65,7 +61,7 @@ impl Marks {
     }
 }
 
-/// One thread's marks, woven into its events.
+/// One thread's marks, which are put between its events.
 pub(super) struct Overlay<'a> {
     ahead: &'a [Mark],
     now: Ticks,
@@ -127,15 +123,12 @@ impl<S: Source> Source for Marked<'_, S> {
         let region = |name| layout.intern_region(Region::new(name, "user", "code"));
         let regions: Vec<_> = self.marks.names().into_iter().map(region).collect();
         let wrapped = sinks.iter_mut().map(|(location, sink)| {
-            let overlay = self.marks.overlay(layout, *location);
-            (
-                *location,
-                MarkingSink {
-                    sink: *sink,
-                    overlay,
-                    regions: &regions,
-                },
-            )
+            let marking = MarkingSink {
+                sink: *sink,
+                overlay: self.marks.overlay(layout, *location),
+                regions: &regions,
+            };
+            (*location, marking)
         });
         self.source.read(&mut Vec::from_iter(wrapped), reading)
     }
@@ -154,23 +147,11 @@ struct MarkingSink<'a> {
 impl EventSink for MarkingSink<'_> {
     fn event(&mut self, time: Ticks, event: Event) {
         let is_reading = matches!(event, Event::Counter { .. } | Event::Sample { .. });
-        let edges = self
-            .overlay
-            .before(time, is_reading)
-            .map(|(time, opens, name)| {
-                let region = self.regions[name as usize];
-                (
-                    time,
-                    if opens {
-                        Event::Enter(region)
-                    } else {
-                        Event::Leave(region)
-                    },
-                )
-            });
-        for (time, event) in edges.chain([(time, event)]) {
-            self.sink.event(time, event);
+        for (time, opens, name) in self.overlay.before(time, is_reading) {
+            let edge = if opens { Event::Enter } else { Event::Leave };
+            self.sink.event(time, edge(self.regions[name as usize]));
         }
+        self.sink.event(time, event);
     }
 
     fn end(&mut self, ending: Ending) {

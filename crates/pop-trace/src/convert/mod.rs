@@ -45,9 +45,8 @@ impl TraceFormat {
             (".prv.gz", Self::Paraver),
             (".json", Self::Chrome),
         ];
-        endings
-            .into_iter()
-            .find_map(|(ending, format)| name.ends_with(ending).then_some(format))
+        let (_, format) = endings.into_iter().find(|it| name.ends_with(it.0))?;
+        Some(format)
     }
 }
 
@@ -95,12 +94,8 @@ pub fn convert(
     format: TraceFormat,
     options: &ConvertOptions,
 ) -> Result<Conversion> {
-    let output = output.as_ref();
-    let selection = with_source!(trace, |source| Selection::new(
-        source,
-        trace.path(),
-        options
-    ))?;
+    let (output, path) = (output.as_ref(), trace.path());
+    let selection = with_source!(trace, |source| Selection::new(source, path, options))?;
     let is_copy = matches!(
         (&trace.format, format),
         (Format::Otf2(_), TraceFormat::Otf2)
@@ -113,10 +108,8 @@ pub fn convert(
         return Ok(Conversion { warnings });
     }
     let recording = with_source!(trace, |source| {
-        let marked = Marked {
-            source,
-            marks: &options.marks,
-        };
+        let marks = &options.marks;
+        let marked = Marked { source, marks };
         Recording::new(source.layout(), &marked, &selection, options, memory)
     })?;
     if recording.span.is_none() {
@@ -131,6 +124,11 @@ pub fn convert(
         TraceFormat::Chrome => chrome::write(&recording, output)?,
     }
     Ok(Conversion { warnings })
+}
+
+/// The first and the last time of several spans.
+fn span_of(spans: impl Iterator<Item = (Ticks, Ticks)>) -> Option<(Ticks, Ticks)> {
+    spans.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
 }
 
 /// The part of a trace that is kept.
@@ -156,11 +154,9 @@ impl Selection {
             None => Self::ALWAYS,
         };
         let count = layout.processes.len() as u32;
-        if let Some(ranks) = options.ranks.iter().find(|ranks| *ranks.end() >= count) {
-            let why = format!(
-                "there is no rank {}; the trace has {count}, from 0",
-                ranks.end()
-            );
+        let mut ends = options.ranks.iter().map(|ranks| *ranks.end());
+        if let Some(rank) = ends.find(|&end| end >= count) {
+            let why = format!("there is no rank {rank}; the trace has {count}, from 0");
             return Err(Error::invalid(path, why));
         }
         let is_kept =
@@ -181,10 +177,7 @@ impl Selection {
 
     /// A process's rank in the output.
     fn rank_of(&self, process: ProcessId) -> Option<u32> {
-        self.processes
-            .binary_search(&process)
-            .ok()
-            .map(|rank| rank as u32)
+        Some(self.processes.binary_search(&process).ok()? as u32)
     }
 
     fn nothing_in(&self, path: &Path) -> Error {

@@ -18,12 +18,8 @@ const AMPLE_MEMORY: u64 = 4 << 30;
 /// The parts on one channel are counted off against each other.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Channel {
-    Messages {
-        sender: u32,
-        receiver: u32,
-        comm: u32,
-        tag: u32,
-    },
+    /// The sender and the receiver, the communicator and the tag.
+    Messages([u32; 2], u32, u32),
     Collectives {
         comm: u32,
     },
@@ -33,6 +29,16 @@ pub(super) enum Channel {
     Team {
         team: u32,
     },
+}
+
+impl Channel {
+    /// That of a message, as the process `own` sees it from its `side`.
+    pub fn of_message(side: u64, [own, peer]: [u32; 2], comm: u32, tag: u32) -> Self {
+        match side {
+            SENDER => Self::Messages([own, peer], comm, tag),
+            _ => Self::Messages([peer, own], comm, tag),
+        }
+    }
 }
 
 pub(super) const SENDER: u64 = 0;
@@ -51,25 +57,25 @@ pub(super) struct Part {
 
 /// Whether an instance lies wholly inside the cut. A message also needs both its ends.
 pub(super) fn is_whole(parts: &[Part], instance: &[usize]) -> bool {
-    let is_message = matches!(parts[instance[0]].channel, Channel::Messages { .. });
+    let is_message = matches!(parts[instance[0]].channel, Channel::Messages(..));
     instance.iter().all(|&part| parts[part].is_inside) && (!is_message || instance.len() == 2)
 }
 
 /// Calls `visit` with the indices of the parts of each instance, ordered by side.
-pub(super) fn for_each_instance(parts: &[Part], mut visit: impl FnMut(&[usize])) {
+pub(super) fn for_each_instance(parts: &[Part], visit: &mut dyn FnMut(&[usize])) {
     let mut indices: Vec<usize> = (0..parts.len()).collect();
     indices.par_sort_by_key(|&i| (parts[i].channel, parts[i].side, parts[i].order));
     let mut ordinals = vec![0; parts.len()];
     for channel in indices.chunk_by_mut(|&a, &b| parts[a].channel == parts[b].channel) {
         for side in channel.chunk_by(|&a, &b| parts[a].side == parts[b].side) {
-            side.iter()
-                .enumerate()
-                .for_each(|(ordinal, &index)| ordinals[index] = ordinal);
+            for (ordinal, &index) in side.iter().enumerate() {
+                ordinals[index] = ordinal;
+            }
         }
         channel.sort_by_key(|&index| ordinals[index]);
-        channel
-            .chunk_by(|&a, &b| ordinals[a] == ordinals[b])
-            .for_each(&mut visit);
+        for instance in channel.chunk_by(|&a, &b| ordinals[a] == ordinals[b]) {
+            visit(instance);
+        }
     }
 }
 

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 pub(super) type Id = (IdKind, u64);
 
-/// A record lives on without what these fields refer to.
+/// A record is kept without what these fields refer to.
 const OPTIONAL: [&str; 3] = ["parent", "common_communicator", "creating_location_group"];
 /// No chain of other references is longer: group, communicator, handle, the handle's state.
 const PASSES: usize = 4;
@@ -19,8 +19,8 @@ const PASSES: usize = 4;
 pub(super) struct Pruning(FxHashMap<IdKind, Vec<u64>>);
 
 /// As [`Definition::map_ids`], and also for the ids that a record keeps as plain numbers.
-fn map_ids(record: &mut Definition, mut map: impl FnMut(&'static str, IdKind, u64) -> u64) {
-    record.map_ids(&mut map);
+fn map_ids(record: &mut Definition, map: &mut dyn FnMut(&'static str, IdKind, u64) -> u64) {
+    record.map_ids(&mut *map);
     if let Definition::MetricInstance(it) = record {
         let kind = match it.metric_scope {
             MetricScope::LOCATION => IdKind::LocationRef,
@@ -65,7 +65,7 @@ impl Pruning {
         for _ in 0..PASSES {
             for record in &mut records {
                 let (mut own, mut is_orphan) = (None, false);
-                map_ids(record, |field, kind, id| {
+                map_ids(record, &mut |field, kind, id| {
                     own = own.or((field == "id").then_some((kind, id)));
                     is_orphan |= !OPTIONAL.contains(&field) && gone.contains(&(kind, id));
                     id
@@ -113,7 +113,7 @@ impl Pruning {
             }
         }
         let mut stays = true;
-        map_ids(&mut record, self.mapping(&mut stays));
+        map_ids(&mut record, &mut self.mapping(&mut stays));
         stays.then_some(record)
     }
 

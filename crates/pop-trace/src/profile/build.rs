@@ -1,6 +1,6 @@
 //! Puts the severities of all locations together as a profile in the flat form of `scout.cubex`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use cube_io::{
     Cnode, CnodeId, DataType, MetricId, MetricKind, MpiKind, ProfileBuilder, Region, RegionClass,
@@ -76,21 +76,33 @@ impl Report<'_> {
         }
     }
 
-    fn matrix(&self, definition: &Definition) -> Matrix {
-        let add = |a: u64, b: u64| match definition.unit {
-            Unit::Share => (f64::from_bits(a) + f64::from_bits(b)).to_bits(),
-            _ => a.wrapping_add(b),
-        };
+    /// Adds up columns, each of which has a location's values by node.
+    fn sum<'c>(
+        &self,
+        columns: impl Iterator<Item = (usize, &'c [u64])>,
+        add: impl Fn(u64, u64) -> u64,
+    ) -> Matrix {
         let mut matrix = vec![Vec::new(); self.tree.paths.len()];
-        for (location, severities) in self.all_severities.iter().enumerate() {
-            let column = severities.columns.get(definition.metric as usize);
-            for (&path, &value) in severities.paths.iter().zip(column.into_iter().flatten()) {
+        for (location, column) in columns {
+            for (&path, &value) in self.all_severities[location].paths.iter().zip(column) {
                 if value != 0 && path != NONE {
                     let cell = self.cell(&mut matrix, path, location, 0);
                     *cell = add(*cell, value);
                 }
             }
         }
+        matrix
+    }
+
+    fn matrix(&self, definition: &Definition) -> Matrix {
+        let add = |a: u64, b: u64| match definition.unit {
+            Unit::Share => (f64::from_bits(a) + f64::from_bits(b)).to_bits(),
+            _ => a.wrapping_add(b),
+        };
+        let all = self.all_severities.iter().enumerate();
+        let columns =
+            all.filter_map(|(at, it)| Some((at, &it.columns.get(definition.metric as usize)?[..])));
+        let mut matrix = self.sum(columns, add);
         if definition.metric == Metric::Time {
             self.include_children(&mut matrix, add);
         }
@@ -155,34 +167,19 @@ impl Report<'_> {
 
     /// Adds the counters that were read, in the order of their names.
     fn add_counters(&mut self) {
+        let all = self.all_severities;
+        let columns = || all.iter().flat_map(|severities| &severities.counters);
         let mut used = BTreeMap::new();
-        let mut ids: Vec<_> = (self
-            .all_severities
-            .iter()
-            .flat_map(|severities| &severities.counters))
-        .map(|column| column.counter)
-        .collect();
-        ids.sort_unstable();
-        ids.dedup();
-        // A counter that gave nothing but zeros and impossible counts did not work.
-        ids.retain(|&id| {
-            let columns = self
-                .all_severities
-                .iter()
-                .flat_map(|severities| &severities.counters);
-            let mut values = (columns.filter(|it| it.counter == id)).flat_map(|it| &it.values);
-            !self
-                .all_severities
-                .iter()
-                .any(|severities| severities.faults.has_lost(id))
+        for id in BTreeSet::from_iter(columns().map(|column| column.counter)) {
+            // A counter that gave nothing but zeros and impossible counts did not work.
+            let mut values = (columns().filter(|it| it.counter == id)).flat_map(|it| &it.values);
+            if !all.iter().any(|severities| severities.faults.has_lost(id))
                 || values.any(|bits| bits.is_some_and(|bits| bits != 0))
-        });
-        for id in ids {
-            let counter = self.layout.counters.get(id);
-            used.insert(
-                (counter.name.clone(), format!("{counter:?}")),
-                (id, counter),
-            );
+            {
+                let counter = self.layout.counters.get(id);
+                let key = (counter.name.clone(), format!("{counter:?}"));
+                used.insert(key, (id, counter));
+            }
         }
         let add =
             |(id, counter): (u32, std::sync::Arc<Counter>)| (id, self.add_counter(id, &counter));
@@ -193,15 +190,7 @@ impl Report<'_> {
     fn add_counter_sets(&mut self, names: &BTreeMap<u32, String>) {
         let (layout, all_severities) = (self.layout, self.all_severities);
         for (part, columns) in counter_sets::parts(layout, all_severities, names) {
-            let mut matrix = vec![Vec::new(); self.tree.paths.len()];
-            for (location, column) in columns {
-                for (&path, &value) in all_severities[location].paths.iter().zip(column) {
-                    if value != 0 && path != NONE {
-                        let cell = self.cell(&mut matrix, path, location, 0);
-                        *cell = cell.wrapping_add(value);
-                    }
-                }
-            }
+            let mut matrix = self.sum(columns.into_iter(), u64::wrapping_add);
             self.include_children(&mut matrix, u64::wrapping_add);
             let metric = self.builder.add_metric(part.metric());
             match part.counter {
@@ -233,15 +222,9 @@ impl Report<'_> {
         let add = |a, b| combine(counter.mode, value_type, a, b);
         let mut matrix = vec![Vec::new(); self.tree.paths.len()];
         for (location, severities) in self.all_severities.iter().enumerate() {
-            let column = severities
-                .counters
-                .iter()
-                .find(|column| column.counter == id);
-            for (&path, &bits) in severities
-                .paths
-                .iter()
-                .zip(column.iter().flat_map(|c| &c.values))
-            {
+            let column = severities.counters.iter().find(|it| it.counter == id);
+            let values = column.iter().flat_map(|column| &column.values);
+            for (&path, &bits) in severities.paths.iter().zip(values) {
                 if let (Some(bits), true) = (bits, path != NONE) {
                     let is_real = value_type == CounterType::Real;
                     let cell = self.cell(&mut matrix, path, location, blank);

@@ -1,4 +1,4 @@
-//! A first pass, which finds the events of messages, collectives and teams.
+//! A first pass, which finds the events of each message, collective and team.
 
 use otf2_lite::{CommRef, Event, LocationRef};
 use rustc_hash::FxHashMap;
@@ -9,6 +9,7 @@ use crate::convert::pairing::{Channel, Part, RECEIVER, SENDER};
 use crate::source::Ticks;
 
 /// One location's parts.
+#[derive(Default)]
 pub(super) struct Found {
     pub parts: Vec<Part>,
     /// The ordinal and the part of each event that has one.
@@ -18,23 +19,59 @@ pub(super) struct Found {
 }
 
 pub(super) fn take(cut: &Cut, location: LocationRef) -> Result<Found> {
-    let mut census = Census::new(cut, location);
-    cut.read(location, |ordinal, record| {
+    let definition = cut.archive.definitions().location(location);
+    let mut census = Census {
+        cut,
+        location,
+        process: definition.map_or(u32::MAX, |it| it.location_group.0),
+        now: (0, 0),
+        found: Found::default(),
+        open: FxHashMap::default(),
+    };
+    cut.read(location, &mut |ordinal, record| {
         census.now = (record.time, ordinal);
         census.event(record.event);
         Ok(())
     })?;
-    let Census {
-        parts,
-        events,
-        leading,
-        ..
-    } = census;
-    Ok(Found {
-        parts,
-        events,
-        leading,
-    })
+    Ok(census.found)
+}
+
+/// Of an event that is one end of a message: its side, the other end's rank, the communicator
+/// and the tag.
+pub(super) fn envelope<'e>(event: &'e mut Event<'_>) -> Option<(u64, &'e mut u32, CommRef, u32)> {
+    match event {
+        Event::MpiSend {
+            receiver,
+            communicator,
+            msg_tag,
+            ..
+        }
+        | Event::MpiIsend {
+            receiver,
+            communicator,
+            msg_tag,
+            ..
+        } => Some((SENDER, receiver, *communicator, *msg_tag)),
+        Event::MpiRecv {
+            sender,
+            communicator,
+            msg_tag: tag,
+            ..
+        }
+        | Event::MpiIrecv {
+            sender,
+            communicator,
+            msg_tag: tag,
+            ..
+        }
+        | Event::MpiProbe {
+            sender,
+            communicator,
+            tag,
+            ..
+        } => Some((RECEIVER, sender, *communicator, *tag)),
+        _ => None,
+    }
 }
 
 /// What later events find an open part by.
@@ -55,27 +92,11 @@ struct Census<'a> {
     process: u32,
     /// The current event's time and ordinal.
     now: (Ticks, u64),
-    parts: Vec<Part>,
-    events: Vec<(u64, usize)>,
-    leading: Vec<bool>,
+    found: Found,
     open: FxHashMap<Handle, usize>,
 }
 
-impl<'a> Census<'a> {
-    fn new(cut: &'a Cut<'a>, location: LocationRef) -> Self {
-        let definition = cut.archive.definitions().location(location);
-        Self {
-            cut,
-            location,
-            process: definition.map_or(u32::MAX, |it| it.location_group.0),
-            now: (0, 0),
-            parts: Vec::new(),
-            events: Vec::new(),
-            leading: Vec::new(),
-            open: FxHashMap::default(),
-        }
-    }
-
+impl Census<'_> {
     fn is_inside(&self) -> bool {
         self.cut.selection.window.contains(&self.now.0)
     }
@@ -83,78 +104,59 @@ impl<'a> Census<'a> {
     /// Adds the current event to the open part with this handle, or else to a new one, which
     /// stays outside the cut until its channel is known.
     fn join(&mut self, handle: Option<Handle>) -> usize {
-        let index = handle
-            .and_then(|handle| self.open.remove(&handle))
-            .unwrap_or_else(|| {
-                self.leading.push(false);
-                self.parts.push(Part {
-                    channel: Channel::Collectives { comm: u32::MAX },
-                    side: self.process.into(),
-                    order: self.now,
-                    is_inside: false,
-                });
-                self.parts.len() - 1
+        let open = handle.and_then(|handle| self.open.remove(&handle));
+        let index = open.unwrap_or_else(|| {
+            self.found.leading.push(false);
+            self.found.parts.push(Part {
+                channel: Channel::Collectives { comm: u32::MAX },
+                side: self.process.into(),
+                order: self.now,
+                is_inside: false,
             });
-        self.events.push((self.now.1, index));
+            self.found.parts.len() - 1
+        });
+        self.found.events.push((self.now.1, index));
         index
     }
 
     fn start(&mut self, handle: Handle) {
         let index = self.join(None);
-        self.leading[index] = handle == Handle::Fork;
+        self.found.leading[index] = handle == Handle::Fork;
         self.open.insert(handle, index);
     }
 
     fn settle(&mut self, handle: Option<Handle>, channel: Channel, side: u64) -> usize {
         let index = self.join(handle);
-        let began_inside = self
-            .cut
-            .selection
-            .window
-            .contains(&self.parts[index].order.0);
-        let is_inside = began_inside && self.is_inside();
-        self.parts[index] = Part {
-            channel,
-            side,
-            is_inside,
-            ..self.parts[index]
-        };
+        let (window, part) = (&self.cut.selection.window, &mut self.found.parts[index]);
+        (part.channel, part.side) = (channel, side);
+        part.is_inside = window.contains(&part.order.0) && window.contains(&self.now.0);
         index
     }
 
-    fn message(
-        &mut self,
-        handle: Option<Handle>,
-        side: u64,
-        rank: u32,
-        comm: CommRef,
-        tag: u32,
-    ) -> usize {
-        let definitions = self.cut.archive.definitions();
-        let peer = definitions
-            .peer(comm, rank, self.location)
-            .and_then(|id| definitions.location(id));
-        let peer = peer.map_or(u32::MAX, |peer| peer.location_group.0);
-        let (sender, receiver) = if side == SENDER {
-            (self.process, peer)
-        } else {
-            (peer, self.process)
+    fn message(&mut self, mut event: Event<'_>) -> Option<()> {
+        use Handle::{Probed, Request};
+        let (ends, opens) = match event {
+            Event::MpiIsend { request_id, .. } => (None, Some(Request(request_id))),
+            Event::MpiIrecv { request_id, .. } => (Some(Request(request_id)), None),
+            // Only a matching probe takes the message.
+            Event::MpiProbe { message_id, .. } if message_id == u64::MAX => return None,
+            Event::MpiProbe { message_id, .. } => (None, Some(Probed(message_id))),
+            _ => (None, None),
         };
-        self.settle(
-            handle,
-            Channel::Messages {
-                sender,
-                receiver,
-                comm: comm.0,
-                tag,
-            },
-            side,
-        )
+        let (side, rank, comm, tag) = envelope(&mut event)?;
+        let definitions = self.cut.archive.definitions();
+        let peer = definitions.peer(comm, *rank, self.location);
+        let peer = peer.and_then(|id| definitions.location(id));
+        let peer = peer.map_or(u32::MAX, |peer| peer.location_group.0);
+        let channel = Channel::of_message(side, [self.process, peer], comm.0, tag);
+        let index = self.settle(ends, channel, side);
+        self.open.extend(opens.map(|handle| (handle, index)));
+        Some(())
     }
 
     fn collective(&mut self, handle: Handle, channel: Channel, has_root: bool) {
         let index = self.settle(Some(handle), channel, self.process.into());
-        self.parts[index].is_inside &= has_root;
+        self.found.parts[index].is_inside &= has_root;
     }
 
     fn collective_on(&mut self, handle: Handle, comm: CommRef, root: u32) {
@@ -167,64 +169,17 @@ impl<'a> Census<'a> {
         self.open.get(&from)?;
         let index = self.join(Some(from));
         let is_inside = !matters || self.is_inside();
-        self.parts[index].is_inside &= is_inside;
+        self.found.parts[index].is_inside &= is_inside;
         self.open.extend(to.map(|to| (to, index)));
         Some(index)
     }
 
     fn event(&mut self, event: Event<'_>) {
         use Handle::{Probed, Request};
+        if self.message(event).is_some() {
+            return;
+        }
         match event {
-            Event::MpiSend {
-                receiver,
-                communicator,
-                msg_tag,
-                ..
-            } => {
-                self.message(None, SENDER, receiver, communicator, msg_tag);
-            }
-            Event::MpiIsend {
-                receiver,
-                communicator,
-                msg_tag,
-                request_id,
-                ..
-            } => {
-                let index = self.message(None, SENDER, receiver, communicator, msg_tag);
-                self.open.insert(Request(request_id), index);
-            }
-            Event::MpiRecv {
-                sender,
-                communicator,
-                msg_tag,
-                ..
-            } => {
-                self.message(None, RECEIVER, sender, communicator, msg_tag);
-            }
-            Event::MpiIrecv {
-                sender,
-                communicator,
-                msg_tag,
-                request_id,
-                ..
-            } => {
-                self.message(
-                    Some(Request(request_id)),
-                    RECEIVER,
-                    sender,
-                    communicator,
-                    msg_tag,
-                );
-            }
-            Event::MpiProbe {
-                sender,
-                communicator,
-                tag,
-                message_id,
-            } if message_id != u64::MAX => {
-                let index = self.message(None, RECEIVER, sender, communicator, tag);
-                self.open.insert(Probed(message_id), index);
-            }
             Event::MpiIrecvRequest { request_id }
             | Event::NonBlockingCollectiveRequest { request_id } => {
                 self.start(Request(request_id));
@@ -255,11 +210,8 @@ impl<'a> Census<'a> {
             } => self.collective_on(Request(request_id), communicator, root),
             Event::RmaCollectiveBegin => self.start(Handle::WindowCollective),
             Event::RmaCollectiveEnd { win, .. } => {
-                self.collective(
-                    Handle::WindowCollective,
-                    Channel::Window { window: win.0 },
-                    true,
-                );
+                let channel = Channel::Window { window: win.0 };
+                self.collective(Handle::WindowCollective, channel, true);
             }
             other => self.team_event(other),
         }
@@ -274,14 +226,14 @@ impl<'a> Census<'a> {
                 let team = thread_team.0;
                 let index =
                     self.settle(Some(Handle::Fork), Channel::Team { team }, self.location.0);
-                self.parts[index].is_inside = self.now.0 <= *window.end();
+                self.found.parts[index].is_inside = self.now.0 <= *window.end();
                 self.open.insert(Handle::Team(team), index);
             }
             Event::ThreadTeamEnd { thread_team } => {
                 if let Some(index) =
                     self.follow(Handle::Team(thread_team.0), Some(Handle::Join), false)
                 {
-                    self.parts[index].is_inside &= self.now.0 >= *window.start();
+                    self.found.parts[index].is_inside &= self.now.0 >= *window.start();
                 }
             }
             Event::ThreadJoin { .. } => _ = self.follow(Handle::Join, None, false),

@@ -9,7 +9,7 @@ use otf2_lite::{
 use rustc_hash::FxHashMap;
 
 use super::frame::{Frame, begun, ending};
-use super::mending::EmptyTeam;
+use super::repairs::EmptyTeam;
 use crate::convert::pruning::Pruning;
 use crate::source::Ticks;
 
@@ -145,11 +145,8 @@ impl<'a> Edges<'a> {
                 creating_thread,
                 generation_number,
             } => {
-                self.running = (generation_number > 0).then_some((
-                    thread_team,
-                    creating_thread,
-                    generation_number,
-                ));
+                let task = (thread_team, creating_thread, generation_number);
+                self.running = (generation_number > 0).then_some(task);
             }
             Event::ThreadTaskComplete { .. } => {
                 _ = self.running.take().map(|task| self.tasks.remove(&task))
@@ -195,59 +192,41 @@ impl<'a> Edges<'a> {
 
     /// The frames outside any team, and the rest.
     fn split_at_teams(&self) -> (&[Frame], &[Frame]) {
-        let is_team = |frame: &Frame| {
-            matches!(
-                frame.begin,
-                Event::ThreadFork { .. } | Event::ThreadTeamBegin { .. }
-            )
-        };
-        self.frames.split_at(
-            self.frames
-                .iter()
-                .position(is_team)
-                .unwrap_or(self.frames.len()),
-        )
+        use Event::{ThreadFork, ThreadTeamBegin};
+        let is_team = |it: &Frame| matches!(it.begin, ThreadFork { .. } | ThreadTeamBegin { .. });
+        let first = self.frames.iter().position(is_team);
+        self.frames.split_at(first.unwrap_or(self.frames.len()))
     }
 
     fn empty_teams(&self, at_start: bool) -> impl Iterator<Item = Event<'static>> + use<'a> {
-        let teams = self
-            .empty_teams
-            .iter()
-            .filter(move |it| it.is_at_start == at_start);
-        teams.flat_map(|it| it.events())
+        let teams = self.empty_teams.iter();
+        teams
+            .filter(move |it| it.is_at_start == at_start)
+            .flat_map(|it| it.events())
     }
 
     fn open(&mut self) -> Result<()> {
         self.has_opened = true;
         let (time, arguments) = (*self.window.start(), std::mem::take(&mut self.arguments));
         let (outer, teams) = self.split_at_teams();
-        let outer = outer
-            .iter()
-            .map(|frame| frame.begin)
-            .chain(self.empty_teams(true));
-        for begin in Vec::from_iter(outer.chain(teams.iter().map(|frame| frame.begin))) {
-            let begin = match begin {
-                Event::ProgramBegin { program_name, .. } => Event::ProgramBegin {
-                    program_name,
-                    program_arguments: &arguments,
-                },
-                other => other,
-            };
-            self.write(time, begin, &[])?;
-        }
+        let mut events = Vec::from_iter(outer.iter().map(|frame| frame.begin));
+        events.extend(self.empty_teams(true));
+        events.extend(teams.iter().map(|frame| frame.begin));
         if let Some(calling_context) = self.context.defined() {
-            let unwind_distance = self.contexts(calling_context).count() as u32 + 1;
-            self.write(
-                time,
-                Event::CallingContextEnter {
-                    calling_context,
-                    unwind_distance,
-                },
-                &[],
-            )?;
+            events.push(Event::CallingContextEnter {
+                calling_context,
+                unwind_distance: self.contexts(calling_context).count() as u32 + 1,
+            });
         }
-        if let Some(task) = self.running {
-            self.write(time, switch_to(task), &[])?;
+        events.extend(self.running.map(switch_to));
+        for mut event in events {
+            if let Event::ProgramBegin {
+                program_arguments, ..
+            } = &mut event
+            {
+                *program_arguments = &arguments;
+            }
+            self.write(time, event, &[])?;
         }
         self.resume_task(time)
     }
@@ -260,18 +239,12 @@ impl<'a> Edges<'a> {
         };
         task.is_written = true;
         let frames = task.frames.clone();
-        frames
-            .into_iter()
-            .try_for_each(|frame| self.write(time, frame.begin, &[]))
+        (frames.iter()).try_for_each(|frame| self.write(time, frame.begin, &[]))
     }
 
     fn close(&mut self, time: Ticks) -> Result<()> {
         self.has_closed = true;
-        let mut tasks: Vec<_> = self
-            .tasks
-            .drain()
-            .filter(|(_, task)| task.is_written)
-            .collect();
+        let mut tasks = Vec::from_iter(self.tasks.drain().filter(|(_, task)| task.is_written));
         tasks.sort_by_key(|&(id, _)| (Some(id) != self.running, id));
         let mut events = Vec::new();
         for (id @ (thread_team, creating_thread, generation_number), task) in tasks {

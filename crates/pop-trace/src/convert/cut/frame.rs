@@ -1,6 +1,6 @@
 //! Events that come in pairs.
 
-use otf2_lite::{Event, MeasurementMode};
+use otf2_lite::{CommRef, Event, MeasurementMode};
 
 /// An event that began something, and the one that would end it.
 #[derive(Clone, Copy)]
@@ -11,86 +11,78 @@ pub(super) struct Frame {
 
 /// The frame that an event begins.
 pub(super) fn begun(event: Event<'_>) -> Option<Frame> {
+    use Event::*;
+    let switch = |measurement_mode| MeasurementOnOff { measurement_mode };
     let (begin, end) = match event {
-        Event::Enter { region } => (Event::Enter { region }, Event::Leave { region }),
-        Event::ThreadFork {
+        Enter { region } => (Enter { region }, Leave { region }),
+        ThreadFork {
             model,
             number_of_requested_threads,
         } => (
-            Event::ThreadFork {
+            ThreadFork {
                 model,
                 number_of_requested_threads,
             },
-            Event::ThreadJoin { model },
+            ThreadJoin { model },
         ),
-        Event::OmpFork {
+        OmpFork {
             number_of_requested_threads,
         } => (
-            Event::OmpFork {
+            OmpFork {
                 number_of_requested_threads,
             },
-            Event::OmpJoin,
+            OmpJoin,
         ),
-        Event::ThreadTeamBegin { thread_team } => (
-            Event::ThreadTeamBegin { thread_team },
-            Event::ThreadTeamEnd { thread_team },
+        ThreadTeamBegin { thread_team } => (
+            ThreadTeamBegin { thread_team },
+            ThreadTeamEnd { thread_team },
         ),
-        Event::ThreadBegin {
+        ThreadBegin {
             thread_contingent,
             sequence_count,
         } => (
-            Event::ThreadBegin {
+            ThreadBegin {
                 thread_contingent,
                 sequence_count,
             },
-            Event::ThreadEnd {
-                thread_contingent,
-                sequence_count: u64::MAX,
-            },
+            thread_end(thread_contingent),
         ),
-        Event::MeasurementOnOff {
-            measurement_mode: off @ MeasurementMode::OFF,
-        } => (
-            Event::MeasurementOnOff {
-                measurement_mode: off,
-            },
-            Event::MeasurementOnOff {
-                measurement_mode: MeasurementMode::ON,
-            },
-        ),
-        Event::ProgramBegin { program_name, .. } => (
-            Event::ProgramBegin {
+        MeasurementOnOff { measurement_mode } if measurement_mode == MeasurementMode::OFF => {
+            (switch(MeasurementMode::OFF), switch(MeasurementMode::ON))
+        }
+        ProgramBegin { program_name, .. } => (
+            ProgramBegin {
                 program_name,
                 program_arguments: &[],
             },
-            Event::ProgramEnd {
-                exit_status: i64::MIN,
-            },
+            PROGRAM_END,
         ),
         _ => return None,
     };
     Some(Frame { begin, end })
 }
 
+const PROGRAM_END: Event = Event::ProgramEnd {
+    exit_status: i64::MIN,
+};
+
+fn thread_end(thread_contingent: CommRef) -> Event<'static> {
+    Event::ThreadEnd {
+        thread_contingent,
+        sequence_count: u64::MAX,
+    }
+}
+
 /// The event as a frame's `end` would have it, if it ends anything.
 pub(super) fn ending(event: Event<'_>) -> Option<Event<'_>> {
+    use Event::*;
     Some(match event {
-        Event::ProgramEnd { .. } => Event::ProgramEnd {
-            exit_status: i64::MIN,
-        },
-        Event::ThreadEnd {
+        ProgramEnd { .. } => PROGRAM_END,
+        ThreadEnd {
             thread_contingent, ..
-        } => Event::ThreadEnd {
-            thread_contingent,
-            sequence_count: u64::MAX,
-        },
-        Event::Leave { .. }
-        | Event::ThreadJoin { .. }
-        | Event::OmpJoin
-        | Event::ThreadTeamEnd { .. } => event,
-        Event::MeasurementOnOff {
-            measurement_mode: MeasurementMode::ON,
-        } => event,
+        } => thread_end(thread_contingent),
+        Leave { .. } | ThreadJoin { .. } | OmpJoin | ThreadTeamEnd { .. } => event,
+        MeasurementOnOff { measurement_mode } if measurement_mode == MeasurementMode::ON => event,
         _ => return None,
     })
 }

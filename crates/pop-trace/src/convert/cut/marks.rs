@@ -40,53 +40,35 @@ impl MarkIds {
         event: &Event,
     ) -> impl Iterator<Item = (Ticks, Event<'static>)> {
         let is_reading = matches!(event, Event::Metric { .. });
-        overlay
-            .before(time, is_reading)
-            .map(move |(time, opens, name)| {
-                let region = RegionRef(self.region + name);
-                (
-                    time,
-                    if opens {
-                        Event::Enter { region }
-                    } else {
-                        Event::Leave { region }
-                    },
-                )
-            })
+        let edges = overlay.before(time, is_reading);
+        edges.map(move |(time, opens, name)| {
+            let region = RegionRef(self.region + name);
+            match opens {
+                true => (time, Event::Enter { region }),
+                false => (time, Event::Leave { region }),
+            }
+        })
     }
 
     pub fn definitions(self, marks: &Marks) -> Vec<Definition> {
         let (mut records, empty) = (Vec::new(), StringRef(self.string));
+        let string = |id, text: &str| {
+            let text = text.into();
+            Definition::StringDef(definition::StringDef { id, text })
+        };
         for (number, text) in (0..).zip(marks.names()) {
-            if number == 0 {
-                records.push(
-                    definition::StringDef {
-                        id: empty,
-                        text: String::new(),
-                    }
-                    .into(),
-                );
-            }
             let name = StringRef(self.string + 1 + number);
-            records.push(
-                definition::StringDef {
-                    id: name,
-                    text: text.into(),
-                }
-                .into(),
-            );
+            records.extend((number == 0).then(|| string(empty, "")));
+            records.push(string(name, text));
             records.push(Definition::Region(definition::Region {
                 id: RegionRef(self.region + number),
                 name,
                 canonical_name: name,
                 description: empty,
-                legacy_type: 0,
                 region_role: RegionRole::CODE,
                 paradigm: Paradigm::USER,
-                region_flags: 0,
                 source_file: empty,
-                begin_line_number: 0,
-                end_line_number: 0,
+                ..Default::default()
             }));
         }
         records

@@ -4,8 +4,8 @@ mod census;
 mod edges;
 mod frame;
 mod marks;
-mod mending;
 mod ranks;
+mod repairs;
 
 use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -22,8 +22,8 @@ use crate::source::{LocationId, Source, Ticks};
 use crate::{Error, Result};
 use edges::Edges;
 use marks::MarkIds;
-use mending::Mending;
 use ranks::Ranks;
+use repairs::Repairs;
 
 struct Cut<'a> {
     archive: &'a Archive,
@@ -48,10 +48,8 @@ pub(super) fn write(
     options: &ConvertOptions,
 ) -> Result<Vec<Warning>> {
     let archive = &source.archive;
-    let locations = selection.locations(source.layout());
-    let locations: Vec<_> = locations
-        .map(|id| source.location_ref(LocationId(id)))
-        .collect();
+    let ids = Vec::from_iter(selection.locations(source.layout()).map(LocationId));
+    let locations = Vec::from_iter(ids.iter().map(|&id| source.location_ref(id)));
     let no_room = || Error::invalid(archive.path(), "its ids leave no room for more regions");
     let cut = Cut {
         mark_ids: MarkIds::new(archive.definitions(), &options.marks).ok_or_else(no_room)?,
@@ -70,34 +68,22 @@ pub(super) fn write(
     anchor.definition_chunk_bytes = fresh.definition_chunk_bytes;
     let mut writer = ArchiveWriter::create(path, anchor)?;
 
-    let mendings = match selection.is_whole {
-        true => vec![Mending::default(); cut.locations.len()],
-        false => mending::mendings(&cut)?,
+    let all_repairs = match selection.is_whole {
+        true => vec![Repairs::default(); cut.locations.len()],
+        false => repairs::find(&cut)?,
     };
-    let ids: Vec<_> = selection
-        .locations(source.layout())
-        .map(LocationId)
-        .collect();
     let copied = cut.each_location("writing events", |index| {
         let overlay = options.marks.overlay(source.layout(), ids[index]);
-        cut.copy(index, &mendings[index], overlay, &writer)
+        cut.copy(index, &all_repairs[index], overlay, &writer)
     })?;
-    let span = copied
-        .iter()
-        .filter_map(|it| it.span)
-        .reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
+    let span = super::span_of(copied.iter().filter_map(|it| it.span));
     if span.is_none() && !selection.is_whole {
         return Err(selection.nothing_in(archive.path()));
     }
     for marker in archive.markers()? {
-        match &marker {
-            MarkerRecord::Marker(it) if !selection.window.contains(&it.timestamp) => {}
-            _ => cut
-                .ranks
-                .pruning
-                .marker(marker)
-                .into_iter()
-                .for_each(|it| writer.add_marker(it)),
+        let is_outside = matches!(&marker, MarkerRecord::Marker(it) if !selection.window.contains(&it.timestamp));
+        if !is_outside && let Some(marker) = cut.ranks.pruning.marker(marker) {
+            writer.add_marker(marker);
         }
     }
     writer.finish(&cut.definitions(span))?;
@@ -141,7 +127,7 @@ impl Cut<'_> {
     fn read(
         &self,
         location: LocationRef,
-        mut visit: impl FnMut(u64, Record<'_>) -> otf2_lite::Result<()>,
+        visit: &mut dyn FnMut(u64, Record<'_>) -> otf2_lite::Result<()>,
     ) -> Result<(bool, u64)> {
         let mut read = || {
             let (mut reader, mut ordinal) = (self.archive.events(location)?, 0);
@@ -162,7 +148,7 @@ impl Cut<'_> {
     fn copy(
         &self,
         index: usize,
-        mending: &Mending,
+        repairs: &Repairs,
         mut overlay: Overlay,
         writer: &ArchiveWriter,
     ) -> Result<Copied> {
@@ -172,20 +158,17 @@ impl Cut<'_> {
             out,
             self.archive.definitions(),
             self.selection.window.clone(),
-            &mending.empty_teams,
+            &repairs.empty_teams,
             &self.ranks.pruning,
         );
-        let mut dropped = mending.dropped.iter().peekable();
-        let (is_damaged, unknown_records) = self.read(location, |ordinal, record| {
-            for (time, event) in self
-                .mark_ids
-                .before(&mut overlay, record.time, &record.event)
-            {
+        let mut dropped = repairs.dropped.iter().peekable();
+        let (is_damaged, unknown_records) = self.read(location, &mut |ordinal, record| {
+            let marks = (self.mark_ids).before(&mut overlay, record.time, &record.event);
+            for (time, event) in marks {
                 edges.event(time, event, &[])?;
             }
-            let event = dropped
-                .next_if_eq(&&ordinal)
-                .map_or(Some(record.event), |_| None);
+            let is_dropped = dropped.next_if_eq(&&ordinal).is_some();
+            let event = (!is_dropped).then_some(record.event);
             match event.and_then(|event| self.ranks.event(event, location)) {
                 Some(event) => edges.event(record.time, event, record.attributes),
                 None => Ok(()),
@@ -201,19 +184,16 @@ impl Cut<'_> {
 
     fn definitions(&self, span: Option<(Ticks, Ticks)>) -> Vec<Definition> {
         let records = self.archive.definitions().records().iter().cloned();
-        let mut records: Vec<_> = records
-            .filter_map(|record| self.ranks.definition(record))
-            .collect();
+        let mut records = Vec::from_iter(records.filter_map(|it| self.ranks.definition(it)));
         records.extend(self.mark_ids.definitions(&self.options.marks));
         for record in &mut records {
             if let (Definition::ClockProperties(clock), Some((first, last))) = (record, span)
                 && self.selection.window != Selection::ALWAYS
             {
                 let skipped = u128::from(first.saturating_sub(clock.global_offset)) * 1_000_000_000;
-                let skipped = skipped
-                    .checked_div(clock.timer_resolution.into())
-                    .unwrap_or(0);
-                clock.realtime_timestamp = clock.realtime_timestamp.saturating_add(skipped as u64);
+                let skipped = skipped.checked_div(clock.timer_resolution.into());
+                let skipped = skipped.unwrap_or(0) as u64;
+                clock.realtime_timestamp = clock.realtime_timestamp.saturating_add(skipped);
                 (clock.global_offset, clock.trace_length) = (first, last - first);
             }
         }

@@ -6,6 +6,7 @@ use otf2_lite::definition::Group;
 use otf2_lite::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::census::envelope;
 use crate::convert::pruning::{Id, Pruning};
 
 pub(super) struct Ranks<'a> {
@@ -46,9 +47,8 @@ impl<'a> Ranks<'a> {
             let key = |location| (group.id, location);
             if members.has_global_ranks() {
                 let all = definitions.world(group.paradigm).iter().zip(world);
-                ranks
-                    .comms
-                    .extend(all.filter_map(|(&id, rank)| Some((key(id), (*rank)?))));
+                let staying = all.filter_map(|(&id, rank)| Some((key(id), (*rank)?)));
+                ranks.comms.extend(staying);
             } else {
                 let staying = members
                     .locations()
@@ -87,53 +87,22 @@ impl<'a> Ranks<'a> {
         if self.keeps_all {
             return Some(event);
         }
+        if let Some((_, rank, comm, _)) = envelope(&mut event) {
+            *rank = self.rank(comm, *rank, recorder)?;
+        }
         let of_window = |win: &RmaWinRef| {
-            self.definitions
-                .rma_win(*win)
-                .map(|it| it.comm)
-                .unwrap_or_default()
+            let window = self.definitions.rma_win(*win);
+            window.map(|it| it.comm).unwrap_or_default()
         };
+        let new_root = |comm, root| self.rank(comm, root, recorder).unwrap_or(u32::MAX);
         match &mut event {
-            Event::MpiSend {
-                receiver: rank,
-                communicator,
-                ..
-            }
-            | Event::MpiIsend {
-                receiver: rank,
-                communicator,
-                ..
-            }
-            | Event::MpiRecv {
-                sender: rank,
-                communicator,
-                ..
-            }
-            | Event::MpiIrecv {
-                sender: rank,
-                communicator,
-                ..
-            }
-            | Event::MpiProbe {
-                sender: rank,
-                communicator,
-                ..
-            } => *rank = self.rank(*communicator, *rank, recorder)?,
             Event::MpiCollectiveEnd {
                 root, communicator, ..
             }
             | Event::NonBlockingCollectiveComplete {
                 root, communicator, ..
-            } => {
-                *root = self
-                    .rank(*communicator, *root, recorder)
-                    .unwrap_or(u32::MAX);
-            }
-            Event::RmaCollectiveEnd { root, win, .. } => {
-                *root = self
-                    .rank(of_window(win), *root, recorder)
-                    .unwrap_or(u32::MAX);
-            }
+            } => *root = new_root(*communicator, *root),
+            Event::RmaCollectiveEnd { root, win, .. } => *root = new_root(of_window(win), *root),
             Event::RmaRequestLock { remote, win, .. }
             | Event::RmaAcquireLock { remote, win, .. }
             | Event::RmaTryLock { remote, win, .. }
@@ -160,10 +129,7 @@ impl<'a> Ranks<'a> {
 
     /// The definitions that describe only what goes.
     fn gone(&self) -> BTreeSet<Id> {
-        let kept = self
-            .locations
-            .iter()
-            .filter_map(|&id| self.definitions.location(id));
+        let kept = (self.locations.iter()).filter_map(|&id| self.definitions.location(id));
         let processes: FxHashSet<u64> = kept.map(|it| it.location_group.0.into()).collect();
         let has_location = |id: &u64| self.locations.contains(&LocationRef(*id));
         let gone = |record: &Definition| {

@@ -38,10 +38,8 @@ pub(super) fn of(recording: &Recording) -> (Vec<Definition>, Pruning) {
     });
     let pruning = Pruning::new(&builder.records, unused.collect());
     let records = builder.records.into_iter();
-    (
-        records.filter_map(|it| pruning.definition(it)).collect(),
-        pruning,
-    )
+    let kept = records.filter_map(|it| pruning.definition(it)).collect();
+    (kept, pruning)
 }
 
 impl Builder {
@@ -65,10 +63,7 @@ impl Builder {
                 id: SystemTreeNodeRef(id),
                 name: self.string(&node.name),
                 class_name: self.string(&node.class),
-                parent: node
-                    .parent
-                    .map(|parent| SystemTreeNodeRef(parent.0))
-                    .unwrap_or_default(),
+                parent: SystemTreeNodeRef(node.parent.map_or(u32::MAX, |parent| parent.0)),
             };
             self.add(node);
         }
@@ -126,24 +121,20 @@ impl Builder {
         for (id, (region, _)) in (0..).zip(&recording.regions) {
             // OTF2 has no paradigm or role for Paraver's states, so the file's name marks them.
             let is_state = region.paradigm == NOT_RUNNING || region.role == "management";
+            let (file, paradigm) = match is_state {
+                true => (NOT_RUNNING_FILE, Paradigm::NONE),
+                false => (region.file.as_str(), paradigm(&region.paradigm)),
+            };
             let region = Region {
                 id: RegionRef(id),
                 name: self.string(&region.name),
                 canonical_name: self.string(&region.name),
                 description: self.string(&region.description),
-                source_file: self.string(if is_state {
-                    NOT_RUNNING_FILE
-                } else {
-                    &region.file
-                }),
+                source_file: self.string(file),
                 begin_line_number: region.begin_line.unwrap_or(0),
                 end_line_number: region.end_line.unwrap_or(0),
                 region_role: role(&region.role),
-                paradigm: if is_state {
-                    Paradigm::NONE
-                } else {
-                    paradigm(&region.paradigm)
-                },
+                paradigm,
                 ..Region::default()
             };
             self.add(region);
@@ -201,24 +192,13 @@ impl Builder {
         if tracks.iter().all(|track| track.copies.is_empty()) {
             return;
         }
-        let locations = tracks.iter().map(|track| location_of(recording, track).0);
-        self.group_of(
-            Paradigm::CUDA,
-            GroupType::COMM_LOCATIONS,
-            locations.collect(),
-        );
+        let locations = Vec::from_iter(tracks.iter().map(|it| location_of(recording, it).0));
+        self.group_of(Paradigm::CUDA, GroupType::COMM_LOCATIONS, locations);
         let places = (0..tracks.len() as u64).collect();
         let group = self.group_of(Paradigm::CUDA, GroupType::COMM_GROUP, places);
-        let (comm, name) = (
-            CommRef(recording.layout.comms.len() as u32 + 1),
-            self.string("Copies"),
-        );
-        self.add(Comm {
-            id: comm,
-            name,
-            group,
-            ..Comm::default()
-        });
+        let comm = CommRef(recording.layout.comms.len() as u32 + 1);
+        let name = self.string("Copies");
+        self.comm(comm, name, group, CommRef::UNDEFINED);
         self.add(RmaWin {
             id: COPIES,
             name,
@@ -227,49 +207,42 @@ impl Builder {
         });
     }
 
+    fn comm(&mut self, id: CommRef, name: StringRef, group: GroupRef, parent: CommRef) {
+        self.add(Comm {
+            id,
+            name,
+            group,
+            parent,
+            flags: 0,
+        });
+    }
+
     fn communicators(&mut self, recording: &Recording) {
         let ranks = 0..recording.selection.processes.len() as u32;
         self.group(GroupType::COMM_LOCATIONS, ranks.clone());
-        let (name, group) = (
-            self.string("MPI_COMM_WORLD"),
-            self.group(GroupType::COMM_GROUP, ranks),
-        );
-        self.add(Comm {
-            id: WORLD,
-            name,
-            group,
-            ..Comm::default()
-        });
+        let name = self.string("MPI_COMM_WORLD");
+        let group = self.group(GroupType::COMM_GROUP, ranks);
+        self.comm(WORLD, name, group, CommRef::UNDEFINED);
         for (id, comm) in (1..).map(CommRef).zip(&recording.layout.comms) {
             let name = self.string("");
             let mut group = |members: &[_]| {
-                let ranks = members
-                    .iter()
-                    .filter_map(|&member| recording.selection.rank_of(member));
-                self.group(GroupType::COMM_GROUP, ranks)
+                let ranks = members.iter().map(|&it| recording.selection.rank_of(it));
+                self.group(GroupType::COMM_GROUP, ranks.flatten())
             };
-            let record: Definition = match comm.first_group {
-                None => Comm {
+            if let Some(size) = comm.first_group {
+                let (a, b) = comm.members().split_at(size as usize);
+                let (group_a, group_b) = (group(a), group(b));
+                self.add(InterComm {
                     id,
                     name,
-                    group: group(comm.members()),
-                    parent: WORLD,
-                    flags: 0,
-                }
-                .into(),
-                Some(size) => {
-                    let (a, b) = comm.members().split_at(size as usize);
-                    InterComm {
-                        id,
-                        name,
-                        group_a: group(a),
-                        group_b: group(b),
-                        ..InterComm::default()
-                    }
-                    .into()
-                }
-            };
-            self.add(record);
+                    group_a,
+                    group_b,
+                    ..InterComm::default()
+                });
+            } else {
+                let group = group(comm.members());
+                self.comm(id, name, group, WORLD);
+            }
         }
     }
 }

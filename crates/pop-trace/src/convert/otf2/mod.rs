@@ -14,7 +14,7 @@ use rayon::prelude::*;
 
 use super::pruning::Pruning;
 use super::recording::{Recorded, Recording, Track, What};
-use crate::source::{Collective, Direction, Message, Operation};
+use crate::source::{Direction, Operation};
 use crate::{Error, Result};
 
 const WORLD: CommRef = CommRef(0);
@@ -102,17 +102,11 @@ fn write_track(
 fn copy(recording: &Recording, track: &Track, index: u32, begins: bool) -> Option<Event<'static>> {
     let (copy, matching_id) = (track.copies[index as usize], index.into());
     let (direction, bytes, win) = (copy.direction?, copy.bytes, COPIES);
-    let place_of = |location| {
-        recording
-            .tracks
-            .partition_point(|it| it.location < location) as u32
-    };
-    let remote = place_of(match direction {
+    let partner = match direction {
         Direction::BetweenDevices => track.location,
-        _ => recording
-            .layout
-            .master_of(recording.layout.process_of(track.location)),
-    });
+        _ => (recording.layout).master_of(recording.layout.process_of(track.location)),
+    };
+    let remote = recording.tracks.partition_point(|it| it.location < partner) as u32;
     Some(match direction {
         _ if !begins => Event::RmaOpCompleteBlocking { win, matching_id },
         Direction::ToDevice => Event::RmaGet {
@@ -135,14 +129,8 @@ fn communication(recording: &Recording, track: &Track, step: Recorded) -> Option
         Recorded::Send(index) | Recorded::Receive(index) => {
             let (message, (partner, _)) = track.message(index)?;
             let peer = recording.tracks[partner as usize].rank;
-            let Message {
-                tag: msg_tag,
-                bytes: msg_length,
-                request,
-                ..
-            } = message;
-            let communicator = WORLD;
-            match (step, request) {
+            let (communicator, msg_tag, msg_length) = (WORLD, message.tag, message.bytes);
+            match (step, message.request) {
                 (Recorded::Send(_), None) => Event::MpiSend {
                     receiver: peer,
                     communicator,
@@ -176,15 +164,9 @@ fn communication(recording: &Recording, track: &Track, step: Recorded) -> Option
         Recorded::BeginCollective(index) | Recorded::EndCollective(index) => {
             let (collective, request) = track.collective(index)?;
             recording.layout.comms.get(collective.comm.0 as usize)?;
-            let Collective {
-                sent: size_sent,
-                received: size_received,
-                ..
-            } = collective;
-            let (collective_op, communicator) = (
-                operation(collective.operation),
-                CommRef(collective.comm.0 + 1),
-            );
+            let (size_sent, size_received) = (collective.sent, collective.received);
+            let collective_op = operation(collective.operation);
+            let communicator = CommRef(collective.comm.0 + 1);
             let root = || root_of(recording, track, index).unwrap_or(u32::MAX);
             match (step, request) {
                 (Recorded::BeginCollective(_), None) => Event::MpiCollectiveBegin,
@@ -223,12 +205,10 @@ fn root_of(recording: &Recording, track: &Track, index: u32) -> Option<u32> {
     let comm = recording.layout.comm(collective.comm)?;
     let place = comm.place_of(collective.root)?;
     let is_kept = |&&member: &&_| recording.selection.rank_of(member).is_some();
+    let before = comm.members()[..place as usize].iter();
     Some(match recording.selection.is_whole {
         true => place,
-        false => comm.members()[..place as usize]
-            .iter()
-            .filter(is_kept)
-            .count() as u32,
+        false => before.filter(is_kept).count() as u32,
     })
 }
 

@@ -25,6 +25,15 @@ pub(super) struct Line {
 impl Line {
     pub const STATE: u32 = 1;
     pub const MESSAGE: u32 = 3;
+
+    pub fn new(time: u64, kind: u32, id: u32, value: u64) -> Self {
+        Self {
+            time,
+            kind,
+            id,
+            value,
+        }
+    }
 }
 
 /// The value that opens a parallel region which is not a combined construct.
@@ -77,12 +86,7 @@ pub(super) fn of(recording: &Recording, vocabulary: &Vocabulary, track: &Track) 
 
 impl Lines<'_> {
     fn push(&mut self, kind: u32, id: u32, value: u64) -> u32 {
-        self.lines.push(Line {
-            time: self.now,
-            kind,
-            id,
-            value,
-        })
+        self.lines.push(Line::new(self.now, kind, id, value))
     }
 
     fn event(&mut self, of_type: u64, value: u64) {
@@ -128,11 +132,8 @@ impl Lines<'_> {
                 self.fork_readings = None;
             }
             Recorded::Leave(_) => {
-                if self
-                    .forks
-                    .pop_if(|depth| *depth == self.stack.len())
-                    .is_some()
-                {
+                let depth = self.stack.len();
+                if self.forks.pop_if(|fork| *fork == depth).is_some() {
                     self.event(PARALLEL, 0);
                 }
                 let meaning = self.stack.pop().expect("regions nest");
@@ -205,10 +206,8 @@ impl Lines<'_> {
         let Some(of_type) = self.vocabulary.counters[number] else {
             return;
         };
-        let increase = match (
-            self.recording.counters[number].mode,
-            self.totals[number].replace(bits),
-        ) {
+        let mode = self.recording.counters[number].mode;
+        let increase = match (mode, self.totals[number].replace(bits)) {
             // As in Extrae, a counter that went down is left off the line.
             (CounterMode::Total, Some(previous)) if bits < previous => return,
             (CounterMode::Total, previous) => bits - previous.unwrap_or(bits),

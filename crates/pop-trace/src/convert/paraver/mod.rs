@@ -97,9 +97,8 @@ impl System {
 /// Extrae names a stream for its device's number on the node and the start of its UUID. As not
 /// every trace has a UUID, the device's number in the whole run takes its place.
 fn stream_names(recording: &Recording) -> FxHashMap<LocationId, String> {
-    let (layout, mut names, mut counts) =
-        (recording.layout, FxHashMap::default(), FxHashMap::default());
-    let system = &layout.system;
+    let (layout, system) = (recording.layout, &recording.layout.system);
+    let (mut names, mut counts) = (FxHashMap::default(), FxHashMap::default());
     for (id, device) in system.devices().into_iter().enumerate() {
         let master = layout.master_of(layout.process_of(device.streams[0]));
         let number = counts.entry(system[system[master].group].node).or_insert(0);
@@ -116,10 +115,7 @@ fn communicators(recording: &Recording) -> Vec<Communicator> {
     let ranks = 0..selection.processes.len() as u32;
     let mut all = vec![(1, Vec::from_iter(ranks.clone()))];
     for (comm, id) in layout.comms.iter().zip(0..) {
-        let members = comm
-            .members()
-            .iter()
-            .filter_map(|&member| selection.rank_of(member));
+        let members = (comm.members().iter()).filter_map(|&member| selection.rank_of(member));
         all.push((communicator(id), members.collect()));
     }
     if layout.comms.iter().any(|comm| comm.members().is_empty()) {
@@ -136,27 +132,19 @@ fn communicators(recording: &Recording) -> Vec<Communicator> {
 
 pub(super) fn write(recording: &Recording, path: &Path, warnings: &mut Vec<Warning>) -> Result<()> {
     let (system, vocabulary) = (System::new(recording), Vocabulary::new(recording));
-    for (counter, _) in recording
-        .counters
-        .iter()
-        .zip(&vocabulary.counters)
-        .filter(|it| it.1.is_none())
-    {
+    let counters = recording.counters.iter().zip(&vocabulary.counters);
+    for (counter, _) in counters.filter(|(_, of_type)| of_type.is_none()) {
         let counter = counter.name.as_str();
         warnings.push(WarningKind::Trace.caution(
             message!("{counter} is left out: Paraver's counters are plain counts"; counter),
         ));
     }
     let mut writer = Writer::create(path, &system.header)?;
-    let tracks = recording.tracks.par_iter();
-    let logs: Vec<_> = tracks
-        .map(
-            |track| match vocabulary.streams.contains_key(&track.location) {
-                true => stream::of(recording, &vocabulary, track),
-                false => lines::of(recording, &vocabulary, track),
-            },
-        )
-        .collect();
+    let lines_of = |track: &Track| match vocabulary.streams.contains_key(&track.location) {
+        true => stream::of(recording, &vocabulary, track),
+        false => lines::of(recording, &vocabulary, track),
+    };
+    let logs: Vec<_> = recording.tracks.par_iter().map(lines_of).collect();
     let mut readers: Vec<_> = logs.iter().map(|log| log.iter().peekable()).collect();
     let first = |(number, lines): (usize, &mut std::iter::Peekable<_>)| {
         lines.peek().map(|line: &Line| Reverse((line.time, number)))

@@ -67,12 +67,7 @@ pub(super) fn of(recording: &Recording, vocabulary: &Vocabulary, track: &Track) 
 
 impl Stream<'_> {
     fn push(&mut self, time: u64, kind: u32, id: u32, value: u64) -> u32 {
-        self.lines.push(Line {
-            time,
-            kind,
-            id,
-            value,
-        })
+        self.lines.push(Line::new(time, kind, id, value))
     }
 
     fn show(&mut self, time: u64, work: Option<Work>) {

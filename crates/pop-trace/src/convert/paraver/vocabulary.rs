@@ -78,10 +78,8 @@ impl Types {
                 let (of_type, known) = accelerators::call(region, runtime);
                 let (value, name) = known.unwrap_or((OWN_VALUES + own_value, name));
                 self.add(of_type);
-                (
-                    accelerators::state_of(region),
-                    self.name(of_type.0, value, name),
-                )
+                let event = self.name(of_type.0, value, name);
+                (accelerators::state_of(region), event)
             }
             RegionClass::OpenMp(OpenMpKind::ExplicitBarrier | OpenMpKind::ImplicitBarrier) => {
                 (SYNCHRONISATION, Some((BARRIER, 1)))
@@ -115,12 +113,10 @@ impl Types {
             _ => (OTHERS, own(USER_FUNCTION)),
         };
         let line = match (event, region.begin_line) {
-            (Some((of_type @ (USER_FUNCTION | OUTLINED_FUNCTION), value)), Some(line)) => self
-                .name(
-                    of_type + TO_SOURCE_LINE,
-                    value,
-                    &format!("{line} ({})", region.file),
-                ),
+            (Some((of_type @ (USER_FUNCTION | OUTLINED_FUNCTION), value)), Some(line)) => {
+                let label = format!("{line} ({})", region.file);
+                self.name(of_type + TO_SOURCE_LINE, value, &label)
+            }
             _ => None,
         };
         Meaning {
@@ -139,22 +135,17 @@ impl Types {
             _ => None,
         });
         let entered: BTreeSet<_> = entered.collect();
-        let regions = || {
-            entered
-                .iter()
-                .map(|&number| (number, &recording.regions[number].0))
-        };
+        let regions = || entered.iter().map(|&it| (it, &recording.regions[it].0));
         // A stream that only copies has no region, and Score-P calls it `HIP[0:1]` or the like.
-        let name = recording.layout.system[track.location]
-            .name
-            .to_ascii_lowercase();
+        let location = &recording.layout.system[track.location];
+        let name = location.name.to_ascii_lowercase();
         let api = Api::of(match regions().next() {
             Some((_, region)) => region.inferred_paradigm(),
             None => name.split(['[', '-']).next().unwrap_or_default(),
         });
-        [api.kernel, api.copy, api.bytes]
-            .into_iter()
-            .for_each(|it| self.add(it));
+        for of_type in [api.kernel, api.copy, api.bytes] {
+            self.add(of_type);
+        }
         let mut directions: BTreeSet<_> = track.copies.iter().map(|it| it.direction).collect();
         for (number, region) in regions() {
             match region.device_activity() {
@@ -215,34 +206,25 @@ impl Vocabulary {
             .map(|track| (track.location, types.add_stream(recording, track)))
             .collect();
         let mut labels = Labels::default();
-        (0..)
-            .zip(STATE_NAMES)
-            .for_each(|(state, name)| labels.add_state(state, name));
+        for (state, name) in (0..).zip(STATE_NAMES) {
+            labels.add_state(state, name);
+        }
         labels.add_state(CONFIGURING, "Configuring accelerator");
         for (of_type, (label, values)) in types.0 {
             labels.add_event_type(of_type, label, values);
         }
-        let counters = recording
-            .counters
-            .iter()
-            .zip(NATIVE_COUNTERS..)
-            .map(|(counter, native)| {
-                let counts =
-                    counter.mode != CounterMode::Level && counter.value_type != CounterType::Real;
-                (counts && counter.exponent == 0).then(|| {
-                    let preset = PRESET_COUNTERS
-                        .iter()
-                        .find(|preset| preset.1 == counter.name);
-                    let of_type = preset.map_or(native, |preset| preset.0);
-                    let label = format!(
-                        "{} [{}]",
-                        counter.name.replace(' ', "_"),
-                        counter.description
-                    );
-                    labels.add_event_type(of_type, &label, []);
-                    of_type
-                })
-            });
+        let numbered = recording.counters.iter().zip(NATIVE_COUNTERS..);
+        let counters = numbered.map(|(counter, native)| {
+            let counts =
+                counter.mode != CounterMode::Level && counter.value_type != CounterType::Real;
+            (counts && counter.exponent == 0).then(|| {
+                let preset = PRESET_COUNTERS.iter().find(|it| it.1 == counter.name);
+                let of_type = preset.map_or(native, |preset| preset.0);
+                let name = counter.name.replace(' ', "_");
+                labels.add_event_type(of_type, &format!("{name} [{}]", counter.description), []);
+                of_type
+            })
+        });
         Self {
             regions,
             activities: (recording.regions.iter())

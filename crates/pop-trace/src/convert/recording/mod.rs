@@ -87,24 +87,18 @@ impl Track {
 
     /// The message with this index and where its other end is, if it is kept.
     pub fn message(&self, index: u32) -> Option<(Message, (u32, u32))> {
-        match self.exchanges[index as usize] {
-            Exchange {
-                what: What::Message(message),
-                partner: Some(partner),
-                ..
-            } => Some((message, partner)),
+        let Exchange { what, partner, .. } = self.exchanges[index as usize];
+        match what {
+            What::Message(message) => Some((message, partner?)),
             _ => None,
         }
     }
 
     /// The collective with this index and its request, if it is kept.
     pub fn collective(&self, index: u32) -> Option<(Collective, Option<u64>)> {
-        match self.exchanges[index as usize] {
-            Exchange {
-                what: What::Collective(collective, request),
-                partner: Some(_),
-                ..
-            } => Some((collective, request)),
+        let Exchange { what, partner, .. } = self.exchanges[index as usize];
+        match what {
+            What::Collective(collective, request) => partner.and(Some((collective, request))),
             _ => None,
         }
     }
@@ -119,12 +113,9 @@ impl<'a> Recording<'a> {
         memory: u64,
     ) -> Result<Self> {
         let store = Store::within(memory.min(MOST_MEMORY));
+        let flush = Region::new("TRACE BUFFER FLUSH", "measurement", "artificial");
         let artificial = Artificial {
-            flush: layout.intern_region(Region::new(
-                "TRACE BUFFER FLUSH",
-                "measurement",
-                "artificial",
-            )),
+            flush: layout.intern_region(flush),
             measurement_off: layout.measurement_off,
         };
         let recorder = |location| {
@@ -137,50 +128,30 @@ impl<'a> Recording<'a> {
                 steps: Log::new(&store),
                 span: None,
             };
-            (
-                location,
-                Recorder::new(track, process.0, selection.window.clone(), artificial),
-            )
+            let recorder = Recorder::new(track, process.0, selection.window.clone(), artificial);
+            (location, recorder)
         };
-        let mut sinks: Vec<_> = selection
-            .locations(layout)
-            .map(LocationId)
-            .map(recorder)
-            .collect();
-        source.read(
-            &mut sinks,
-            &Reading::new(options.partial, &options.progress),
-        )?;
+        let mut sinks = Vec::from_iter(selection.locations(layout).map(LocationId).map(recorder));
+        let reading = Reading::new(options.partial, &options.progress);
+        source.read(&mut sinks, &reading)?;
         store.check()?;
         let mut recorders: Vec<_> = sinks.into_iter().map(|(_, recorder)| recorder).collect();
         pair(&mut recorders, selection);
 
-        let used: FxHashSet<_> = recorders
-            .iter()
-            .flat_map(|it| it.regions.iter().copied())
-            .collect();
-        let mut regions: Vec<_> = used.into_iter().map(|id| (id, layout.region(id))).collect();
+        let used: FxHashSet<_> = recorders.iter().flat_map(|it| &it.regions).collect();
+        let mut regions = Vec::from_iter(used.into_iter().map(|&id| (id, layout.region(id))));
         regions.sort_by_cached_key(|(_, region)| (region.name.clone(), format!("{region:?}")));
-        let used: FxHashSet<_> = recorders
-            .iter()
-            .flat_map(|it| it.counters.iter().copied())
-            .collect();
-        let mut counters: Vec<_> = used
-            .into_iter()
-            .map(|id| (id, layout.counters.get(id)))
-            .collect();
+        let used: FxHashSet<_> = recorders.iter().flat_map(|it| &it.counters).collect();
+        let mut counters =
+            Vec::from_iter(used.into_iter().map(|&id| (id, layout.counters.get(id))));
         counters.sort_by_cached_key(|(_, counter)| format!("{counter:?}"));
-        let spans = recorders.iter().filter_map(|it| it.track.span);
         Ok(Self {
             layout,
             selection,
-            span: spans.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))),
+            span: super::span_of(recorders.iter().filter_map(|it| it.track.span)),
             region_numbers: regions.iter().map(|region| region.0).zip(0..).collect(),
             counter_numbers: counters.iter().map(|counter| counter.0).zip(0..).collect(),
-            regions: classified(
-                regions.into_iter().map(|(_, region)| region).collect(),
-                layout,
-            ),
+            regions: classified(regions.into_iter().map(|it| it.1).collect(), layout),
             counters: counters.into_iter().map(|(_, counter)| counter).collect(),
             store,
             progress: options.progress.clone(),
@@ -251,14 +222,11 @@ fn classified(regions: Vec<Arc<Region>>, layout: &Layout) -> Vec<(Arc<Region>, R
     definitions.regions = regions.iter().map(|it| Region::clone(it)).collect();
     // The trace may have MPI calls that the kept part does not use.
     if !layout.user_regions_may_be_mpi {
-        definitions
-            .regions
-            .push(Region::new("MPI_Init", "mpi", "function"));
+        let call = Region::new("MPI_Init", "mpi", "function");
+        definitions.regions.push(call);
     }
-    regions
-        .into_iter()
-        .zip(definitions.region_classes())
-        .collect()
+    let classes = definitions.region_classes();
+    regions.into_iter().zip(classes).collect()
 }
 
 fn has_root(operation: Operation) -> bool {
@@ -272,7 +240,7 @@ fn pair(recorders: &mut [Recorder], selection: &Selection) {
         places.extend((0..recorder.parts.len() as u32).map(|index| (track, index)));
         parts.extend(std::mem::take(&mut recorder.parts));
     }
-    for_each_instance(&parts, |instance| {
+    for_each_instance(&parts, &mut |instance| {
         let exchange = |&part: &usize| {
             let (track, index) = places[part];
             recorders[track as usize].track.exchanges[index as usize].what

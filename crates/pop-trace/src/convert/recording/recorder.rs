@@ -188,9 +188,9 @@ impl Recorder {
 
     fn leave(&mut self, region: RegionId) {
         for request in self.just_posted.drain(..) {
-            self.posts
-                .entry(request)
-                .and_modify(|post| post.1 = self.now);
+            if let Some(post) = self.posts.get_mut(&request) {
+                post.1 = self.now;
+            }
         }
         let base = self.task.map_or(0, |task| task.1);
         let mut recent = self.stack[base..].iter().rev().take(SEARCHED_FRAMES);
@@ -254,27 +254,15 @@ impl Recorder {
         let post = post.and_then(|request| self.posts.remove(&request));
         let entered = self.stack.last().map_or(self.now, |frame| frame.1);
         let (order, posted) = post.unwrap_or_else(|| (self.order(), entered));
-        let (sender, receiver) = match side {
-            SENDER => (self.process, message.peer.0),
-            _ => (message.peer.0, self.process),
-        };
-        let (comm, tag) = (message.comm.0, message.tag);
+        let ends = [self.process, message.peer.0];
         let part = Part {
-            channel: Channel::Messages {
-                sender,
-                receiver,
-                comm,
-                tag,
-            },
+            channel: Channel::of_message(side, ends, message.comm.0, message.tag),
             side,
             order,
             is_inside: self.phase == Phase::Inside,
         };
-        self.add(
-            What::Message(message),
-            posted.max(*self.window.start()),
-            part,
-        )
+        let posted = posted.max(*self.window.start());
+        self.add(What::Message(message), posted, part)
     }
 
     fn begin_collective(&mut self, request: Option<u64>) {

@@ -53,11 +53,11 @@ pub(super) fn apply(recording: &Recording, scenario: &Scenario) -> Result<Change
         };
         adjustments(script.work.iter().map(gain), &recording.store)
     };
-    let sped_up = || Changes {
-        layers: Vec::from_iter(
-            (!speedups.is_empty()).then(|| recording.scripts.par_iter().map(speed_up).collect()),
-        ),
-        notes: Vec::new(),
+    let sped_up = || {
+        let mut changes = Changes::default();
+        let layer = || recording.scripts.par_iter().map(speed_up).collect();
+        changes.layers.extend((!speedups.is_empty()).then(layer));
+        changes
     };
     let mut result = sped_up();
     let owners = owners(recording, &balances)?;

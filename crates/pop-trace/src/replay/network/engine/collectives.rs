@@ -34,7 +34,7 @@ struct Assembly<const N: usize> {
 
 #[derive(Debug, Default)]
 struct Exchange {
-    /// By lane.
+    /// By case.
     predicted: Vec<Gathering>,
     measured: Gathering,
     /// By place.
@@ -159,9 +159,9 @@ impl<const N: usize> Engine<'_, N> {
             };
             released.push(((exchange.locations[place], call), moment));
         });
-        for (lane, gathering) in exchange.predicted.iter_mut().enumerate() {
-            let arrival = (start.predicted.0[lane].abs().to_bits(), call);
-            let mut times = released.iter_mut().map(|it| &mut it.1.predicted.0[lane]);
+        for (case, gathering) in exchange.predicted.iter_mut().enumerate() {
+            let arrival = (start.predicted.0[case].abs().to_bits(), call);
+            let mut times = released.iter_mut().map(|it| &mut it.1.predicted.0[case]);
             gathering.arrive(comm, rule, place, arrival, |_, _, bits| {
                 (times.next().into_iter()).for_each(|time| *time = f64::from_bits(bits));
             });

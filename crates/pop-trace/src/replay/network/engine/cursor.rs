@@ -7,7 +7,8 @@ use crate::store::{Log, Reader};
 /// Records that are fetched into the cache at once.
 const AHEAD: u32 = 64;
 
-/// Threads take turns after a few records, and no processor foresees the reads of that many logs.
+/// A reader that prefetches. A replay switches between more logs than the hardware's prefetcher
+/// can follow.
 pub(super) struct Cursor<'a, T> {
     reader: Reader<'a, T>,
     log: &'a Log<T>,

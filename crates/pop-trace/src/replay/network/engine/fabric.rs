@@ -67,7 +67,7 @@ struct Job {
     held: usize,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(super) struct Fabric {
     /// By rank.
     pub nodes: Vec<u32>,
@@ -127,11 +127,7 @@ impl Fabric {
     pub fn new(nodes: Vec<u32>) -> Self {
         Self {
             nodes,
-            pools: FxHashMap::default(),
-            jobs: Vec::new(),
-            unused_jobs: Vec::new(),
-            events: BinaryHeap::new(),
-            serial: 0,
+            ..Self::default()
         }
     }
 

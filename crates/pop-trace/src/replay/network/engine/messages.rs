@@ -123,12 +123,8 @@ impl<const N: usize> Engine<'_, N> {
         if own.bytes >= model.eager_limit {
             // MPI_Recv posts after its latency; MPI_Irecv and MPI_Sendrecv do so at once.
             let is_plain = own.call == own.post && !has_sends;
-            let time = self.players[id as usize].clock
-                + if is_plain {
-                    latency
-                } else {
-                    ScenarioTimes::ZERO
-                };
+            let clock = self.players[id as usize].clock;
+            let time = if is_plain { clock + latency } else { clock };
             self.shake_hands((own.sender, own.send), Handshake::Posted(time));
         }
     }

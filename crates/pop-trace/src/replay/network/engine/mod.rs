@@ -69,9 +69,9 @@ pub(super) type Case<'a> = (&'a Scenario, Changes);
 
 struct Engine<'a, const N: usize> {
     recording: &'a Recording,
-    /// That of the first lane. The others' differ only in what things cost.
+    /// That of the first case. The others' differ only in what things cost.
     network: &'a Network,
-    /// By lane, if the network is a model.
+    /// By case, if the network is a model.
     models: Vec<&'a ModelNetwork>,
     /// By location.
     players: Vec<Player<'a, N>>,
@@ -104,13 +104,13 @@ pub(super) fn are_alike(a: &Scenario, b: &Scenario) -> bool {
 pub(super) fn replay(recording: &Recording, cases: &[Case]) -> Vec<Result<Prediction>> {
     match cases.len() {
         0 => Vec::new(),
-        1 => replay_in_lanes::<1>(recording, cases),
-        2 | 3 => replay_in_lanes::<3>(recording, cases),
-        _ => replay_in_lanes::<SHARED_SCENARIOS>(recording, cases),
+        1 => replay_together::<1>(recording, cases),
+        2 | 3 => replay_together::<3>(recording, cases),
+        _ => replay_together::<SHARED_SCENARIOS>(recording, cases),
     }
 }
 
-fn replay_in_lanes<const N: usize>(
+fn replay_together<const N: usize>(
     recording: &Recording,
     cases: &[Case],
 ) -> Vec<Result<Prediction>> {
@@ -122,10 +122,7 @@ fn replay_in_lanes<const N: usize>(
     let nodes = match nodes {
         Ok(nodes) => nodes,
         Err(cause) => {
-            return cases
-                .iter()
-                .map(|_| Err(recording.refuse(&cause)))
-                .collect();
+            return Vec::from_iter(cases.iter().map(|_| Err(recording.refuse(&cause))));
         }
     };
     let models = (cases.iter().cycle().take(N)).filter_map(|case| match &case.0.network {
@@ -147,8 +144,8 @@ fn replay_in_lanes<const N: usize>(
         meetings: vec![Vec::new(); recording.processes.len()],
     };
     let is_finished = engine.run();
-    let outcome = |(lane, (_, changes)): (usize, &Case)| match is_finished {
-        true => engine.outcome(lane, changes.notes.clone()),
+    let outcome = |(case, (_, changes)): (usize, &Case)| match is_finished {
+        true => engine.outcome(case, changes.notes.clone()),
         false => Err(cube_io::Cancelled.into()),
     };
     cases.iter().enumerate().map(outcome).collect()
@@ -236,7 +233,7 @@ impl<const N: usize> Engine<'_, N> {
     fn ticks(&self, id: u32, seconds: impl Fn(&ModelNetwork) -> f64) -> ScenarioTimes<N> {
         match self.players[id as usize].visit.stop.in_window() {
             true => {
-                ScenarioTimes(from_fn(|lane| seconds(self.models[lane])))
+                ScenarioTimes(from_fn(|case| seconds(self.models[case])))
                     * self.recording.ticks_per_second
             }
             false => ScenarioTimes::ZERO,

@@ -17,8 +17,8 @@ use crate::scan::records::{CollectiveRecord, Kept};
 use crate::source::Ticks;
 use crate::store::NONE;
 
-/// What a call waits for. News can come before the thread knows that it will need it, so `missing`
-/// can be negative until the call has begun.
+/// What a call waits for. A message can arrive before its receive is posted, so `missing` can be
+/// negative until the call has begun.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Gate<const N: usize> {
     pub ready: Moment<N>,
@@ -77,7 +77,7 @@ pub(super) struct Player<'a, const N: usize> {
     calls: Cursor<'a, Call>,
     meetings: Cursor<'a, Meeting>,
     kept: Cursor<'a, Kept>,
-    /// Each with its lane.
+    /// Each with its case.
     adjustments: Vec<(usize, Cursor<'a, Adjustment>)>,
     /// When it left the previous stop in the trace, and its time in MPI until then.
     left: (Ticks, Ticks),
@@ -89,10 +89,10 @@ pub(super) struct Player<'a, const N: usize> {
 impl<'a, const N: usize> Player<'a, N> {
     pub fn new(recording: &'a Recording, location: usize, cases: &'a [Case]) -> Self {
         let script = &recording.scripts[location];
-        let layers = cases.iter().enumerate().flat_map(|(lane, (_, changes))| {
+        let layers = cases.iter().enumerate().flat_map(|(case, (_, changes))| {
             let logs = changes.layers.iter().map(move |layer| &layer[location]);
             logs.filter(|log| !log.is_empty())
-                .map(move |log| (lane, Cursor::new(log)))
+                .map(move |log| (case, Cursor::new(log)))
         });
         Self {
             script,
@@ -116,7 +116,7 @@ impl<'a, const N: usize> Player<'a, N> {
             adjustments: layers.collect(),
             left: (script.first, 0),
             origin: recording.origin,
-            slowness: ScenarioTimes(from_fn(|lane| 1.0 / cases[lane % cases.len()].0.cpu_speed)),
+            slowness: ScenarioTimes(from_fn(|case| 1.0 / cases[case % cases.len()].0.cpu_speed)),
             keeps_mpi_time: cases[0].0.network == Network::Measured,
         }
     }
@@ -193,9 +193,9 @@ impl<'a, const N: usize> Player<'a, N> {
     #[inline]
     fn work(&mut self, stop: &Stop, gap: f64, mpi: f64) {
         let mut useful = ScenarioTimes::from(real(stop.useful));
-        for (lane, layer) in &mut self.adjustments {
+        for (case, layer) in &mut self.adjustments {
             if let Some(due) = layer.next_if(|adjustment| adjustment.stop < self.stops.taken) {
-                useful.0[*lane] += due.ticks;
+                useful.0[*case] += due.ticks;
             }
         }
         let useful = useful.max(0.0) * self.slowness;

@@ -13,7 +13,7 @@ impl<const N: usize> ScenarioTimes<N> {
     #[inline(always)]
     fn zip(self, other: impl Into<Self>, combine: impl Fn(f64, f64) -> f64) -> Self {
         let other = other.into();
-        Self(from_fn(|lane| combine(self.0[lane], other.0[lane])))
+        Self(from_fn(|case| combine(self.0[case], other.0[case])))
     }
 
     /// One instruction, which [`f64::max`] is not.
@@ -42,7 +42,7 @@ impl<const N: usize> From<f64> for ScenarioTimes<N> {
     }
 }
 
-macro_rules! by_lane {
+macro_rules! elementwise {
     ($($operator:ident $method:ident),*) => {$(
         impl<const N: usize, T: Into<Self>> $operator<T> for ScenarioTimes<N> {
             type Output = Self;
@@ -55,7 +55,7 @@ macro_rules! by_lane {
     )*};
 }
 
-by_lane!(Add add, Sub sub, Mul mul);
+elementwise!(Add add, Sub sub, Mul mul);
 
 impl<const N: usize, T: Into<Self>> AddAssign<T> for ScenarioTimes<N> {
     #[inline(always)]

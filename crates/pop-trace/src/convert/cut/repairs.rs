@@ -1,15 +1,15 @@
-//! Decides what to leave out or add, so that a cut tears no message, collective or team.
+//! Decides what to leave out or add, so that no message, collective or team is kept in part.
 
 use otf2_lite::{CommRef, Event, Paradigm};
 
 use super::Cut;
-use super::census::{self, Found};
+use super::census;
 use crate::Result;
 use crate::convert::pairing::{Channel, for_each_instance, is_whole};
 
-/// What one location's events need so that the cut tears nothing.
+/// What one location's events need so that they still match those of the others.
 #[derive(Clone, Default)]
-pub(super) struct Mending {
+pub(super) struct Repairs {
     /// The ordinals of the events to leave out, in ascending order.
     pub dropped: Vec<u64>,
     pub empty_teams: Vec<EmptyTeam>,
@@ -40,16 +40,17 @@ impl EmptyTeam {
     }
 }
 
-pub(super) fn mendings(cut: &Cut) -> Result<Vec<Mending>> {
+pub(super) fn find(cut: &Cut) -> Result<Vec<Repairs>> {
     let mut found = cut.each_location("pairing events", |index| {
         census::take(cut, cut.locations[index])
     })?;
-    let parts: Vec<_> = found
-        .iter_mut()
-        .flat_map(|it| std::mem::take(&mut it.parts).into_iter())
-        .collect();
+    let parts = Vec::from_iter(
+        found
+            .iter_mut()
+            .flat_map(|it| std::mem::take(&mut it.parts)),
+    );
     let (mut is_kept, mut is_emptied) = (vec![false; parts.len()], vec![false; parts.len()]);
-    for_each_instance(&parts, |instance| {
+    for_each_instance(&parts, &mut |instance| {
         let is_team = matches!(parts[instance[0]].channel, Channel::Team { .. });
         let keeps_team = is_team && instance.iter().any(|&part| parts[part].is_inside);
         if keeps_team || is_whole(&parts, instance) {
@@ -58,32 +59,22 @@ pub(super) fn mendings(cut: &Cut) -> Result<Vec<Mending>> {
             }
         }
     });
-    let mut next = 0;
-    let mendings = found.into_iter().map(
-        |Found {
-             events, leading, ..
-         }| {
-            let first = next;
-            next += leading.len();
-            let empty =
-                (first..next)
-                    .zip(leading)
-                    .filter_map(|(part, leads)| match parts[part].channel {
-                        Channel::Team { team } if is_emptied[part] => Some(EmptyTeam {
-                            team: CommRef(team),
-                            leads,
-                            is_at_start: parts[part].order.0 < *cut.selection.window.start(),
-                        }),
-                        _ => None,
-                    });
-            let dropped = events
-                .into_iter()
-                .filter(|&(_, part)| !is_kept[first + part]);
-            Mending {
-                dropped: dropped.map(|(ordinal, _)| ordinal).collect(),
-                empty_teams: empty.collect(),
+    let (mut all_repairs, mut first) = (Vec::new(), 0);
+    for found in found {
+        let mut repairs = Repairs::default();
+        for (part, &leads) in (first..).zip(&found.leading) {
+            if let (Channel::Team { team }, true) = (parts[part].channel, is_emptied[part]) {
+                repairs.empty_teams.push(EmptyTeam {
+                    team: CommRef(team),
+                    leads,
+                    is_at_start: parts[part].order.0 < *cut.selection.window.start(),
+                });
             }
-        },
-    );
-    Ok(mendings.collect())
+        }
+        let dropped = found.events.iter().filter(|it| !is_kept[first + it.1]);
+        repairs.dropped = dropped.map(|&(ordinal, _)| ordinal).collect();
+        all_repairs.push(repairs);
+        first += found.leading.len();
+    }
+    Ok(all_repairs)
 }
