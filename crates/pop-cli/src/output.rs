@@ -23,11 +23,8 @@ pub(crate) fn check(output: &Path, inputs: &[impl AsRef<Path>]) -> anyhow::Resul
             folder_of(output).display()
         );
     }
-    let is_output = |input: &Path| same_file::is_same_file(input, output).unwrap_or(false);
-    if inputs
-        .iter()
-        .any(|input| is_output(input.as_ref()) || is_companion(output, input.as_ref()))
-    {
+    let mut inputs = inputs.iter().map(AsRef::as_ref);
+    if inputs.any(|input| same(input, output) || is_companion(output, input)) {
         bail!("cannot write {name}: it is also an input; choose another name");
     }
     Ok(())
@@ -53,21 +50,19 @@ pub(crate) fn check_profile_name(output: &Path) -> anyhow::Result<()> {
     Ok(())
 }
 
+fn same(a: &Path, b: &Path) -> bool {
+    same_file::is_same_file(a, b).unwrap_or(false)
+}
+
 /// Whether `output` is an existing file that a trace's reader finds beside the file `input`.
 fn is_companion(output: &Path, input: &Path) -> bool {
-    let same = |a: &Path, b: &Path| same_file::is_same_file(a, b).unwrap_or(false);
-    let gzipped = input.extension().is_some_and(|extension| extension == "gz");
-    let input = if gzipped {
-        input.with_extension("")
-    } else {
-        input.into()
+    let input = match input.extension() {
+        Some(extension) if extension == "gz" => &input.with_extension(""),
+        _ => input,
     };
-    let is_event_file = output
-        .extension()
-        .is_some_and(|extension| extension == "evt" || extension == "def");
-    ["def", "marker", "pcf", "row"]
-        .iter()
-        .any(|extension| same(output, &input.with_extension(extension)))
+    let is_beside = |extension: &&str| same(output, &input.with_extension(extension));
+    let is_event_file = (output.extension()).is_some_and(|it| it == "evt" || it == "def");
+    ["def", "marker", "pcf", "row"].iter().any(is_beside)
         || (is_event_file && output.exists() && same(folder_of(output), &input.with_extension("")))
 }
 

@@ -65,34 +65,18 @@ impl Cluster for World {
     fn all_to_all(&self, outgoing: Vec<Vec<u8>>) -> Vec<Vec<u8>> {
         let world = SimpleCommunicator::world();
         let longest = outgoing.iter().map(Vec::len).max().unwrap_or(0) as u64;
-        let headers: Vec<_> = (outgoing
-            .iter()
-            .flat_map(|bytes| [bytes.len() as u64, longest]))
-        .collect();
+        let headers = Vec::from_iter(outgoing.iter().flat_map(|it| [it.len() as u64, longest]));
         let mut announced = vec![0_u64; headers.len()];
         world.all_to_all_into(&headers[..], &mut announced[..]);
-        let lengths: Vec<_> = announced
-            .iter()
-            .step_by(2)
-            .map(|&length| length as usize)
-            .collect();
-        let longest = announced
-            .iter()
-            .skip(1)
-            .step_by(2)
-            .max()
-            .copied()
-            .unwrap_or(0);
+        let lengths = Vec::from_iter(announced.chunks(2).map(|header| header[0] as usize));
+        let longest = announced.chunks(2).map(|it| it[1]).max().unwrap_or(0);
 
         // MPI counts in 32 bits, so long messages go in pieces.
         let piece = Count::MAX as usize / self.size;
         let mut incoming = vec![Vec::new(); self.size];
         for start in (0..longest as usize).step_by(piece) {
             let part = |length: usize| length.min(start)..length.min(start + piece);
-            let parts: Vec<_> = outgoing
-                .iter()
-                .map(|bytes| &bytes[part(bytes.len())])
-                .collect();
+            let parts = Vec::from_iter(outgoing.iter().map(|bytes| &bytes[part(bytes.len())]));
             let (sent_counts, sent_offsets) = partition(parts.iter().map(|part| part.len()));
             let (counts, offsets) = partition(lengths.iter().map(|&length| part(length).len()));
             let mut received = vec![0_u8; counts.iter().sum::<Count>() as usize];

@@ -27,19 +27,30 @@ pub(crate) struct Audit {
 impl Audit {
     pub fn run(self, context: &Context) -> anyhow::Result<()> {
         let path = &self.output;
-        if path
-            .extension()
-            .is_some_and(|it| it.eq_ignore_ascii_case("json"))
-        {
-            return self.write_json(context);
-        } else if ReportFormat::from_extension(path).is_none() {
+        let is_json = output::extension(path) == "json";
+        if !is_json && ReportFormat::from_extension(path).is_none() {
             bail!(
                 "cannot write {}: a report's name ends in .html, .md or .json",
                 path.display()
             );
         }
+        if is_json && (self.notes.is_some() || self.title.is_some()) {
+            context.warn("--notes and --title have no place in JSON, and are left out");
+        }
         self.subject.check_output(path)?;
         output::check(path, self.notes.as_slice())?;
+        if is_json {
+            let json = serde_json::to_string_pretty(&self.subject.audit(context)?)?;
+            output::write(path, &(json + "\n"))?;
+        } else {
+            let report = self.report(context)?;
+            output::save(path, || report.save(path))?;
+        }
+        context.note(format_args!("wrote {}", path.display()));
+        Ok(())
+    }
+
+    fn report(&self, context: &Context) -> anyhow::Result<Report> {
         let notes = match &self.notes {
             Some(file) => {
                 Notes::open(file).with_context(|| format!("cannot read {}", file.display()))?
@@ -52,23 +63,9 @@ impl Audit {
             ));
         }
         let mut report = Report::new(&self.subject.audit(context)?, &notes);
-        if let Some(title) = self.title {
+        if let Some(title) = &self.title {
             report = report.title(title);
         }
-        output::save(path, || report.save(path))?;
-        context.note(format_args!("wrote {}", path.display()));
-        Ok(())
-    }
-
-    fn write_json(&self, context: &Context) -> anyhow::Result<()> {
-        if self.notes.is_some() || self.title.is_some() {
-            context.warn("--notes and --title have no place in JSON, and are left out");
-        }
-        self.subject.check_output(&self.output)?;
-        output::check(&self.output, self.notes.as_slice())?;
-        let json = serde_json::to_string_pretty(&self.subject.audit(context)?)?;
-        output::write(&self.output, &(json + "\n"))?;
-        context.note(format_args!("wrote {}", self.output.display()));
-        Ok(())
+        Ok(report)
     }
 }

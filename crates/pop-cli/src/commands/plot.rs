@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::{anyhow, bail};
+use anyhow::bail;
 use clap::Args;
 use pop_report::{Cell, Figure, Notes, Report, Table};
 
@@ -28,10 +28,9 @@ pub(crate) struct Plot {
 impl Plot {
     pub fn run(self, context: &Context) -> anyhow::Result<()> {
         let report = || {
-            anyhow::Ok(Report::new(
-                &self.subject.audit(context)?,
-                &Notes::default(),
-            ))
+            self.subject
+                .audit(context)
+                .map(|it| Report::new(&it, &Notes::default()))
         };
         let Some(path) = &self.output else {
             let mut table = Table::new(["Figure", "Shows"]);
@@ -55,29 +54,17 @@ impl Plot {
             Some(name) => vec![name.as_str()],
             None => vec![&stem, "speedup", "timeline", "losses"],
         };
-        let named = |name: &&str| {
-            report
-                .figures()
-                .find(|figure| figure.name().eq_ignore_ascii_case(name))
+        let named =
+            |name: &&str| (report.figures()).find(|it| it.name().eq_ignore_ascii_case(name));
+        let Some(figure) = wanted.iter().find_map(named) else {
+            let names = Vec::from_iter(report.figures().map(Figure::name)).join(", ");
+            let names = if names.is_empty() { "none" } else { &names };
+            let wanted = wanted[0];
+            bail!("these inputs give no figure `{wanted}`; they give {names}");
         };
-        let figure = wanted.iter().find_map(named).ok_or_else(|| {
-            let names: Vec<&str> = report.figures().map(Figure::name).collect();
-            let names = if names.is_empty() {
-                "none".into()
-            } else {
-                names.join(", ")
-            };
-            anyhow!(
-                "these inputs give no figure `{}`; they give {names}",
-                wanted[0]
-            )
-        })?;
         output::write(path, &render(figure))?;
-        context.note(format_args!(
-            "wrote the figure `{}` to {}",
-            figure.name(),
-            path.display()
-        ));
+        let (name, path) = (figure.name(), path.display());
+        context.note(format_args!("wrote the figure `{name}` to {path}"));
         Ok(())
     }
 }

@@ -1,6 +1,6 @@
 //! `pop-cli score`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use cube_io::{Filter, Limits, ScoreOptions, ScoreOrder};
@@ -69,20 +69,18 @@ fn parse_microseconds(text: &str) -> pop_metrics::Result<f64> {
     }
 }
 
+pub(super) fn open_filter(path: Option<&Path>) -> cube_io::Result<Option<Filter>> {
+    (path.map(|path| Filter::open(path, &Limits::default()))).transpose()
+}
+
 impl Score {
     pub fn run(self, context: &Context) -> anyhow::Result<()> {
         if let Some(path) = &self.propose {
-            output::check(
-                path,
-                &Vec::from_iter(self.filter.iter().chain([&self.input])),
-            )?;
+            let inputs = Vec::from_iter(self.filter.iter().chain([&self.input]));
+            output::check(path, &inputs)?;
         }
         let mut options = self.presentation.options(self.counters);
-        options.filter = self
-            .filter
-            .as_ref()
-            .map(|path| Filter::open(path, &Limits::default()))
-            .transpose()?;
+        options.filter = open_filter(self.filter.as_deref())?;
         let profile = open_summed(context, &self.input)?;
         let mut score = profile.score(&options)?;
         if let Some(path) = &self.propose {
@@ -90,11 +88,8 @@ impl Score {
             output::write(path, &text)?;
             options.filter = Some(Filter::parse(&text)?);
             let filtered = profile.score(&options)?;
-            let regions = filtered
-                .regions
-                .iter()
-                .filter(|row| row.filtered == Some(true))
-                .count();
+            let regions = filtered.regions.iter();
+            let regions = regions.filter(|row| row.filtered == Some(true)).count();
             let size = pop_report::bytes(filtered.trace_bytes);
             context.note(format_args!(
                 "wrote {}; regions excluded: {regions}; the trace would take {size}",

@@ -29,11 +29,9 @@ pub(crate) struct ManPage {}
 
 impl ManPage {
     pub fn run(self, context: &Context) -> anyhow::Result<()> {
+        let program = Arguments::command().disable_help_subcommand(true);
         let mut text = Vec::new();
-        write_man_page(
-            Arguments::command().disable_help_subcommand(true),
-            &mut text,
-        )?;
+        write_man_page(program, &mut text)?;
         Ok(context.stream(|out| out.write_all(&text))?)
     }
 }

@@ -2,13 +2,14 @@
 
 use std::path::PathBuf;
 
+use anyhow::bail;
 use clap::{Args, Parser, ValueEnum};
-use cube_io::{Filter, Limits, Profile};
+use cube_io::Profile;
 use pop_metrics::square::{Combine, SanityCheck};
 
 use super::cube::open_summed;
 use super::metrics::print_metrics;
-use super::score::Presentation;
+use super::score::{Presentation, open_filter};
 use crate::options::ClockOptions;
 use crate::{Context, interrupt};
 
@@ -59,34 +60,16 @@ pub(crate) struct Square {
     #[arg(long, short = 'A')]
     each_run: bool,
     /// How to combine the profiles of several configurations
-    #[arg(
-        long,
-        short = 'S',
-        value_enum,
-        value_name = "HOW",
-        default_value = "merge"
-    )]
+    #[arg(long, short = 'S', value_name = "HOW", default_value = "merge")]
     profiles: Aggregation,
     /// How to combine the trace analyses of several configurations
-    #[arg(
-        long,
-        short = 'T',
-        value_enum,
-        value_name = "HOW",
-        default_value = "merge"
-    )]
+    #[arg(long, short = 'T', value_name = "HOW", default_value = "merge")]
     traces: Aggregation,
     /// Leave out idle OpenMP threads and imbalance
     #[arg(long, short)]
     no_idle_threads: bool,
     /// Search each report for implausible values, and list them in REPORT.check
-    #[arg(
-        long,
-        short = 'C',
-        value_enum,
-        value_name = "LEVEL",
-        default_value = "none"
-    )]
+    #[arg(long, short = 'C', value_name = "LEVEL", default_value = "none")]
     check: Check,
     /// Score with this Score-P filter file; implies -s
     #[arg(long, short, value_name = "FILE")]
@@ -110,10 +93,7 @@ impl Square {
         if !self.experiment.is_dir() {
             let profile = open_summed(context, &self.experiment)?;
             if square.score {
-                square.scoring.filter = self
-                    .filter
-                    .map(|path| Filter::open(path, &Limits::default()))
-                    .transpose()?;
+                square.scoring.filter = open_filter(self.filter.as_deref())?;
                 context.print(profile.score(&square.scoring)?)?;
             } else {
                 print_metrics(context, &self.experiment.display().to_string(), profile)?;
@@ -127,35 +107,25 @@ impl Square {
             })
         })?;
         context.warn_all(&done.warnings);
-        done.kept
-            .iter()
-            .filter(|_| self.verbose > 0)
-            .for_each(|path| context.note(format_args!("{} is up to date", path.display())));
-        done.written
-            .iter()
-            .for_each(|path| context.note(format_args!("wrote {}", path.display())));
+        for path in done.kept.iter().filter(|_| self.verbose > 0) {
+            context.note(format_args!("{} is up to date", path.display()));
+        }
+        for path in &done.written {
+            context.note(format_args!("wrote {}", path.display()));
+        }
+        let report = Profile::open(&done.report)?;
         // The files are the result; a job script must not fail because they give no efficiencies.
-        if let Err(error) = print_metrics(
-            context,
-            &done.report.display().to_string(),
-            Profile::open(&done.report)?,
-        ) {
+        if let Err(error) = print_metrics(context, &done.report.display().to_string(), report) {
             context.warn(format_args!("no efficiencies: {error}"));
         }
         Ok(())
     }
 
     fn settings(&self) -> anyhow::Result<pop_metrics::square::Square> {
-        let flags = ScoreFlags::try_parse_from(
-            self.score_flags
-                .iter()
-                .flat_map(|flags| flags.split_whitespace()),
-        );
-        let flags = flags.map_err(|_| {
-            anyhow::anyhow!(
-                "-x takes -m, and -s with maxbuffer, totaltime, timepervisit, visits or name"
-            )
-        })?;
+        let words = self.score_flags.iter().flat_map(|it| it.split_whitespace());
+        let Ok(flags) = ScoreFlags::try_parse_from(words) else {
+            bail!("-x takes -m, and -s with maxbuffer, totaltime, timepervisit, visits or name");
+        };
         let mut square = pop_metrics::square::Square::default();
         square.force = self.force;
         square.ignore_differences = self.ignore_differences;
