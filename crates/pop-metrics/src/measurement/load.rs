@@ -85,8 +85,7 @@ impl Loader {
     ///
     /// The error of the first one that fails.
     pub fn open_all(&self, paths: &[impl AsRef<Path> + Sync]) -> Result<Vec<Measurement>> {
-        let loaded = self.load_each(paths, |loader, path| loader.open(path));
-        loaded.into_iter().collect()
+        Result::from_iter(self.load_each(paths, |loader, path| loader.open(path)))
     }
 
     /// Merges measurements of one program in one configuration.
@@ -134,14 +133,11 @@ impl Loader {
         // Profiles open at once, so a bad one is refused before a long analysis.
         let profiles = try_map(&input.profiles, |path| self.open_cube(path))?;
         let analyses = self.load_each(&input.traces, |loader, path| analyze(loader, path));
-        let watched = |analysis: Result<Profile>| Ok(analysis?.with_progress(&self.progress));
-        let parts = analyses
-            .into_iter()
-            .map(watched)
-            .chain(profiles.into_iter().map(Ok));
-        let parts = parts
-            .map(|profile: Result<_>| Measurement::from_profile(profile?))
-            .collect::<Result<_>>()?;
+        let watched =
+            |analysis: Result<Profile>| analysis.map(|it| it.with_progress(&self.progress));
+        let analyses: Vec<_> = Result::from_iter(analyses.into_iter().map(watched))?;
+        let parts = analyses.into_iter().chain(profiles);
+        let parts = Result::from_iter(parts.map(Measurement::from_profile))?;
 
         let merged =
             combine::combine(parts, input.traces.len()).map_err(|error| error.at(&name))?;

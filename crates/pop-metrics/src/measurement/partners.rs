@@ -16,27 +16,18 @@ const OTHER_PROGRAM: f64 = 0.5;
 
 pub(super) fn refuse_other_layouts(parts: &[Measurement]) -> Result<()> {
     let sizes = |part: &Measurement| -> Vec<usize> {
-        part.reducer()
-            .team
-            .processes
-            .iter()
-            .map(|process| process.columns.len())
-            .collect()
+        let processes = &part.reducer().team.processes;
+        processes.iter().map(|it| it.columns.len()).collect()
     };
     let describe = |part: &Measurement| {
         let (name, layout, threads) = (part.name(), part.layout(), part.threads());
-        let condensed = if part.reducer().team.is_condensed() {
-            ", condensed"
-        } else {
-            ""
-        };
+        let is_condensed = part.reducer().team.is_condensed();
+        let condensed = if is_condensed { ", condensed" } else { "" };
         format!("{name} has {layout} (ranks x threads; {threads} threads in all{condensed})")
     };
     let first = &parts[0];
-    match parts
-        .iter()
-        .find(|part| sizes(part) != sizes(first) || part.threads() != first.threads())
-    {
+    let differs = |it: &&Measurement| sizes(it) != sizes(first) || it.threads() != first.threads();
+    match parts.iter().find(differs) {
         None => Ok(()),
         Some(other) => Err(ErrorKind::Mismatch.because(format!(
             "cannot merge runs with different ranks or threads:\n{}\n{}",
@@ -56,11 +47,7 @@ pub(super) fn compare(
     let several_matter = sources.iter().filter(|source| matters(source)).count() > 1;
     let mut warnings = Vec::new();
     for (position, part) in parts.iter().enumerate() {
-        let alone: Vec<Term> = alignment
-            .unmatched(position)
-            .into_iter()
-            .map(Term::own)
-            .collect();
+        let alone = Vec::from_iter(alignment.unmatched(position).into_iter().map(Term::own));
         if alone.is_empty() {
             continue;
         }
@@ -84,15 +71,9 @@ pub(super) fn compare(
     }
     if several_matter {
         let first = Loops::of(parts[0].reducer(), &Focus::default())?;
-        for (part, _) in parts
-            .iter()
-            .zip(sources)
-            .skip(1)
-            .filter(|(_, source)| matters(source))
-        {
-            if let Some(difference) =
-                first.difference(&Loops::of(part.reducer(), &Focus::default())?)
-            {
+        for (part, _) in parts.iter().zip(sources).skip(1).filter(|it| matters(it.1)) {
+            let loops = Loops::of(part.reducer(), &Focus::default())?;
+            if let Some(difference) = first.difference(&loops) {
                 warnings.push(WarningKind::RunsDiffer.serious(message!(
                     "the merged runs did different work: {} is entered {} in {} and {} in {}",
                     quote(&difference.region),
@@ -123,15 +104,12 @@ fn other_program(parts: &[Measurement], position: usize, share: f64) -> crate::e
         parts[position].name()
     );
     for part in parts {
-        let profile = part.profile();
-        let top = profile
-            .preorder()
-            .filter(|&(id, depth)| depth <= 2 && part.reducer().paths[id].class.is_useful());
-        let names: Vec<_> = top
-            .take(5)
-            .map(|(id, _)| quote(&profile.definitions().region_of(id).name))
-            .collect();
-        message += &format!("\n{} has {}", part.name(), names.join(", "));
+        let is_useful = |id| part.reducer().paths[id].class.is_useful();
+        let top = part.profile().preorder();
+        let top = top.filter(|&(id, depth)| depth <= 2 && is_useful(id));
+        let names = top.map(|(id, _)| quote(&part.definitions().region_of(id).name));
+        let names = Vec::from_iter(names.take(5)).join(", ");
+        message += &format!("\n{} has {names}", part.name());
     }
     ErrorKind::Mismatch.because(message)
 }
@@ -147,27 +125,18 @@ struct Shares {
 impl Shares {
     fn of(run: &Measurement, terms: &[Term]) -> Result<Self> {
         let (reducer, definitions) = (run.reducer(), run.profile().definitions());
-        let all: Vec<Term> = definitions.cnode_ids().map(Term::own).collect();
+        let all = reducer.terms_where(|_| true);
         let (some, whole) = (reducer.time_sums(terms)?, reducer.time_sums(&all)?);
         let share = |parts| some.total(&reducer.team, parts) / whole.total(&reducer.team, parts);
         let mut counts = None;
-        if let Some(counter) = definitions
-            .metric_ids()
-            .find(|&id| is_counter(&definitions[id]))
-        {
-            let total = |terms| {
-                Ok::<f64, crate::error::Error>(
-                    reducer
-                        .thread_counts(counter, terms)?
-                        .iter()
-                        .map(|&n| n as f64)
-                        .sum(),
-                )
+        let mut metrics = definitions.metric_ids();
+        if let Some(counter) = metrics.find(|&id| is_counter(&definitions[id])) {
+            let total = |terms: &[Term]| -> Result<f64> {
+                let counts = reducer.thread_counts(counter, terms)?;
+                Ok(counts.iter().map(|&count| count as f64).sum())
             };
-            counts = Some((
-                definitions[counter].name.clone(),
-                total(terms)? / total(&all)?.max(1.0),
-            ));
+            let share = total(terms)? / total(&all)?.max(1.0);
+            counts = Some((definitions[counter].name.clone(), share));
         }
         Ok(Self {
             time: share(Part::ALL),
