@@ -27,14 +27,10 @@ pub(crate) struct Plot {
 
 impl Plot {
     pub fn run(self, context: &Context) -> anyhow::Result<()> {
-        let report = || {
-            self.subject
-                .audit(context)
-                .map(|it| Report::new(&it, &Notes::default()))
-        };
         let Some(path) = &self.output else {
             let mut table = Table::new(["Figure", "Shows"]);
-            for figure in report()?.figures() {
+            let report = Report::new(&self.subject.audit(context)?, &Notes::default());
+            for figure in report.figures() {
                 table.row([figure.name(), figure.title()].map(Cell::text));
             }
             return Ok(context.print(table.to_text(context.color()))?);
@@ -48,12 +44,12 @@ impl Plot {
             ),
         };
         self.subject.check_output(path)?;
-        let report = report()?;
         let stem = path.file_stem().unwrap_or_default().to_string_lossy();
         let wanted = match &self.figure {
             Some(name) => vec![name.as_str()],
             None => vec![&stem, "speedup", "timeline", "losses"],
         };
+        let report = self.subject.report_with(context, &wanted)?;
         let named =
             |name: &&str| (report.figures()).find(|it| it.name().eq_ignore_ascii_case(name));
         let Some(figure) = wanted.iter().find_map(named) else {

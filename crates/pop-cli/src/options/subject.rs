@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use pop_metrics::Machine;
-use pop_metrics::audit::{Audit, AuditOptions};
+use pop_metrics::audit::{Audit, AuditOptions, Topic};
 use pop_metrics::input::Input;
+use pop_report::{Notes, Report, topic_of_figure};
 
 use super::{QueryOptions, SeriesArguments, TraceOptions, warn_of};
 use crate::{Context, output};
@@ -38,9 +39,36 @@ impl Subject {
 
     /// Audits the runs, and prints the warnings about the regions of interest.
     pub fn audit(&self, context: &Context) -> anyhow::Result<Audit> {
-        let audit = self.trace.load(context, |mut loader| {
+        let audit = self.open(context, None)?;
+        warn_of_regions(context, &audit);
+        Ok(audit)
+    }
+
+    /// A report with the first of these figures, from only the work that it needs. If the inputs
+    /// do not give that one, it has all that they give.
+    pub fn report_with(&self, context: &Context, figures: &[&str]) -> anyhow::Result<Report> {
+        let mut possible = figures
+            .iter()
+            .filter(|&&it| it != "speedup" || self.inputs.len() > 1);
+        if let Some((name, topic)) = possible.find_map(|it| Some((it, topic_of_figure(it)?))) {
+            let audit = self.open(context, Some(topic))?;
+            let report = Report::new(&audit, &Notes::default());
+            if report
+                .figures()
+                .any(|it| it.name().eq_ignore_ascii_case(name))
+            {
+                warn_of_regions(context, &audit);
+                return Ok(report);
+            }
+        }
+        Ok(Report::new(&self.audit(context)?, &Notes::default()))
+    }
+
+    fn open(&self, context: &Context, only: Option<Topic>) -> anyhow::Result<Audit> {
+        self.trace.load(context, |mut loader| {
             loader.ideal = self.query.ideal;
             let mut options = AuditOptions::default();
+            options.only = only;
             if let Some(path) = &self.machine {
                 options.machine = Machine::open(path)?;
             }
@@ -48,8 +76,10 @@ impl Subject {
             let baseline = self.series.baseline.as_ref();
             options.series.baseline = baseline.map(|path| loader.open(path)).transpose()?;
             Audit::open(&self.inputs, &loader, &self.query.query(), &options)
-        })?;
-        (audit.regions.iter()).for_each(|region| warn_of(context, &region.series));
-        Ok(audit)
+        })
     }
+}
+
+fn warn_of_regions(context: &Context, audit: &Audit) {
+    (audit.regions.iter()).for_each(|region| warn_of(context, &region.series));
 }
