@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 use rayon::prelude::*;
 
 use super::Script;
-use super::progress::{Progress, connect_progress};
+use super::progress::{Waits, connect_progress};
 use crate::Result;
 use crate::exchange::{Exchange, Outbox, Packet};
 use crate::scan::{MpiCall, Process, Settings, Thread};
@@ -102,13 +102,17 @@ pub(crate) fn connect_messages(
                 let (send, [from, to]) = (*send, acknowledgement.waited);
                 let call = script.progress_in(send.call..=send.done, send.bytes, from..to);
                 let waiter = [acknowledgement.receiver, acknowledgement.target];
-                waits.extend(call.map(|call| (acknowledgement.sender, Progress { call, waiter })));
+                waits.extend(
+                    call.map(|call| [[acknowledgement.sender, call], waiter])
+                        .as_slice(),
+                );
             };
             (acknowledgements.into_iter()).for_each(|packet| packet.records.consume(&mut take));
             scripts.iter_mut().for_each(Script::park);
+            waits.park();
         },
     );
-    connect_progress(waits.concat(), scripts);
+    connect_progress(waits, scripts);
     Ok(())
 }
 
@@ -135,10 +139,10 @@ fn receive(
     scripts: &mut [Script],
     envelopes: Vec<Packet<Envelope>>,
     settings: &Settings,
-) -> (Vec<Packet<Acknowledgement>>, Vec<(u32, Progress)>) {
+) -> (Vec<Packet<Acknowledgement>>, Waits) {
     (process.threads.iter_mut().zip(&mut *scripts)).for_each(|(it, script)| list_sends(it, script));
     let mut acknowledgements = Outbox::new(process.id, &settings.store);
-    let mut waits = Vec::new();
+    let mut waits = Waits::new(&settings.store);
     let first = process.threads[0].severities.location.0;
     for_each_pair(
         process,
@@ -165,7 +169,7 @@ fn receive(
             });
             let (waited, waiter) = (sent.waits_from..sent.done_leave, [sent.location, sent.done]);
             let call = script.progress_in(receive.post..=receive.call, sent.bytes, waited);
-            waits.extend(call.map(|call| (receiver, Progress { call, waiter })));
+            waits.extend(call.map(|call| [[receiver, call], waiter]).as_slice());
             let acknowledgement = Acknowledgement {
                 waited: [receive.entered, receive.time],
                 sender: sent.location,
@@ -179,6 +183,7 @@ fn receive(
         },
     );
     scripts.iter_mut().for_each(Script::park);
+    waits.park();
     (acknowledgements.close(), waits)
 }
 

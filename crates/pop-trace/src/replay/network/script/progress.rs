@@ -14,7 +14,7 @@ use bytemuck::{Pod, Zeroable};
 
 use super::Script;
 use crate::source::Ticks;
-use crate::store::NONE;
+use crate::store::{Log, NONE};
 
 /// Smaller messages are sent at once by all common MPI libraries.
 const SMALLEST: u64 = 4096;
@@ -49,18 +49,22 @@ impl Script {
     }
 }
 
-/// Tells both ends of each wait, which comes with the location that is waited for.
-pub(super) fn connect_progress(waits: Vec<(u32, Progress)>, scripts: &mut [Vec<Script>]) {
-    let both = |(location, own): (u32, Progress)| {
-        let ([other, call], waiter) = (own.waiter, [NONE; 2]);
-        [(location, own), (other, Progress { call, waiter })]
-    };
-    let mut ends: Vec<_> = waits.into_iter().flat_map(both).collect();
-    ends.sort_unstable_by_key(|(location, end)| (*location, end.call, end.waiter));
+/// Waits, each as the location and the call that are waited for, and those that wait.
+pub(super) type Waits = Log<[[u32; 2]; 2]>;
+
+/// Tells both ends of each wait.
+pub(super) fn connect_progress(waits: Vec<Waits>, scripts: &mut [Vec<Script>]) {
     let mut scripts: Vec<_> = scripts.iter_mut().flatten().collect();
-    for ends in ends.chunk_by(|a, b| a.0 == b.0) {
-        let log = &mut scripts[ends[0].0 as usize].progress;
-        ends.iter().for_each(|end| _ = log.push(end.1));
-        log.park();
+    for [awaited, waiter] in waits.iter().flat_map(Log::iter) {
+        for ([location, call], waiter) in [(awaited, waiter), (waiter, [NONE; 2])] {
+            (scripts[location as usize].progress).push(Progress { call, waiter });
+        }
+    }
+    for Script { progress, .. } in scripts {
+        let mut ends = Vec::from_iter(progress.iter());
+        ends.sort_unstable_by_key(|end| (end.call, end.waiter));
+        progress.clear();
+        progress.extend(&ends);
+        progress.park();
     }
 }
