@@ -110,6 +110,6 @@ fn a_visitor_is_offered_only_calls_without_callees() {
     let (lent, leaves) = crate::support::lent_events(archive.events(ONLY).unwrap());
     let expected = events.iter().map(|(time, it)| (*time, format!("{it:?}")));
     assert_eq!(lent, expected.collect::<Vec<_>>());
-    // The ids of one and two bytes: 7, 263 and 264.
-    assert_eq!(leaves, 3 * 50);
+    // Only ids of one and two bytes can be taken so: 7, 263 and 264. Some are declined.
+    assert!((50..=3 * 50).contains(&leaves), "{leaves}");
 }

@@ -39,12 +39,13 @@ pub fn with_records(part: Part, records: &[u8]) -> Result<Archive> {
     Archive::from_parts(parts, &Limits::default())
 }
 
-/// The events up to the first fault, and how many leaves were offered. Every fifth is declined.
+/// The events up to the first fault, and how many pairs of them were taken in one step. Every
+/// fifth call is declined.
 pub fn lent_events(mut reader: EventReader) -> (Vec<(u64, String)>, usize) {
-    let (mut events, mut leaves) = (Vec::new(), 0_usize);
+    let (mut events, mut calls, mut leaves) = (Vec::new(), 0_usize, 0);
     let mut list = |time, event: Event<'_>| events.push((time, format!("{event:?}")));
     loop {
-        let mut metric_ahead = None;
+        let (mut metric_ahead, mut bits) = (None, [0; 4]);
         reader.lend(|mut cursor| {
             let (start, mut key, mut region) = (cursor, 0, RegionRef::UNDEFINED);
             while cursor.advance() {
@@ -54,21 +55,24 @@ pub fn lent_events(mut reader: EventReader) -> (Vec<(u64, String)>, usize) {
                     list(time, Event::Enter { region });
                 } else if cursor.take_leave(key) {
                     list(time, Event::Leave { region });
-                } else if let Some((metric, bits)) = { cursor }.take_metric(&mut [0; 4]) {
-                    metric_ahead = Some((metric, bits.to_vec()));
+                } else if let Some((metric, count)) =
+                    { cursor }.take_metric(&mut bits, |a, b| Some((a, b)))
+                {
+                    metric_ahead = Some((metric, bits[..count].to_vec()));
                     break;
                 } else if !cursor.take_mpi(|it| list(time, it)) && !cursor.take(|it| list(time, it))
                 {
                     break;
                 }
-                let may_be_at_leaf = cursor.may_be_at_leaf();
-                cursor.take_leaves(|key, enter, leave| {
-                    assert!(may_be_at_leaf);
-                    leaves += 1;
-                    let (is_taken, region) = (!leaves.is_multiple_of(5), start.region(key));
+                let (may_be_at_call, last) = (cursor.may_be_at_call(), time.saturating_add(5000));
+                cursor.take_calls(last, |key, enter, leave| {
+                    assert!(may_be_at_call && enter.max(leave) <= Some(last));
+                    calls += 1;
+                    let (is_taken, region) = (!calls.is_multiple_of(5), start.region(key));
                     if is_taken {
-                        list(enter, Event::Enter { region });
-                        list(leave, Event::Leave { region });
+                        enter.inspect(|&time| list(time, Event::Enter { region }));
+                        leave.inspect(|&time| list(time, Event::Leave { region }));
+                        leaves += usize::from(enter.and(leave).is_some());
                     }
                     is_taken
                 });

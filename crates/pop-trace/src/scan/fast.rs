@@ -3,10 +3,10 @@
 //! would need the clock's attention. All other events are pushed.
 
 use super::calls::Site;
+use super::clock::Clock;
 use super::observer::AnyObserved;
-use super::records::Records;
 use super::scanner::Scanner;
-use super::tree::{NodeId, TOP};
+use super::tree::{LocalTree, NodeId, TOP};
 use crate::source::{Event, EventSink, FastCursor, RegionKey, Ticks, Values};
 
 /// What became of the next event.
@@ -23,7 +23,7 @@ impl AnyObserved<'_, '_> {
         let mut values = Values::default();
         loop {
             let taken = match self.next_time(&mut cursor) {
-                Some(now) if self.scanner.mpi.is_testing => self.take_test(now, cursor.reborrow()),
+                Some(_) if self.scanner.mpi.is_testing => self.take_tests(cursor.reborrow()),
                 Some(now) => self.take_expected(now, &mut cursor, &mut values),
                 None => Taken::No,
             };
@@ -53,14 +53,14 @@ impl AnyObserved<'_, '_> {
         let entered = cursor.take_enter(
             #[inline(always)]
             |key| {
-                let mut children = tree.keyed_children(during);
-                let (child, node) = children.get_mut(key)?;
+                let (child, node) = tree.keyed_child(during, key)?;
                 (node.visits, node.entered) = (node.visits + 1, now);
                 Some((key, child, node.kind))
             },
         );
+        let node = &mut tree[during];
         if let Some((key, child, kind)) = entered {
-            scanner.pass_time(now);
+            (node.time, scanner.clock.now) = (node.time.wrapping_add(now - from), now);
             scanner.charge(during, now);
             if kind.is_plain() {
                 scanner.current = child;
@@ -72,13 +72,14 @@ impl AnyObserved<'_, '_> {
             }
             if self.is_observed {
                 self.tell_region(from, during, Event::Enter, child);
+            } else if kind.is_plain() {
+                self.take_functions(cursor);
             }
             return Taken::Yes;
         }
-        let node = &tree[during];
         if cursor.take_leave(node.key) {
             let (is_plain, parent) = (node.kind.is_plain(), node.parent);
-            scanner.pass_time(now);
+            (node.time, scanner.clock.now) = (node.time.wrapping_add(now - from), now);
             if is_plain {
                 scanner.charge(during, now);
                 scanner.current = parent;
@@ -87,10 +88,6 @@ impl AnyObserved<'_, '_> {
             }
             if self.is_observed {
                 self.tell_region(from, during, Event::Leave, during);
-            } else if !is_plain {
-                return Taken::Logged;
-            } else if cursor.may_be_at_leaf() && self.correction.is_none() {
-                self.scanner.take_leaves(cursor.reborrow());
             }
             return if is_plain { Taken::Yes } else { Taken::Logged };
         }
@@ -98,10 +95,14 @@ impl AnyObserved<'_, '_> {
             self.take_readings(now, counters, values);
             return Taken::Yes;
         }
+        if cursor.take_team(cursor.time(), &mut TeamEvents(self, now)) {
+            return Taken::Logged;
+        }
+        let (tree, layout) = (&mut self.scanner.thread.tree, self.scanner.layout);
         // At the top, a worker may have to wait for its team before it enters anything.
         match cursor.entered_region() {
             Some((key, region)) if during != TOP => {
-                let child = tree.child(during, region, scanner.layout);
+                let child = tree.child(during, region, layout);
                 if tree.give_key(child, key) {
                     Taken::Yes
                 } else {
@@ -153,28 +154,60 @@ impl AnyObserved<'_, '_> {
         Taken::Yes
     }
 
-    /// Takes the leaves and enters of the open test, as long as they make a run.
     #[inline(never)]
-    fn take_test(&mut self, mut now: Ticks, mut cursor: FastCursor) -> Taken {
-        let test = &self.scanner.thread.tree[self.scanner.current];
-        let (key, region, node) = (test.key, test.region, self.scanner.current);
-        loop {
-            if cursor.take_leave(key) {
-                if !self.poll(now, Event::Leave(region)) {
-                    self.take_with_care(now, Event::Leave(region));
-                }
-            } else if cursor.take_enter(|it| (it == key).then_some(())).is_some() {
-                if !self.poll(now, Event::Enter(region)) {
-                    self.take_with_care(now, Event::Enter(region));
-                }
-            } else if !cursor.skip_failed_test() {
-                return Taken::No;
+    fn take_tests(&mut self, cursor: FastCursor) -> Taken {
+        if self.is_observed || self.correction.is_some() {
+            return Taken::No;
+        }
+        self.begin_polling();
+        let test = &mut self.scanner.thread.tree[self.scanner.current];
+        let tests = self.polling.take_repeats(test.key, cursor);
+        test.visits += u64::from(tests) * self.scanner.clock.counting;
+        Taken::No
+    }
+
+    #[inline(always)]
+    fn take_functions(&mut self, cursor: &mut FastCursor) {
+        if !cursor.may_be_at_call() || self.correction.is_some() {
+            return;
+        }
+        let Scanner {
+            clock,
+            current,
+            thread,
+            timeline,
+            ..
+        } = &mut self.scanner;
+        let (tree, records, cursor) = (&mut thread.tree, &mut thread.records, cursor.reborrow());
+        match timeline {
+            None => take_functions(cursor, tree, current, clock, |_, _| {}),
+            Some(timeline) => {
+                take_functions(
+                    cursor,
+                    tree,
+                    current,
+                    clock,
+                    #[inline(always)]
+                    |node, ticks| timeline.add(node, ticks, records),
+                );
+                timeline.since = clock.now;
             }
-            let goes_on = self.scanner.mpi.is_testing && self.scanner.current == node;
-            match self.next_time(&mut cursor).filter(|_| goes_on) {
-                Some(next) => now = next,
-                None => return Taken::Logged,
-            }
+        }
+    }
+}
+
+/// Like [`Pushed`], for the events of a team at a corrected time that needs no attention.
+struct TeamEvents<'s, 'a, 'o>(&'s mut AnyObserved<'a, 'o>, Ticks);
+
+impl EventSink for TeamEvents<'_, '_, '_> {
+    #[inline(always)]
+    fn event(&mut self, _: Ticks, event: Event) {
+        let Self(scan, time) = self;
+        if scan.is_observed {
+            scan.take_with_care(*time, event);
+        } else if !scan.holds(*time, event) {
+            scan.scanner.pass_time(*time);
+            scan.scanner.take_at_present(event);
         }
     }
 }
@@ -189,48 +222,56 @@ impl EventSink for Pushed<'_, '_, '_> {
     }
 }
 
-impl Scanner<'_> {
-    /// Takes calls of functions that call nothing, as long as they follow each other.
-    #[inline(always)]
-    fn take_leaves(&mut self, cursor: FastCursor) {
-        match self.timeline.take() {
-            None => self.take_leaves_with(cursor, |_, _, _| {}),
-            Some(mut timeline) => {
-                self.take_leaves_with(
-                    cursor,
-                    #[inline(always)]
-                    |node, ticks, records| timeline.add(node, ticks, records),
-                );
-                timeline.since = self.clock.now;
-                self.timeline = Some(timeline);
-            }
-        }
-    }
-
-    #[inline(never)]
-    fn take_leaves_with(
-        &mut self,
-        mut cursor: FastCursor,
-        mut add_to_timeline: impl FnMut(NodeId, Ticks, &mut Records),
-    ) {
-        let (parent, alarm, records) = (self.current, self.clock.alarm, &mut self.thread.records);
-        let mut children = self.thread.tree.keyed_children(parent);
-        let mut in_children = 0;
-        cursor.take_leaves(
-            #[inline(always)]
-            |key, enter, leave| match children.get_mut(key) {
-                Some((child, node)) if node.kind.is_plain() && leave <= alarm => {
-                    node.time = node.time.wrapping_add(leave - enter);
-                    node.visits += 1;
-                    in_children += leave - enter;
-                    add_to_timeline(child, leave - enter, records);
-                    true
+/// Takes the enters and leaves of plain functions, as long as they follow each other. As it calls
+/// nothing, its state stays in registers.
+#[inline(never)]
+fn take_functions(
+    mut cursor: FastCursor,
+    tree: &mut LocalTree,
+    current: &mut NodeId,
+    clock: &mut Clock,
+    mut add_to_timeline: impl FnMut(NodeId, Ticks),
+) {
+    let (tables, nodes) = (&tree.tables[..], &mut tree.nodes[..]);
+    // When the open function's unbooked time would have begun if its callees had taken none.
+    let (mut open, mut table, mut since) = (*current, nodes[*current as usize].table, clock.now);
+    cursor.take_calls(
+        clock.alarm,
+        #[inline(always)]
+        |key, enter, leave| {
+            let id = match enter {
+                Some(_) => tables.get(table.place(key)).copied().unwrap_or(TOP),
+                None => open,
+            };
+            let Some(node) = nodes
+                .get_mut(id as usize)
+                .filter(|it| it.key == key && it.kind.is_plain())
+            else {
+                return false;
+            };
+            let (now, next) = match (enter, leave) {
+                (Some(enter), Some(leave)) => {
+                    (node.time, node.visits) =
+                        (node.time.wrapping_add(leave - enter), node.visits + 1);
+                    add_to_timeline(id, leave - enter);
+                    since += leave - enter;
+                    return true;
                 }
-                _ => false,
-            },
-        );
-        self.clock.now += in_children;
-        add_to_timeline(parent, cursor.time() - self.clock.now, records);
-        self.pass_time(cursor.time());
-    }
+                (Some(now), None) => {
+                    (node.visits, node.entered) = (node.visits + 1, now);
+                    (now, id)
+                }
+                (None, leave) => (leave.unwrap_or(since), node.parent),
+            };
+            let node = &mut nodes[open as usize];
+            node.time = node.time.wrapping_add(now - since);
+            add_to_timeline(open, now - since);
+            (open, table, since) = (next, nodes[next as usize].table, now);
+            true
+        },
+    );
+    (*current, clock.now) = (open, cursor.time());
+    let node = &mut nodes[open as usize];
+    node.time = node.time.wrapping_add(clock.now - since);
+    add_to_timeline(open, clock.now - since);
 }

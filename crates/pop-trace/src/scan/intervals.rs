@@ -186,7 +186,7 @@ impl<'a> Intervals<'a> {
             let own = &self.hardware[usize::from(state.slot?)];
             Some(SteadyCounter {
                 id,
-                column: (self.read & (state.bit - 1)).count_ones(),
+                column: 1 + (self.read & (state.bit - 1)).count_ones(),
                 base: state.previous? & total,
                 total,
                 small: own.small,

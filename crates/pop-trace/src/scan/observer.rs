@@ -42,7 +42,7 @@ pub(crate) struct Transition<'a> {
 pub(crate) struct Observed<'a, O: ?Sized> {
     pub scanner: Scanner<'a>,
     pub(super) correction: Option<Correction<'a>>,
-    polling: Polling,
+    pub(super) polling: Polling,
     pub(super) is_observed: bool,
     pub(super) held: Held,
     pub observer: O,
@@ -94,7 +94,7 @@ impl AnyObserved<'_, '_> {
     /// Takes any event whose time is corrected.
     #[inline]
     pub(super) fn take_with_care(&mut self, time: Ticks, event: Event) {
-        if !(self.scanner.mpi.is_testing && self.poll_any(time, event) || self.holds(time, event)) {
+        if !(self.scanner.mpi.is_testing && self.poll(time, event) || self.holds(time, event)) {
             self.scan(time, event);
         }
     }
@@ -119,31 +119,28 @@ impl AnyObserved<'_, '_> {
     }
 
     /// Offers an event to a run of tests. Returns whether that took it.
+    #[inline(never)]
+    fn poll(&mut self, time: Ticks, event: Event) -> bool {
+        let layout = self.scanner.layout;
+        self.begin_polling();
+        match self.polling.take(time, event, layout) {
+            Taken::No => self.end_polling(),
+            Taken::Held => {}
+            Taken::Due => self.with_polling(|polling, layout, emit| polling.pass_on(layout, emit)),
+        }
+        self.scanner.mpi.is_testing
+    }
+
     #[inline(always)]
-    pub(super) fn poll(&mut self, time: Ticks, event: Event) -> bool {
+    pub(super) fn begin_polling(&mut self) {
         let Scanner {
             clock,
             current,
             thread,
             layout,
             ..
-        } = &mut self.scanner;
-        let test = &mut thread.tree[*current];
-        self.polling.begin(clock.latest(), test.region, layout);
-        match self.polling.take(time, event, layout) {
-            Taken::No => self.end_polling(),
-            Taken::Held => {}
-            Taken::Due if !self.is_observed && self.polling.holds_only_tests() => {
-                test.visits += self.polling.drop_tests() * clock.counting;
-            }
-            Taken::Due => self.with_polling(|polling, layout, emit| polling.pass_on(layout, emit)),
-        }
-        self.scanner.mpi.is_testing
-    }
-
-    #[inline(never)]
-    fn poll_any(&mut self, time: Ticks, event: Event) -> bool {
-        self.poll(time, event)
+        } = &self.scanner;
+        (self.polling).begin(clock.latest(), thread.tree[*current].region, layout);
     }
 
     fn end_polling(&mut self) {

@@ -14,7 +14,8 @@ use rustc_hash::FxHashMap;
 use super::combine;
 use super::kind::{Kind, MpiCall};
 use crate::source::{
-    Counter, CounterId, CounterMode, Event, LEAST_TESTS, LONGEST_GAP, Layout, RegionId, Ticks,
+    Counter, CounterId, CounterMode, Event, FastCursor, LEAST_TESTS, LONGEST_GAP, Layout, RegionId,
+    RegionKey, Ticks,
 };
 
 /// Interrupts make longer gaps. A run outlasts them while they are at most this part of it.
@@ -80,7 +81,6 @@ impl Polling {
         });
     }
 
-    #[inline(always)]
     pub fn take(&mut self, time: Ticks, event: Event, layout: &Layout) -> Taken {
         let Some(run) = self
             .run
@@ -131,19 +131,23 @@ impl Polling {
         }
     }
 
-    /// Whether all that is due would only add visits to the open test.
+    /// Takes the tests that only add visits to the open one, if they make the run long enough.
+    /// Returns their number.
     #[inline(always)]
-    pub fn holds_only_tests(&self) -> bool {
-        (self.held.chunks(2))
-            .all(|pair| matches!(pair, [(_, Event::Leave(a)), (_, Event::Enter(b))] if a == b))
-    }
-
-    /// Drops those visits, and returns their number.
-    #[inline(always)]
-    pub fn drop_tests(&mut self) -> u64 {
-        let visits = self.held.len() as u64 / 2;
-        self.held.clear();
-        visits
+    pub fn take_repeats(&mut self, key: RegionKey, mut cursor: FastCursor) -> u32 {
+        let Some(run) = self.run.as_mut().filter(|_| self.held.is_empty()) else {
+            return 0;
+        };
+        let (mut now, least) = (run.now, LEAST_TESTS.saturating_sub(run.tests).max(1));
+        let tests = cursor.take_tests(key, least, |left, entered| {
+            let goes_on = now <= left && left <= entered && entered - left < run.longest_gap;
+            now = if goes_on { entered } else { now };
+            goes_on
+        });
+        if tests > 0 {
+            (run.tests, run.now, run.events) = (run.tests.saturating_add(tests), now, [0; 2]);
+        }
+        tests
     }
 
     /// Gives all that is held the time at which the run began, except for the counts, which the

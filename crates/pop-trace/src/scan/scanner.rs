@@ -52,6 +52,11 @@ impl Scanner<'_> {
             true => self.advance_carefully(time),
             false => self.pass_time(time),
         }
+        self.take_at_present(event);
+    }
+
+    #[inline(always)]
+    pub(super) fn take_at_present(&mut self, event: Event) {
         match event {
             Event::Enter(region) => self.enter(region),
             Event::Leave(region) if self.thread.tree[self.current].region == region => self.leave(),
@@ -63,6 +68,10 @@ impl Scanner<'_> {
             | Event::CollectiveBegin
             | Event::CollectiveEnd(_) => self.mpi_event_in_any_call(event),
             Event::Counter { counter, bits } => self.read_counter(counter, bits),
+            Event::Fork => self.fork(),
+            Event::Join => self.join(),
+            Event::TeamBegin(team) => self.begin_team(team),
+            Event::TeamEnd => drop(self.end_team()),
             rare => self.rare_event(rare),
         }
     }
@@ -275,10 +284,6 @@ impl<'a> Scanner<'a> {
                 is_exclusive,
             } => self.lock_window(window, target, is_exclusive),
             Event::UnlockWindow { window, target } => self.unlock_window(window, target),
-            Event::Fork => self.fork(),
-            Event::Join => self.join(),
-            Event::TeamBegin(team) => self.begin_team(team),
-            Event::TeamEnd => drop(self.end_team()),
             Event::ThreadBegin if !self.is_master && self.current == TOP => {
                 let threads = Artificial::Threads.region(self.layout);
                 self.current = self.thread.tree.heading(threads, self.layout);

@@ -24,7 +24,7 @@ pub(super) struct Steady {
 #[derive(Debug)]
 pub(super) struct SteadyCounter {
     pub id: CounterId,
-    /// Its place among a node's counts.
+    /// Its place among a node's sums.
     pub column: u32,
     /// What the next reading counts from: the latest of a total, and else zero.
     pub base: u64,
@@ -55,16 +55,25 @@ impl Steady {
                 return false;
             }
         }
-        if let Some(node) = std::mem::replace(&mut self.node, node) {
-            let row = node as usize * (width + 1)..(node as usize + 1) * (width + 1);
-            if self.sums.len() < row.end {
-                lengthen(&mut self.sums, row.end);
+        // An interval without a call path is added to nothing.
+        let (node, mut nowhere) = (std::mem::replace(&mut self.node, node), [0; 0]);
+        let row = match node {
+            Some(node) => {
+                let end = (node as usize + 1) * (width + 1);
+                if self.sums.len() < end {
+                    lengthen(&mut self.sums, end);
+                }
+                &mut self.sums[end - (width + 1)..end]
             }
-            let row = &mut self.sums[row];
-            row[0] += self.length;
-            (self.counters.iter()).for_each(|own| row[1 + own.column as usize] += own.count);
+            None => &mut nowhere[..],
+        };
+        if let Some(ticks) = row.first_mut() {
+            *ticks += self.length;
         }
         for (own, &value) in self.counters.iter_mut().zip(values) {
+            if let Some(sum) = row.get_mut(own.column as usize) {
+                *sum += own.count;
+            }
             (own.count, own.base) = (value - own.base, value & own.total);
         }
         (self.length, self.end, self.closed) = (time - self.end, time, self.closed + 1);

@@ -23,8 +23,7 @@ pub(crate) struct Node {
     pub kind: Kind,
     /// Its region as the fast cursor names it, or zero until that is known.
     pub key: RegionKey,
-    /// Where its table of children starts in [`LocalTree::tables`], and its length less one.
-    table: [u32; 2],
+    pub(super) table: Table,
     /// Exclusive. Below zero, wrapped, only where scout's rules make it so.
     pub time: Ticks,
     pub visits: u64,
@@ -50,7 +49,7 @@ pub(crate) struct LocalTree {
     children: FxHashMap<(NodeId, RegionId), NodeId>,
     /// The children by their keys: a table for each parent, in which a child's place is given by
     /// the last bits of its region's number. `TOP` marks a free place.
-    tables: Vec<NodeId>,
+    pub(super) tables: Vec<NodeId>,
     pub anchors: FxHashMap<Anchor, NodeId>,
     /// The [`Anchor::Site`] of those anchor nodes that have one.
     pub sites: FxHashMap<NodeId, [u32; 2]>,
@@ -80,48 +79,52 @@ impl LocalTree {
     }
 
     #[inline(always)]
-    pub(super) fn keyed_children(&mut self, parent: NodeId) -> KeyedChildren<'_> {
-        KeyedChildren {
-            table: self[parent].table,
-            tables: &self.tables,
-            nodes: &mut self.nodes,
-        }
+    pub(super) fn keyed_child(
+        &mut self,
+        parent: NodeId,
+        key: RegionKey,
+    ) -> Option<(NodeId, &mut Node)> {
+        let child = *self.tables.get(self[parent].table.place(key))?;
+        let node = self.nodes.get_mut(child as usize)?;
+        (node.key == key).then_some((child, node))
     }
 
     /// Enters a child into its parent's table. Returns `false` if it has another key or no room.
     #[cold]
     pub(super) fn give_key(&mut self, child: NodeId, key: RegionKey) -> bool {
-        let parent = self[child].parent;
-        let [mut start, mut mask] = self[parent].table;
-        let place = |key: RegionKey, start: u32, mask: u32| (start + (key >> 16 & mask)) as usize;
-        let rival = self.tables[place(key, start, mask)];
-        if start == 0 || rival != TOP {
-            let old = start as usize..=(start + mask) as usize;
-            if rival != TOP {
-                // The shortest table that keeps the two apart.
-                let difference = (self[rival].key ^ key) >> 16;
-                mask = difference ^ difference.wrapping_sub(1);
-            }
-            let room = SPARE_PLACES + PLACES_PER_NODE * self.nodes.len();
-            if self[child].key != 0 || self.tables.len() + mask as usize > room {
-                return false;
-            }
-            start = self.tables.len() as u32;
-            self.tables.resize((start + mask) as usize + 1, TOP);
-            for index in old {
+        let (parent, room) = (
+            self[child].parent,
+            SPARE_PLACES + PLACES_PER_NODE * self.nodes.len(),
+        );
+        let old = self[parent].table;
+        let rival = self.tables[old.place(key)];
+        // The shortest table that keeps the two apart.
+        let difference = if rival == TOP {
+            1
+        } else {
+            (self[rival].key ^ key) >> 16
+        };
+        let new = Table {
+            start: self.tables.len() as u32,
+            mask: difference ^ difference.wrapping_sub(1),
+        };
+        let grows = old.start == 0 || rival != TOP;
+        if self[child].key != 0 || (grows && self.tables.len() + new.mask as usize > room) {
+            return false;
+        }
+        if grows {
+            self.tables.resize(new.place(RegionKey::MAX) + 1, TOP);
+            for index in old.place(0)..=old.place(RegionKey::MAX) {
                 let sibling = self.tables[index];
                 if sibling != TOP {
-                    let place = place(self[sibling].key, start, mask);
-                    self.tables[place] = sibling;
+                    self.tables[new.place(self.nodes[sibling as usize].key)] = sibling;
                 }
             }
-            self[parent].table = [start, mask];
+            self[parent].table = new;
         }
-        let is_new = self[child].key == 0;
-        if is_new {
-            (self.tables[place(key, start, mask)], self[child].key) = (child, key);
-        }
-        is_new
+        self.tables[self.nodes[parent as usize].table.place(key)] = child;
+        self[child].key = key;
+        true
     }
 
     /// The kind of MPI call that a call path ends in.
@@ -180,7 +183,7 @@ impl LocalTree {
             region,
             kind,
             key: 0,
-            table: [0; 2],
+            table: Table::default(),
             time: 0,
             visits: 0,
             entered: 0,
@@ -189,20 +192,18 @@ impl LocalTree {
     }
 }
 
-/// The children that have a place in one parent's table, as nearly all do.
-pub(super) struct KeyedChildren<'t> {
-    table: [u32; 2],
-    tables: &'t [NodeId],
-    nodes: &'t mut [Node],
+/// Where a node's children are in [`LocalTree::tables`]. Those without any share the first place.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Table {
+    start: u32,
+    /// Its length, which is a power of two, less one.
+    mask: u32,
 }
 
-impl KeyedChildren<'_> {
+impl Table {
     #[inline(always)]
-    pub fn get_mut(&mut self, key: RegionKey) -> Option<(NodeId, &mut Node)> {
-        let [start, mask] = self.table;
-        let child = *self.tables.get((start + (key >> 16 & mask)) as usize)?;
-        let node = self.nodes.get_mut(child as usize)?;
-        (node.key == key).then_some((child, node))
+    pub fn place(self, key: RegionKey) -> usize {
+        (self.start + (key >> 16 & self.mask)) as usize
     }
 }
 

@@ -140,7 +140,7 @@ impl FastCursor<'_> {
     }
 
     /// Takes the next event if it is of any common kind: an enter or leave, one of MPI's messages,
-    /// tests and collectives, or one of OpenMP's teams, locks and tasks. Its attributes are skipped.
+    /// tests and collectives, or one of OpenMP's teams, locks and tasks.
     #[inline(always)]
     pub fn take(&mut self, mut take: impl FnMut(Event<'_>)) -> bool {
         if let Some(key) = self.take_enter(Some) {
@@ -155,6 +155,14 @@ impl FastCursor<'_> {
             });
             return true;
         }
+        self.take_mpi(&mut take)
+            || self.take_team(&mut take)
+            || take_one_of!(self, self.rest, take, 20 57 58 59 60 61)
+    }
+
+    /// Takes the next event if it forks, joins, begins or ends a team. Its attributes are skipped.
+    #[inline(always)]
+    pub fn take_team(&mut self, mut take: impl FnMut(Event<'_>)) -> bool {
         let mut rest = self.rest;
         if rest.first() == Some(&ATTRIBUTE_LIST) {
             let skipped = decode(ATTRIBUTE_LIST, rest, self.translation, |it| {
@@ -162,7 +170,7 @@ impl FastCursor<'_> {
             });
             rest = skipped.map_or(rest, |it| it.1);
         }
-        take_one_of!(self, rest, take, 14 15 16 17 18 19 20 22 23 53 54 55 56 57 58 59 60 61)
+        take_one_of!(self, rest, take, 53 54 55 56)
     }
 
     /// Takes the next event if it is one of MPI's sends, receives, requests and collectives.
@@ -199,9 +207,14 @@ impl FastCursor<'_> {
         }
     }
 
-    /// Takes the next event if it is a metric whose values have 64 bits, and room in `values`.
+    /// Takes the next event if it is a metric whose values have 64 bits and room in `values`, and
+    /// if `accept` has an answer to it and the number of its values.
     #[inline(always)]
-    pub fn take_metric<'v>(&mut self, values: &'v mut [u64]) -> Option<(MetricRef, &'v [u64])> {
+    pub fn take_metric<T>(
+        &mut self,
+        values: &mut [u64],
+        accept: impl FnOnce(MetricRef, usize) -> Option<T>,
+    ) -> Option<T> {
         let &[METRIC, length, 0 | 1, ref fields @ ..] = self.rest else {
             return None;
         };
@@ -223,52 +236,70 @@ impl FastCursor<'_> {
         if self.rest.len() - fields.len() != 2 + usize::from(length) || length == u8::MAX {
             return None;
         }
-        self.rest = fields;
         let metric = self
             .translation
             .global_id(MappingType::METRIC, local.into());
-        Some((MetricRef(metric as u32), values))
+        let answer = accept(MetricRef(metric as u32), count.into())?;
+        self.rest = fields;
+        Some(answer)
     }
 
-    /// A quick test, without which [`take_leaves`](Self::take_leaves) takes nothing.
+    /// A quick test, without which [`take_calls`](Self::take_calls) takes nothing.
     #[inline(always)]
-    pub fn may_be_at_leaf(&self) -> bool {
-        self.rest.first_chunk().is_some_and(|ahead: &LeafBytes| {
-            let size = usize::from(ahead[TIMESTAMP_BYTES + 1] & 3);
-            ahead[2 * TIMESTAMP_BYTES + 2 + size] == LEAVE && ahead[TIMESTAMP_BYTES] == ENTER
-        })
+    pub fn may_be_at_call(&self) -> bool {
+        matches!(
+            self.rest,
+            [TIMESTAMP, _, _, _, _, _, _, _, _, ENTER | LEAVE, ..]
+        )
     }
 
-    /// Takes enters that their leaves follow, as long as `accept` agrees, given the times of the
-    /// two, and these do not go back. Such pairs are most of a trace that was measured without a
-    /// filter. This needs no [`advance`](Self::advance).
+    /// Takes enters and leaves as long as `accept` agrees, and their times neither go back nor
+    /// beyond `last`. It gets the time of an enter, of a leave, or of both if one follows the other.
+    /// The key is always that of the enter. This needs no [`advance`](Self::advance).
     #[inline(always)]
-    pub fn take_leaves(&mut self, mut accept: impl FnMut(RegionKey, u64, u64) -> bool) {
-        let Some((shift, last)) = self.shift.rest_from(self.time) else {
+    pub fn take_calls(
+        &mut self,
+        last: u64,
+        mut accept: impl FnMut(RegionKey, Option<u64>, Option<u64>) -> bool,
+    ) {
+        let Some((shift, end_of_shift)) = self.shift.rest_from(self.time) else {
             return;
         };
-        let (mut rest, mut time) = (self.rest, self.time);
-        while let Some(ahead) = rest.first_chunk::<{ size_of::<LeafBytes>() }>() {
+        let (mut rest, mut time, last) = (self.rest, self.time, last.min(end_of_shift));
+        // Two events, and room to load whole words.
+        while let Some(ahead @ [TIMESTAMP, ..]) = rest.first_chunk::<32>()
+            && let next = number(ahead, 1, 8).wrapping_add(shift)
+            && time <= next
+            && next <= last
+        {
             // With a constant for each size of id, the processor need not wait for the size byte.
             macro_rules! take {
                 ($size:literal) => {
-                    let (half, key) = (
-                        TIMESTAMP_BYTES + 2 + $size,
-                        number(ahead, TIMESTAMP_BYTES, 2 + $size),
-                    );
-                    if key as u16 == u16::from_le_bytes([ENTER, $size]) {
-                        let [enter, leave] = [number(ahead, 1, 8), number(ahead, half + 1, 8)];
-                        let (enter, leave) = (enter.wrapping_add(shift), leave.wrapping_add(shift));
-                        if number(ahead, half + TIMESTAMP_BYTES, 2 + $size)
-                            != key + u64::from(LEAVE - ENTER)
-                            || ahead[0] != TIMESTAMP
-                            || ahead[half] != TIMESTAMP
-                            || !(time <= enter && enter <= leave && leave <= last)
-                            || !accept(RegionKey(key as u32), enter, leave)
+                    let length = TIMESTAMP_BYTES + 2 + $size;
+                    let record = |start| number(ahead, start + TIMESTAMP_BYTES, 2 + $size) as u32;
+                    let (first, to_leave) = (record(0), u32::from(LEAVE - ENTER));
+                    if first as u16 == u16::from_le_bytes([ENTER, $size]) {
+                        let leave = number(ahead, length + 1, 8).wrapping_add(shift);
+                        if record(length) == first + to_leave
+                            && ahead[length] == TIMESTAMP
+                            && next <= leave
+                            && leave <= last
                         {
+                            if !accept(RegionKey(first), Some(next), Some(leave)) {
+                                break;
+                            }
+                            (time, rest) = (leave, &rest[2 * length..]);
+                        } else if accept(RegionKey(first), Some(next), None) {
+                            (time, rest) = (next, &rest[length..]);
+                        } else {
                             break;
                         }
-                        (time, rest) = (leave, &rest[2 * half..]);
+                        continue;
+                    } else if first as u16 == u16::from_le_bytes([LEAVE, $size]) {
+                        if !accept(RegionKey(first - to_leave), None, Some(next)) {
+                            break;
+                        }
+                        (time, rest) = (next, &rest[length..]);
                         continue;
                     }
                 };
@@ -287,9 +318,6 @@ impl FastCursor<'_> {
         RegionRef(self.translation.global_id(MappingType::REGION, local) as u32)
     }
 }
-
-/// An enter and its leave, each with a timestamp, and room to load whole words.
-type LeafBytes = [u8; 32];
 
 #[cold]
 fn is_signed_or_real(value_type: u8) -> bool {

@@ -50,7 +50,7 @@ impl<'r, 't> FastCursor<'_, 'r, 't> {
             );
             if is_taken {
                 continue;
-            } else if events.take_metric(&mut values).is_none() {
+            } else if events.take_metric(&mut values, |_, _| Some(())).is_none() {
                 break;
             }
             sink.readings(time, &[], &[]);
@@ -90,21 +90,63 @@ impl<'r, 't> FastCursor<'_, 'r, 't> {
     }
 
     #[inline(always)]
-    pub fn skip_failed_test(&mut self) -> bool {
-        self.events.skip_failed_test()
+    pub fn may_be_at_call(&self) -> bool {
+        self.events.may_be_at_call()
     }
 
     #[inline(always)]
-    pub fn may_be_at_leaf(&self) -> bool {
-        self.events.may_be_at_leaf()
-    }
-
-    #[inline(always)]
-    pub fn take_leaves(&mut self, mut accept: impl FnMut(RegionKey, Ticks, Ticks) -> bool) {
-        self.events.take_leaves(
+    pub fn take_calls(
+        &mut self,
+        last: Ticks,
+        mut accept: impl FnMut(RegionKey, Option<Ticks>, Option<Ticks>) -> bool,
+    ) {
+        self.events.take_calls(
+            last,
             #[inline(always)]
             |key, enter, leave| accept(key.bits(), enter, leave),
         );
+    }
+
+    /// Counts the failed tests that follow in a row, each with its leave and the enter of the next,
+    /// as long as `goes_on` agrees to those two times. Takes them if there are `least`.
+    #[inline(always)]
+    pub fn take_tests(
+        &mut self,
+        key: RegionKey,
+        least: u32,
+        mut goes_on: impl FnMut(Ticks, Ticks) -> bool,
+    ) -> u32 {
+        let (mut ahead, mut taken, mut count) = (*self.events, *self.events, 0);
+        while ahead.advance()
+            && (!ahead.skip_failed_test() || ahead.advance())
+            && let left = ahead.time()
+            && ahead.take_leave(key)
+            && ahead.advance()
+            && ahead
+                .take_enter(|it| (it.bits() == key).then_some(()))
+                .is_some()
+            && goes_on(left, ahead.time())
+        {
+            (taken, count) = (ahead, count + 1);
+        }
+        if count < least {
+            return 0;
+        }
+        *self.events = taken;
+        count
+    }
+
+    /// Pushes the next event if it is one of a team.
+    #[inline(always)]
+    pub fn take_team(&mut self, time: Ticks, sink: &mut impl EventSink) -> bool {
+        self.events.take_team(
+            #[inline(always)]
+            |event| {
+                if let Some(event) = self.translator.threading(event, time, sink) {
+                    sink.event(time, event);
+                }
+            },
+        )
     }
 
     #[inline(always)]
@@ -125,13 +167,15 @@ impl<'r, 't> FastCursor<'_, 'r, 't> {
         &mut self,
         values: &'v mut Values,
     ) -> Option<(&'t [CounterId], &'v [u64])> {
-        let mut after = *self.events;
-        let (metric, values) = after.take_metric(values)?;
-        let counters = self
-            .translator
-            .counters_of(metric)
-            .filter(|it| it.len() == values.len())?;
-        *self.events = after;
-        Some((counters, values))
+        let counters = self.events.take_metric(
+            values,
+            #[inline(always)]
+            |metric, count| {
+                self.translator
+                    .counters_of(metric)
+                    .filter(|it| it.len() == count)
+            },
+        )?;
+        Some((counters, values.get(..counters.len())?))
     }
 }

@@ -10,7 +10,7 @@ use crate::source::{Event, EventSink, Lock, RegionId, TaskId, TeamId, Ticks};
 impl Translator<'_> {
     /// Teams, locks and tasks.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(super) fn threading(
+    pub fn threading(
         &mut self,
         event: Otf2,
         time: Ticks,
@@ -41,7 +41,7 @@ impl Translator<'_> {
             }
             Otf2::ThreadTeamEnd { .. } => {
                 if self.teams.pop() == Some(false) {
-                    self.frames.leave_all(|event| sink.event(time, event));
+                    self.leave_frames(time, sink);
                 }
                 Event::TeamEnd
             }
@@ -79,6 +79,11 @@ impl Translator<'_> {
             Otf2::ThreadTaskComplete { .. } | Otf2::OmpTaskComplete { .. } => Event::TaskComplete,
             _ => return None,
         })
+    }
+
+    #[inline(never)]
+    fn leave_frames(&mut self, time: Ticks, sink: &mut dyn EventSink) {
+        self.frames.leave_all(|event| sink.event(time, event));
     }
 
     #[inline(never)]
