@@ -46,12 +46,12 @@ fn analyze_once(
     cluster: Option<&dyn Cluster>,
 ) -> Result<Option<Analysis>> {
     let layout = source.layout();
-    let (run, followers) = if devices::has_devices(layout) {
-        let follower = |location| devices::follower(layout, location);
-        Run::scan_and_match(source, path, options, cluster, follower)?
+    let (run, streams) = if devices::has_devices(layout) {
+        let observer = |location| devices::observer(layout, location);
+        Run::scan_and_match(source, path, options, cluster, observer)?
     } else {
         let (run, _) = Run::scan_and_match(source, path, options, cluster, |_| ())?;
         (run, Vec::new())
     };
-    devices::conclude(run, followers, options.root_causes)
+    devices::conclude(run, streams, options.root_causes)
 }

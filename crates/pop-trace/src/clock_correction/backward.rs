@@ -73,16 +73,13 @@ impl Backward {
     }
 
     fn spread(&mut self, is_last: bool) {
-        let (mut next, mut end) = (None, self.points.len());
+        let (mut next, mut end) = (None::<[Ticks; 3]>, self.points.len());
         for index in (self.settled..end).rev() {
             let point = self.points.get_mut(index);
             let (least, most) = match next {
-                Some((time, least, most)) => {
+                Some([time, least, most]) => {
                     let fall = share(time - point.time, SLOPE);
-                    (
-                        Ticks::saturating_sub(least, fall),
-                        Ticks::saturating_sub(most, fall),
-                    )
+                    (least.saturating_sub(fall), most.saturating_sub(fall))
                 }
                 None => (0, if is_last { 0 } else { Ticks::MAX }),
             };
@@ -92,12 +89,10 @@ impl Backward {
             }
             let most = point.shift.max(most.min(allowed));
             end = if most > point.shift { index } else { end };
-            next = Some((point.time, point.shift, most));
+            next = Some([point.time, point.shift, most]);
         }
-        let knots = &mut self.knots;
-        (self.points).for_each_in(self.settled..end, |_, point| {
-            knots.push(point.time, point.shift)
-        });
+        let add = |_, point: &Moved| self.knots.push(point.time, point.shift);
+        self.points.for_each_in(self.settled..end, add);
         (self.settled, self.unsettled) = (end, self.points.len() - end);
         self.points.discard_before(end);
         self.points.park();

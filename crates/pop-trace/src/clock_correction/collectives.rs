@@ -1,6 +1,6 @@
 //! Finds the other members of each collective of one process, and which of them it depends on.
 
-use bytemuck::Zeroable;
+use bytemuck::{Pod, Zeroable};
 use rustc_hash::FxHashMap;
 
 use super::point::{Point, PointKind, Sorter};
@@ -22,33 +22,24 @@ pub(super) fn coordinator_of(comm: &Communicator, [id, instance]: [u32; 2]) -> u
 }
 
 /// What a member does in a collective.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
 pub(super) struct Part {
     operation: u8,
     sends: u8,
     receives: u8,
+    padding: u8,
 }
 
 impl Part {
-    pub fn of(collective: Collective) -> Self {
-        Self {
+    /// The part as the tag of a record.
+    pub fn tag(collective: Collective) -> u32 {
+        bytemuck::cast(Self {
             operation: collective.operation as u8,
             sends: (collective.sent > 0).into(),
             receives: (collective.received > 0).into(),
-        }
-    }
-
-    pub fn code(self) -> u32 {
-        u32::from_le_bytes([self.operation, self.sends, self.receives, 0])
-    }
-
-    fn from_code(code: u32) -> Self {
-        let [operation, sends, receives, _] = code.to_le_bytes();
-        Self {
-            operation,
-            sends,
-            receives,
-        }
+            padding: 0,
+        })
     }
 
     /// The analysis also lets a member depend on those that it seems to have waited for. With wrong
@@ -108,7 +99,7 @@ impl<'a> Collectives<'a> {
 
     pub fn announce(&mut self, records: &mut Vec<Record>, sorter: &mut Sorter) {
         for own in records.drain(..).filter(|it| !it.is_void()) {
-            let (id, part) = (own.end.comm, Part::from_code(own.end.tag));
+            let (id, part) = (own.end.comm, bytemuck::cast::<_, Part>(own.end.tag));
             let comm = match self.layout.comm(CommId(id)) {
                 Some(comm) if comm.members().is_empty() => continue,
                 Some(comm) if comm.place_of(self.id).is_some() => comm,
@@ -157,10 +148,8 @@ impl<'a> Collectives<'a> {
                 if members.len() == comm.members().len() {
                     members.sort_by_key(|member| member.0);
                     let each = members.iter().map(|member| std::slice::from_ref(&member.1));
-                    for result in coordinator(comm, &Vec::from_iter(each))
-                        .into_iter()
-                        .flatten()
-                    {
+                    let results = coordinator(comm, &Vec::from_iter(each));
+                    for result in results.into_iter().flatten() {
                         self.outboxes.1.send(result.location, result);
                     }
                     self.incomplete.remove(&key);
@@ -172,12 +161,10 @@ impl<'a> Collectives<'a> {
 
     fn take(&mut self, result: &CollectiveResult, sorter: &mut Sorter) {
         let number = result.collective_record;
-        let Some(Record {
-            start, post, end, ..
-        }) = self.announced.remove(&number)
-        else {
+        let Some(own) = self.announced.remove(&number) else {
             return;
         };
+        let (start, end) = (own.start, own.end);
         sorter.let_go(start);
         if result.instance == NONE {
             self.lacks_partners = true;
@@ -185,13 +172,10 @@ impl<'a> Collectives<'a> {
         }
         self.violations += u64::from(result.is_violated(end.time));
         let place = (self.layout.comm(CommId(end.comm))).and_then(|comm| comm.place_of(self.id));
-        let rule = Part::from_code(end.tag).rule(result, place == Some(result.root));
+        let rule = bytemuck::cast::<_, Part>(end.tag).rule(result, place == Some(result.root));
         let key = [end.comm, result.instance];
-        sorter.add(Point::new(PointKind::Begin, start, key, rule), post, number);
-        sorter.add(
-            Point::new(PointKind::End, end.time, key, rule),
-            end.call,
-            number,
-        );
+        let point = |kind, time| Point::new(kind, time, key, rule);
+        sorter.add(point(PointKind::Begin, start), own.post, number);
+        sorter.add(point(PointKind::End, end.time), end.call, number);
     }
 }

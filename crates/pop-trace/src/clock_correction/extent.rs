@@ -39,11 +39,8 @@ pub(super) fn corrected_span(
 ) -> Result<RangeInclusive<Ticks>> {
     let spans = |(index, extent): (usize, &Option<Extent>)| {
         let Extent { padded, running } = (*extent)?;
-        Some([
-            padded,
-            running,
-            (correct(index, running.0), correct(index, running.1)),
-        ])
+        let moved = (correct(index, running.0), correct(index, running.1));
+        Some([padded, running, moved])
     };
     let join = |a: [_; 3], b: [_; 3]| [0, 1, 2].map(|index| widest(a[index], b[index]));
     let own = extents.iter().enumerate().filter_map(spans).reduce(join);

@@ -73,31 +73,40 @@ impl Clock {
 
     #[inline(always)]
     fn read(&self, time: Ticks, slope: f64) -> Ticks {
-        let fall = if self.has_jumped {
-            share(time - self.jump.0, slope)
-        } else {
-            0
+        let fall = match self.has_jumped {
+            true => share(time - self.jump.0, slope),
+            false => 0,
         };
         time.saturating_add(self.jump.1.saturating_sub(fall).max(self.offset))
+    }
+
+    /// Passes a point that it reads as `time`, and returns its index.
+    #[inline(always)]
+    fn advance(&mut self, point: &Point, time: Ticks, moved: Ticks, is_awaited: bool) -> u32 {
+        let shift = moved - point.time;
+        if moved > time {
+            (self.jump, self.has_jumped) = ((point.time, shift), true);
+        }
+        if let Some(backward) = &mut self.backward {
+            backward.push(point.time, shift, is_awaited);
+        }
+        (self.next, self.is_forced) = (self.next + 1, false);
+        if self.next == self.early_points {
+            self.early = shift;
+        }
+        self.next - 1
     }
 }
 
 /// What one process tells another.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 enum Note {
-    Sent {
-        message: u64,
-        time: Ticks,
-        index: u32,
-    },
-    Limit {
-        index: u32,
-        time: Ticks,
-    },
-    Ready {
-        key: [u32; 2],
-        time: Ticks,
-    },
+    /// A message, with the time and the index of its send.
+    Sent(u64, Ticks, u32),
+    /// The index of a point, and the latest that it may become.
+    Limit(u32, Ticks),
+    /// A collective, and when those had begun that the process needs.
+    Ready([u32; 2], Ticks),
     /// To the coordinator of a collective.
     Member(Member),
 }
@@ -161,10 +170,9 @@ pub(super) fn run(
     let mut pass = Pass {
         layout,
         slope: if aim == Aim::Amortisation { SLOPE } else { 0.0 },
-        latency: if let Aim::Offsets { latency } = aim {
-            latency
-        } else {
-            0
+        latency: match aim {
+            Aim::Offsets { latency } => latency,
+            _ => 0,
         },
         first: exchange.own_processes().start,
         clocks: offsets.iter().zip(&points.counts).map(clock).collect(),
@@ -199,10 +207,9 @@ impl Pass<'_> {
             if clock.next == log.len() {
                 continue;
             }
-            let ahead = if clock.is_blocked {
-                0
-            } else {
-                STEP.min(log.len() - 1 - clock.next)
+            let ahead = match clock.is_blocked {
+                true => 0,
+                false => STEP.min(log.len() - 1 - clock.next),
             };
             let time = clock.read(log.at(clock.next + ahead).time, self.slope);
             match clock.is_blocked {
@@ -255,17 +262,9 @@ impl Pass<'_> {
         let clock = &mut self.clocks[own];
         match point.kind() {
             PointKind::Send => {
-                let (index, message) =
-                    (clock.advance(point, time, time, peer != NONE), message(id));
+                let index = clock.advance(point, time, time, peer != NONE);
                 if peer != NONE {
-                    self.tell(
-                        peer,
-                        Note::Sent {
-                            message,
-                            time,
-                            index,
-                        },
-                    );
+                    self.tell(peer, Note::Sent(message(id), time, index));
                 }
             }
             PointKind::Receive => match clock.sent.remove(message(peer)) {
@@ -274,7 +273,7 @@ impl Pass<'_> {
                     let moved = time.max(sent.saturating_add(latency));
                     clock.advance(point, time, moved, false);
                     if clock.backward.is_some() {
-                        self.tell(peer, Note::Limit { index, time: moved });
+                        self.tell(peer, Note::Limit(index, moved));
                     }
                 }
                 None if clock.is_forced => _ = clock.advance(point, time, time, false),
@@ -316,17 +315,11 @@ impl Pass<'_> {
             return self.leaving.push((to, (to, note)));
         };
         match note {
-            Note::Sent {
-                message,
-                time,
-                index,
-            } => *clock.sent.place(message) = (time, index),
-            Note::Ready { key, time } => _ = clock.ready.insert(key, time),
-            Note::Limit { index, time } => {
-                return clock
-                    .backward
-                    .iter_mut()
-                    .for_each(|it| it.limit(index, time));
+            Note::Sent(message, time, index) => *clock.sent.place(message) = (time, index),
+            Note::Ready(key, time) => _ = clock.ready.insert(key, time),
+            Note::Limit(index, time) => {
+                let backward = clock.backward.iter_mut();
+                return backward.for_each(|it| it.limit(index, time));
             }
             Note::Member(member) => return self.coordinate(member),
         }
@@ -337,31 +330,25 @@ impl Pass<'_> {
 
     #[inline(never)]
     fn coordinate(&mut self, member: Member) {
-        let Member {
-            key,
-            process,
-            time,
-            waits,
-            begin,
-        } = member;
+        let (key, process, time) = (member.key, member.process, member.time);
         let comm = self.layout.comm(CommId(key[0]));
         let Some((comm, place)) = comm.zip(comm.and_then(|it| it.place_of(ProcessId(process))))
         else {
             return;
         };
         let (collective, members) = (self.collectives.entry(key).or_default(), comm.members());
-        if let Some((index, rule)) = begin {
+        if let Some((index, rule)) = member.begin {
             if collective.begins.is_empty() {
                 collective.gathering.reset(members.len());
             }
             collective.begins.push((process, index));
-            let (mut released, arrival) = (Vec::new(), (time, if waits { 0 } else { NONE }));
+            let (mut released, arrival) = (Vec::new(), (time, if member.waits { 0 } else { NONE }));
             let release = |place: usize, _, time| released.push((members[place].0, time));
             (collective.gathering).arrive(comm, Rule::from_code(rule), place, arrival, release);
             return (released.into_iter())
-                .for_each(|(to, time)| self.tell(to, Note::Ready { key, time }));
+                .for_each(|(to, time)| self.tell(to, Note::Ready(key, time)));
         }
-        if waits {
+        if member.waits {
             collective.earliest_end = Some(collective.earliest_end.map_or(time, |it| it.min(time)));
         }
         collective.ended += 1;
@@ -370,27 +357,8 @@ impl Pass<'_> {
         {
             let time = collective.earliest_end.unwrap_or(Ticks::MAX);
             for (to, index) in collective.begins {
-                self.tell(to, Note::Limit { index, time });
+                self.tell(to, Note::Limit(index, time));
             }
         }
-    }
-}
-
-impl Clock {
-    /// Passes a point that it reads as `time`, and returns its index.
-    #[inline(always)]
-    fn advance(&mut self, point: &Point, time: Ticks, moved: Ticks, is_awaited: bool) -> u32 {
-        let shift = moved - point.time;
-        if moved > time {
-            (self.jump, self.has_jumped) = ((point.time, shift), true);
-        }
-        if let Some(backward) = &mut self.backward {
-            backward.push(point.time, shift, is_awaited);
-        }
-        (self.next, self.is_forced) = (self.next + 1, false);
-        if self.next == self.early_points {
-            self.early = shift;
-        }
-        self.next - 1
     }
 }

@@ -73,15 +73,11 @@ impl Knots {
     }
 
     fn write(&mut self, knot: Knot) {
-        let (map, before) = (
-            &mut self.map,
-            self.written.replace(knot).unwrap_or_default(),
-        );
+        let before = self.written.replace(knot).unwrap_or_default();
+        let map = &mut self.map;
         (map.least, map.most) = (map.least.min(knot.shift), map.most.max(knot.shift));
-        let (time, shift) = (
-            knot.time - before.time,
-            knot.shift.wrapping_sub(before.shift),
-        );
+        let time = knot.time - before.time;
+        let shift = knot.shift.wrapping_sub(before.shift);
         let word = (time as u32) << SHIFT_BITS | (shift as u32 & ((1 << SHIFT_BITS) - 1));
         match word != LONG && unpack(word) == [time, shift] {
             true => _ = map.words.push(word),

@@ -70,36 +70,22 @@ impl Messages {
 
     pub fn send(&mut self, sends: &mut Vec<Record>, sorter: &mut Sorter) {
         for send in sends.drain(..) {
-            let (
-                time,
-                number,
-                End {
-                    peer, comm, tag, ..
-                },
-            ) = (send.start, self.sends, send.end);
+            let (time, number, end) = (send.start, self.sends, send.end);
             self.sends = number.wrapping_add(1);
-            let to = if send.is_void() || peer >= self.processes {
-                NONE
-            } else {
-                peer
-            };
-            if to != NONE {
-                self.outbox.send(
-                    to,
-                    Envelope {
-                        time,
-                        comm,
-                        tag,
-                        number,
-                        padding: 0,
-                    },
-                );
+            let has_peer = !send.is_void() && end.peer < self.processes;
+            if has_peer {
+                let envelope = Envelope {
+                    time,
+                    comm: end.comm,
+                    tag: end.tag,
+                    number,
+                    padding: 0,
+                };
+                self.outbox.send(end.peer, envelope);
             }
-            sorter.add(
-                Point::new(PointKind::Send, time, [to, number], None),
-                send.post,
-                number,
-            );
+            let to = if has_peer { end.peer } else { NONE };
+            let point = Point::new(PointKind::Send, time, [to, number], None);
+            sorter.add(point, send.post, number);
         }
         self.outbox.take(&mut self.packets);
     }
@@ -176,12 +162,10 @@ impl Queue {
         if is_early && Signal::of(end.tag).is_some() {
             return 0;
         }
-        let own = (
-            i128::from(end.time) - i128::from(sent.time),
-            end.time - end.entered,
-        );
-        let (quickest, longest) = self.times.unwrap_or(own);
-        self.times = Some((quickest.min(own.0), longest.max(own.1)));
+        let way = i128::from(end.time) - i128::from(sent.time);
+        let call = end.time - end.entered;
+        let (quickest, longest) = self.times.unwrap_or((way, call));
+        self.times = Some((quickest.min(way), longest.max(call)));
         let point = Point::new(PointKind::Receive, end.time, [end.peer, sent.number], None);
         sorter.add(point, end.call, number);
         is_early.into()

@@ -88,12 +88,8 @@ impl<'a> Pairing<'a> {
         // Those beyond the horizon sit out the round, or their envelopes would pile up.
         let open = self.processes.iter().filter(|it| !it.reader.is_done());
         let wishes = open.map(|it| it.standing(it.reader.stride));
-        let horizon = self
-            .exchange
-            .share(wishes.min())?
-            .into_iter()
-            .flatten()
-            .min();
+        let wishes = self.exchange.share(wishes.min())?;
+        let horizon = wishes.into_iter().flatten().min();
         self.rounds_left -= u32::from(horizon.is_none());
         let step = |(process, log): (&mut Process<'a>, &mut Log<Point>)| {
             let is_due = Some(process.standing(0)) <= horizon && !process.reader.is_done();
@@ -124,18 +120,13 @@ impl<'a> Pairing<'a> {
 
     pub fn finish(self) -> Survey {
         let mut survey = Survey::default();
-        for Process {
-            reader,
-            messages,
-            collectives,
-            ..
-        } in self.processes
-        {
+        for process in self.processes {
+            let (messages, collectives) = (process.messages, process.collectives);
             survey.counts.violations += messages.violations + collectives.violations;
             survey.counts.unpaired +=
                 u32::from(messages.lacks_partners || collectives.lacks_partners);
-            survey.counts.damaged += u32::from(reader.is_damaged());
-            survey.extents.push(reader.extent());
+            survey.counts.damaged += u32::from(process.reader.is_damaged());
+            survey.extents.push(process.reader.extent());
             survey.channels.extend(messages.into_channels());
         }
         survey
@@ -145,9 +136,7 @@ impl<'a> Pairing<'a> {
 impl Process<'_> {
     /// The least is the furthest behind.
     fn standing(&self, ahead: Ticks) -> (bool, Ticks) {
-        (
-            self.sorter.len() > BACKLOG,
-            self.reader.until.saturating_add(ahead),
-        )
+        let until = self.reader.until.saturating_add(ahead);
+        (self.sorter.len() > BACKLOG, until)
     }
 }

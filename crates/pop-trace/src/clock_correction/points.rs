@@ -75,12 +75,8 @@ impl<'a> Points<'a> {
 
     /// Moves the points by the latest map of each process.
     pub fn follow_maps(&mut self) {
-        for (log, maps) in self
-            .logs
-            .iter_mut()
-            .zip(&self.maps)
-            .filter(|_| self.are_kept)
-        {
+        let each = self.logs.iter_mut().zip(&self.maps);
+        for (log, maps) in each.filter(|_| self.are_kept) {
             move_points(log, 0, &mut cursors(&maps[maps.len() - 1..]));
         }
     }

@@ -100,11 +100,8 @@ impl<'a> Reader<'a> {
         let each = self.threads.iter_mut().map(|it| it.reach(open, reading));
         let mut reaches = each.collect::<Result<Vec<_>>>()?;
         let until = loop {
-            match reaches
-                .iter_mut()
-                .zip(&mut self.threads)
-                .min_by_key(|it| *it.0)
-            {
+            let threads = reaches.iter_mut().zip(&mut self.threads);
+            match threads.min_by_key(|it| *it.0) {
                 Some((reach, thread)) if reach.needs_events => {
                     thread.read_on(reading)?;
                     *reach = thread.reach(open, reading)?;
@@ -119,10 +116,9 @@ impl<'a> Reader<'a> {
             }
         }
         (self.threads.iter_mut()).for_each(|it| it.recorder.records.park());
-        self.stride = if self.until > 0 {
-            until - self.until
-        } else {
-            0
+        self.stride = match self.until {
+            0 => 0,
+            before => until - before,
         };
         self.until = until;
         Ok(())

@@ -99,9 +99,7 @@ impl EventSink for Recorder<'_> {
                 self.start(Kind::Send, self.now, end, message.request);
             }
             Event::SendComplete { request } => self.close(request, Outcome::Released),
-            Event::PostReceive { request } => {
-                self.start(Kind::Receive, self.entered(), End::default(), Some(request));
-            }
+            Event::PostReceive { request } => self.post(Kind::Receive, request),
             Event::Receive(message) => {
                 let end = self.end_of(message);
                 match message.request {
@@ -173,20 +171,12 @@ impl<'a> Recorder<'a> {
     }
 
     pub fn extent(&self) -> Option<Extent> {
-        let Marks {
-            first_call,
-            idle,
-            finished,
-            ..
-        } = self.marks;
-        let first = self.marks.first?;
-        let begin = first.saturating_add(idle.map_or(0, |it| it.1));
+        let (marks, first) = (self.marks, self.marks.first?);
+        let begin = first.saturating_add(marks.idle.map_or(0, |it| it.1));
+        let begin = begin.min(marks.first_call.unwrap_or(begin));
         Some(Extent {
             padded: (first, self.now),
-            running: (
-                begin.min(first_call.unwrap_or(begin)),
-                finished.unwrap_or(self.now),
-            ),
+            running: (begin, marks.finished.unwrap_or(self.now)),
         })
     }
 
@@ -217,19 +207,17 @@ impl<'a> Recorder<'a> {
     /// When the open call began. An event outside any call gets one of no length.
     #[inline(always)]
     pub fn entered(&self) -> Ticks {
-        if self.is_in_call() {
-            self.call.entered
-        } else {
-            self.now
+        match self.call.role {
+            Role::Other => self.now,
+            _ => self.call.entered,
         }
     }
 
     #[inline(always)]
     fn call_number(&self) -> u32 {
-        if self.is_in_call() {
-            self.call.number
-        } else {
-            self.records.count
+        match self.call.role {
+            Role::Other => self.records.count,
+            _ => self.call.number,
         }
     }
 
@@ -266,24 +254,19 @@ impl<'a> Recorder<'a> {
 
     #[inline(never)]
     fn leave_call(&mut self) {
-        let Call {
-            role,
-            region,
-            entered,
-            number,
-        } = self.call;
-        match role {
+        let (region, entered) = (self.call.region, self.call.entered);
+        match self.call.role {
             Role::Mpi(MpiCall::Init) if !self.has_initialised => {
-                self.meet_the_world(Operation::Init, Layout::INIT);
+                self.add_world_collective(Operation::Init, Layout::INIT);
             }
             Role::Mpi(MpiCall::Finalize) => {
-                self.meet_the_world(Operation::Finalize, Layout::FINALIZE)
+                self.add_world_collective(Operation::Finalize, Layout::FINALIZE)
             }
             Role::Mpi(MpiCall::Test | MpiCall::TestProbe) => {
                 let before = self.tests_before();
                 self.tests = Tests {
                     count: (before.count + 1).min(LEAST_TESTS)
-                        * u32::from(number == self.records.count),
+                        * u32::from(self.call.number == self.records.count),
                     left: self.now,
                     ..before
                 };
@@ -338,11 +321,7 @@ impl<'a> Recorder<'a> {
     }
 
     fn end_of_collective(&self, collective: Collective) -> End {
-        self.end_with(
-            collective.comm,
-            collective.root,
-            Part::of(collective).code(),
-        )
+        self.end_with(collective.comm, collective.root, Part::tag(collective))
     }
 
     #[inline(always)]
@@ -355,6 +334,12 @@ impl<'a> Recorder<'a> {
         {
             self.records.close(forgotten, Outcome::Released);
         }
+    }
+
+    /// Starts a request of which nothing is known until it completes.
+    #[inline(always)]
+    fn post(&mut self, kind: Kind, request: u64) {
+        self.start(kind, self.entered(), End::default(), Some(request));
     }
 
     #[inline(always)]
@@ -389,17 +374,13 @@ impl<'a> Recorder<'a> {
             }
             _ => {
                 let begin = self.collective_begin.max(self.entered());
-                self.start(
-                    Kind::Collective,
-                    begin,
-                    self.end_of_collective(collective),
-                    None,
-                );
+                let end = self.end_of_collective(collective);
+                self.start(Kind::Collective, begin, end, None);
             }
         }
     }
 
-    fn meet_the_world(&mut self, operation: Operation, comm: CommId) {
+    fn add_world_collective(&mut self, operation: Operation, comm: CommId) {
         self.has_initialised = true;
         let end = self.end_of_collective(Collective {
             operation,
@@ -426,52 +407,42 @@ impl<'a> Recorder<'a> {
     fn rare_event(&mut self, event: Event) {
         use MpiCall::{Polling, StartNeighbourhood, Test, Window};
         use WindowCall::{Complete, Post, Start};
-        match (event, self.call.role) {
-            (Event::Cancel { request }, _) => self.close(request, Outcome::Cancelled),
+        let role = self.call.role;
+        match event {
+            Event::Cancel { request } => self.close(request, Outcome::Cancelled),
             // It is no collective of all members, and ends as a receive that never completed.
-            (Event::PostCollective { request }, Role::Mpi(StartNeighbourhood)) => {
-                self.start(Kind::Receive, self.entered(), End::default(), Some(request));
+            Event::PostCollective { request } if role == Role::Mpi(StartNeighbourhood) => {
+                self.post(Kind::Receive, request);
             }
-            (Event::PostCollective { request }, _) => {
-                self.start(
-                    Kind::Collective,
-                    self.entered(),
-                    End::default(),
-                    Some(request),
-                );
-            }
-            (
-                Event::CompleteCollective {
-                    request,
-                    collective,
-                },
-                _,
-            ) => {
+            Event::PostCollective { request } => self.post(Kind::Collective, request),
+            Event::CompleteCollective {
+                request,
+                collective,
+            } => {
                 let end = self.end_of_collective(collective);
                 if self.complete(request, Kind::Collective, end).is_none() {
                     self.start(Kind::Collective, self.now, end, None);
                 }
             }
-            (
-                Event::GroupSync {
-                    window,
-                    peer,
-                    has_level,
-                },
-                Role::Mpi(call),
-            ) => match call {
-                Window(Post) => self.send_signal(Signal::Post, window, peer),
-                Window(Start) => {}
-                Window(Complete) => {
+            Event::GroupSync {
+                window,
+                peer,
+                has_level,
+            } => match role {
+                Role::Mpi(Window(Post)) => self.send_signal(Signal::Post, window, peer),
+                Role::Mpi(Window(Start)) => {}
+                Role::Mpi(Window(Complete)) => {
                     self.await_signal(Signal::Post, window, peer);
                     self.send_signal(Signal::Complete, window, peer);
                 }
-                Test | Polling if !has_level => {}
-                Window(_) | Test | Polling => self.await_signal(Signal::Complete, window, peer),
+                Role::Mpi(Test | Polling) if !has_level => {}
+                Role::Mpi(Window(_) | Test | Polling) => {
+                    self.await_signal(Signal::Complete, window, peer);
+                }
                 _ => {}
             },
-            (Event::Flush { stop }, _) => self.marks.flush = (self.now, stop),
-            (Event::Finish, _) => self.marks.finished = Some(self.now),
+            Event::Flush { stop } => self.marks.flush = (self.now, stop),
+            Event::Finish => self.marks.finished = Some(self.now),
             _ => {}
         }
     }

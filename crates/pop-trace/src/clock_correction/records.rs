@@ -135,10 +135,9 @@ impl Records {
         let index = self.logs[kind as usize].push(Record {
             start: *latest,
             post,
-            state: if is_open {
-                Record::OPEN
-            } else {
-                Record::COMPLETE
+            state: match is_open {
+                true => Record::OPEN,
+                false => Record::COMPLETE,
             },
             end,
         });
@@ -203,10 +202,8 @@ impl Records {
 
     /// Moves out those that start before `until`.
     pub fn take(&mut self, kind: Kind, until: Ticks, records: &mut Vec<Record>) {
-        let (log, taken) = (
-            &mut self.logs[kind as usize],
-            &mut self.taken[kind as usize],
-        );
+        let log = &mut self.logs[kind as usize];
+        let taken = &mut self.taken[kind as usize];
         while *taken < log.len() && log.at(*taken).start < until {
             let piece = log.piece(*taken..log.len());
             let count = piece.partition_point(|record| record.start < until);

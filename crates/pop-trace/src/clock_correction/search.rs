@@ -23,10 +23,8 @@ impl Search<'_, '_> {
     /// Leaves them with the points. Unless the clocks `may_drift`, only offsets are tried.
     pub fn find_maps(mut self, channels: Vec<Channel>, may_drift: bool) -> Result<()> {
         let (channels, processes) = (self.exchange.gather(channels)?, self.layout.processes.len());
-        let shown = (
-            latency(&channels, processes),
-            has_negative_trip(&channels, processes),
-        );
+        let drifts = has_negative_trip(&channels, processes);
+        let shown = (latency(&channels, processes), drifts);
         let (mut latency, mut drifts) = self.exchange.share(shown)?[0];
         let none = vec![0; self.points.counts.len()];
         for _ in 0..MOST_CORRECTIONS {
@@ -93,9 +91,8 @@ impl Search<'_, '_> {
         let early = Vec::from_iter(first.iter().map(|it| it.early));
         let clocks = self.run(&early, Aim::Amortisation)?;
         let mut is_unfinished = false;
-        for (backward, maps) in
-            (clocks.into_iter().flat_map(|it| it.backward)).zip(&mut self.points.maps)
-        {
+        let backwards = clocks.into_iter().flat_map(|it| it.backward);
+        for (backward, maps) in backwards.zip(&mut self.points.maps) {
             let (map, has_split_instant) = backward.finish();
             maps.push(map);
             is_unfinished |= has_split_instant;

@@ -1,11 +1,9 @@
 //! The instances of a region, with the samples that fell into them.
 
-use rustc_hash::FxHashMap;
-
-use super::{ByNode, Follower, is_thread};
+use super::{ByNode, is_thread};
 use crate::observe::bursts::{LocalSite, Recorder, Stretches, assemble};
 use crate::run::Run;
-use crate::scan::{NodeId, Transition};
+use crate::scan::{NodeId, Observer, Transition};
 use crate::source::{Event, Source, with_source};
 use crate::store::Store;
 use crate::{Options, Result, Trace};
@@ -19,41 +17,32 @@ pub fn instances(trace: &Trace, options: &Options, name: &str) -> Result<Stretch
     let store = Store::split_off(&mut options.memory, 2);
     with_source!(trace, |source| {
         let layout = source.layout();
-        let follower = |location| match is_thread(layout, location) {
-            true => Follower::Instances(Box::new(InstanceObserver {
-                name,
-                recorder: Recorder::new(layout, true, &store),
-                sites: FxHashMap::default(),
-                is_wanted: ByNode::default(),
-                open: None,
-                read_at_begin: Vec::new(),
-            })),
-            false => Follower::Nobody,
+        let new = || InstanceObserver {
+            name,
+            recorder: Recorder::new(layout, true, &store),
+            is_wanted: ByNode::default(),
+            open: None,
+            read_at_begin: Vec::new(),
         };
-        let (run, followers) = Run::scan(source, trace.path(), &options, None, follower)?;
-        let recorded = followers.into_iter().filter_map(|follower| match follower {
-            Follower::Instances(mut observer) => {
-                observer.recorder.discard();
-                Some((observer.recorder, observer.sites))
-            }
-            _ => None,
-        });
-        Ok(assemble(&run, recorded.collect(), store))
+        let observer = |location| is_thread(layout, location).then(|| Box::new(new()));
+        let (run, observers) = Run::scan(source, trace.path(), &options, None, observer)?;
+        let mut recorders = Vec::from_iter(observers.into_iter().flatten().map(|it| it.recorder));
+        recorders.iter_mut().for_each(Recorder::discard);
+        Ok(assemble(&run, recorders, store))
     })
 }
 
-pub(crate) struct InstanceObserver<'a> {
+struct InstanceObserver<'a> {
     name: &'a str,
     recorder: Recorder<'a>,
-    sites: FxHashMap<LocalSite, u32>,
     is_wanted: ByNode<bool>,
     /// The call path of the open visit, even if that is not being recorded.
     open: Option<NodeId>,
     read_at_begin: Vec<bool>,
 }
 
-impl InstanceObserver<'_> {
-    pub fn observe(&mut self, step: &Transition) {
+impl Observer for InstanceObserver<'_> {
+    fn observe(&mut self, step: &Transition) {
         let (layout, recorder) = (self.recorder.layout, &mut self.recorder);
         self.is_wanted.update(step, |_, region| {
             let region = region.map(|region| layout.region(region));
@@ -85,7 +74,9 @@ impl InstanceObserver<'_> {
             _ => {}
         }
     }
+}
 
+impl InstanceObserver<'_> {
     fn close(&mut self, step: &Transition) {
         self.open = None;
         let is_whole = |&begin: &u64| begin < step.to && step.is_in_window;
@@ -98,11 +89,7 @@ impl InstanceObserver<'_> {
                 self.recorder.forget(counter);
             }
         }
-        let next = self.sites.len() as u32;
-        let site = *self
-            .sites
-            .entry(LocalSite::within(step.during))
-            .or_insert(next);
+        let site = LocalSite::within(step.during);
         self.recorder.close(begin, step.to, site);
     }
 }

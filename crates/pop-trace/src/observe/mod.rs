@@ -57,30 +57,14 @@ pub use self::overview::{KeyedSum, Overview, ThreadOverview};
 pub use self::study::{Study, StudyParts, study};
 pub use self::tasks::task_lengths;
 
-use self::bursts::BurstObserver;
-use self::devices::StreamObserver;
-use self::folding::InstanceObserver;
-use self::tasks::TaskObserver;
 use crate::scan::{self, NodeId, Transition};
 use crate::source::{Counter, CounterMode, CounterType, Layout, RegionId};
 
-pub(crate) enum Follower<'a> {
-    Nobody,
-    Stream(Box<StreamObserver<'a>>),
-    Bursts(Box<BurstObserver<'a>>),
-    Instances(Box<InstanceObserver<'a>>),
-    Tasks(Box<TaskObserver<'a>>),
-}
-
-impl scan::Observer for Follower<'_> {
-    #[inline(never)]
+/// For observers that only some locations have.
+impl<O: scan::Observer> scan::Observer for Option<Box<O>> {
     fn observe(&mut self, step: &Transition) {
-        match self {
-            Self::Nobody => {}
-            Self::Stream(observer) => observer.observe(step),
-            Self::Bursts(observer) => observer.observe(step),
-            Self::Instances(observer) => observer.observe(step),
-            Self::Tasks(observer) => observer.observe(step),
+        if let Some(observer) = self {
+            observer.observe(step);
         }
     }
 }

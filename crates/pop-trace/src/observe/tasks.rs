@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
-use super::{ByNode, Follower, is_thread};
+use super::{ByNode, is_thread};
 use crate::run::Run;
-use crate::scan::{Kind, NodeId, Transition};
+use crate::scan::{Kind, NodeId, Observer, Transition};
 use crate::source::{Event, Layout, RegionId, Source, TaskId, Ticks, with_source};
 use crate::{Options, Result, Trace};
 
@@ -20,27 +20,20 @@ pub fn task_lengths(
 ) -> Result<BTreeMap<String, BTreeMap<u32, u64>>> {
     with_source!(trace, |source| {
         let layout = source.layout();
-        let follower = |location| match is_thread(layout, location) {
-            true => Follower::Tasks(Box::new(TaskObserver {
-                layout,
-                roles: ByNode::default(),
-                running: None,
-                open: Vec::new(),
-                suspended: FxHashMap::default(),
-                lengths: FxHashMap::default(),
-            })),
-            false => Follower::Nobody,
+        let new = || TaskObserver {
+            layout,
+            roles: ByNode::default(),
+            running: None,
+            open: Vec::new(),
+            suspended: FxHashMap::default(),
+            lengths: FxHashMap::default(),
         };
-        let (_, followers) = Run::scan(source, trace.path(), options, None, follower)?;
+        let observer = |location| is_thread(layout, location).then(|| Box::new(new()));
+        let (_, observers) = Run::scan(source, trace.path(), options, None, observer)?;
         let mut constructs: BTreeMap<String, BTreeMap<u32, u64>> = BTreeMap::new();
-        for follower in followers {
-            let Follower::Tasks(observer) = follower else {
-                continue;
-            };
-            for ((region, power), count) in observer.lengths {
-                let histogram = constructs.entry(layout.region(region).name.clone());
-                *histogram.or_default().entry(power).or_default() += count;
-            }
+        for ((region, power), count) in observers.into_iter().flatten().flat_map(|it| it.lengths) {
+            let histogram = constructs.entry(layout.region(region).name.clone());
+            *histogram.or_default().entry(power).or_default() += count;
         }
         Ok(constructs)
     })
@@ -53,7 +46,7 @@ enum Role {
     Other,
 }
 
-pub(crate) struct TaskObserver<'a> {
+struct TaskObserver<'a> {
     layout: &'a Layout,
     roles: ByNode<Role>,
     running: Option<TaskId>,
@@ -63,8 +56,8 @@ pub(crate) struct TaskObserver<'a> {
     lengths: FxHashMap<(RegionId, u32), u64>,
 }
 
-impl TaskObserver<'_> {
-    pub fn observe(&mut self, step: &Transition) {
+impl Observer for TaskObserver<'_> {
+    fn observe(&mut self, step: &Transition) {
         self.roles.update(step, |node, region| {
             match region.map(|id| self.layout.region(id)) {
                 Some(region) if region.is_task() || step.tree[node].kind == Kind::Task => {
@@ -91,27 +84,23 @@ impl TaskObserver<'_> {
                 {
                     let nanoseconds = u128::from(ticks) * 1_000_000_000;
                     let nanoseconds = nanoseconds / u128::from(self.layout.ticks_per_second);
-                    *self
-                        .lengths
-                        .entry((region, nanoseconds.max(1).ilog2()))
-                        .or_default() += 1;
+                    let key = (region, nanoseconds.max(1).ilog2());
+                    *self.lengths.entry(key).or_default() += 1;
                 }
             }
-            Event::TaskSwitch(task) => self.switch_to((task.generation > 0).then_some(task)),
+            Event::TaskSwitch(task) => {
+                let open = std::mem::take(&mut self.open);
+                if !open.is_empty() {
+                    self.suspended.insert(self.running, open);
+                }
+                self.running = (task.generation > 0).then_some(task);
+                self.open = self.suspended.remove(&self.running).unwrap_or_default();
+            }
             Event::TaskComplete => {
                 self.running = None;
                 self.open = self.suspended.remove(&None).unwrap_or_default();
             }
             _ => {}
         }
-    }
-
-    fn switch_to(&mut self, task: Option<TaskId>) {
-        if !self.open.is_empty() {
-            self.suspended
-                .insert(self.running, std::mem::take(&mut self.open));
-        }
-        self.running = task;
-        self.open = self.suspended.remove(&task).unwrap_or_default();
     }
 }

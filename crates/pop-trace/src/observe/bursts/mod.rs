@@ -10,10 +10,10 @@ pub(crate) use observer::BurstObserver;
 pub(crate) use recorder::Recorder;
 pub use stretches::{Sample, Site, SourceLine, Stretch, Stretches, ThreadStretches};
 
-use crate::observe::{Follower, is_thread};
+use crate::observe::is_thread;
 use crate::run::Run;
 use crate::source::{Source, with_source};
-use crate::store::{NONE, Store};
+use crate::store::Store;
 use crate::{Options, Result, Trace};
 
 /// The computation bursts of every CPU thread, and if `with_samples` the samples inside them.
@@ -25,27 +25,16 @@ pub fn bursts(trace: &Trace, options: &Options, with_samples: bool) -> Result<St
     let store = Store::split_off(&mut options.memory, 2);
     with_source!(trace, |source| {
         let layout = source.layout();
-        let follower = |location| match is_thread(layout, location) {
-            true => {
-                let recorder = Recorder::new(layout, with_samples, &store);
-                Follower::Bursts(BurstObserver::new(recorder, options.measurement_on_only).into())
-            }
-            false => Follower::Nobody,
-        };
-        let (run, followers) = Run::scan(source, trace.path(), &options, None, follower)?;
-        let observers = followers.into_iter().filter_map(|follower| match follower {
-            Follower::Bursts(observer) => Some(*observer),
-            _ => None,
-        });
+        let new = || BurstObserver::new(layout, with_samples, &options, &store);
+        let observer = |location| is_thread(layout, location).then(|| Box::new(new()));
+        let (run, observers) = Run::scan(source, trace.path(), &options, None, observer)?;
+        let observers = observers.into_iter().flatten().map(|it| *it);
         Ok(collect(&run, observers.collect(), store))
     })
 }
 
 /// The bursts of a run that has only been scanned, from the observers of its CPU threads.
 pub(crate) fn collect(run: &Run, observers: Vec<BurstObserver>, store: Store) -> Stretches {
-    let recorded = observers.into_iter().map(|mut observer| {
-        observer.cut(NONE);
-        (observer.recorder, observer.sites)
-    });
-    assemble(run, recorded.collect(), store)
+    let recorders = observers.into_iter().map(BurstObserver::finish);
+    assemble(run, recorders.collect(), store)
 }

@@ -62,48 +62,39 @@ impl LocalSite {
     }
 }
 
-/// `recorded` has an entry for each CPU thread, in order, with the numbers of its sites.
-pub(crate) fn assemble(
-    run: &Run,
-    mut recorded: Vec<(Recorder, FxHashMap<LocalSite, u32>)>,
-    store: Store,
-) -> Stretches {
+/// Takes the recorder of each CPU thread, in order.
+pub(crate) fn assemble(run: &Run, mut recorders: Vec<Recorder>, store: Store) -> Stretches {
     let layout = run.settings.layout;
     let mut columns = BTreeMap::new();
-    for (recorder, _) in &mut recorded {
+    for recorder in &mut recorders {
         recorder.drop_broken();
-        let used = (0..)
-            .zip(&recorder.stretches.counts)
-            .filter(|(_, it)| !it.is_empty());
-        columns
-            .extend(used.map(|(id, _)| ((layout.counters.get(id).name.clone(), id), id as usize)));
+        for (id, counts) in (0..).zip(&recorder.stretches.counts) {
+            if !counts.is_empty() {
+                columns.insert((layout.counters.get(id).name.clone(), id), id as usize);
+            }
+        }
     }
     let all = || run.processes.iter().flat_map(|process| &process.threads);
     // As in the profile, a counter of nothing but zeros and impossible counts is left out.
     columns.retain(|_, &mut id| {
-        let own = recorded
-            .iter()
-            .filter_map(|it| it.0.stretches.counts.get(id));
+        let own = recorders.iter().flat_map(|it| it.stretches.counts.get(id));
         let mut counts = own.flat_map(Log::iter);
         !all().any(|thread| thread.severities.faults.has_lost(id as u32))
             || counts.any(|it| it > 0.0)
     });
-    let all_severities = all().map(|thread| &thread.severities);
+    let severities = all().map(|thread| &thread.severities);
+    let mut diagnostics = run.diagnostics.clone();
+    diagnostics.extend(summarise(severities, &run.tree, run.origin, layout));
     let mut whole = Stretches {
         ticks_per_second: layout.ticks_per_second,
         span: run.span,
         from_paraver: layout.region(layout.measurement_off).paradigm == NOT_RUNNING,
-        has_samples: recorded.iter().any(|(recorder, _)| recorder.has_samples),
+        has_samples: recorders.iter().any(|it| it.has_samples),
         counters: columns.keys().map(|(name, _)| name.clone()).collect(),
         has_gaps: (columns.values())
-            .map(|&id| recorded.iter().any(|(recorder, _)| recorder.has_gaps(id)))
+            .map(|&id| recorders.iter().any(|it| it.has_gaps(id)))
             .collect(),
-        diagnostics: run
-            .diagnostics
-            .iter()
-            .cloned()
-            .chain(summarise(all_severities, &run.tree, run.origin, layout))
-            .collect(),
+        diagnostics,
         sites: Vec::new(),
         lines: Vec::new(),
         threads: Vec::new(),
@@ -111,15 +102,9 @@ pub(crate) fn assemble(
     };
     let (mut sites, mut lines) = (FxHashMap::default(), FxHashMap::default());
     let threads = all().filter(|thread| is_thread(layout, thread.severities.location));
-    for (thread, (recorder, local_sites)) in threads.zip(recorded) {
-        let path = |node: NodeId| {
-            thread
-                .severities
-                .paths
-                .get(node as usize)
-                .copied()
-                .unwrap_or(NONE)
-        };
+    for (thread, recorder) in threads.zip(recorders) {
+        let paths = &thread.severities.paths;
+        let path = |node: NodeId| paths.get(node as usize).copied().unwrap_or(NONE);
         let shared = |site: LocalSite| {
             let site = LocalSite {
                 within: path(site.within),
@@ -129,9 +114,7 @@ pub(crate) fn assemble(
                     ..edge
                 }),
             };
-            intern(&mut sites, &mut whole.sites, site, |site| {
-                name_site(run, site)
-            })
+            intern(&mut sites, &mut whole.sites, site, |it| name_site(run, it))
         };
         let name = |(region, line): (RegionId, u32)| SourceLine {
             function: layout.region(region).name.clone(),
@@ -142,7 +125,7 @@ pub(crate) fn assemble(
 
         let (mut own, location) = (recorder.stretches, thread.severities.location);
         (own.rank, own.thread) = (layout.process_of(location).0, layout.system[location].rank);
-        own.sites = in_order(local_sites).map(shared).collect();
+        own.sites = in_order(recorder.sites).map(shared).collect();
         own.lines = in_order(recorder.lines).map(shared_line).collect();
         own.counters = columns.values().copied().collect();
         let timeless = |&id: &usize| own.timeless_counts.get(id).copied().unwrap_or(0.0);
@@ -194,13 +177,8 @@ fn name_edge(run: &Run, edge: Edge) -> String {
                 None => region.name.clone(),
             }
         };
-        let callers = edge
-            .callers
-            .iter()
-            .rev()
-            .filter(|&&id| id != NONE)
-            .map(caller);
-        names = callers.chain(names.pop()).collect();
+        let callers = edge.callers.iter().rev().filter(|&&id| id != NONE);
+        names = callers.map(caller).chain(names.pop()).collect();
     }
     names.join("/")
 }

@@ -6,18 +6,17 @@
 use std::ops::Range;
 
 use cube_io::RegionClass;
-use rustc_hash::FxHashMap;
 
 use super::Recorder;
 use super::naming::{CALLERS, Edge, LocalSite};
+use crate::Options;
 use crate::observe::ByNode;
-use crate::scan::{Kind, NodeId, Transition};
-use crate::source::{Event, Ticks};
-use crate::store::NONE;
+use crate::scan::{Kind, NodeId, Observer, Transition};
+use crate::source::{Event, Layout, Ticks};
+use crate::store::{NONE, Store};
 
 pub(crate) struct BurstObserver<'a> {
-    pub(super) recorder: Recorder<'a>,
-    pub(super) sites: FxHashMap<LocalSite, u32>,
+    recorder: Recorder<'a>,
     drops_measurement_off: bool,
     is_useful: ByNode<bool>,
     /// The end of the open burst's latest useful time.
@@ -33,25 +32,9 @@ pub(crate) struct BurstObserver<'a> {
     callers: [u32; CALLERS],
 }
 
-impl<'a> BurstObserver<'a> {
-    pub fn new(recorder: Recorder<'a>, drops_measurement_off: bool) -> Self {
-        Self {
-            recorder,
-            sites: FxHashMap::default(),
-            drops_measurement_off,
-            is_useful: ByNode::default(),
-            end: 0,
-            is_forking: false,
-            times: Vec::new(),
-            touched: Vec::new(),
-            first_call: NONE,
-            opening: Edge::NONE,
-            callers: [NONE; CALLERS],
-        }
-    }
-
+impl Observer for BurstObserver<'_> {
     #[inline]
-    pub fn observe(&mut self, step: &Transition) {
+    fn observe(&mut self, step: &Transition) {
         let layout = self.recorder.layout;
         self.is_useful.update(step, |node, region| {
             region.is_some_and(|region| match layout.region(region).class() {
@@ -98,6 +81,23 @@ impl<'a> BurstObserver<'a> {
             _ => {}
         }
     }
+}
+
+impl<'a> BurstObserver<'a> {
+    pub fn new(layout: &'a Layout, with_samples: bool, options: &Options, store: &Store) -> Self {
+        Self {
+            recorder: Recorder::new(layout, with_samples, store),
+            drops_measurement_off: options.measurement_on_only,
+            is_useful: ByNode::default(),
+            end: 0,
+            is_forking: false,
+            times: Vec::new(),
+            touched: Vec::new(),
+            first_call: NONE,
+            opening: Edge::NONE,
+            callers: [NONE; CALLERS],
+        }
+    }
 
     /// Whether calls of the program's own functions would only make the open burst longer.
     pub fn only_adds_time_from(&self, now: Ticks) -> bool {
@@ -132,6 +132,11 @@ impl<'a> BurstObserver<'a> {
         self.times[index] += time.end - time.start;
     }
 
+    pub fn finish(mut self) -> Recorder<'a> {
+        self.cut(NONE);
+        self.recorder
+    }
+
     /// The time from a parallel region to its join is the runtime's.
     fn forget_time(&mut self) {
         self.recorder.begin = None;
@@ -141,23 +146,19 @@ impl<'a> BurstObserver<'a> {
     }
 
     /// Ends the open burst at the call or construct `node`.
-    pub(super) fn cut(&mut self, node: NodeId) {
+    fn cut(&mut self, node: NodeId) {
         let closing = Edge {
             node,
             callers: std::mem::replace(&mut self.callers, [NONE; CALLERS]),
         };
         if let Some(begin) = self.recorder.begin {
-            let longest = self
-                .touched
-                .iter()
-                .max_by_key(|&&node| self.times[node as usize]);
+            let time = |node: &&NodeId| self.times[**node as usize];
             let site = LocalSite {
-                within: longest.copied().unwrap_or(NONE),
+                within: *self.touched.iter().max_by_key(time).unwrap_or(&NONE),
                 first_call: self.first_call,
                 edges: [self.opening, closing],
             };
-            let next = self.sites.len() as u32;
-            (self.recorder).close(begin, self.end, *self.sites.entry(site).or_insert(next));
+            self.recorder.close(begin, self.end, site);
             self.forget_time();
         } else {
             self.recorder.discard();

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::ThreadStretches;
 use super::stretches::Stored;
+use super::{LocalSite, ThreadStretches};
 use crate::observe::increase;
 use crate::scan::{CounterReading, Intervals, Slots, Transition, each_slot};
 use crate::source::{self, CounterId, Event, Layout, RegionId, Ticks};
@@ -19,7 +19,8 @@ pub(crate) struct Recorder<'a> {
     pub layout: &'a Layout,
     pub stretches: ThreadStretches,
     store: Store,
-    /// The number of each function and line that was sampled.
+    /// The number of each site, and of each function and line that was sampled.
+    pub sites: FxHashMap<LocalSite, u32>,
     pub lines: FxHashMap<(RegionId, u32), u32>,
     /// Those of the open stretch, as they are stored.
     samples: Vec<u64>,
@@ -67,6 +68,7 @@ impl<'a> Recorder<'a> {
             layout,
             stretches: ThreadStretches::new(store),
             store: store.clone(),
+            sites: FxHashMap::default(),
             lines: FxHashMap::default(),
             samples: Vec::new(),
             counters: Vec::new(),
@@ -136,12 +138,12 @@ impl<'a> Recorder<'a> {
         }
         self.has_samples |= matches!(step.event, Event::Sample { .. });
         if self.keeps_samples {
-            self.watch_closely(step);
+            self.find_samples(step);
         }
     }
 
     #[inline]
-    fn watch_closely(&mut self, step: &Transition) {
+    fn find_samples(&mut self, step: &Transition) {
         if let Some(time) = self.lone_readings.take_if(|time| *time < step.to) {
             self.sample(time, None);
         }
@@ -177,9 +179,7 @@ impl<'a> Recorder<'a> {
 
     /// For each counter, whether it was read at `time`.
     pub fn read_at(&self, time: Ticks) -> impl Iterator<Item = bool> {
-        self.counters
-            .iter()
-            .map(move |counter| counter.read_at == Some(time))
+        self.counters.iter().map(move |it| it.read_at == Some(time))
     }
 
     /// Makes a count of the open stretch unknown.
@@ -241,7 +241,7 @@ impl<'a> Recorder<'a> {
     }
 
     /// Stores the open stretch.
-    pub fn close(&mut self, begin: Ticks, end: Ticks, site: u32) {
+    pub fn close(&mut self, begin: Ticks, end: Ticks, site: LocalSite) {
         if self.intervals.is_open() {
             self.close_interval();
         }
@@ -259,11 +259,11 @@ impl<'a> Recorder<'a> {
                 column.push(count);
             }
         }
-        let length = end - begin;
+        let next = self.sites.len() as u32;
         stored.stretches.push(Stored {
             begin,
-            length,
-            site,
+            length: end - begin,
+            site: *self.sites.entry(site).or_insert(next),
         });
         stored.samples.extend(&self.samples);
         self.samples.clear();

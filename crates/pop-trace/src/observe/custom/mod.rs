@@ -11,7 +11,7 @@ use cube_io::{CnodeId, LocationId, LocationKind, Region};
 pub use self::messages::{Message, MessageEnd};
 use self::visits::OpenVisits;
 pub use self::visits::{CallPath, Visit};
-use super::{Follower, devices};
+use super::devices;
 use crate::clock_correction::with_clocks;
 use crate::run::Run;
 use crate::scan::{self, Transition};
@@ -118,12 +118,13 @@ pub fn observe<O: Observer>(
     })
 }
 
-struct Following<'a, O> {
-    stream: Follower<'a>,
+/// What observes one location: the analysis of devices, and the caller's observer.
+struct Observers<'a, O> {
+    stream: devices::Stream<'a>,
     own: Option<(OpenVisits<'a>, O)>,
 }
 
-impl<O: Observer> scan::Observer for Following<'_, O> {
+impl<O: Observer> scan::Observer for Observers<'_, O> {
     fn observe(&mut self, transition: &Transition) {
         self.stream.observe(transition);
         if let Some((visits, observer)) = &mut self.own {
@@ -139,19 +140,19 @@ fn read<O: Observer>(
     new_observer: &impl Fn(&Location) -> Option<O>,
 ) -> Result<Observation<O>> {
     let (layout, path) = (source.layout(), trace.path());
-    let follow = |id| Following {
-        stream: devices::follower(layout, id),
+    let new = |id| Observers {
+        stream: devices::observer(layout, id),
         own: new_observer(&locate(id, layout)).map(|observer| {
             let visits = OpenVisits::new(layout, id, options.measurement_on_only);
             (visits, observer)
         }),
     };
     // Matching along with the scan frees the records of messages.
-    let (mut run, followers) = match O::WANTS_MESSAGES {
-        true => Run::scan(source, path, options, None, follow)?,
-        false => Run::scan_and_match(source, path, options, None, follow)?,
+    let (mut run, all) = match O::WANTS_MESSAGES {
+        true => Run::scan(source, path, options, None, new)?,
+        false => Run::scan_and_match(source, path, options, None, new)?,
     };
-    let (streams, mut observers): (Vec<_>, Vec<_>) = (followers.into_iter())
+    let (streams, mut observers): (Vec<_>, Vec<_>) = (all.into_iter())
         .map(|it| (it.stream, it.own.map(|(visits, own)| visits.finish(own))))
         .unzip();
     if O::WANTS_MESSAGES {

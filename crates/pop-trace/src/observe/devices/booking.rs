@@ -6,8 +6,8 @@ use cube_io::{TransferDirection, TransferSum};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
+use super::Stream;
 use super::intervals::Union;
-use crate::observe::Follower;
 use crate::run::Run;
 use crate::scan::CounterColumn;
 use crate::source::{Counter, CounterMode, CounterType, Direction, LocationId, ProcessId, Ticks};
@@ -39,15 +39,15 @@ impl Sum {
     }
 }
 
-/// Ends the analysis of a matched run, whose streams had [followers](super::follower). Only rank 0
-/// gets the result.
+/// Ends the analysis of a matched run, with the observers of its streams. Only rank 0 gets the
+/// result.
 pub(crate) fn conclude(
     mut run: Run,
-    followers: Vec<Follower>,
+    streams: Vec<Stream>,
     root_causes: bool,
 ) -> Result<Option<Analysis>> {
     let transfers = match super::has_devices(run.settings.layout) {
-        true => book(&mut run, followers)?,
+        true => book(&mut run, streams)?,
         false => Vec::new(),
     };
     if root_causes {
@@ -61,12 +61,8 @@ pub(crate) fn conclude(
 
 /// Books each device's times on its first stream that has events. Returns the copies, on
 /// rank 0.
-fn book(run: &mut Run, followers: Vec<Follower>) -> Result<Vec<TransferSum>> {
+fn book(run: &mut Run, streams: Vec<Stream>) -> Result<Vec<TransferSum>> {
     let layout = run.settings.layout;
-    let streams = followers.into_iter().filter_map(|follower| match follower {
-        Follower::Stream(stream) => Some((stream.location, stream)),
-        _ => None,
-    });
     let counters = TIMES.map(|(name, description)| {
         layout.counters.intern(Counter {
             name: name.into(),
@@ -78,7 +74,8 @@ fn book(run: &mut Run, followers: Vec<Follower>) -> Result<Vec<TransferSum>> {
             exponent: 0,
         })
     });
-    let streams = streams.filter_map(|(id, stream)| Some((id, (stream.heading?, stream))));
+    let streams = streams.into_iter().flatten();
+    let streams = streams.filter_map(|it| Some((it.location, (it.heading?, it))));
     let mut streams: FxHashMap<_, _> = streams.collect();
     // Processes that share a device may be analysed by different ranks.
     let headings = streams.iter().map(|(id, (node, _))| (id.0, *node));
@@ -119,10 +116,8 @@ fn book(run: &mut Run, followers: Vec<Follower>) -> Result<Vec<TransferSum>> {
         let ProcessId(process) = layout.process_of(location);
         let own = (process - run.exchange.own_processes().start) as usize;
         let severities = &mut run.processes[own].thread(location.0).severities;
-        for (counter, ticks) in counters
-            .into_iter()
-            .zip([kernels.length(), copying.length() - hidden])
-        {
+        let times = [kernels.length(), copying.length() - hidden];
+        for (counter, ticks) in counters.into_iter().zip(times) {
             let mut values = vec![None; node as usize];
             values.push(Some(layout.seconds(ticks as f64).to_bits()));
             severities.counters.push(CounterColumn { counter, values });

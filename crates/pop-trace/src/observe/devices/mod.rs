@@ -16,19 +16,22 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::booking::conclude;
-use crate::observe::{ByNode, Follower};
-use crate::scan::{NodeId, Transition};
+use crate::observe::ByNode;
+use crate::scan::{NodeId, Observer, Transition};
 use crate::source::{Direction, Event, Layout, LocationId, Ticks};
 
 pub(crate) fn has_devices(layout: &Layout) -> bool {
     (layout.system.locations.iter()).any(|location| location.kind == LocationKind::Accelerator)
 }
 
-pub(crate) fn follower(layout: &Layout, location: LocationId) -> Follower<'_> {
+/// Only an accelerator's stream has an observer.
+pub(crate) type Stream<'a> = Option<Box<StreamObserver<'a>>>;
+
+pub(crate) fn observer(layout: &Layout, location: LocationId) -> Stream<'_> {
     if layout.system[location].kind != LocationKind::Accelerator {
-        return Follower::Nobody;
+        return None;
     }
-    Follower::Stream(Box::new(StreamObserver {
+    Some(Box::new(StreamObserver {
         layout,
         location,
         activities: ByNode::default(),
@@ -62,8 +65,8 @@ pub(crate) struct StreamObserver<'a> {
     copy_region: Option<(Ticks, bool)>,
 }
 
-impl StreamObserver<'_> {
-    pub fn observe(&mut self, step: &Transition) {
+impl Observer for StreamObserver<'_> {
+    fn observe(&mut self, step: &Transition) {
         self.activities.update(step, |_, region| {
             region.map_or(DeviceActivity::Idle, |id| {
                 self.layout.region(id).device_activity()
@@ -77,11 +80,6 @@ impl StreamObserver<'_> {
                 _ => self.kernels.push(step.from..step.to),
             }
         }
-        let unknown = |time| Copy {
-            time,
-            direction: None,
-            bytes: None,
-        };
         match step.event {
             Event::CopyBegin {
                 id,
@@ -94,9 +92,7 @@ impl StreamObserver<'_> {
                     bytes: Some(bytes),
                 };
                 self.open.insert(id, (copy, step.is_in_window));
-                self.copy_region
-                    .iter_mut()
-                    .for_each(|region| region.1 = true);
+                self.copy_region.iter_mut().for_each(|it| it.1 = true);
             }
             Event::CopyEnd { id } => {
                 if let Some((mut copy, began_inside)) = self.open.remove(&id) {
@@ -113,7 +109,11 @@ impl StreamObserver<'_> {
                 if let Some((begin, false)) = self.copy_region.take()
                     && begin < step.to
                 {
-                    self.copies.push(unknown(begin..step.to));
+                    self.copies.push(Copy {
+                        time: begin..step.to,
+                        direction: None,
+                        bytes: None,
+                    });
                 }
             }
         }

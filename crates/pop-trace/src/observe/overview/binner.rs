@@ -2,12 +2,13 @@
 
 use std::ops::Range;
 
-use cube_io::{CnodeId, LocationKind};
+use cube_io::CnodeId;
 use rustc_hash::FxHashMap;
 
 use super::bins::{Bins, Grid};
 use super::{KeyedSum, Scales, ThreadOverview};
-use crate::scan::{LocalTree, NodeId, Observer, Settings, Thread, Transition};
+use crate::observe::{ByNode, is_thread};
+use crate::scan::{NodeId, Observer, Settings, Thread, Transition};
 use crate::source::{Event, Layout, Ticks};
 use crate::store::NONE;
 
@@ -15,8 +16,7 @@ pub(crate) struct TimelineBinner<'a> {
     layout: &'a Layout,
     scales: &'a Scales,
     bins: Bins,
-    /// By node.
-    is_useful: Vec<bool>,
+    is_useful: ByNode<bool>,
     /// When the burst began that is going on.
     burst: Option<Ticks>,
     /// The latest step's end and node.
@@ -29,10 +29,10 @@ impl Observer for TimelineBinner<'_> {
     #[inline(always)]
     fn observe(&mut self, step: &Transition) {
         self.add_time(step.during, step.from..step.to);
-        let computes = match self.is_useful.get(step.after as usize) {
-            Some(&is_useful) => is_useful,
-            None => self.classify(step.tree, step.after),
-        };
+        self.is_useful.update(step, |_, region| {
+            region.is_some_and(|id| self.layout.region(id).class().is_useful())
+        });
+        let computes = self.is_useful.get(step.after);
         let changes_team = matches!(
             step.event,
             Event::Fork | Event::Join | Event::TeamBegin(_) | Event::TeamEnd
@@ -50,7 +50,7 @@ impl<'a> TimelineBinner<'a> {
             layout,
             scales,
             bins: Bins::new(scales.resolution),
-            is_useful: Vec::new(),
+            is_useful: ByNode::default(),
             burst: None,
             latest: (0, 0),
             bursts: FxHashMap::default(),
@@ -72,24 +72,11 @@ impl<'a> TimelineBinner<'a> {
         self.bins.shift
     }
 
-    #[cold]
-    fn classify(&mut self, tree: &LocalTree, wanted: NodeId) -> bool {
-        for node in &tree.nodes[self.is_useful.len()..] {
-            let is_useful = || self.layout.region(node.region).class().is_useful();
-            self.is_useful.push(!node.kind.is_timeless() && is_useful());
-        }
-        self.is_useful[wanted as usize]
-    }
-
     #[inline(never)]
     fn end_burst(&mut self) {
         let (now, node) = self.latest;
-        if let Some(ticks) = self
-            .burst
-            .take()
-            .map(|began| now - began)
-            .filter(|&it| it > 0)
-        {
+        let ticks = self.burst.take().map_or(0, |began| now - began);
+        if ticks > 0 {
             let class = self.scales.class_of(ticks);
             let sum = self.bursts.entry((node, class as u32)).or_default();
             *sum = (sum.0 + 1, sum.1 + ticks);
@@ -104,7 +91,7 @@ impl<'a> TimelineBinner<'a> {
         settings: &Settings,
     ) -> Option<ThreadOverview> {
         let (layout, location) = (self.layout, thread.severities.location);
-        if layout.system[location].kind != LocationKind::Thread {
+        if !is_thread(layout, location) {
             return None;
         }
         self.end_burst();

@@ -14,7 +14,7 @@ const MOST_CELLS: usize = 1 << 21;
 pub(crate) const TIMELINE_BYTES: u64 = (MOST_CELLS * size_of::<Cell>() / 3 * 5) as u64;
 
 /// How much is kept of each thread.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct Resolution {
     bins: u64,
     cells: usize,
@@ -91,6 +91,7 @@ pub(super) struct Cell {
 }
 
 /// One thread's bins.
+#[derive(Default)]
 pub(super) struct Bins {
     pub shift: u32,
     resolution: Resolution,
@@ -105,12 +106,8 @@ pub(super) struct Bins {
 impl Bins {
     pub fn new(resolution: Resolution) -> Self {
         Self {
-            shift: 0,
             resolution,
-            cells: Vec::new(),
-            open: 0..0,
-            pending: Vec::new(),
-            touched: Vec::new(),
+            ..Self::default()
         }
     }
 
@@ -123,13 +120,13 @@ impl Bins {
                 }
                 *sum += to - from;
             }
-            _ if from < to => self.add_carefully(node, from, to),
+            _ if from < to => self.add_across_bins(node, from, to),
             _ => {}
         }
     }
 
     #[inline(never)]
-    fn add_carefully(&mut self, node: NodeId, from: Ticks, to: Ticks) {
+    fn add_across_bins(&mut self, node: NodeId, from: Ticks, to: Ticks) {
         if self.pending.len() <= node as usize {
             self.pending.resize(node as usize + 1, 0);
         }
@@ -151,12 +148,8 @@ impl Bins {
     /// Widens the bins until they can hold all up to `to`.
     fn make_room(&mut self, from: Ticks, to: Ticks) {
         let opened = (!self.touched.is_empty()).then_some(self.open.start);
-        let first = self
-            .cells
-            .first()
-            .map(|it| it.time)
-            .or(opened)
-            .unwrap_or(from);
+        let stored = self.cells.first().map(|it| it.time);
+        let first = stored.or(opened).unwrap_or(from);
         let mut shift = Grid::new((first, to), self.shift, self.resolution).shift;
         if self.cells.len() > self.resolution.cells && (to - first) >> shift > FEWEST_BINS {
             shift += 1;

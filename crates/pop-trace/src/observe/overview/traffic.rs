@@ -65,8 +65,7 @@ pub(super) fn collect(
             let own = process.id.0 / per_group;
             let pair = |other: u32| (own, other / per_group);
             for thread in &mut process.threads {
-                traffic.add_messages(thread, pair, grid, settings);
-                traffic.add_waits(thread, pair, grid, settings);
+                traffic.add(thread, pair, grid, settings);
             }
             process.park();
             traffic
@@ -87,7 +86,7 @@ pub(super) fn collect(
 }
 
 impl Traffic {
-    fn add_messages(
+    fn add(
         &mut self,
         thread: &mut Thread,
         pair: impl Fn(u32) -> (u32, u32),
@@ -107,21 +106,8 @@ impl Traffic {
                     .add(path, grid.bin(send.time), send.bytes);
             }
         }
-    }
-
-    fn add_waits(
-        &mut self,
-        thread: &mut Thread,
-        pair: impl Fn(u32) -> (u32, u32),
-        grid: Grid,
-        settings: &Settings,
-    ) {
-        let records = &mut thread.records;
-        for call in records
-            .calls
-            .iter()
-            .filter(|call| call.wait != NONE && call.node != NONE)
-        {
+        let calls = records.calls.iter();
+        for call in calls.filter(|call| call.wait != NONE && call.node != NONE) {
             let wait = records.waits.at(call.wait).longest(&call);
             let is_mpi =
                 matches!(thread.tree[call.node].kind, Kind::Mpi(kind) if kind != MpiCall::Init);

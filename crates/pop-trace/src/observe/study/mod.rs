@@ -1,6 +1,6 @@
 //! All that an audit asks of a trace, from one pass over its events.
 
-mod skimmer;
+mod batching;
 
 use std::path::Path;
 
@@ -15,7 +15,7 @@ use crate::run::Run;
 use crate::source::{Source, with_source};
 use crate::store::Store;
 use crate::{Analysis, Error, Options, Result, Trace};
-use skimmer::{Observers, Skimmer};
+use batching::{Batcher, Observers};
 
 /// What [`study`] finds beside the profile.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -85,23 +85,20 @@ fn scan(source: &impl Source, path: &Path, options: &Options, parts: StudyParts)
     let for_bursts = (parts.bursts).then(|| Store::split_off(&mut options.memory, 3));
     let for_scripts = (parts.recording).then(|| Store::split_off(&mut options.memory, 2));
     let (options, scales) = (&options, overview::Scales::new(layout));
-    let skimmer = |location| {
-        let cutter = |store| {
-            let recorder = bursts::Recorder::new(layout, true, store);
-            BurstObserver::new(recorder, options.measurement_on_only)
-        };
+    let batcher = |location| {
+        let cutter = |store| BurstObserver::new(layout, true, options, store);
         let observers = Observers {
             binner: (parts.timelines).then(|| TimelineBinner::new(layout, &scales)),
             bursts: (for_bursts.as_ref().filter(|_| is_thread(layout, location))).map(cutter),
             recorder: (for_scripts.as_ref()).map(|it| Recorder::new(location, layout, options, it)),
-            stream: devices::follower(layout, location),
+            stream: devices::observer(layout, location),
         };
-        Skimmer::new(location, layout, observers)
+        Batcher::new(location, layout, observers)
     };
-    let (mut run, skimmers) = Run::scan(source, path, options, None, skimmer)?;
+    let (mut run, batchers) = Run::scan(source, path, options, None, batcher)?;
     let (mut binners, mut cutters, mut recorders) = (Vec::new(), Vec::new(), Vec::new());
     let mut streams = Vec::new();
-    for observers in skimmers.into_iter().map(Skimmer::finish) {
+    for observers in batchers.into_iter().map(Batcher::finish) {
         binners.extend(observers.binner);
         cutters.extend(observers.bursts);
         recorders.extend(observers.recorder);

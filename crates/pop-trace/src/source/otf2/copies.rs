@@ -37,13 +37,9 @@ impl<'a> Copies<'a> {
                 bytes,
                 matching_id,
             } => (Direction::ToHost, win, remote, bytes, matching_id),
-            Otf2::RmaOpCompleteBlocking {
-                matching_id: id, ..
-            }
-            | Otf2::RmaOpCompleteNonBlocking {
-                matching_id: id, ..
-            } => {
-                return Some(Event::CopyEnd { id });
+            Otf2::RmaOpCompleteBlocking { matching_id, .. }
+            | Otf2::RmaOpCompleteNonBlocking { matching_id, .. } => {
+                return Some(Event::CopyEnd { id: matching_id });
             }
             _ => return None,
         };
@@ -53,10 +49,9 @@ impl<'a> Copies<'a> {
             let peer = comm.and_then(|comm| definitions.peer(comm, remote, stream));
             peer.is_some_and(|peer| is_stream(definitions, peer))
         });
-        let direction = if *is_device {
-            Direction::BetweenDevices
-        } else {
-            direction
+        let direction = match is_device {
+            true => Direction::BetweenDevices,
+            false => direction,
         };
         Some(Event::CopyBegin {
             id,

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use cube_io::Region;
 use otf2_lite::{
-    Archive, AttributeRef, Base, CommRef, Definitions, GroupRef, LocationRef, MetricMode,
-    MetricRef, Paradigm, RegionRef, RmaWinRef, ValueType, definition,
+    Archive, AttributeRef, Base, CommRef, Definition, Definitions, GroupRef, LocationRef,
+    MetricMode, MetricRef, Paradigm, RegionRef, RmaWinRef, ValueType, definition,
 };
 use rustc_hash::FxHashMap;
 
@@ -58,9 +58,7 @@ impl Dictionary {
 
 pub(super) fn translate(archive: &Archive) -> Result<(Layout, Dictionary)> {
     let definitions = archive.definitions();
-    let ticks_per_second = definitions
-        .clock()
-        .map_or(0, |clock| clock.timer_resolution);
+    let ticks_per_second = definitions.clock().map_or(0, |it| it.timer_resolution);
     if ticks_per_second == 0 {
         let cause = "the trace does not define its clock's resolution, so its times have no unit";
         return Err(Error::invalid(archive.path(), cause));
@@ -83,24 +81,17 @@ pub(super) fn translate(archive: &Archive) -> Result<(Layout, Dictionary)> {
         dictionary.regions.insert(given.id, id);
     }
     let known = |id| (dictionary.regions.get(&RegionRef(id))).map_or(u32::MAX, |known| known.0);
-    dictionary.dense_regions = (0..2 * dictionary.regions.len() as u32)
-        .map(known)
-        .collect();
-    let unchanged = (0..)
-        .zip(&dictionary.dense_regions)
-        .take_while(|(id, known)| id == *known);
+    let dense = Vec::from_iter((0..2 * dictionary.regions.len() as u32).map(known));
+    let unchanged = (0..).zip(&dense).take_while(|(id, known)| id == *known);
     dictionary.unchanged_regions = unchanged.count() as u32;
+    dictionary.dense_regions = dense;
     let off = Region::new("MEASUREMENT OFF", "user", "artificial");
-    let is_ompt_id =
-        |it: &&definition::Attribute| definitions.string(it.name) == "OMPT_PARALLEL_REGION_ID";
-    let mut attributes = definitions
-        .records()
-        .iter()
-        .filter_map(|record| match record {
-            otf2_lite::Definition::Attribute(attribute) => Some(attribute),
-            _ => None,
-        });
-    dictionary.parallel_id = attributes.find(is_ompt_id).map(|attribute| attribute.id);
+    let is_ompt_id = |name| definitions.string(name) == "OMPT_PARALLEL_REGION_ID";
+    let parallel_id = |record: &Definition| match record {
+        Definition::Attribute(it) if is_ompt_id(it.name) => Some(it.id),
+        _ => None,
+    };
+    dictionary.parallel_id = definitions.records().iter().find_map(parallel_id);
 
     let mut layout = Layout {
         ticks_per_second,
@@ -161,7 +152,7 @@ fn add_communicators(
     }
     // A window's collectives are counted apart from its communicator's.
     for record in definitions.records() {
-        if let otf2_lite::Definition::RmaWin(window) = record
+        if let Definition::RmaWin(window) = record
             && let Some(ranks) = dictionary.comms.get(&window.comm)
         {
             (dictionary.windows).insert(window.id, CommId(comms.len() as u32));
@@ -169,11 +160,8 @@ fn add_communicators(
         }
     }
     if !dictionary.windows.is_empty() {
-        dictionary.processes = system
-            .places
-            .iter()
-            .map(|(&location, at)| (location, at.0))
-            .collect();
+        let places = system.places.iter();
+        dictionary.processes = places.map(|(&location, at)| (location, at.0)).collect();
     }
     add_grids(definitions, dictionary, &mut comms);
     comms
@@ -183,19 +171,13 @@ fn add_grids(definitions: &Definitions, dictionary: &Dictionary, comms: &mut [Ar
     let mut dimensions = FxHashMap::default();
     for record in definitions.records() {
         match record {
-            otf2_lite::Definition::CartDimension(given) => {
+            Definition::CartDimension(given) => {
                 dimensions.insert(given.id, (given.size, given.cart_periodicity == 1));
             }
-            otf2_lite::Definition::CartTopology(given) => {
-                let grid = given
-                    .cart_dimensions
-                    .iter()
-                    .map(|id| dimensions.get(id).copied());
-                if let Some((ranks, grid)) = dictionary
-                    .comms
-                    .get(&given.communicator)
-                    .zip(grid.collect())
-                {
+            Definition::CartTopology(given) => {
+                let grid = (given.cart_dimensions.iter()).map(|id| dimensions.get(id).copied());
+                let ranks = dictionary.comms.get(&given.communicator);
+                if let Some((ranks, grid)) = ranks.zip(grid.collect()) {
                     Arc::make_mut(&mut comms[ranks.comm.0 as usize]).grid = grid;
                 }
             }
@@ -205,15 +187,12 @@ fn add_grids(definitions: &Definitions, dictionary: &Dictionary, comms: &mut [Ar
 }
 
 fn add_counters(definitions: &Definitions, layout: &mut Layout, dictionary: &mut Dictionary) {
-    let metrics = definitions
-        .records()
-        .iter()
-        .filter_map(|record| match record {
-            otf2_lite::Definition::MetricClass(class) => Some(class.id),
-            otf2_lite::Definition::MetricInstance(instance) => Some(instance.id),
-            _ => None,
-        });
-    for metric in metrics {
+    for record in definitions.records() {
+        let metric = match record {
+            Definition::MetricClass(class) => class.id,
+            Definition::MetricInstance(instance) => instance.id,
+            _ => continue,
+        };
         let members = definitions.members_of(metric).unwrap_or_default().iter();
         let counters = members.map(|&member| {
             let member = definitions.metric_member(member)?;
@@ -224,9 +203,7 @@ fn add_counters(definitions: &Definitions, layout: &mut Layout, dictionary: &mut
             };
             Some(CounterId(layout.counters.intern(counter)))
         });
-        let counters = counters
-            .map(|it| it.unwrap_or(CounterId::UNKNOWN))
-            .collect();
+        let counters = Vec::from_iter(counters.map(|it| it.unwrap_or(CounterId::UNKNOWN)));
         dictionary.metrics.insert(metric, counters);
     }
 }

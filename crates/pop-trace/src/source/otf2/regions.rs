@@ -23,11 +23,8 @@ pub(super) fn region(
 ) -> Region {
     let text = |id| definitions.string(id).to_owned();
     let line = |line| Some(line).filter(|line| (1..u32::MAX).contains(line));
-    let mut region = Region::new(
-        text(given.name),
-        paradigm(given.paradigm),
-        role(given.region_role),
-    );
+    let (paradigm, role) = (paradigm(given.paradigm), role(given.region_role));
+    let mut region = Region::new(text(given.name), paradigm, role);
     region.mangled_name = text(given.canonical_name);
     region.description = text(given.description);
     region.file = text(given.source_file);

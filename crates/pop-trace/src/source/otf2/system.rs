@@ -65,10 +65,8 @@ impl System {
         locations: &[&definition::Location],
         other_ranks: &mut impl Iterator<Item = u32>,
     ) {
-        let (process, first) = (
-            ProcessId(self.processes.len() as u32),
-            self.locations.len() as u32,
-        );
+        let process = ProcessId(self.processes.len() as u32);
+        let first = self.locations.len() as u32;
         // Each of the process's groups, with the number of its locations so far.
         let mut groups: FxHashMap<LocationGroupRef, (GroupId, u32)> = FxHashMap::default();
         for location in locations {
@@ -104,9 +102,7 @@ impl System {
         first: LocationKind,
         other_ranks: &mut impl Iterator<Item = u32>,
     ) -> Group {
-        let parent = given.map_or(SystemTreeNodeRef::UNDEFINED, |group| {
-            group.system_tree_parent
-        });
+        let parent = given.map_or(SystemTreeNodeRef::UNDEFINED, |it| it.system_tree_parent);
         let name = given.map(|group| definitions.string(group.name).to_owned());
         let name = name.unwrap_or_else(|| format!("Process {}", process.0));
         let mut group = Group::process(name, process.0, self.node(definitions, parent));
@@ -136,11 +132,7 @@ impl System {
             missing.push(node);
             next = node.parent;
         }
-        let mut parent = self
-            .nodes
-            .get(&next)
-            .copied()
-            .filter(|_| next.defined().is_some());
+        let mut parent = next.defined().and(self.nodes.get(&next).copied());
         let nodes = &mut self.tree.system_nodes;
         for node in missing.into_iter().rev() {
             let class = definitions.string(node.class_name);
@@ -150,13 +142,11 @@ impl System {
             self.nodes.extend(parent.map(|parent| (node.id, parent)));
         }
         parent.unwrap_or_else(|| {
-            *self
-                .nodes
-                .entry(SystemTreeNodeRef::UNDEFINED)
-                .or_insert_with(|| {
-                    nodes.push(SystemNode::new("machine", "machine", None));
-                    SystemNodeId(nodes.len() as u32 - 1)
-                })
+            let made_up = self.nodes.entry(SystemTreeNodeRef::UNDEFINED);
+            *made_up.or_insert_with(|| {
+                nodes.push(SystemNode::new("machine", "machine", None));
+                SystemNodeId(nodes.len() as u32 - 1)
+            })
         })
     }
 
@@ -171,12 +161,8 @@ impl System {
                 }
                 Definition::LocationProperty(given) => {
                     let place = self.places.get(&given.location);
-                    let location = place.map(|place| &mut self.tree.locations[place.1.index()]);
-                    (
-                        location.map(|it| &mut it.attributes),
-                        given.name,
-                        given.value,
-                    )
+                    let at = place.map(|place| &mut self.tree.locations[place.1.index()]);
+                    (at.map(|it| &mut it.attributes), given.name, given.value)
                 }
                 _ => continue,
             };

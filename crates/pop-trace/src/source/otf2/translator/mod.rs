@@ -10,10 +10,10 @@ use rustc_hash::FxHashMap;
 use super::Otf2Source;
 use super::contexts::Frames;
 use super::copies::Copies;
-use super::dictionary::{Dictionary, Ranks};
+use super::dictionary::Dictionary;
 use crate::source::{
-    Collective, CommId, Communicator, CounterId, Event, EventSink, LocationId, Message, Operation,
-    ProcessId, RegionId, Ticks, Transfer,
+    Collective, CommId, CounterId, Event, EventSink, LocationId, Message, Operation, ProcessId,
+    RegionId, Ticks, Transfer,
 };
 
 /// The root of a collective on an inter-communicator calls itself this.
@@ -161,12 +161,8 @@ impl<'a> Translator<'a> {
                 let request = Some(request_id);
                 Event::Receive(self.message(sender, communicator, msg_tag, msg_length, request))
             }
-            Otf2::MpiIsendComplete {
-                request_id: request,
-            } => Event::SendComplete { request },
-            Otf2::MpiIrecvRequest {
-                request_id: request,
-            } => Event::PostReceive { request },
+            Otf2::MpiIsendComplete { request_id: id } => Event::SendComplete { request: id },
+            Otf2::MpiIrecvRequest { request_id: id } => Event::PostReceive { request: id },
             Otf2::MpiCollectiveBegin => Event::CollectiveBegin,
             Otf2::MpiCollectiveEnd {
                 collective_op,
@@ -228,29 +224,21 @@ impl<'a> Translator<'a> {
     #[cold]
     fn look_up(&mut self, given: CommRef) -> (CommId, &'a [ProcessId]) {
         let layout = &self.source.layout;
-        let Some(&Ranks {
-            comm: id,
-            are_global,
-        }) = self.dictionary.comms.get(&given)
-        else {
+        let Some(ranks) = self.dictionary.comms.get(&given) else {
             return (CommId::UNKNOWN, &[]);
         };
-        let comm: &Communicator = &layout.comms[id.0 as usize];
-        let world = layout.world.members();
-        let among = |comm: &'a Communicator, range: std::ops::Range<u32>| {
-            &comm.members()[range.start as usize..range.end as usize]
-        };
-        let peers = match (
-            comm.place_of(self.process),
-            layout.world.place_of(self.process),
-        ) {
-            (_, Some(own)) if comm.members().is_empty() => among(&layout.world, own..own + 1),
-            _ if are_global => world,
-            (Some(own), _) => among(comm, comm.partners_of(own)),
+        let (comm, world) = (&layout.comms[ranks.comm.0 as usize], &layout.world);
+        let peers = match (comm.place_of(self.process), world.place_of(self.process)) {
+            (_, Some(own)) if comm.members().is_empty() => &world.members()[own as usize..][..1],
+            _ if ranks.are_global => world.members(),
+            (Some(own), _) => {
+                let places = comm.partners_of(own);
+                &comm.members()[places.start as usize..places.end as usize]
+            }
             (None, _) => &[],
         };
-        self.last_comm = (given.0.into(), id, peers);
-        (id, peers)
+        self.last_comm = (given.0.into(), ranks.comm, peers);
+        (ranks.comm, peers)
     }
 
     #[inline(always)]
@@ -263,12 +251,8 @@ impl<'a> Translator<'a> {
         request: Option<u64>,
     ) -> Message {
         let (comm, peers) = self.ranks(comm);
-        let peer = peers
-            .get(rank as usize)
-            .copied()
-            .unwrap_or(ProcessId::UNKNOWN);
         Message {
-            peer,
+            peer: peer(peers, rank),
             comm,
             tag,
             bytes,
@@ -290,15 +274,17 @@ impl<'a> Translator<'a> {
             comm,
             root: match root {
                 ROOT_IS_SELF => self.process,
-                rank => peers
-                    .get(rank as usize)
-                    .copied()
-                    .unwrap_or(ProcessId::UNKNOWN),
+                rank => peer(peers, rank),
             },
             sent: sizes.0,
             received: sizes.1,
         }
     }
+}
+
+#[inline(always)]
+fn peer(peers: &[ProcessId], rank: u32) -> ProcessId {
+    *peers.get(rank as usize).unwrap_or(&ProcessId::UNKNOWN)
 }
 
 fn operation(op: CollectiveOp) -> Operation {

@@ -9,13 +9,13 @@ impl Translator<'_> {
     /// Probes, non-blocking collectives, one-sided accesses and file I/O.
     pub(super) fn rare_communication(&mut self, event: Otf2) -> [Option<Event>; 2] {
         let moved = |kind, bytes| Some(Event::Transfer { kind, bytes });
+        let received =
+            |probed: Option<_>, bytes| Some(Event::Receive(Message { bytes, ..probed? }));
         let event = match event {
-            Otf2::MpiRequestCancelled {
-                request_id: request,
-            } => Some(Event::Cancel { request }),
-            Otf2::NonBlockingCollectiveRequest {
-                request_id: request,
-            } => Some(Event::PostCollective { request }),
+            Otf2::MpiRequestCancelled { request_id: id } => Some(Event::Cancel { request: id }),
+            Otf2::NonBlockingCollectiveRequest { request_id: id } => {
+                Some(Event::PostCollective { request: id })
+            }
             Otf2::NonBlockingCollectiveComplete {
                 collective_op,
                 communicator,
@@ -46,24 +46,20 @@ impl Translator<'_> {
             }
             Otf2::MpiMrecv {
                 message_id,
-                msg_length: bytes,
-            } => {
-                (self.probed.remove(&message_id)).map(|it| Event::Receive(Message { bytes, ..it }))
-            }
+                msg_length,
+            } => received(self.probed.remove(&message_id), msg_length),
             Otf2::MpiImrecvRequest {
                 message_id,
                 request_id,
             } => {
                 let message = self.probed.remove(&message_id);
-                self.receiving
-                    .extend(message.map(|message| (request_id, message)));
+                self.receiving.extend(message.map(|it| (request_id, it)));
                 None
             }
             Otf2::MpiImrecv {
                 request_id,
-                msg_length: bytes,
-            } => (self.receiving.remove(&request_id))
-                .map(|it| Event::Receive(Message { bytes, ..it })),
+                msg_length,
+            } => received(self.receiving.remove(&request_id), msg_length),
             Otf2::RmaPut { bytes, .. } => moved(Transfer::Put, bytes),
             Otf2::RmaGet { bytes, .. } => moved(Transfer::Get, bytes),
             Otf2::RmaAtomic {
@@ -71,10 +67,8 @@ impl Translator<'_> {
                 bytes_received,
                 ..
             } => {
-                return [
-                    moved(Transfer::Put, bytes_sent),
-                    moved(Transfer::Get, bytes_received),
-                ];
+                let put = moved(Transfer::Put, bytes_sent);
+                return [put, moved(Transfer::Get, bytes_received)];
             }
             Otf2::IoOperationBegin {
                 handle,

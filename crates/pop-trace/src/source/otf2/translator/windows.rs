@@ -2,7 +2,7 @@
 
 use otf2_lite::{CollectiveOp, Event as Otf2, LockType};
 
-use super::{Translator, operation};
+use super::Translator;
 use crate::source::{Collective, CommId, Event, Operation, ProcessId};
 
 /// The bit of a synchronisation's level which says that processes wait for each other.
@@ -27,12 +27,13 @@ impl Translator<'_> {
             } if sync_level & SYNCHRONISES_PROCESSES != 0 => {
                 use CollectiveOp as Op;
                 emit(Event::CollectiveEnd(Collective {
-                    operation: match (collective_op, operation(collective_op)) {
-                        (
-                            Op::BARRIER | Op::DESTROY_HANDLE | Op::DESTROY_HANDLE_AND_DEALLOCATE,
-                            _,
-                        ) => Operation::Fence,
-                        (_, Operation::CreateHandle) => Operation::CreateHandle,
+                    operation: match collective_op {
+                        Op::BARRIER | Op::DESTROY_HANDLE | Op::DESTROY_HANDLE_AND_DEALLOCATE => {
+                            Operation::Fence
+                        }
+                        Op::CREATE_HANDLE | Op::CREATE_HANDLE_AND_ALLOCATE => {
+                            Operation::CreateHandle
+                        }
                         _ => Operation::Other,
                     },
                     comm: window(win)?,
@@ -48,13 +49,8 @@ impl Translator<'_> {
                 group,
             } => {
                 let window = window(win)?;
-                for location in self
-                    .source
-                    .archive
-                    .definitions()
-                    .members(group)?
-                    .locations()
-                {
+                let definitions = self.source.archive.definitions();
+                for location in definitions.members(group)?.locations() {
                     let peer = *self.dictionary.processes.get(&location)?;
                     emit(Event::GroupSync {
                         window,
@@ -83,15 +79,10 @@ impl Translator<'_> {
     }
 
     fn target(&self, window: CommId, rank: u32) -> Option<ProcessId> {
-        match rank {
-            ALL_TARGETS => Some(ProcessId::UNKNOWN),
-            _ => self
-                .source
-                .layout
-                .comm(window)?
-                .members()
-                .get(rank as usize)
-                .copied(),
+        if rank == ALL_TARGETS {
+            return Some(ProcessId::UNKNOWN);
         }
+        let members = self.source.layout.comm(window)?.members();
+        members.get(rank as usize).copied()
     }
 }

@@ -1,11 +1,11 @@
-//! Spares a study's observers most events of a trace.
+//! Passes a study's observers sums of time in place of most events.
 //!
-//! While a thread only goes in and out of the program's own functions, all that they do with its
-//! time is add it up by call path. So that is done once for all, and they are told the sums when the lull ends.
+//! While a thread only goes in and out of the program's own functions, the observers only add up
+//! its time by call path. So that is done once for all, and they get the sums as one batch.
 
 use crate::observe::bursts::BurstObserver;
 use crate::observe::overview::TimelineBinner;
-use crate::observe::{Follower, is_thread};
+use crate::observe::{devices, is_thread};
 use crate::replay::network::Recorder;
 use crate::scan::{Kind, LocalTree, NodeId, Observer, Transition};
 use crate::source::{Event, Layout, LocationId, Ticks};
@@ -15,26 +15,26 @@ pub(super) struct Observers<'a> {
     pub binner: Option<TimelineBinner<'a>>,
     pub bursts: Option<BurstObserver<'a>>,
     pub recorder: Option<Recorder<'a>>,
-    pub stream: Follower<'a>,
+    pub stream: devices::Stream<'a>,
 }
 
 #[derive(Clone, Copy)]
 struct Slot {
-    /// Its time in this lull.
+    /// Its time in this batch.
     ticks: Ticks,
     /// If it is a plain function that computes, and its caller computes too: the caller.
     caller: NodeId,
     computes: bool,
 }
 
-pub(super) struct Skimmer<'a> {
+pub(super) struct Batcher<'a> {
     /// By node.
     slots: Vec<Slot>,
-    /// The nodes that have time in this lull, in the order in which they got it.
+    /// The nodes that have time in this batch, in the order in which they got it.
     touched: Vec<NodeId>,
     /// The time of the latest step that the observers saw.
     since: Ticks,
-    /// The lull ends after this time, or with the end of this node's visit.
+    /// The batch ends after this time, or with the end of this node's visit.
     until: Ticks,
     within: NodeId,
     /// The call path of the latest step.
@@ -44,7 +44,7 @@ pub(super) struct Skimmer<'a> {
     observers: Observers<'a>,
 }
 
-impl Observer for Skimmer<'_> {
+impl Observer for Batcher<'_> {
     #[inline(always)]
     fn observe(&mut self, step: &Transition) {
         self.latest = step.during;
@@ -74,7 +74,7 @@ impl Observer for Skimmer<'_> {
     }
 }
 
-impl<'a> Skimmer<'a> {
+impl<'a> Batcher<'a> {
     pub fn new(location: LocationId, layout: &'a Layout, observers: Observers<'a>) -> Self {
         Self {
             slots: Vec::new(),
@@ -91,41 +91,34 @@ impl<'a> Skimmer<'a> {
 
     #[inline(never)]
     fn tell(&mut self, step: &Transition) {
-        self.end_lull();
+        self.end_batch();
         if self.slots.len() < step.tree.nodes.len() {
             self.add_slots(step.tree);
         }
-        let Observers {
-            binner,
-            bursts,
-            recorder,
-            stream,
-        } = &mut self.observers;
-        if !self.is_thread {
-            stream.observe(step);
-        }
+        let observers = &mut self.observers;
+        observers.stream.observe(step);
         let mut until = Ticks::MAX;
-        if let Some(binner) = binner {
+        if let Some(binner) = &mut observers.binner {
             binner.observe(step);
             until = binner.end_of_bin();
         }
-        let mut is_calm = self.slots[step.after as usize].computes;
-        if let Some(bursts) = bursts {
+        let mut can_batch = self.slots[step.after as usize].computes;
+        if let Some(bursts) = &mut observers.bursts {
             bursts.observe(step);
-            is_calm &= bursts.only_adds_time_from(step.to);
+            can_batch &= bursts.only_adds_time_from(step.to);
         }
-        if let Some(recorder) = recorder {
+        if let Some(recorder) = &mut observers.recorder {
             recorder.observe(step);
-            is_calm &= recorder.counts_time();
+            can_batch &= recorder.counts_time();
             self.within = recorder.spanning();
         }
         self.since = step.to;
-        self.until = if is_calm { until } else { 0 };
+        self.until = if can_batch { until } else { 0 };
     }
 
     /// Tells the sums as if each call path had had its time in one piece.
     #[inline(always)]
-    fn end_lull(&mut self) {
+    fn end_batch(&mut self) {
         let observers = &mut self.observers;
         for node in self.touched.drain(..) {
             let from = self.since;
@@ -157,7 +150,7 @@ impl<'a> Skimmer<'a> {
 
     pub fn finish(mut self) -> Observers<'a> {
         if !self.touched.is_empty() {
-            self.end_lull();
+            self.end_batch();
             let (node, now) = (self.latest, self.since);
             (self.observers.binner.iter_mut()).for_each(|it| it.add_time(node, now..now));
         }
