@@ -13,5 +13,5 @@ pub use model::{
     ThreadId, TimeUnit,
 };
 pub use pop_feedback::Progress;
-pub use read::{Item, Survey, ThreadActivity, ThreadSink, Trace, is_paraver};
+pub use read::{Instants, Item, Stretches, Survey, ThreadActivity, ThreadSink, Trace, is_paraver};
 pub use write::Writer;

@@ -12,6 +12,7 @@ mod lanes;
 mod observers;
 mod odd_programs;
 mod one_sided;
+mod paraver;
 mod polling;
 mod programs;
 mod properties;

@@ -1,5 +1,3 @@
-use std::ops::Range;
-
 use super::fields::{Careful, Fields, PADDING, Parsed, check_line_ends, split_line};
 use super::head::{Heads, ThreadIndex};
 use super::quick::Quick;
@@ -17,20 +15,18 @@ pub(super) fn record_type(line: &[u8], fields: &mut Careful) -> Parsed<u64> {
     }
 }
 
-#[derive(Debug)]
+/// Where a record is in the lists of its [`Block`].
+#[derive(Debug, Clone, Copy)]
 pub(super) enum Stored {
-    State(State),
-    Events {
-        cpu: u32,
-        thread: ThreadId,
-        pairs: Range<usize>,
-    },
-    /// An index into [`Block::messages`], for the sender and again for the receiver.
-    Sent(usize),
-    Received(usize),
+    State(u32),
+    /// A range of the pairs.
+    Events(u32, u32),
+    /// A message, for the sender and again for the receiver.
+    Sent(u32),
+    Received(u32),
 }
 
-/// One thread's part in one line.
+/// One thread's part in one line. It is small, as another core sorts it.
 #[derive(Debug)]
 pub(super) struct Entry {
     pub time: u64,
@@ -42,6 +38,9 @@ pub(super) struct Entry {
 #[derive(Debug, Default)]
 pub(super) struct Block {
     pub entries: Vec<Entry>,
+    pub states: Vec<State>,
+    /// The processor and the thread of each line of events.
+    event_lines: Vec<(u32, ThreadId)>,
     pub pairs: Vec<(u64, u64)>,
     pub messages: Vec<Message>,
     pub text_bytes: u64,
@@ -54,6 +53,8 @@ impl Block {
     /// Replaces the contents, keeping the memory.
     pub(super) fn parse(&mut self, text: &mut Text, threads: &ThreadIndex) {
         self.entries.clear();
+        self.states.clear();
+        self.event_lines.clear();
         self.pairs.clear();
         self.messages.clear();
         (self.lines, self.text_bytes) = (0, text.bytes.len() as u64);
@@ -105,18 +106,19 @@ impl Block {
         let (cpu, thread) = (head.who.cpu, head.who.id);
         let stored = if kind == 1 {
             let (begin, end, state) = (head.time, fields.inner()?, fields.last()?);
-            Stored::State(State {
+            self.states.push(State {
                 cpu,
                 thread,
                 begin,
                 end,
                 state: u32::try_from(state).map_err(|_| "a state's number is out of range")?,
-            })
+            });
+            Stored::State(self.states.len() as u32 - 1)
         } else if kind == 2 {
-            let first = self.pairs.len();
+            let first = self.pairs.len() as u32;
             *fields = parse_pairs(*fields, &mut self.pairs)?;
-            let pairs = first..self.pairs.len();
-            Stored::Events { cpu, thread, pairs }
+            self.event_lines.push((cpu, thread));
+            Stored::Events(first, self.pairs.len() as u32)
         } else {
             let send = head.endpoint(fields.inner()?);
             let receiver = heads.parse(fields)?;
@@ -129,10 +131,10 @@ impl Block {
             self.entries.push(Entry {
                 time: message.receive.physical.max(message.receive.logical),
                 thread: receiver.who.index,
-                stored: Stored::Received(self.messages.len()),
+                stored: Stored::Received(self.messages.len() as u32),
             });
             self.messages.push(message);
-            Stored::Sent(self.messages.len() - 1)
+            Stored::Sent(self.messages.len() as u32 - 1)
         };
         self.entries.push(Entry {
             time: head.time,
@@ -143,24 +145,25 @@ impl Block {
     }
 
     pub(super) fn records(&self) -> impl Iterator<Item = Record<'_>> {
-        self.entries.iter().filter_map(|entry| match entry.stored {
-            Stored::State(state) => Some(Record::State(state)),
-            Stored::Events {
-                cpu,
-                thread,
-                ref pairs,
-            } => Some(Record::Events(Events {
-                cpu,
-                thread,
-                time: entry.time,
-                pairs: &self.pairs[pairs.clone()],
-            })),
-            Stored::Sent(index) => Some(Record::Message(self.messages[index])),
-            Stored::Received(_) => None,
-        })
+        let mut event_lines = self.event_lines.iter();
+        self.entries
+            .iter()
+            .filter_map(move |entry| match entry.stored {
+                Stored::State(index) => Some(Record::State(self.states[index as usize])),
+                Stored::Events(first, end) => {
+                    let &(cpu, thread) = event_lines.next()?;
+                    Some(Record::Events(Events {
+                        cpu,
+                        thread,
+                        time: entry.time,
+                        pairs: &self.pairs[first as usize..end as usize],
+                    }))
+                }
+                Stored::Sent(index) => Some(Record::Message(self.messages[index as usize])),
+                Stored::Received(_) => None,
+            })
     }
 }
-
 /// The rest of a line of events. On its own, this loop has all the registers.
 #[inline(never)]
 pub(super) fn parse_pairs<F: Fields>(mut fields: F, pairs: &mut Vec<(u64, u64)>) -> Parsed<F> {

@@ -7,6 +7,7 @@ use crate::{Endpoint, Header, ThreadId};
 
 /// How many threads are remembered, as a power of two.
 const RECENT_BITS: u32 = 8;
+const RECENT: usize = 1 << RECENT_BITS;
 
 /// Finds a thread's place among all threads of the header.
 #[derive(Debug, Clone)]
@@ -73,10 +74,29 @@ struct Known {
     who: Who,
 }
 
+impl Known {
+    /// No text matches it.
+    const NOBODY: Self = Self {
+        words: [0, 1],
+        mask: 0,
+        length: 0,
+        who: Who {
+            cpu: 0,
+            id: ThreadId {
+                application: 0,
+                task: 0,
+                thread: 0,
+            },
+            index: 0,
+        },
+    };
+}
+
 /// Reads heads, and knows recent threads by their text.
 pub(super) struct Heads<'a> {
     threads: &'a ThreadIndex,
-    recent: [Option<Known>; 1 << RECENT_BITS],
+    /// The last is for fields of another length.
+    recent: [Known; RECENT + 1],
 }
 
 #[inline(always)]
@@ -92,34 +112,36 @@ fn slot_of([first, _]: [u64; 2]) -> usize {
 
 impl<'a> Heads<'a> {
     pub(super) fn new(threads: &'a ThreadIndex) -> Self {
-        let recent = [None; 1 << RECENT_BITS];
+        let recent = [Known::NOBODY; RECENT + 1];
         Self { threads, recent }
     }
 
     #[inline(always)]
     pub(super) fn parse(&mut self, fields: &mut impl Fields) -> Parsed<Head> {
-        if let Some(words) = words_of(fields.unread())
-            && let Some(known) = &self.recent[slot_of(words)]
+        let slot = if let Some(words) = words_of(fields.unread())
+            && let known = &self.recent[slot_of(words)]
             && known.words[0] == words[0]
             && known.words[1] == words[1] & known.mask
         {
             fields.skip(known.length.into());
-            let (who, time) = (known.who, fields.inner()?);
-            return Ok(Head { who, time });
-        }
-        let head;
-        (head, *fields) = self.parse_anew(*fields)?;
-        Ok(head)
+            slot_of(words)
+        } else {
+            let (slot, rest) = self.parse_anew(*fields)?;
+            *fields = rest;
+            slot
+        };
+        let (who, time) = (self.recent[slot].who, fields.inner()?);
+        Ok(Head { who, time })
     }
 
-    /// Takes `fields` by value, so that the caller can keep them in registers.
+    /// Takes `fields` by value, so that the caller can keep them in registers. It returns a slot,
+    /// as copying a head that has just been written field by field stalls the processor.
     #[inline(never)]
-    fn parse_anew<F: Fields>(&mut self, start: F) -> Parsed<(Head, F)> {
+    fn parse_anew<F: Fields>(&mut self, start: F) -> Parsed<(usize, F)> {
         let mut fields = start;
         let (cpu, application) = (fields.inner()?, fields.digit()?);
         let (task, thread) = (fields.inner()?, fields.digit()?);
         let length = start.unread().len() - fields.unread().len();
-        let time = fields.inner()?;
         let index = self.threads.find(application, task, thread);
         let who = Who {
             cpu: u32::try_from(cpu).unwrap_or(0),
@@ -130,15 +152,17 @@ impl<'a> Heads<'a> {
                 thread: thread as u32,
             },
         };
-        if let (Some(words), 8..=16) = (words_of(start.unread()), length) {
-            let mask = ((1_u128 << (8 * (length - 8))) - 1) as u64;
-            self.recent[slot_of(words)] = Some(Known {
-                words: [words[0], words[1] & mask],
-                mask,
-                length: length as u8,
-                who,
-            });
-        }
-        Ok((Head { who, time }, fields))
+        let (Some(words), 8..=16) = (words_of(start.unread()), length) else {
+            self.recent[RECENT].who = who;
+            return Ok((RECENT, fields));
+        };
+        let mask = ((1_u128 << (8 * (length - 8))) - 1) as u64;
+        self.recent[slot_of(words)] = Known {
+            words: [words[0], words[1] & mask],
+            mask,
+            length: length as u8,
+            who,
+        };
+        Ok((slot_of(words), fields))
     }
 }

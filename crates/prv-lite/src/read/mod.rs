@@ -14,5 +14,5 @@ mod trace;
 pub use input::is_paraver;
 pub(crate) use input::stem_of;
 pub use survey::{Survey, ThreadActivity};
-pub use threads::{Item, ThreadSink};
+pub use threads::{Instants, Item, Stretches, ThreadSink};
 pub use trace::Trace;

@@ -3,14 +3,13 @@
 //! A message stands in the file where it was sent, which can be after its receiver's later
 //! records. So records wait until the survey says that nothing earlier can follow.
 
-use std::collections::VecDeque;
 use std::sync::Mutex;
 
 use pop_feedback::Progress;
 use rayon::prelude::*;
 
 use super::block::{Block, Stored};
-use super::text::{Blocks, Text, lock};
+use super::text::{Blocks, lock};
 use crate::limits::check;
 use crate::{Error, Message, Result, State, Survey, Trace};
 
@@ -39,7 +38,7 @@ struct Waiting {
     time: u64,
     /// Counted from the start of the file, wrapping around.
     block: u32,
-    entry: u32,
+    stored: Stored,
 }
 
 #[derive(Default)]
@@ -52,14 +51,19 @@ impl Queue {
     /// Records are almost in order, so a few steps usually find the place.
     #[inline]
     fn push(&mut self, new: Waiting) {
-        if self.waiting.last().is_none_or(|last| last.time <= new.time) {
-            return self.waiting.push(new);
-        }
         const STEPS: usize = 16;
-        let recent = self.waiting.iter().rev().take(STEPS);
-        let later = recent.take_while(|old| old.time > new.time).count();
-        self.unsorted |= later == STEPS;
-        self.waiting.insert(self.waiting.len() - later, new);
+        let mut place = self.waiting.len();
+        self.waiting.push(new);
+        let (waiting, lowest) = (&mut self.waiting[..], place.saturating_sub(STEPS));
+        while place > 0 && waiting[place - 1].time > new.time {
+            if place == lowest {
+                self.unsorted = true;
+                break;
+            }
+            waiting[place] = waiting[place - 1];
+            place -= 1;
+            waiting[place] = new;
+        }
     }
 }
 
@@ -93,7 +97,7 @@ struct Held {
 /// The blocks that still have waiting records.
 #[derive(Default)]
 struct Window {
-    blocks: VecDeque<Held>,
+    blocks: Vec<Held>,
     first_block: u32,
     messages: u64,
     text_bytes: u64,
@@ -103,20 +107,20 @@ impl Window {
     fn add(&mut self, block: Block, queues: &mut [Queue], queue_of: &[u32]) {
         let number = self.first_block.wrapping_add(self.blocks.len() as u32);
         let mut last_time = 0;
-        for (entry, index) in block.entries.iter().zip(0..) {
+        for entry in &block.entries {
             if let Some(queue) = queues.get_mut(queue_of[entry.thread as usize] as usize) {
                 last_time = last_time.max(entry.time);
                 queue.push(Waiting {
                     time: entry.time,
                     block: number,
-                    entry: index,
+                    stored: entry.stored,
                 });
             }
         }
         let first_message = self.messages;
         self.messages += block.messages.len() as u64;
         self.text_bytes += block.text_bytes;
-        self.blocks.push_back(Held {
+        self.blocks.push(Held {
             block,
             first_message,
             last_time,
@@ -127,25 +131,35 @@ impl Window {
     fn item(&self, waiting: &Waiting) -> Item<'_> {
         let held = &self.blocks[waiting.block.wrapping_sub(self.first_block) as usize];
         let (block, first) = (&held.block, held.first_message);
-        match &block.entries[waiting.entry as usize].stored {
-            Stored::State(state) => Item::State(state),
-            Stored::Events { pairs, .. } => Item::Events(&block.pairs[pairs.clone()]),
-            &Stored::Sent(index) => Item::Sent(first + index as u64, &block.messages[index]),
-            &Stored::Received(index) => {
-                Item::Received(first + index as u64, &block.messages[index])
-            }
+        let message = |index: u32| (first + u64::from(index), &block.messages[index as usize]);
+        match waiting.stored {
+            Stored::State(index) => Item::State(&block.states[index as usize]),
+            Stored::Events(first, end) => Item::Events(&block.pairs[first as usize..end as usize]),
+            Stored::Sent(index) => Item::Sent(message(index).0, message(index).1),
+            Stored::Received(index) => Item::Received(message(index).0, message(index).1),
         }
     }
 
-    /// Delivers what is earlier than `floor`, or everything.
-    fn deliver(&self, queue: &mut Queue, sink: &mut impl ThreadSink, floor: Option<u64>) {
-        if std::mem::take(&mut queue.unsorted) {
-            queue.waiting.sort_by_key(|waiting| waiting.time);
+    fn release(&mut self, floor: u64, spare: &mut Vec<Block>) {
+        let done = self.blocks.iter().take_while(|held| held.last_time < floor);
+        for held in self.blocks.drain(..done.count()) {
+            self.first_block = self.first_block.wrapping_add(1);
+            self.text_bytes -= held.block.text_bytes;
+            spare.push(held.block);
         }
-        let ready = queue
-            .waiting
-            .partition_point(|w| floor.is_none_or(|floor| w.time < floor));
-        let (mut items, mut rest) = (Vec::new(), &queue.waiting[..ready]);
+    }
+}
+
+/// One thread's records in one of the [`Stretches`].
+pub struct Instants<'a> {
+    window: &'a Window,
+    records: &'a [Waiting],
+}
+
+impl Instants<'_> {
+    /// Gives them to a sink.
+    pub fn deliver(self, sink: &mut impl ThreadSink) {
+        let (mut items, mut rest) = (Vec::new(), self.records);
         while let Some(last) = rest.get(GATHERED).or(rest.last()) {
             let same_time = rest
                 .iter()
@@ -153,7 +167,7 @@ impl Window {
                 .take_while(|w| w.time == last.time);
             let (group, later) = rest.split_at(rest.len().min(GATHERED + 1) + same_time.count());
             items.clear();
-            items.extend(group.iter().map(|waiting| self.item(waiting)));
+            items.extend(group.iter().map(|waiting| self.window.item(waiting)));
             std::hint::black_box(items.iter().fold(0, |sum, item| sum ^ touch(item)));
             let mut first = 0;
             for instant in group.chunk_by(|a, b| a.time == b.time) {
@@ -162,20 +176,97 @@ impl Window {
             }
             rest = later;
         }
-        queue.waiting.drain(..ready);
+    }
+}
+
+/// Some threads' records, one stretch of time after another. See [`Trace::stretches`].
+pub struct Stretches<'a> {
+    trace: &'a Trace,
+    /// Those of the blocks that are not in the window yet.
+    floors: &'a [u64],
+    blocks: Blocks<'a>,
+    /// Parsed, but not in the window yet. It is empty at the end of the file.
+    batch: Vec<Block>,
+    spare: Mutex<Vec<Block>>,
+    window: Window,
+    queues: Vec<Queue>,
+    /// By thread of the header.
+    queue_of: Vec<u32>,
+    lines: u64,
+    delivered_until: u64,
+    /// How the file has ended.
+    outcome: Option<Result<()>>,
+}
+
+fn parse_batch(trace: &Trace, blocks: &mut Blocks, spare: &Mutex<Vec<Block>>) -> Vec<Block> {
+    blocks.next_batch(|text| {
+        let mut block = lock(spare).pop().unwrap_or_default();
+        block.parse(text, &trace.index);
+        block
+    })
+}
+
+impl Stretches<'_> {
+    /// Reads on, and calls `take` in parallel for each thread that has records in the next stretch,
+    /// with its place in the list of threads. Returns what those calls return, or `None` at the end.
+    ///
+    /// Before an error is returned, the records of all lines before it are given.
+    pub fn read<T: Send>(
+        &mut self,
+        take: impl Fn(usize, Instants<'_>) -> T + Sync,
+    ) -> Result<Option<Vec<T>>> {
+        if let Some(outcome) = &mut self.outcome {
+            return std::mem::replace(outcome, Ok(())).map(|()| None);
+        }
+        let deliver = || {
+            self.outcome = self.batch.is_empty().then_some(Ok(()));
+            for mut block in self.batch.drain(..) {
+                self.outcome = (self.trace.check_block(&mut block, &mut self.lines).err()).map(Err);
+                self.window.add(block, &mut self.queues, &self.queue_of);
+                self.floors.split_off_first();
+                if self.outcome.is_some() {
+                    break;
+                }
+            }
+            let floor = self.floors.first().copied().unwrap_or(u64::MAX);
+            let (window, is_last) = (&self.window, self.outcome.is_some());
+            if floor <= self.delivered_until && !is_last {
+                return Vec::new();
+            }
+            let deliver = |(index, queue): (usize, &mut Queue)| {
+                if std::mem::take(&mut queue.unsorted) {
+                    queue.waiting.sort_by_key(|waiting| waiting.time);
+                }
+                let ready = queue
+                    .waiting
+                    .partition_point(|it| it.time < floor || is_last);
+                let records = &queue.waiting[..ready];
+                let taken = (ready > 0).then(|| take(index, Instants { window, records }));
+                queue.waiting.drain(..ready);
+                taken
+            };
+            let taken = (self.queues.par_iter_mut().enumerate())
+                .filter_map(deliver)
+                .collect();
+            self.window.release(floor, &mut lock(&self.spare));
+            self.delivered_until = floor;
+            taken
+        };
+        // Parsing the next batch keeps the other cores busy while this one is sorted.
+        let parse = || parse_batch(self.trace, &mut self.blocks, &self.spare);
+        let taken;
+        (taken, self.batch) = rayon::join(deliver, parse);
+        if self.outcome.is_none() {
+            let limit = self.trace.limits.unsorted_bytes;
+            check("unsorted_bytes", limit, self.window.text_bytes)
+                .map_err(|kind| Error::new(kind, self.trace.path()).on_line(self.lines))?;
+        }
+        Ok(Some(taken))
     }
 
-    fn release(&mut self, floor: u64, spare: &mut Vec<Block>) {
-        while self
-            .blocks
-            .front()
-            .is_some_and(|held| held.last_time < floor)
-        {
-            let held = self.blocks.pop_front().expect("it has a front");
-            self.first_block = self.first_block.wrapping_add(1);
-            self.text_bytes -= held.block.text_bytes;
-            spare.push(held.block);
-        }
+    /// How many of the file's stored bytes have been read.
+    pub fn bytes_read(&self) -> u64 {
+        self.blocks.bytes_read()
     }
 }
 
@@ -192,56 +283,41 @@ impl Trace {
         sinks: &mut [(usize, S)],
         progress: &Progress,
     ) -> Result<()> {
-        let mut queue_of = vec![u32::MAX; self.index.len()];
-        for (queue, (thread, _)) in sinks.iter().enumerate() {
-            if let Some(slot) = queue_of.get_mut(*thread) {
-                *slot = queue as u32;
-            }
+        let mut stretches = self.stretches(survey, sinks.iter().map(|(thread, _)| *thread))?;
+        let sinks = Vec::from_iter(sinks.iter_mut().map(|(_, sink)| Mutex::new(sink)));
+        let take = |index: usize, instants: Instants| instants.deliver(*lock(&sinks[index]));
+        while stretches.read(take)?.is_some() {
+            self.report(progress, "reading events", &stretches.blocks)?;
         }
-        let mut queues: Vec<Queue> = sinks.iter().map(|_| Queue::default()).collect();
-        let (mut blocks, mut window) = (Blocks::new(self)?, Window::default());
-        let (spare, mut blocks_read, mut lines) = (Mutex::new(Vec::new()), 0, self.header_lines);
-        let mut delivered_until = 0;
-        let parse = |text: &mut Text| {
-            let mut block: Block = lock(&spare).pop().unwrap_or_default();
-            block.parse(text, &self.index);
-            block
-        };
-        let mut batch = blocks.next_batch(parse);
-        loop {
-            let deliver = || {
-                let mut outcome = batch.is_empty().then_some(Ok(()));
-                for mut block in batch {
-                    outcome = self.check_block(&mut block, &mut lines).err().map(Err);
-                    window.add(block, &mut queues, &queue_of);
-                    blocks_read += 1;
-                    if outcome.is_some() {
-                        break;
-                    }
-                }
-                let floor = survey.floors.get(blocks_read).copied().unwrap_or(u64::MAX);
-                if floor > delivered_until || outcome.is_some() {
-                    let until = outcome.is_none().then_some(floor);
-                    let threads = queues.par_iter_mut().zip(sinks.par_iter_mut());
-                    threads.for_each(|(queue, (_, sink))| window.deliver(queue, sink, until));
-                    window.release(floor, &mut lock(&spare));
-                    delivered_until = floor;
-                }
-                outcome
-            };
-            // Parsing the next batch keeps the other cores busy while this one is sorted.
-            let outcome;
-            (outcome, batch) = rayon::join(deliver, || blocks.next_batch(parse));
-            if let Some(outcome) = outcome {
-                return outcome;
+        Ok(())
+    }
+
+    /// Like [`read_threads`](Self::read_threads), for a caller that has work to do in between.
+    pub fn stretches<'a>(
+        &'a self,
+        survey: &'a Survey,
+        threads: impl IntoIterator<Item = usize>,
+    ) -> Result<Stretches<'a>> {
+        let (mut queues, mut queue_of) = (Vec::new(), vec![u32::MAX; self.index.len()]);
+        for thread in threads {
+            if let Some(slot) = queue_of.get_mut(thread) {
+                *slot = queues.len() as u32;
             }
-            check(
-                "unsorted_bytes",
-                self.limits.unsorted_bytes,
-                window.text_bytes,
-            )
-            .map_err(|kind| Error::new(kind, self.path()).on_line(lines))?;
-            self.report(progress, "reading events", &blocks)?;
+            queues.push(Queue::default());
         }
+        let (mut blocks, spare) = (Blocks::new(self)?, Mutex::default());
+        Ok(Stretches {
+            trace: self,
+            floors: &survey.floors,
+            batch: parse_batch(self, &mut blocks, &spare),
+            blocks,
+            spare,
+            window: Window::default(),
+            queues,
+            queue_of,
+            lines: self.header_lines,
+            delivered_until: 0,
+            outcome: None,
+        })
     }
 }

@@ -8,6 +8,8 @@ use crate::source::{CounterId, Ticks};
 #[derive(Debug, Default)]
 pub(super) struct Counters {
     slots: Vec<Slot>,
+    /// By slot.
+    ids: Vec<CounterId>,
     by_type: FxHashMap<u64, usize>,
     /// Lines list their counters in one order, so the next is nearly always the one after the last.
     next: usize,
@@ -23,7 +25,6 @@ pub(super) struct Counters {
 #[derive(Debug)]
 struct Slot {
     event_type: u64,
-    id: CounterId,
     last_time: Ticks,
     /// In how many of the sets it was read, and the last of them.
     sets: u32,
@@ -33,11 +34,7 @@ struct Slot {
 impl Counters {
     /// Reads the first of `pairs` as long as they come in the usual order and describe an interval.
     #[inline(always)]
-    pub fn read_in_turn(
-        &mut self,
-        pairs: &[(u64, u64)],
-        time: Ticks,
-    ) -> impl ExactSizeIterator<Item = (CounterId, u64)> {
+    pub fn read_in_turn(&mut self, pairs: &[(u64, u64)], time: Ticks) -> &[CounterId] {
         let (first, set, mut count) = (self.next, Some(self.sets), 0);
         for (slot, pair) in self.slots[first..].iter_mut().zip(pairs) {
             if slot.event_type != pair.0 || slot.last_time == time || slot.last_set != set {
@@ -50,8 +47,7 @@ impl Counters {
             self.first_time.get_or_insert(time);
         }
         self.next = self.wrapped(first + count);
-        let slots = self.slots[first..first + count].iter();
-        slots.zip(pairs).map(|(slot, pair)| (slot.id, pair.1))
+        &self.ids[first..first + count]
     }
 
     #[inline(always)]
@@ -85,15 +81,15 @@ impl Counters {
         if is_first {
             self.first_time.get_or_insert(time);
         }
-        (slot.id, is_first && !only_starts)
+        (self.ids[index], is_first && !only_starts)
     }
 
     #[inline(never)]
     fn find(&mut self, event_type: u64, origin: Ticks, regions: &Regions<'_>) -> usize {
         *self.by_type.entry(event_type).or_insert_with(|| {
+            self.ids.push(regions.counter(event_type));
             self.slots.push(Slot {
                 event_type,
-                id: regions.counter(event_type),
                 last_time: origin,
                 sets: 0,
                 last_set: None,
@@ -111,7 +107,8 @@ impl Counters {
 
     /// The counters that were outside the active set for some of the time.
     pub fn partly_measured(&self) -> impl Iterator<Item = CounterId> {
-        let partial = |slot: &&Slot| self.sets > 1 && slot.sets < self.sets;
-        self.slots.iter().filter(partial).map(|slot| slot.id)
+        let is_partial = |slot: &Slot| self.sets > 1 && slot.sets < self.sets;
+        (self.slots.iter().zip(&self.ids))
+            .filter_map(move |(slot, &id)| is_partial(slot).then_some(id))
     }
 }

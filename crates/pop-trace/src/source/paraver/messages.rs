@@ -86,8 +86,12 @@ impl Mpi {
 impl Thread<'_> {
     #[inline(never)]
     pub fn enter(&mut self, region: Known) {
+        let call = region.call.filter(|_| !self.mpi.is_in_call());
+        if call.is_some() {
+            self.out.end_rest();
+        }
         self.out.emit(Event::Enter(region.id));
-        if let (Some(call), None) = (region.call, self.mpi.open) {
+        if let Some(call) = call {
             self.mpi.open = Some(OpenCall {
                 call,
                 region: region.id,

@@ -2,11 +2,13 @@
 //!
 //! As in Paraver, every thread spans the whole trace, and only state 1 is useful.
 
+mod buffer;
 mod bursts;
 pub(crate) mod calls;
 pub(crate) mod codes;
 mod counters;
 mod cut;
+mod feed;
 mod leftovers;
 mod messages;
 mod names;
@@ -25,20 +27,18 @@ mod types;
 use std::ops::ControlFlow;
 use std::sync::{Mutex, PoisonError};
 
-use cube_io::{LocationKind, Progress};
-use prv_lite::{Item, Survey, ThreadSink, Trace};
+use cube_io::Progress;
+use prv_lite::{Survey, Trace};
 use rayon::prelude::*;
 
-use super::{Ending, EventSink, Layout, LocationId, Reading, Source, Ticks};
+use super::{EventSink, Layout, LocationId, Reading, Source, Ticks};
 use crate::{Diagnostic, Error, Result};
 use notes::Notes;
 pub(crate) use notes::converted_bursts;
 use phases::Phases;
 use regions::Regions;
 pub(crate) use regions::{NOT_RUNNING, NOT_RUNNING_FILE};
-use stream::Stream;
 use system::Numbering;
-use thread::Thread;
 use types::{Accelerators, Types};
 
 #[derive(Debug)]
@@ -96,21 +96,6 @@ impl Paraver {
     }
 }
 
-enum Reader<'a> {
-    Thread(Box<Thread<'a>>),
-    Stream(Stream<'a>),
-}
-
-impl ThreadSink for Reader<'_> {
-    #[inline]
-    fn instant(&mut self, time: Ticks, items: &[Item<'_>]) {
-        match self {
-            Self::Thread(thread) => thread.instant(time, items),
-            Self::Stream(stream) => stream.instant(time, items),
-        }
-    }
-}
-
 impl Source for Paraver {
     const READS_LOCATIONS_APART: bool = false;
 
@@ -127,40 +112,12 @@ impl Source for Paraver {
         sinks: &mut [(LocationId, &mut dyn EventSink)],
         reading: &Reading,
     ) -> Result<()> {
-        let locations: Vec<_> = sinks.iter().map(|(location, _)| *location).collect();
-        let readers = sinks.iter_mut().map(|(location, sink)| {
-            let (id, index) = self.numbering.threads[location.index()];
-            let reader = match self.layout.system[*location].kind {
-                LocationKind::Accelerator => Reader::Stream(Stream::new(self, *sink)),
-                _ => Reader::Thread(Box::new(Thread::new(self, id, *sink))),
-            };
-            (index, reader)
-        });
-        let mut readers = readers.collect::<Vec<_>>();
-        let read = self
-            .trace
-            .read_threads(&self.survey, &mut readers, &reading.progress);
-        let mut ending = Ending::default();
-        match read {
-            Ok(()) => {}
-            Err(error) if error.is_incomplete() && reading.partial => ending.truncated = true,
-            Err(error) if error.is_incomplete() => {
-                return Err(Error::incomplete(error));
-            }
-
-            Err(error) => return Err(Error::from(error)),
-        }
-        let finished = readers.into_par_iter().map(|(_, reader)| match reader {
-            Reader::Thread(thread) => thread.finish(ending),
-            Reader::Stream(stream) => {
-                stream.finish(ending);
-                Notes::default()
-            }
-        });
-        let finished: Vec<_> = finished.collect();
-        let mut notes = self.notes.lock().unwrap_or_else(PoisonError::into_inner);
-        for (location, new) in locations.into_iter().zip(finished) {
-            notes[location.index()] = new;
+        let locations = Vec::from_iter(sinks.iter().map(|(location, _)| *location));
+        let wants_callers = sinks.iter().any(|(_, sink)| sink.wants_callers());
+        let (mut feeds, mut supply) = feed::open(self, &locations, wants_callers);
+        while supply.fill(0, reading)? {
+            let each = (&mut feeds, &mut *sinks).into_par_iter();
+            each.try_for_each(|(feed, (_, sink))| feed.push(*sink, reading).map(drop))?;
         }
         Ok(())
     }

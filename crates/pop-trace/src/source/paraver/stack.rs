@@ -180,6 +180,8 @@ impl Thread<'_> {
 
     pub fn begin_team(&mut self, kind: Kind) {
         if kind == Kind::Leading {
+            self.out.end_rest();
+            self.out.leads_team = true;
             self.out.emit(Event::Fork);
         }
         self.out.emit(Event::TeamBegin(TeamId::ANY));
@@ -216,11 +218,12 @@ impl Thread<'_> {
             Kind::Silent => {}
             Kind::TracingOff => self.out.emit(Event::Measurement(true)),
             Kind::Leading | Kind::Joining => {
-                self.out.release();
+                self.out.give_up_name();
                 self.leave(frame.region);
                 self.out.emit(Event::TeamEnd);
                 if frame.kind == Kind::Leading {
                     self.out.emit(Event::Join);
+                    self.out.leads_team = false;
                 }
             }
         }

@@ -3,18 +3,19 @@
 use prv_lite::{Item, ThreadSink};
 
 use super::Paraver;
+use super::buffer::Buffer;
 use super::codes::{IDLE, MEMORY_TRANSFER, RUNNING};
 use super::regions::{Key, Named, Regions};
 use super::stretch::events;
 use super::types::Meaning;
-use crate::source::{Direction, Ending, Event, EventSink, RegionId, Ticks};
+use crate::source::{Direction, Event, RegionId, Ticks};
 
 /// A stream makes one copy at a time.
 const COPY: u64 = 0;
 
 pub(super) struct Stream<'a> {
     source: &'a Paraver,
-    sink: &'a mut dyn EventSink,
+    pub events: Buffer,
     regions: Regions<'a>,
     state: u32,
     state_end: Ticks,
@@ -52,10 +53,10 @@ fn direction(name: &str) -> Option<Direction> {
 }
 
 impl<'a> Stream<'a> {
-    pub fn new(source: &'a Paraver, sink: &'a mut dyn EventSink) -> Self {
+    pub fn new(source: &'a Paraver) -> Self {
         Self {
             source,
-            sink,
+            events: Buffer::default(),
             regions: source.regions(),
             state: IDLE,
             state_end: 0,
@@ -67,15 +68,14 @@ impl<'a> Stream<'a> {
         if let Some((region, is_sized)) = self.open.take() {
             let time = self.state_end.min(latest);
             if is_sized {
-                self.sink.event(time, Event::CopyEnd { id: COPY });
+                self.events.add(time, Event::CopyEnd { id: COPY });
             }
-            self.sink.event(time, Event::Leave(region));
+            self.events.add(time, Event::Leave(region));
         }
     }
 
-    pub fn finish(mut self, ending: Ending) {
+    pub fn finish(&mut self) {
         self.close(self.source.end);
-        self.sink.end(ending);
     }
 
     fn work(&self, items: &[Item<'_>]) -> Work {
@@ -105,14 +105,14 @@ impl<'a> Stream<'a> {
             _ => return,
         };
         let region = self.regions.get(key).id;
-        self.sink.event(time, Event::Enter(region));
+        self.events.add(time, Event::Enter(region));
         if let Some(bytes) = bytes {
             let begin = Event::CopyBegin {
                 id: COPY,
                 direction,
                 bytes,
             };
-            self.sink.event(time, begin);
+            self.events.add(time, begin);
         }
         self.open = Some((region, bytes.is_some()));
     }

@@ -6,7 +6,7 @@
 //! regions   | computation before a.c:7 | MPI_Test            |
 //! ```
 //!
-//! Nothing has gone to the sink since that stretch began, so its regions can still be entered
+//! Nothing has been emitted since that stretch began, so its regions can still be entered
 //! there.
 
 use prv_lite::{Item, Labels};
@@ -166,7 +166,7 @@ impl Thread<'_> {
             self.out.emit(Event::Enter(region));
         }
         self.out.now = now - polled;
-        if clues.has_callers && self.out.sink.wants_callers() {
+        if clues.has_callers && self.wants_callers {
             self.tell_callers(&clues);
         }
         if polled > room - polled {

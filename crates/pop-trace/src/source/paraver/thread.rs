@@ -22,12 +22,13 @@ use super::regions::{Key, Known, Regions};
 use super::stack::{Frame, named};
 use super::stretch::Stretch;
 use super::{Paraver, calls};
-use crate::source::{CounterId, Ending, Event, EventSink, Ticks};
+use crate::source::{CounterId, Ending, Event, Ticks};
 
 pub(super) struct Thread<'a> {
     pub source: &'a Paraver,
     pub id: ThreadId,
-    pub out: Output<'a>,
+    pub out: Output,
+    pub wants_callers: bool,
     pub regions: Regions<'a>,
     pub frames: Vec<Frame>,
     /// When the latest event came that accounts for the state which begins with it.
@@ -57,11 +58,12 @@ pub(super) enum StackChange {
 }
 
 impl<'a> Thread<'a> {
-    pub fn new(source: &'a Paraver, id: ThreadId, sink: &'a mut dyn EventSink) -> Self {
+    pub fn new(source: &'a Paraver, id: ThreadId, wants_callers: bool) -> Self {
         let mut thread = Self {
             source,
             id,
-            out: Output::new(sink, source.origin),
+            out: Output::new(source.origin),
+            wants_callers,
             regions: source.regions(),
             frames: Vec::new(),
             latest_entry: None,
@@ -205,14 +207,12 @@ impl<'a> Thread<'a> {
                 pairs = &pairs[callers.count()..];
                 continue;
             } else if is_counter(of_type) {
-                let readings = self.counters.read_in_turn(pairs, self.out.now);
-                let count = readings.len();
-                if count > 0 {
-                    self.out.emit_readings(readings);
-                    pairs = &pairs[count..];
+                let counters = self.counters.read_in_turn(pairs, self.out.now);
+                if !counters.is_empty() {
+                    self.out.emit_readings(counters, pairs);
+                    pairs = &pairs[counters.len()..];
                     continue;
                 }
-                drop(readings);
                 self.read_out_of_turn(of_type, value, steps);
             } else if of_type == COUNTER_SET {
                 self.counters.choose_set(value);
@@ -252,7 +252,7 @@ impl<'a> Thread<'a> {
     }
 
     /// Closes everything at the thread's last record, and pads it to the end of the trace.
-    pub fn finish(mut self, ending: Ending) -> Notes {
+    pub fn finish(&mut self, ending: Ending) -> Notes {
         self.fill_gap(Vec::new(), Vec::new());
         // What a killed run did after its last record is unknown, not idle.
         let end = match ending.truncated {
@@ -276,13 +276,13 @@ impl<'a> Thread<'a> {
         self.mark_phase(Event::Leave);
         let program = self.regions.get(Key::Program).id;
         self.out.emit(Event::Leave(program));
-        self.out.release();
-        self.out.sink.end(ending);
+        self.out.give_up_name();
+        self.mpi.forget_call();
         self.notes
             .partial_counters
             .extend(self.counters.partly_measured());
         self.notes.lacks_labels = self.stretch.lacks_labels(self.regions.labels);
-        self.notes
+        std::mem::take(&mut self.notes)
     }
 
     fn pad(&mut self, until: Ticks) {
