@@ -3,7 +3,9 @@
 use std::ops::RangeInclusive;
 
 use super::map::{ClockMap, apply, cursors};
-use crate::source::{Correction, EventSink, Feed, Layout, LocationId, Reading, Source, Ticks};
+use crate::source::{
+    Correction, EventSink, Feed, Feeds, Layout, LocationId, Reading, Source, Ticks,
+};
 use crate::store::Store;
 use crate::{Diagnostic, Result};
 
@@ -30,7 +32,6 @@ impl<S> Corrected<'_, S> {
 }
 
 impl<S: Source> Source for Corrected<'_, S> {
-    const READS_LOCATIONS_APART: bool = S::READS_LOCATIONS_APART;
     const HAS_FEEDS: bool = S::HAS_FEEDS;
 
     fn layout(&self) -> &Layout {
@@ -51,6 +52,10 @@ impl<S: Source> Source for Corrected<'_, S> {
 
     fn feed(&self, location: LocationId) -> Option<Box<dyn Feed + '_>> {
         self.source.feed(location)
+    }
+
+    fn feeds(&self, locations: &[LocationId], wants_callers: bool) -> Feeds<'_> {
+        self.source.feeds(locations, wants_callers)
     }
 
     fn correction(&self, location: LocationId) -> Option<Correction<'_>> {

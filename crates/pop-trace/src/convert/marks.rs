@@ -104,8 +104,6 @@ pub(super) struct Marked<'a, S> {
 }
 
 impl<S: Source> Source for Marked<'_, S> {
-    const READS_LOCATIONS_APART: bool = S::READS_LOCATIONS_APART;
-
     fn layout(&self) -> &Layout {
         self.source.layout()
     }

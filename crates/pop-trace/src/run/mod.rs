@@ -1,7 +1,6 @@
 //! The steps of an analysis, and what passes between them: scan, match, replay, attribute, report.
 
 mod affinity;
-mod guess;
 mod read;
 mod rounds;
 
@@ -131,7 +130,7 @@ impl<'a> Run<'a> {
             .clone()
             .map(|id| layout.processes[id as usize].locations.len());
         let has_room = Rounds::have_room(locations.sum(), &store);
-        if !S::HAS_FEEDS || exchange.share(has_room)?.contains(&false) {
+        if exchange.share(has_room)?.contains(&false) {
             refuted |= Assumption::Rounds as u8;
         }
         let settings = Settings {
@@ -150,25 +149,21 @@ impl<'a> Run<'a> {
         let mut causes =
             assumes(Assumption::OnlyMastersSynchronise).then(|| Causes::new(&settings, &exchange));
         let reading = reading();
-        let scanned = if S::HAS_FEEDS {
-            let mut readers = read::open(source, own, &settings, new_observer);
-            if let Some((matching, replays)) = &mut matching {
-                let rounds = Rounds {
-                    matching,
-                    replays,
-                    causes: causes.as_mut(),
-                    settings: &settings,
-                    exchange: &exchange,
-                    options,
-                };
-                if let refuted @ 1.. = rounds.read(&mut readers, &reading)? {
-                    return Ok(ControlFlow::Continue(refuted));
-                }
+        let (mut readers, mut supply) = read::open(source, own, &settings, new_observer);
+        if let Some((matching, replays)) = &mut matching {
+            let rounds = Rounds {
+                matching,
+                replays,
+                causes: causes.as_mut(),
+                settings: &settings,
+                exchange: &exchange,
+                options,
+            };
+            if let refuted @ 1.. = rounds.read(&mut readers, &mut supply, &reading)? {
+                return Ok(ControlFlow::Continue(refuted));
             }
-            read::finish(readers, &reading)
-        } else {
-            guess::scan(source, own, &settings, &reading, new_observer)
-        };
+        }
+        let scanned = read::finish(readers, supply, &reading);
         let (mut processes, observers) = exchange.agree(scanned)?;
         if matching.is_none() {
             order_window_locks(&mut processes, &settings, &exchange)?;

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use crate::Result;
 use crate::scan::{Forks, Observed, Observer, Process, Scanner, Settings, Thread};
-use crate::source::{Feed, LocationId, ProcessId, Reading, Source, Ticks};
+use crate::source::{EventSink, Feed, LocationId, ProcessId, Reading, Source, Supply, Ticks};
 
 pub(super) struct ProcessReader<'a, O> {
     id: ProcessId,
@@ -28,20 +28,21 @@ struct LocationReader<'a, O> {
     stride: Ticks,
 }
 
-/// A reader for each of some processes, with an observer for each of their locations.
+/// A reader for each of some processes, with an observer for each of their locations. It also
+/// returns what fills their feeds, if those need it.
 pub(super) fn open<'a, O: Observer>(
     source: &'a impl Source,
     processes: Range<u32>,
     settings: &'a Settings<'a>,
     new_observer: impl Fn(LocationId) -> O,
-) -> Vec<ProcessReader<'a, O>> {
+) -> (Vec<ProcessReader<'a, O>>, Option<Box<dyn Supply + 'a>>) {
     let open_process = |id: u32| {
         let forks = Forks::default();
         let open_location = |location| {
-            let scanner = Scanner::new(location, &forks, true, settings);
+            let scanner = Scanner::new(location, &forks, settings);
             LocationReader {
                 sink: Observed::new(scanner, source.correction(location), new_observer(location)),
-                feed: source.feed(location),
+                feed: None,
                 is_due: false,
                 published: 0,
                 now: 0,
@@ -56,14 +57,32 @@ pub(super) fn open<'a, O: Observer>(
             settings,
         }
     };
-    processes.map(open_process).collect()
+    let mut readers = Vec::from_iter(processes.map(open_process));
+    let all = Vec::from_iter(readers.iter_mut().flat_map(|it| &mut it.locations));
+    let ids = Vec::from_iter(
+        all.iter()
+            .map(|it| it.sink.scanner.thread.severities.location),
+    );
+    let feeds = source.feeds(&ids, all.iter().any(|it| it.sink.wants_callers()));
+    (all.into_iter().zip(feeds.each)).for_each(|(location, feed)| location.feed = Some(feed));
+    (readers, feeds.supply)
 }
 
 /// Reads all events that are left. Returns the observers by location.
 pub(super) fn finish<O: Observer>(
-    readers: Vec<ProcessReader<O>>,
+    mut readers: Vec<ProcessReader<O>>,
+    supply: Option<Box<dyn Supply + '_>>,
     reading: &Reading,
 ) -> Result<(Vec<Process>, Vec<O>)> {
+    if let Some(mut supply) = supply {
+        while supply.fill(0, reading)? {
+            let read = |it: &mut ProcessReader<O>| it.read_on(Ticks::MAX, None, reading).err();
+            readers
+                .par_iter_mut()
+                .find_map_first(read)
+                .map_or(Ok(()), Err)?;
+        }
+    }
     let finish = |mut reader: ProcessReader<O>| {
         reader.read(Ticks::MAX, None, reading)?;
         let finish = |it: LocationReader<O>| (it.sink.scanner.into_thread(), it.sink.observer);
@@ -87,9 +106,9 @@ impl<O: Observer> ProcessReader<'_, O> {
         paused.map(|it| it.now.saturating_add(it.stride)).min()
     }
 
-    /// Takes the threads that have not passed the horizon through about so many records, or to
-    /// their end, and the workers through the teams of those.
-    pub fn read(&mut self, horizon: Ticks, records: Option<u64>, reading: &Reading) -> Result<()> {
+    /// Takes the threads that have not passed the horizon through about so many records, or as far
+    /// as their feeds go, and the workers through the teams of those.
+    fn read_on(&mut self, horizon: Ticks, records: Option<u64>, reading: &Reading) -> Result<()> {
         for location in &mut self.locations {
             location.is_due = location.is_paused() && location.now <= horizon;
             if let Some(records) = records {
@@ -97,8 +116,14 @@ impl<O: Observer> ProcessReader<'_, O> {
             }
         }
         while self.read_due(reading)? || self.give_up_fork() {}
+        self.settings.store.check()
+    }
+
+    /// Reads on for a round, and moves the frontiers if it can.
+    pub fn read(&mut self, horizon: Ticks, records: Option<u64>, reading: &Reading) -> Result<()> {
+        self.read_on(horizon, records, reading)?;
         // The frontiers move together, as the teams before them must be whole.
-        if (self.locations.iter()).all(|it| it.has_ended() || it.sink.is_at_rest()) {
+        if (self.locations.iter()).all(|it| it.has_ended() || it.is_at_rest()) {
             self.forks.discard();
             for location in &mut self.locations {
                 match location.has_ended() {
@@ -154,6 +179,10 @@ impl<O: Observer> ProcessReader<'_, O> {
 impl<O: Observer> LocationReader<'_, O> {
     fn has_ended(&self) -> bool {
         self.feed.is_none() && !self.sink.is_stalled()
+    }
+
+    fn is_at_rest(&self) -> bool {
+        self.sink.is_at_rest() && !self.feed.as_ref().is_some_and(|feed| feed.lags())
     }
 
     fn is_paused(&self) -> bool {

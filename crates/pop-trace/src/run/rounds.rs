@@ -9,7 +9,7 @@ use crate::causes::Causes;
 use crate::exchange::Exchange;
 use crate::replay::ideal::IdealReplays;
 use crate::scan::{Observer, Settings, Window};
-use crate::source::{Reading, Ticks};
+use crate::source::{Reading, Supply, Ticks};
 use crate::store::Store;
 use crate::waits::Matching;
 use crate::{Options, Result};
@@ -18,6 +18,8 @@ use crate::{Options, Result};
 /// for all threads at the end of a round.
 const RECORDS: u64 = 64 * LEAST_RECORDS;
 const LEAST_RECORDS: u64 = 192;
+/// A call has at least an enter and a leave.
+const EVENTS_IN_RECORD: u64 = 2;
 /// The memory that a record takes while its round and the next few last.
 const RECORD_BYTES: u64 = 1024;
 
@@ -42,6 +44,7 @@ impl Rounds<'_, '_> {
     pub fn read<O: Observer>(
         mut self,
         readers: &mut [ProcessReader<O>],
+        supply: &mut Option<Box<dyn Supply + '_>>,
         reading: &Reading,
     ) -> Result<u8> {
         let threads = readers.iter_mut().flat_map(ProcessReader::threads);
@@ -51,7 +54,15 @@ impl Rounds<'_, '_> {
         // From within the pool, a round wakes no sleeping thread.
         rayon::scope(|_| {
             while let Some(horizon) = self.horizon(readers)? {
-                self.read_and_send(readers, |it| it.read(horizon, Some(records), reading))?;
+                let (horizon, records) = match supply {
+                    Some(supply) => {
+                        let events = EVENTS_IN_RECORD * records * locations as u64;
+                        self.exchange.agree(supply.fill(events, reading))?;
+                        (Ticks::MAX, None)
+                    }
+                    None => (horizon, Some(records)),
+                };
+                self.read_and_send(readers, |it| it.read(horizon, records, reading))?;
                 if let refuted @ 1.. = self.settings.assumptions.refuted(self.exchange)? {
                     return Ok(refuted);
                 }

@@ -90,10 +90,6 @@ impl Forks {
         self.write().generation += 1;
     }
 
-    pub(super) fn knows(&self, team: TeamId) -> bool {
-        self.read().teams.contains_key(&team)
-    }
-
     pub(super) fn finder(&self) -> ForkFinder {
         ForkFinder {
             forks: self.clone(),

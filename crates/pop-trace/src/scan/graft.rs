@@ -1,11 +1,9 @@
 //! Joins the local call trees of a process's threads into one.
 
-use rustc_hash::FxHashMap;
-
 use super::kind::Kind;
-use super::tree::{Anchor, Node, TOP};
-use super::{Forks, PathTree, Process, Thread};
-use crate::source::{ProcessId, TeamId};
+use super::tree::{Node, TOP};
+use super::{PathTree, Process, Thread};
+use crate::source::ProcessId;
 use crate::store::NONE;
 
 /// The call tree of a process, as far as its threads' trees have grown.
@@ -76,32 +74,5 @@ impl Process {
             threads,
             paths: graft.paths,
         }
-    }
-}
-
-/// For a thread that was scanned before the forks of its teams were known.
-impl Thread {
-    pub fn lacks_forks(&self, forks: &Forks) -> bool {
-        let is_unknown = |anchor: &Anchor| matches!(anchor, Anchor::Team(it) if !forks.knows(*it));
-        self.tree.anchors.keys().any(is_unknown)
-    }
-
-    /// Pairs its memberships with the forks. Returns whether each anchor stands for one call path.
-    pub fn find_sites(&mut self, forks: &Forks) -> bool {
-        let (mut finder, mut sites) = (forks.finder(), FxHashMap::default());
-        for index in 0..self.records.memberships.len() {
-            let own = self.records.memberships.get_mut(index);
-            if own.leads == 0
-                && let Some(fork) = finder.next(TeamId(own.team), own.begin)
-            {
-                own.leader = [fork.thread, fork.membership];
-                let site = [fork.thread, fork.site];
-                if *sites.entry(own.site).or_insert(site) != site {
-                    return false;
-                }
-            }
-        }
-        self.tree.sites = sites;
-        true
     }
 }

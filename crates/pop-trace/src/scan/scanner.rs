@@ -112,13 +112,7 @@ impl Scanner<'_> {
 }
 
 impl<'a> Scanner<'a> {
-    /// Where a fork is not known, it `stalls` or else guesses.
-    pub fn new(
-        location: LocationId,
-        forks: &Forks,
-        stalls: bool,
-        settings: &'a Settings<'a>,
-    ) -> Self {
+    pub fn new(location: LocationId, forks: &Forks, settings: &'a Settings<'a>) -> Self {
         let layout = settings.layout;
         let mut tree = LocalTree::default();
         let kind = layout.system[location].kind;
@@ -147,7 +141,7 @@ impl<'a> Scanner<'a> {
             limit: u64::MAX,
             pause_at: u32::MAX,
             mpi: MpiState::new(layout),
-            teams: Teams::new(forks, stalls, is_thread),
+            teams: Teams::new(forks, is_thread),
             tasks: Tasks::default(),
             counters: Counters::new(layout, is_thread),
             flush: None,

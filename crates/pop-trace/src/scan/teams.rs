@@ -23,9 +23,7 @@ pub(super) struct Teams {
     is_thread: bool,
     /// Whether it has worked in another thread's team.
     pub is_worker: bool,
-    /// Whether it stalls where a fork is not known, whether it does now, and whether it is to go
-    /// on without the next one.
-    stalls: bool,
+    /// Whether it stalls as a fork is not known, and whether it is to go on without the next one.
     pub is_stalled: bool,
     pub gives_up: bool,
     /// The membership that goes on with a long team, until its master's is found.
@@ -54,13 +52,12 @@ struct OpenTeam {
 }
 
 impl Teams {
-    pub fn new(forks: &Forks, stalls: bool, is_thread: bool) -> Self {
+    pub fn new(forks: &Forks, is_thread: bool) -> Self {
         Self {
             forks: forks.finder(),
             latest_site: ([NONE; 2], NONE),
             is_thread,
             is_worker: false,
-            stalls,
             is_stalled: false,
             gives_up: false,
             continuation: None,
@@ -73,7 +70,7 @@ impl Teams {
     /// Whether the thread cannot yet begin to work in a team.
     #[inline(always)]
     pub fn must_wait(&mut self, team: TeamId, time: Ticks) -> bool {
-        self.fork.is_none() && self.stalls && !self.gives_up && !self.forks.has(team, time)
+        self.fork.is_none() && !self.gives_up && !self.forks.has(team, time)
     }
 
     /// Whether it is in one team, and has done nothing with that since a part of it ended.

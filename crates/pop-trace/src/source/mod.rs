@@ -28,9 +28,7 @@ pub(crate) const LONGEST_GAP: f64 = 5e-6;
 
 /// A trace in some format.
 pub(crate) trait Source: Sync {
-    /// Whether reading some locations is cheaper than reading all.
-    const READS_LOCATIONS_APART: bool;
-    /// Whether it also has a [`feed`](Self::feed) for every location.
+    /// Whether it has a [`feed`](Self::feed) for every location.
     const HAS_FEEDS: bool = false;
 
     fn layout(&self) -> &Layout;
@@ -54,9 +52,17 @@ pub(crate) trait Source: Sync {
         self.read_into(&mut Vec::from_iter(sinks), reading)
     }
 
-    /// One location's events, to be read bit by bit, if the format allows that.
+    /// One location's events, to be read bit by bit, if the format keeps them apart.
     fn feed(&self, _location: LocationId) -> Option<Box<dyn Feed + '_>> {
         None
+    }
+
+    /// The events of a sorted list of locations, to be read side by side.
+    fn feeds(&self, locations: &[LocationId], _wants_callers: bool) -> Feeds<'_> {
+        Feeds {
+            each: locations.iter().filter_map(|&it| self.feed(it)).collect(),
+            supply: None,
+        }
     }
 
     /// What the times of a location's events must yet go through.
@@ -101,8 +107,27 @@ pub(crate) trait EventSink: Send {
 
 /// The events of one location that have not been read yet.
 pub(crate) trait Feed: Send {
-    /// Pushes events until the sink wants a pause. Returns `false` once it has ended the sink.
+    /// Pushes events until the sink wants a pause, or the [`Supply`] must bring more. Returns
+    /// `false` once it has ended the sink.
     fn push(&mut self, sink: &mut dyn EventSink, reading: &Reading) -> Result<bool>;
+
+    /// Whether a worker may yet join a team whose end the other feeds have pushed.
+    fn lags(&self) -> bool {
+        false
+    }
+}
+
+/// What [`Source::feeds`] gives.
+pub(crate) struct Feeds<'a> {
+    pub each: Vec<Box<dyn Feed + 'a>>,
+    pub supply: Option<Box<dyn Supply + 'a>>,
+}
+
+/// Fills the feeds of a format that has all locations in one file. It decides where they stop, so
+/// their sinks must want no pause, unless they stall.
+pub(crate) trait Supply: Send {
+    /// Reads on until the feeds have at least so many more events. Returns `false` if they had all.
+    fn fill(&mut self, events: u64, reading: &Reading) -> Result<bool>;
 }
 
 /// How a location's events ended. A source reports damage here only if [`Reading::partial`] is

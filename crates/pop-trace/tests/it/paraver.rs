@@ -53,7 +53,7 @@ fn write(tiny_calls: u64) -> tempfile::TempDir {
             (1, 400, "60000001:0:60000019:0"),
             (1, 500, "50000001:41"),
             (1, 600, "50000001:0"),
-            (1, 700 + late, "50000002:10:50100004:1"),
+            (1, 700 + late, "50000002:10:50100001:8:50100002:8"),
             (1, PERIOD, "50000002:0"),
         ];
         for (thread, time, pairs) in events {
@@ -103,9 +103,9 @@ fn check(tiny_calls: u64, options: &Options) -> u64 {
         let own = (visits.iter()).filter(|(key, _)| is_it(&key.0) && (key.1, key.2) == (0, 1));
         own.map(|(_, visits)| visits).sum()
     };
-    assert_eq!(of_worker("/even/", "body"), ITERATIONS as f64 / 2.0);
-    assert_eq!(of_worker("/odd/", "body"), ITERATIONS as f64 / 2.0);
-    assert_eq!(of_worker("/even/", "tiny"), tiny_calls as f64);
+    assert_eq!(of_worker("/even/", "/body"), ITERATIONS as f64 / 2.0);
+    assert_eq!(of_worker("/odd/", "/body"), ITERATIONS as f64 / 2.0);
+    assert_eq!(of_worker("/even/", "/tiny"), tiny_calls as f64);
     let waits = by_rank(&analysis.profile, "mpi_wait_nxn", "MPI_Allreduce");
     for (rank, seconds) in (1..).zip(waits) {
         let last = |iteration| (1..=RANKS).map(|it| delay(it, iteration)).max().unwrap();

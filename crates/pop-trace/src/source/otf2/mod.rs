@@ -52,7 +52,6 @@ impl Otf2Source {
 }
 
 impl Source for Otf2Source {
-    const READS_LOCATIONS_APART: bool = true;
     const HAS_FEEDS: bool = true;
 
     fn layout(&self) -> &Layout {

@@ -27,6 +27,13 @@ pub(super) struct Gap {
     waiting: Vec<(Ticks, Vec<(u64, u64)>)>,
 }
 
+impl Gap {
+    /// Whether instants wait for its end.
+    pub fn is_open(&self) -> bool {
+        !self.waiting.is_empty()
+    }
+}
+
 /// States, each with its time in a gap. The first takes what the others leave.
 type Parts = Vec<(u32, Ticks)>;
 

@@ -10,19 +10,13 @@ use super::Paraver;
 use super::buffer::Buffer;
 use super::stream::Stream;
 use super::thread::Thread;
-use crate::source::{Ending, Event, EventSink, Feed, LocationId, Reading, Ticks};
+use crate::source::{Ending, Event, EventSink, Feed, LocationId, Reading, Supply, Ticks};
 use crate::{Error, Result};
 
 /// Stalled workers may keep so many events in memory, or those of so many rounds. Beyond that they
 /// are left to a second pass over the file, after their masters' end.
 const MOST_WAITING: u64 = 1 << 18;
 const ROUNDS_WAITING: u64 = 4;
-
-/// Fills the feeds.
-pub(super) trait Supply: Send {
-    /// Reads on until the feeds have at least so many more events. Returns `false` if they had all.
-    fn fill(&mut self, events: u64, reading: &Reading) -> Result<bool>;
-}
 
 enum Translator<'a> {
     Thread(Box<Thread<'a>>),
@@ -120,6 +114,10 @@ impl Feed for Shared<'_> {
         events.pass_on(ready, sink);
         let ending = ending.filter(|_| events.passed() == events.end());
         Ok(ending.map(|ending| sink.end(ending)).is_none())
+    }
+
+    fn lags(&self) -> bool {
+        matches!(&lock(self).translator, Translator::Thread(it) if it.id.thread > 1 && it.gap.is_open())
     }
 }
 

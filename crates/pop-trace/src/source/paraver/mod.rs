@@ -31,7 +31,7 @@ use cube_io::Progress;
 use prv_lite::{Survey, Trace};
 use rayon::prelude::*;
 
-use super::{EventSink, Layout, LocationId, Reading, Source, Ticks};
+use super::{EventSink, Feeds, Layout, LocationId, Reading, Source, Ticks};
 use crate::{Diagnostic, Error, Result};
 use notes::Notes;
 pub(crate) use notes::converted_bursts;
@@ -97,8 +97,6 @@ impl Paraver {
 }
 
 impl Source for Paraver {
-    const READS_LOCATIONS_APART: bool = false;
-
     fn layout(&self) -> &Layout {
         &self.layout
     }
@@ -120,6 +118,12 @@ impl Source for Paraver {
             each.try_for_each(|(feed, (_, sink))| feed.push(*sink, reading).map(drop))?;
         }
         Ok(())
+    }
+
+    fn feeds(&self, locations: &[LocationId], wants_callers: bool) -> Feeds<'_> {
+        let (each, supply) = feed::open(self, locations, wants_callers);
+        let supply = Some(supply);
+        Feeds { each, supply }
     }
 
     fn diagnostics(&self) -> Vec<Diagnostic> {

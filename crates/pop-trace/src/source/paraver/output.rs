@@ -56,6 +56,11 @@ impl Output {
         }
     }
 
+    /// A worker must not come to a team a round later than its master.
+    pub fn join_team(&mut self) {
+        self.latest_rest = 0;
+    }
+
     pub fn enter_unnamed(&mut self, region: RegionId) {
         (self.unnamed, self.further_readings) = (Some(self.events.end()), 0);
         self.emit(Event::Enter(region));

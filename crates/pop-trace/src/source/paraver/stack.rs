@@ -183,6 +183,8 @@ impl Thread<'_> {
             self.out.end_rest();
             self.out.leads_team = true;
             self.out.emit(Event::Fork);
+        } else {
+            self.out.join_team();
         }
         self.out.emit(Event::TeamBegin(TeamId::ANY));
     }
