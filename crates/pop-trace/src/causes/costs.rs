@@ -56,11 +56,8 @@ impl Costs {
     /// Adds ticks that are not negative.
     #[inline(always)]
     pub fn add(&mut self, account: Account, node: NodeId, ticks: f64) {
-        add(
-            &mut self.accounts[account.number()],
-            node,
-            ticks * FRACTIONS,
-        );
+        let sums = &mut self.accounts[account.number()];
+        add(sums, node, ticks * FRACTIONS);
     }
 
     /// Adds a multiple of some nodes' ticks.

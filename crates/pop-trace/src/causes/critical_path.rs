@@ -21,9 +21,8 @@ pub(super) fn find_end(
 ) -> Result<Option<[u32; 2]>> {
     let end_of = |history: &mut &mut History| {
         let place = std::cmp::Reverse(history.location);
-        let mut last = (history.settled..=history.due)
-            .rev()
-            .map(|index| history.points.get(index));
+        let due = history.settled..=history.due;
+        let mut last = due.rev().map(|index| history.points.get(index));
         let is_finalize = |point: &Point| point.metric() == Metric::FinalizeWait;
         match last.find(|point| point.metric() != Metric::Fork && !point.is_team_barrier()) {
             Some(point) if is_finalize(&point) => Some((true, point.time, place, point.call)),
@@ -93,33 +92,29 @@ impl<'a> Walker<'a> {
     /// Goes back from the start of a call. Returns the location and the call that it crosses to.
     fn follow(&mut self, call: u32, sums: &mut Sums) -> Option<[u32; 2]> {
         let next = self.find(call);
-        let History {
-            points,
-            work,
-            paths,
-            settled,
-            ..
-        } = &mut *self.history;
+        let history = &mut *self.history;
+        let (points, work) = (&mut history.points, &mut history.work);
+        let (nodes, settled) = (history.paths.len(), history.settled);
         let mut end = match next < points.len() {
             true => points.at(next).cut,
             false => work.stretches.len(),
         };
-        self.ticks.resize(paths.len(), 0);
-        for index in (*settled..next).rev() {
+        self.ticks.resize(nodes, 0);
+        for index in (settled..next).rev() {
             self.near = index;
             let point = points.get_mut(index);
             // Faulty clocks can lead the path in a circle.
             if std::mem::replace(&mut point.is_critical, 1) == 1 {
                 return None;
             }
-            work.sum(point.cut..end, paths.len() as u32, sums);
+            work.sum(point.cut..end, nodes as u32, sums);
             for sum in sums.as_slice() {
                 self.ticks[sum.node as usize] += { sum.ticks }.max(0) as u64;
             }
             end = point.cut;
-            self.joins |= index == *settled;
+            self.joins |= index == settled;
             let crosses = match point.metric() {
-                _ if index == *settled => return None,
+                _ if index == settled => return None,
                 Metric::InitCompletion => return None,
                 Metric::Fork => true,
                 _ => point.wait > 0 || point.is_team_barrier(),

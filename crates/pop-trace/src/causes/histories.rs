@@ -67,18 +67,16 @@ impl<'a> Histories<'a> {
         let Some(global_sync) = self.global_sync.take() else {
             return Ok(());
         };
-
-        let mut histories = histories(&mut self.writers);
-        critical_path::walk(&mut histories, Some(global_sync.delayer), exchange)?;
-        delay::attribute(
-            &mut histories,
-            self.paths.shared.len(),
-            &mut self.scratch,
-            self.layout,
-            exchange,
-        )?;
-        histories.into_iter().for_each(History::forget_settled);
+        self.settle(Some(global_sync.delayer), self.paths.shared.len(), exchange)?;
+        (histories(&mut self.writers).into_iter()).for_each(History::forget_settled);
         Ok(())
+    }
+
+    /// Books the critical path from its `end` backwards, and the delay costs of the due points.
+    fn settle(&mut self, end: Option<[u32; 2]>, paths: usize, exchange: &Exchange) -> Result<()> {
+        let mut all = histories(&mut self.writers);
+        critical_path::walk(&mut all, end, exchange)?;
+        delay::attribute(&mut all, paths, &mut self.scratch, self.layout, exchange)
     }
 
     /// Writes and settles the rest, given the wait notices that each process has yet to take.
@@ -99,18 +97,10 @@ impl<'a> Histories<'a> {
         });
         exchange.agree(Ok(()))?;
 
-        let mut histories = histories(&mut self.writers);
-        let end = critical_path::find_end(&mut histories, exchange)?;
-        critical_path::walk(&mut histories, end, exchange)?;
-        delay::attribute(
-            &mut histories,
-            path_count,
-            &mut self.scratch,
-            self.layout,
-            exchange,
-        )?;
+        let end = critical_path::find_end(&mut histories(&mut self.writers), exchange)?;
+        self.settle(end, path_count, exchange)?;
         let threads = processes.iter_mut().flat_map(|it| &mut it.threads);
-        for (history, thread) in histories.into_iter().zip(threads) {
+        for (history, thread) in histories(&mut self.writers).into_iter().zip(threads) {
             std::mem::take(&mut history.costs).book(&mut thread.severities);
         }
         Ok(())

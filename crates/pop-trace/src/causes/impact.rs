@@ -34,20 +34,16 @@ pub(crate) fn share_out_impact(
     let mut activity = vec![0.0; path_count];
     for severities in &mut threads {
         let own = cells(severities, Metric::CriticalActivities);
-        own.iter()
-            .for_each(|&(_, path, ticks)| activity[path] = ticks);
-        let busy: f64 = own.iter().map(|cell| cell.2).sum();
-        let covered: f64 = own
-            .iter()
-            .map(|&(_, path, ticks)| ticks.max(critical[path]))
-            .sum();
+        let (mut busy, mut covered) = (0.0, 0.0);
+        for &(_, path, ticks) in &own {
+            activity[path] = ticks;
+            busy += ticks;
+            covered += ticks.max(critical[path]);
+        }
         let excess = |path: usize| (critical[path] - activity[path]).max(0.0);
-        let never_run = |path: usize| {
-            if activity[path] > 0.0 {
-                0.0
-            } else {
-                critical[path]
-            }
+        let never_run = |path: usize| match activity[path] > 0.0 {
+            true => 0.0,
+            false => critical[path],
         };
         spread(&mut impact, &on_path, excess, length - busy);
         spread(&mut foreign, &on_path, never_run, length - covered);
@@ -60,16 +56,14 @@ pub(crate) fn share_out_impact(
     }
     for severities in threads {
         for (node, path, ticks) in cells(severities, Metric::CriticalPath) {
-            let totals = [
-                (Metric::ImbalanceImpact, impact[path]),
-                (
-                    Metric::InterPartitionImbalance,
-                    foreign[path].min(impact[path]),
-                ),
-            ];
-            for (metric, total) in totals.into_iter().filter(|&(_, total)| total > 0.0) {
-                severities.add_share(metric, node, total * ticks / critical[path]);
-            }
+            let mut share = |metric, total: f64| {
+                if total > 0.0 {
+                    severities.add_share(metric, node, total * ticks / critical[path]);
+                }
+            };
+            let between_partitions = foreign[path].min(impact[path]);
+            share(Metric::ImbalanceImpact, impact[path]);
+            share(Metric::InterPartitionImbalance, between_partitions);
         }
     }
 }

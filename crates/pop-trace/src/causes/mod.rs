@@ -81,9 +81,7 @@ impl<'a> Causes<'a> {
         let sent = self.notifiers.iter().flat_map(|it| &it.sent);
         let times = exchange.share(sent.map(|it| it.time).min())?;
         let until = times.into_iter().flatten().min().unwrap_or(0);
-        let Histories {
-            grafts, writers, ..
-        } = &mut self.histories;
+        let (grafts, writers) = (&mut self.histories.grafts, &mut self.histories.writers);
         let each = self.notifiers.iter_mut().zip(grafts).zip(writers);
         let new = |((notifier, graft), writers): (_, &'c mut Vec<_>)| HistoryWriter {
             notifier,

@@ -20,14 +20,12 @@ pub(crate) struct Notifier {
 
 impl Notifier {
     pub(super) fn new(process: ProcessId, settings: &Settings) -> Self {
-        let threads = settings.layout.processes[process.0 as usize]
-            .locations
-            .len();
+        let locations = &settings.layout.processes[process.0 as usize].locations;
         Self {
             process,
             outbox: Outbox::new(process, &settings.store),
             packets: Vec::new(),
-            sent: vec![Closed::default(); threads],
+            sent: vec![Closed::default(); locations.len()],
         }
     }
 
@@ -51,14 +49,10 @@ impl Notifier {
         process: &mut Process,
         layout: &Layout,
     ) -> Vec<Packet<WaitNotice>> {
-        for (thread, sent) in process
-            .threads
-            .iter_mut()
-            .zip(std::mem::take(&mut self.sent))
-        {
+        for (number, thread) in process.threads.iter_mut().enumerate() {
             thread.records.sends.clear();
             thread.records.collectives.clear();
-            let calls = sent.calls..thread.records.calls.len();
+            let calls = self.sent[number].calls..thread.records.calls.len();
             self.send(thread, calls, layout);
             thread.records.park();
         }

@@ -56,24 +56,20 @@ pub(super) fn take_notices(
 ) {
     let first = writers[0].history.location;
     for packet in packets {
-        (packet.records).consume(|&notice| {
-            writers[(notice.delayer - first) as usize]
-                .notices
-                .add(notice)
+        packet.records.consume(|&notice| {
+            let writer = &mut writers[(notice.delayer - first) as usize];
+            writer.notices.add(notice);
         });
     }
 }
 
 impl<'a> Writer<'a> {
     pub fn new(process: ProcessId, location: LocationId, settings: &Settings<'a>) -> Self {
-        let (layout, mut history) = (
-            settings.layout,
-            History::new(process, location, &settings.store),
-        );
+        let layout = settings.layout;
+        let mut history = History::new(process, location, &settings.store);
         if layout.master_of(process) == location {
-            history.workers = layout.processes[process.0 as usize]
-                .threads
-                .saturating_sub(1);
+            let threads = layout.processes[process.0 as usize].threads;
+            history.workers = threads.saturating_sub(1);
         }
         Self {
             history,
@@ -146,11 +142,7 @@ impl<'a> Writer<'a> {
         // The paths have their final numbers by now.
         (self.paths, self.firsts) = Default::default();
         self.add_nodes(thread);
-        let Thread {
-            severities,
-            records,
-            ..
-        } = thread;
+        let (severities, records) = (&mut thread.severities, &mut thread.records);
         // Only threads have a timeline, so the calls of an accelerator are no points.
         self.write(records, records.cuts.len());
         let rest = records.timeline.len();
@@ -176,20 +168,14 @@ impl<'a> Writer<'a> {
                 ..Point::zeroed()
             });
         }
-        let Records {
-            calls,
-            cuts,
-            timeline,
-            waits,
-            ..
-        } = records;
+        let (cuts, timeline) = (&mut records.cuts, &mut records.timeline);
         let (mut notices, mut eventful, start) =
             (Vec::new(), [(0, 0); AT_ONCE as usize], self.written);
         self.notices.extend_to(end);
         while self.written < end {
             let first = self.written;
             let heads = self.notices.heads(first..end.min(first + AT_ONCE));
-            let calls = calls.piece(first..first + heads.len() as u32);
+            let calls = records.calls.piece(first..first + heads.len() as u32);
             self.written += calls.len() as u32;
             for &(offset, head) in find_eventful(calls, heads, &mut eventful) {
                 let (index, call) = (first + offset, &calls[offset as usize]);
@@ -209,12 +195,8 @@ impl<'a> Writer<'a> {
                     self.add_causes(&place, &notices);
                 }
                 if call.wait != NONE {
-                    self.add_wait(
-                        &place,
-                        &waits.at(call.wait).longest(call),
-                        &notices,
-                        timeline,
-                    );
+                    let wait = records.waits.at(call.wait).longest(call);
+                    self.add_wait(&place, &wait, &notices, timeline);
                 }
             }
         }
@@ -225,9 +207,7 @@ impl<'a> Writer<'a> {
 
     fn join(&mut self) {
         self.open_forks = self.open_forks.saturating_sub(1);
-        let History {
-            points, candidates, ..
-        } = &mut self.history;
+        let (points, candidates) = (&mut self.history.points, &mut self.history.candidates);
         let (number, is_alone) = (points.len() - 1, self.layout.processes.len() == 1);
         if is_alone
             && !self.has_finalized
@@ -257,9 +237,7 @@ impl<'a> Writer<'a> {
         for notice in notices.iter().filter(|notice| notice.is_pairwise == 1) {
             let number = self.history.points.len();
             let (metric, waiter) = (notice.metric as u8, [notice.waiter, notice.waiter_process]);
-            let since = self
-                .previous
-                .meet_partner(metric, waiter, number, self.layout);
+            let since = (self.previous).meet_partner(metric, waiter, number, self.layout);
             let completion = place.call.leave.saturating_sub(notice.over) as i64;
             let point = Point {
                 partner: notice.waiter,
@@ -287,12 +265,8 @@ impl<'a> Writer<'a> {
         let (mut since, mut comm, mut list) = (0, NONE, NONE);
         if wait.is_pairwise == 1 {
             let delayer = self.layout.process_of(LocationId(wait.delayer)).0;
-            since = self.previous.meet_partner(
-                wait.metric,
-                [wait.delayer, delayer],
-                number,
-                self.layout,
-            );
+            let partner = [wait.delayer, delayer];
+            since = (self.previous).meet_partner(wait.metric, partner, number, self.layout);
         } else {
             match wait.metric() {
                 Metric::NonBlockingWait => return,
@@ -345,9 +319,7 @@ impl<'a> Writer<'a> {
         let has_all = members.len() == self.layout.processes.len();
         if has_all && notices.is_empty() && self.may_be_global_sync(call, wait) {
             let (time, delayer) = (wait.until, [wait.delayer, wait.delayer_call]);
-            self.history
-                .candidates
-                .add(GlobalSync { time, delayer }, number);
+            (self.history.candidates).add(GlobalSync { time, delayer }, number);
         }
         let delayer = self.layout.process_of(LocationId(wait.delayer)).0;
         let since = self.previous.involving(delayer, self.layout);
@@ -400,8 +372,8 @@ impl<'a> Writer<'a> {
     }
 }
 
-/// The offsets of the calls that make a difference, with the heads of their wait notices. Which
-/// they are is anybody's guess, so there is no branch.
+/// The offsets of the calls with a wait, a notice or a join, and their notices' heads. A branch
+/// here would be unpredictable.
 #[inline(never)]
 fn find_eventful<'a>(
     calls: &[Call],

@@ -61,13 +61,10 @@ impl DelayRequests {
     /// A delay request to be filled in.
     #[inline(always)]
     pub fn take_free(&mut self) -> RequestId {
-        self.free.pop().unwrap_or_else(|| self.add())
-    }
-
-    #[cold]
-    fn add(&mut self) -> RequestId {
-        self.all.push(DelayRequest::default());
-        self.all.len() as RequestId - 1
+        self.free.pop().unwrap_or_else(|| {
+            self.all.push(DelayRequest::default());
+            self.all.len() as RequestId - 1
+        })
     }
 
     #[inline(always)]
@@ -129,20 +126,16 @@ impl Inbox {
         requests: &mut DelayRequests,
         due: &mut Vec<RequestId>,
     ) -> bool {
-        let List {
-            mut first,
-            len,
-            empty,
-        } = *self.0.entry(point.call.into());
-        if len + empty < point.waiters {
+        let mut list = *self.0.entry(point.call.into());
+        if list.len + list.empty < point.waiters {
             return false;
         }
         self.0.remove(point.call.into());
         due.clear();
-        for _ in 0..len {
-            let id = first;
+        for _ in 0..list.len {
+            let id = list.first;
             let request = &mut requests[id];
-            first = request.next;
+            list.first = request.next;
             let is_partner =
                 || (request.waiter, request.waiter_call) == (point.partner, point.partner_call);
             match usize::from(request.kind) == kind && (point.is_cause == 0 || is_partner()) {
@@ -150,7 +143,7 @@ impl Inbox {
                 false => _ = self.add(id, request),
             }
         }
-        let have_come = due.len() as u32 + empty >= point.waiters;
+        let have_come = due.len() as u32 + list.empty >= point.waiters;
         if !have_come {
             (due.iter()).for_each(|&id| _ = self.add(id, &mut requests[id]));
         }

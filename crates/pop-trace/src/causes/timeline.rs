@@ -98,8 +98,6 @@ fn add_up(stretches: &mut [Stretch], nodes: &mut [Activity], sum: usize) {
 #[derive(Debug)]
 pub(super) struct Work {
     pub stretches: Log<Stretch>,
-    /// The first that is not discarded.
-    first: u32,
     /// The sums of all call paths before every so many stretches. They keep a long interval from
     /// costing its length, and are made when the first one is asked for.
     checkpoints: Log<i64>,
@@ -109,13 +107,11 @@ impl Work {
     pub fn new(store: &Store) -> Self {
         Self {
             stretches: Log::new(store),
-            first: 0,
             checkpoints: Log::new(store),
         }
     }
 
     pub fn discard_before(&mut self, index: u32) {
-        self.first = index;
         self.stretches.discard_before(index);
         self.checkpoints.clear();
     }
@@ -160,26 +156,24 @@ impl Work {
         if self.checkpoints.is_empty() {
             self.make_checkpoints(nodes, spacing);
         }
-        let first = (range.start - self.first).div_ceil(spacing);
-        let last = (range.end - self.first - 1) / spacing;
-        self.sum_one_by_one(range.start..self.first + first * spacing, sums);
+        let origin = self.stretches.first();
+        let first = (range.start - origin).div_ceil(spacing);
+        let last = (range.end - origin - 1) / spacing;
+        self.sum_one_by_one(range.start..origin + first * spacing, sums);
         for node in 0..nodes {
             let [from, to] = [first, last].map(|at| self.checkpoints.get(at * nodes + node));
             if to != from {
                 sums.add(node, to.wrapping_sub(from));
             }
         }
-        self.sum_one_by_one(self.first + last * spacing..range.end, sums);
+        self.sum_one_by_one(origin + last * spacing..range.end, sums);
     }
 
     fn make_checkpoints(&mut self, nodes: u32, spacing: u32) {
         let mut totals = vec![0_i64; nodes as usize];
-        let stretches = self.stretches.range(self.first..self.stretches.len());
-        for (index, stretch) in (0..).zip(stretches) {
+        for (index, stretch) in (0..).zip(self.stretches.iter()) {
             if index % spacing == 0 {
-                for &total in &totals {
-                    self.checkpoints.push(total);
-                }
+                self.checkpoints.extend(&totals);
             }
             let total = &mut totals[stretch.node as usize];
             *total = total.wrapping_add(stretch.ticks);
@@ -199,13 +193,8 @@ fn long_intervals_sum_as_short_ones_do() {
         let (mut sums, mut found) = (Sums::default(), [0; 3]);
         work.sum(range.clone(), 3, &mut sums);
         (sums.as_slice().iter()).for_each(|sum| found[sum.node as usize] = sum.ticks);
-        let expected = |node| {
-            range
-                .clone()
-                .filter(|i| i % 3 == node)
-                .map(i64::from)
-                .sum::<i64>()
-        };
-        assert_eq!(found, [0, 1, 2].map(expected));
+        let mut expected = [0; 3];
+        range.for_each(|index| expected[index as usize % 3] += i64::from(index));
+        assert_eq!(found, expected);
     }
 }

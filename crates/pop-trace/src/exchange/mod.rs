@@ -81,10 +81,8 @@ impl<'a> Exchange<'a> {
     pub fn gather<T: Wire>(&self, values: Vec<T>) -> Result<Vec<T>> {
         let mut outgoing = vec![values];
         outgoing.resize_with(self.ranks(), Vec::new);
-        Ok(route(self.cluster, outgoing)?
-            .into_iter()
-            .flatten()
-            .collect())
+        let incoming = route(self.cluster, outgoing)?;
+        Ok(incoming.into_iter().flatten().collect())
     }
 
     /// Sends each value to the rank that analyses the process beside it.
@@ -113,11 +111,8 @@ pub(crate) fn route<T: Wire>(cluster: Option<&dyn Cluster>, outgoing: Vec<T>) ->
     let encode = |value: T| postcard::to_stdvec(&value).map_err(garbled);
     let outgoing = outgoing.into_iter().map(encode).collect::<Result<_, _>>()?;
     let decode = |bytes: Vec<u8>| postcard::from_bytes(&bytes).map_err(garbled);
-    cluster
-        .all_to_all(outgoing)
-        .into_iter()
-        .map(decode)
-        .collect()
+    let incoming = cluster.all_to_all(outgoing);
+    incoming.into_iter().map(decode).collect()
 }
 
 /// Gives every rank the failure of the lowest rank that has one.

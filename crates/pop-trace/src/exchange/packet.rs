@@ -13,7 +13,7 @@ use crate::store::{Batch, Log, Store};
 const BYTES_PER_ROUND: usize = 4 << 20;
 
 /// Addresses that an outbox keeps room for although it has nothing to send them.
-const IDLE_PARCELS: usize = 4;
+const IDLE_ADDRESSES: usize = 4;
 
 /// Where a packet goes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -71,12 +71,10 @@ impl<T: Pod> Outbox<T> {
                 channel: (key >> 32) as u32,
                 from: self.from,
             };
-            packets.push(Packet {
-                address,
-                records: log.take_batch(),
-            });
+            let records = log.take_batch();
+            packets.push(Packet { address, records });
         }
-        if self.packets.len() > 2 * (packets.len() - before) + IDLE_PARCELS {
+        if self.packets.len() > 2 * (packets.len() - before) + IDLE_ADDRESSES {
             self.packets = FxHashMap::default();
         }
     }

@@ -17,10 +17,11 @@ pub(crate) type Notes<N> = Vec<(u32, N)>;
 pub(crate) trait Machine {
     type Note: Wire;
 
-    /// Goes on until it is done, needs a note, or comes to a time after `horizon`.
-    fn run(&mut self, horizon: u64, notes: &mut Notes<Self::Note>);
+    /// Goes on until it is done, needs a note, or comes to a time after `horizon`. Returns
+    /// the notes that it has written since the last run.
+    fn run(&mut self, horizon: u64) -> Notes<Self::Note>;
 
-    fn accept(&mut self, to: u32, note: Self::Note, notes: &mut Notes<Self::Note>);
+    fn accept(&mut self, to: u32, note: Self::Note);
 
     fn standing(&mut self) -> Standing;
 }
@@ -36,39 +37,29 @@ pub(crate) enum Standing {
     Done,
 }
 
-impl Standing {
-    /// How many steps ahead a machine asks for.
-    pub const STEPS: u32 = 256;
-}
-
 impl Exchange<'_> {
     /// Runs the machines until all are done. If they wait for each other in a circle, returns the
     /// rank of the earliest to block.
     pub fn run<M: Machine>(&self, machine: &mut M, layout: &Layout) -> Result<Option<usize>> {
-        let mut notes = Vec::new();
         loop {
             let horizon = match self.share(machine.standing())?.into_iter().zip(0..).min() {
                 Some((Standing::AtHorizon(horizon), _)) => horizon,
                 Some((Standing::Blocked(_), rank)) => return Ok(Some(rank)),
                 _ => return Ok(None),
             };
-            machine.run(horizon, &mut notes);
-            while let Some(incoming) = self.swap_notes(&mut notes, layout)? {
-                (incoming.into_iter()).for_each(|(to, note)| machine.accept(to, note, &mut notes));
-                machine.run(horizon, &mut notes);
+            while let Some(incoming) = self.swap_notes(machine.run(horizon), layout)? {
+                for (to, note) in incoming {
+                    machine.accept(to, note);
+                }
             }
         }
     }
 
     /// Returns those for this rank, unless no rank had any.
-    fn swap_notes<N: Wire>(
-        &self,
-        notes: &mut Notes<N>,
-        layout: &Layout,
-    ) -> Result<Option<Notes<N>>> {
+    fn swap_notes<N: Wire>(&self, notes: Notes<N>, layout: &Layout) -> Result<Option<Notes<N>>> {
         let any = !notes.is_empty();
         let mut outgoing: Vec<_> = (0..self.ranks()).map(|_| (any, Vec::new())).collect();
-        for note in notes.drain(..) {
+        for note in notes {
             let process = layout.process_of(LocationId(note.0));
             outgoing[self.owner_of(process.0)].1.push(note);
         }

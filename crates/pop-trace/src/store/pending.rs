@@ -32,8 +32,8 @@ fn slot_of(key: u64) -> usize {
 impl<V: Copy + Default> Pending<V> {
     pub fn iter(&self) -> impl Iterator<Item = (u64, V)> {
         let used = (self.slots.iter().enumerate()).filter(|(slot, it)| slot_of(it.0) == *slot);
-        let crowd = self.overflow.iter().map(|(&key, &value)| (key, value));
-        crowd.chain(used.map(|it| *it.1))
+        let overflow = self.overflow.iter().map(|(&key, &value)| (key, value));
+        overflow.chain(used.map(|it| *it.1))
     }
 
     /// The value of `key`, which is first set to the default if it has none.
@@ -42,7 +42,7 @@ impl<V: Copy + Default> Pending<V> {
         let slot = slot_of(key);
         if self.slots[slot].0 != key {
             if !self.has_room_for(key) {
-                return self.entry_in_crowd(key);
+                return self.entry_with_overflow(key);
             }
             self.slots[slot] = (key, V::default());
         }
@@ -53,7 +53,7 @@ impl<V: Copy + Default> Pending<V> {
     #[inline(always)]
     pub fn place(&mut self, key: u64) -> &mut V {
         if !self.has_room_for(key) {
-            return self.entry_in_crowd(key);
+            return self.entry_with_overflow(key);
         }
         let slot = &mut self.slots[slot_of(key)];
         slot.0 = key;
@@ -67,7 +67,7 @@ impl<V: Copy + Default> Pending<V> {
 
     #[cold]
     #[inline(never)]
-    fn entry_in_crowd(&mut self, key: u64) -> &mut V {
+    fn entry_with_overflow(&mut self, key: u64) -> &mut V {
         let slot = &mut self.slots[slot_of(key)];
         if slot_of(slot.0) != slot_of(key) {
             *slot = (key, self.overflow.remove(&key).unwrap_or_default());
@@ -87,13 +87,13 @@ impl<V: Copy + Default> Pending<V> {
         }
         match self.overflow.is_empty() {
             true => None,
-            false => self.remove_from_crowd(key),
+            false => self.remove_from_overflow(key),
         }
     }
 
     #[cold]
     #[inline(never)]
-    fn remove_from_crowd(&mut self, key: u64) -> Option<&V> {
+    fn remove_from_overflow(&mut self, key: u64) -> Option<&V> {
         self.removed = self.overflow.remove(&key)?;
         Some(&self.removed)
     }

@@ -20,11 +20,11 @@ pub(crate) fn coordinator(
     for (place, arrivals) in (0..).zip(members) {
         let group = usize::from(place >= split);
         for (case, arrival) in cases.iter_mut().zip(*arrivals) {
-            case.hear(place, group, arrival, comm);
+            case.add_arrival(place, group, arrival, comm);
         }
     }
     for (index, case) in cases.iter_mut().enumerate() {
-        case.deliberate(comm, |place| &members[place as usize][index]);
+        case.find_pattern(comm, |place| &members[place as usize][index]);
     }
     let of_member = |(place, arrivals): (u32, &&[Arrival])| {
         let group = usize::from(place < split && split != NONE);
@@ -41,8 +41,8 @@ pub(crate) fn coordinator(
             .for_each(|(result, case)| result.first_end = case.points_end);
     }
     for (index, case) in cases.iter().enumerate() {
-        if let Some(causers) = results.get_mut(case.delayer as usize) {
-            case.tell_delayer(&mut causers[index]);
+        if let Some(delayer) = results.get_mut(case.delayer as usize) {
+            case.tell_delayer(&mut delayer[index]);
         }
     }
     results
@@ -169,7 +169,7 @@ impl Case {
 
     /// Takes the arrivals, in rank order.
     #[inline(always)]
-    fn hear(&mut self, place: u32, group: usize, arrival: &Arrival, comm: &Communicator) {
+    fn add_arrival(&mut self, place: u32, group: usize, arrival: &Arrival, comm: &Communicator) {
         if arrival.operation != self.operation {
             self.pattern = Pattern::Unmatched;
         }
@@ -183,8 +183,8 @@ impl Case {
         }
     }
 
-    /// Follows the last `hear`.
-    fn deliberate<'a>(&mut self, comm: &Communicator, arrival: impl Fn(u32) -> &'a Arrival) {
+    /// Follows the last `add_arrival`.
+    fn find_pattern<'a>(&mut self, comm: &Communicator, arrival: impl Fn(u32) -> &'a Arrival) {
         use Operation::*;
         let operation = Operation::from_code(self.operation);
         let is_rooted = matches!(operation, Broadcast | Scatter | Gather | Reduce);
@@ -202,10 +202,9 @@ impl Case {
             AlltoallIrregular | Fence => Pattern::Loose,
             Barrier | CreateHandle => Pattern::Barrier,
         };
-        let root = if self.root.exists() {
-            self.root.place
-        } else {
-            0
+        let root = match self.root.place {
+            NONE => 0,
+            place => place,
         };
         self.root = Member::new(root, arrival(root));
         self.roots_partners = usize::from(comm.first_group.is_some_and(|split| root < split));
@@ -321,9 +320,8 @@ impl Case {
             && root.begin < sender.begin
             && (place == root.place || place == sender.place);
         if place == root.place {
-            let last = Some(&self.last[self.roots_partners])
-                .filter(|it| it.exists())
-                .unwrap_or(root);
+            let last = &self.last[self.roots_partners];
+            let last = if last.exists() { last } else { root };
             result.set_depends(own, root.receives && last.sends, last.begin);
         }
         if is_point || (gets_data && place == root.place) {

@@ -17,7 +17,7 @@ use super::replies::{Acknowledgement, Replies};
 use super::wrong_order::{Instance, Recent};
 use super::{number_of, signals};
 use crate::DiagnosticKind as Fault;
-use crate::scan::records::{Call, Receive, Records, Send, Signal, waits_as};
+use crate::scan::records::{Call, Receive, Send, Signal, waits_as};
 use crate::scan::{LocalTree, Metric, MpiCall, NodeId, Settings, Severities, Thread, Wait};
 use crate::source::Ticks;
 use crate::store::Log;
@@ -52,25 +52,20 @@ pub(super) struct LateReceiver {
 pub(super) fn take_late_senders(threads: &mut [&mut Thread], list: &mut Log<LateSender>) {
     list.drain(
         #[inline(always)]
-        |late| late.attach(threads),
+        |late| {
+            let thread = &mut *threads[number_of(threads, late.location)];
+            let leave = thread.records.calls.at(late.call).leave;
+            let wait = match Metric::from_code(late.metric as u8) {
+                Metric::NonBlockingWait => Wait::non_blocking(late.ticks, late.delayer),
+                metric => Wait {
+                    until: late.until,
+                    completion: leave.saturating_sub(late.left) as i64,
+                    ..Wait::pairwise(metric, late.ticks, late.delayer)
+                },
+            };
+            thread.attach(late.call, &wait);
+        },
     );
-}
-
-impl LateSender {
-    #[inline(always)]
-    fn attach(&self, threads: &mut [&mut Thread]) {
-        let thread = &mut *threads[number_of(threads, self.location)];
-        let leave = thread.records.calls.at(self.call).leave;
-        let wait = match Metric::from_code(self.metric as u8) {
-            Metric::NonBlockingWait => Wait::non_blocking(self.ticks, self.delayer),
-            metric => Wait {
-                until: self.until,
-                completion: leave.saturating_sub(self.left) as i64,
-                ..Wait::pairwise(metric, self.ticks, self.delayer)
-            },
-        };
-        thread.attach(self.call, &wait);
-    }
 }
 
 impl LateReceiver {
@@ -110,29 +105,15 @@ pub(super) struct Receiver {
 
 impl<'a> Own<'a> {
     pub fn of(thread: &'a mut Thread, settings: &Settings) -> (&'a mut Log<Receive>, Self) {
-        let Thread {
-            tree,
-            severities,
-            records,
-            ..
-        } = thread;
-        let Records {
-            calls,
-            receives,
-            polls,
-            ..
-        } = records;
-        (
-            receives,
-            Self {
-                tree,
-                severities,
-                calls,
-                polls,
-                window: settings.window.inside(),
-                root_causes: settings.root_causes,
-            },
-        )
+        let own = Self {
+            tree: &thread.tree,
+            severities: &mut thread.severities,
+            calls: &mut thread.records.calls,
+            polls: &mut thread.records.polls,
+            window: settings.window.inside(),
+            root_causes: settings.root_causes,
+        };
+        (&mut thread.records.receives, own)
     }
 
     #[inline(always)]
@@ -158,7 +139,7 @@ impl<'a> Own<'a> {
 
     #[inline(always)]
     pub fn find_late_receiver(&mut self, receive: &Receive, sent: &Envelope) -> LateReceiver {
-        // Without a branch, as this is anybody's guess.
+        // Without a branch, as this is unpredictable.
         let is_in_time = receive.posted < sent.done_leave;
         let ticks = receive.posted.saturating_sub(sent.waits_from) * u64::from(is_in_time);
         let left = match self.root_causes {
@@ -207,12 +188,8 @@ impl<'a> Own<'a> {
         };
         let node = self.calls.at(call).node;
         if !self.is_mere_test(call, node) {
-            self.offer(
-                call,
-                signals::metric_of(signal, self.tree.mpi_call(node)),
-                sent,
-                replies,
-            );
+            let metric = signals::metric_of(signal, self.tree.mpi_call(node));
+            self.offer(call, metric, sent, replies);
         }
         call
     }
@@ -220,9 +197,8 @@ impl<'a> Own<'a> {
     #[inline(never)]
     fn offer(&mut self, call: u32, metric: Metric, sent: &Envelope, replies: &mut Replies) {
         if let ticks @ 1.. = sent.enter.saturating_sub(self.calls.at(call).enter) {
-            replies
-                .late_senders
-                .push(self.wait_for(sent, call, metric, ticks));
+            let late = self.wait_for(sent, call, metric, ticks);
+            replies.late_senders.push(late);
         }
     }
 

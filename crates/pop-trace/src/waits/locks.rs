@@ -42,10 +42,8 @@ impl Locks {
         {
             for index in run.clone() {
                 let thread = &mut threads[number];
-                let own = (
-                    thread.severities.location.0,
-                    thread.records.locks.get(index),
-                );
+                let own = thread.records.locks.get(index);
+                let own = (thread.severities.location.0, own);
                 if let Some(((waiter, mut acquire), release)) = self.take(own) {
                     let waiter = number_of(threads, waiter);
                     if acquire.call < segments[waiter].closed.calls {

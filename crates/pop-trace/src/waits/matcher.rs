@@ -76,10 +76,8 @@ impl Matcher {
         for (number, (thread, segments)) in threads.iter_mut().zip(&mut self.segments).enumerate() {
             let (records, end) = (&thread.records, thread.frontier());
             if let Some(plan) = self.plans.get_mut(number) {
-                plan.begin(
-                    end.calls,
-                    records.kept.range(segments.latest.kept..end.kept),
-                );
+                let kept = records.kept.range(segments.latest.kept..end.kept);
+                plan.begin(end.calls, kept);
             }
             segments.add(end);
             if number > 0 && records.has_mpi_calls() {
@@ -102,14 +100,9 @@ impl Matcher {
 
     /// Evaluates the collectives and receives the messages that have come.
     pub fn answer(&mut self, threads: &mut [&mut Thread], is_last: bool, settings: &Settings) {
-        let Packets {
-            envelopes,
-            arrivals,
-            acknowledgements,
-            results,
-        } = &mut self.packets;
+        let (arrivals, results) = (&mut self.packets.arrivals, &mut self.packets.results);
         (self.coordinator).evaluate(self.id, arrivals.drain(..), results, is_last, settings);
-        for Packet { address, records } in envelopes.drain(..) {
+        for Packet { address, records } in self.packets.envelopes.drain(..) {
             (self.receiving.channels).add(address.from, records, &settings.store);
         }
         let mut replies = Replies {
@@ -124,7 +117,7 @@ impl Matcher {
             self.receiving.return_leftovers(&mut replies);
         }
         self.late_senders.park();
-        self.acknowledgements.take(acknowledgements);
+        (self.acknowledgements).take(&mut self.packets.acknowledgements);
         self.park(threads, settings);
     }
 
@@ -135,22 +128,19 @@ impl Matcher {
         let waits = threads[0].records.waits.len();
         take_late_senders(threads, &mut self.late_senders);
         (self.sending).take(threads, packets.acknowledgements.drain(..), plans, settings);
-        // Teams part the root causes of a single process, unless it waits for its own messages.
+        // A single process's root causes are settled team by team, unless it waits for messages.
         if settings.layout.processes.len() == 1 && threads[0].records.waits.len() > waits {
             (settings.assumptions).refute(Assumption::OnlyMastersSynchronise);
         }
         take_results(threads, packets.results.drain(..), plans, settings);
         for (number, (thread, segments)) in threads.iter_mut().zip(&mut self.segments).enumerate() {
-            let matched = match is_last {
-                true => Matched::ALL,
-                false => Matched {
-                    sends: (self.sending).answered(number, thread, plans.get_mut(number), settings),
-                    receives: self.receiving.done(number),
-                    collectives: self.announcer.answered(number, thread),
-                    locks: thread.records.locks.first(),
-                },
-            };
-            let Some(end) = segments.close(&matched, thread) else {
+            let matched = (!is_last).then(|| Matched {
+                sends: (self.sending).answered(number, thread, plans.get_mut(number), settings),
+                receives: self.receiving.done(number),
+                collectives: self.announcer.answered(number, thread),
+                locks: thread.records.locks.first(),
+            });
+            let Some(end) = segments.close(matched, thread) else {
                 continue;
             };
             if let Some(plan) = plans.get_mut(number) {

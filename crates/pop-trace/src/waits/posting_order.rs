@@ -9,7 +9,7 @@ use crate::scan::records::Receive;
 use crate::source::Ticks;
 use crate::store::{Log, NONE, Store};
 
-/// A receive's place in that order: when it was posted, by which thread, and as its how manieth.
+/// A receive's place in that order: when it was posted, by which thread, and its number there.
 pub(super) type Place = (Ticks, usize, u32);
 
 #[inline(always)]

@@ -62,10 +62,8 @@ impl OldReceives {
 
 #[inline(always)]
 fn channel_of(receive: &Receive) -> (u64, u32) {
-    (
-        u64::from(receive.comm) << 32 | u64::from(receive.peer),
-        receive.tag,
-    )
+    let sender = u64::from(receive.comm) << 32 | u64::from(receive.peer);
+    (sender, receive.tag)
 }
 
 impl Receiving {
@@ -110,20 +108,15 @@ impl Receiving {
 
     /// Goes on as far as the sends have come.
     pub fn receive(&mut self, threads: &mut [&mut Thread], replies: &mut Replies) {
-        let Self {
-            channels,
-            order,
-            completions,
-            old,
-        } = self;
-        order.visit(threads, |number, thread, run| {
-            completions[number].pair(number, thread, run, (channels, old), replies)
+        let (channels, old) = (&mut self.channels, &mut self.old);
+        self.order.visit(threads, |number, thread, run| {
+            self.completions[number].pair(number, thread, run, (channels, old), replies)
         });
         if old.open.is_empty() {
             old.latest = FxHashMap::default();
         }
-        order.park();
-        for (thread, completions) in threads.iter_mut().zip(completions) {
+        self.order.park();
+        for (thread, completions) in threads.iter_mut().zip(&mut self.completions) {
             completions.end_round(thread, replies);
         }
     }

@@ -66,10 +66,8 @@ impl Replies<'_> {
             && (sent.has(Envelope::ALWAYS_RENDEZVOUS) || receive.posted < sent.done_leave);
         if let Some(plan) = self.plans.get_mut(number) {
             if is_old {
-                plan.pass_on(
-                    OldRequest::Receive(receive.order),
-                    is_rendezvous.then_some([sent.location, sent.done]),
-                );
+                let to = is_rendezvous.then_some([sent.location, sent.done]);
+                plan.pass_on(OldRequest::Receive(receive.order), to);
             } else if is_rendezvous {
                 plan.notify(receive.post, sent.location, sent.done);
             }

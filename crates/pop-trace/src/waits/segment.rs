@@ -22,15 +22,6 @@ pub(super) struct Matched {
     pub locks: u32,
 }
 
-impl Matched {
-    pub const ALL: Self = Self {
-        sends: u32::MAX,
-        receives: u32::MAX,
-        collectives: u32::MAX,
-        locks: u32::MAX,
-    };
-}
-
 /// A segment is what a thread has logged from one frontier to the next.
 #[derive(Debug, Default)]
 pub(super) struct Segments {
@@ -48,13 +39,15 @@ impl Segments {
         }
     }
 
-    /// Closes those that are matched, and returns the end of the last.
-    pub fn close(&mut self, matched: &Matched, thread: &mut Thread) -> Option<Frontier> {
-        let is_matched = |end: &&Frontier| {
-            (end.sends <= matched.sends && end.receives <= matched.receives)
-                && (end.collectives <= matched.collectives && end.locks <= matched.locks)
-        };
-        let count = self.open.iter().take_while(is_matched).count();
+    /// Closes those that are matched, or all if that is `None`, and returns the end of the last.
+    pub fn close(&mut self, matched: Option<Matched>, thread: &mut Thread) -> Option<Frontier> {
+        let count = matched.map_or(self.open.len(), |matched| {
+            let is_matched = |end: &&Frontier| {
+                (end.sends <= matched.sends && end.receives <= matched.receives)
+                    && (end.collectives <= matched.collectives && end.locks <= matched.locks)
+            };
+            self.open.iter().take_while(is_matched).count()
+        });
         let end = self.open.drain(..count).next_back()?;
         self.closed = Closed {
             calls: end.open_call,

@@ -90,18 +90,34 @@ impl Sending {
             order.next(|number, index| threads[number].records.sends.at(index).time)
         {
             self.threads[number].open.end = run.end;
-            let count = post_run(
-                &mut self.outbox,
-                threads[number],
-                run,
-                self.rules,
-                processes,
-            );
+            let count = self.post_run(threads[number], run, processes);
             if count > 0 {
                 lost(threads[number], count);
             }
         }
         self.outbox.take(packets);
+    }
+
+    /// Returns how many go to nobody.
+    #[inline(never)]
+    fn post_run(&mut self, thread: &mut Thread, range: Range<u32>, processes: u32) -> u64 {
+        let (calls, polls) = (&mut thread.records.calls, &mut thread.records.polls);
+        let (tree, location) = (&thread.tree, thread.severities.location.0);
+        let (rules, mut lost) = (self.rules, 0);
+        thread.records.sends.for_each_in(
+            range,
+            #[inline(always)]
+            |index, send| {
+                if send.peer >= processes {
+                    return lost += u64::from(send.peer != NONE);
+                }
+                self.outbox.open(send.peer, 0).push_with(
+                    #[inline(always)]
+                    || envelope(send, [location, index], calls, polls, tree, rules),
+                );
+            },
+        );
+        lost
     }
 
     #[inline(never)]
@@ -138,18 +154,13 @@ impl Sending {
         mut plan: Option<&mut Plan>,
         settings: &Settings,
     ) -> u32 {
-        let (
-            sends,
-            Records {
-                calls, sends: log, ..
-            },
-        ) = (&mut self.threads[number], &mut thread.records);
+        let (sends, calls) = (&mut self.threads[number], &mut thread.records.calls);
         let processes = settings.layout.processes.len();
         let young = match settings.assumptions.has(Assumption::OldRequestsCanWait) {
             true => calls.len().saturating_sub(UNANSWERED_CALLS),
             false => 0,
         };
-        for send in log.range(sends.open.clone()) {
+        for send in thread.records.sends.range(sends.open.clone()) {
             if send.target == NONE && (send.peer as usize) < processes {
                 let node = calls.at(send.call).node;
                 let is_eager = !send.is_large() && !thread.tree.mpi_call(node).is_synchronous();
@@ -224,61 +235,25 @@ impl Sends {
 
     fn take_ends(&mut self, thread: &mut Thread) -> bool {
         let Records { calls, sends, .. } = &mut thread.records;
-        thread
-            .old_requests
-            .ended_sends
-            .drain(..)
-            .all(|(index, call)| {
-                if index >= self.open.end {
-                    let send = sends.get_mut(index);
-                    (send.done, send.peer) = call.map_or((NONE, NONE), |call| (call, send.peer));
-                    return true;
-                }
-                let Some(Call { enter, leave, .. }) = call.map(|call| calls.get(call)) else {
-                    return false;
-                };
-                if self.unanswered.contains_key(&index)
-                    || (index >= self.open.start && sends.at(index).target == NONE)
-                {
-                    self.ends.insert(index, enter..leave);
-                    return true;
-                }
-                self.latest_posting <= enter
-            })
-    }
-}
-
-/// Returns how many go to nobody.
-#[inline(never)]
-fn post_run(
-    outbox: &mut Outbox<Envelope>,
-    thread: &mut Thread,
-    range: Range<u32>,
-    rules: Option<IdealNetwork>,
-    processes: u32,
-) -> u64 {
-    let Records {
-        sends,
-        calls,
-        polls,
-        ..
-    } = &mut thread.records;
-    let (tree, location, mut lost) = (&thread.tree, thread.severities.location.0, 0);
-    sends.for_each_in(
-        range,
-        #[inline(always)]
-        |index, send| {
-            if send.peer >= processes {
-                return lost += u64::from(send.peer != NONE);
+        let mut ended = thread.old_requests.ended_sends.drain(..);
+        ended.all(|(index, call)| {
+            if index >= self.open.end {
+                let send = sends.get_mut(index);
+                (send.done, send.peer) = call.map_or((NONE, NONE), |call| (call, send.peer));
+                return true;
             }
-            let envelopes = outbox.open(send.peer, 0);
-            envelopes.push_with(
-                #[inline(always)]
-                || envelope(send, [location, index], calls, polls, tree, rules),
-            );
-        },
-    );
-    lost
+            let Some(Call { enter, leave, .. }) = call.map(|call| calls.get(call)) else {
+                return false;
+            };
+            if self.unanswered.contains_key(&index)
+                || (index >= self.open.start && sends.at(index).target == NONE)
+            {
+                self.ends.insert(index, enter..leave);
+                return true;
+            }
+            self.latest_posting <= enter
+        })
+    }
 }
 
 #[inline(always)]

@@ -11,7 +11,7 @@ use std::ops::Range;
 use bytemuck::{Pod, Zeroable};
 
 use crate::DiagnosticKind as Fault;
-use crate::scan::records::{Membership, Records};
+use crate::scan::records::Membership;
 use crate::scan::{Assumption, Kind, Metric, Settings, Thread, Wait};
 use crate::source::{TeamId, Ticks};
 use crate::store::{Log, NONE, Store};
@@ -103,11 +103,8 @@ impl Meetings {
             let is_open = led >= master.records.memberships.first();
             is_open.then(|| master.records.memberships.get(led))
         });
-        let Thread {
-            records,
-            severities,
-            ..
-        } = &mut *threads[number];
+        let thread = &mut *threads[number];
+        let (records, severities) = (&mut thread.records, &mut thread.severities);
         let own = records.memberships.get_mut(index);
         let is_in_step = match &leader {
             Some(leader) => own.part == leader.part && (own.part == 0 || own.begin <= leader.end),
@@ -149,12 +146,8 @@ impl Meetings {
 
     fn arrive_at_barriers(&mut self, thread: &mut Thread) {
         let (range, location) = (barriers(thread), thread.severities.location.0);
-        let Records {
-            barriers,
-            memberships,
-            ..
-        } = &mut thread.records;
-        barriers.for_each_in(
+        let memberships = &mut thread.records.memberships;
+        thread.records.barriers.for_each_in(
             range,
             #[inline(always)]
             |_, barrier| {
@@ -163,7 +156,7 @@ impl Meetings {
                     return;
                 };
                 let meeting = self.0.get_mut(number);
-                // Without a branch, as who comes last is anybody's guess.
+                // Without a branch, as who comes last is unpredictable.
                 let is_last = (meeting.present == 0) | (barrier.ready > { meeting.ready });
                 meeting.delayer = [meeting.delayer, [location, barrier.call]][usize::from(is_last)];
                 meeting.ready = barrier.ready.max(meeting.ready);
@@ -178,10 +171,8 @@ impl Meetings {
         for index in barriers(thread) {
             let barrier = thread.records.barriers.get(index);
             let member = thread.records.memberships.at(barrier.membership);
-            let (number, kind) = (
-                member.meeting(barrier.ordinal),
-                thread.tree[barrier.node].kind,
-            );
+            let number = member.meeting(barrier.ordinal);
+            let kind = thread.tree[barrier.node].kind;
             let (Some(number), Kind::Barrier(metric)) = (number, kind) else {
                 continue;
             };

@@ -52,11 +52,8 @@ fn post_epochs(process: &mut Process, settings: &Settings) -> Vec<Packet<LockEpo
     let mut outbox = Outbox::new(process.id, &settings.store);
     for thread in &mut process.threads {
         thread.records.epochs.drain(|epoch| {
-            let members = settings
-                .layout
-                .comm(CommId(epoch.window))
-                .map(|it| it.members());
-            if let Some(members @ [_, ..]) = members {
+            let window = settings.layout.comm(CommId(epoch.window));
+            if let Some(members @ [_, ..]) = window.map(|it| it.members()) {
                 outbox.send(members[epoch.window as usize % members.len()].0, *epoch);
             }
         });
@@ -88,14 +85,12 @@ fn find_handovers(
         {
             for (to_waiter, location) in (0..).zip([holder.location, waiter.location]) {
                 let process = settings.layout.process_of(LocationId(location));
-                outbox.send(
-                    process.0,
-                    Handover {
-                        holder,
-                        waiter,
-                        to_waiter,
-                    },
-                );
+                let handover = Handover {
+                    holder,
+                    waiter,
+                    to_waiter,
+                };
+                outbox.send(process.0, handover);
             }
         }
         latest.insert((waiter.window, waiter.target, false), place);
@@ -112,40 +107,28 @@ fn add_signals(process: &mut Process, packets: Vec<Packet<Handover>>, settings: 
     let process_of = |epoch: &LockEpoch| settings.layout.process_of(LocationId(epoch.location)).0;
     let mut given = Vec::new();
     for packet in packets {
-        packet.records.consume(
-            |&Handover {
-                 holder,
-                 waiter,
-                 to_waiter,
-             }| {
-                // The two ends need a channel of their own, as they come in no common order.
-                let comm = waiter.receive;
-                if to_waiter == 1 {
-                    let receive = process
-                        .thread(waiter.location)
-                        .records
-                        .receives
-                        .get_mut(waiter.receive);
-                    return (receive.peer, receive.comm) = (process_of(&holder), comm);
-                }
-                let send = Send {
-                    time: process
-                        .thread(holder.location)
-                        .records
-                        .calls
-                        .at(holder.call)
-                        .enter,
-                    bytes: 0,
-                    call: holder.call,
-                    done: NONE,
-                    peer: process_of(&waiter),
-                    comm,
-                    tag: Signal::Unlock.tag(),
-                    target: NONE,
-                };
-                given.push((holder.location, send));
-            },
-        );
+        packet.records.consume(|handover| {
+            let (holder, waiter) = (handover.holder, handover.waiter);
+            // The two ends need a channel of their own, as they come in no common order.
+            let comm = waiter.receive;
+            if handover.to_waiter == 1 {
+                let records = &mut process.thread(waiter.location).records;
+                let receive = records.receives.get_mut(waiter.receive);
+                return (receive.peer, receive.comm) = (process_of(&holder), comm);
+            }
+            let records = &mut process.thread(holder.location).records;
+            let send = Send {
+                time: records.calls.at(holder.call).enter,
+                bytes: 0,
+                call: holder.call,
+                done: NONE,
+                peer: process_of(&waiter),
+                comm,
+                tag: Signal::Unlock.tag(),
+                target: NONE,
+            };
+            given.push((holder.location, send));
+        });
     }
     given.sort_unstable_by_key(|(location, send)| (*location, send.call, send.peer, send.comm));
     for of_thread in given.chunk_by(|a, b| a.0 == b.0) {

@@ -2,13 +2,11 @@
 //! work and waits.
 
 use super::excess::Excess;
-use super::{Backwards, Note, Scratch, Thread};
+use super::{Backwards, Thread};
 use crate::causes::costs::{Account, Costs};
 use crate::causes::history::{History, Point, is_message};
 use crate::causes::inheritance::ByKind;
 use crate::causes::requests::{DelayRequest, RequestId};
-use crate::causes::sums::Sums;
-use crate::exchange::Notes;
 use crate::scan::NodeId;
 use crate::source::{CommId, Communicator, ProcessId, Ticks};
 use crate::store::NONE;
@@ -32,20 +30,8 @@ impl Backwards<'_> {
     /// Charges the delay requests that are due to a thread's work and waits before its present
     /// point.
     #[inline(never)]
-    pub(super) fn settle(
-        &mut self,
-        index: usize,
-        kind: usize,
-        scratch: &mut Scratch,
-        notes: &mut Notes<Note>,
-    ) {
-        let Scratch {
-            sums,
-            excess,
-            due,
-            order,
-            ..
-        } = scratch;
+    pub(super) fn settle(&mut self, index: usize, kind: usize) {
+        let (due, requests) = (&self.scratch.due, &self.scratch.requests);
         let thread = &mut self.threads[index];
         let point = thread.history.points.at(thread.at);
         let mut case = Case {
@@ -61,57 +47,45 @@ impl Backwards<'_> {
             (thread.history.costs).add(Account::LongTerm(kind), point.node, point.delay as f64);
         }
         if let (&[id], NONE) = (&due[..], point.comm) {
-            self.charge(case, std::iter::once(id), sums, excess, notes);
+            self.charge(case, std::iter::once(id));
         } else {
-            let point = *point;
+            let (point, mut order) = (*point, std::mem::take(&mut self.scratch.order));
+            let due = due.iter().map(|&id| (id, &requests[id]));
             thread.sort_requests(
                 &point,
                 self.layout.comm(CommId(point.comm)),
-                due.iter().map(|&id| (id, &self.requests[id])),
-                order,
+                due,
+                &mut order,
             );
             for group in order.chunk_by(|a, b| a.0 >> 32 == b.0 >> 32) {
                 case.since = (group[0].0 >> 32) as u32;
-                self.charge(case, group.iter().map(|it| it.1), sums, excess, notes);
+                self.charge(case, group.iter().map(|it| it.1));
             }
+            self.scratch.order = order;
         }
-        due.iter().for_each(|&id| self.requests.free(id));
+        (self.scratch.due.iter()).for_each(|&id| self.scratch.requests.free(id));
     }
 
     /// Charges the delay requests of waiters that were last met at the same point.
     #[inline(always)]
-    fn charge(
-        &mut self,
-        case: Case,
-        requests: impl Iterator<Item = RequestId>,
-        sums: &mut Sums,
-        excess: &mut Excess,
-        notes: &mut Notes<Note>,
-    ) {
-        let History {
-            points,
-            work,
-            paths,
-            ..
-        } = &mut *self.threads[case.index].history;
-        let start = points.at(case.since);
-        let stretches = work.list(start.cut..case.cut, paths.len() as u32, sums);
-        excess.load(stretches, (start.node, start.trim), paths);
-        let met_in = if start.node == NONE {
-            FIRST_REGION
-        } else {
-            start.node
+    fn charge(&mut self, case: Case, requests: impl Iterator<Item = RequestId>) {
+        let (own, scratch) = (&mut *self.threads[case.index].history, &mut self.scratch);
+        let (start, nodes) = (own.points.at(case.since), own.paths.len() as u32);
+        let stretches = own.work.list(start.cut..case.cut, nodes, &mut scratch.sums);
+        (scratch.excess).load(stretches, (start.node, start.trim), &own.paths);
+        let met_in = match start.node {
+            NONE => FIRST_REGION,
+            node => node,
         };
         let (waits, mut handed_on) = (case.waited - start.waited, ByKind::default());
         for id in requests {
-            let request = &self.requests[id];
+            let (sums, excess) = (&mut self.scratch.sums, &mut self.scratch.excess);
+            let request = &self.scratch.requests[id];
             if !request.has_costs() {
                 continue;
             }
-            match self
-                .threads
-                .get_mut(request.waiter.wrapping_sub(self.first) as usize)
-            {
+            let waiter = request.waiter.wrapping_sub(self.first);
+            match self.threads.get_mut(waiter as usize) {
                 Some(waiter) => {
                     let History { work, paths, .. } = &mut *waiter.history;
                     let stretches = work.list(request.stretches.clone(), paths.len() as u32, sums);
@@ -120,23 +94,12 @@ impl Backwards<'_> {
                 None => excess.set_against_paths(&request.work),
             }
             let thread = &mut self.threads[case.index];
-            let factor = book(
-                request,
-                &case,
-                (waits, met_in),
-                excess,
-                &mut handed_on,
-                &mut thread.history.costs,
-            );
+            let (interval, costs) = ((waits, met_in), &mut thread.history.costs);
+            let factor = book(request, &case, interval, excess, &mut handed_on, costs);
             if let Some(factor) = factor.filter(|_| case.is_message && waits > 0) {
                 (thread.inheritance).add_propagating(case.since + 1, factor, thread.at);
-                self.tell_indirect(
-                    request.waiter,
-                    request.node,
-                    request.kind,
-                    factor * waits as f64,
-                    notes,
-                );
+                let indirect = factor * waits as f64;
+                self.tell_indirect(request.waiter, request.node, request.kind, indirect);
             }
         }
         if waits > 0 {
@@ -183,9 +146,7 @@ impl Thread<'_> {
 #[inline(always)]
 fn book(
     request: &DelayRequest,
-    &Case {
-        kind, is_message, ..
-    }: &Case,
+    case: &Case,
     (waits, met_in): (Ticks, NodeId),
     excess: &mut Excess,
     handed_on: &mut ByKind,
@@ -194,12 +155,8 @@ fn book(
     let (more, sum) = excess.take();
     let whole = sum.wrapping_add(waits as i64);
     if whole <= 0 {
-        for (kind, cost) in request
-            .inherited
-            .iter()
-            .copied()
-            .chain([(request.kind, request.delay as f64)])
-        {
+        let own = (request.kind, request.delay as f64);
+        for (kind, cost) in request.inherited.iter().copied().chain([own]) {
             costs.add(Account::LongTerm(kind.into()), met_in, cost);
         }
         return None;
@@ -209,17 +166,14 @@ fn book(
         costs.add_all(Account::LongTerm(kind), more.clone(), factor);
         handed_on[kind] += factor;
     }
-    let most = if is_message { whole } else { i64::MAX };
+    let most = if case.is_message { whole } else { i64::MAX };
     let explained = (request.delay as i64).min(most);
     if explained < request.delay as i64 {
-        costs.add(
-            Account::LongTerm(kind),
-            met_in,
-            (request.delay as i64 - explained) as f64,
-        );
+        let rest = request.delay as i64 - explained;
+        costs.add(Account::LongTerm(case.kind), met_in, rest as f64);
     }
     let factor = explained as f64 / whole as f64;
-    costs.add_all(Account::ShortTerm(kind), more, factor);
-    handed_on[kind] += factor;
+    costs.add_all(Account::ShortTerm(case.kind), more, factor);
+    handed_on[case.kind] += factor;
     Some(factor)
 }

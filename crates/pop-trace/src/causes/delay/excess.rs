@@ -76,8 +76,8 @@ impl Excess {
         (work.iter()).for_each(|&(path, ticks)| add_theirs(&mut self.theirs, path, ticks));
     }
 
-    /// What the delaying rank did more than that waiter, and the sum. Where it did no more is
-    /// anybody's guess, so those are not left out.
+    /// What the delaying rank did more than that waiter, and the sum. Paths without an excess
+    /// stay in, as a branch on that would be unpredictable.
     #[inline(always)]
     pub fn take(&mut self) -> (impl Iterator<Item = (NodeId, i64)> + Clone, i64) {
         let sum = compare(&mut self.shares, &mut self.theirs);

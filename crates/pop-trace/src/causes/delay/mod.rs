@@ -34,6 +34,8 @@ const WARMED: u32 = 32;
 /// Points after which a thread lets the others go on, so that its delay requests are settled while
 /// they are still in the cache.
 const TURN: u32 = 8;
+/// How many points ahead a thread asks for its horizon.
+const AHEAD: u32 = 256;
 
 /// What goes to a thread on another rank.
 #[derive(Debug, Serialize, Deserialize)]
@@ -47,6 +49,7 @@ enum Note {
     },
 }
 
+/// Memory that one pass leaves to the next.
 #[derive(Debug, Default)]
 pub(super) struct Scratch {
     sums: Sums,
@@ -67,25 +70,24 @@ pub(super) fn attribute(
 ) -> Result<()> {
     let first = histories.first().map_or(NONE, |history| history.location);
     let threads = histories.iter_mut().map(|it| Thread::new(it)).collect();
-    let own = Backwards {
+    scratch.excess.prepare(path_count);
+    let mut pass = Backwards {
         threads,
         first,
         runnable: VecDeque::new(),
-        requests: std::mem::take(&mut scratch.requests),
+        scratch: std::mem::take(scratch),
+        notes: Vec::new(),
         layout,
     };
-    scratch.excess.prepare(path_count);
-    let mut machine = (own, scratch);
     // Faulty clocks can make waits cause each other in a circle. The latest is then given up.
-    while let Some(rank) = exchange.run(&mut machine, layout)? {
-        let standings = machine.0.threads.iter_mut().map(|it| (it.standing(), it));
+    while let Some(rank) = exchange.run(&mut pass, layout)? {
+        let standings = pass.threads.iter_mut().map(|it| (it.standing(), it));
         let earliest = standings.min_by_key(|it| it.0);
         if let Some((_, thread)) = earliest.filter(|_| rank == exchange.rank()) {
             thread.give_up();
         }
     }
-    let (own, scratch) = machine;
-    scratch.requests = own.requests;
+    *scratch = pass.scratch;
     scratch.requests.clear();
     Ok(())
 }
@@ -97,7 +99,8 @@ struct Backwards<'a> {
     /// The location of the first.
     first: u32,
     runnable: VecDeque<u32>,
-    requests: DelayRequests,
+    scratch: Scratch,
+    notes: Notes<Note>,
     layout: &'a Layout,
 }
 
@@ -138,7 +141,7 @@ impl<'a> Thread<'a> {
             return Standing::Done;
         }
         let now = !points.at(self.at).time;
-        let ahead = self.at.saturating_sub(Standing::STEPS).max(settled);
+        let ahead = self.at.saturating_sub(AHEAD).max(settled);
         match self.expecting {
             None => Standing::AtHorizon(now.max(!points.at(ahead).time)),
             Some(_) => Standing::Blocked(now),
@@ -155,26 +158,20 @@ impl<'a> Thread<'a> {
     /// the delaying rank.
     #[inline(always)]
     fn request(&mut self, kind: usize, request: &mut DelayRequest) -> u32 {
-        let History {
-            points,
-            costs,
-            workers,
-            location,
-            process,
-            ..
-        } = &mut *self.history;
-        let point = points.at(self.at);
-        (request.delayer_call, request.process) = (point.partner_call, process.0);
-        (request.waiter, request.waiter_call) = (*location, point.call);
+        let history = &mut *self.history;
+        let point = history.points.at(self.at);
+        (request.delayer_call, request.process) = (point.partner_call, history.process.0);
+        (request.waiter, request.waiter_call) = (history.location, point.call);
         (request.node, request.kind, request.delay) = (point.node, kind as u8, point.delay);
         request.inherited.clear();
-        let idle = *workers * u32::from(point.is_serial);
+        let idle = history.workers * u32::from(point.is_serial);
         if point.wait > 0 && (idle > 0 || !self.inheritance.is_empty()) {
-            (self.inheritance).pass_on(point, kind, idle, costs, &mut request.inherited);
+            let (costs, inherited) = (&mut history.costs, &mut request.inherited);
+            (self.inheritance).pass_on(point, kind, idle, costs, inherited);
         }
         let (delayer, since, cut) = (point.partner, point.since, point.cut);
         if request.has_costs() {
-            let start = points.at(since);
+            let start = history.points.at(since);
             (request.stretches, request.trim) = (start.cut..cut, (start.node, start.trim));
         }
         delayer
@@ -184,7 +181,7 @@ impl<'a> Thread<'a> {
 impl Backwards<'_> {
     /// Takes a thread as far as it can go in one turn.
     #[inline(always)]
-    fn walk(&mut self, index: usize, horizon: u64, scratch: &mut Scratch, notes: &mut Notes<Note>) {
+    fn walk(&mut self, index: usize, horizon: u64) {
         for _ in 0..TURN {
             let thread = &mut self.threads[index];
             let (at, settled) = (thread.at, thread.history.settled);
@@ -201,13 +198,11 @@ impl Backwards<'_> {
             thread.inheritance.move_to(at);
             match kind_of(point.metric) {
                 Some(kind) if point.waiters > 0 => {
-                    if !thread
-                        .inbox
-                        .take(point, kind, &mut self.requests, &mut scratch.due)
-                    {
+                    let Scratch { requests, due, .. } = &mut self.scratch;
+                    if !thread.inbox.take(point, kind, requests, due) {
                         return thread.expecting = Some((point.call, point.waiters));
                     }
-                    self.settle(index, kind, scratch, notes);
+                    self.settle(index, kind);
                 }
                 Some(_) if !point.is_pairwise() && point.partner == thread.history.location => {}
                 Some(_) if point.is_team_barrier() && point.wait | point.delay == 0 => {
@@ -216,10 +211,10 @@ impl Backwards<'_> {
                     self.wake(delayer, call, count);
                 }
                 Some(kind) => {
-                    let id = self.requests.take_free();
-                    let delayer = thread.request(kind, &mut self.requests[id]);
+                    let id = self.scratch.requests.take_free();
+                    let delayer = thread.request(kind, &mut self.scratch.requests[id]);
                     if !self.deliver(delayer, id) {
-                        self.send(index, delayer, id, &mut scratch.sums, notes);
+                        self.send(index, delayer, id);
                     }
                 }
                 None => {}
@@ -233,10 +228,8 @@ impl Backwards<'_> {
     #[inline(always)]
     fn wake(&mut self, index: u32, call: u32, count: u32) {
         let is_awaited = |it: &mut (u32, u32)| it.0 == call && it.1 <= count;
-        if (self.threads[index as usize].expecting)
-            .take_if(is_awaited)
-            .is_some()
-        {
+        let expecting = &mut self.threads[index as usize].expecting;
+        if expecting.take_if(is_awaited).is_some() {
             self.runnable.push_back(index);
         }
     }
@@ -248,92 +241,73 @@ impl Backwards<'_> {
         let Some(thread) = self.threads.get_mut(index as usize) else {
             return false;
         };
-        let request = &mut self.requests[id];
+        let request = &mut self.scratch.requests[id];
         let (call, count) = (request.delayer_call, thread.inbox.add(id, request));
         self.wake(index, call, count);
         true
     }
 
     #[cold]
-    fn send(
-        &mut self,
-        index: usize,
-        delayer: u32,
-        id: RequestId,
-        sums: &mut Sums,
-        notes: &mut Notes<Note>,
-    ) {
-        let mut request = Box::new(std::mem::take(&mut self.requests[id]));
-        self.requests.free(id);
+    fn send(&mut self, index: usize, delayer: u32, id: RequestId) {
+        let mut request = Box::new(std::mem::take(&mut self.scratch.requests[id]));
+        self.scratch.requests.free(id);
         request.work.clear();
         if request.has_costs() {
             let History { work, paths, .. } = &mut *self.threads[index].history;
+            let sums = &mut self.scratch.sums;
             let stretches = work.list(request.stretches.clone(), paths.len() as u32, sums);
-            let all = stretches
-                .iter()
-                .map(|it| (it.node, it.ticks))
-                .chain([request.trim]);
-            (request.work)
-                .extend(all.filter_map(|(node, ticks)| Some((*paths.get(node as usize)?, ticks))));
+            let all = stretches.iter().map(|it| (it.node, it.ticks));
+            for (node, ticks) in all.chain([request.trim]) {
+                (request.work).extend(paths.get(node as usize).map(|&path| (path, ticks)));
+            }
         }
-        notes.push((delayer, Note::DelayRequest(request)));
+        self.notes.push((delayer, Note::DelayRequest(request)));
     }
 
     /// Tells a waiter which part of its wait the delaying rank's own waits explain.
-    fn tell_indirect(
-        &mut self,
-        waiter: u32,
-        node: NodeId,
-        kind: u8,
-        ticks: f64,
-        notes: &mut Notes<Note>,
-    ) {
-        match self
-            .threads
-            .get_mut(waiter.wrapping_sub(self.first) as usize)
-        {
+    fn tell_indirect(&mut self, waiter: u32, node: NodeId, kind: u8, ticks: f64) {
+        let index = waiter.wrapping_sub(self.first);
+        match self.threads.get_mut(index as usize) {
             _ if node == NONE => {}
             Some(thread) => (thread.history.costs).add(Account::Indirect(kind.into()), node, ticks),
-            None => notes.push((waiter, Note::Indirect { node, kind, ticks })),
+            None => self
+                .notes
+                .push((waiter, Note::Indirect { node, kind, ticks })),
         }
     }
 }
 
-impl Machine for (Backwards<'_>, &mut Scratch) {
+impl Machine for Backwards<'_> {
     type Note = Note;
 
-    fn run(&mut self, horizon: u64, notes: &mut Notes<Note>) {
-        let (own, scratch) = self;
-        while let Some(index) = own.runnable.pop_front() {
-            own.walk(index as usize, horizon, scratch, notes);
+    fn run(&mut self, horizon: u64) -> Notes<Note> {
+        while let Some(index) = self.runnable.pop_front() {
+            self.walk(index as usize, horizon);
         }
+        std::mem::take(&mut self.notes)
     }
 
-    fn accept(&mut self, to: u32, note: Note, notes: &mut Notes<Note>) {
-        let own = &mut self.0;
+    fn accept(&mut self, to: u32, note: Note) {
         match note {
             Note::DelayRequest(request) => {
-                let id = own.requests.take_free();
-                own.requests[id] = *request;
-                own.deliver(to, id);
+                let id = self.scratch.requests.take_free();
+                self.scratch.requests[id] = *request;
+                self.deliver(to, id);
             }
-            Note::Indirect { node, kind, ticks } => own.tell_indirect(to, node, kind, ticks, notes),
+            Note::Indirect { node, kind, ticks } => self.tell_indirect(to, node, kind, ticks),
         }
     }
 
     fn standing(&mut self) -> Standing {
-        let Backwards {
-            threads, runnable, ..
-        } = &mut self.0;
-        runnable.clear();
-        let standing = |(index, thread): (u32, &mut Thread)| {
+        self.runnable.clear();
+        let mut earliest = Standing::Done;
+        for (index, thread) in (0..).zip(&mut self.threads) {
             let standing = thread.standing();
             if let Standing::AtHorizon(_) = standing {
-                runnable.push_back(index);
+                self.runnable.push_back(index);
             }
-            standing
-        };
-        let earliest = (0..).zip(threads).map(standing).min();
-        earliest.unwrap_or(Standing::Done)
+            earliest = earliest.min(standing);
+        }
+        earliest
     }
 }

@@ -2,28 +2,17 @@
 //! come, and when the last did.
 
 use crate::source::Ticks;
-use crate::store::{NONE, Pending};
+use crate::store::Pending;
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(super) struct PendingDependencies {
     /// The call that the thread has stopped in, and how many have yet to tell it.
     call: u32,
     missing: u32,
-    /// The latest time that this call was told.
-    ready: Ticks,
+    /// The latest time that this call was told. Once none is missing, it can end then.
+    pub ready: Ticks,
     /// For later calls: how many have told them, and the latest time.
     early: Pending<(u32, Ticks)>,
-}
-
-impl Default for PendingDependencies {
-    fn default() -> Self {
-        Self {
-            call: NONE,
-            missing: 0,
-            ready: 0,
-            early: Pending::default(),
-        }
-    }
 }
 
 impl PendingDependencies {
@@ -52,11 +41,5 @@ impl PendingDependencies {
         }
         (self.call, self.missing, self.ready) = (call, needs - told, ready);
         None
-    }
-
-    /// When the call that it has stopped in can end, once it is not blocked.
-    #[inline(always)]
-    pub fn ready(&self) -> Ticks {
-        self.ready
     }
 }

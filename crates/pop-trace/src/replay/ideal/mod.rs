@@ -35,9 +35,7 @@ impl<'a> IdealReplays<'a> {
         let plans = matching.matchers.iter_mut().flat_map(|it| &mut it.plans);
         for (thread, plan) in plans.enumerate() {
             for (number, (replay, ..)) in self.0.iter_mut().enumerate() {
-                replay.add_steps(thread, plan.take_steps(number), &settings.store);
-                (plan.passed_on.iter())
-                    .for_each(|&(request, to)| replay.pass_on(thread, request, to));
+                replay.take_steps(thread, plan, number, &settings.store);
             }
             plan.passed_on.clear();
         }

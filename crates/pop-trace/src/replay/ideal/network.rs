@@ -53,14 +53,16 @@ pub(super) struct Post {
     pub dependencies: Vec<PendingDependencies>,
     /// The threads that can go on.
     pub runnable: Vec<u32>,
+    /// For other ranks.
+    pub notes: Notes<Note>,
 }
 
 /// The collectives of one communicator that have begun.
 struct Gatherings<'a> {
     comm: &'a Communicator,
-    /// The instance of the one that is kept at hand, or `NONE`.
+    /// The instance of `current`, or `NONE`.
     instance: u32,
-    at_hand: Gathering,
+    current: Gathering,
     others: FxHashMap<u32, Gathering>,
     /// The locations that wait in the place of their masters, by instance and place.
     workers: FxHashMap<(u32, usize), u32>,
@@ -69,26 +71,21 @@ struct Gatherings<'a> {
 impl Post {
     /// Tells a location that its call need not wait beyond `time` for one of those it needs.
     #[inline(always)]
-    pub fn tell(&mut self, to: u32, call: u32, time: Ticks, notes: &mut Notes<Note>) {
+    pub fn tell(&mut self, to: u32, call: u32, time: Ticks) {
         let index = to.wrapping_sub(self.first);
         if let Some(dependencies) = self.dependencies.get_mut(index as usize) {
             if dependencies.tell(call, time) {
                 self.runnable.push(index);
             }
         } else {
-            send(
-                to,
-                to,
-                ReplayStep::new(Action::NOTIFY, time, [to, call]),
-                notes,
-            );
+            self.send(to, to, ReplayStep::new(Action::NOTIFY, time, [to, call]));
         }
     }
-}
 
-#[cold]
-fn send(to: u32, from: u32, step: ReplayStep, notes: &mut Notes<Note>) {
-    notes.push((to, Note { from, step }));
+    #[cold]
+    fn send(&mut self, to: u32, from: u32, step: ReplayStep) {
+        self.notes.push((to, Note { from, step }));
+    }
 }
 
 impl<'a> Network<'a> {
@@ -97,6 +94,7 @@ impl<'a> Network<'a> {
             first: locations.start,
             dependencies: locations.map(|_| PendingDependencies::default()).collect(),
             runnable: Vec::new(),
+            notes: Vec::new(),
         };
         Self {
             post,
@@ -119,28 +117,27 @@ impl<'a> Network<'a> {
 
     /// Lets a location come to a meeting of its team.
     #[inline(never)]
-    pub fn meet(&mut self, from: u32, step: &ReplayStep, time: Ticks, notes: &mut Notes<Note>) {
+    pub fn meet(&mut self, from: u32, step: &ReplayStep, time: Ticks) {
         let [number, size] = step.words;
         let key = (self.layout.process_of(LocationId(from)), number);
         let meeting = self.meetings.entry(key).or_default();
         (meeting.present, meeting.latest) = (meeting.present + 1, meeting.latest.max(time));
         meeting.waiting.extend((step.needs > 0).then_some(from));
         if meeting.present >= size
-            && let Some(Meeting {
-                latest, waiting, ..
-            }) = self.meetings.remove(&key)
+            && let Some(meeting) = self.meetings.remove(&key)
         {
-            (waiting.into_iter())
-                .for_each(|to| self.post.tell(to, ReplayStep::TEAM, latest, notes));
+            for to in meeting.waiting {
+                self.post.tell(to, ReplayStep::TEAM, meeting.latest);
+            }
         }
     }
 
     /// Lets a location come to a collective.
     #[inline(always)]
-    pub fn gather(&mut self, from: u32, step: &ReplayStep, time: Ticks, notes: &mut Notes<Note>) {
+    pub fn gather(&mut self, from: u32, step: &ReplayStep, time: Ticks) {
         let [comm, instance] = step.words;
         let Some(Some(gatherings)) = self.gatherings.get_mut(CommId(comm).number()) else {
-            return self.find_keeper(from, ReplayStep { time, ..*step }, notes);
+            return self.find_coordinator(from, ReplayStep { time, ..*step });
         };
         let (comm, layout) = (gatherings.comm, self.layout);
         let process = layout.process_of(LocationId(from));
@@ -153,7 +150,7 @@ impl<'a> Network<'a> {
         if gatherings.instance != instance {
             gatherings.turn_to(instance);
         }
-        let is_complete = gatherings.at_hand.arrive(
+        let is_complete = gatherings.current.arrive(
             comm,
             Rule::from_code(step.action.0),
             place,
@@ -163,7 +160,7 @@ impl<'a> Network<'a> {
                 let workers = Some(&mut gatherings.workers).filter(|it| !it.is_empty());
                 let worker = workers.and_then(|it| it.remove(&(instance, place)));
                 let to = worker.unwrap_or(layout.master_of(comm.members()[place]).0);
-                self.post.tell(to, call, time, notes);
+                self.post.tell(to, call, time);
             },
         );
         if is_complete {
@@ -174,25 +171,25 @@ impl<'a> Network<'a> {
     /// Likewise, where this rank keeps no collectives of the communicator so far.
     #[cold]
     #[inline(never)]
-    fn find_keeper(&mut self, from: u32, step: ReplayStep, notes: &mut Notes<Note>) {
+    fn find_coordinator(&mut self, from: u32, step: ReplayStep) {
         let id = CommId(step.words[0]);
         let Some(comm) = self.layout.comm(id) else {
             return;
         };
-        let keeper = self.layout.master_of(comm.members()[0]).0;
-        if keeper.wrapping_sub(self.post.first) as usize >= self.post.dependencies.len() {
-            return send(keeper, from, step, notes);
+        let coordinator = self.layout.master_of(comm.members()[0]).0;
+        if coordinator.wrapping_sub(self.post.first) as usize >= self.post.dependencies.len() {
+            return self.post.send(coordinator, from, step);
         }
         let length = self.gatherings.len().max(id.number() + 1);
         self.gatherings.resize_with(length, || None);
         self.gatherings[id.number()] = Some(Box::new(Gatherings {
             comm,
             instance: NONE,
-            at_hand: Gathering::default(),
+            current: Gathering::default(),
             others: FxHashMap::default(),
             workers: FxHashMap::default(),
         }));
-        self.gather(from, &step, step.time, notes);
+        self.gather(from, &step, step.time);
     }
 }
 
@@ -201,11 +198,11 @@ impl Gatherings<'_> {
     fn turn_to(&mut self, instance: u32) {
         let old = std::mem::replace(&mut self.instance, instance);
         if old != NONE {
-            self.others.insert(old, std::mem::take(&mut self.at_hand));
+            self.others.insert(old, std::mem::take(&mut self.current));
         }
         match self.others.remove(&instance) {
-            Some(begun) => self.at_hand = begun,
-            None => self.at_hand.reset(self.comm.members().len()),
+            Some(begun) => self.current = begun,
+            None => self.current.reset(self.comm.members().len()),
         }
     }
 }

@@ -10,14 +10,13 @@
 
 use std::ops::Range;
 
-use super::dependencies::PendingDependencies;
-use super::network::{Network, Note, Old, Post};
+use super::network::{Network, Note, Old};
 use crate::Result;
 use crate::exchange::{Exchange, Machine, Notes, Standing};
 use crate::scan::{Metric, NodeId, Process};
 use crate::source::{Layout, Ticks};
-use crate::store::{Batch, NONE, Queue, Store};
-use crate::waits::plan::{Action, OldRequest, ReplayStep};
+use crate::store::{NONE, Queue, Store};
+use crate::waits::plan::{Action, Plan, ReplayStep};
 
 /// Blocked ranks that a message names.
 const NAMED: usize = 8;
@@ -41,11 +40,10 @@ struct Thread {
 
 impl<'a> IdealReplay<'a> {
     pub fn new(processes: Range<u32>, layout: &'a Layout) -> Self {
+        let end = layout.system.locations.len() as u32;
         let first = |process: u32| {
             let process = layout.processes.get(process as usize);
-            process.map_or(layout.system.locations.len() as u32, |it| {
-                it.locations.start
-            })
+            process.map_or(end, |it| it.locations.start)
         };
         let locations = first(processes.start)..first(processes.end);
         Self {
@@ -54,14 +52,13 @@ impl<'a> IdealReplay<'a> {
         }
     }
 
-    /// Takes more steps for a thread, by its place among this rank's.
-    pub fn add_steps(&mut self, thread: usize, steps: Batch<ReplayStep>, store: &Store) {
+    /// Takes what is new in a thread's plan for the replay with this number.
+    pub fn take_steps(&mut self, thread: usize, plan: &mut Plan, number: usize, store: &Store) {
+        let steps = plan.take_steps(number);
         self.threads[thread].steps.append(steps, store);
-    }
-
-    /// Says which call needs the time at which a thread started an old request, if any.
-    pub fn pass_on(&mut self, thread: usize, request: OldRequest, to: Option<[u32; 2]>) {
-        (self.network).hear_of_old(thread as u32, request.code(), Old::NeededBy(to));
+        for &(request, to) in &plan.passed_on {
+            (self.network).hear_of_old(thread as u32, request.code(), Old::NeededBy(to));
+        }
     }
 
     pub fn advance(&mut self, exchange: &Exchange) -> Result<()> {
@@ -79,26 +76,20 @@ impl<'a> IdealReplay<'a> {
     ) -> Result<Option<String>> {
         self.advance(exchange)?;
         let (layout, mut blocked) = (self.network.layout, Vec::new());
-        let threads = processes
-            .iter_mut()
-            .flat_map(|process| &mut process.threads);
+        let threads = processes.iter_mut().flat_map(|it| &mut it.threads);
         for (replayed, thread) in self.threads.into_iter().zip(threads) {
             let location = thread.severities.location;
             let process = layout.process_of(location);
             let is_master = layout.master_of(process) == location;
             if let Some((_, node)) = replayed.stop {
                 let region = thread.tree.nodes.get(node as usize).map(|node| node.region);
-                let name = region
-                    .filter(|it| it.0 != NONE)
-                    .map(|it| layout.region(it).name.clone());
+                let region = region.filter(|it| it.0 != NONE).map(|it| layout.region(it));
+                let name = region.as_ref().map_or("no region", |it| &it.name);
                 let who = match is_master {
                     true => format!("rank {}", process.0),
                     false => layout.describe(location),
                 };
-                blocked.push(format!(
-                    "{who} in {}",
-                    name.as_deref().unwrap_or("no region")
-                ));
+                blocked.push(format!("{who} in {name}"));
             }
             let padding = thread.padding.filter(|_| is_master);
             let padding = padding.map(|(node, ticks)| (node, ticks.wrapping_neg()));
@@ -117,10 +108,10 @@ impl<'a> IdealReplay<'a> {
 
 impl Thread {
     #[inline(always)]
-    fn run(&mut self, index: u32, horizon: u64, network: &mut Network, notes: &mut Notes<Note>) {
+    fn run(&mut self, index: u32, horizon: u64, network: &mut Network) {
         let (waits, mut waited) = (&mut self.waits, self.waited);
         if let Some((time, node)) = self.stop.take() {
-            let ready = network.post.dependencies[index as usize].ready();
+            let ready = network.post.dependencies[index as usize].ready;
             book(waits, &mut waited, node, ready.saturating_sub(time));
         }
         'pages: while let page @ [_, ..] = self.steps.at_hand() {
@@ -128,12 +119,12 @@ impl Thread {
             while let Some(step) = steps.next() {
                 let time = step.time.wrapping_add(waited);
                 if step.action == Action::NOTIFY {
-                    network.post.tell(step.words[0], step.words[1], time, notes);
+                    network.post.tell(step.words[0], step.words[1], time);
                 } else if step.action < Action::IDLE {
-                    network.gather(network.post.first + index, step, time, notes);
+                    network.gather(network.post.first + index, step, time);
                 } else if step.action < Action::PACE {
                     match step.action {
-                        Action::MEET => network.meet(network.post.first + index, step, time, notes),
+                        Action::MEET => network.meet(network.post.first + index, step, time),
                         Action::SHIFT => {
                             book(waits, &mut waited, step.node, ReplayStep::join(step.words))
                         }
@@ -186,52 +177,47 @@ fn book_first(waits: &mut Vec<Ticks>, node: NodeId, wait: Ticks) {
 impl Machine for IdealReplay<'_> {
     type Note = Note;
 
-    fn run(&mut self, horizon: u64, notes: &mut Notes<Note>) {
+    fn run(&mut self, horizon: u64) -> Notes<Note> {
         while let Some(([to, call], time)) = self.network.due.pop() {
-            self.network.post.tell(to, call, time, notes);
+            self.network.post.tell(to, call, time);
         }
         while let Some(index) = self.network.post.runnable.pop() {
-            self.threads[index as usize].run(index, horizon, &mut self.network, notes);
+            self.threads[index as usize].run(index, horizon, &mut self.network);
         }
+        std::mem::take(&mut self.network.post.notes)
     }
 
-    fn accept(&mut self, to: u32, Note { from, step }: Note, notes: &mut Notes<Note>) {
+    fn accept(&mut self, to: u32, Note { from, step }: Note) {
         match step.action {
-            Action::NOTIFY => self.network.post.tell(to, step.words[1], step.time, notes),
-            _ => self.network.gather(from, &step, step.time, notes),
+            Action::NOTIFY => self.network.post.tell(to, step.words[1], step.time),
+            _ => self.network.gather(from, &step, step.time),
         }
     }
 
     fn standing(&mut self) -> Standing {
-        let Post {
-            dependencies,
-            runnable,
-            ..
-        } = &mut self.network.post;
-        runnable.clear();
-        let standing =
-            |((index, thread), dependencies): ((_, &mut Thread), &PendingDependencies)| {
-                if let Some((time, _)) = thread.stop {
-                    if dependencies.is_blocked() {
-                        return Standing::Blocked(time);
-                    }
-                    runnable.push(index);
-                    return Standing::AtHorizon(0);
-                }
-                let Some(step) = thread.steps.peek() else {
-                    return Standing::Done;
-                };
-                runnable.push(index);
-                match step.action {
-                    Action::PACE => Standing::AtHorizon(ReplayStep::join(step.words)),
-                    _ => Standing::AtHorizon(0),
-                }
-            };
-        let each = (0..).zip(&mut self.threads).zip(&*dependencies);
-        let earliest = each.map(standing).min().unwrap_or(Standing::Done);
-        match self.network.due.is_empty() {
-            true => earliest,
+        let post = &mut self.network.post;
+        post.runnable.clear();
+        let mut earliest = match self.network.due.is_empty() {
+            true => Standing::Done,
             false => Standing::AtHorizon(0),
+        };
+        for (index, thread) in self.threads.iter_mut().enumerate() {
+            let standing = match thread.stop {
+                Some((time, _)) if post.dependencies[index].is_blocked() => Standing::Blocked(time),
+                Some(_) => Standing::AtHorizon(0),
+                None => match thread.steps.peek() {
+                    Some(step) if step.action == Action::PACE => {
+                        Standing::AtHorizon(ReplayStep::join(step.words))
+                    }
+                    Some(_) => Standing::AtHorizon(0),
+                    None => Standing::Done,
+                },
+            };
+            if let Standing::AtHorizon(_) = standing {
+                post.runnable.push(index as u32);
+            }
+            earliest = earliest.min(standing);
         }
+        earliest
     }
 }

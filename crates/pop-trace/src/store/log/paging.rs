@@ -95,14 +95,11 @@ impl<T: Pod> Log<T> {
             0..PAGE => PAGE,
             length => (length + length / 2).next_multiple_of(PAGE),
         };
-        self.grow_tail(capacity);
-        true
-    }
 
-    pub(super) fn grow_tail(&mut self, capacity: usize) {
         let before = bytes_of(&self.tail);
         self.tail.reserve_exact(capacity - self.tail.len());
         self.store.charge(bytes_of(&self.tail) - before);
+        true
     }
 
     fn reopen_tail(&mut self, number: usize) {

@@ -236,11 +236,8 @@ fn write(
     steps: &mut Log<ReplayStep>,
 ) {
     let (now, until) = (calls[0].enter, calls[calls.len() - 1].enter);
-    steps.push(ReplayStep::new(
-        Action::PACE,
-        now,
-        ReplayStep::split(until.max(now)),
-    ));
+    let horizon = ReplayStep::split(until.max(now));
+    steps.push(ReplayStep::new(Action::PACE, now, horizon));
     for (offset, (call, draft)) in zip(calls, drafts).enumerate() {
         let (start, node) = kept.map_or((call.work, call.node), |mpi| (call.enter - mpi, NONE));
         let time = match draft.action {

@@ -104,10 +104,8 @@ fn meet(point: &Point, time: Ticks, steps: &mut Log<ReplayStep>) {
         (FORK, 0) => steps.extend(&[ReplayStep::new(Action::IDLE, time, [0; 2]), waits(TOP)]),
         _ => {
             let measured_wait = point.all.last_arrival - point.arrival;
-            steps.extend(&[
-                waits(point.node),
-                shift(point.node, measured_wait.wrapping_neg()),
-            ]);
+            steps.push(waits(point.node));
+            steps.push(shift(point.node, measured_wait.wrapping_neg()));
         }
     }
 }
@@ -135,7 +133,7 @@ fn for_each_point(thread: &Thread, threads: &[&mut Thread], mut visit: impl FnMu
             while let Some(barrier) = barriers.next_if(|it| {
                 it.membership == index && inner.is_none_or(|(_, inner)| it.leave <= inner.begin)
             }) {
-                let point = Point {
+                visit(Point {
                     kind: BARRIER,
                     meeting: known(own.meeting(barrier.ordinal)),
                     arrival: (barrier.enter + barrier.tasks).min(barrier.leave),
@@ -143,8 +141,7 @@ fn for_each_point(thread: &Thread, threads: &[&mut Thread], mut visit: impl FnMu
                     calls: barrier.call,
                     node: barrier.node,
                     ..fork
-                };
-                visit(point);
+                });
             }
             if inner.is_some() {
                 break;
