@@ -100,10 +100,9 @@ fn lengths(ring: Ring) -> [Case; 2] {
     })
 }
 
-/// A rank's memory must not grow as the work is spread.
 fn on_ranks(ring: Ring) -> Case {
     let name = format!("mpi: analyze {}, 4 ranks against 1", ring.name);
-    case(name, ShareOfPeak(1.0), None, move |tools| {
+    case(name, ShareOfPeak(0.4), None, move |tools| {
         let analyze = tools.command("analyze --jobs 1", &tools.ring(ring)?);
         let on = |ranks| {
             [
