@@ -27,7 +27,7 @@ use rayon::prelude::*;
 use crate::clock_correction::with_clocks;
 pub use crate::replay::network::*;
 use crate::run::Run;
-use crate::source::{Layout, LocationId, Source, Ticks, with_source};
+use crate::source::{Layout, LocationId, Source, Ticks};
 use crate::store::Store;
 use crate::{Analysis, Error, Options, Result, Trace};
 
@@ -41,17 +41,15 @@ impl Recording {
         let mut options = options.clone();
         options.root_causes = false;
         let (path, options) = (trace.path(), &options);
-        let scanned = with_source!(trace, |source| {
-            with_clocks(source, options, None, |source, options| {
-                Self::scan(source, path, options)
-            })
+        let scanned = with_clocks(trace.source(), options, None, |source, options| {
+            Self::scan(source, path, options)
         });
         scanned?.1
     }
 
     /// The analysis tells whether the clocks need correcting, even if they rule out a replay.
     fn scan(
-        source: &impl Source,
+        source: &dyn Source,
         path: &Path,
         options: &Options,
     ) -> Result<(Analysis, Result<Self>)> {

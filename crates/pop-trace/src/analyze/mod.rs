@@ -10,7 +10,7 @@ use crate::clock_correction::with_clocks;
 use crate::exchange::Cluster;
 use crate::observe::devices;
 use crate::run::Run;
-use crate::source::{Format, Source, with_source};
+use crate::source::{Format, Source};
 use crate::{Analysis, Error, Options, Result, Trace};
 
 /// Turns a trace into a profile with wait states, on the caller's rayon pool.
@@ -22,14 +22,14 @@ pub fn analyze(trace: &Trace, options: &Options) -> Result<Analysis> {
         (Some(ranks), Format::Otf2(source)) if path.is_file() => {
             distributed::lead(ranks, source, options)
         }
-        _ => with_source!(trace, |source| analyze_part(source, path, options, None)),
+        _ => analyze_part(trace.source(), path, options, None),
     };
     part?.ok_or_else(|| Error::invalid(path, "only rank 0 gets the result"))
 }
 
 /// This rank's part of an analysis. Only rank 0 gets the result.
 pub(crate) fn analyze_part(
-    source: &impl Source,
+    source: &dyn Source,
     path: &Path,
     options: &Options,
     cluster: Option<&dyn Cluster>,
@@ -40,7 +40,7 @@ pub(crate) fn analyze_part(
 }
 
 fn analyze_once(
-    source: &impl Source,
+    source: &dyn Source,
     path: &Path,
     options: &Options,
     cluster: Option<&dyn Cluster>,

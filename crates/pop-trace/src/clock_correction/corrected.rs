@@ -9,9 +9,8 @@ use crate::source::{
 use crate::store::Store;
 use crate::{Diagnostic, Result};
 
-#[derive(Debug)]
-pub(crate) struct Corrected<'a, S> {
-    pub(super) source: &'a S,
+pub(crate) struct Corrected<'a> {
+    pub(super) source: &'a dyn Source,
     /// `None` until a violation has been met.
     pub(super) clocks: Option<Clocks>,
 }
@@ -25,15 +24,13 @@ pub(super) struct Clocks {
     pub store: Store,
 }
 
-impl<S> Corrected<'_, S> {
+impl Corrected<'_> {
     pub fn has_moved(&self) -> bool {
         self.clocks.as_ref().is_some_and(|it| it.note.is_some())
     }
 }
 
-impl<S: Source> Source for Corrected<'_, S> {
-    const HAS_FEEDS: bool = S::HAS_FEEDS;
-
+impl Source for Corrected<'_> {
     fn layout(&self) -> &Layout {
         self.source.layout()
     }

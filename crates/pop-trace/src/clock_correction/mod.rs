@@ -50,11 +50,11 @@ use crate::{Diagnostic, DiagnosticKind, Options, Result};
 const LOCATION_BYTES: u64 = 256 << 10;
 
 /// Makes a pass over a source. If that stops at a violation, it is made on the corrected source.
-pub(crate) fn with_clocks<S: Source, T>(
-    source: &S,
+pub(crate) fn with_clocks<T>(
+    source: &dyn Source,
     options: &Options,
     cluster: Option<&dyn Cluster>,
-    pass: impl Fn(&Corrected<S>, &Options) -> Result<T>,
+    pass: impl Fn(&Corrected, &Options) -> Result<T>,
 ) -> Result<T> {
     let (mut first, violation) = (options.clone(), Arc::new(OnceLock::new()));
     first.violation = options.time_correct.then(|| violation.clone());
@@ -72,11 +72,11 @@ pub(crate) fn with_clocks<S: Source, T>(
 }
 
 /// The source with corrected clocks. Each rank has the maps of its own processes.
-fn correct<'a, S: Source>(
-    source: &'a S,
+fn correct<'a>(
+    source: &'a dyn Source,
     options: &Options,
     cluster: Option<&dyn Cluster>,
-) -> Result<Corrected<'a, S>> {
+) -> Result<Corrected<'a>> {
     let layout = source.layout();
     let store = Store::within(options.memory.unwrap_or_else(default_memory));
     let exchange = Exchange::new(cluster, layout, &store);
@@ -85,7 +85,8 @@ fn correct<'a, S: Source>(
     let locations = (layout.processes[own.clone()].iter()).flat_map(|it| it.locations.clone());
     let locations = Vec::from_iter(locations.map(LocationId));
     let has_room = locations.len() as u64 * LOCATION_BYTES <= store.budget() / 2;
-    let streams = S::HAS_FEEDS && !exchange.share(has_room)?.contains(&false);
+    let has_feeds = source.feed(LocationId(0)).is_some();
+    let streams = has_feeds && !exchange.share(has_room)?.contains(&false);
 
     let roles =
         Vec::from_iter((layout.regions.declared()).map(|id| Role::of(RegionId(id), layout)));

@@ -98,12 +98,12 @@ impl Overlay<'_> {
 }
 
 /// A trace with marks as regions.
-pub(super) struct Marked<'a, S> {
-    pub source: &'a S,
+pub(super) struct Marked<'a> {
+    pub source: &'a dyn Source,
     pub marks: &'a Marks,
 }
 
-impl<S: Source> Source for Marked<'_, S> {
+impl Source for Marked<'_> {
     fn layout(&self) -> &Layout {
         self.source.layout()
     }

@@ -17,7 +17,7 @@ use std::path::Path;
 
 use cube_io::{Progress, Warning, WarningKind, message};
 
-use crate::source::{Format, Layout, ProcessId, Source, Ticks, with_source};
+use crate::source::{Format, Layout, ProcessId, Source, Ticks};
 use crate::{Error, Result, Trace};
 use marks::Marked;
 pub use marks::Marks;
@@ -95,28 +95,27 @@ pub fn convert(
     options: &ConvertOptions,
 ) -> Result<Conversion> {
     let (output, path) = (output.as_ref(), trace.path());
-    let selection = with_source!(trace, |source| Selection::new(source, path, options))?;
+    let selection = Selection::new(trace.source(), path, options)?;
     let is_copy = matches!(
         (&trace.format, format),
         (Format::Otf2(_), TraceFormat::Otf2)
     );
-    let memory = with_source!(trace, |source| pairing::memory_left(
-        source, &selection, is_copy, options
-    ))?;
+    let memory = pairing::memory_left(trace.source(), &selection, is_copy, options)?;
     if let (Format::Otf2(source), true) = (&trace.format, is_copy) {
         let warnings = cut::write(source, &selection, output, options)?;
         return Ok(Conversion { warnings });
     }
-    let recording = with_source!(trace, |source| {
+    let recording = {
+        let source = trace.source();
         let marks = &options.marks;
         let marked = Marked { source, marks };
         Recording::new(source.layout(), &marked, &selection, options, memory)
-    })?;
+    }?;
     if recording.span.is_none() {
         return Err(selection.nothing_in(trace.path()));
     }
     let mut warnings = recording.warnings();
-    let diagnostics = with_source!(trace, |source| source.diagnostics());
+    let diagnostics = trace.source().diagnostics();
     warnings.extend(diagnostics.iter().map(|diagnostic| diagnostic.warning()));
     match format {
         TraceFormat::Otf2 => otf2::write(&recording, output)?,
@@ -143,7 +142,7 @@ struct Selection {
 impl Selection {
     const ALWAYS: RangeInclusive<Ticks> = 0..=Ticks::MAX;
 
-    fn new(source: &impl Source, path: &Path, options: &ConvertOptions) -> Result<Self> {
+    fn new(source: &dyn Source, path: &Path, options: &ConvertOptions) -> Result<Self> {
         let (layout, start) = (source.layout(), source.start()?);
         let at = |seconds| start.saturating_add(layout.ticks(seconds));
         let window = match &options.window {

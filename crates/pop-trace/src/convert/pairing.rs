@@ -82,7 +82,7 @@ pub(super) fn for_each_instance(parts: &[Part], visit: &mut dyn FnMut(&[usize]))
 /// The memory that pairing leaves, or an error that tells what it needs. `is_copy` is for OTF2 to
 /// OTF2, which also pairs teams, and pairs nothing unless it cuts.
 pub(super) fn memory_left(
-    source: &impl Source,
+    source: &dyn Source,
     selection: &Selection,
     is_copy: bool,
     options: &ConvertOptions,

@@ -4,7 +4,7 @@ use super::{ByNode, is_thread};
 use crate::observe::bursts::{LocalSite, Recorder, Stretches, assemble};
 use crate::run::Run;
 use crate::scan::{NodeId, Observer, Transition};
-use crate::source::{Event, Source, with_source};
+use crate::source::Event;
 use crate::store::Store;
 use crate::{Options, Result, Trace};
 
@@ -15,21 +15,20 @@ use crate::{Options, Result, Trace};
 pub fn instances(trace: &Trace, options: &Options, name: &str) -> Result<Stretches> {
     let mut options = options.clone();
     let store = Store::split_off(&mut options.memory, 2);
-    with_source!(trace, |source| {
-        let layout = source.layout();
-        let new = || InstanceObserver {
-            name,
-            recorder: Recorder::new(layout, true, &store),
-            is_wanted: ByNode::default(),
-            open: None,
-            read_at_begin: Vec::new(),
-        };
-        let observer = |location| is_thread(layout, location).then(|| Box::new(new()));
-        let (run, observers) = Run::scan(source, trace.path(), &options, None, observer)?;
-        let mut recorders = Vec::from_iter(observers.into_iter().flatten().map(|it| it.recorder));
-        recorders.iter_mut().for_each(Recorder::discard);
-        Ok(assemble(&run, recorders, store))
-    })
+    let source = trace.source();
+    let layout = source.layout();
+    let new = || InstanceObserver {
+        name,
+        recorder: Recorder::new(layout, true, &store),
+        is_wanted: ByNode::default(),
+        open: None,
+        read_at_begin: Vec::new(),
+    };
+    let observer = |location| is_thread(layout, location).then(|| Box::new(new()));
+    let (run, observers) = Run::scan(source, trace.path(), &options, None, observer)?;
+    let mut recorders = Vec::from_iter(observers.into_iter().flatten().map(|it| it.recorder));
+    recorders.iter_mut().for_each(Recorder::discard);
+    Ok(assemble(&run, recorders, store))
 }
 
 struct InstanceObserver<'a> {

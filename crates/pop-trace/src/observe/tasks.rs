@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::{ByNode, is_thread};
 use crate::run::Run;
 use crate::scan::{Kind, NodeId, Observer, Transition};
-use crate::source::{Event, Layout, RegionId, Source, TaskId, Ticks, with_source};
+use crate::source::{Event, Layout, RegionId, TaskId, Ticks};
 use crate::{Options, Result, Trace};
 
 /// For each task construct by name, how many tasks took from 2^k to 2^(k+1) nanoseconds, by k.
@@ -18,25 +18,24 @@ pub fn task_lengths(
     trace: &Trace,
     options: &Options,
 ) -> Result<BTreeMap<String, BTreeMap<u32, u64>>> {
-    with_source!(trace, |source| {
-        let layout = source.layout();
-        let new = || TaskObserver {
-            layout,
-            roles: ByNode::default(),
-            running: None,
-            open: Vec::new(),
-            suspended: FxHashMap::default(),
-            lengths: FxHashMap::default(),
-        };
-        let observer = |location| is_thread(layout, location).then(|| Box::new(new()));
-        let (_, observers) = Run::scan(source, trace.path(), options, None, observer)?;
-        let mut constructs: BTreeMap<String, BTreeMap<u32, u64>> = BTreeMap::new();
-        for ((region, power), count) in observers.into_iter().flatten().flat_map(|it| it.lengths) {
-            let histogram = constructs.entry(layout.region(region).name.clone());
-            *histogram.or_default().entry(power).or_default() += count;
-        }
-        Ok(constructs)
-    })
+    let source = trace.source();
+    let layout = source.layout();
+    let new = || TaskObserver {
+        layout,
+        roles: ByNode::default(),
+        running: None,
+        open: Vec::new(),
+        suspended: FxHashMap::default(),
+        lengths: FxHashMap::default(),
+    };
+    let observer = |location| is_thread(layout, location).then(|| Box::new(new()));
+    let (_, observers) = Run::scan(source, trace.path(), options, None, observer)?;
+    let mut constructs: BTreeMap<String, BTreeMap<u32, u64>> = BTreeMap::new();
+    for ((region, power), count) in observers.into_iter().flatten().flat_map(|it| it.lengths) {
+        let histogram = constructs.entry(layout.region(region).name.clone());
+        *histogram.or_default().entry(power).or_default() += count;
+    }
+    Ok(constructs)
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

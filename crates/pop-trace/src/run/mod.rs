@@ -51,7 +51,7 @@ pub(crate) struct Run<'a> {
 impl<'a> Run<'a> {
     /// Reads the events. Also returns the observers, by location.
     pub fn scan<O: Observer>(
-        source: &'a impl Source,
+        source: &'a dyn Source,
         path: &'a Path,
         options: &'a Options,
         cluster: Option<&'a dyn Cluster>,
@@ -70,7 +70,7 @@ impl<'a> Run<'a> {
     /// Like [`scan`](Self::scan) and [`match_and_replay`](Self::match_and_replay), but faster:
     /// where it can, it matches while it reads, and keeps only the records that root causes need.
     pub fn scan_and_match<O: Observer>(
-        source: &'a impl Source,
+        source: &'a dyn Source,
         path: &'a Path,
         options: &'a Options,
         cluster: Option<&'a dyn Cluster>,
@@ -97,9 +97,9 @@ impl<'a> Run<'a> {
     }
 
     /// Reads the events, and begins again with fewer assumptions as often as it must.
-    fn scan_without<S: Source, O: Observer>(
+    fn scan_without<O: Observer>(
         refuted: &mut u8,
-        source: &'a S,
+        source: &'a dyn Source,
         path: &'a Path,
         options: &'a Options,
         cluster: Option<&'a dyn Cluster>,
@@ -113,9 +113,9 @@ impl<'a> Run<'a> {
         }
     }
 
-    fn read<S: Source, O: Observer>(
+    fn read<O: Observer>(
         mut refuted: u8,
-        source: &'a S,
+        source: &'a dyn Source,
         path: &'a Path,
         options: &'a Options,
         cluster: Option<&'a dyn Cluster>,
@@ -370,7 +370,7 @@ fn check_clocks<'t>(
 }
 
 fn window_of(
-    source: &impl Source,
+    source: &dyn Source,
     path: &Path,
     options: &Options,
     reading: &Reading,

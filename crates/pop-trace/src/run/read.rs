@@ -31,7 +31,7 @@ struct LocationReader<'a, O> {
 /// A reader for each of some processes, with an observer for each of their locations. It also
 /// returns what fills their feeds, if those need it.
 pub(super) fn open<'a, O: Observer>(
-    source: &'a impl Source,
+    source: &'a dyn Source,
     processes: Range<u32>,
     settings: &'a Settings<'a>,
     new_observer: impl Fn(LocationId) -> O,

@@ -29,7 +29,7 @@ impl EventSink for Markers {
 
 /// From the earliest switching back on to the latest final switching off, if there is either.
 pub(crate) fn measured_window(
-    source: &impl Source,
+    source: &dyn Source,
     reading: &Reading,
     exchange: &Exchange,
 ) -> Result<Option<Window>> {

@@ -17,20 +17,17 @@ pub(crate) use layout::*;
 pub(crate) use otf2::{FastCursor, RegionKey, Values};
 pub(crate) use reading::Reading;
 pub(crate) use registry::Registry;
+pub(crate) use trace::Format;
 pub use trace::Trace;
-pub(crate) use trace::{Format, with_source};
 
 use crate::Result;
 
 /// So many tests in a row, less than so many seconds apart, leave no room for real work.
 pub(crate) const LEAST_TESTS: u32 = 10;
-pub(crate) const LONGEST_GAP: f64 = 5e-6;
+pub(crate) const LONGEST_GAP: f64 = cube_io::Region::POLLING_GAP;
 
 /// A trace in some format.
 pub(crate) trait Source: Sync {
-    /// Whether it has a [`feed`](Self::feed) for every location.
-    const HAS_FEEDS: bool = false;
-
     fn layout(&self) -> &Layout;
 
     /// The time of the earliest event.
@@ -43,14 +40,6 @@ pub(crate) trait Source: Sync {
         sinks: &mut [(LocationId, &mut dyn EventSink)],
         reading: &Reading,
     ) -> Result<()>;
-
-    /// The same for sinks of one type.
-    fn read<S: EventSink>(&self, sinks: &mut [(LocationId, S)], reading: &Reading) -> Result<()> {
-        let sinks = sinks
-            .iter_mut()
-            .map(|(location, sink)| (*location, sink as &mut dyn EventSink));
-        self.read_into(&mut Vec::from_iter(sinks), reading)
-    }
 
     /// One location's events, to be read bit by bit, if the format keeps them apart.
     fn feed(&self, _location: LocationId) -> Option<Box<dyn Feed + '_>> {
@@ -74,6 +63,20 @@ pub(crate) trait Source: Sync {
     /// MPI's synchronisations, so that its waits are unknown too.
     fn diagnostics(&self) -> Vec<crate::Diagnostic> {
         Vec::new()
+    }
+}
+
+impl dyn Source + '_ {
+    /// [`Source::read_into`] for sinks of one type.
+    pub fn read<S: EventSink>(
+        &self,
+        sinks: &mut [(LocationId, S)],
+        reading: &Reading,
+    ) -> Result<()> {
+        let sinks = sinks
+            .iter_mut()
+            .map(|(location, sink)| (*location, sink as &mut dyn EventSink));
+        self.read_into(&mut Vec::from_iter(sinks), reading)
     }
 }
 

@@ -26,23 +26,6 @@ pub(crate) enum Format {
     Paraver(Box<Paraver>),
 }
 
-/// Evaluates an expression with the trace's source, whose type differs by format.
-macro_rules! with_source {
-    ($trace:expr, |$source:ident| $body:expr) => {
-        match &$trace.format {
-            $crate::source::Format::Otf2(source) => {
-                let $source = &**source;
-                $body
-            }
-            $crate::source::Format::Paraver(source) => {
-                let $source = &**source;
-                $body
-            }
-        }
-    };
-}
-pub(crate) use with_source;
-
 impl Trace {
     /// Opens an OTF2 archive by its anchor file, or a Paraver trace. The content tells which.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
@@ -84,9 +67,16 @@ impl Trace {
     ///
     /// If it cannot. The message tells what is needed.
     pub fn check_memory(&self, memory: u64) -> Result<()> {
-        let count = with_source!(self, |source| source.layout().system.locations.len()) as u64;
+        let count = self.source().layout().system.locations.len() as u64;
         let purpose = format_args!("a trace of {count} locations");
         check_memory(count * LOCATION_BYTES, memory, purpose)
+    }
+
+    pub(crate) fn source(&self) -> &dyn Source {
+        match &self.format {
+            Format::Otf2(source) => &**source,
+            Format::Paraver(source) => &**source,
+        }
     }
 
     /// The file that messages name.

@@ -107,7 +107,7 @@ impl Track {
 impl<'a> Recording<'a> {
     pub fn new(
         layout: &'a Layout,
-        source: &impl Source,
+        source: &dyn Source,
         selection: &'a Selection,
         options: &ConvertOptions,
         memory: u64,

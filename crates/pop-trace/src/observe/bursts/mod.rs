@@ -12,7 +12,6 @@ pub use stretches::{Sample, Site, SourceLine, Stretch, Stretches, ThreadStretche
 
 use crate::observe::is_thread;
 use crate::run::Run;
-use crate::source::{Source, with_source};
 use crate::store::Store;
 use crate::{Options, Result, Trace};
 
@@ -23,14 +22,13 @@ use crate::{Options, Result, Trace};
 pub fn bursts(trace: &Trace, options: &Options, with_samples: bool) -> Result<Stretches> {
     let mut options = options.clone();
     let store = Store::split_off(&mut options.memory, 2);
-    with_source!(trace, |source| {
-        let layout = source.layout();
-        let new = || BurstObserver::new(layout, with_samples, &options, &store);
-        let observer = |location| is_thread(layout, location).then(|| Box::new(new()));
-        let (run, observers) = Run::scan(source, trace.path(), &options, None, observer)?;
-        let observers = observers.into_iter().flatten().map(|it| *it);
-        Ok(collect(&run, observers.collect(), store))
-    })
+    let source = trace.source();
+    let layout = source.layout();
+    let new = || BurstObserver::new(layout, with_samples, &options, &store);
+    let observer = |location| is_thread(layout, location).then(|| Box::new(new()));
+    let (run, observers) = Run::scan(source, trace.path(), &options, None, observer)?;
+    let observers = observers.into_iter().flatten().map(|it| *it);
+    Ok(collect(&run, observers.collect(), store))
 }
 
 /// The bursts of a run that has only been scanned, from the observers of its CPU threads.

@@ -15,7 +15,7 @@ use super::devices;
 use crate::clock_correction::with_clocks;
 use crate::run::Run;
 use crate::scan::{self, Transition};
-use crate::source::{Format, Layout, ProcessId, Source, with_source};
+use crate::source::{Format, Layout, ProcessId, Source};
 use crate::store::NONE;
 use crate::{Analysis, Error, Options, Result, Trace};
 
@@ -111,10 +111,8 @@ pub fn observe<O: Observer>(
     options: &Options,
     new_observer: impl Fn(&Location) -> Option<O>,
 ) -> Result<Observation<O>> {
-    with_source!(trace, |source| {
-        with_clocks(source, options, None, |source, options| {
-            read(source, trace, options, &new_observer)
-        })
+    with_clocks(trace.source(), options, None, |source, options| {
+        read(source, trace, options, &new_observer)
     })
 }
 
@@ -134,7 +132,7 @@ impl<O: Observer> scan::Observer for Observers<'_, O> {
 }
 
 fn read<O: Observer>(
-    source: &impl Source,
+    source: &dyn Source,
     trace: &Trace,
     options: &Options,
     new_observer: &impl Fn(&Location) -> Option<O>,

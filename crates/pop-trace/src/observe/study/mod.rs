@@ -12,7 +12,7 @@ use crate::observe::overview::{Overview, TimelineBinner};
 use crate::observe::{bursts, devices, is_thread, overview};
 use crate::replay::network::Recorder;
 use crate::run::Run;
-use crate::source::{Source, with_source};
+use crate::source::Source;
 use crate::store::Store;
 use crate::{Analysis, Error, Options, Result, Trace};
 use batching::{Batcher, Observers};
@@ -66,15 +66,13 @@ pub struct Study {
 /// As for [`analyze`](crate::analyze()), and if the memory cannot hold the timelines.
 pub fn study(trace: &Trace, options: &Options, parts: StudyParts) -> Result<Study> {
     let path = trace.path();
-    with_source!(trace, |source| {
-        with_clocks(source, options, None, |source, options| {
-            let bursts = parts.bursts && !source.has_moved();
-            scan(source, path, options, StudyParts { bursts, ..parts })
-        })
+    with_clocks(trace.source(), options, None, |source, options| {
+        let bursts = parts.bursts && !source.has_moved();
+        scan(source, path, options, StudyParts { bursts, ..parts })
     })
 }
 
-fn scan(source: &impl Source, path: &Path, options: &Options, parts: StudyParts) -> Result<Study> {
+fn scan(source: &dyn Source, path: &Path, options: &Options, parts: StudyParts) -> Result<Study> {
     let (layout, mut options) = (source.layout(), options.clone());
     // Only with root causes in view is it recorded who came last to each collective.
     let has_root_causes = std::mem::replace(&mut options.root_causes, true);

@@ -52,8 +52,6 @@ impl Otf2Source {
 }
 
 impl Source for Otf2Source {
-    const HAS_FEEDS: bool = true;
-
     fn layout(&self) -> &Layout {
         &self.layout
     }
