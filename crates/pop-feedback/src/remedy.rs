@@ -9,7 +9,7 @@ macro_rules! remedies {
         #[serde(rename_all(serialize = "snake_case"))]
         #[non_exhaustive]
         pub enum Remedy {
-            $(#[doc = concat!("“", $words, "”")] $name,)*
+            $(#[doc = concat!("```text\n", $words, "\n```")] $name,)*
         }
 
         impl Remedy {

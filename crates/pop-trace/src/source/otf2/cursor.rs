@@ -31,10 +31,7 @@ impl<'r, 't> FastCursor<'_, 'r, 't> {
         let Some(time) = self.advance() else {
             return false;
         };
-        self.events.take(
-            #[inline(always)]
-            |event| _ = self.translator.common(time, event, sink),
-        )
+        (self.events).take(|event| self.translator.event(time, event, sink))
     }
 
     /// Pushes events up to a pause, with the decoder compiled around the sink. Of a metric it gets only

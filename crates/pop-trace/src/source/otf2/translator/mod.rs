@@ -71,7 +71,8 @@ impl<'a> Translator<'a> {
         }
     }
 
-    fn event(&mut self, time: Ticks, event: Otf2, sink: &mut dyn EventSink) {
+    #[inline(never)]
+    pub fn event(&mut self, time: Ticks, event: Otf2, sink: &mut dyn EventSink) {
         if let Otf2::Metric { metric, values } = event {
             self.metric(time, metric, values, sink);
         } else if !self.common(time, event, sink) {
