@@ -62,6 +62,9 @@ impl EventReader {
                     ) {
                         break;
                     }
+                    if flow.is_continue() && cursor.may_be_at_call() {
+                        flow = cursor.visit_calls(&mut visit);
+                    }
                 }
                 cursor
             });
@@ -309,6 +312,40 @@ impl FastCursor<'_> {
             break;
         }
         (self.rest, self.time) = (rest, time);
+    }
+
+    /// Visits the enters and leaves that follow, up to a break.
+    #[inline(never)]
+    fn visit_calls<B>(
+        &mut self,
+        visit: &mut impl FnMut(u64, Event<'_>) -> ControlFlow<B>,
+    ) -> ControlFlow<B> {
+        let (before, mut flow, mut lone_enter) = (*self, ControlFlow::Continue(()), None);
+        self.take_calls(
+            u64::MAX,
+            #[inline(always)]
+            |key, enter, leave| {
+                if flow.is_break() {
+                    return false;
+                }
+                let region = before.region(key);
+                if let Some(time) = enter {
+                    flow = visit(time, Event::Enter { region });
+                }
+                match leave {
+                    Some(_) if flow.is_break() => lone_enter = enter,
+                    Some(time) => flow = visit(time, Event::Leave { region }),
+                    None => {}
+                }
+                lone_enter.is_none()
+            },
+        );
+        // Of a pair that was declined, the enter has been visited.
+        if let Some(time) = lone_enter {
+            (self.time, self.rest) = (time, &self.rest[TIMESTAMP_BYTES..]);
+            self.take_enter(Some);
+        }
+        flow
     }
 
     /// The region that a key of this location stands for.
