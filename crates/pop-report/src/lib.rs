@@ -11,7 +11,7 @@ mod views;
 
 pub use document::Document;
 pub use figure::Figure;
-pub use render::{RowFormat, RowWriter, spreadsheet_safe, terminal_safe_json};
+pub use render::{DRAWING_SCRIPT, RowFormat, RowWriter, spreadsheet_safe, terminal_safe_json};
 pub use report::Report;
 pub use save::ReportFormat;
 pub use table::{Cell, Table, Tone};

@@ -1,1 +1,16 @@
-//! The viewer: a local server and its page.
+#![doc = include_str!("../README.md")]
+
+mod activity;
+mod api;
+mod call;
+mod error;
+mod guard;
+mod options;
+mod page;
+mod server;
+mod session;
+mod timeline;
+
+pub use error::{Error, ErrorKind, Result};
+pub use options::Options;
+pub use server::Viewer;

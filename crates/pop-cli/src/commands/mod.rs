@@ -23,16 +23,18 @@ mod score;
 mod setup;
 mod square;
 mod tree;
+#[cfg(feature = "view")]
+mod view;
 
 use crate::{Context, Outcome};
 
 /// Declares each command under its heading in the help, so that none can be left out there.
 macro_rules! commands {
-    ($($step:literal { $($(#[$meta:meta])* $name:ident($arguments:ty),)* })*) => {
+    ($($step:literal { $($(#[$meta:meta])* $name:ident($arguments:ty) $(if $feature:literal)?,)* })*) => {
         #[derive(clap::Subcommand)]
         #[allow(clippy::large_enum_variant, reason = "there is one value in a process")]
         pub(crate) enum Command {
-            $($($(#[$meta])* $name($arguments),)*)*
+            $($($(#[cfg(feature = $feature)])? $(#[$meta])* $name($arguments),)*)*
         }
 
         impl Command {
@@ -41,7 +43,10 @@ macro_rules! commands {
 
             pub fn run(self, context: &Context) -> anyhow::Result<Outcome> {
                 match self {
-                    $($(Self::$name(command) => command.run(context).map(Into::into),)*)*
+                    $($(
+                        $(#[cfg(feature = $feature)])?
+                        Self::$name(command) => command.run(context).map(Into::into),
+                    )*)*
                 }
             }
         }
@@ -79,6 +84,11 @@ commands! {
         Tasks(parts::Tasks),
     }
     "Find the causes" {
+        /// Explore efficiencies, trees and the timeline in a browser
+        ///
+        /// It prints the page's address, which holds a token that only you know, and serves the
+        /// page on this machine alone until Ctrl-C.
+        View(view::View) if "view",
         /// Say where the time is lost, why, and what to try
         ///
         /// Without --region, the repeated main phase is searched. Of a series, the table shows the

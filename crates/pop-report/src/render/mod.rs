@@ -16,6 +16,9 @@ pub use rows::{RowFormat, RowWriter, terminal_safe_json};
 use crate::document::Document;
 use crate::text::region_name;
 
+/// A JavaScript module for time axes, drawing and downloads, which the viewer's page shares.
+pub const DRAWING_SCRIPT: &str = include_str!("assets/drawing.js");
+
 /// Deeper cells are indented no further, so that the text stays linear in the size of a tree.
 const DEEPEST_INDENT: usize = 60;
 const LONGEST_NAME: usize = 120;
