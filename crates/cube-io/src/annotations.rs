@@ -9,13 +9,14 @@ use pop_feedback::{Figure, Message, Severity, Warning, WarningKind};
 use serde::de::value::{Error as ParseError, StrDeserializer};
 use serde::{Deserialize, Serialize};
 
-use crate::{Definitions, Profile};
+use crate::{Definitions, Profile, SensorSum};
 
 const TRACER: &str = "pop::tracer";
 const PARTIAL: &str = "pop::partial";
 const WINDOW: &str = "pop::window";
 const WHOLE_RUNTIME: &str = "pop::whole_runtime";
 const TRANSFERS: &str = "pop::transfers";
+const SENSORS: &str = "pop::sensors";
 /// Followed by the warning's number.
 const WARNING: &str = "pop::warning::";
 
@@ -32,6 +33,8 @@ pub struct Annotations {
     pub whole_runtime: Option<f64>,
     /// The copies between hosts and devices, by direction and then by size.
     pub transfers: Vec<TransferSum>,
+    /// What the counters of nodes, devices and heaps come to.
+    pub sensors: Vec<SensorSum>,
     /// What is doubtful about the trace.
     pub warnings: Vec<Warning>,
 }
@@ -72,13 +75,15 @@ impl Definitions {
     /// What the `pop::` attributes hold. One that cannot be read counts as absent.
     pub fn annotations(&self) -> Annotations {
         let transfers = self.attribute(TRANSFERS).unwrap_or_default().split(';');
+        let sensors = self.attribute(SENSORS).unwrap_or_default().split(';');
         let warnings = (self.attributes.iter()).filter(|(key, _)| key.starts_with(WARNING));
         Annotations {
             tracer: self.attribute(TRACER).map(Into::into),
             partial: self.attribute(PARTIAL).is_some(),
             window: self.attribute(WINDOW).map(Into::into),
-            whole_runtime: (self.attribute(WHOLE_RUNTIME).and_then(seconds)).filter(|&it| it > 0.0),
+            whole_runtime: (self.attribute(WHOLE_RUNTIME).and_then(finite)).filter(|&it| it > 0.0),
             transfers: transfers.filter_map(TransferSum::parse).collect(),
+            sensors: sensors.filter_map(SensorSum::parse).collect(),
             warnings: warnings.filter_map(|it| parse_warning(&it.1)).collect(),
         }
     }
@@ -88,12 +93,14 @@ impl Definitions {
         let mut new = Annotations::default();
         fill(&mut new);
         let transfers = new.transfers.iter().map(TransferSum::text);
+        let sensors = new.sensors.iter().map(SensorSum::text);
         for (key, value) in [
             (TRACER, new.tracer),
             (PARTIAL, new.partial.then(|| "true".into())),
             (WINDOW, new.window),
             (WHOLE_RUNTIME, new.whole_runtime.map(|it| it.to_string())),
             (TRANSFERS, transfers.reduce(|all, next| all + &next)),
+            (SENSORS, sensors.reduce(|all, next| all + &next)),
         ] {
             if let Some(value) = value {
                 self.set_attribute(key, value);
@@ -141,8 +148,28 @@ impl TransferSum {
             least_bytes,
             count: words.next()?.parse().ok()?,
             bytes: least_bytes.and(Some(words.next()?.parse().ok()?)),
-            time: seconds(words.next()?)?,
-            during_kernels: seconds(words.next()?)?,
+            time: finite(words.next()?)?,
+            during_kernels: finite(words.next()?)?,
+        })
+    }
+}
+
+impl SensorSum {
+    fn text(&self) -> String {
+        let [name, unit] = [&self.name, &self.unit].map(|text| escaped(text));
+        let (rank, seconds, amount, last) = (self.rank, self.seconds, self.amount, self.last);
+        format!("{name},{unit},{rank},{seconds},{amount},{last};")
+    }
+
+    fn parse(entry: &str) -> Option<Self> {
+        let mut fields = entry.split(',');
+        Some(Self {
+            name: unescaped(fields.next()?),
+            unit: unescaped(fields.next()?),
+            rank: fields.next()?.parse().ok()?,
+            seconds: finite(fields.next()?)?,
+            amount: finite(fields.next()?)?,
+            last: finite(fields.next()?)?,
         })
     }
 }
@@ -158,20 +185,21 @@ fn warning_text(warning: &Warning) -> String {
         let _ = match figure {
             Figure::Count(count) => write!(text, ",{name}={count}"),
             Figure::Number(number) => write!(text, ",{name}={number:?}"),
-            Figure::Name(raw) => {
-                let escape = |text: String, (raw, code): &(&str, &str)| text.replace(raw, code);
-                write!(
-                    text,
-                    ",{name}='{}",
-                    ESCAPES.iter().fold(raw.clone(), escape)
-                )
-            }
+            Figure::Name(raw) => write!(text, ",{name}='{}", escaped(raw)),
         };
     }
     text + " " + &warning.message.fact
 }
 
-const ESCAPES: [(&str, &str); 3] = [("%", "%25"), (" ", "%20"), (",", "%2C")];
+const ESCAPES: [(&str, &str); 4] = [("%", "%25"), (" ", "%20"), (",", "%2C"), (";", "%3B")];
+
+fn escaped(text: &str) -> String {
+    (ESCAPES.iter()).fold(text.into(), |text, (raw, code)| text.replace(raw, code))
+}
+
+fn unescaped(text: &str) -> String {
+    (ESCAPES.iter()).rfold(text.into(), |text, (raw, code)| text.replace(code, raw))
+}
 
 fn parse_warning(text: &str) -> Option<Warning> {
     let (severity, rest) = text.split_once(' ')?;
@@ -193,14 +221,13 @@ fn parse_figure(text: &str) -> Option<Figure> {
     let Some(name) = text.strip_prefix('\'') else {
         return (text.parse().map(Figure::Count).ok()).or(text.parse().map(Figure::Number).ok());
     };
-    let unescape = |text: String, (raw, code): &(&str, &str)| text.replace(code, raw);
-    Some(Figure::Name(ESCAPES.iter().rfold(name.into(), unescape)))
+    Some(Figure::Name(unescaped(name)))
 }
 
 fn variant<'a, T: Deserialize<'a>>(name: &'a str) -> Option<T> {
     T::deserialize(StrDeserializer::<ParseError>::new(name)).ok()
 }
 
-fn seconds(text: &str) -> Option<f64> {
-    text.parse().ok().filter(|time: &f64| time.is_finite())
+fn finite(text: &str) -> Option<f64> {
+    text.parse().ok().filter(|number: &f64| number.is_finite())
 }

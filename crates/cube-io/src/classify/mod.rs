@@ -6,6 +6,7 @@
 mod accelerators;
 mod devices;
 mod directives;
+mod files;
 mod mpi;
 mod paradigm;
 mod tasks;
@@ -16,6 +17,7 @@ use serde::{Deserialize, Serialize};
 pub use accelerators::DeviceActivity;
 pub use devices::{Device, DeviceIdentity};
 pub use directives::{is_construct, openmp_directive};
+pub use files::FileCall;
 pub use mpi::{MpiKind, MpiName};
 pub use threads::{OpenMpKind, PthreadKind};
 

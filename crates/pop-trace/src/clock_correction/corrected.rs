@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use super::map::{ClockMap, apply, cursors};
 use crate::source::{
-    Correction, EventSink, Feed, Feeds, Layout, LocationId, Reading, Source, Ticks,
+    Correction, EventSink, Feed, Feeds, Layout, LocationId, Period, Reading, Source, Ticks,
 };
 use crate::store::Store;
 use crate::{Diagnostic, Result};
@@ -66,6 +66,10 @@ impl Source for Corrected<'_> {
                 false => (moved.clamp(first, last), 0),
             }
         }))
+    }
+
+    fn sensors(&self, period: Period, reading: &Reading) -> Result<Vec<cube_io::SensorSum>> {
+        self.source.sensors(period, reading)
     }
 
     fn diagnostics(&self) -> Vec<Diagnostic> {

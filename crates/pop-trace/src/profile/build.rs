@@ -3,13 +3,16 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use cube_io::{
-    Cnode, CnodeId, DataType, MetricId, MetricKind, MpiKind, ProfileBuilder, Region, RegionClass,
+    Cnode, CnodeId, DataType, FileAmount, FileGroup, FilePart, MetricId, MetricKind, MpiKind,
+    ProfileBuilder, Region, RegionClass,
 };
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::counter_sets;
-use crate::scan::{DEFINITIONS, Definition, Metric, PathTree, Presence, Severities, Unit, combine};
+use super::{counter_sets, files};
+use crate::scan::{
+    DEFINITIONS, Definition, FileKey, Metric, PathTree, Presence, Severities, Unit, combine,
+};
 use crate::source::{Counter, CounterMode, CounterType, Layout, RegionId};
 use crate::store::NONE;
 
@@ -36,6 +39,7 @@ pub(crate) fn build_profile(
         layout.region(region).class() == RegionClass::Mpi(MpiKind::WindowManagement)
     };
     let has_windows = tree.paths.iter().any(makes_window);
+    let has_teams = (tree.paths.iter()).any(|&(_, region)| layout.region(region).is_parallel());
     let mut ids = Vec::new();
     for (definition, matrix) in DEFINITIONS.iter().zip(matrices) {
         let is_used = matrix.iter().any(|row| !row.is_empty());
@@ -43,12 +47,14 @@ pub(crate) fn build_profile(
             Presence::Always => true,
             Presence::IfUsed => is_used,
             Presence::OneSided => (is_used || !has_windows) && optional.contains(&Presence::Waits),
+            Presence::Teams => has_teams,
             other => optional.contains(&other),
         };
         let parent = definition.parent.and_then(|parent| ids[parent as usize]);
         ids.push(is_present.then(|| report.add_metric(definition, parent, matrix)));
     }
     report.add_counters();
+    report.add_files();
     report.builder
 }
 
@@ -142,7 +148,8 @@ impl Report<'_> {
             _ => MetricKind::Exclusive,
         };
         let metric = cube_io::Metric::new(of.name, data_type, unit).with_kind(kind);
-        let metric = (metric.with_parent(parent)).with_text(of.title, of.description);
+        let mut metric = (metric.with_parent(parent)).with_text(of.title, of.description);
+        metric.ghost = of.name.starts_with("pop_");
         let (id, layout) = (self.builder.add_metric(metric), self.layout);
         match of.unit {
             Unit::Ticks => self.set_rows(id, rows, |bits| layout.seconds(bits as i64 as f64)),
@@ -161,6 +168,39 @@ impl Report<'_> {
         for (cnode, row) in (0..).map(CnodeId).zip(rows) {
             if !row.is_empty() {
                 (self.builder).set_row(id, cnode, row.into_iter().map(&value).collect());
+            }
+        }
+    }
+
+    fn add_files(&mut self) {
+        let (layout, mut parts) = (self.layout, BTreeMap::new());
+        let groups = files::groups(layout, self.all_severities);
+        for (location, severities) in self.all_severities.iter().enumerate() {
+            for (&(key, node), amounts) in &severities.files {
+                let path = *severities.paths.get(node as usize).unwrap_or(&NONE);
+                let group = match key {
+                    FileKey::Size(least) => Some((FileGroup::Size(least), "")),
+                    FileKey::File(file) => groups.get(&file).map(|it| (it.0, it.1.as_str())),
+                };
+                for (amount, &value) in FileAmount::ALL.into_iter().zip(amounts) {
+                    if let (Some((group, name)), true) = (group, value != 0 && path != NONE) {
+                        let new = || (name, vec![Vec::new(); self.tree.paths.len()]);
+                        let part = parts.entry(FilePart { group, amount }).or_insert_with(new);
+                        let cell = self.cell(&mut part.1, path, location, 0);
+                        *cell = cell.saturating_add(value);
+                    }
+                }
+            }
+        }
+        for (part, (name, matrix)) in parts {
+            let metric = match name {
+                "" => part.metric(),
+                name => part.metric().with_text(name, ""),
+            };
+            let metric = self.builder.add_metric(metric);
+            match part.amount {
+                FileAmount::Time => self.set_rows(metric, matrix, |it| layout.seconds(it as f64)),
+                _ => self.set_rows(metric, matrix, |count| count),
             }
         }
     }

@@ -2,5 +2,6 @@
 
 mod build;
 mod counter_sets;
+mod files;
 
 pub(crate) use build::build_profile;

@@ -19,7 +19,7 @@ use crate::scan::{
     Assumption, Assumptions, LONGEST_SPAN, Metric, Observer, PathTree, Presence, Process, Settings,
     Thread, Window, measured_window, summarise,
 };
-use crate::source::{LocationId, Reading, Source, Ticks};
+use crate::source::{LocationId, Period, Reading, Source, Ticks};
 use crate::store::{Store, default_memory};
 use crate::waits::plan::Replays;
 use crate::waits::{Matching, order_window_locks};
@@ -42,6 +42,7 @@ pub(crate) struct Run<'a> {
     matching: Option<(Matching, IdealReplays<'a>)>,
     /// Likewise the root causes.
     causes: Option<Causes<'a>>,
+    source: &'a dyn Source,
     path: &'a Path,
     options: &'a Options,
     /// The optional analyses that have succeeded.
@@ -201,6 +202,7 @@ impl<'a> Run<'a> {
             settings,
             exchange,
             diagnostics: source.diagnostics(),
+            source,
             path,
             options,
             done: Vec::new(),
@@ -329,7 +331,11 @@ impl<'a> Run<'a> {
         let profile = builder
             .build()
             .map_err(|error| Error::invalid(self.path, error))?;
+        let (origin, (from, to)) = (self.origin, self.span);
+        let reading = Reading::new(self.options.partial, &self.options.progress);
+        let sensors = self.source.sensors(Period { origin, from, to }, &reading)?;
         let profile = profile.annotated(|it| {
+            it.sensors = sensors;
             it.partial = self.diagnostics.iter().any(|it| damage.contains(&it.kind));
             it.window = describe_window(self.options);
             it.whole_runtime =

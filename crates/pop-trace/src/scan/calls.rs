@@ -200,6 +200,9 @@ impl Scanner<'_> {
 
     #[cold]
     fn leave_rare_mpi(&mut self, kind: MpiCall) {
+        if kind == MpiCall::FileIo {
+            self.leave_file_call();
+        }
         if self.mpi.depth > 1 {
             self.mpi.depth -= 1;
             return;

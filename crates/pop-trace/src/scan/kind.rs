@@ -24,6 +24,8 @@ pub(crate) enum Kind {
     Parallel,
     /// An OpenMP barrier, with the metric of its waits.
     Barrier(Metric),
+    /// A POSIX or C call on a file.
+    File,
 }
 
 /// The MPI calls that have rules of their own.
@@ -91,6 +93,7 @@ impl Kind {
             RegionClass::Pthread(PthreadKind::Condition) => Self::Lock(Metric::ConditionContention),
             _ if region.role.starts_with("critical") => Self::Lock(Metric::CriticalContention),
             RegionClass::OpenMp(_) => Self::Lock(Metric::LockContention),
+            class if region.file_call(class).is_some() => Self::File,
             _ if region.is_parallel() => Self::Parallel,
             class if class.is_useful() && is_program(&region) && parent == Self::Anchor => {
                 Self::Program

@@ -27,6 +27,8 @@ pub(crate) enum Presence {
     Dimemas,
     /// If MPI is called inside parallel regions.
     TeamsKept,
+    /// If there is a parallel region.
+    Teams,
 }
 
 #[derive(Debug)]
@@ -198,6 +200,12 @@ metrics! {
     }
     TeamsKept Ticks {
         WaitBetweenTeams = "ideal_wait_between_teams", "Wait on an ideal network, between parallel regions", "Waiting that remains in the replay if parallel regions keep their length, with the MPI calls in them";
+    }
+    Teams Ticks {
+        TeamImbalance = "pop_team_imbalance", "Imbalance in parallel regions", "The largest useful time of each instance less each thread's own. Only its sum over a process has that meaning";
+    }
+    IfUsed Ticks {
+        TeamGaps = "pop_team_gaps", "Idle in a team", "The time of a Paraver trace's worker in a parallel region before and after its own part";
     }
 }
 

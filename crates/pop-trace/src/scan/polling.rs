@@ -201,7 +201,7 @@ impl Role {
     fn of(region: RegionId, layout: &Layout) -> Self {
         match Kind::of(region, Kind::Plain, layout) {
             Kind::Mpi(MpiCall::Test | MpiCall::TestProbe) => Self::Test,
-            Kind::Plain if layout.region(region).class().is_useful() => Self::Function,
+            Kind::Plain | Kind::File if layout.region(region).class().is_useful() => Self::Function,
             _ => Self::Other,
         }
     }

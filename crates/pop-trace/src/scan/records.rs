@@ -163,6 +163,8 @@ pub(crate) struct Membership {
     pub leave: Ticks,
     /// The join on the master.
     pub end: Ticks,
+    /// Its useful time from `enter` to `leave`.
+    pub useful: Ticks,
     /// The thread's time in MPI before the team, and at its end.
     pub mpi: [Ticks; 2],
     pub team: u64,

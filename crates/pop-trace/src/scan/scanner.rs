@@ -5,6 +5,7 @@ use cube_io::LocationKind;
 use super::calls::MpiState;
 use super::clock::Clock;
 use super::counters::Counters;
+use super::files::Files;
 use super::forks::Forks;
 use super::kind::Kind;
 use super::records::{Call, Records};
@@ -36,6 +37,7 @@ pub(crate) struct Scanner<'a> {
     pub(super) teams: Teams,
     pub(super) tasks: Tasks,
     pub(super) counters: Counters<'a>,
+    pub(super) files: Files,
     /// A flush waits here until the events of its own instant have passed.
     flush: Option<(Ticks, Ticks)>,
     /// The call path and the end of the latest flush, until an observer takes them.
@@ -144,6 +146,7 @@ impl<'a> Scanner<'a> {
             teams: Teams::new(forks, is_thread),
             tasks: Tasks::default(),
             counters: Counters::new(layout, is_thread),
+            files: Files::default(),
             flush: None,
             booked_flush: None,
             finished: None,
@@ -200,6 +203,7 @@ impl<'a> Scanner<'a> {
             Kind::Plain => {}
             Kind::Mpi(call) => self.leave_mpi(call, self.thread.tree[node].time),
             Kind::Barrier(_) => self.leave_barrier(),
+            Kind::File => self.leave_file_call(),
             _ => {}
         }
         self.charge(node, self.clock.now);
@@ -286,7 +290,11 @@ impl<'a> Scanner<'a> {
             Event::TaskComplete => self.complete_task(Some(Fault::BadNesting)),
             Event::Acquire(lock) => self.use_lock(lock, self.current),
             Event::Release(lock) => self.use_lock(lock, NONE),
-            Event::Transfer { kind, bytes } => self.count(transfer_metric(kind), bytes),
+            Event::File(file) => self.use_file(file),
+            Event::Transfer { kind, bytes } => {
+                self.count(transfer_metric(kind), bytes);
+                self.move_file_bytes(kind, bytes);
+            }
             Event::Flush { stop } => {
                 self.flush = Some((self.clock.latest(), stop));
                 self.clock.alarm = self.clock.alarm.min(self.clock.latest());

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::files::FileSums;
 use super::{Faults, Metric, NodeId};
 use crate::DiagnosticKind;
 use crate::source::{CounterMode, CounterType, LocationId, Ticks};
@@ -18,6 +19,7 @@ pub(crate) struct Severities {
     pub columns: Vec<Vec<u64>>,
     pub counters: Vec<CounterColumn>,
     pub counter_sets: Vec<CounterSet>,
+    pub files: FileSums,
     pub faults: Faults,
 }
 
@@ -44,6 +46,7 @@ impl Severities {
             columns: Vec::new(),
             counters: Vec::new(),
             counter_sets: Vec::new(),
+            files: FileSums::new(),
             faults: Faults::default(),
         }
     }

@@ -18,7 +18,7 @@ pub(super) struct Tasks {
     pub time: Ticks,
     /// Where each stands, and its first region.
     suspended: FxHashMap<TaskId, (NodeId, Option<RegionId>)>,
-    heading: Option<NodeId>,
+    pub heading: Option<NodeId>,
 }
 
 #[derive(Clone, Copy, Debug)]

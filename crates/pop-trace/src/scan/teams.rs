@@ -3,6 +3,7 @@
 use super::Assumption;
 use super::forks::{ForkFinder, Forks};
 use super::kind::Kind;
+use super::not_useful::NotUseful;
 use super::records::{Barrier, LockUse, Membership, Records};
 use super::scanner::Scanner;
 use super::tasks::Running;
@@ -32,6 +33,7 @@ pub(super) struct Teams {
     open: Vec<OpenTeam>,
     /// The team that this thread led last, until its join, and the number of calls at its end.
     joining: Option<(u32, u32)>,
+    not_useful: NotUseful,
 }
 
 #[derive(Debug)]
@@ -64,6 +66,7 @@ impl Teams {
             fork: None,
             open: Vec::new(),
             joining: None,
+            not_useful: NotUseful::default(),
         }
     }
 
@@ -141,6 +144,7 @@ impl Scanner<'_> {
             enter: now,
             leave: now,
             end: now,
+            useful: 0,
             mpi: [self.mpi.time; 2],
             team: team.0,
             site: self.current,
@@ -283,7 +287,11 @@ impl Scanner<'_> {
         if let Some(team) = self.teams.open.last_mut()
             && team.membership.node == node
         {
-            team.membership.leave = self.clock.now;
+            let (tree, own) = (&self.thread.tree, &mut team.membership);
+            let mut gained = |top| self.teams.not_useful.gained(top, tree, self.layout);
+            let lost = gained(node).saturating_add(self.tasks.heading.map_or(0, gained));
+            own.leave = self.clock.now;
+            own.useful = (own.leave - own.enter).saturating_sub(lost);
             if team.is_implied {
                 self.end_team();
             }

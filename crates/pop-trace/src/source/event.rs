@@ -1,6 +1,6 @@
 //! The events that every trace format is translated into.
 
-use super::layout::{CommId, CounterId, ProcessId, RegionId};
+use super::layout::{CommId, CounterId, FileId, ProcessId, RegionId};
 
 /// A point in time or a duration, in the ticks of the trace's clock.
 pub(crate) type Ticks = u64;
@@ -82,6 +82,8 @@ pub(crate) enum Event {
         region: RegionId,
         line: u32,
     },
+    /// The open call uses this file. It precedes the `Transfer` of its bytes.
+    File(FileId),
     Transfer {
         kind: Transfer,
         bytes: u64,
@@ -214,4 +216,12 @@ pub(crate) enum Transfer {
     Get,
     FileRead,
     FileWrite,
+}
+
+/// The least size in the class of so many bytes. Each class is 16 times as large as the one before.
+pub(crate) fn size_class(bytes: u64) -> u64 {
+    match bytes.checked_ilog(16) {
+        Some(power @ 1..) => 16u64.pow(power),
+        _ => 0,
+    }
 }

@@ -21,6 +21,10 @@ impl CounterId {
     pub const UNKNOWN: Self = Self(u32::MAX);
 }
 
+/// A file in [`Layout::files`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) struct FileId(pub u32);
+
 /// An index into [`Layout::processes`], which is the rank in `MPI_COMM_WORLD`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct ProcessId(pub u32);
@@ -57,6 +61,8 @@ pub(crate) struct Layout {
     pub world: Arc<Communicator>,
     pub regions: Registry<Region>,
     pub counters: Registry<Counter>,
+    /// The names of the files that the program uses.
+    pub files: Registry<String>,
     /// The region that stands for the time while recording is off.
     pub measurement_off: RegionId,
     /// Whether a user region named `MPI_...` is an MPI call, as no region has that paradigm.

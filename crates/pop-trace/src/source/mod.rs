@@ -8,6 +8,7 @@ pub(crate) mod otf2;
 pub(crate) mod paraver;
 mod reading;
 mod registry;
+mod sensors;
 mod trace;
 
 pub(crate) use artificial::Artificial;
@@ -17,6 +18,7 @@ pub(crate) use layout::*;
 pub(crate) use otf2::{FastCursor, RegionKey, Values};
 pub(crate) use reading::Reading;
 pub(crate) use registry::Registry;
+pub(crate) use sensors::Period;
 pub(crate) use trace::Format;
 pub use trace::Trace;
 
@@ -57,6 +59,12 @@ pub(crate) trait Source: Sync {
     /// What the times of a location's events must yet go through.
     fn correction(&self, _location: LocationId) -> Option<Correction<'_>> {
         None
+    }
+
+    /// What the counters of nodes, devices and heaps come to. They belong to no call path, so they
+    /// have a pass of their own, which only a trace with such counters pays for.
+    fn sensors(&self, _: Period, _: &Reading) -> Result<Vec<cube_io::SensorSum>> {
+        Ok(Vec::new())
     }
 
     /// What the reads so far have found doubtful. `ReplayUnavailable` says that the trace lacks

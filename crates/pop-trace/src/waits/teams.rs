@@ -22,7 +22,7 @@ use crate::store::{Log, NONE, Store};
 struct Meeting {
     time: Ticks,
     /// The last to have no more tasks to run: when, and its location and call. At a start, those
-    /// of the master.
+    /// of the master, and `ready` is the largest useful time of those present.
     ready: Ticks,
     delayer: [u32; 2],
     present: u32,
@@ -142,6 +142,14 @@ impl Meetings {
         if own.call != NONE {
             records.calls.get_mut(own.call).enter = own.enter - fork;
         }
+        match has_gaps {
+            true => severities.add(
+                Metric::TeamImbalance,
+                own.node,
+                start.add_useful(own.useful, 0, 1),
+            ),
+            false => start.add_unnamed_worker(thread, index, &leader),
+        }
     }
 
     fn arrive_at_barriers(&mut self, thread: &mut Thread) {
@@ -206,6 +214,39 @@ impl Meetings {
                 thread.attach(call, &wait);
             }
         }
+    }
+}
+
+impl Meeting {
+    /// Takes more useful time of a member that had some `before`, or of a `new` one. Returns by how
+    /// much that changes the sum over all members of the largest time less their own.
+    #[inline(always)]
+    fn add_useful(&mut self, useful: Ticks, before: Ticks, new: u32) -> Ticks {
+        let full = |it: &Self| Ticks::from(it.present).wrapping_mul(it.ready);
+        let old = full(self);
+        self.ready = before.saturating_add(useful).max(self.ready);
+        self.present += new;
+        full(self).wrapping_sub(old).wrapping_sub(useful)
+    }
+
+    /// Where a format names no teams, a worker is in the region only while it works, which may be
+    /// in several pieces. Each piece's record is left with the useful time of all so far.
+    #[inline(never)]
+    fn add_unnamed_worker(&mut self, thread: &mut Thread, index: u32, leader: &Membership) {
+        let log = &mut thread.records.memberships;
+        let previous = (index > log.first()).then(|| log.get(index - 1));
+        let own = log.get_mut(index);
+        if own.begin > leader.end {
+            return;
+        }
+        let previous = previous.filter(|it| it.leader == own.leader);
+        let (before, new) = previous.map_or((0, 1), |it| (it.useful, 0));
+        let imbalance = self.add_useful(own.useful, before, new);
+        own.useful = own.useful.saturating_add(before);
+        let whole = (leader.end - leader.begin) * Ticks::from(new);
+        let gaps = whole.wrapping_sub(own.leave - own.enter);
+        (thread.severities).add(Metric::TeamImbalance, own.node, imbalance);
+        thread.severities.add(Metric::TeamGaps, own.node, gaps);
     }
 }
 

@@ -10,7 +10,9 @@ use super::Stream;
 use super::intervals::Union;
 use crate::run::Run;
 use crate::scan::CounterColumn;
-use crate::source::{Counter, CounterMode, CounterType, Direction, LocationId, ProcessId, Ticks};
+use crate::source::{
+    Counter, CounterMode, CounterType, Direction, LocationId, ProcessId, Ticks, size_class,
+};
 use crate::{Analysis, Result};
 
 /// The metrics that hold a device's times.
@@ -18,8 +20,6 @@ const TIMES: [(&str, &str); 2] = [
     ("device_kernel_time", "A device runs at least one kernel"),
     ("device_copy_time", "A device copies and runs no kernel"),
 ];
-/// Each size class is this many times as large as the one before.
-const SIZE_STEP: u64 = 16;
 
 /// The copies of one direction and size class.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
@@ -99,10 +99,7 @@ fn book(run: &mut Run, streams: Vec<Stream>) -> Result<Vec<TransferSum>> {
         let kernels = Union::new(streams.iter().flat_map(|(_, kernels, _)| kernels).cloned());
         let copies = || streams.iter().flat_map(|(.., copies)| copies);
         for copy in copies() {
-            let class = copy.bytes.map(|bytes| match bytes.checked_ilog(SIZE_STEP) {
-                Some(power @ 1..) => SIZE_STEP.pow(power),
-                _ => 0,
-            });
+            let class = copy.bytes.map(size_class);
             sums.entry((copy.direction, class)).or_default().add(Sum {
                 count: 1,
                 bytes: copy.bytes.unwrap_or(0),

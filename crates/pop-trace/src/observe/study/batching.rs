@@ -134,7 +134,10 @@ impl<'a> Batcher<'a> {
     fn add_slots(&mut self, tree: &LocalTree) {
         for node in &tree.nodes[self.slots.len()..] {
             let computes = self.is_thread
-                && matches!(node.kind, Kind::Plain | Kind::Parallel | Kind::Task)
+                && matches!(
+                    node.kind,
+                    Kind::Plain | Kind::File | Kind::Parallel | Kind::Task
+                )
                 && node.region != self.layout.measurement_off
                 && self.layout.region(node.region).class().is_useful();
             let is_plain = computes && node.kind == Kind::Plain;

@@ -3,17 +3,18 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use cube_io::Region;
+use cube_io::{Region, Sensor, SensorKind};
 use otf2_lite::{
-    Archive, AttributeRef, Base, CommRef, Definition, Definitions, GroupRef, LocationRef,
-    MetricMode, MetricRef, Paradigm, RegionRef, RmaWinRef, ValueType, definition,
+    Archive, AttributeRef, Base, CommRef, Definition, Definitions, GroupRef, IoFileRef,
+    IoHandleRef, LocationRef, MetricMode, MetricRef, Paradigm, RegionRef, RmaWinRef, ValueType,
+    definition,
 };
 use rustc_hash::FxHashMap;
 
 use super::regions;
 use super::system::System;
 use crate::source::{
-    Artificial, CommId, Communicator, Counter, CounterId, CounterMode, CounterType, Layout,
+    Artificial, CommId, Communicator, Counter, CounterId, CounterMode, CounterType, FileId, Layout,
     ProcessId, RegionId, Registry,
 };
 use crate::{Error, Result};
@@ -32,6 +33,8 @@ pub(super) struct Dictionary {
     pub processes: FxHashMap<LocationRef, ProcessId>,
     /// The counter of each value of a metric event.
     pub metrics: FxHashMap<MetricRef, Vec<CounterId>>,
+    pub files: FxHashMap<IoFileRef, FileId>,
+    pub handles: FxHashMap<IoHandleRef, FileId>,
     /// The metrics whose readings cannot be understood, each with its mode.
     pub unknown_modes: BTreeSet<String>,
     /// The attribute by which early OMPT traces, which have no forks, tell their teams.
@@ -100,6 +103,7 @@ pub(super) fn translate(archive: &Archive) -> Result<(Layout, Dictionary)> {
         measurement_off: RegionId(regions.intern(off)),
         regions,
         counters: Registry::default(),
+        files: add_files(definitions, &mut dictionary),
         user_regions_may_be_mpi: !definitions.regions().any(|it| it.paradigm == Paradigm::MPI),
         system: system.tree,
         processes: system.processes,
@@ -186,6 +190,28 @@ fn add_grids(definitions: &Definitions, dictionary: &Dictionary, comms: &mut [Ar
     }
 }
 
+/// A handle without a file, such as standard output, goes by its own name.
+fn add_files(definitions: &Definitions, dictionary: &mut Dictionary) -> Registry<String> {
+    let names = Registry::default();
+    let add = |name| {
+        let name = Some(definitions.string(name)).filter(|name| !name.is_empty());
+        name.map(|name| FileId(names.intern(name.to_owned())))
+    };
+    for record in definitions.records() {
+        let (id, name) = match record {
+            Definition::IoRegularFile(file) => (file.id, file.name),
+            Definition::IoDirectory(file) => (file.id, file.name),
+            _ => continue,
+        };
+        dictionary.files.extend(add(name).map(|file| (id, file)));
+    }
+    for handle in definitions.io_handles() {
+        let file = (dictionary.files.get(&handle.file).copied()).or_else(|| add(handle.name));
+        (dictionary.handles).extend(file.map(|file| (handle.id, file)));
+    }
+    names
+}
+
 fn add_counters(definitions: &Definitions, layout: &mut Layout, dictionary: &mut Dictionary) {
     for record in definitions.records() {
         let metric = match record {
@@ -213,11 +239,15 @@ fn counter(definitions: &Definitions, member: &definition::MetricMember) -> Opti
     use MetricMode as Mode;
     /// OTF2 has no name for an absolute value with the timing `START`, but writers combine them.
     const ABSOLUTE_START: Mode = Mode(1);
+    let [name, unit] = [member.name, member.unit].map(|id| definitions.string(id));
+    let is_power = Sensor::of(name, unit).is_some_and(|it| it.kind == SensorKind::Power);
     Some(Counter {
-        name: definitions.string(member.name).into(),
+        name: name.into(),
         description: definitions.string(member.description).into(),
-        unit: definitions.string(member.unit).into(),
+        unit: unit.into(),
         mode: match member.metric_mode {
+            // Plug-ins declare it as a total.
+            Mode::ACCUMULATED_START if is_power => CounterMode::Level,
             Mode::ACCUMULATED_START => CounterMode::Total,
             Mode::ABSOLUTE_POINT | Mode::ABSOLUTE_LAST | Mode::ABSOLUTE_NEXT => CounterMode::Level,
             ABSOLUTE_START => CounterMode::Level,

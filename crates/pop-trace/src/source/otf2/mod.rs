@@ -6,6 +6,7 @@ mod cursor;
 mod dictionary;
 mod feed;
 mod regions;
+mod sensors;
 mod system;
 mod translator;
 
@@ -18,7 +19,7 @@ use rayon::prelude::*;
 pub(crate) use self::cursor::{FastCursor, RegionKey, Values};
 use self::dictionary::Dictionary;
 use self::feed::Otf2Feed;
-use super::{EventSink, Feed, Layout, LocationId, Reading, Source, Ticks};
+use super::{EventSink, Feed, Layout, LocationId, Period, Reading, Source, Ticks};
 use crate::{Diagnostic, DiagnosticKind, Result};
 
 #[derive(Debug)]
@@ -83,6 +84,10 @@ impl Source for Otf2Source {
                 Otf2Feed::new(self, *location).push(*sink, reading).err()
             });
         failure.map_or(Ok(()), Err)
+    }
+
+    fn sensors(&self, period: Period, reading: &Reading) -> Result<Vec<cube_io::SensorSum>> {
+        self.sum_sensors(period, reading)
     }
 
     fn diagnostics(&self) -> Vec<Diagnostic> {

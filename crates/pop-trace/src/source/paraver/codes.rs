@@ -41,10 +41,15 @@ pub(crate) const APPLICATION: u64 = 40_000_001;
 pub(crate) const TRACER_START: u64 = 40_000_002;
 pub(crate) const FLUSH: u64 = 40_000_003;
 pub(crate) const IO_CALL: u64 = 40_000_004;
+/// Its values for `close` and `fclose`.
+pub(crate) const IO_CLOSE: [u64; 2] = [14, 15];
+pub(crate) const IO_DESCRIPTOR: u64 = 40_000_010;
 pub(crate) const IO_BYTES: u64 = 40_000_011;
 pub(crate) const TRACING: u64 = 40_000_012;
+pub(crate) const IO_DESCRIPTOR_KIND: u64 = 40_000_013;
 pub(crate) const TRACING_MODE: u64 = 40_000_018;
 pub(crate) const BURST_MODE: u64 = 2;
+pub(crate) const IO_FILE_NAME: u64 = 40_000_059;
 pub(crate) const COUNTER_SET: u64 = 41_999_999;
 
 pub(crate) const MPI_POINT_TO_POINT: u64 = 50_000_001;

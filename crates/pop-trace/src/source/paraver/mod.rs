@@ -9,6 +9,7 @@ pub(crate) mod codes;
 mod counters;
 mod cut;
 mod feed;
+mod files;
 mod leftovers;
 mod messages;
 mod names;
@@ -23,6 +24,7 @@ mod stretch;
 mod system;
 mod thread;
 mod types;
+mod uncore;
 
 use std::ops::ControlFlow;
 use std::sync::{Mutex, PoisonError};
@@ -31,7 +33,7 @@ use cube_io::Progress;
 use prv_lite::{Survey, Trace};
 use rayon::prelude::*;
 
-use super::{EventSink, Feeds, Layout, LocationId, Reading, Source, Ticks};
+use super::{EventSink, Feeds, Layout, LocationId, Period, Reading, Source, Ticks};
 use crate::{Diagnostic, Error, Result};
 use notes::Notes;
 pub(crate) use notes::converted_bursts;
@@ -124,6 +126,10 @@ impl Source for Paraver {
         let (each, supply) = feed::open(self, locations, wants_callers);
         let supply = Some(supply);
         Feeds { each, supply }
+    }
+
+    fn sensors(&self, period: Period, reading: &Reading) -> Result<Vec<cube_io::SensorSum>> {
+        self.sum_uncore(period, reading)
     }
 
     fn diagnostics(&self) -> Vec<Diagnostic> {

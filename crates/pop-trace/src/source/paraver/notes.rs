@@ -28,7 +28,9 @@ impl Paraver {
         let mut found = Vec::new();
         let mut note =
             |message: Message| found.push(Diagnostic::new(DiagnosticKind::Irregular, message));
-        for application in self.numbering.stateless_applications() {
+        // With uncore counters, such an application is their reader, and nothing of it is lost.
+        let has_uncore = !self.uncore_counters().is_empty();
+        for application in (self.numbering.stateless_applications()).filter(|_| !has_uncore) {
             note(
                 message!("application {application} has no states, so it is left out"; application = application as u64),
             );

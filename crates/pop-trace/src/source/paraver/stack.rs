@@ -48,7 +48,7 @@ impl Kind {
     }
 }
 
-fn events(steps: &[StackChange]) -> impl Iterator<Item = (u64, u64)> {
+pub(super) fn events(steps: &[StackChange]) -> impl Iterator<Item = (u64, u64)> {
     steps.iter().take(SEARCHED).filter_map(|step| match *step {
         StackChange::Event(of_type, value) => Some((of_type, value)),
         StackChange::Reading(..) => None,
@@ -131,11 +131,11 @@ impl Thread<'_> {
             }
             (USER_FUNCTION | PTHREAD_FUNCTION | FLUSH | TRACING, _) => _ = self.close(of_type),
             _ if self.openmp_event(of_type, value, following) => {}
-            _ => self.labelled_event(of_type, value),
+            _ => self.labelled_event(of_type, value, following),
         }
     }
 
-    fn labelled_event(&mut self, of_type: u64, value: u64) {
+    fn labelled_event(&mut self, of_type: u64, value: u64, following: &[StackChange]) {
         match self.source.types.get(of_type) {
             Some(meaning @ (Meaning::Call(_) | Meaning::FileCall)) => {
                 // Only OpenACC's constructs nest.
@@ -145,6 +145,9 @@ impl Thread<'_> {
                 // What MPI calls is MPI's time. CUDA's calls within OpenACC's are told apart.
                 if value > 0 && !self.mpi.is_in_call() {
                     self.open_call(of_type, Key::Event(Named::without_line(of_type, value)));
+                    if meaning == Meaning::FileCall {
+                        self.name_file(following, IO_CLOSE.contains(&value));
+                    }
                 }
             }
             Some(Meaning::Bytes) => {

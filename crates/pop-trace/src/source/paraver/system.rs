@@ -48,7 +48,18 @@ impl Numbering {
         }
     }
 
-    /// The applications, counted from 1, that are left out.
+    /// The first process on each node.
+    pub fn hosts(&self, trace: &Trace) -> FxHashMap<u32, ProcessId> {
+        let mut hosts = FxHashMap::default();
+        for (tasks, first) in trace.header().applications.iter().zip(&self.first_process) {
+            for (task, process) in tasks.iter().zip(first.iter().flat_map(|&first| first..)) {
+                hosts.entry(task.node).or_insert(ProcessId(process));
+            }
+        }
+        hosts
+    }
+
+    /// The applications, counted from 1, that have no processes.
     pub fn stateless_applications(&self) -> impl Iterator<Item = u32> {
         let applications = (1..).zip(&self.first_process);
         applications.filter_map(|(number, first)| first.is_none().then_some(number))
@@ -119,6 +130,7 @@ pub(super) fn layout(trace: &Trace, survey: &Survey) -> (Layout, Numbering) {
         world: Arc::new(Communicator::new(everyone, None).unwrap_or_default()),
         regions,
         counters: Registry::default(),
+        files: Registry::default(),
         measurement_off: RegionId(off),
         user_regions_may_be_mpi: false,
     };

@@ -14,6 +14,7 @@ use prv_lite::{Item, State, ThreadId, ThreadSink};
 use super::bursts::Gap;
 use super::codes::*;
 use super::counters::Counters;
+use super::files::Descriptors;
 use super::messages::Mpi;
 use super::notes::Notes;
 use super::output::Output;
@@ -41,6 +42,7 @@ pub(super) struct Thread<'a> {
     /// The region for the state, above all frames, and the state for which it may stay.
     overlay: Option<(Option<u32>, Known)>,
     pub mpi: Mpi,
+    pub descriptors: Descriptors,
     pub notes: Notes,
     state: u32,
     state_end: Ticks,
@@ -73,6 +75,7 @@ impl<'a> Thread<'a> {
             gap: Gap::default(),
             overlay: None,
             mpi: Mpi::default(),
+            descriptors: Descriptors::default(),
             notes: Notes::default(),
             state: IDLE,
             state_end: Ticks::MAX,

@@ -13,6 +13,10 @@ pub(super) enum Meaning {
     Call(&'static str),
     /// Likewise for POSIX and C file I/O.
     FileCall,
+    /// The descriptor of such a call, what sort of thing that stands for, and the file that it opens.
+    Descriptor,
+    DescriptorKind,
+    FileName,
     /// What the call or the copy that has just begun moves.
     Bytes,
     /// Names what a stream runs.
@@ -28,10 +32,11 @@ pub(super) enum Meaning {
 }
 
 #[rustfmt::skip]
-const BY_NUMBER: [(u64, Meaning); 30] = {
+const BY_NUMBER: [(u64, Meaning); 33] = {
     use Meaning::*;
     [
         (IO_CALL, FileCall), (IO_BYTES, Bytes), (50_000_110, Bytes), (50_001_000, Bytes),
+        (IO_DESCRIPTOR, Descriptor), (IO_DESCRIPTOR_KIND, DescriptorKind), (IO_FILE_NAME, FileName),
         (40_000_000, Call(NOT_RUNNING)), (40_000_027, Call(NOT_RUNNING)),
         (40_000_040, Call(NOT_RUNNING)), (69_000_000, Call(NOT_RUNNING)),
         (52_000_000, Call("shmem")), (61_000_000, Call("pthread")),
@@ -95,6 +100,9 @@ fn by_label(label: &str) -> Option<Option<Meaning>> {
     Some(Some(match label {
         "i/o calls" | "i/o read" | "i/o write" => FileCall,
         "i/o size" | "mpi-io size in bytes" => Bytes,
+        "i/o descriptor" => Descriptor,
+        "i/o descriptor type" => DescriptorKind,
+        "filename" => FileName,
         "pthread call" => Call("pthread"),
         "openshmem calls" => Call("shmem"),
         "gaspi call" | "dynamic memory calls" | "process-related syscalls" => Call(NOT_RUNNING),

@@ -11,6 +11,7 @@ impl Translator<'_> {
         let moved = |kind, bytes| Some(Event::Transfer { kind, bytes });
         let received =
             |probed: Option<_>, bytes| Some(Event::Receive(Message { bytes, ..probed? }));
+        let file = self.file_of(event);
         let event = match event {
             Otf2::MpiRequestCancelled { request_id: id } => Some(Event::Cancel { request: id }),
             Otf2::NonBlockingCollectiveRequest { request_id: id } => {
@@ -103,6 +104,24 @@ impl Translator<'_> {
             }
             _ => None,
         };
-        [event, None]
+        [file, event]
+    }
+
+    fn file_of(&self, event: Otf2) -> Option<Event> {
+        let file = match event {
+            Otf2::IoDeleteFile { file, .. } => self.dictionary.files.get(&file),
+            Otf2::IoDuplicateHandle { old_handle, .. } => self.dictionary.handles.get(&old_handle),
+            Otf2::IoCreateHandle { handle, .. }
+            | Otf2::IoDestroyHandle { handle }
+            | Otf2::IoSeek { handle, .. }
+            | Otf2::IoChangeStatusFlags { handle, .. }
+            | Otf2::IoOperationBegin { handle, .. }
+            | Otf2::IoOperationComplete { handle, .. }
+            | Otf2::IoAcquireLock { handle, .. }
+            | Otf2::IoReleaseLock { handle, .. }
+            | Otf2::IoTryLock { handle, .. } => self.dictionary.handles.get(&handle),
+            _ => None,
+        };
+        file.copied().map(Event::File)
     }
 }
