@@ -78,7 +78,7 @@ pub use query::{Focus, Ideal, Query};
 #[cfg(feature = "profile")]
 pub use series::main_phase::MainPhase;
 #[cfg(feature = "profile")]
-pub use series::{Scaling, Series, SeriesOptions};
+pub use series::{Curve, Projection, ProjectionFit, Scaling, Series, SeriesOptions};
 #[cfg(feature = "profile")]
 pub use threshold::{Shortfall, Threshold};
 #[cfg(feature = "profile")]

@@ -6,7 +6,9 @@ use clap::Args;
 use cube_io::Profile;
 use pop_metrics::{Measurement, Query, Series, SeriesOptions, Threshold};
 
-use crate::options::{Format, QueryOptions, SeriesArguments, TraceOptions, warn_of};
+use crate::options::{
+    Format, ProjectionArguments, QueryOptions, SeriesArguments, TraceOptions, warn_of,
+};
 use crate::{Context, Outcome};
 
 #[derive(Args)]
@@ -25,6 +27,8 @@ pub(crate) struct Metrics {
     #[command(flatten)]
     series: SeriesArguments,
     #[command(flatten)]
+    projection: ProjectionArguments,
+    #[command(flatten)]
     trace: TraceOptions,
 }
 
@@ -36,6 +40,7 @@ impl Metrics {
             loader.open_all(&paths)
         })?;
         let mut options = self.series.options(self.inputs.len());
+        options.project = self.projection.project;
         options.baseline = self.series.baseline.and_then(|_| measurements.pop());
         let series = Series::with_findings(&measurements, &self.query.query(), &options)?;
         let failures = series.shortfalls(&self.fail_below)?;

@@ -8,7 +8,7 @@ use pop_metrics::audit::{Audit, AuditOptions, Topic};
 use pop_metrics::input::Input;
 use pop_report::{Notes, Report, topic_of_figure};
 
-use super::{QueryOptions, SeriesArguments, TraceOptions, warn_of};
+use super::{ProjectionArguments, QueryOptions, SeriesArguments, TraceOptions, warn_of};
 use crate::{Context, output};
 
 #[derive(Args)]
@@ -23,6 +23,8 @@ pub(crate) struct Subject {
     query: QueryOptions,
     #[command(flatten)]
     series: SeriesArguments,
+    #[command(flatten)]
+    projection: ProjectionArguments,
     #[command(flatten)]
     trace: TraceOptions,
 }
@@ -73,6 +75,7 @@ impl Subject {
                 options.machine = Machine::open(path)?;
             }
             options.series = self.series.options(self.inputs.len());
+            options.series.project.clone_from(&self.projection.project);
             let baseline = self.series.baseline.as_ref();
             options.series.baseline = baseline.map(|path| loader.open(path)).transpose()?;
             Audit::open(&self.inputs, &loader, &self.query.query(), &options)

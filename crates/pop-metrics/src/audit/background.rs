@@ -62,8 +62,6 @@ pub struct Background {
 impl Background {
     pub(super) fn of(measurement: &Measurement, label: &str) -> Result<Self> {
         let definitions = measurement.definitions();
-        let node_of = |column: usize| definitions[definitions.locations[column].group].node;
-        let nodes: BTreeSet<_> = measurement.reducer().team.masters().map(node_of).collect();
         let roots = measurement.profile().roots().iter();
         let program = roots
             .map(|&root| definitions.region_of(root))
@@ -83,7 +81,7 @@ impl Background {
                 .map(|it| it.name.trim_start_matches("machine ").to_owned())
                 .filter(|name| !["", "machine"].contains(&name.as_str())),
             tool,
-            nodes: nodes.len(),
+            nodes: measurement.nodes(),
             processes: measurement.processes(),
             threads: measurement.threads(),
             runtime: measurement.whole_runtime()?,

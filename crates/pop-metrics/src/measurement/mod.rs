@@ -136,6 +136,13 @@ impl Measurement {
         self.reducer().team.threads()
     }
 
+    /// The number of compute nodes that its processes ran on.
+    pub(crate) fn nodes(&self) -> usize {
+        let definitions = self.definitions();
+        let node_of = |column: usize| definitions[definitions.locations[column].group].node;
+        std::collections::BTreeSet::from_iter(self.reducer().team.masters().map(node_of)).len()
+    }
+
     /// Whether the run was killed, so that only a part of it is described.
     pub fn is_partial(&self) -> bool {
         self.0.annotations.partial

@@ -5,6 +5,7 @@ mod decision;
 mod evidence;
 mod iterations;
 pub(crate) mod main_phase;
+mod projection;
 mod reference;
 mod scaling;
 mod work;
@@ -13,6 +14,7 @@ use cube_io::{Message, Remedy, message};
 use serde::Serialize;
 
 pub(crate) use decision::Decision;
+pub use projection::{Curve, Projection, ProjectionFit};
 pub use scaling::Scaling;
 
 use crate::SCHEMA;
@@ -53,6 +55,12 @@ pub struct Series {
     /// The part of the runs that their findings are about, from [`Self::with_findings`].
     #[serde(skip_serializing_if = "Option::is_none")]
     pub findings_focus: Option<String>,
+    /// What the runs suggest for each of [`SeriesOptions::project`], in rising order.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub projections: Vec<Projection>,
+    /// How those were made, and how well that predicts the largest run.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub projection_fit: Option<ProjectionFit>,
 }
 
 /// How runs are related to each other.
@@ -74,6 +82,9 @@ pub struct SeriesOptions {
     pub labels: Vec<String>,
     /// Another version of the code, to compare each run with.
     pub baseline: Option<Measurement>,
+    /// Numbers of threads, beyond the largest run's, for [`Series::projections`]. That takes runs on
+    /// four different numbers of threads.
+    pub project: Vec<usize>,
     pub(crate) decision: Option<Decision>,
 }
 
@@ -111,7 +122,8 @@ impl Series {
     ///
     /// # Errors
     ///
-    /// If there is no run, a run cannot be assessed, or `options` names what does not exist.
+    /// If there is no run, a run cannot be assessed, `options` names what does not exist, or the runs
+    /// allow no projection that it asks for.
     pub fn new(
         measurements: &[Measurement],
         query: &Query,
@@ -165,7 +177,7 @@ impl Series {
         let ideal_speedups =
             Vec::from_iter(order.iter().map(|&run| threads(run) / threads(reference)));
         let reference = order.iter().position(|&run| run == reference).unwrap_or(0);
-        Ok(Self {
+        let mut series = Self {
             schema: SCHEMA,
             model,
             scaling: decision.scaling,
@@ -176,7 +188,11 @@ impl Series {
             runs,
             baseline,
             findings_focus: None,
-        })
+            projections: Vec::new(),
+            projection_fit: None,
+        };
+        series.project(&options.project, measurements, &query)?;
+        Ok(series)
     }
 }
 

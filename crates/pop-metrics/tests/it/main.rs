@@ -12,6 +12,7 @@ mod merging;
 mod models;
 mod offload;
 mod polling;
+mod projection;
 mod regions;
 mod scaling;
 mod series;

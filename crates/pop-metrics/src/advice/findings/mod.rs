@@ -128,6 +128,7 @@ impl Findings {
     ) -> Result<Self> {
         let series_options = SeriesOptions {
             baseline: None,
+            project: Vec::new(),
             ..series_options.decided(measurements)?
         };
         let decision = series_options.decision(measurements)?;
