@@ -1,9 +1,12 @@
 //! Numeric axes with round ticks.
 
-use super::canvas::{Area, Canvas, FAINT, GRID, room_for, text_width};
+use super::canvas::{Canvas, room_for, text_width};
+use super::mark::{Anchor, Area, FAINT, GRID};
 use crate::table::Quantity;
 
 const WANTED_TICKS: f64 = 5.0;
+/// The height of a label.
+const LINE: f64 = 13.0;
 
 /// A numeric axis. A linear one shows zero, unless it is tight.
 #[derive(Clone, Debug)]
@@ -167,23 +170,29 @@ impl Scale {
     }
 
     pub fn draw_upwards(&self, canvas: &mut Canvas, area: Area) {
-        for (&tick, label) in self.ticks.iter().zip(&self.labels) {
-            let y = self.y(area, tick);
-            canvas.rule((area.left, y), (area.right, y), GRID);
-            canvas.text(area.left - 6.0, y + 4.0, "end", label);
+        let places = self.ticks.iter().map(|&tick| self.y(area, tick));
+        let across = |y| [(area.left, y), (area.right, y)];
+        canvas.rules(places.clone().map(across), GRID);
+        canvas.rules([across(area.bottom)].into_iter(), FAINT);
+        let mut taken = f64::MAX;
+        for (y, label) in places.zip(&self.labels) {
+            if y + LINE <= taken {
+                canvas.text((area.left - 6.0, y + 4.0), Anchor::End, label);
+                taken = y;
+            }
         }
-        canvas.rule((area.left, area.bottom), (area.right, area.bottom), FAINT);
     }
 
     /// Draws the ticks below `area`, with lines that reach up to `top`.
     pub fn draw_across(&self, canvas: &mut Canvas, area: Area, top: f64) {
+        let places = self.ticks.iter().map(|&tick| self.x(area, tick));
+        canvas.rules(places.clone().map(|x| [(x, top), (x, area.bottom)]), GRID);
+        canvas.ticks(area, places.clone());
         let mut taken = f64::MIN;
-        for (&tick, label) in self.ticks.iter().zip(&self.labels) {
-            let (x, half) = (self.x(area, tick), text_width(label) / 2.0 + 2.0);
-            canvas.rule((x, top), (x, area.bottom), GRID);
-            canvas.rule((x, area.bottom), (x, area.bottom + 4.0), FAINT);
+        for (x, label) in places.zip(&self.labels) {
+            let half = text_width(label) / 2.0 + 2.0;
             if x - half >= taken {
-                canvas.text(x, area.bottom + 17.0, "middle", label);
+                canvas.text((x, area.bottom + 17.0), Anchor::Middle, label);
                 taken = x + half;
             }
         }

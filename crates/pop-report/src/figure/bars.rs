@@ -1,7 +1,8 @@
 //! Stacked bars and histograms.
 
-use super::canvas::{Area, Canvas, label, put, room_for, swatch};
+use super::canvas::{Canvas, label, room_for, swatch};
 use super::exact;
+use super::mark::{Area, Edge, Mark, Rectangle};
 use super::{Axis, Color};
 use crate::table::{Columns, Quantity, Table};
 
@@ -90,13 +91,17 @@ impl Bars {
         }
         let (area, length);
         if self.is_horizontal {
-            area = canvas.area(room_for(&self.labels), 30.0, 22.0 * bars as f64);
+            area = canvas.area(
+                room_for(&self.labels),
+                30.0,
+                canvas.height_for(22.0 * bars as f64),
+            );
             length = area.bottom - area.top;
             scale.draw_across(canvas, area, area.top);
             canvas.row_labels(area, &self.labels);
             canvas.titles(area, &self.axis.title, "");
         } else {
-            area = canvas.area(scale.room(), 24.0, 190.0);
+            area = canvas.area(scale.room(), 24.0, canvas.height_for(190.0));
             length = area.right - area.left;
             scale.draw_upwards(canvas, area);
             canvas.column_labels(area, &self.labels);
@@ -104,13 +109,11 @@ impl Bars {
         }
         let step = length / bars.max(1) as f64;
         let half = (step * 0.8).min(WIDEST_BAR) / 2.0;
-        // A white edge keeps the parts apart in grey.
-        let edge = if step > 12.0 { 0.5 } else { 0.0 };
-        put!(canvas, r##"<g stroke="#fff" stroke-width="{edge}">"##);
+        let mut parts = Vec::new();
         for (bar, name) in self.labels.iter().enumerate() {
             let (middle, mut below) = ((bar as f64 + 0.5) * step, 0.0);
             for (series, value, color) in self.parts(bar) {
-                let part = match self.is_horizontal {
+                let area = match self.is_horizontal {
                     true => Area {
                         left: scale.x(area, below),
                         right: scale.x(area, below + value),
@@ -126,11 +129,17 @@ impl Bars {
                 };
                 let (title, amount) = (&self.title, self.axis.quantity.readable(value));
                 let tip = format!("{title} {}, {}: {amount}", label(name), label(series));
-                canvas.rectangle(part, color.hex(), &tip);
+                let color = color.hex().into();
+                parts.push(Rectangle { area, color, tip });
                 below += value;
             }
         }
-        put!(canvas, "</g>");
+        let edge = if step > 12.0 {
+            Edge::Apart
+        } else {
+            Edge::Plain
+        };
+        canvas.marks.push(Mark::Rectangles(edge, parts));
     }
 
     pub(super) fn data(&self) -> Table {

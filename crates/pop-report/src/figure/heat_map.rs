@@ -1,9 +1,10 @@
 //! A matrix of colours.
 
 use super::Axis;
-use super::canvas::{Area, Canvas, FAINT, GRID, label, put, room_for, text_width};
+use super::canvas::{Canvas, MARGIN, label, room_for, text_width};
 use super::color::ramp;
 use super::exact;
+use super::mark::{Anchor, Area, Edge, GRID, Mark, Rectangle, TextStyle};
 use crate::table::{Columns, Table};
 
 const KEY_STEPS: u32 = 20;
@@ -50,36 +51,41 @@ impl HeatMap {
         let largest = drawn.fold(0.0, f64::max);
         self.draw_key(canvas, largest);
         let left = room_for(rows) + 18.0;
-        let side = (canvas.width - left - 24.0).min(480.0);
+        let side = (canvas.width - left - 24.0).min(canvas.height_for(480.0));
         let (height, right) = match columns == rows {
             true => (side, canvas.width - left - side),
-            false => ((18.0 * rows.len() as f64).clamp(54.0, 320.0), 24.0),
+            false => (
+                canvas.height_for((18.0 * rows.len() as f64).clamp(54.0, 320.0)),
+                24.0,
+            ),
         };
         let area = canvas.area(left, right, height);
         let width = (area.right - area.left) / columns.len().max(1) as f64;
         let height = height / rows.len().max(1) as f64;
-        put!(canvas, r#"<g shape-rendering="crispEdges">"#);
+        // On a slide each colour is a shape, so there are only those of the key.
+        let steps = canvas.room.map(|_| f64::from(KEY_STEPS));
+        let rounded = |fraction: f64| steps.map_or(fraction, |it| (fraction * it).round() / it);
+        let mut cells = Vec::new();
         for (index, value) in self.values.iter().enumerate().filter(|it| is_drawn(it.1)) {
             let (row, column) = (index / columns.len(), index % columns.len());
             let left = area.left + column as f64 * width;
             let top = area.top + row as f64 * height;
-            let cell = Area {
+            let area = Area {
                 left,
-                right: left + width + 0.2,
+                right: left + width,
                 top,
-                bottom: top + height + 0.2,
+                bottom: top + height,
             };
             let amount = self.axis.quantity.readable(*value);
             let (row, column) = (label(&rows[row]), label(&columns[column]));
             let across = across.to_lowercase();
             let tip = format!("{upwards} {row}, {across} {column}: {amount}");
-            canvas.rectangle(cell, &ramp(value / largest), &tip);
+            let color = ramp(rounded(value / largest));
+            cells.push(Rectangle { area, color, tip });
         }
-        let (left, right, top, bottom) = (area.left, area.right, area.top, area.bottom);
-        put!(
-            canvas,
-            r#"<path d="M{left:.1} {top:.1}H{right:.1}V{bottom:.1}H{left:.1}z" fill="none" stroke="{GRID}"/></g>"#
-        );
+        canvas.marks.push(Mark::Rectangles(Edge::Joined, cells));
+        let corners = area.corners();
+        canvas.rules((0..4).map(|it| [corners[it], corners[(it + 1) % 4]]), GRID);
         canvas.column_labels(area, columns);
         canvas.row_labels(area, rows);
         canvas.titles(area, across, upwards);
@@ -87,9 +93,9 @@ impl HeatMap {
 
     fn draw_key(&self, canvas: &mut Canvas, largest: f64) {
         let (title, top) = (format!("{}: 0", self.axis.title), canvas.height + 2.0);
-        let mut left = text_width(&title) + 8.0;
-        put!(canvas, r#"<g fill="{FAINT}" shape-rendering="crispEdges">"#);
-        canvas.text(left, top + 10.0, "end", &title);
+        let mut left = text_width(&title) + MARGIN;
+        canvas.styled((left, top + 10.0), Anchor::End, TextStyle::Faint, &title);
+        let mut steps = Vec::new();
         for step in 0..=KEY_STEPS {
             left += KEY_STEP_WIDTH;
             let fraction = f64::from(step) / f64::from(KEY_STEPS);
@@ -99,12 +105,20 @@ impl HeatMap {
                 top,
                 bottom: top + 12.0,
             };
-            let amount = self.axis.quantity.readable(fraction * largest);
-            canvas.rectangle(area, &ramp(fraction), &amount);
+            let (color, tip) = (
+                ramp(fraction),
+                self.axis.quantity.readable(fraction * largest),
+            );
+            steps.push(Rectangle { area, color, tip });
         }
+        canvas.marks.push(Mark::Rectangles(Edge::Joined, steps));
         let most = self.axis.quantity.readable(largest);
-        canvas.text(left + 12.0, top + 10.0, "start", &most);
-        put!(canvas, "</g>");
+        canvas.styled(
+            (left + 12.0, top + 10.0),
+            Anchor::Start,
+            TextStyle::Faint,
+            &most,
+        );
         canvas.height += 18.0;
     }
 

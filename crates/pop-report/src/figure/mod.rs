@@ -1,23 +1,27 @@
-//! Charts as self-contained SVG, each with the numbers behind it.
+//! Charts, each with the numbers behind it. A chart is laid out as marks, which `svg` writes for a
+//! page and the renderer of slides as shapes.
 
 mod axis;
 mod bars;
 mod canvas;
 mod color;
 mod heat_map;
+pub(crate) mod mark;
 mod plot;
+mod svg;
 mod timeline;
 
 pub use axis::Axis;
 pub use bars::Bars;
-pub(crate) use canvas::Escaped;
 pub use color::Color;
 pub use heat_map::HeatMap;
 pub use plot::Plot;
+pub(crate) use svg::Escaped;
 pub use timeline::Timeline;
 
 use crate::table::{Cell, Table};
 use canvas::Canvas;
+use mark::Drawing;
 
 const WIDE: f64 = 900.0;
 const NARROW: f64 = 440.0;
@@ -109,9 +113,20 @@ impl Figure {
 
     /// An SVG document that needs no other file, and can also be put inside HTML.
     pub fn to_svg(&self) -> String {
-        let mut canvas = Canvas::new(if self.is_narrow { NARROW } else { WIDE }, &self.title);
+        let drawing = self.draw(if self.is_narrow { NARROW } else { WIDE }, None);
+        svg::Svg(&drawing, &self.title).to_string()
+    }
+
+    /// Lays it out, in the height of `room` as far as it can, or else in the one that it needs.
+    pub(crate) fn draw(&self, width: f64, room: Option<f64>) -> Drawing {
+        let mut canvas = Canvas::new(width, room, &self.title);
         self.chart.draw(&mut canvas);
-        canvas.finish(&self.title)
+        canvas.finish()
+    }
+
+    /// Whether it loses much in less than the whole width.
+    pub(crate) fn needs_width(&self) -> bool {
+        matches!(self.chart, Chart::Timeline(_))
     }
 
     /// The numbers that it shows, unrounded, in seconds, bytes and fractions.

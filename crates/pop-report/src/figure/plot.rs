@@ -2,23 +2,24 @@
 
 use std::collections::HashSet;
 
-use super::canvas::{Canvas, FAINT, put, tooltip};
+use super::canvas::{Canvas, Symbol};
 use super::exact;
+use super::mark::{FAINT, Mark, Marker, Point, Stroke};
 use super::{Axis, Color};
 use crate::table::{Cell, Table};
 
-/// Shapes around the current point, so that series differ in more than colour.
-const MARKERS: [&str; 5] = [
-    "m-4 0a4 4 0 1 0 8 0a4 4 0 1 0-8 0",
-    "m-3.5-3.5h7v7h-7z",
-    "m0-5l4.8 8.5h-9.6z",
-    "m0-5l5 5-5 5-5-5z",
-    "m0 5l4.8-8.5h-9.6z",
+/// A circle, a square, a triangle, a diamond and a triangle on its tip, so that series differ in
+/// more than colour.
+const MARKERS: [(u8, f64, f64); 5] = [
+    (16, 0.0, 4.1),
+    (4, 0.125, 5.0),
+    (3, 0.0, 5.6),
+    (4, 0.0, 5.0),
+    (3, 0.5, 5.6),
 ];
+const DASHES: [&[u8]; 3] = [&[7, 4], &[2, 3], &[9, 3, 2, 3]];
 /// A series of more points than this is drawn as a cloud of dots.
 const MOST_MARKERS: usize = 64;
-
-type Point = (f64, f64);
 
 /// Lines and points over two numeric axes.
 #[derive(Clone, Debug)]
@@ -37,6 +38,8 @@ struct Series {
     color: Color,
     /// Its place among the series of its sort, which picks its marker or its dashes.
     number: usize,
+    /// For a projection, the least and the most at each point.
+    ranges: Vec<[f64; 2]>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -45,6 +48,8 @@ enum Style {
     Curve,
     Points,
     Guide,
+    /// Continues the series before it.
+    Projection,
 }
 
 impl Plot {
@@ -77,6 +82,26 @@ impl Plot {
         self.add(Style::Guide, name, points)
     }
 
+    /// Continues the series that was added last with values that were not measured, each with its
+    /// range. They get a dashed line, hollow markers and a band.
+    pub fn projection(
+        mut self,
+        name: &str,
+        points: impl IntoIterator<Item = (Point, [f64; 2])>,
+    ) -> Self {
+        if let Some(measured) = self.series.last() {
+            let (points, ranges) = points.into_iter().unzip();
+            self.series.push(Series {
+                name: name.into(),
+                points,
+                style: Style::Projection,
+                ranges,
+                ..*measured
+            });
+        }
+        self
+    }
+
     /// Sets the colour of the series that was added last.
     pub fn color(mut self, color: Color) -> Self {
         if let Some(series) = self.series.last_mut() {
@@ -87,13 +112,18 @@ impl Plot {
 
     fn add(mut self, style: Style, name: &str, points: impl IntoIterator<Item = Point>) -> Self {
         let is_alike = |other: &&Series| (other.style == Style::Guide) == (style == Style::Guide);
-        let number = self.series.iter().filter(is_alike).count();
+        let own = self
+            .series
+            .iter()
+            .filter(|it| it.style != Style::Projection);
+        let number = own.filter(is_alike).count();
         self.series.push(Series {
             name: name.into(),
             points: points.into_iter().collect(),
             style,
             color: Color::Series(number),
             number,
+            ranges: Vec::new(),
         });
         self
     }
@@ -103,62 +133,81 @@ impl Plot {
         let all = self.series.iter().flat_map(|it| &it.points);
         let all = all.copied().filter(shows);
         let across = self.x.fit(all.clone().map(|point| point.0));
-        let upwards = self.y.fit(all.map(|point| point.1));
+        let ranges = self.series.iter().flat_map(|it| it.ranges.concat());
+        let upwards = self.y.fit(all.map(|point| point.1).chain(ranges));
         if self.series.len() > 1 {
             canvas.legend(self.series.iter().map(|it| (it.name.as_str(), it.symbol())));
         }
         let is_scatter = self.series.iter().any(|it| it.style == Style::Points);
-        let area = canvas.area(upwards.room(), 24.0, if is_scatter { 320.0 } else { 210.0 });
+        let height = canvas.height_for(if is_scatter { 320.0 } else { 210.0 });
+        let area = canvas.area(upwards.room(), 24.0, height);
         across.draw_across(canvas, area, area.top);
         upwards.draw_upwards(canvas, area);
         let place = |&(x, y): &Point| (across.x(area, x), upwards.y(area, y));
 
+        let mut before: &[Point] = &[];
         for series in &self.series {
-            let color = series.color.hex();
-            if series.style != Style::Points {
-                put!(canvas, r#"<path fill="none" {} d=""#, series.stroke());
-                for stretch in series.points.split(|point| !shows(point)) {
-                    for (index, (x, y)) in stretch.iter().map(place).enumerate() {
-                        let command = if index == 0 { 'M' } else { 'L' };
-                        put!(canvas, "{command}{x:.1} {y:.1}");
-                    }
-                }
-                put!(canvas, r#"">{}</path>"#, tooltip(&series.name));
+            let Symbol { stroke, marker } = series.symbol();
+            let start = before.last().filter(|_| series.style == Style::Projection);
+            before = &series.points;
+            if let Some(start) = start {
+                let each = series.points.iter().zip(&series.ranges);
+                let edge = |end: usize| {
+                    each.clone()
+                        .map(move |(point, range)| (point.0, range[end]))
+                };
+                let corners = [*start].into_iter().chain(edge(0)).chain(edge(1).rev());
+                let corners = corners.map(|it| place(&it)).collect();
+                canvas.marks.push(Mark::Band(corners, series.color.hex()));
+            }
+            if let Some(stroke) = stroke {
+                let points = Vec::from_iter(start.into_iter().chain(&series.points).copied());
+                let stretches = points.split(|it| !shows(it)).filter(|it| it.len() > 1);
+                let lines = stretches.map(|it| it.iter().map(place).collect());
+                canvas.lines(lines.collect(), stroke, &series.name);
             }
             let points = series.points.iter().filter(|point| shows(point));
-            if series.has_markers() {
-                for point in points {
+            if let Some(marker) = marker.filter(|_| series.has_markers()) {
+                let tipped = |point: &Point| {
                     let across = self.x.quantity.readable(point.0);
                     let upwards = self.y.quantity.readable(point.1);
-                    let tip = tooltip(&format!("{}: {upwards} at {across}", series.name));
-                    let ((x, y), marker) = (place(point), series.marker());
-                    put!(
-                        canvas,
-                        r#"<path d="M{x:.1} {y:.1}{marker}" fill="{color}">{tip}</path>"#
-                    );
-                }
+                    (
+                        place(point),
+                        format!("{}: {upwards} at {across}", series.name),
+                    )
+                };
+                canvas
+                    .marks
+                    .push(Mark::Markers(marker, points.map(tipped).collect()));
             } else if series.style == Style::Points {
-                put!(
-                    canvas,
-                    r#"<path stroke="{color}" stroke-width="4" stroke-linecap="round" d=""#
-                );
                 let mut taken = HashSet::new();
-                for (x, y) in points.map(place) {
-                    if taken.insert(((x / 2.0) as i32, (y / 2.0) as i32)) {
-                        put!(canvas, "M{x:.0} {y:.0}h0");
-                    }
-                }
-                put!(canvas, r#"">{}</path>"#, tooltip(&series.name));
+                let is_new = |&(x, y): &Point| taken.insert(((x / 2.0) as i32, (y / 2.0) as i32));
+                let dots = points.map(place).filter(is_new).map(|it| vec![it]);
+                canvas.lines(
+                    dots.collect(),
+                    Stroke::solid(series.color.hex(), 4.0),
+                    &series.name,
+                );
             }
         }
         canvas.titles(area, &self.x.title, &self.y.title);
     }
 
     pub(super) fn data(&self) -> Table {
-        let mut table = Table::new(["Series".into(), self.x.column(), self.y.column()]);
+        let has_ranges = self.series.iter().any(|it| !it.ranges.is_empty());
+        let ends = ["Low", "High"].into_iter().filter(|_| has_ranges);
+        let mut table = Table::new(["Series".into(), self.x.column(), self.y.column()])
+            .and(ends.map(|it| self.y.quantity.column(it)));
         for series in &self.series {
-            for &(x, y) in &series.points {
+            for (at, &(x, y)) in series.points.iter().enumerate() {
                 table.row([Cell::text(&series.name), exact(x), exact(y)]);
+                table.append(
+                    series
+                        .ranges
+                        .get(at)
+                        .into_iter()
+                        .flat_map(|it| it.map(exact)),
+                );
             }
         }
         table
@@ -167,35 +216,33 @@ impl Plot {
 
 impl Series {
     fn has_markers(&self) -> bool {
-        matches!(self.style, Style::Line | Style::Points) && self.points.len() <= MOST_MARKERS
+        !matches!(self.style, Style::Curve | Style::Guide) && self.points.len() <= MOST_MARKERS
     }
 
-    fn marker(&self) -> &'static str {
+    fn symbol(&self) -> Symbol {
+        let color = self.color.hex();
+        let dashed = |color, width, dashes| {
+            Some(Stroke {
+                color,
+                width,
+                dashes,
+            })
+        };
+        let stroke = match self.style {
+            Style::Points => None,
+            Style::Guide => dashed(FAINT, 1.3, DASHES[self.number % DASHES.len()]),
+            Style::Projection => dashed(color, 2.0, &[4, 4]),
+            Style::Line | Style::Curve => Some(Stroke::solid(color, 2.0)),
+        };
         let number = if self.has_markers() { self.number } else { 0 };
-        MARKERS[number % MARKERS.len()]
-    }
-
-    fn stroke(&self) -> String {
-        let dashes = ["7 4", "2 3", "9 3 2 3"][self.number % 3];
-        match self.style {
-            Style::Guide => {
-                format!(r#"stroke="{FAINT}" stroke-width="1.3" stroke-dasharray="{dashes}""#)
-            }
-            _ => format!(
-                r#"stroke="{}" stroke-width="2" stroke-linejoin="round""#,
-                self.color.hex()
-            ),
-        }
-    }
-
-    fn symbol(&self) -> String {
-        let line = format!(r#"<path d="M-10 0h20" {}/>"#, self.stroke());
-        let (shape, color) = (self.marker(), self.color.hex());
-        let marker = format!(r#"<path d="M0 0{shape}" fill="{color}"/>"#);
-        match self.style {
-            Style::Line => line + &marker,
-            Style::Points => marker,
-            Style::Curve | Style::Guide => line,
+        let marker = Marker {
+            shape: MARKERS[number % MARKERS.len()],
+            color,
+            is_hollow: self.style == Style::Projection,
+        };
+        Symbol {
+            stroke,
+            marker: Some(marker).filter(|_| !matches!(self.style, Style::Curve | Style::Guide)),
         }
     }
 }

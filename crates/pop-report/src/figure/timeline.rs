@@ -7,15 +7,15 @@ use std::ops::Range;
 
 use super::Color;
 use super::axis::{Scale, round_step};
-use super::canvas::{Canvas, Escaped, label, put, room_for, swatch};
+use super::canvas::{Canvas, label, room_for, swatch};
 use super::exact;
+use super::mark::{Layer, Mark, Row, Rows};
 use crate::table::{Cell, Quantity, Table};
 
 /// The bins into which spans are put.
 const BINS: usize = 2048;
-/// The steps in which a row's height is shared out.
-const LEVELS: i32 = 20;
-const ROW_GAP: i32 = 2;
+/// The bins of all rows together on a slide, where each step of an outline takes two elements.
+const BINS_ON_A_SLIDE: usize = 16_000;
 /// The stretches of time for which the data of a figure gives sums.
 const DATA_COLUMNS: usize = 32;
 
@@ -84,42 +84,51 @@ impl Timeline {
                 .map(|it| (&*it.0, swatch(it.1.hex()))),
         );
         let rows = self.rows.len().max(1);
-        let height = (30.0 * rows as f64).min(448.0);
+        let height = canvas.height_for((30.0 * rows as f64).min(448.0));
         let area = canvas.area(room_for(&self.labels), 24.0, height);
-        let Range { start, end } = self.seconds;
-        let (x, y, width) = (area.left, area.top, area.right - area.left);
-        let pitch = LEVELS + ROW_GAP;
-        put!(
-            canvas,
-            r#"<svg class="timeline" x="{x:.1}" y="{y:.1}" width="{width:.1}" height="{height:.1}" viewBox="0 0 1 {}" preserveAspectRatio="none" shape-rendering="crispEdges" data-from="{start}" data-to="{end}" data-levels="{LEVELS}">"#,
-            rows as i32 * pitch
-        );
-        for (number, (row, name)) in (0..).zip(self.rows.iter().zip(&self.labels)) {
-            let (base, bins) = (number * pitch + LEVELS, self.bins(row).len().max(1));
-            put!(
-                canvas,
-                r#"<g transform="matrix({} 0 0 -1 0 {base})" data-bins="{bins}" data-name="{}">"#,
-                1.0 / bins as f64,
-                Escaped(&label(name))
-            );
-            self.draw_row(canvas, row);
-            put!(canvas, "</g>");
-        }
-        put!(canvas, r#"</svg><g class="ticks">"#);
+        let (Range { start, end }, before) = (self.seconds.clone(), canvas.marks.len());
         if end > start {
             let step = round_step(end - start, Quantity::Seconds);
             let scale = Scale::linear(start, end, step, Quantity::Seconds);
             scale.draw_across(canvas, area, area.bottom);
         }
-        put!(canvas, "</g>");
+        let ticks = canvas.marks.split_off(before);
+        let most_bins = (BINS_ON_A_SLIDE / rows).min((area.right - area.left) as usize);
+        let row = |(row, name): (&Vec<f32>, &String)| match canvas.room {
+            Some(_) => self.row(name, &self.coarser(row, most_bins)),
+            None => self.row(name, row),
+        };
+        let rows = self.rows.iter().zip(&self.labels).map(row).collect();
+        let seconds = start..end;
+        canvas.marks.push(Mark::Rows(Rows {
+            area,
+            seconds,
+            rows,
+            ticks,
+        }));
         canvas.row_labels(area, &self.labels);
         canvas.titles(area, "Time since the start", "");
     }
 
-    /// Each category is an outline from the row's base to its own top, and the lower ones cover it.
-    fn draw_row(&self, canvas: &mut Canvas, row: &[f32]) {
+    /// A row in at most this many bins.
+    fn coarser(&self, row: &[f32], most: usize) -> Vec<f32> {
+        let bins = Vec::from_iter(self.bins(row));
+        let fewer = bins.len().min(most);
+        let stretches =
+            (0..fewer).map(|it| &bins[it * bins.len() / fewer..(it + 1) * bins.len() / fewer]);
+        stretches.flat_map(|it| self.mean(it)).collect()
+    }
+
+    /// Each category's share of a stretch of bins.
+    fn mean(&self, bins: &[&[f32]]) -> impl Iterator<Item = f32> {
+        let sum = |category: usize| bins.iter().map(|bin| bin[category]).sum::<f32>();
+        (0..self.categories.len()).map(move |it| sum(it) / bins.len() as f32)
+    }
+
+    fn row(&self, name: &str, row: &[f32]) -> Row {
         // Adding a half is exact in an `f64`, and much faster than `round`.
-        let level = |share: f32| (f64::from(share.clamp(0.0, 1.0) * LEVELS as f32) + 0.5) as u8;
+        let level =
+            |share: f32| (f64::from(share.clamp(0.0, 1.0) * Rows::LEVELS as f32) + 0.5) as u8;
         let mut tops = vec![vec![0; self.bins(row).len()]; self.categories.len()];
         for (bin, shares) in self.bins(row).enumerate() {
             let (mut sum, mut below) = (0.0, 0);
@@ -130,18 +139,19 @@ impl Timeline {
                 below = top;
             }
         }
-        for ((name, color), tops) in self.categories.iter().zip(tops).rev() {
-            if tops.iter().all(|&top| top == 0) {
-                continue;
-            }
-            let (name, color) = (label(name), color.hex());
-            let name = Escaped(&name);
-            put!(canvas, r#"<path fill="{color}" data-name="{name}" d="M0 0"#);
-            for stretch in tops.chunk_by(|a, b| a == b) {
-                canvas.put_step('V', stretch[0].into());
-                canvas.put_step('h', stretch.len());
-            }
-            put!(canvas, r#"V0"/>"#);
+        let layers = self.categories.iter().zip(tops).enumerate().rev();
+        let layers = layers.map(|(category, ((name, color), tops))| Layer {
+            category,
+            name: label(name),
+            color: color.hex(),
+            tops,
+        });
+        Row {
+            name: label(name),
+            bins: self.bins(row).len().max(1),
+            layers: layers
+                .filter(|it| it.tops.iter().any(|&top| top > 0))
+                .collect(),
         }
     }
 
@@ -154,11 +164,8 @@ impl Timeline {
             let mut from = self.seconds.start;
             for stretch in bins.chunks(bins.len().div_ceil(DATA_COLUMNS).max(1)) {
                 let to = from + width * stretch.len() as f64;
-                let share = |category| {
-                    stretch.iter().map(|bin| bin[category]).sum::<f32>() / stretch.len() as f32
-                };
                 table.row([Cell::text(name), exact(from), exact(to)]);
-                table.append((0..self.categories.len()).map(|it: usize| Cell::number(share(it))));
+                table.append(self.mean(stretch).map(Cell::number));
                 from = to;
             }
         }

@@ -69,6 +69,7 @@ fn document() -> Document {
         sections: vec![Section {
             title: hostile("section"),
             blocks: body.blocks,
+            ..Section::default()
         }],
         marks_names: true,
         ..Document::default()

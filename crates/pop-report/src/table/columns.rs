@@ -66,6 +66,14 @@ impl<T: Copy> Columns<T> {
         self.column(title, |it| quantity.cell(value(it)))
     }
 
+    /// Keeps the last column off slides.
+    pub fn detail(mut self) -> Self {
+        self.table
+            .details
+            .extend(self.table.header.len().checked_sub(1));
+        self
+    }
+
     pub fn table(self) -> Table {
         self.table
     }

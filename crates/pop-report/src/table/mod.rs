@@ -33,6 +33,8 @@ pub struct Table {
     pub(crate) rows: Vec<Vec<Cell>>,
     /// The columns that only the exact form has.
     hidden: Vec<usize>,
+    /// The columns that a slide does without.
+    details: Vec<usize>,
 }
 
 impl Table {
@@ -106,6 +108,13 @@ impl Table {
         let mut shown = Self::new(kept(&self.header, &self.hidden));
         (self.rows.iter()).for_each(|row| shown.row(kept(row, &self.hidden)));
         Cow::Owned(shown)
+    }
+
+    /// The same without the columns of detail.
+    pub(crate) fn brief(&self) -> Self {
+        let mut table = self.clone();
+        table.hidden.append(&mut table.details);
+        table.shown().into_owned()
     }
 
     /// Whether each column holds numbers, and so is aligned to the right.

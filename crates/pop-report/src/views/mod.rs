@@ -7,6 +7,7 @@ mod computation;
 mod findings;
 mod info;
 mod lcpi;
+mod projection;
 mod regions;
 mod replay;
 mod series;

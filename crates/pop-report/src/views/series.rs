@@ -2,13 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use pop_metrics::{Assessment, Key, Scaling, Series};
+use pop_metrics::{Assessment, Key, Projection, Scaling, Series};
 
 use crate::document::{Document, Role};
 use crate::table::{Cell, Columns, Table};
 use crate::text::{percent, run_label, seconds};
 use crate::views::baseline::{change, changed_regions};
-use crate::views::values::{Footnotes, exact};
+use crate::views::values::{Footnotes, efficiency_tree, exact};
 
 /// The indented tree of efficiencies, with a column for each run.
 pub fn series(series: &Series) -> Document {
@@ -40,6 +40,7 @@ pub fn series(series: &Series) -> Document {
             changed_regions(&mut document, run, comparison);
         }
     }
+    crate::views::projection::write(&mut document, series);
     crate::views::findings::add_top(&mut document, series);
     document.with_data(series_data(series))
 }
@@ -52,14 +53,15 @@ fn has(series: &Series, key: Key) -> bool {
     series.runs.iter().any(|it| it.metrics.value(key).is_some())
 }
 
-/// One row for each run, with the JSON keys as columns and every digit.
+/// One row for each run, with the JSON keys as columns and every digit. Each projection adds three,
+/// which a further column `basis` tells from the runs.
 pub fn series_data(series: &Series) -> Table {
     let keys = Vec::from_iter(Key::ALL.iter().copied().filter(|&key| has(series, key)));
     let scaling = match series.scaling {
         Scaling::Unknown => "",
         scaling => scaling.name(),
     };
-    Columns::of(all_runs(series))
+    let mut table = Columns::of(all_runs(series))
         .text("input", |run| &run.input)
         .text("label", |run| &run.label)
         .number("processes", |run| run.processes)
@@ -73,7 +75,33 @@ pub fn series_data(series: &Series) -> Table {
         .each(keys.iter().map(|key| key.name()), |run, at| {
             exact(run.metrics.value(keys[at]))
         })
-        .table()
+        .column_if(!series.projections.is_empty(), "basis", |_| {
+            Cell::text("measured")
+        })
+        .table();
+    for projection in &series.projections {
+        let Projection {
+            threads,
+            metrics,
+            range,
+            ..
+        } = projection;
+        for (basis, end) in [
+            ("projected", None),
+            ("projected_low", Some(0)),
+            ("projected_high", Some(1)),
+        ] {
+            let value =
+                |key: &Key| end.map_or(metrics.get(*key), |end: usize| Some(range.get(key)?[end]));
+            let focus = focuses(series).pop().unwrap_or_default();
+            table.row(["", &format!("{threads} ({basis})"), ""].map(Cell::text));
+            table.append([Cell::number(threads)]);
+            table.append([series.model.name(), "", scaling, focus, "", ""].map(Cell::text));
+            table.append(keys.iter().map(value).map(Cell::optional));
+            table.append([Cell::text(basis)]);
+        }
+    }
+    table
 }
 
 fn title(series: &Series) -> String {
@@ -165,19 +193,11 @@ pub(crate) fn groups(series: &Series) -> Vec<Vec<(usize, Key, String)>> {
     let times = times.into_iter().filter(|&key| present(key));
 
     let model = series.model.tree();
-    let last_factor = model.iter().rposition(|&(depth, _)| depth > 0);
-    let (tree, hybrid) = model.split_at(last_factor.map_or(0, |last| last + 1));
-    let mut efficiencies: Vec<_> = tree.iter().map(|&(depth, key)| row(depth, key)).collect();
-    if present(GlobalEfficiency) && series.scaling != Scaling::Versions {
-        efficiencies.iter_mut().for_each(|(depth, ..)| *depth += 1);
-        efficiencies.insert(0, row(0, GlobalEfficiency));
-        efficiencies.push(row(1, ComputationScaling));
-        efficiencies
-            .extend([InstructionScaling, IpcScaling, FrequencyScaling].map(|key| row(2, key)));
-    }
-    let hybrid = hybrid
-        .iter()
+    let efficiencies = efficiency_tree(series);
+    let hybrid = (model.iter())
+        .filter(|row| efficiencies.iter().all(|it| it.1 != row.1))
         .map(|&(depth, key)| (depth, key, format!("Hybrid {}", key.title().to_lowercase())));
+    let hybrid = Vec::from_iter(hybrid);
 
     let polling = Some(ParallelEfficiencyWithoutPolling).filter(|&key| present(key));
     let polling = polling.map(|key| row(0, key));
@@ -200,7 +220,7 @@ pub(crate) fn groups(series: &Series) -> Vec<Vec<(usize, Key, String)>> {
         times.map(|key| row(0, key)).collect(),
         efficiencies,
         polling.into_iter().collect(),
-        hybrid.collect(),
+        hybrid,
         devices.map(|(depth, key)| row(depth, key)).collect(),
         counters.map(|key| row(0, key)).collect(),
     ]

@@ -1,6 +1,6 @@
 //! Metric values as table cells.
 
-use pop_metrics::{GOOD_EFFICIENCY, Key, Unit, Value};
+use pop_metrics::{GOOD_EFFICIENCY, Key, Scaling, Series, Unit, Value};
 
 use crate::document::{Document, Role};
 use crate::table::Quantity::{Number, Seconds, Share};
@@ -20,6 +20,25 @@ fn why_above_one(key: Key) -> Option<&'static str> {
         ),
         _ => None,
     }
+}
+
+/// The efficiencies of a series as a tree, each with its depth and title.
+pub(crate) fn efficiency_tree(series: &Series) -> Vec<(usize, Key, String)> {
+    use Key::*;
+    let model = series.model.tree();
+    let last_factor = model.iter().rposition(|&(depth, _)| depth > 0);
+    let mut tree = model[..last_factor.map_or(0, |last| last + 1)].to_vec();
+    let is_global = (series.runs.iter()).any(|it| it.metrics.value(GlobalEfficiency).is_some());
+    if is_global && series.scaling != Scaling::Versions {
+        tree.iter_mut().for_each(|(depth, _)| *depth += 1);
+        tree.insert(0, (0, GlobalEfficiency));
+        tree.push((1, ComputationScaling));
+        tree.extend([InstructionScaling, IpcScaling, FrequencyScaling].map(|key| (2, key)));
+    }
+    Vec::from_iter(
+        tree.into_iter()
+            .map(|(depth, key)| (depth, key, key.title().into())),
+    )
 }
 
 /// A number rounded for reading.

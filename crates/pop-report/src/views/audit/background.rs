@@ -8,10 +8,10 @@ use pop_metrics::{Severity, Warning, WarningKind};
 use super::cells;
 use super::paths::without_root;
 use super::words::{capitalised, code, counted, listed};
-use crate::document::{Document, Role};
+use crate::document::{Document, Role, Weight};
 use crate::table::Quantity::{Count, Seconds};
 use crate::table::{Cell, Columns, Tone};
-use crate::text::run_label;
+use crate::text::{count, run_label, seconds};
 
 pub(super) fn write(out: &mut Document, audit: &Audit) {
     let distinct = |names: fn(&Background) -> &[String]| {
@@ -28,6 +28,8 @@ pub(super) fn write(out: &mut Document, audit: &Audit) {
         fact("Hardware counters", distinct(|run| &run.counters)),
     ];
     facts.extend(distinct(|run| run.tool.as_slice()).map(|it| format!("Files written by: {it}")));
+    let doubts = doubts(audit);
+    slide(out, &audit.runs, &facts, &doubts);
     out.bullets(facts);
 
     let holds = |run: &Background| {
@@ -47,10 +49,55 @@ pub(super) fn write(out: &mut Document, audit: &Audit) {
         .rounded("Runtime", Seconds, |run| run.runtime)
         .text("Holds", holds)
         .text("Input", |run| &run.check.input)
+        .detail()
         .titled("runs", "Runs");
     out.table_if_any(runs.caption("A run is named by its ranks x the threads of each."));
     settings(out, audit);
-    doubts(out, audit);
+    trust(out, audit, &doubts);
+}
+
+/// The weight of a doubt, its words, and the runs that it concerns.
+type Doubt = (Severity, String, Vec<String>);
+
+fn slide(out: &mut Document, runs: &[Background], facts: &[String], doubts: &[Doubt]) {
+    let trust = match doubts.first().map(|doubt| doubt.0) {
+        None => "the checks find no problem",
+        Some(Severity::Caution) => "the checks find the numbers sound",
+        Some(_) => "the checks raise serious doubts",
+    };
+    let threads = |run: &Background| counted(run.threads, "thread");
+    let measured = match runs {
+        [] => return,
+        [run] => format!("One run on {} was", threads(run)),
+        [first, .., last] if first.threads == last.threads => {
+            format!("{} runs on {} were", runs.len(), threads(last))
+        }
+        [first, .., last] => format!(
+            "{} runs on {} to {} were",
+            runs.len(),
+            count(first.threads as u64),
+            threads(last)
+        ),
+    };
+    let slide = out.slide(
+        Weight::Essential,
+        format!("{measured} measured, and {trust}"),
+    );
+    let [run] = runs else {
+        slide.show("runs").points(facts.to_vec());
+        return;
+    };
+    let number = |number: usize| Some(count(number as u64));
+    (slide
+        .tile(number(run.processes), "Ranks")
+        .tile(number(run.threads), "Threads in all"))
+    .tile(number(run.nodes), "Nodes")
+    .tile(run.runtime.map(seconds), "Runtime")
+    .list("What was measured", facts.to_vec())
+    .list(
+        "What to keep in mind",
+        doubts.iter().map(|it| capitalised(&it.1) + "."),
+    );
 }
 
 fn settings(out: &mut Document, audit: &Audit) {
@@ -75,10 +122,9 @@ fn settings(out: &mut Document, audit: &Audit) {
     out.details("Measurement settings", |out| out.table_if_any(table));
 }
 
-fn doubts(out: &mut Document, audit: &Audit) {
-    out.heading("Can the measurements be trusted?");
-    let caption = "These concern whole runs. A caution leaves the numbers sound; a serious doubt makes some of them wrong.";
-    let mut doubts: Vec<(Severity, String, Vec<String>)> = Vec::new();
+/// The most serious first.
+fn doubts(audit: &Audit) -> Vec<Doubt> {
+    let mut doubts: Vec<Doubt> = Vec::new();
     let is_startup = |warning: &Warning| warning.kind == WarningKind::Startup;
     let in_regions = audit.regions.iter().flat_map(|it| &it.series.runs);
     let is_startup_left_out = !in_regions.flat_map(|it| &it.warnings).any(is_startup);
@@ -99,6 +145,28 @@ fn doubts(out: &mut Document, audit: &Audit) {
         }
     }
     doubts.sort_by_key(|doubt| std::cmp::Reverse(doubt.0));
+    doubts
+}
+
+fn trust(out: &mut Document, audit: &Audit, doubts: &[Doubt]) {
+    out.heading("Can the measurements be trusted?");
+    let caption = "These concern whole runs. A caution leaves the numbers sound; a serious doubt makes some of them wrong.";
+    match doubts.first().map(|doubt| doubt.0) {
+        Some(Severity::Caution) if audit.runs.len() > 1 => {
+            let title = format!(
+                "The runs can be trusted, with {} to keep in mind",
+                counted(doubts.len(), "caution")
+            );
+            out.slide(Weight::Spare, title).show("checks");
+        }
+        None | Some(Severity::Caution) => {}
+        Some(_) => {
+            let title = "The measurement has faults, so some numbers in this audit may be wrong";
+            out.slide(Weight::Essential, title)
+                .show("checks")
+                .point(caption);
+        }
+    }
     match doubts.first().map(|doubt| doubt.0) {
         None => out.conclusion("Yes: the checks found no problem."),
         Some(Severity::Caution) => out.conclusion("Yes, with the care that the table asks for."),
@@ -107,7 +175,7 @@ fn doubts(out: &mut Document, audit: &Audit) {
             "Not fully: some numbers in this report may be wrong.",
         ),
     }
-    let table = Columns::of(&doubts)
+    let table = Columns::of(doubts)
         .text("Run", |it| it.2.join(", "))
         .column("Weight", |it| match it.0 {
             Severity::Caution => Cell::text("caution"),

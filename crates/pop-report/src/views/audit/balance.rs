@@ -4,8 +4,8 @@ use pop_metrics::audit::{Audit, Balance, RankLoad, RegionAudit, Shape, Spread};
 use pop_metrics::{Key, Model};
 
 use super::cells;
-use super::words::{counted, label, largest, models, numbered};
-use crate::document::Document;
+use super::words::{code, counted, label, largest, models, numbered};
+use crate::document::{Document, Weight};
 use crate::figure::{Axis, Bars, Chart, Color, Figure, Plot};
 use crate::table::Quantity::{Count, Number, Seconds, Share};
 use crate::table::{Cell, Columns};
@@ -22,7 +22,13 @@ pub(super) fn write(out: &mut Document, _: &Audit, region: &RegionAudit) {
     };
     let run = largest(&region.series);
     if balance.ranks.len() > 1 {
-        out.conclusion(format!("In {}, {}", label(run), across_ranks(balance)));
+        let (shape, times) = across_ranks(balance);
+        let shape = format!("In {}, {shape}.", label(run));
+        (out.slide(Weight::Essential, headline(&balance.across_ranks))
+            .show("ranks"))
+        .point(&shape)
+        .point(&times);
+        out.conclusion(format!("{shape} {times}"));
         let in_table = run.metrics.get(Key::LoadBalance);
         if let Some(in_table) =
             in_table.filter(|&it| percent(it) != percent(balance.across_ranks.balance))
@@ -60,7 +66,19 @@ fn is_uneven(balance: &Balance) -> bool {
     balance.across_ranks.shape != Shape::Even
 }
 
-fn across_ranks(balance: &Balance) -> String {
+fn headline(spread: &Spread) -> String {
+    let (rank, excess) = (spread.busiest, percent(spread.max / spread.mean - 1.0));
+    match spread.shape {
+        Shape::Even if spread.mean <= 0.0 => "No rank has any work here".into(),
+        Shape::Even => format!(
+            "The ranks are evenly loaded: none works more than {excess} longer than the mean"
+        ),
+        _ => format!("The busiest rank, {rank}, works {excess} longer than the mean"),
+    }
+}
+
+/// A clause on the shape, and a sentence on the times.
+fn across_ranks(balance: &Balance) -> (String, String) {
     let spread = &balance.across_ranks;
     let (outliers, busiest) = (numbered("rank", &spread.outliers), spread.busiest);
     let shape = match spread.shape {
@@ -75,10 +93,11 @@ fn across_ranks(balance: &Balance) -> String {
         _ => "the work is spread unevenly over the ranks, with no single outlier".into(),
     };
     let [min, mean, max] = [spread.min, spread.mean, spread.max].map(seconds);
-    format!(
-        "{shape}. Rank {busiest} works longest, {max}, against a mean of {mean} and a least of {min}; the mean is {} of the longest.",
+    let times = format!(
+        "Rank {busiest} works longest, {max}, against a mean of {mean} and a least of {min}; the mean is {} of the longest.",
         percent(spread.balance)
-    )
+    );
+    (shape, times)
 }
 
 fn ranks(balance: &Balance, runtime: f64) -> Figure {
@@ -135,6 +154,22 @@ fn regions(out: &mut Document, balance: &Balance) {
         [min, max] if min == max => min,
         [min, max] => format!("{min}\u{2013}{max}"),
     };
+    if let Some(worst) = balance.regions.first() {
+        let spread = &worst.across_ranks;
+        let lost = spread.max - spread.mean + worst.within_ranks.unwrap_or(0.0);
+        let title = format!(
+            "{} is the most uneven region: its busiest thread takes {} more than the mean one",
+            code(&worst.code.name),
+            seconds(lost)
+        );
+        let weight = if is_uneven(balance) {
+            Weight::Context
+        } else {
+            Weight::Spare
+        };
+        (out.slide(weight, title).show("uneven-regions"))
+            .point("Useful time in a region's own code, on each rank's busiest thread. Balance is the mean over the longest.");
+    }
     let table = Columns::of(&balance.regions)
         .column("Region", |it| cells::code(&it.code))
         .column("Mean of ranks", |it| {
@@ -146,13 +181,16 @@ fn regions(out: &mut Document, balance: &Balance) {
         })
         .column("Balance", |it| across(Share.cell(it.across_ranks.balance)))
         .column("Shape", |it| across(Cell::text(shape(&it.across_ranks))))
+        .detail()
         .column("Lost in threads", |it| {
             (it.within_ranks).map_or_else(Cell::default, |it| Seconds.cell(it))
         })
         .column("Instruction balance", |it| {
             across(Share.cell(it.instruction_balance))
         })
+        .detail()
         .optional("IPC", |it| it.ipc.as_ref().map(range))
+        .detail()
         .column("Source", |it| cells::source(&it.code))
         .titled("uneven-regions", "The most uneven regions")
         .caption(caption);
@@ -181,10 +219,24 @@ fn threads_and_nodes(out: &mut Document, balance: &Balance, lost_in_regions: Opt
         let figure = Figure::narrow("threads", "Useful time by thread, mean over ranks", bars);
         let mean = threads.iter().sum::<f64>() / threads.len() as f64;
         figures.push((mean < EVEN * most, figure));
+        if mean > 0.0 {
+            let excess = percent(most / mean - 1.0);
+            let title = format!(
+                "Within a rank, thread {busiest} computes most: {excess} more than the mean thread"
+            );
+            let weight = if balance.ranks.len() > 1 {
+                Weight::Spare
+            } else {
+                Weight::Essential
+            };
+            out.slide(weight, title)
+                .show("threads")
+                .points(sentences.clone());
+        }
     }
     if nodes.len() > 1 {
         let spread = &balance.across_nodes;
-        let busiest = super::words::code(&nodes[spread.busiest as usize].0);
+        let busiest = code(&nodes[spread.busiest as usize].0);
         sentences.push(match spread.shape {
             Shape::Even => format!("The {} are evenly loaded.", counted(nodes.len(), "node")),
             _ => format!("Of the {}, {busiest} is busiest: its ranks work {} on average, against {} on the mean node.", counted(nodes.len(), "node"), seconds(spread.max), seconds(spread.mean)),

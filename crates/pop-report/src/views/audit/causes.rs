@@ -4,10 +4,13 @@ use pop_metrics::audit::Communication;
 
 use super::cells;
 use super::words::code;
-use crate::document::Document;
+use crate::document::{Document, Weight};
 use crate::table::Quantity::{Seconds, Share};
 use crate::table::{Cell, Columns};
 use crate::text::{percent, seconds};
+
+/// Waiting in MPI for this share of the runtime is a problem.
+const MUCH_WAITING: f64 = 0.05;
 
 pub(super) fn write(out: &mut Document, communication: &Communication, runtime: Option<f64>) {
     out.heading("What causes the waiting?");
@@ -26,9 +29,17 @@ pub(super) fn write(out: &mut Document, communication: &Communication, runtime: 
             .column("Threads", |it| time_if(has_threads, it.threads))
             .number("Worst rank", |it| it.worst_rank.0)
             .rounded("Its part", Share, |it| it.worst_rank.1)
+            .detail()
             .column("Source", |it| cells::source(&it.code))
             .titled("delay-costs", "Delay costs")
             .caption(caption);
+        if let Some(top) = delays.first() {
+            let waiting = communication.total.waiting.zip(runtime);
+            let is_poor = waiting.is_some_and(|(waiting, all)| waiting > MUCH_WAITING * all);
+            let title = format!("Delays in {} cause the most waiting", code(&top.code.name));
+            (out.slide(Weight::Spare.unless_poor(is_poor), title).show("delay-costs"))
+                .point("A delay is work that one rank or thread does while others are ready. Its cost is the waiting that it causes, summed over all who wait.");
+        }
         out.line(match delays.first() {
             Some(top) => format!(
                 "Delays in {} cost most: {} of waiting, summed over all threads.",

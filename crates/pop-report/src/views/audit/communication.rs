@@ -6,7 +6,7 @@ use pop_metrics::audit::{Audit, Code, Communication, MpiUse, RegionAudit};
 use super::cells;
 use super::words::{code, label, largest};
 use super::{causes, traffic};
-use crate::document::Document;
+use crate::document::{Document, Weight};
 use crate::table::Quantity::{Bytes, Count, Seconds};
 use crate::table::{Cell, Columns, Table};
 use crate::text::{percent, seconds};
@@ -17,8 +17,11 @@ pub(super) fn write(out: &mut Document, _: &Audit, region: &RegionAudit) {
     };
     let run = largest(&region.series);
     let runtime = run.metrics.get(Key::Runtime);
-    let verdict = verdict(communication, runtime);
-    out.conclusion(format!("In {}, {verdict}", label(run)));
+    let verdict = format!("In {}, {}", label(run), verdict(communication, runtime));
+    (out.slide(Weight::Essential, headline(communication, runtime))
+        .show("mpi-calls"))
+    .point(&verdict);
+    out.conclusion(verdict);
     let caption = "Times are a rank's, on average. Waiting, which a trace tells, is the part in which a partner had not yet come. \
                    Calls and bytes are summed over all ranks; in a collective, a tool may count them once for each partner.";
     let by_call = calls("MPI call", &communication.calls, runtime).caption(caption);
@@ -41,6 +44,27 @@ pub(super) fn write(out: &mut Document, _: &Audit, region: &RegionAudit) {
         (Ok(traffic), _) => traffic::write(out, traffic),
     }
     causes::write(out, communication, runtime);
+}
+
+fn headline(communication: &Communication, runtime: Option<f64>) -> String {
+    let total = &communication.total;
+    let time = runtime.map_or(seconds(total.time), |it| {
+        format!("{} of the runtime", percent(total.time / it))
+    });
+    let part = |time: f64| percent(time / total.time);
+    match (total.waiting, communication.calls.first()) {
+        _ if total.time <= 0.0 => "MPI takes no time here".into(),
+        (Some(waiting), _) => format!(
+            "MPI takes {time}, and {} of that is waiting for other ranks",
+            part(waiting)
+        ),
+        (_, Some((call, most))) => format!(
+            "MPI takes {time}, and {} of that lies in {}",
+            part(most.time),
+            code(&call.name)
+        ),
+        _ => format!("MPI takes {time}"),
+    }
 }
 
 fn verdict(communication: &Communication, runtime: Option<f64>) -> String {
@@ -75,7 +99,9 @@ fn calls(by: &str, rows: &[(Code, MpiUse)], runtime: Option<f64>) -> Table {
         .rounded("Waiting", Seconds, |it| it.1.waiting)
         .rounded("Calls", Count, |it| it.1.calls)
         .rounded("Sent", Bytes, |it| it.1.sent)
+        .detail()
         .rounded("Received", Bytes, |it| it.1.received)
+        .detail()
         .rounded("Bytes per call", Bytes, |it| per_call(&it.1))
         .table()
         .without_empty_columns()

@@ -3,7 +3,7 @@
 use pop_metrics::audit::{LoadOverTime, Shape, Spread};
 
 use super::words::{capitalised, steps, time_axis};
-use crate::document::Document;
+use crate::document::{Document, Weight};
 use crate::figure::{Axis, Figure, HeatMap, Plot};
 use crate::table::Quantity::{Seconds, Share};
 use crate::text::percent;
@@ -25,10 +25,17 @@ pub(super) fn write(out: &mut Document, over_time: &LoadOverTime, unit: &str) {
         }
         (first, last) => format!(" The busiest {unit} is {first} at first, and {last} at the end."),
     };
-    out.line(format!(
+    let text = format!(
         "The balance of useful time {trend}: it is {} in the first third of the region and {} in the last.{busiest}",
-        percent(early.balance), percent(late.balance)
-    ));
+        percent(early.balance),
+        percent(late.balance)
+    );
+    let weight = Weight::Spare.unless_poor(late.balance - early.balance <= -DRIFT);
+    (out.slide(weight, format!("As the run goes on, the balance {trend}")))
+        .show("load-over-time")
+        .show("balance-over-time")
+        .point(&text);
+    out.line(text);
     let starts = &over_time.edges[..over_time.edges.len() - 1];
     let starts = starts.iter().map(|it| Seconds.brief(it.max(0.0)));
     let axis = Axis::new("Computing", Share);

@@ -8,13 +8,16 @@ use pop_metrics::{GOOD_EFFICIENCY, Key, Series, Unit};
 
 use super::formulas::{SYMBOLS, about, formula};
 use super::words::{label, largest, listed, models};
-use crate::document::{Block, Document, Group, Role};
+use crate::document::{Block, Document, Group, Role, Weight};
 use crate::figure::{Axis, Bars, Color, Figure};
 use crate::table::Quantity::{Seconds, Share};
-use crate::table::{Cell, Table, Tone};
+use crate::table::{Cell, Columns, Table, Tone};
 use crate::text::percent;
 use crate::views::series::groups;
-use crate::views::values::Footnotes;
+use crate::views::values::{Footnotes, efficiency_tree};
+
+/// The runs that the table of a slide has room for.
+const RUNS_ON_THE_SLIDE: usize = 5;
 
 pub(super) fn write(out: &mut Document, _: &Audit, region: &RegionAudit) {
     verdict(out, region);
@@ -25,6 +28,7 @@ pub(super) fn write(out: &mut Document, _: &Audit, region: &RegionAudit) {
     let options = models(region).map(option).collect();
     out.push(Block::Choice(options));
     losses(out, region);
+    crate::views::projection::write(out, &region.series);
 }
 
 fn verdict(out: &mut Document, region: &RegionAudit) {
@@ -67,11 +71,55 @@ fn verdict(out: &mut Document, region: &RegionAudit) {
         Some(share) => format!("or {share} without the loops that seem to poll, {rating}"),
         None => rating.into(),
     };
-    out.conclusion(format!(
-        "In {} the threads spend {} of their time computing, {rating}.{lowest}",
+    let computing = format!(
+        "In {} the threads spend {} of their time computing, {rating}.",
         label(run),
         percent(efficiency)
-    ));
+    );
+    let (top, value) = match run.metrics.get(Key::GlobalEfficiency) {
+        Some(global) => (Key::GlobalEfficiency, global),
+        None => (Key::ParallelEfficiency, efficiency),
+    };
+    let limit = match leaves.first() {
+        Some(leaf) => format!("its lowest factor is {}", named(leaf)),
+        None => "no factor is below 98%".into(),
+    };
+    let title = format!(
+        "{} is {} in {}, and {limit}",
+        top.title(),
+        percent(value),
+        label(run)
+    );
+    let meaning = |it: &(Key, f64)| format!("{}: {}", it.0.title(), it.0.meaning());
+    (out.slide(Weight::Essential, title)
+        .table(tree_table(series)))
+    .point(&computing)
+    .points(leaves.iter().take(2).map(meaning))
+    .point("Orange and bold mark an efficiency below 80%.");
+    out.conclusion(computing + &lowest);
+}
+
+/// The efficiencies that are known, of the smallest run and the largest ones.
+fn tree_table(series: &Series) -> Table {
+    let mut runs = Vec::from_iter(&series.runs);
+    runs.drain(1..(runs.len() + 1).saturating_sub(RUNS_ON_THE_SLIDE).max(1));
+    let mut rows = efficiency_tree(series);
+    rows.retain(|row| runs.iter().any(|run| run.metrics.get(row.1).is_some()));
+    let model = format!("{} model", super::words::capitalised(series.model.name()));
+    Columns::of(&rows)
+        .column(&model, |row| {
+            let tone = if row.0 == 0 {
+                Tone::Strong
+            } else {
+                Tone::Plain
+            };
+            Cell::text(&row.2).indent(row.0).tone(tone)
+        })
+        .each(runs.iter().map(|run| label(run)), |row, run| {
+            let value = runs[run].metrics.get(row.1);
+            Share.cell(value).tone(Tone::rating(value, GOOD_EFFICIENCY))
+        })
+        .table()
 }
 
 fn model(out: &mut Document, series: &Series, raw_times: &[RawTimes]) {
@@ -158,6 +206,23 @@ fn losses(out: &mut Document, region: &RegionAudit) {
         "Beside useful work, the time that is lost in each factor of the table.".to_owned();
     if runs.len() > 1 {
         caption += " Work that grows or slows with scale still counts as useful here.";
+    }
+    let last = runs[runs.len() - 1];
+    let worst = last.factors.iter().max_by(|a, b| a.lost.total_cmp(&b.lost));
+    if let Some(worst) = worst.filter(|_| last.lost > 0.02 * last.runtime) {
+        let title = format!(
+            "{} loses {} of its time; {} accounts for the largest part, {}",
+            label(largest(&region.series)),
+            percent(last.lost / last.runtime),
+            worst.metric.title_in_a_sentence(),
+            percent(worst.lost / last.runtime)
+        );
+        let weight = if runs.len() > 1 {
+            Weight::Context
+        } else {
+            Weight::Spare
+        };
+        out.slide(weight, title).show("losses").point(&caption);
     }
     let figure = Figure::new("losses", "Where the time goes", bars).caption(caption);
     out.figure_if(runs.iter().any(|it| it.lost > 0.02 * it.runtime), figure);

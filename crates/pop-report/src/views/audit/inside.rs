@@ -1,18 +1,34 @@
 //! Section 7, continued: phases, folding, devices and tasks, which cover the whole run.
 
+use pop_metrics::Key;
 use pop_metrics::audit::Inside;
-use pop_metrics::computation::Folding;
+use pop_metrics::computation::{Folding, Tasks};
 use pop_metrics::cube_io::HardwareEvent;
+use pop_metrics::devices::Devices;
 
-use super::words::counted;
-use crate::document::Document;
-use crate::text::percent;
+use super::words::{code, counted};
+use crate::document::{Document, Weight};
+use crate::text::{percent, seconds};
 use crate::views::computation;
 
 pub(super) fn write(out: &mut Document, inside: &Inside) {
     out.heading("Phases of the computation");
     if let Some(phases) = out.available("The search for phases", &inside.phases) {
         if let Some(run) = phases.runs.last() {
+            if !run.clusters.is_empty() {
+                let (kinds, share) = (
+                    counted(run.clusters.len(), "kind"),
+                    percent(run.clustered_share),
+                );
+                let title = format!("{share} of the useful time falls into {kinds} of computation");
+                (out.slide(Weight::Spare, title).show("clusters"))
+                    .point(
+                        "Each dot is a computation between two runtime calls, anywhere in the run.",
+                    )
+                    .point(
+                        "Those that behave alike form a cluster, which needs no named function.",
+                    );
+            }
             out.line(format!(
                 "Computations that behave alike form a cluster, which needs no named function. The whole of the largest run has {}, with {} of its useful time.{}",
                 counted(run.clusters.len(), "cluster"), percent(run.clustered_share),
@@ -33,11 +49,61 @@ pub(super) fn write(out: &mut Document, inside: &Inside) {
     }
     // Most programs have neither, and need no word on them.
     if let Ok(devices) = inside.devices.get() {
+        devices_slides(out, devices);
         out.embed("devices", computation::devices(devices));
     }
     if let Ok(tasks) = inside.tasks.get() {
+        tasks_slide(out, tasks);
         out.embed("tasks", computation::tasks(tasks));
     }
+}
+
+fn devices_slides(out: &mut Document, devices: &Devices) {
+    let share = |key: Key| devices.metrics.get(key).map(percent);
+    if let Some(top) = devices.kernels.first() {
+        let (name, share) = (code(&top.name), percent(top.share));
+        let title = format!("{name} takes {share} of the time in kernels");
+        let weight = match devices.metrics.get(Key::DeviceParallelEfficiency) {
+            Some(_) => Weight::Context,
+            None => Weight::Essential,
+        };
+        out.slide(weight, title)
+            .topic("Devices, whole run")
+            .show("kernels");
+    }
+    if let Some(busy) = share(Key::DeviceParallelEfficiency) {
+        let title = format!("Over the whole run, the devices compute for {busy} of their time");
+        let slide = out
+            .slide(Weight::Essential, title)
+            .topic("Devices")
+            .show("device-time");
+        for (_, key) in computation::DEVICE_EFFICIENCIES {
+            if key != Key::DeviceParallelEfficiency {
+                slide.tile(share(key), key.title());
+            }
+        }
+    }
+}
+
+fn tasks_slide(out: &mut Document, tasks: &Tasks) {
+    let time: f64 = tasks.constructs.iter().map(|it| it.time).sum();
+    let (count, mean) = (
+        crate::text::counted(tasks.count, "task"),
+        time / tasks.count.max(1) as f64,
+    );
+    let title = format!(
+        "The whole run has {count}, which work for {} on average",
+        seconds(mean)
+    );
+    let findings = (tasks.findings.iter())
+        .map(|it| format!("Finding: {}. Advice: {}.", it.message, it.advice));
+    (out.slide(
+        Weight::Context.unless_poor(!tasks.findings.is_empty()),
+        title,
+    ))
+    .topic("Tasks")
+    .show("tasks-table-1")
+    .points(findings);
 }
 
 /// One table holds all counters, and one of them has its two figures.

@@ -5,10 +5,13 @@ use pop_metrics::audit::{Audit, RegionAudit};
 
 use super::cells;
 use super::words::{self, capitalised, label, largest};
-use crate::document::{Document, Role};
+use crate::document::{Document, Role, Weight};
 use crate::table::Quantity::{Seconds, Share};
 use crate::table::{Cell, Columns, Tone};
 use crate::text::{percent, seconds};
+
+/// A region with this share of the run needs no slide of its own.
+const NEARLY_ALL: f64 = 0.95;
 
 pub(super) fn write(out: &mut Document, audit: &Audit, region: &RegionAudit) {
     let run = largest(&region.series);
@@ -17,7 +20,6 @@ pub(super) fn write(out: &mut Document, audit: &Audit, region: &RegionAudit) {
         let (share, run) = (percent(share), label(run));
         text += &format!(" That region takes {share} of the whole run {run}.");
     }
-    out.conclusion(text);
     let reason = match &audit.main_phase {
         Some(phase) => format!(
             "It was found automatically. {}.",
@@ -29,9 +31,39 @@ pub(super) fn write(out: &mut Document, audit: &Audit, region: &RegionAudit) {
         let (start, end) = (seconds(span.start), seconds(span.end));
         format!(" On the timeline it lies between about {start} and {end}.")
     });
+    let (time, efficiency) = (Key::Runtime, Key::ParallelEfficiency);
+    let share = run.focus_share.filter(|_| run.focus.is_some());
+    let part = share.map(|share| format!(": {} of the runtime of {}", percent(share), label(run)));
+    let title = format!(
+        "The audit looks at {}{}",
+        words::region(region),
+        part.unwrap_or_default()
+    );
+    let weight = match share.is_some_and(|share| share < NEARLY_ALL) {
+        true => Weight::Essential,
+        false => Weight::Spare,
+    };
+    let slide = out.slide(weight, title);
+    if region.series.runs.len() > 1 && share.is_some() {
+        slide.show("region").point(&reason);
+    } else {
+        let whole = &largest(&audit.whole).metrics;
+        let of_region = |key| share.and(run.metrics.get(key));
+        (slide.tile(whole.get(time).map(seconds), "Whole run"))
+            .tile(of_region(time).map(seconds), "Region")
+            .tile(
+                whole.get(efficiency).map(percent),
+                "Parallel efficiency, whole run",
+            )
+            .tile(
+                of_region(efficiency).map(percent),
+                "Parallel efficiency, region",
+            )
+            .list("Why this part", [reason.clone()]);
+    }
+    out.conclusion(text);
     out.line(reason + &span.unwrap_or_default());
 
-    let (time, efficiency) = (Key::Runtime, Key::ParallelEfficiency);
     let table = Columns::of(region.series.runs.iter().zip(&audit.whole.runs))
         .column("Run", |(run, _)| cells::name(&run.label).tone(Tone::Strong))
         .rounded("Whole run", Seconds, |(_, whole)| whole.metrics.get(time))

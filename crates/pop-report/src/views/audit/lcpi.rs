@@ -7,7 +7,7 @@ use pop_metrics::audit::RegionAudit;
 
 use super::cells;
 use super::words::{code, listed};
-use crate::document::{Block, Document};
+use crate::document::{Block, Document, Weight};
 use crate::table::Quantity::{Number, Share};
 use crate::table::{Cell, Columns, Table, Tone};
 
@@ -26,6 +26,17 @@ pub(super) fn write(out: &mut Document, region: &RegionAudit) {
     let mut sections: Vec<&Section> = [&lcpi.total].into_iter().chain(&lcpi.sections).collect();
     if matches!(&lcpi.sections[..], [only] if only.share > 0.9999) {
         sections.pop();
+    }
+    let causes = known.iter().filter(|&&it| it != Category::Overall);
+    let bounds = causes.filter_map(|&it| Some((it, lcpi.total.value(it)?)));
+    if let Some((cause, bound)) = bounds.max_by(|a, b| a.1.total_cmp(&b.1)) {
+        let cause = cause.title();
+        let title = format!(
+            "{cause} can hold the computation back most of the causes measured: by up to {bound:.2} cycles per instruction"
+        );
+        let is_poor = matches!(Rating::of(bound), Rating::Poor | Rating::Bad);
+        (out.slide(Weight::Context.unless_poor(is_poor), title).show("lcpi"))
+            .point("Cycles per instruction; less is better. The overall value is measured, and the others are upper bounds that overlap.");
     }
     out.table_if_any(table(lcpi, &sections, &known));
     if !unknown.is_empty() {

@@ -8,6 +8,7 @@ mod cells;
 mod communication;
 mod drift;
 mod efficiency;
+mod finding;
 mod formulas;
 mod inside;
 mod interest;
@@ -28,7 +29,8 @@ use pop_metrics::audit::{Audit, Part, RegionAudit};
 pub use notes::Notes;
 pub use topics::topic_of_figure;
 
-use crate::document::{Block, Document, Role, Section};
+use crate::document::{Block, Document, Role, Section, Weight};
+use crate::table::{Cell, Columns, Tone};
 use crate::text::shorten;
 
 /// The sections of POP's guide to audits, in its order.
@@ -47,26 +49,44 @@ const SECTIONS: [&str; 9] = [
 /// The opening and the sections, each after the analyst's text for it.
 pub(crate) fn audit(audit: &Audit, notes: &Notes) -> Document {
     let folders = paths::Folders::of(audit);
-    let finish = |Document { mut blocks, .. }, markdown: &str| {
-        (blocks.iter_mut()).for_each(|it| it.edit_texts(&|text| folders.remove_from(text)));
+    let finish = |Document {
+                      mut blocks,
+                      mut slides,
+                      ..
+                  },
+                  title: &str,
+                  markdown: &str| {
+        let edit = |text: &mut String| folders.remove_from(text);
+        blocks.iter_mut().for_each(|it| it.edit_texts(&edit));
+        slides.iter_mut().for_each(|it| it.edit_texts(&edit));
         if !markdown.trim().is_empty() {
             blocks.insert(0, Block::Notes(markdown.trim_matches('\n').into()));
+            slides.iter_mut().for_each(|it| it.start += 1);
         }
-        blocks
+        let title = title.into();
+        Section {
+            title,
+            blocks,
+            slides,
+        }
     };
-    let sections = sections(audit).into_iter().zip(&notes.sections);
-    let sections = sections
-        .zip(SECTIONS)
-        .map(|((body, notes), title)| Section {
-            title: title.into(),
-            blocks: finish(body, notes),
-        });
+    let sections = sections(audit)
+        .into_iter()
+        .zip(&notes.sections)
+        .zip(SECTIONS);
+    let sections = sections.map(|((body, notes), title)| finish(body, title, notes));
+    let opening = finish(
+        for_each_region(audit, summary::at_a_glance),
+        "",
+        &notes.opening,
+    );
     Document {
         title: Some(title(audit)),
-        blocks: finish(for_each_region(audit, summary::at_a_glance), &notes.opening),
+        blocks: opening.blocks,
+        slides: opening.slides,
         sections: sections.collect(),
-        data: None,
         marks_names: true,
+        ..Document::default()
     }
 }
 
@@ -101,7 +121,7 @@ fn sections(audit: &Audit) -> [Document; 9] {
         of_whole_run(&mut communications);
         network::write(&mut communications, audit);
     }
-    [
+    let mut sections = [
         once(background::write),
         once(structure::write),
         for_each_region(audit, interest::write),
@@ -111,7 +131,42 @@ fn sections(audit: &Audit) -> [Document; 9] {
         serial,
         communications,
         for_each_region(audit, summary::write),
-    ]
+    ];
+    let gaps = Vec::from_iter(
+        sections
+            .iter_mut()
+            .flat_map(|it| std::mem::take(&mut it.gaps)),
+    );
+    if let Some(summary) = sections.last_mut() {
+        gaps_slide(summary, &gaps);
+    }
+    sections
+}
+
+/// What the sections could not say, with the gaps that have one reason in one row.
+fn gaps_slide(out: &mut Document, gaps: &[(String, String)]) {
+    let mut rows: Vec<(Vec<&str>, &str)> = Vec::new();
+    for (what, reason) in gaps {
+        match rows.iter_mut().find(|row| row.1 == reason) {
+            Some(row) if row.0.contains(&what.as_str()) => {}
+            Some(row) => row.0.push(what),
+            None => rows.push((vec![what], reason)),
+        }
+    }
+    let table = Columns::of(&rows)
+        .column("Not available", |row| {
+            Cell::text(row.0.join("; ")).tone(Tone::Strong)
+        })
+        .text("Why, and what to measure", |row| {
+            words::capitalised(row.1).replace('`', "")
+        })
+        .table();
+    if !rows.is_empty() {
+        let title = "Further measurements would answer what this audit leaves open";
+        out.slide(Weight::Context, title)
+            .topic("Open questions")
+            .table(table);
+    }
 }
 
 /// Several regions of interest get a part each, and from the second on their number ends each name.
@@ -121,11 +176,12 @@ fn for_each_region(audit: &Audit, write: fn(&mut Document, &Audit, &RegionAudit)
         if audit.regions.len() > 1 {
             out.push(Block::Part(words::region(region)));
         }
-        let start = out.blocks.len();
+        let (start, first_slide) = (out.blocks.len(), out.slides.len());
         write(&mut out, audit, region);
         if number > 1 {
             let suffix = format!("-{number}");
             (out.blocks[start..].iter_mut()).for_each(|block| block.add_to_names(&suffix));
+            (out.slides[first_slide..].iter_mut()).for_each(|slide| slide.add_to_names(&suffix));
         }
     }
     out
@@ -135,6 +191,8 @@ impl Document {
     /// Says in one line why `what` is missing.
     fn missing(&mut self, what: &str, reason: impl std::fmt::Display) {
         self.paragraph(Role::Aside, format!("{what} is not available: {reason}."));
+        self.gaps
+            .push((what.trim_end_matches(',').into(), reason.to_string()));
     }
 
     /// The result of a part, or else a line on why there is none.

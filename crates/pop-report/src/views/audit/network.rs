@@ -3,7 +3,7 @@
 use pop_metrics::audit::Audit;
 
 use super::words::{label, largest};
-use crate::document::Document;
+use crate::document::{Document, Weight};
 use crate::figure::{Axis, Figure, Plot};
 use crate::table::Quantity::{Number, Seconds};
 use crate::text::{percent, seconds};
@@ -44,6 +44,24 @@ pub(super) fn write(out: &mut Document, audit: &Audit) {
             rate(worst.map_or(0.0, |it| it.0))
         ),
     };
+    let title = match (latency.iter().find(hurts), bandwidth.iter().rfind(hurts)) {
+        (None, None) => "No network that was replayed would add 5% to the runtime".into(),
+        (Some(slow), None) => format!(
+            "Only the network's latency would matter, from {} on",
+            time(slow.0)
+        ),
+        (None, Some(thin)) => format!(
+            "Only the network's bandwidth would matter, at {} or less",
+            rate(thin.0)
+        ),
+        (Some(slow), Some(thin)) => format!(
+            "The network would matter from a latency of {} on, or at a bandwidth of {} or less",
+            time(slow.0),
+            rate(thin.0)
+        ),
+    };
+    (out.slide(Weight::Spare, title).topic("Replays, not measured").show("latency").show("bandwidth"))
+        .point("These are replays of the whole run on a model network. A cluster's interconnect has 1 to 2 us, and 10 GB/s or more.");
     out.line(format!(
         "These are replays of the whole run {}, which took {}, on a model network. The model leaves out MPI's own work, such as \
          its start-up, so compare its runtimes with each other. On an ideal network it gives {}. {of_latency} {of_bandwidth}",

@@ -6,11 +6,11 @@ use pop_metrics::{Assessment, GOOD_EFFICIENCY, Key, Scaling, Series};
 
 use super::cells;
 use super::words::{growth, is_scaled, label, largest, scaling_efficiency};
-use crate::document::Document;
+use crate::document::{Document, Weight};
 use crate::figure::{Axis, Figure, Plot};
 use crate::table::Quantity::{Count, Number, Seconds, Share};
 use crate::table::{Cell, Columns, Table, Tone};
-use crate::text::{percent, run_label};
+use crate::text::{percent, run_label, seconds};
 use crate::views::baseline::changed_regions;
 use crate::views::tables::run_table_caption;
 
@@ -47,6 +47,11 @@ fn scaling(out: &mut Document, series: &Series) {
             "it needs runs on different numbers of cores; measure the same case on at least two";
         return out.missing("Scalability", reason);
     } else if series.scaling == Scaling::Unknown {
+        let title = "The runs do not show whether the problem grows, so their scaling is unknown";
+        let reason = series.scaling_reason.iter().map(ToString::to_string);
+        out.slide(Weight::Essential, title)
+            .show("runtimes")
+            .points(reason);
         return runtimes(out, series, "The runtimes as they were measured.");
     }
     verdict(out, series);
@@ -86,6 +91,17 @@ fn scaling(out: &mut Document, series: &Series) {
 fn versions(out: &mut Document, series: &Series) {
     let reference = label(&series.runs[series.reference]);
     let caption = format!("A speedup is the runtime of {reference} over the run's own.");
+    let timed = series
+        .runs
+        .iter()
+        .filter_map(|run| Some((run, run.metrics.get(Key::Runtime)?)));
+    if let Some((run, time)) = timed.min_by(|a, b| a.1.total_cmp(&b.1)) {
+        let (versions, run, time) = (series.runs.len(), label(run), seconds(time));
+        let title = format!("Of the {versions} versions, {run} is fastest, with {time}");
+        out.slide(Weight::Essential, title)
+            .show("runtimes")
+            .point(&caption);
+    }
     runtimes(out, series, &caption);
     for (number, run) in (1..).zip(&series.runs) {
         if let (Some(comparison), None) = (&run.comparison, &series.baseline) {
@@ -127,9 +143,22 @@ fn verdict(out: &mut Document, series: &Series) {
         ),
         None => "Every run stays above 80%, the usual limit of good scaling.".into(),
     };
+    let (from, to) = (label(reference), label(last));
+    let (ideal, share) = (Number.brief(growth(series, last)), percent(efficiency));
+    let title = format!("From {from} to {to}, the speedup is {speedup:.2} of an ideal {ideal}");
+    let first = match series.scaling {
+        Scaling::Strong => "speedup",
+        _ => "runtime",
+    };
+    (out.slide(Weight::Essential, title)
+        .show(first)
+        .show("efficiency"))
+    .point(format!(
+        "The scaling efficiency of {to} is {share}. {limit}"
+    ))
+    .points(series.scaling_reason.iter().map(ToString::to_string));
     out.conclusion(format!(
-        "From {} to {} the speedup is {speedup:.2} of an ideal {}, a scaling efficiency of {}. {limit}",
-        label(reference), label(last), Number.brief(growth(series, last)), percent(efficiency)
+        "From {from} to {to} the speedup is {speedup:.2} of an ideal {ideal}, a scaling efficiency of {share}. {limit}"
     ));
 }
 

@@ -5,7 +5,7 @@ use pop_metrics::{Key, Value};
 
 use super::cells;
 use super::words::{code, label, largest, listed};
-use crate::document::Document;
+use crate::document::{Document, Weight};
 use crate::figure::{Axis, Bars, Figure, HeatMap};
 use crate::table::Quantity::{Number, Rate, Seconds, Share};
 use crate::table::{Cell, Columns, Quantity, Table, Tone};
@@ -16,6 +16,7 @@ const GOOD_IPC: f64 = 1.0;
 const HOT: f64 = 0.05;
 
 pub(super) fn write(out: &mut Document, _: &Audit, region: &RegionAudit) {
+    slide(out, region);
     verdict(out, region);
     hot_regions(out, region);
     out.heading("Lengths of computations");
@@ -25,6 +26,30 @@ pub(super) fn write(out: &mut Document, _: &Audit, region: &RegionAudit) {
     out.heading("Caches and memory");
     caches(out, region);
     super::lcpi::write(out, region);
+}
+
+fn slide(out: &mut Document, region: &RegionAudit) {
+    let (regions, run) = (&region.serial.regions, largest(&region.series));
+    let Some(top) = regions.first() else {
+        return;
+    };
+    let (name, share) = (code(&top.code.name), percent(top.share));
+    let title = match top.ipc.last().copied().flatten() {
+        Some(ipc) => {
+            format!("{name} does {share} of the computation, at {ipc:.2} instructions per cycle")
+        }
+        None => format!("{name} does {share} of the computation"),
+    };
+    let ipc = (run.metrics.get(Key::Ipc)).map(|ipc| {
+        format!("Over all regions the processors complete {ipc:.2} instructions per cycle (IPC). Above 1 counts as good.")
+    });
+    (out.slide(Weight::Essential, title)
+        .show("hot-regions")
+        .points(ipc))
+    .point(format!(
+        "Times are those of each region's own code in {}, summed over all threads.",
+        label(run)
+    ));
 }
 
 fn verdict(out: &mut Document, region: &RegionAudit) {
@@ -58,18 +83,25 @@ fn verdict(out: &mut Document, region: &RegionAudit) {
 
 fn hot_regions(out: &mut Document, region: &RegionAudit) {
     let runs = &region.series.runs;
-    let ipc = runs.iter().map(|run| match runs.len() {
-        1 => "IPC".into(),
-        _ => format!("IPC {}", label(run)),
-    });
     let rated = |ipc: Option<f64>| Number.cell(ipc).tone(Tone::rating(ipc, GOOD_IPC));
     let run = label(largest(&region.series));
-    let table = Columns::of(&region.serial.regions)
+    let mut columns = Columns::of(&region.serial.regions)
         .column("Region", |it| cells::code(&it.code))
         .rounded("Useful time", Seconds, |it| it.time)
         .column("Share", |it| Cell::bar(it.share))
         .rounded("Instructions", Number, |it| it.instructions)
-        .each(ipc, |it, run| rated(it.ipc[run]))
+        .detail();
+    for (position, run) in runs.iter().enumerate() {
+        let title = match runs.len() {
+            1 => "IPC".into(),
+            _ => format!("IPC {}", label(run)),
+        };
+        columns = columns.column(&title, |it| rated(it.ipc[position]));
+        if (1..runs.len() - 1).contains(&position) {
+            columns = columns.detail();
+        }
+    }
+    let table = columns
         .column("Source", |it| cells::source(&it.code))
         .titled(
             "hot-regions",
@@ -88,12 +120,22 @@ fn lengths(out: &mut Document, bursts: &Bursts) {
         shorter > whole / 2.0
     });
 
+    let (median, tiny) = (&labels[median.unwrap_or(0)], percent(bursts.tiny_share));
+    let title =
+        format!("At least half of the useful time lies in computations of {median} or more");
+    (out.slide(Weight::Spare.unless_poor(bursts.tiny_share > HOT), title))
+        .show("lengths")
+        .show("lengths-by-rank")
+        .point(
+            "A computation is a stretch of work between two calls of MPI or of the thread runtime.",
+        )
+        .point(format!(
+            "Those under 10 us, beside which such calls are costly, hold {tiny} of the useful time."
+        ));
     out.line(format!(
         "A computation is a stretch of work between two calls of MPI or of the thread runtime. The region has {}. \
-         At least half of the useful time lies in those of {} or more, and {} in those under 10 us, beside which such calls are costly.",
+         At least half of the useful time lies in those of {median} or more, and {tiny} in those under 10 us, beside which such calls are costly.",
         count(bursts.counts.iter().sum()),
-        labels[median.unwrap_or(0)],
-        percent(bursts.tiny_share)
     ));
     let shares = bursts.times.iter().map(|time| time / whole);
     let bars = Bars::single(

@@ -2,33 +2,43 @@
 
 use pop_metrics::advice::Finding;
 use pop_metrics::audit::{Audit, RegionAudit};
-use pop_metrics::cube_io::openmp_directive;
-use pop_metrics::{Key, Metrics, RunFindings};
+use pop_metrics::{Assessment, Key, Metrics, RunFindings};
 
 use super::cells;
-use super::words::{self, capitalised, code, counted, label, largest, scaling_efficiency};
-use crate::document::{Block, Document, Group, Link, Role, Tile};
+use super::finding::{self, FUTILE, action, id, is_futile, of_the_region};
+use super::words::{self, capitalised, counted, label, largest, scaling_efficiency};
+use crate::document::{Block, Document, Link, Role, Tile, Weight};
 use crate::table::Quantity::{Seconds, Share};
 use crate::table::{Cell, Columns, Tone};
-use crate::text::{percent, seconds, steps};
+use crate::text::{percent, seconds};
 use crate::views::findings::{
-    apart, closing_line, in_the_table, loss_outside, matters, not_measured, nothing_outside,
-    shares, size, why_none,
+    apart, closing_line, loss_outside, matters, not_measured, nothing_outside, shares, size,
+    why_none,
 };
-
-const FUTILE: &str =
-    "A replay gains next to nothing from fixing this alone, as other work then sets the pace.";
 
 fn nothing(found: &RunFindings) -> String {
     format!("There is no finding: {}.", why_none(found.losses.as_ref()))
 }
 
-fn id(number: usize) -> String {
-    format!("finding-{number}")
-}
-
-fn is_futile(finding: &Finding) -> bool {
-    finding.gain() < 0.02 * finding.time_at_stake
+/// What a slide says of the largest run and its findings in one line.
+fn headline(run: &Assessment, found: &RunFindings) -> String {
+    let threads = counted(run.threads, "thread");
+    let efficiency = run.metrics.get(Key::ParallelEfficiencyWithoutPolling);
+    let state = match efficiency.or(run.metrics.get(Key::ParallelEfficiency)) {
+        Some(share) if run.threads > 1 => format!(
+            "On {threads}, {} of the time is useful work",
+            percent(share)
+        ),
+        _ => format!("The code ran on {threads}"),
+    };
+    match found.findings.first() {
+        Some(top) => format!(
+            "{state}; the largest finding puts {} of the time at stake",
+            percent(top.share)
+        ),
+        None if found.unavailable.is_some() => state,
+        None => format!("{state}, and there is no finding"),
+    }
 }
 
 pub(super) fn at_a_glance(out: &mut Document, audit: &Audit, region: &RegionAudit) {
@@ -46,22 +56,22 @@ pub(super) fn at_a_glance(out: &mut Document, audit: &Audit, region: &RegionAudi
     };
     let part = run.focus_share.filter(|_| run.focus.is_some());
     let part = part.map(|share| format!(". The region takes {} of the whole run", percent(share)));
-    out.line(format!(
-        "{runs}, with {} and {} in all. The region of interest is {}{}.",
+    let scope = format!(
+        "{runs}, with {} and {} in all.",
         counted(run.processes, "rank"),
         counted(run.threads, "thread"),
+    );
+    let interest = format!(
+        "The region of interest is {}{}.",
         words::region(region),
         part.unwrap_or_default()
-    ));
-    if let Some(reason) = &series.scaling_reason {
-        out.line(reason.to_string());
-    }
-    if audit.runs.iter().any(|run| !run.check.trusted) {
-        out.paragraph(
-            Role::Warning,
-            "The checks raise serious doubts about the measurement: see Background.",
-        );
-    }
+    );
+    let doubts = "The checks raise serious doubts about the measurement: see Background.";
+    let doubts = audit
+        .runs
+        .iter()
+        .any(|run| !run.check.trusted)
+        .then(|| doubts.to_owned());
     let is_scaled = words::growth(series, run) != 1.0;
     let scaling = format!(
         "Scaling efficiency: speedup from {} over the ideal",
@@ -94,22 +104,50 @@ pub(super) fn at_a_glance(out: &mut Document, audit: &Audit, region: &RegionAudi
     tile(efficiency.map(percent), &scaling);
     let ipc = run.metrics.get(Key::Ipc).map(|ipc| format!("{ipc:.2}"));
     tile(ipc, "Instructions per cycle; above 1 is good");
-    out.push(Block::Tiles(tiles));
     let found = region.findings.largest();
+    let stake = |it: &Finding| {
+        format!(
+            "{}: {} at stake",
+            capitalised(it.title.trim_end_matches('.')),
+            percent(it.share)
+        )
+    };
+    let none = (found.findings.is_empty() && found.unavailable.is_none()).then(|| nothing(found));
+    (out.slide(Weight::Essential, headline(run, found))
+        .topic("At a glance"))
+    .list(
+        "The largest findings",
+        found.findings.iter().take(3).map(stake).chain(none),
+    )
+    .list(
+        "What was audited",
+        doubts.iter().chain([&scope, &interest]).cloned(),
+    )
+    .tiles
+    .clone_from(&tiles);
+    out.line(format!("{scope} {interest}"));
+    if let Some(reason) = &series.scaling_reason {
+        out.line(reason.to_string());
+    }
+    doubts
+        .into_iter()
+        .for_each(|it| out.paragraph(Role::Warning, it));
+    out.push(Block::Tiles(tiles));
     let link = |(number, it): (usize, &Finding)| {
-        let part = |time| shares(it, time, "region");
-        let gain = match (it.is_a_saving(), is_futile(it)) {
-            (false, _) => format!(
-                ". It takes {}, and none of a real run.",
-                part(it.time_at_stake)
+        let stake = shares(it, it.time_at_stake, "region");
+        let after = match it.predicted_gain {
+            _ if !it.is_a_saving() => format!(". It takes {stake}, and none of a real run."),
+            Some(_) if is_futile(it) => format!(". At stake: {stake}. {FUTILE}"),
+            Some(gain) => format!(
+                ". At stake: {stake}. A replay without it gains {} of the region.",
+                of_the_region(it, gain)
             ),
-            (true, true) => format!(". {FUTILE}"),
-            (true, false) => format!(". Fixing it could save {}.", part(it.gain())),
+            None => format!(". At stake: {stake}."),
         };
         Link {
             target: id(number),
             text: capitalised(&it.title),
-            after: gain,
+            after,
         }
     };
     let links = Vec::from_iter((1..).zip(&found.findings).map(link));
@@ -141,7 +179,14 @@ pub(super) fn write(out: &mut Document, _: &Audit, region: &RegionAudit) {
     let found = region.findings.largest();
     match (found.findings.first(), &found.unavailable) {
         (_, Some(reason)) => out.missing("The list of findings", reason),
-        (None, _) => out.conclusion(nothing(found)),
+        (None, _) => {
+            let title = format!("There is no finding: {}", why_none(found.losses.as_ref()));
+            let losses = found.losses.iter();
+            (out.slide(Weight::Essential, title))
+                .points(losses.clone().map(closing_line))
+                .points(losses.flat_map(not_measured).map(String::from));
+            out.conclusion(nothing(found));
+        }
         (Some(top), _) => {
             let run = label(largest(&region.series));
             let count = match found.findings.len() {
@@ -150,6 +195,7 @@ pub(super) fn write(out: &mut Document, _: &Audit, region: &RegionAudit) {
                     format!("In {run}, there are {count} findings. The first has most at stake.")
                 }
             };
+            overview_slide(out, found);
             out.conclusion(format!("{count} {}.", top.title.trim_end_matches('.')));
         }
     }
@@ -162,10 +208,12 @@ pub(super) fn write(out: &mut Document, _: &Audit, region: &RegionAudit) {
         .rounded("At stake", Seconds, |(it, _)| it.time_at_stake)
         .column("Of the region", |(it, _)| Cell::bar(it.share))
         .rounded("Of the whole run", Share, |(it, _)| it.share_of_run)
+        .detail()
         .rounded("Predicted gain", Seconds, |(it, _)| it.predicted_gain)
         .column("Source", |(it, _)| {
             cells::name(&source(it).unwrap_or_default()).tone(Tone::Faint)
         })
+        .detail()
         .titled("findings", "Findings, the largest time at stake first")
         .caption(caption);
     out.table_if_any(table.without_empty_columns());
@@ -175,14 +223,15 @@ pub(super) fn write(out: &mut Document, _: &Audit, region: &RegionAudit) {
         sentences.extend(not_measured(losses).map(String::from));
         out.line(sentences.join(" "));
     }
-    for (number, finding) in (1..).zip(&found.findings) {
-        let title = format!("{number}. {}", finding.title);
-        let group = Group::new(title, |out| card(out, finding));
-        out.push(Block::Card(id(number), group));
-    }
+    finding::write(out, &found.findings);
     if let Some(outside) = found.outside.as_ref().filter(|it| !it.findings.is_empty()) {
         out.heading(format!("Outside the region: {}", size(outside)));
         for finding in &outside.findings {
+            if matters(finding) {
+                let weight =
+                    Weight::Context.unless_poor(std::ptr::eq(finding, &outside.findings[0]));
+                finding::slide(out, weight, "Outside the region".into(), finding, None);
+            }
             out.line(loss_outside(finding));
             if matters(finding) {
                 let remedies = finding.remedies.iter().map(ToString::to_string);
@@ -193,45 +242,58 @@ pub(super) fn write(out: &mut Document, _: &Audit, region: &RegionAudit) {
     if let Some(baseline) = &region.series.baseline {
         super::baseline::write(out, baseline, &region.series);
     }
+    next_steps_slide(out, &found.findings);
 }
 
-fn card(out: &mut Document, finding: &Finding) {
-    let gain = finding.predicted_gain.map(|gain| match is_futile(finding) {
-        true => format!(" {FUTILE}"),
-        false => format!(
-            " A replay without it is {} shorter, {}.",
-            seconds(gain),
-            shares(finding, gain, "region")
+fn overview_slide(out: &mut Document, found: &RunFindings) {
+    let share: f64 = found.findings.iter().map(|it| it.share).sum();
+    let title = match found.findings.len() {
+        1 => return,
+        count => format!(
+            "{count} findings together put {} of the time at stake",
+            percent(share)
         ),
-    });
-    out.conclusion(format!(
-        "At stake: {}, {}.{}",
-        seconds(finding.time_at_stake),
-        shares(finding, finding.time_at_stake, "region"),
-        gain.unwrap_or_default()
-    ));
-    let factors = format!("In the efficiency table: {}.", in_the_table(finding));
-    out.line(format!("{} {factors}", finding.explanation));
-    let place = |place: &pop_metrics::advice::Place| {
-        let position = place.position().filter(|_| !place.name.contains(" @"));
-        let position = position.map_or(String::new(), |it| format!(" at {}", code(&it)));
-        let path = place.path.strip_suffix(&place.name).unwrap_or_default();
-        let mut callers = steps(path.trim_end_matches('/')).into_iter();
-        let caller = callers.rfind(|it| !it.is_empty() && openmp_directive(it).is_none());
-        let caller = caller.map_or(String::new(), |it| format!(", called from {}", code(it)));
-        let (name, time) = (code(&place.name), seconds(place.time_at_stake));
-        format!("{name}{position}{caller}: {time}")
     };
-    let places: Vec<String> = finding.places.iter().map(place).collect();
-    let remedies: Vec<String> = finding.remedies.iter().map(ToString::to_string).collect();
-    for (title, items) in [
-        ("Where", &places),
-        ("Evidence", &finding.evidence),
-        ("What to try", &remedies),
-    ] {
-        if !items.is_empty() {
-            out.heading(title);
-            out.bullets(items.iter().cloned());
-        }
-    }
+    let has_gains = found.findings.iter().any(|it| it.predicted_gain.is_some());
+    let gains =
+        "A predicted gain comes from a replay with that fault alone removed. Gains do not add up.";
+    (out.slide(Weight::Essential, title).show("findings"))
+        .point("The findings are ordered by their time at stake, which is the part of the measured runtime that is lost.")
+        .points(has_gains.then(|| gains.into()));
+}
+
+/// The first remedy of each finding, by what a real run would gain.
+fn next_steps_slide(out: &mut Document, findings: &[Finding]) {
+    let mut steps = Vec::from_iter((1..).zip(findings));
+    steps.retain(|(_, it)| it.is_a_saving() && !it.remedies.is_empty() && !is_futile(it));
+    steps.sort_by(|a, b| b.1.gain().total_cmp(&a.1.gain()));
+    let [(number, first), _, ..] = steps[..] else {
+        return;
+    };
+    let gain = of_the_region(first, first.gain());
+    let table = Columns::of(steps)
+        .column("Finding", |(number, it): (usize, &Finding)| {
+            let place = it
+                .places
+                .first()
+                .map(|it| format!(" in {}", cells::name(&it.name).text));
+            Cell::text(format!(
+                "{number}. {}{}",
+                it.kind.title(),
+                place.unwrap_or_default()
+            ))
+            .tone(Tone::Strong)
+        })
+        .text("First step", |(_, it)| {
+            action(&it.remedies[0]).replace('`', "")
+        })
+        .column("Could save", |(_, it)| {
+            Cell::bar(it.share * it.gain() / it.time_at_stake)
+        })
+        .table();
+    let title = format!(
+        "Start with finding {number}, where a fix could save most: {gain} of the region's time"
+    );
+    (out.slide(Weight::Essential, title).topic("Next steps").table(table))
+        .point("Ordered by what a replay without the fault gains, or else by the time at stake. Savings do not add up.");
 }

@@ -7,8 +7,10 @@ pub fn topic_of_figure(name: &str) -> Option<Topic> {
     // A number tells the region of interest, or the counter.
     let name = name.trim_end_matches(|it: char| it == '-' || it.is_ascii_digit());
     Some(match &*name.to_ascii_lowercase() {
-        "runtime" | "speedup" | "efficiency" | "factors" | "losses" | "ranks" | "threads"
-        | "nodes" | "instructions" | "ipc" | "device-time" | "kernels" => Topic::Profile,
+        "runtime" | "speedup" | "efficiency" | "factors" | "losses" | "projection" | "ranks"
+        | "threads" | "nodes" | "instructions" | "ipc" | "device-time" | "kernels" => {
+            Topic::Profile
+        }
         "timeline" | "load-over-time" | "balance-over-time" | "lengths" | "lengths-by-rank"
         | "matrix" | "matrix-messages" | "waits" | "waited-for" | "message-sizes"
         | "message-bytes" | "mpi-over-time" | "bytes-over-time" => Topic::Timeline,

@@ -3,11 +3,11 @@
 use pop_metrics::audit::{SizeClass, Traffic};
 
 use super::words::{steps, time_axis};
-use crate::document::Document;
+use crate::document::{Document, Weight};
 use crate::figure::{Axis, Bars, Color, Figure, HeatMap, Plot};
 use crate::table::Quantity::{Bytes, Count, Seconds, Share};
 use crate::table::{Cell, Columns, Table};
-use crate::text::{count, percent};
+use crate::text::{count, counted, percent};
 
 const BUSIEST_PAIRS: usize = 5;
 
@@ -45,6 +45,11 @@ pub(super) fn write(out: &mut Document, traffic: &Traffic) {
             let (name, share) = (&traffic.groups[worst], percent(caused[worst] / whole));
             let is_range = traffic.ranks_in_group[worst] > 1;
             let plural = if is_range { "s" } else { "" };
+            let title = format!("{share} of the waiting in MPI is for rank{plural} {name}");
+            (out.slide(Weight::Context, title).show("waits").show("waited-for")).point(format!(
+                "An even part would be {}. A dark column is a rank that many wait for; it may itself have waited for another.",
+                percent(1.0 / groups as f64)
+            ));
             out.line(format!(
                 "The largest part of the waiting in MPI, {share}, is for rank{plural} {name}; an even part would be {}. \
                  A late rank may itself have waited: the delay costs below follow such chains to their start.",
@@ -93,13 +98,25 @@ fn sizes(out: &mut Document, traffic: &Traffic) {
     let small = sizes.iter().filter(|it| it.from < 1024);
     let small: u64 = small.map(|it| it.messages).sum();
     let size = Bytes.readable(bytes);
-    out.line(match messages {
+    let text = match messages {
         1 => format!("There is one point-to-point message, with {size}."),
         _ => format!(
             "All ranks together send {} point-to-point messages with {size}, on average {} each. Of these, {} are under 1 KiB, where latency counts more than bandwidth.",
-            count(messages), Bytes.readable(bytes / messages as f64), percent(small as f64 / messages as f64)
+            count(messages),
+            Bytes.readable(bytes / messages as f64),
+            percent(small as f64 / messages as f64)
         ),
-    });
+    };
+    let mean = Bytes.readable(bytes / messages as f64);
+    let title = format!(
+        "The ranks exchange {} of {mean} on average",
+        counted(messages, "point-to-point message")
+    );
+    out.slide(Weight::Context, title)
+        .show("message-sizes")
+        .show("matrix")
+        .point(&text);
+    out.line(text);
     // The empty classes between and beside the used ones keep the axis even.
     let least = sizes[0].from / 4;
     let most = sizes[sizes.len() - 1].from.max(1).saturating_mul(4);

@@ -1,5 +1,9 @@
 //! What a view builds and a renderer reads. It knows no result and no format.
 
+mod slide;
+
+pub(crate) use slide::{Exhibit, Slide, Weight};
+
 use crate::figure::Figure;
 use crate::table::Table;
 
@@ -25,6 +29,10 @@ pub struct Document {
     /// What stands before the first section. A short document has nothing else.
     pub(crate) blocks: Vec<Block>,
     pub(crate) sections: Vec<Section>,
+    /// Those of `blocks`.
+    pub(crate) slides: Vec<Slide>,
+    /// What the input cannot support, each with the reason.
+    pub(crate) gaps: Vec<(String, String)>,
     /// The result as one table with every digit, if it has such a form.
     pub(crate) data: Option<Table>,
     /// Whether text between backticks is a name, to be set as code. A view that quotes its input
@@ -33,9 +41,10 @@ pub struct Document {
 }
 
 /// A numbered chapter.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Section {
     pub title: String,
+    pub slides: Vec<Slide>,
     pub blocks: Vec<Block>,
 }
 
