@@ -7,6 +7,7 @@ use cube_io::Progress;
 use serde::{Deserialize, Serialize};
 
 use crate::Ranks;
+use crate::store::Store;
 
 /// The settings of [`analyze`](crate::analyze). The default finds the wait states of a whole trace.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -37,6 +38,12 @@ pub struct Options {
     /// If there is one, a clock violation sets it and cancels the analysis.
     #[serde(skip)]
     pub(crate) violation: Option<Arc<OnceLock<()>>>,
+    /// If there is one, each location keeps a journal in it. That excludes root causes.
+    #[serde(skip)]
+    pub(crate) journal: Option<Store>,
+    /// Likewise for its stretches on the critical path.
+    #[serde(skip)]
+    pub(crate) critical_path: Option<Store>,
 }
 
 impl Default for Options {
@@ -52,6 +59,8 @@ impl Default for Options {
             ranks: None,
             progress: Progress::default(),
             violation: None,
+            journal: None,
+            critical_path: None,
         }
     }
 }

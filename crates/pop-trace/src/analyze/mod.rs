@@ -50,7 +50,7 @@ fn analyze_once(
         let observer = |location| devices::observer(layout, location);
         Run::scan_and_match(source, path, options, cluster, observer)?
     } else {
-        let (run, _) = Run::scan_and_match(source, path, options, cluster, |_| ())?;
+        let run = Run::scan_and_match_unobserved(source, path, options, cluster)?;
         (run, Vec::new())
     };
     devices::conclude(run, streams, options.root_causes)

@@ -10,8 +10,54 @@ use super::history::{History, Point};
 use super::sums::Sums;
 use crate::Result;
 use crate::exchange::Exchange;
-use crate::scan::Metric;
-use crate::store::NONE;
+use crate::scan::{Metric, Settings};
+use crate::source::Ticks;
+use crate::store::{Log, NONE, Shape, Track, TrackWriter};
+
+/// When one thread is on the path.
+#[derive(Debug)]
+pub(super) struct Stretches {
+    /// Those of the present walk, the latest first.
+    walked: Log<[Ticks; 2]>,
+    track: TrackWriter,
+}
+
+impl Stretches {
+    pub fn if_wanted(settings: &Settings) -> Option<Box<Self>> {
+        let mut track = TrackWriter::new(Shape::PLAIN, settings.critical_path.as_ref()?);
+        track.add_key(0);
+        let walked = Log::new(&settings.store);
+        Some(Box::new(Self { walked, track }))
+    }
+
+    /// Adds the stretch from a point's wait to `until`, which has so much work. Returns its start.
+    #[cold]
+    fn add(&mut self, point: &Point, work: Ticks, until: Ticks) -> Ticks {
+        // A thread's first point has no time, and tasks in a barrier put off its wait.
+        let is_open = point.node == NONE || point.delay != point.wait;
+        let earliest = until.saturating_sub(work) * u64::from(is_open);
+        let from = (point.time + point.wait).max(earliest).min(until);
+        self.walked.push([from, until]);
+        from
+    }
+
+    fn end_walk(&mut self, joins: bool) {
+        if !joins {
+            self.track.clear();
+        }
+        for index in (0..self.walked.len()).rev() {
+            let [from, to] = self.walked.get(index);
+            if from < to {
+                self.track.add(from..to, 0);
+            }
+        }
+        self.walked.clear();
+    }
+
+    pub fn finish(self) -> Box<Track> {
+        Box::new(self.track.finish())
+    }
+}
 
 /// The location and the call at which the path ends: the last to enter `MPI_Finalize`, or else the
 /// master that ends last; of equals, the first.
@@ -43,10 +89,11 @@ pub(super) fn walk(
     let first = histories.first().map_or(0, |history| history.location);
     let mut walkers: Vec<_> = histories.iter_mut().map(|it| Walker::new(it)).collect();
     let (own, mut sums) = (first..first + walkers.len() as u32, Sums::default());
+    let mut time = None;
     while next.is_some() {
         next = next.filter(|[location, _]| own.contains(location));
         while let Some([location, call]) = next.filter(|[location, _]| own.contains(location)) {
-            next = walkers[(location - first) as usize].follow(call, &mut sums);
+            next = walkers[(location - first) as usize].follow(call, &mut time, &mut sums);
         }
         next = exchange.share(next)?.into_iter().flatten().next();
     }
@@ -90,7 +137,8 @@ impl<'a> Walker<'a> {
     }
 
     /// Goes back from the start of a call. Returns the location and the call that it crosses to.
-    fn follow(&mut self, call: u32, sums: &mut Sums) -> Option<[u32; 2]> {
+    /// Where stretches are kept, `time` is how far back the walk has come.
+    fn follow(&mut self, call: u32, time: &mut Option<Ticks>, sums: &mut Sums) -> Option<[u32; 2]> {
         let next = self.find(call);
         let history = &mut *self.history;
         let (points, work) = (&mut history.points, &mut history.work);
@@ -100,6 +148,7 @@ impl<'a> Walker<'a> {
             false => work.stretches.len(),
         };
         self.ticks.resize(nodes, 0);
+        let mut length = 0;
         for index in (settled..next).rev() {
             self.near = index;
             let point = points.get_mut(index);
@@ -109,19 +158,26 @@ impl<'a> Walker<'a> {
             }
             work.sum(point.cut..end, nodes as u32, sums);
             for sum in sums.as_slice() {
-                self.ticks[sum.node as usize] += { sum.ticks }.max(0) as u64;
+                let ticks = { sum.ticks }.max(0) as u64;
+                self.ticks[sum.node as usize] += ticks;
+                length += ticks;
             }
             end = point.cut;
             self.joins |= index == settled;
-            let crosses = match point.metric() {
-                _ if index == settled => return None,
-                Metric::InitCompletion => return None,
-                Metric::Fork => true,
-                _ => point.wait > 0 || point.is_team_barrier(),
+            let crossing = match point.metric() {
+                _ if index == settled => None,
+                Metric::InitCompletion => None,
+                metric if metric == Metric::Fork || point.wait > 0 || point.is_team_barrier() => {
+                    Some([point.partner, point.partner_call])
+                }
+                _ => continue,
             };
-            if crosses {
-                return Some([point.partner, point.partner_call]);
+            if let Some(stretches) = &mut history.on_critical_path {
+                let (point, last) = (*point, points.try_at(next).map(|it| it.time));
+                let until = time.or(last).or(history.end).unwrap_or(point.time);
+                *time = Some(stretches.add(&point, length, until));
             }
+            return crossing;
         }
         None
     }
@@ -133,6 +189,7 @@ impl<'a> Walker<'a> {
         }
         critical.resize(critical.len().max(self.ticks.len()), 0);
         (critical.iter_mut().zip(self.ticks)).for_each(|(sum, ticks)| *sum += ticks);
+        (self.history.on_critical_path.iter_mut()).for_each(|it| it.end_walk(joins));
         self.history.park();
     }
 }

@@ -102,6 +102,7 @@ impl<'a> Histories<'a> {
         let threads = processes.iter_mut().flat_map(|it| &mut it.threads);
         for (history, thread) in histories(&mut self.writers).into_iter().zip(threads) {
             std::mem::take(&mut history.costs).book(&mut thread.severities);
+            thread.critical_path = history.on_critical_path.take().map(|it| it.finish());
         }
         Ok(())
     }

@@ -5,6 +5,7 @@ use std::ops::Range;
 use bytemuck::{Pod, Zeroable};
 
 use super::costs::Costs;
+use super::critical_path::Stretches;
 use super::global_sync::Candidates;
 use super::timeline::Work;
 use crate::scan::{Metric, NodeId};
@@ -92,6 +93,7 @@ pub(super) struct History {
     pub work: Work,
     pub candidates: Candidates,
     pub costs: Costs,
+    pub on_critical_path: Option<Box<Stretches>>,
 }
 
 impl History {
@@ -109,6 +111,7 @@ impl History {
             work: Work::new(store),
             candidates: Candidates::default(),
             costs: Costs::default(),
+            on_critical_path: None,
         }
     }
 

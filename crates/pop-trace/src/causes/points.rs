@@ -3,6 +3,7 @@
 use bytemuck::Zeroable;
 use rustc_hash::FxHashMap;
 
+use super::critical_path::Stretches;
 use super::global_sync::GlobalSync;
 use super::history::{History, Point};
 use super::notices::{WaitNotice, WaitNotices};
@@ -67,6 +68,7 @@ impl<'a> Writer<'a> {
     pub fn new(process: ProcessId, location: LocationId, settings: &Settings<'a>) -> Self {
         let layout = settings.layout;
         let mut history = History::new(process, location, &settings.store);
+        history.on_critical_path = Stretches::if_wanted(settings);
         if layout.master_of(process) == location {
             let threads = layout.processes[process.0 as usize].threads;
             history.workers = threads.saturating_sub(1);

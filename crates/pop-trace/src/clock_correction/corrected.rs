@@ -1,10 +1,12 @@
 //! A trace with the clocks that it is to be analysed with.
 
 use std::ops::RangeInclusive;
+use std::sync::Arc;
 
 use super::map::{ClockMap, apply, cursors};
 use crate::source::{
-    Correction, EventSink, Feed, Feeds, Layout, LocationId, Period, Reading, Source, Ticks,
+    Correction, EventSink, Feed, Feeds, Layout, LocationId, Period, ProcessId, Reading, Source,
+    Ticks,
 };
 use crate::store::Store;
 use crate::{Diagnostic, Result};
@@ -12,21 +14,44 @@ use crate::{Diagnostic, Result};
 pub(crate) struct Corrected<'a> {
     pub(super) source: &'a dyn Source,
     /// `None` until a violation has been met.
-    pub(super) clocks: Option<Clocks>,
+    pub(super) clocks: Option<Arc<Clocks>>,
 }
 
 #[derive(Debug)]
-pub(super) struct Clocks {
+pub(crate) struct Clocks {
     /// By process, in the order in which they apply.
-    pub maps: Vec<Vec<ClockMap>>,
-    pub span: RangeInclusive<Ticks>,
-    pub note: Option<Diagnostic>,
-    pub store: Store,
+    pub(super) maps: Vec<Vec<ClockMap>>,
+    pub(super) span: RangeInclusive<Ticks>,
+    pub(super) note: Option<Diagnostic>,
+    pub(super) store: Store,
+}
+
+impl Clocks {
+    pub fn correction(&self, process: ProcessId) -> Correction<'_> {
+        let mut cursors = cursors(&self.maps[process.0 as usize]);
+        let (first, last) = self.span.clone().into_inner();
+        Correction::new(move |time| {
+            let (moved, length) = apply(&mut cursors, time);
+            match (first..last).contains(&moved) {
+                true => (moved, length.min(last - moved)),
+                false => (moved.clamp(first, last), 0),
+            }
+        })
+    }
+
+    /// Fails if a map could not be read back.
+    pub fn check(&self) -> Result<()> {
+        self.store.check()
+    }
 }
 
 impl Corrected<'_> {
     pub fn has_moved(&self) -> bool {
         self.clocks.as_ref().is_some_and(|it| it.note.is_some())
+    }
+
+    pub fn moved_clocks(&self) -> Option<Arc<Clocks>> {
+        self.clocks.clone().filter(|_| self.has_moved())
     }
 }
 
@@ -57,15 +82,7 @@ impl Source for Corrected<'_> {
 
     fn correction(&self, location: LocationId) -> Option<Correction<'_>> {
         let clocks = self.clocks.as_ref().filter(|_| self.has_moved())?;
-        let mut cursors = cursors(&clocks.maps[self.layout().process_of(location).0 as usize]);
-        let (first, last) = clocks.span.clone().into_inner();
-        Some(Correction::new(move |time| {
-            let (moved, length) = apply(&mut cursors, time);
-            match (first..last).contains(&moved) {
-                true => (moved, length.min(last - moved)),
-                false => (moved.clamp(first, last), 0),
-            }
-        }))
+        Some(clocks.correction(self.layout().process_of(location)))
     }
 
     fn sensors(&self, period: Period, reading: &Reading) -> Result<Vec<cube_io::SensorSum>> {

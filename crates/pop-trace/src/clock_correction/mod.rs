@@ -31,8 +31,7 @@ mod search;
 use std::cmp::Reverse;
 use std::sync::{Arc, OnceLock};
 
-use corrected::Clocks;
-pub(crate) use corrected::Corrected;
+pub(crate) use corrected::{Clocks, Corrected};
 use cube_io::message;
 use map::ClockMap;
 use pairing::{Counts, Pairing};
@@ -67,7 +66,7 @@ pub(crate) fn with_clocks<T>(
     let source = rayon::scope(|_| correct(source, options, cluster))?;
     let result = pass(&source, options);
     // A map that could not be read back has spoilt it.
-    let checked = source.clocks.map_or(Ok(()), |it| it.store.check());
+    let checked = source.clocks.map_or(Ok(()), |it| it.check());
     agree(cluster, checked.and(result))
 }
 
@@ -131,12 +130,12 @@ fn correct<'a>(
     let span = extent::corrected_span(&survey.extents, moved, &exchange)?;
     let note = exchange.agree(describe(violations, &maps, layout, &exchange))?;
     let store = store.clone();
-    let clocks = Some(Clocks {
+    let clocks = Some(Arc::new(Clocks {
         maps,
         span,
         note,
         store,
-    });
+    }));
     Ok(Corrected { source, clocks })
 }
 

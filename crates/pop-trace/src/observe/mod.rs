@@ -36,6 +36,7 @@
 //! | [`bursts()`] | the stretches of computation between runtime calls, with their counts and samples |
 //! | [`instances`] | the visits of one region, likewise |
 //! | [`task_lengths`] | a histogram for each task construct |
+//! | [`index()`] | all calls, waits and messages, at several resolutions: for a timeline, and for the worst waits |
 //! | [`study()`] | in one pass: the profile, a binned timeline, the messages and waits between ranks, the bursts, and a recording for replays |
 //!
 //! The first three measure lengths on one thread, so they leave the clocks as they were recorded.
@@ -44,6 +45,7 @@ mod bursts;
 mod custom;
 pub(crate) mod devices;
 mod folding;
+mod index;
 mod overview;
 mod study;
 mod tasks;
@@ -53,9 +55,12 @@ pub use self::custom::{
     CallPath, Location, Message, MessageEnd, Observation, Observed, Observer, Visit, observe,
 };
 pub use self::folding::instances;
+pub use self::index::{Frame, Index, Layer, LayerWriter, WaitInstance, WaitState, index};
 pub use self::overview::{KeyedSum, Overview, ThreadOverview};
 pub use self::study::{Study, StudyParts, study};
 pub use self::tasks::task_lengths;
+pub use crate::scan::TransferKind;
+pub use crate::store::{Cell, Columns, Span, Total};
 
 use crate::scan::{self, NodeId, Transition};
 use crate::source::{Counter, CounterMode, CounterType, Layout, RegionId};

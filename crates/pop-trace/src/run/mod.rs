@@ -97,6 +97,16 @@ impl<'a> Run<'a> {
         }
     }
 
+    /// The same without observers, so that it is compiled once.
+    pub fn scan_and_match_unobserved(
+        source: &'a dyn Source,
+        path: &'a Path,
+        options: &'a Options,
+        cluster: Option<&'a dyn Cluster>,
+    ) -> Result<Self> {
+        Ok(Self::scan_and_match(source, path, options, cluster, |_| ())?.0)
+    }
+
     /// Reads the events, and begins again with fewer assumptions as often as it must.
     fn scan_without<O: Observer>(
         refuted: &mut u8,
@@ -141,6 +151,8 @@ impl<'a> Run<'a> {
             drops_measurement_off: options.measurement_on_only,
             root_causes: options.root_causes,
             assumptions: Assumptions::without(refuted),
+            journal: options.journal.clone(),
+            critical_path: options.critical_path.clone(),
         };
         let assumes = |assumption| settings.assumptions.has(assumption);
         let mut matching = assumes(Assumption::Rounds).then(|| {

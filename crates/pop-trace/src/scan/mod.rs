@@ -11,6 +11,7 @@ mod files;
 mod forks;
 pub(crate) mod graft;
 mod intervals;
+mod journal;
 mod kind;
 mod markers;
 mod messages;
@@ -39,6 +40,8 @@ pub(crate) use faults::{Faults, Subject, summarise};
 pub(crate) use files::FileKey;
 pub(crate) use forks::Forks;
 pub(crate) use intervals::{Intervals, Reading as CounterReading, Slots, each_slot};
+pub use journal::TransferKind;
+pub(crate) use journal::{Journal, Tracks};
 pub(crate) use kind::{Kind, MpiCall, WindowCall};
 pub(crate) use markers::measured_window;
 pub(crate) use metric::{DEFINITIONS, Definition, Metric, Presence, Unit};
@@ -52,7 +55,7 @@ pub(crate) use tree::{LocalTree, NodeId, TOP};
 pub(crate) use wait::Wait;
 
 use crate::source::{Layout, ProcessId, Ticks};
-use crate::store::Store;
+use crate::store::{Store, Track};
 
 /// What every step of one analysis shares.
 #[derive(Debug)]
@@ -64,6 +67,9 @@ pub(crate) struct Settings<'a> {
     /// Keep what the critical path and the delay costs need.
     pub root_causes: bool,
     pub assumptions: Assumptions,
+    /// Where the journals go, and where the stretches on the critical path, if they are wanted.
+    pub journal: Option<Store>,
+    pub critical_path: Option<Store>,
 }
 
 /// A scanned process.
@@ -89,6 +95,8 @@ pub(crate) struct Thread {
     /// `None` after its last event.
     pub paused_at: Option<Frontier>,
     pub old_requests: OldRequests,
+    pub journal: Option<Box<Journal>>,
+    pub critical_path: Option<Box<Track>>,
 }
 
 impl Process {

@@ -54,10 +54,10 @@ pub(super) type AnyObserved<'a, 'o> = Observed<'a, dyn Observer + 'o>;
 impl<'a, O: Observer> Observed<'a, O> {
     pub fn new(scanner: Scanner<'a>, correction: Option<Correction<'a>>, observer: O) -> Self {
         Self {
+            is_observed: size_of::<O>() > 0 || scanner.thread.journal.is_some(),
             scanner,
             correction,
             polling: Polling::default(),
-            is_observed: size_of::<O>() > 0,
             held: Held::default(),
             observer,
         }
@@ -162,6 +162,17 @@ impl AnyObserved<'_, '_> {
 
     #[inline(always)]
     fn tell(&mut self, (from, to): (Ticks, Ticks), during: NodeId, event: Event, after: NodeId) {
+        let Scanner {
+            clock,
+            thread,
+            layout,
+            ..
+        } = &mut self.scanner;
+        // A scan with a journal has no other observer.
+        if let Some(journal) = &mut thread.journal {
+            journal.move_to((after, to), clock.counting == 1, &thread.tree, layout);
+            return journal.take(event, to, clock.counting == 1, layout);
+        }
         self.observer.observe(&Transition {
             from: from.min(to),
             to,
@@ -187,14 +198,15 @@ impl AnyObserved<'_, '_> {
             clock,
             current,
             thread,
+            layout,
             ..
-        } = &self.scanner;
-        self.tell(
-            (from, clock.now),
-            during,
-            event(thread.tree[node].region),
-            *current,
-        );
+        } = &mut self.scanner;
+        let (now, current) = (clock.now, *current);
+        if let Some(journal) = &mut thread.journal {
+            return journal.move_to((current, now), clock.counting == 1, &thread.tree, layout);
+        }
+        let event = event(thread.tree[node].region);
+        self.tell((from, now), during, event, current);
     }
 
     #[cold]
@@ -208,7 +220,7 @@ impl AnyObserved<'_, '_> {
 
 impl<O: Observer> EventSink for Observed<'_, O> {
     fn wants_callers(&self) -> bool {
-        self.is_observed
+        size_of::<O>() > 0
     }
 
     fn event(&mut self, time: Ticks, mut event: Event) {

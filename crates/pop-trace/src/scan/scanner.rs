@@ -13,7 +13,7 @@ use super::tasks::Tasks;
 use super::teams::Teams;
 use super::timeline::Timeline;
 use super::tree::{LocalTree, NodeId, TOP};
-use super::{Frontier, Metric, Settings, Severities, Subject, Thread};
+use super::{Frontier, Journal, Metric, Settings, Severities, Subject, Thread};
 use crate::DiagnosticKind as Fault;
 use crate::source::{Artificial, Ending, Event, Layout, LocationId, RegionId, Ticks, Transfer};
 use crate::store::NONE;
@@ -136,6 +136,8 @@ impl<'a> Scanner<'a> {
                 calls_mpi_in_teams: false,
                 paused_at: Some(Frontier::default()),
                 old_requests: Default::default(),
+                journal: settings.journal.as_ref().map(Journal::new),
+                critical_path: None,
             },
             timeline: (settings.root_causes && is_thread).then(Timeline::default),
             layout,

@@ -7,6 +7,7 @@ mod log;
 mod pending;
 mod reading;
 mod spill;
+mod track;
 
 use std::io;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
@@ -19,6 +20,8 @@ pub(crate) use log::Log;
 pub(crate) use pending::Pending;
 pub(crate) use reading::{Queue, Reader};
 use spill::SpillFile;
+pub use track::{Cell, Columns, Span, Total};
+pub(crate) use track::{Shape, Track, TrackWriter, longest};
 
 pub(crate) use crate::memory::default_memory;
 use crate::{Error, Result};

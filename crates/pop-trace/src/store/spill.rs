@@ -23,7 +23,7 @@ struct Slots {
 /// A place in the spill file.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Slot {
-    offset: u64,
+    pub offset: u64,
     size: usize,
 }
 
@@ -43,8 +43,12 @@ impl SpillFile {
     }
 
     pub fn read(&self, slot: Slot, bytes: &mut [u8]) -> io::Result<()> {
+        self.read_at(slot.offset, bytes)
+    }
+
+    pub fn read_at(&self, offset: u64, bytes: &mut [u8]) -> io::Result<()> {
         let file = locked(&self.0).file()?;
-        read_at(&file, bytes, slot.offset)
+        read_at(&file, bytes, offset)
     }
 
     pub fn free(&self, slot: Slot) {

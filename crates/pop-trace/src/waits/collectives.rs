@@ -304,6 +304,12 @@ fn book(
     };
     let afterwards = own.end.saturating_sub(result.first_end.max(waited_until));
     thread.severities.add(wait, call.node, ticks);
+    thread.note_wait(
+        wait,
+        call.node,
+        own.begin..own.begin + ticks,
+        result.delayer,
+    );
     if let Some(completion) = completion.filter(|_| afterwards > 0) {
         thread.severities.add(completion, call.node, afterwards);
     }

@@ -18,7 +18,9 @@ use super::wrong_order::{Instance, Recent};
 use super::{number_of, signals};
 use crate::DiagnosticKind as Fault;
 use crate::scan::records::{Call, Receive, Send, Signal, waits_as};
-use crate::scan::{LocalTree, Metric, MpiCall, NodeId, Settings, Severities, Thread, Wait};
+use crate::scan::{
+    Journal, LocalTree, Metric, MpiCall, NodeId, Settings, Severities, Thread, Wait,
+};
 use crate::source::Ticks;
 use crate::store::Log;
 
@@ -88,6 +90,7 @@ pub(super) struct Own<'a> {
     pub severities: &'a mut Severities,
     calls: &'a mut Log<Call>,
     polls: &'a mut Log<u32>,
+    journal: Option<&'a mut Journal>,
     /// The times of receives that count.
     window: Range<Ticks>,
     root_causes: bool,
@@ -110,6 +113,7 @@ impl<'a> Own<'a> {
             severities: &mut thread.severities,
             calls: &mut thread.records.calls,
             polls: &mut thread.records.polls,
+            journal: thread.journal.as_deref_mut(),
             window: settings.window.inside(),
             root_causes: settings.root_causes,
         };
@@ -127,6 +131,16 @@ impl<'a> Own<'a> {
         self.severities.add(Metric::Receives, receive.node, 1);
         self.severities
             .add(Metric::BytesReceived, receive.node, bytes);
+    }
+
+    /// Tells the journal, if there is one, of a message that is on its way inside the window.
+    #[inline(always)]
+    pub fn note_message(&mut self, receive: &Receive, sent: &Envelope) {
+        if let Some(journal) = &mut self.journal
+            && (sent.time < self.window.end && receive.time >= self.window.start)
+        {
+            journal.add_message(sent.time..receive.time, sent.location, sent.bytes);
+        }
     }
 
     /// Books a message that came before it was sent, and returns when the wait for it ended.

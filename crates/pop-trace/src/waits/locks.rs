@@ -80,6 +80,7 @@ fn book(thread: &mut Thread, acquire: LockUse, (holder, release): Use) {
         let until = { release.time }.min(acquire.time);
         let ticks = until.saturating_sub(acquire.enter);
         thread.severities.add(metric, acquire.node, ticks);
+        thread.note_wait(metric, acquire.node, acquire.enter..until, holder);
         let is_followed = acquire.call != NONE && release.call != NONE;
         if is_followed && ticks > 0 && holder != thread.severities.location.0 {
             let call = thread.records.calls.get(acquire.call);

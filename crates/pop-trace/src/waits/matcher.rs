@@ -143,6 +143,7 @@ impl Matcher {
             let Some(end) = segments.close(matched, thread) else {
                 continue;
             };
+            thread.note_closed(&end, settings);
             if let Some(plan) = plans.get_mut(number) {
                 plan.write(&mut thread.records.calls, end.open_call);
             }

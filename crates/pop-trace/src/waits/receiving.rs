@@ -154,6 +154,7 @@ impl Completions {
                         Some(signal) => own.find_late_signal(signal, receive, sent, replies),
                         None => {
                             own.count(receive, sent.bytes);
+                            own.note_message(receive, sent);
                             own.find_late_probe(receive, sent, replies)
                         }
                     };

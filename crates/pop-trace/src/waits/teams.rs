@@ -188,6 +188,8 @@ impl Meetings {
             let delay = barrier.leave.min(last.time) - barrier.enter;
             let ticks = delay.saturating_sub(barrier.tasks);
             thread.severities.add(metric, barrier.node, ticks);
+            let until = barrier.enter + delay;
+            thread.note_wait(metric, barrier.node, until - ticks..until, last.delayer[0]);
             if has_timeline {
                 let is_last = { last.delayer } == [thread.severities.location.0, barrier.call];
                 let idle = barrier.leave.min(last.ready) - barrier.ready;

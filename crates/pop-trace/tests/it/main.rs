@@ -8,6 +8,7 @@ mod corpus;
 mod counters;
 mod fast_path;
 mod faults;
+mod index;
 mod invariants;
 mod observers;
 mod odd_programs;

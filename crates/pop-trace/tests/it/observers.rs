@@ -77,7 +77,7 @@ fn whole(name: &str, ticks: Range<u64>, own_ticks: u64, instructions: Option<f64
 ///                  200                500
 /// ```
 /// Rank 1's clock is `behind`, and rank 0 executes two instructions a nanosecond.
-fn in_both_formats(behind: u64) -> [Trace; 2] {
+pub fn in_both_formats(behind: u64) -> [Trace; 2] {
     let (posted, received) = (200 - behind.min(150), 500 - behind);
     let mut otf2 = TraceBuilder::new(2);
     let mut rank = otf2.rank(0);

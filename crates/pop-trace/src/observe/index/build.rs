@@ -1,0 +1,167 @@
+//! The passes over a trace that fill an index.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use cube_io::CnodeId;
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::{Index, Layer, WaitState};
+use crate::clock_correction::{Corrected, with_clocks};
+use crate::memory::{check_memory, default_memory};
+use crate::run::Run;
+use crate::scan::{DEFINITIONS, Metric, Settings, Thread, Tracks};
+use crate::source::Source;
+use crate::store::{NONE, Shape, Store, TrackWriter};
+use crate::{Error, Options, Result, Trace};
+
+/// More memory would gain little, as the system keeps the temporary file in its cache if it can.
+const MOST_RESIDENT: u64 = 128 << 20;
+/// The open blocks of the calls and the waits, and of the three tracks that only MPI fills.
+const LOCATION_BYTES: u64 = 2 * TrackWriter::BYTES;
+const PROCESS_BYTES: u64 = 3 * TrackWriter::BYTES;
+
+/// Reads a trace once, and indexes what each location did when, with its waits and its messages.
+///
+/// The clocks are corrected and the waits are found as [`analyze`](crate::analyze()) does it. The
+/// index takes about 6 bytes for each event. A quarter of [`Options::memory`] holds them, up to
+/// 128 MiB, and a nameless temporary file the rest. [`Options::ranks`], [`Options::ideal`] and
+/// [`Options::root_causes`] are not looked at.
+///
+/// # Errors
+///
+/// As for `analyze`, and if the memory cannot hold a block for each location.
+pub fn index(trace: &Trace, options: &Options) -> Result<Index> {
+    let layout = trace.source().layout();
+    let (locations, processes) = (layout.system.locations.len(), layout.processes.len());
+    let open_blocks = locations as u64 * LOCATION_BYTES + processes as u64 * PROCESS_BYTES;
+    let memory = options.memory.unwrap_or_else(default_memory);
+    let resident = (memory / 4).min(MOST_RESIDENT);
+    let purpose = format_args!("a timeline of {locations} locations");
+    check_memory(open_blocks + resident, memory, purpose)?;
+    let store = Store::new(resident);
+    let options = Options {
+        root_causes: false,
+        ideal: None,
+        memory: Some(memory.saturating_sub(open_blocks + resident)),
+        journal: Some(store.clone()),
+        ..options.clone()
+    };
+    with_clocks(trace.source(), &options, None, |source, options| {
+        read(source, trace.path(), options, &store)
+    })
+}
+
+fn read(source: &Corrected, path: &Path, options: &Options, store: &Store) -> Result<Index> {
+    let mut run = Run::scan_and_match_unobserved(source, path, options, None)?;
+    let (settings, shows_waits) = (&run.settings, run.shows_waits());
+    let threads = run.processes.iter_mut().flat_map(|it| &mut it.threads);
+    let mut threads = Vec::from_iter(threads);
+    let finished = Vec::from_par_iter(threads.par_iter_mut().filter_map(|it| finish(it, settings)));
+    store.check()?;
+
+    let [mut calls, mut waits, mut sends, mut messages, mut transfers] = Default::default();
+    let (mut wait_states, mut numbers) = (Vec::new(), FxHashMap::default());
+    let mut wait_key = |metric: Metric, path: u32| {
+        let definition = &DEFINITIONS[metric as usize];
+        *numbers.entry((metric as u8, path)).or_insert_with(|| {
+            wait_states.push(WaitState {
+                metric: definition.name,
+                title: definition.title,
+                cnode: CnodeId(path),
+            });
+            wait_states.len() as u32 - 1
+        })
+    };
+    for (tracks, paths) in finished {
+        // The waits are found in an order that depends on the rounds.
+        let mut own = Vec::from_iter(tracks.wait_keys.iter().enumerate());
+        own.sort_unstable_by_key(|&(_, &(metric, node))| (metric as u8, node));
+        let mut keys = vec![NONE; own.len()];
+        for (key, &(metric, node)) in own {
+            if let Some(&path) = paths.get(node as usize).filter(|&&path| path != NONE) {
+                keys[key] = wait_key(metric, path);
+            }
+        }
+        for (layer, track, keys) in [
+            (&mut calls, tracks.calls, Some(paths)),
+            (&mut waits, tracks.waits, Some(keys)),
+            (&mut sends, tracks.sends, None),
+            (&mut messages, tracks.messages, None),
+            (&mut transfers, tracks.transfers, None),
+        ] {
+            let layer: &mut Layer = layer;
+            layer.tracks.push(track);
+            layer.keys.extend(keys);
+        }
+    }
+    let (origin, (from, to)) = (run.origin, run.span);
+    let analysis = run.report()?;
+    let analysis = analysis.ok_or_else(|| Error::invalid(path, "only rank 0 gets the result"))?;
+    let layout = source.layout();
+    let process = |location| layout.process_of(cube_io::LocationId(location as u32));
+    Ok(Index {
+        ticks_per_second: layout.ticks_per_second,
+        origin,
+        ticks: from..to,
+        definitions: Arc::new(analysis.profile.definitions().clone()),
+        diagnostics: analysis.diagnostics,
+        shows_waits,
+        calls,
+        waits,
+        wait_states,
+        sends,
+        messages,
+        transfers,
+        processes: (0..layout.system.locations.len()).map(process).collect(),
+        clocks: source.moved_clocks(),
+        store: store.clone(),
+    })
+}
+
+/// A location's tracks, and the call path of each of its nodes whose own time counts.
+fn finish(thread: &mut Thread, settings: &Settings) -> Option<(Tracks, Vec<u32>)> {
+    let last = thread.span.map_or(0, |span| span.1);
+    let tracks = (thread.journal.take()?).finish(last.min(settings.window.to));
+    let nodes = thread.tree.nodes.iter().zip(&thread.severities.paths);
+    let paths = nodes.map(|(node, &path)| {
+        let is_off = node.region == settings.layout.measurement_off;
+        match node.kind.is_timeless() || (is_off && settings.drops_measurement_off) {
+            true => NONE,
+            false => path,
+        }
+    });
+    Some((tracks, paths.collect()))
+}
+
+/// The stretches on the critical path, or `None` if the trace does not allow root causes.
+pub(super) fn critical_path(
+    trace: &Trace,
+    options: &Options,
+    store: &Store,
+) -> Result<Option<Layer>> {
+    let memory = options.memory.unwrap_or_else(default_memory);
+    let options = Options {
+        root_causes: true,
+        ideal: None,
+        memory: Some(memory.saturating_sub(store.budget())),
+        critical_path: Some(store.clone()),
+        ..options.clone()
+    };
+    with_clocks(trace.source(), &options, None, |source, options| {
+        let mut run = Run::scan_and_match_unobserved(source, trace.path(), options, None)?;
+        if !run.shows_waits() || run.clocks_are_years_apart() {
+            return Ok(None);
+        }
+        run.attribute()?;
+        let threads = run.processes.iter_mut().flat_map(|it| &mut it.threads);
+        let empty = || TrackWriter::new(Shape::PLAIN, store).finish();
+        let tracks = threads.map(|it| it.critical_path.take().map_or_else(empty, |it| *it));
+        let layer = Layer {
+            tracks: tracks.collect(),
+            keys: Vec::new(),
+        };
+        store.check().map(|()| Some(layer))
+    })
+}
