@@ -9,6 +9,7 @@ mod options;
 mod page;
 mod server;
 mod session;
+mod sources;
 mod timeline;
 
 pub use error::{Error, ErrorKind, Result};

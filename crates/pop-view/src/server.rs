@@ -4,6 +4,7 @@ use std::net::{Ipv4Addr, SocketAddr, TcpListener};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::mpsc::{Receiver, channel};
 
 use axum::body::{Body, to_bytes};
 use axum::extract::{ConnectInfo, Request};
@@ -39,6 +40,7 @@ const HEADERS: [(&str, &str); 6] = [
 pub struct Viewer {
     listener: TcpListener,
     site: Arc<Site>,
+    failures: Receiver<Error>,
 }
 
 struct Site {
@@ -55,7 +57,8 @@ impl Viewer {
     /// If an input is no measurement, the folder of sources is none, or the port is taken.
     pub fn bind(inputs: &[PathBuf], options: Options) -> Result<Self> {
         let wanted = options.port;
-        let session = Arc::new(Session::new(inputs, options)?);
+        let (report, failures) = channel();
+        let session = Arc::new(Session::new(inputs, options, report)?);
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, wanted)).map_err(|error| {
             ErrorKind::Io.because(format!("cannot listen on port {wanted}: {error}"))
         })?;
@@ -65,7 +68,11 @@ impl Viewer {
             guard: Guard::new()?,
             port: listener.local_addr()?.port(),
         });
-        Ok(Self { listener, site })
+        Ok(Self {
+            listener,
+            site,
+            failures,
+        })
     }
 
     /// The port that it listens on.
@@ -86,31 +93,34 @@ impl Viewer {
         format!("http://127.0.0.1:{port}/?ticket={}", guard.ticket)
     }
 
-    /// Loads the inputs, and answers from the start until the process ends.
+    /// Answers until the process ends. Inputs are loaded meanwhile, as the page needs them.
     ///
-    /// `on_failure` hears of each input that cannot be loaded. The page says the same.
+    /// `on_failure` hears, on this thread, of each input that cannot be loaded. The page says the same.
     ///
     /// # Errors
     ///
     /// If the system gives no thread or no access to the port.
     pub fn serve(self, on_failure: impl Fn(&Error)) -> Result<()> {
-        let session = self.site.session.clone();
         let runtime = (tokio::runtime::Builder::new_current_thread().enable_all()).build()?;
-        let answering = std::thread::Builder::new().spawn(move || runtime.block_on(self.run()))?;
-        session.start(&on_failure);
+        let session = self.site.session.clone();
+        let answer = move || runtime.block_on(self.site.listen(self.listener));
+        let answering = std::thread::Builder::new().spawn(answer)?;
+        session.start();
+        // The failures end with the session, which the other thread then holds alone.
+        drop(session);
+        self.failures.iter().for_each(|error| on_failure(&error));
         let ended = answering.join();
         Ok(ended.map_err(|_| ErrorKind::Io.because("the server has failed"))??)
-    }
-
-    async fn run(self) -> std::io::Result<()> {
-        let Self { listener, site } = self;
-        let answer = move |ConnectInfo(peer), request| site.answer(peer, request);
-        let service = answer.into_make_service_with_connect_info::<SocketAddr>();
-        axum::serve(tokio::net::TcpListener::from_std(listener)?, service).await
     }
 }
 
 impl Site {
+    async fn listen(self: Arc<Self>, listener: TcpListener) -> std::io::Result<()> {
+        let answer = move |ConnectInfo(peer), request| self.answer(peer, request);
+        let service = answer.into_make_service_with_connect_info::<SocketAddr>();
+        axum::serve(tokio::net::TcpListener::from_std(listener)?, service).await
+    }
+
     async fn answer(self: Arc<Self>, peer: SocketAddr, request: Request) -> Response {
         let (request, body) = request.into_parts();
         if !is_local(&request.headers) {

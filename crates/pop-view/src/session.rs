@@ -2,14 +2,17 @@
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::sync::mpsc::Sender;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use pop_metrics::input::Input;
-use pop_metrics::{Loader, Measurement};
+use pop_metrics::inspect::Explorer;
+use pop_metrics::{Findings, Loader, Measurement, Progress};
 
 use crate::activity::{Activity, lock};
 use crate::error::{Error, ErrorKind, Result};
 use crate::options::Options;
+use crate::sources::Sources;
 
 /// So many stretches of time stay loaded, so that Back does not read the trace again.
 const KEPT_WINDOWS: usize = 4;
@@ -19,7 +22,12 @@ pub(crate) struct Session {
     pub options: Options,
     /// The baseline, if there is one, and then the inputs in their order.
     pub runs: Vec<Run>,
+    pub sources: Option<Sources>,
     pub activity: Activity,
+    /// Of all inputs together.
+    pub findings: OnceLock<Result<Findings>>,
+    /// Hears of each run that cannot be loaded.
+    failures: Sender<Error>,
     /// Held while a trace is analysed, as each analysis may take all of `--memory`.
     analysing: Mutex<()>,
     /// The latest is last.
@@ -37,6 +45,7 @@ pub(crate) struct Run {
 /// A run, or a stretch of one.
 pub(crate) struct Loaded {
     pub measurement: Measurement,
+    explorer: OnceLock<Result<Explorer>>,
 }
 
 struct Window {
@@ -47,7 +56,7 @@ struct Window {
 
 impl Session {
     /// Finds the files of each input, and loads none.
-    pub fn new(inputs: &[PathBuf], mut options: Options) -> Result<Self> {
+    pub fn new(inputs: &[PathBuf], mut options: Options, failures: Sender<Error>) -> Result<Self> {
         if inputs.is_empty() {
             return Err(ErrorKind::Measurement.because("the viewer needs an input"));
         }
@@ -59,18 +68,23 @@ impl Session {
         options.loader.ideal = options.query.ideal;
         options.loader.root_causes = true;
         Ok(Self {
+            sources: options.source.as_deref().map(Sources::new).transpose()?,
             options,
             runs,
             activity,
+            findings: OnceLock::new(),
+            failures,
             analysing: Mutex::default(),
             windows: Mutex::default(),
         })
     }
 
-    /// Loads every run, and first the one that the page opens on.
-    pub fn start(&self, on_failure: &dyn Fn(&Error)) {
-        for run in (0..self.runs.len()).rev() {
-            self.whole(run).err().inspect(on_failure);
+    /// Loads the profiles, so that a damaged one is soon reported. A trace waits until the page
+    /// asks, as that may want its timeline first, which needs no analysis.
+    pub fn start(&self) {
+        let is_profile = |&run: &usize| self.runs[run].input.traces.is_empty();
+        for run in (0..self.runs.len()).rev().filter(is_profile) {
+            let _ = self.whole(run);
         }
     }
 
@@ -84,7 +98,8 @@ impl Session {
         let run = self.run(run)?;
         let load = || {
             let _turn = lock(&self.analysing);
-            run.load(&self.options.loader)
+            let loaded = run.load(&self.options.loader);
+            loaded.inspect_err(|error| drop(self.failures.send(error.clone())))
         };
         run.whole.get_or_init(load).clone()
     }
@@ -108,8 +123,15 @@ impl Session {
         if let Some(loaded) = kept() {
             return Ok(loaded);
         }
+        // Once it is loaded, other calls share it, and this one may no longer cancel its reading.
+        let loading = Arc::new(());
+        let (progress, is_loading) = (loader.progress, Arc::downgrade(&loading));
+        loader.progress = Progress::new(move |stage, done, total| {
+            progress.report(stage, done, total).is_ok() || is_loading.strong_count() == 0
+        });
         loader.window = Some(seconds.clone());
         let loaded = self.run(run)?.load(&loader)?;
+        drop(loading);
         let mut windows = lock(&self.windows);
         if windows.len() == KEPT_WINDOWS {
             windows.remove(0);
@@ -134,7 +156,16 @@ impl Run {
     }
 
     fn load(&self, loader: &Loader) -> Result<Arc<Loaded>> {
-        let measurement = loader.open(&self.path)?;
-        Ok(Arc::new(Loaded { measurement }))
+        Ok(Arc::new(Loaded {
+            measurement: loader.open(&self.path)?,
+            explorer: OnceLock::new(),
+        }))
+    }
+}
+
+impl Loaded {
+    pub fn explorer(&self) -> Result<&Explorer> {
+        let explorer = (self.explorer).get_or_init(|| Ok(Explorer::new(&self.measurement)?));
+        explorer.as_ref().map_err(Error::clone)
     }
 }

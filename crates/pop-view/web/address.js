@@ -16,6 +16,9 @@
 /** What has a meaning in another run too. */
 const LASTING = ["path", "metric", "metrics", "theme"];
 
+/** What follows it in a `path` tells call paths or regions apart that have the same names. */
+export const TWIN = "\u0001";
+
 /** @returns {string} The name of the view. */
 export function view() {
   return location.hash.slice(1).split("?")[0] || "overview";
@@ -32,7 +35,17 @@ export function parameters() {
 export function selection() {
   const all = parameters();
   const run = all.get("run");
-  return { run: run ? Number(run) : null, paths: all.getAll("path"), ranks: all.get("ranks"), window: all.get("window") };
+  const paths = [...new Set(all.getAll("path").map((path) => path.split(TWIN)[0]))];
+  return { run: run ? Number(run) : null, paths, ranks: all.get("ranks"), window: all.get("window") };
+}
+
+/**
+ * @param {{runs: unknown[]}} session
+ * @returns {number} The place of the run that is shown.
+ */
+export function shownRun({ runs }) {
+  const { run } = selection();
+  return run !== null && run in runs ? run : runs.length - 1;
 }
 
 /**
@@ -41,7 +54,7 @@ export function selection() {
  */
 export function link({ view: name = view(), ...changes }) {
   const all = parameters();
-  if ("run" in changes && String(changes.run) !== String(all.get("run"))) {
+  if ("run" in changes && String(changes.run) !== all.get("run")) {
     [...all.keys()].filter((key) => !LASTING.includes(key)).forEach((key) => all.delete(key));
   }
   for (const [key, value] of Object.entries(changes)) {

@@ -7,8 +7,9 @@ const TOKEN = new URLSearchParams(location.search).get("token") ?? "";
 const PATIENCE = 250;
 
 /**
- * @typedef {{input: string, has_trace: boolean, is_baseline: boolean}} Run
- * @typedef {{runs: Run[], has_source: boolean}} Session
+ * @typedef {{input: string, label: string | null, has_trace: boolean, is_baseline: boolean}} Run
+ * @typedef {{title: string, meaning: string, is_efficiency: boolean}} Key
+ * @typedef {{runs: Run[], has_source: boolean, keys: Record<string, Key>, models: string[]}} Session
  */
 
 /**
@@ -58,6 +59,7 @@ export class Pane {
   #latest;
   /** @type {string | undefined} */
   #question;
+  #work = Promise.resolve();
 
   /**
    * @param {string} failure The title of an error, such as "The call tree cannot be shown".
@@ -77,10 +79,20 @@ export class Pane {
    * @param {(signal: AbortSignal) => Promise<void>} work It fills `body`, or calls `empty`, or throws.
    * @returns {Promise<void>} It never fails.
    */
-  async load(question, work) {
+  load(question, work) {
     const text = JSON.stringify(question);
-    if (text === this.#question) return;
-    this.#question = text;
+    if (text !== this.#question) {
+      this.#question = text;
+      this.#work = this.#run(work);
+    }
+    return this.#work;
+  }
+
+  /**
+   * @param {(signal: AbortSignal) => Promise<void>} work
+   * @returns {Promise<void>}
+   */
+  async #run(work) {
     this.#latest?.abort();
     const { signal } = (this.#latest = new AbortController());
     const waiting = new AbortController();
@@ -99,10 +111,13 @@ export class Pane {
   /**
    * @param {string} title
    * @param {string} [why]
+   * @param {...HTMLElement} remedies
    * @returns {void}
    */
-  empty(title, why) {
-    this.#show(notice("empty", title, why));
+  empty(title, why, ...remedies) {
+    const message = notice("empty", title, why);
+    message.append(...remedies);
+    this.#show(message);
   }
 
   /**

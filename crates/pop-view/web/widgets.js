@@ -1,6 +1,6 @@
 // The controls that all views are made of. Text only ever becomes text nodes.
 
-import { addSvg, saveCsv, savePng, saveSvg, toSvg } from "./drawing.js";
+import { addSvg, placeTooltip, saveCsv, savePng, saveSvg, toSvg } from "./drawing.js";
 import { color } from "./theme.js";
 
 /** @import { Picture, Rows } from "./drawing.js" */
@@ -51,6 +51,7 @@ const ICONS = {
   minus: "M3.5 8h9",
   plus: "M3.5 8h9M8 3.5v9",
   search: "M7 2.5a4.5 4.5 0 1 0 0 9 4.5 4.5 0 0 0 0-9M10.3 10.3l3.2 3.2",
+  sum: "M12 3H4l4.5 5L4 13h8",
   theme: "M13.5 9.5A5.8 5.8 0 0 1 6.5 2.5a5.8 5.8 0 1 0 7 7",
 };
 
@@ -154,9 +155,5 @@ export function tooltip(point, ...content) {
   if (!tip.isConnected) document.body.append(tip);
   fill(tip, ...content);
   tip.hidden = !point || !tip.hasChildNodes();
-  if (!point || tip.hidden) return;
-  /** @type {(at: number, size: number, room: number) => string} */
-  const beside = (at, size, room) => `${Math.max(4, at + 14 + size < room ? at + 14 : at - 10 - size)}px`;
-  tip.style.left = beside(point.clientX, tip.offsetWidth, innerWidth);
-  tip.style.top = beside(point.clientY, tip.offsetHeight, innerHeight);
+  if (point && !tip.hidden) placeTooltip(tip, point);
 }

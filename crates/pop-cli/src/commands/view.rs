@@ -8,7 +8,7 @@ use clap::Args;
 use pop_view::{Options, Viewer};
 
 use crate::Context;
-use crate::options::{QueryOptions, SeriesArguments, TraceOptions};
+use crate::options::{ProjectionArguments, QueryOptions, SeriesArguments, TraceOptions};
 use crate::wording::WORDING;
 
 #[derive(Args)]
@@ -30,6 +30,8 @@ pub(crate) struct View {
     #[command(flatten)]
     series: SeriesArguments,
     #[command(flatten)]
+    projection: ProjectionArguments,
+    #[command(flatten)]
     trace: TraceOptions,
 }
 
@@ -40,6 +42,7 @@ impl View {
         options.loader = self.trace.apply(options.loader);
         options.query = self.query.query();
         options.series = self.series.options(self.inputs.len());
+        options.series.project = self.projection.project;
         options.baseline = self.series.baseline;
         options.source = self.source;
         options.port = self.port.unwrap_or(0);

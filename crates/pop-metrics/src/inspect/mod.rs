@@ -21,10 +21,12 @@ mod dump;
 #[cfg(feature = "trace")]
 mod events;
 mod excerpt;
+mod explorer;
 mod flat;
 #[cfg(feature = "trace")]
 mod info;
 mod matching;
+mod paired;
 #[cfg(feature = "trace")]
 mod pairs;
 mod profile;
@@ -37,12 +39,14 @@ pub use dump::{Dump, ValueRow};
 #[cfg(feature = "trace")]
 pub use events::EventRow;
 pub use excerpt::Excerpt;
+pub use explorer::{Explorer, MetricNode, Scoped, SystemValues, TreeSelection};
 pub use flat::{FlatProfile, FlatRegion};
 #[cfg(feature = "trace")]
 pub use info::{
     Content, CubeInfo, EventCount, EventTypeCount, FileInfo, Info, MetricInfo, Otf2Info,
     ParaverInfo,
 };
+pub use paired::{PairedPath, PairedTree};
 #[cfg(feature = "trace")]
 pub use pairs::{PairOrder, RankPair, RankPairs};
 pub use profile::AnyProfile;

@@ -171,13 +171,8 @@ impl RunTable {
             return Err(ErrorKind::BadQuery.because("a table needs a run"));
         };
         let is_time = (options.metric.as_ref()).is_none_or(|it| it.eq_ignore_ascii_case("time"));
-        let has_masters = runs.iter().all(|it| !it.reducer().team.is_condensed());
-        let over = match options.over {
-            Some(Over::Master) if !has_masters => Over::Mean,
-            None if is_time && !has_masters => Over::Mean,
-            None if is_time && options.rows != Rows::WaitStates => Over::Master,
-            over => over.unwrap_or(Over::Sum),
-        };
+        let is_of_code = options.rows != Rows::WaitStates;
+        let over = Over::settled(options.over, runs, is_time, is_of_code);
         let mut table = Self {
             schema: SCHEMA,
             by: options.rows,
@@ -216,14 +211,8 @@ impl RunTable {
     }
 
     fn add_code(&mut self, runs: &[&Measurement], options: &RunTableOptions) -> Result<()> {
-        let of_run = |run| Values::new(run, options.metric.as_deref(), &options.focus, self.over);
-        let all: Vec<Values> = runs.iter().copied().map(of_run).collect::<Result<_>>()?;
+        let all = Values::of_each(runs, options.metric.as_deref(), &options.focus, self.over)?;
         let about = all[0].about();
-        if let Some(other) = all.iter().position(|it| it.about().unit != about.unit) {
-            let (name, unit, usual) = (&about.name, &all[other].about().unit, &about.unit);
-            let cause = format!("its {name:?} is in {unit:?}, and another run's in {usual:?}");
-            return Err(ErrorKind::Mismatch.because(cause).at(runs[other].name()));
-        }
         (self.metric, self.unit) = (Some(about.name.clone()), about.unit.clone());
         let definitions = Vec::from_iter(all.iter().map(Values::definitions));
         let Matching { item_of, items } =

@@ -33,6 +33,22 @@ impl Over {
             Self::Sum => "sum",
         }
     }
+
+    /// What was asked for, if `runs` allow it. Else time is a mean, and all other metrics a sum.
+    pub(super) fn settled(
+        asked: Option<Self>,
+        runs: &[&Measurement],
+        is_time: bool,
+        is_of_code: bool,
+    ) -> Self {
+        let has_masters = runs.iter().all(|it| !it.reducer().team.is_condensed());
+        match asked {
+            Some(Self::Master) if !has_masters => Self::Mean,
+            None if is_time && !has_masters => Self::Mean,
+            None if is_time && is_of_code => Self::Master,
+            over => over.unwrap_or(Self::Sum),
+        }
+    }
 }
 
 impl FromStr for Over {
@@ -50,6 +66,13 @@ pub(super) fn is_summed(metric: &Metric) -> bool {
         && metric.kind != MetricKind::Postderived
         && metric.formulas.plus.is_empty()
         && metric.formulas.aggregate.is_empty()
+}
+
+/// Whether a metric that post-processing gives rests on what is `stored`. Formulas give 0 for what
+/// was never measured, which is not the same as none.
+pub(super) fn has_basis(stored: &Definitions, metric: &Metric) -> bool {
+    let has_bytes = || stored.metrics.iter().any(|it| it.unit == "bytes");
+    stored.find_metric("time").is_some() && (metric.unit != "bytes" || has_bytes())
 }
 
 pub(super) struct Values {
@@ -95,6 +118,24 @@ impl Values {
         })
     }
 
+    /// The same metric of each run, which must have it in one unit.
+    pub fn of_each(
+        runs: &[&Measurement],
+        metric: Option<&str>,
+        focus: &Focus,
+        over: Over,
+    ) -> Result<Vec<Self>> {
+        let of_run = |run| Self::new(run, metric, focus, over);
+        let all: Vec<Self> = runs.iter().copied().map(of_run).collect::<Result<_>>()?;
+        let about = all[0].about();
+        if let Some(other) = all.iter().position(|it| it.about().unit != about.unit) {
+            let (name, unit, usual) = (&about.name, &all[other].about().unit, &about.unit);
+            let cause = format!("its {name:?} is in {unit:?}, and another run's in {usual:?}");
+            return Err(ErrorKind::Mismatch.because(cause).at(runs[other].name()));
+        }
+        Ok(all)
+    }
+
     pub fn reducer(&self) -> &Reducer {
         self.measurement.reducer()
     }
@@ -119,16 +160,33 @@ impl Values {
         Ok(self.columns.iter().map(|&it| sums[it]).sum::<f64>() / self.divisor)
     }
 
-    /// The values of each of `groups`, given the own values and the group of each call path. It is
-    /// `None` for one without a call path in the focus. A recursive call counts once.
+    /// [`Reducer::by_group`] within the focus.
     pub fn by_group(&self, own: &[f64], group_of: &[usize], groups: usize) -> Vec<Option<Sums>> {
-        let inclusive = self.reducer().inclusive(own.to_vec());
-        let in_focus = self
-            .reducer()
-            .flags(self.terms.iter().map(|it| it.counts_as));
+        self.reducer().by_group(&self.terms, own, group_of, groups)
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Sums {
+    pub own: f64,
+    pub inclusive: f64,
+}
+
+impl Reducer {
+    /// The values of each of `groups`, given the own values and the group of each call path. It is
+    /// `None` for one without a call path among `terms`. A recursive call counts once.
+    pub(super) fn by_group(
+        &self,
+        terms: &[Term],
+        own: &[f64],
+        group_of: &[usize],
+        groups: usize,
+    ) -> Vec<Option<Sums>> {
+        let inclusive = self.inclusive(own.to_vec());
+        let in_focus = self.flags(terms.iter().map(|it| it.counts_as));
         let mut sums = vec![None; groups];
         let (mut open, mut is_open) = (Vec::<(usize, usize)>::new(), vec![false; groups]);
-        for (id, depth) in self.reducer().profile.preorder() {
+        for (id, depth) in self.profile.preorder() {
             while let Some((_, left)) = open.pop_if(|it| it.0 >= depth) {
                 is_open[left] = false;
             }
@@ -144,15 +202,7 @@ impl Values {
         }
         sums
     }
-}
 
-#[derive(Clone, Copy, Default)]
-pub(super) struct Sums {
-    pub own: f64,
-    pub inclusive: f64,
-}
-
-impl Reducer {
     /// Each call path's own value within `terms`, summed over `columns`.
     pub fn own_totals(
         &self,

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::{Span, notes, spans};
+use super::{DRAWING_SCRIPT, Span, notes, spans};
 use crate::document::{Block, Document, Role, Tile};
 use crate::figure::Escaped;
 use crate::table::{Cell, Table, Tone};
@@ -18,6 +18,37 @@ impl Document {
     pub fn to_html(&self) -> String {
         Page(self).to_string()
     }
+
+    /// Its blocks alone, to be put inside a page that has its own style.
+    ///
+    /// A cell that holds a metric names it as `data-key`, with every digit as `data-value`.
+    ///
+    /// ```
+    /// let mut document = pop_report::Document::default();
+    /// document.line("a < b");
+    /// assert_eq!(document.to_html_fragment(), "<p class=\"plain\">a &lt; b</p>\n");
+    /// ```
+    pub fn to_html_fragment(&self) -> String {
+        Fragment(Page(self)).to_string()
+    }
+}
+
+struct Fragment<'a>(Page<'a>);
+
+impl Display for Fragment<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let Self(page) = self;
+        page.blocks(f, &page.0.blocks)?;
+        page.sections(f)
+    }
+}
+
+/// The two modules as one plain script, as a page that is one file can import nothing.
+pub(super) fn script() -> String {
+    let lines = DRAWING_SCRIPT.lines().chain(SCRIPT.lines());
+    let lines = lines.filter(|line| !line.starts_with("import "));
+    let lines = lines.flat_map(|line| [line.trim_start_matches("export "), "\n"]);
+    String::from_iter(["\"use strict\";\n"].into_iter().chain(lines))
 }
 
 struct Page<'a>(&'a Document);
@@ -47,18 +78,24 @@ impl Display for Page<'_> {
         } else {
             self.blocks(f, &document.blocks)?;
         }
-        for (number, section) in (1..).zip(&document.sections) {
+        self.sections(f)?;
+        let script = script();
+        writeln!(f, "</main>\n<script>\n{script}</script>\n</body>\n</html>")
+    }
+}
+
+impl Page<'_> {
+    fn sections(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        for (number, section) in (1..).zip(&self.0.sections) {
             let title = Escaped(&section.title);
             writeln!(f, "<section id=\"{}\">", anchor(&section.title))?;
             writeln!(f, "<h2><span>{number}</span> {title}</h2>")?;
             self.blocks(f, &section.blocks)?;
             writeln!(f, "</section>")?;
         }
-        writeln!(f, "</main>\n<script>\n{SCRIPT}</script>\n</body>\n</html>")
+        Ok(())
     }
-}
 
-impl Page<'_> {
     fn contents(&self, f: &mut Formatter<'_>) -> fmt::Result {
         if self.0.sections.is_empty() {
             return Ok(());
@@ -150,7 +187,7 @@ impl Page<'_> {
             }
             Block::Figure(figure) => {
                 open_figure(f, "chart", &figure.name, &figure.data())?;
-                f.write_str(&figure.to_svg())?;
+                write!(f, "<div class=\"scroll\">{}</div>", figure.to_svg())?;
                 self.close_figure(f, &figure.caption)
             }
             Block::HiddenFigure(_) => Ok(()),
@@ -251,6 +288,10 @@ fn cell(f: &mut Formatter<'_>, cell: &Cell, alignment: &str) -> fmt::Result {
         Tone::Poor => " poor",
     };
     write!(f, "<td class=\"{alignment}{tone}\"")?;
+    if let Some(key) = cell.key {
+        let value = cell.unrounded().text;
+        write!(f, " data-key=\"{key}\" data-value=\"{}\"", Escaped(&value))?;
+    }
     if !cell.tooltip.is_empty() {
         let tooltip = shorten(&cell.tooltip, LONGEST_TEXT);
         write!(f, " title=\"{}\"", Escaped(&tooltip))?;

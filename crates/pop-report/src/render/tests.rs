@@ -120,7 +120,7 @@ fn csv() {
 fn html() {
     let page = (document().to_html())
         .replace(include_str!("assets/page.css"), "")
-        .replace(include_str!("assets/page.js"), "")
+        .replace(&super::html::script(), "")
         .replace(concat!(" ", env!("CARGO_PKG_VERSION")), "");
     check("page.html", &page);
 }

@@ -13,6 +13,8 @@ pub struct Cell {
     pub(crate) tooltip: String,
     /// A fraction that a page draws as a bar behind the text.
     pub(crate) bar: Option<f64>,
+    /// The JSON key of the metric that it holds, by which a page can lead to more.
+    pub(crate) key: Option<&'static str>,
     /// What `text` rounds or cuts.
     pub(super) exact: Option<Exact>,
 }
@@ -122,7 +124,7 @@ impl Cell {
         }
     }
 
-    pub(super) fn unrounded(&self) -> Self {
+    pub(crate) fn unrounded(&self) -> Self {
         match &self.exact {
             Some(Exact::Number(_, value)) if value.is_finite() => Self::number(value),
             Some(Exact::Number(..)) => Self::default(),

@@ -1,7 +1,7 @@
 //! Findings, for reading.
 
 use pop_metrics::advice::{FactorLoss, FactorStake, Finding, Losses, NotMeasured, Outside};
-use pop_metrics::{Findings, GOOD_EFFICIENCY, Series};
+use pop_metrics::{Findings, GOOD_EFFICIENCY, RunFindings, Series};
 use pop_metrics::{Message, Remedy};
 
 use crate::document::Document;
@@ -28,10 +28,7 @@ pub fn findings(findings: &Findings) -> Document {
     if let Some(reason) = &findings.scaling_reason {
         document.line(reason.to_string());
     }
-    if run.findings.is_empty() {
-        let why = (run.unavailable.as_deref()).unwrap_or_else(|| why_none(run.losses.as_ref()));
-        document.line(format!("None: {why}."));
-    }
+    add_why_none(&mut document, run);
     for (number, finding) in (1..).zip(&run.findings) {
         document.heading(format!("{number}. {}", finding.title));
         document.line(format!("At stake: {}", stake(finding)));
@@ -48,6 +45,24 @@ pub fn findings(findings: &Findings) -> Document {
         add_losses(&mut document, &run.findings, losses);
     }
     document.with_data(findings_data(findings))
+}
+
+/// What a list of a run's findings leaves to say: why it is empty, and how much of the loss it
+/// explains.
+pub fn losses(run: &RunFindings) -> Document {
+    let mut document = Document::default();
+    add_why_none(&mut document, run);
+    if let Some(losses) = &run.losses {
+        add_losses(&mut document, &run.findings, losses);
+    }
+    document
+}
+
+fn add_why_none(document: &mut Document, run: &RunFindings) {
+    if run.findings.is_empty() {
+        let why = (run.unavailable.as_deref()).unwrap_or_else(|| why_none(run.losses.as_ref()));
+        document.line(format!("None: {why}."));
+    }
 }
 
 fn add_outside(document: &mut Document, outside: &Outside) {

@@ -14,13 +14,13 @@ mod series;
 mod tables;
 mod values;
 
-pub use audit::{Notes, topic_of_figure};
+pub use audit::{Notes, scaling_charts, topic_of_figure};
 pub use check::{check, check_data};
 pub use computation::{devices, devices_data, devices_figures, tasks, tasks_data, tasks_figures};
 pub use computation::{
     folding, folding_data, folding_figures, phases, phases_data, phases_figures,
 };
-pub use findings::{findings, findings_data};
+pub use findings::{findings, findings_data, losses};
 pub use info::info;
 pub use lcpi::{counter_plan, lcpi, lcpi_data};
 pub use regions::{regions, regions_data};

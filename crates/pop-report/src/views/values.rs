@@ -76,6 +76,12 @@ pub(crate) struct Footnotes(Vec<String>);
 impl Footnotes {
     /// A value for reading: efficiencies in colour, and what is unknown with its reason.
     pub fn cell(&mut self, key: Key, value: Option<&Value>) -> Cell {
+        let mut cell = self.unnamed_cell(key, value);
+        cell.key = Some(key.name());
+        cell
+    }
+
+    fn unnamed_cell(&mut self, key: Key, value: Option<&Value>) -> Cell {
         let Some(value) = value else {
             return Cell::default().measuring(quantity(key.unit()), f64::NAN);
         };

@@ -227,3 +227,52 @@ function csvCell(value) {
   const text = value.replace(/(^|[;\t\n\r])(?=[\s"]*[=+\-@])/g, "$1'");
   return /[",\n\r]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
 }
+
+/**
+ * Puts a tooltip beside a point of the window, on the side where it fits.
+ * @param {HTMLElement} tip
+ * @param {Point} point
+ * @returns {void}
+ */
+export function placeTooltip(tip, { clientX, clientY }) {
+  /** @type {(at: number, size: number, room: number) => string} */
+  const beside = (at, size, room) => `${Math.max(4, at + 14 + size < room ? at + 14 : at - 10 - size)}px`;
+  tip.style.left = beside(clientX, tip.offsetWidth, document.documentElement.clientWidth);
+  tip.style.top = beside(clientY, tip.offsetHeight, innerHeight);
+}
+
+/** @typedef {{clientX: number, clientY: number}} Point */
+
+/**
+ * Lets the arrow keys reach what pointing shows: the titles of a chart's marks, or of a table's cells.
+ * @param {HTMLElement | SVGElement} figure
+ * @param {(point?: Point, text?: string) => void} tell Shows a tooltip, or hides it.
+ * @returns {void}
+ */
+export function browseValues(figure, tell) {
+  const titled = [...figure.querySelectorAll("td[title], :is(rect, path):has(> title)")];
+  if (titled.length === 0) return;
+  let place = -1;
+  /** @type {(next: number) => void} */
+  const show = (next) => {
+    titled[place]?.classList.remove("current");
+    const mark = titled[(place = next)];
+    if (!mark) return tell();
+    mark.classList.add("current");
+    mark.scrollIntoView({ block: "nearest", inline: "nearest" });
+    const { right, bottom } = mark.getBoundingClientRect();
+    tell({ clientX: right - 8, clientY: bottom - 8 }, mark.getAttribute("title") ?? mark.textContent ?? "");
+  };
+  figure.tabIndex = 0;
+  figure.setAttribute("aria-description", "The arrow keys read its values.");
+  figure.addEventListener("blur", () => show(-1));
+  figure.addEventListener("keydown", (event) => {
+    const { key, altKey } = /** @type {KeyboardEvent} */ (event);
+    const steps = { ArrowRight: 1, ArrowDown: 1, ArrowLeft: -1, ArrowUp: -1, PageDown: 16, PageUp: -16, End: Infinity, Home: -Infinity };
+    const step = steps[/** @type {keyof steps} */ (key)];
+    if (key === "Escape") show(-1);
+    if (!step || altKey) return;
+    event.preventDefault();
+    show(Math.min(titled.length - 1, Math.max(0, place + step)));
+  });
+}

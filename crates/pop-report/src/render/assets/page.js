@@ -1,5 +1,9 @@
 // Downloads, the choice of model, and zoom and tooltips on timelines. The page reads without them.
-"use strict";
+
+import { addSvg, browseValues, formatTime, placeTooltip, saveCsv, savePng, saveSvg, timeTicks } from "./drawing.js";
+
+/** The stretches of time for which a timeline's CSV gives shares. */
+const COLUMNS = 32;
 
 /**
  * @param {Element} parent
@@ -27,31 +31,37 @@ function addButton(parent, text, action) {
   return button;
 }
 
+const tooltip = addBox(document.body, "tooltip");
+tooltip.role = "status";
+tooltip.hidden = true;
+
 /**
- * @param {string} name
- * @param {string} type
- * @param {string} content
+ * Shows the tooltip, or hides it.
+ * @param {{clientX: number, clientY: number}} [point]
+ * @param {string} [text]
  * @returns {void}
  */
-function download(name, type, content) {
-  const link = document.createElement("a");
-  link.href = URL.createObjectURL(new Blob([content], { type }));
-  link.download = name;
-  link.click();
-  setTimeout(() => URL.revokeObjectURL(link.href), 60000);
+function tell(point, text = "") {
+  tooltip.hidden = !point;
+  tooltip.textContent = text;
+  if (point) placeTooltip(tooltip, point);
 }
 
 /**
- * A time with the digits that tell it from one that is `step` later.
- * @param {number} seconds
- * @param {number} step
- * @param {number} largest The time that sets the unit.
- * @returns {string}
+ * Reads a row of a timeline back from its outlines, of which each reaches from the base to its activity's top.
+ * @param {SVGGElement} row
+ * @param {number} levels The height of a full row.
+ * @returns {{name: string, shares: number[]}[]} For each activity from the lowest, its share of each bin.
  */
-function formatTime(seconds, step, largest) {
-  const [unit, size] = largest >= 1 ? ["s", 1] : largest >= 1e-3 ? ["ms", 1e-3] : ["us", 1e-6];
-  const decimals = Math.min(12, Math.max(0, Math.ceil(-Math.log10(step / size) - 1e-9)));
-  return `${(seconds / size).toFixed(decimals)} ${unit}`;
+function activities(row, levels) {
+  const below = new Array(Number(row.dataset.bins)).fill(0);
+  return [...row.querySelectorAll("path")].reverse().map((path) => {
+    const steps = [...(path.getAttribute("d") ?? "").matchAll(/V(\d+)h(\d+)/g)];
+    const tops = steps.flatMap(([, top, bins]) => new Array(Number(bins)).fill(Number(top)));
+    const shares = tops.map((top, bin) => Math.max(0, top - below[bin]) / levels);
+    tops.forEach((top, bin) => (below[bin] = Math.max(below[bin], top)));
+    return { name: path.dataset.name ?? "", shares };
+  });
 }
 
 /** A timeline, whose own coordinates run from 0 to 1. */
@@ -71,9 +81,12 @@ class Timeline {
     this.width = 1;
     /** @type {number | null} Where a drag began. */
     this.anchor = null;
-    this.tooltip = addBox(document.body, "tooltip");
+    this.lines = [...rows.querySelectorAll("g")];
+    /** Where the keys have got to: a row, and a share of what is shown. */
+    this.place = { row: 0, across: 0.5 / COLUMNS };
+    this.cursor = addBox(document.body, "cursor");
     this.selection = addBox(document.body, "selection");
-    this.tooltip.hidden = this.selection.hidden = true;
+    this.cursor.hidden = this.selection.hidden = true;
 
     addButton(tools, "Zoom in", () => this.scale(0.5, 0.5));
     addButton(tools, "Zoom out", () => this.scale(2, 0.5));
@@ -91,7 +104,11 @@ class Timeline {
       this.anchor = event.button === 0 && this.rowAt(event) ? this.across(event) : null;
     });
     picture.addEventListener("mousemove", (event) => this.explain(event));
-    picture.addEventListener("mouseleave", () => (this.tooltip.hidden = true));
+    picture.addEventListener("mouseleave", () => tell());
+    picture.tabIndex = 0;
+    picture.setAttribute("aria-description", "The arrow keys read its values, and plus and minus zoom.");
+    picture.addEventListener("keydown", (event) => this.press(event));
+    picture.addEventListener("blur", () => ((this.cursor.hidden = true), tell()));
     window.addEventListener("mousemove", (event) => this.drag(event));
     window.addEventListener("mouseup", (event) => this.drop(event));
   }
@@ -106,7 +123,7 @@ class Timeline {
   }
 
   /**
-   * @param {MouseEvent} event
+   * @param {{clientX: number}} event
    * @returns {number} The pointer's place as a share of what is shown.
    */
   across(event) {
@@ -115,12 +132,11 @@ class Timeline {
   }
 
   /**
-   * @param {MouseEvent} event
+   * @param {{clientX: number, clientY: number}} event
    * @returns {SVGGElement | undefined}
    */
   rowAt(event) {
-    const frame = this.frame();
-    const rows = this.rows.querySelectorAll("g");
+    const [frame, rows] = [this.frame(), this.lines];
     const isInside = event.clientX >= frame.left && event.clientX < frame.right;
     return isInside ? rows[Math.floor(((event.clientY - frame.top) / frame.height) * rows.length)] : undefined;
   }
@@ -150,18 +166,14 @@ class Timeline {
   /** @returns {void} */
   drawTicks() {
     const ticks = this.picture.querySelector(".ticks");
-    const [first, length] = [this.start + this.from * this.length, this.width * this.length];
-    const power = 10 ** Math.floor(Math.log10(length / 5));
-    const step = power * ([1, 2, 5].find((it) => it * power >= length / 6.25) ?? 10);
+    const first = this.start + this.from * this.length;
     const bottom = this.rows.y.baseVal.value + this.rows.height.baseVal.value;
-    let marks = "";
-    for (let tick = Math.max(0, Math.ceil(first / step)); tick * step <= first + length; tick++) {
-      const x = this.rows.x.baseVal.value + ((tick * step - first) / length) * this.rows.width.baseVal.value;
-      const label = formatTime(tick * step, step, first + length);
-      marks += `<path d="M${x} ${bottom}v4" stroke="#59636e"/>`;
-      marks += `<text x="${x}" y="${bottom + 17}" text-anchor="middle">${label}</text>`;
+    ticks?.replaceChildren();
+    for (const { share, label } of timeTicks(first, first + this.width * this.length, 6.25)) {
+      const x = this.rows.x.baseVal.value + share * this.rows.width.baseVal.value;
+      addSvg(ticks, "path", { d: `M${x} ${bottom}v4`, stroke: "#59636e" });
+      addSvg(ticks, "text", { x, y: bottom + 17, "text-anchor": "middle" }).textContent = label;
     }
-    if (ticks) ticks.innerHTML = marks;
   }
 
   /**
@@ -194,42 +206,90 @@ class Timeline {
   }
 
   /**
-   * Reads the shares of the bin under the pointer back from the picture.
-   * @param {MouseEvent} event
+   * @param {KeyboardEvent} event
    * @returns {void}
    */
-  explain(event) {
-    const row = this.rowAt(event);
-    this.tooltip.hidden = !row;
-    if (!row) return;
-    const [bins, levels] = [Number(row.dataset.bins), Number(this.rows.dataset.levels)];
-    const bin = Math.min(bins - 1, Math.floor((this.from + this.across(event) * this.width) * bins));
+  press(event) {
+    const { place } = this;
+    /** @type {(step: number) => void} At an edge, the picture moves instead. */
+    const move = (step) => {
+      if (place.across + step > 0 && place.across + step < 1) place.across += step;
+      else this.show(this.from + step * this.width, this.width);
+    };
+    /** @type {Record<string, () => void>} */
+    const actions = {
+      ArrowRight: () => move(1 / COLUMNS),
+      ArrowLeft: () => move(-1 / COLUMNS),
+      ArrowDown: () => (place.row = Math.min(this.lines.length - 1, place.row + 1)),
+      ArrowUp: () => (place.row = Math.max(0, place.row - 1)),
+      "+": () => this.scale(0.5, place.across),
+      "-": () => this.scale(2, place.across),
+      Home: () => this.show(0, 1),
+    };
+    if (!(event.key in actions) || event.altKey || event.ctrlKey || event.metaKey) return;
+    event.preventDefault();
+    actions[event.key]();
+    const scroller = /** @type {HTMLElement} */ (this.picture.parentElement);
+    scroller.scrollLeft += this.frame().left + place.across * this.frame().width - innerWidth / 2;
+    const { left, top, width, height } = this.frame();
+    const pitch = height / this.lines.length;
+    const point = { clientX: left + place.across * width, clientY: top + (place.row + 0.5) * pitch };
+    this.cursor.hidden = false;
+    Object.assign(this.cursor.style, { left: `${point.clientX}px`, top: `${point.clientY - pitch / 2}px`, height: `${pitch}px` });
+    this.explain(point);
+  }
+
+  /**
+   * Tells the shares of the bin at a point.
+   * @param {{clientX: number, clientY: number}} point
+   * @returns {void}
+   */
+  explain(point) {
+    const row = this.rowAt(point);
+    if (!row) return tell();
+    const bins = Number(row.dataset.bins);
+    const bin = Math.min(bins - 1, Math.floor((this.from + this.across(point) * this.width) * bins));
     const step = this.length / bins;
     const times = [bin, bin + 1].map((it) => Math.max(0, this.start + it * step));
-    const lines = [`${row.dataset.name}, ${times.map((it) => formatTime(it, step, times[1])).join(" to ")}`];
-    let level = 0;
-    for (const path of [...row.querySelectorAll("path")].reverse()) {
-      const below = level;
-      while (level < levels && path.isPointInFill(new DOMPoint(bin + 0.5, level + 0.5))) level++;
-      if (level > below) lines.push(`${path.dataset.name}: ${Math.round(((level - below) / levels) * 100)}%`);
-    }
-    this.tooltip.textContent = lines.join("\n");
-    const left = Math.min(event.clientX + 14, document.documentElement.clientWidth - 260);
-    Object.assign(this.tooltip.style, { left: `${left}px`, top: `${event.clientY + 14}px` });
+    const place = `${row.dataset.name}, ${times.map((it) => formatTime(it, step, times[1])).join(" to ")}`;
+    const present = activities(row, Number(this.rows.dataset.levels)).filter(({ shares }) => shares[bin] > 0);
+    tell(point, [place, ...present.map(({ name, shares }) => `${name}: ${Math.round(shares[bin] * 100)}%`)].join("\n"));
+  }
+
+  /** @returns {(string | number)[][] | null} The shares as they are drawn in the stretch that is shown, unless that is all. */
+  zoomedTable() {
+    if (this.width === 1) return null;
+    const drawn = this.lines.map((row) => activities(row, Number(this.rows.dataset.levels)));
+    const names = [...new Set(drawn.flat().map((it) => it.name))];
+    const rows = this.lines.flatMap((row, number) => {
+      const bins = Number(row.dataset.bins);
+      return Array.from({ length: COLUMNS }, (_, column) => {
+        const [from, to] = [column, column + 1].map((it) => this.from + (it * this.width) / COLUMNS);
+        const sums = names.map(() => 0);
+        for (let bin = Math.floor(from * bins); bin < Math.min(bins, to * bins); bin++) {
+          const weight = (Math.min(to, (bin + 1) / bins) - Math.max(from, bin / bins)) / (to - from);
+          drawn[number].forEach(({ name, shares }) => (sums[names.indexOf(name)] += weight * shares[bin]));
+        }
+        const times = [from, to].map((it) => this.start + it * this.length);
+        return [row.dataset.name ?? "", ...times, ...sums.map((sum) => Number(sum.toFixed(3)))];
+      });
+    });
+    return [["Row", "From (s)", "To (s)", ...names], ...rows];
   }
 }
 
 for (const figure of document.querySelectorAll("figure")) {
-  const { name, csv = "" } = figure.dataset;
+  const { name = "figure", csv = "" } = figure.dataset;
   const tools = addBox(figure, "tools");
   const picture = figure.querySelector("svg");
   const rows = picture?.querySelector("svg");
-  if (picture && rows) new Timeline(picture, rows, tools);
+  const timeline = picture && rows ? new Timeline(picture, rows, tools) : null;
+  if (!timeline) browseValues(picture ?? figure.querySelector("table") ?? figure, tell);
   if (picture) {
-    const source = () => new XMLSerializer().serializeToString(picture);
-    addButton(tools, "SVG", () => download(`${name}.svg`, "image/svg+xml", source()));
+    addButton(tools, "SVG", () => saveSvg(name, picture));
+    addButton(tools, "PNG", () => savePng(name, picture));
   }
-  addButton(tools, "CSV", () => download(`${name}.csv`, "text/csv", csv));
+  addButton(tools, "CSV", () => saveCsv(name, timeline?.zoomedTable() ?? csv));
 }
 
 for (const choice of document.querySelectorAll(".choice")) {

@@ -27,6 +27,7 @@ mod words;
 use pop_metrics::audit::{Audit, Part, RegionAudit};
 
 pub use notes::Notes;
+pub use scalability::scaling_charts;
 pub use topics::topic_of_figure;
 
 use crate::document::{Block, Document, Role, Section, Weight};

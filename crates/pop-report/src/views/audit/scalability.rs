@@ -23,6 +23,19 @@ pub(super) fn write(out: &mut Document, _: &Audit, region: &RegionAudit) {
     }
 }
 
+/// The verdict on a series' scaling and its charts. It is empty unless the scaling is known.
+pub fn scaling_charts(series: &Series) -> Document {
+    let mut out = Document {
+        marks_names: true,
+        ..Document::default()
+    };
+    if is_scaled(series) && !matches!(series.scaling, Scaling::Versions | Scaling::Unknown) {
+        verdict(&mut out, series);
+        charts(&mut out, series);
+    }
+    out
+}
+
 fn region_times(times: &RunTable) -> Table {
     let mut table = Columns::of(times.rows.iter().take(SHOWN_REGIONS))
         .column("Region", |row| cells::name(&row.name))

@@ -1,0 +1,83 @@
+// The findings of a run, each with links to its evidence.
+
+import { toRanges } from "./address.js";
+import { meter, sentence } from "./documents.js";
+import { afresh } from "./evidence.js";
+import { percent, seconds, shorten } from "./format.js";
+import { element, icon } from "./widgets.js";
+
+/**
+ * As in `pop-cli findings --format json`.
+ * @typedef {{readable_name: string, path: string, time_at_stake: number}} Place
+ * @typedef {object} Finding
+ * @property {string} kind
+ * @property {string} title
+ * @property {string} explanation
+ * @property {string[]} evidence
+ * @property {string[]} remedies
+ * @property {Place[]} places
+ * @property {number[]} ranks
+ * @property {number} time_at_stake
+ * @property {number} share
+ * @property {number | null} share_of_run
+ * @property {number | null} predicted_gain
+ */
+
+/**
+ * @param {Finding} finding
+ * @param {string} number
+ * @param {boolean} hasTrace
+ * @returns {HTMLElement}
+ */
+export function findingCard(finding, number, hasTrace) {
+  const share = finding.share_of_run ?? finding.share;
+  const stake = element(
+    "div",
+    { class: "stake", title: "The part of the measured runtime that is lost to it" },
+    element("strong", { "data-value": finding.time_at_stake }, seconds(finding.time_at_stake)),
+    meter(share),
+    element("span", {}, `${percent(share)} of the ${finding.share_of_run === null ? "focus" : "run"}`),
+    finding.predicted_gain !== null && element("span", { class: "gain" }, `a fix gains ${seconds(finding.predicted_gain)}`),
+  );
+  /** @type {(title: string, items: string[]) => HTMLElement[]} */
+  const list = (title, items) => {
+    const lines = items.map((item) => element("li", {}, ...sentence(item)));
+    return lines.length > 0 ? [element("h4", {}, title), element("ul", {}, ...lines)] : [];
+  };
+  const more = [...list("Seen", finding.evidence), ...list("Try", finding.remedies)];
+  return element(
+    "article",
+    { class: "finding" },
+    element("span", { class: "number" }, number),
+    element(
+      "div",
+      {},
+      element("h3", {}, ...sentence(finding.title)),
+      element("p", { class: "faint" }, ...sentence(finding.explanation)),
+      element("div", { class: "links" }, ...links(finding, hasTrace)),
+      more.length > 0 && element("details", {}, element("summary", {}, icon("chevron"), "Evidence and what to try"), ...more),
+    ),
+    stake,
+  );
+}
+
+/**
+ * @param {Finding} finding
+ * @param {boolean} hasTrace
+ * @returns {HTMLElement[]}
+ */
+function links({ places, ranks }, hasTrace) {
+  const path = places.slice(0, 1).map((place) => `/${place.path}`);
+  /** @type {(changes: import("./address.js").Changes, title: string, ...words: (string | Node)[]) => HTMLElement} */
+  const button = (changes, title, ...words) => element("a", { class: "button", href: afresh(changes), title }, ...words, icon("arrow"));
+  const inTrees = places.slice(0, 3).map((place) => {
+    const name = element("code", {}, shorten(place.readable_name, 36));
+    return button({ view: "trees", path: `/${place.path}` }, `${seconds(place.time_at_stake)} at stake in ${place.path}`, name);
+  });
+  const list = toRanges(ranks);
+  return [
+    ...(inTrees.length > 0 ? inTrees : [button({ view: "trees" }, "The whole run in the trees", "Trees")]),
+    ...(list ? [button({ view: "trees", path, ranks: list }, "The ranks that the others wait for", `Rank ${shorten(list, 20)}`)] : []),
+    ...(hasTrace ? [button({ view: "timeline", path }, "The same place in the timeline", "Timeline")] : []),
+  ];
+}
