@@ -218,6 +218,16 @@ fn profiles() -> Vec<Case> {
             ))
         },
     )];
+    for probe in ["selecting", "unread-metric"] {
+        let name = format!("view profile: {probe}, against metrics");
+        cases.push(case(name, TimesAsLong(1.0), Some(500.0), move |tools| {
+            let profile = tools.profile(0)?;
+            Ok((
+                tools.probe(probe, &profile),
+                tools.command("metrics", &profile),
+            ))
+        }));
+    }
     for (command, inputs) in [("merge", 2), ("diff", 2), ("remap", 1)] {
         let name = format!("cube {command} profile, against cp");
         cases.push(case(name, TimesAsLong(2.5), Some(500.0), move |tools| {

@@ -3,6 +3,7 @@
 mod cases;
 mod timing;
 mod tools;
+mod viewer;
 mod workloads;
 
 use std::ops::ControlFlow;
@@ -14,6 +15,7 @@ use clap::Parser;
 use otf2_lite::{Archive, Event};
 
 use crate::tools::Tools;
+use crate::viewer::Probe;
 
 /// Needs cc, libotf2's headers, GNU time and python3 with pycubexr.
 #[derive(Parser)]
@@ -38,12 +40,20 @@ struct Arguments {
     /// Only decode this trace, on one thread
     #[arg(long, hide = true)]
     decode: Option<PathBuf>,
+    /// Only time this in the viewer, on the input that is the one word
+    #[arg(long, hide = true, requires = "program", requires = "words")]
+    probe: Option<Probe>,
 }
 
 fn main() -> Result<ExitCode> {
     let arguments = Arguments::parse();
     if let Some(anchor) = arguments.decode {
         return decode(&anchor).map(|()| ExitCode::SUCCESS);
+    }
+    if let (Some(probe), Some(program)) = (arguments.probe, &arguments.program) {
+        let seconds = probe.run(program, Path::new(&arguments.words[0]))?;
+        std::fs::write(arguments.folder.join(timing::OWN_TIME), seconds.to_string())?;
+        return Ok(ExitCode::SUCCESS);
     }
     let tools = prepare(&arguments)?;
     println!(

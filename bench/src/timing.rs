@@ -7,6 +7,9 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 
+/// A command of which only a part counts leaves that part's seconds in this file of the scratch folder.
+pub const OWN_TIME: &str = "seconds.txt";
+
 /// A program and its arguments.
 pub type Words = Vec<OsString>;
 
@@ -100,7 +103,8 @@ pub fn compare(ours: &Words, baseline: &Words, pairs: u16, scratch: &Path) -> Re
 
 /// Wall-clock seconds and peak MB.
 fn run(words: &Words, scratch: &Path) -> Result<(f64, f64)> {
-    let report = scratch.join("peak.txt");
+    let (report, own_time) = (scratch.join("peak.txt"), scratch.join(OWN_TIME));
+    let _ = std::fs::remove_file(&own_time);
     let mut command = Command::new("time");
     command
         .args(["-f", "%M", "-o"])
@@ -118,6 +122,7 @@ fn run(words: &Words, scratch: &Path) -> Result<(f64, f64)> {
         "{words:?}: {}",
         String::from_utf8_lossy(&output.stderr)
     );
+    let seconds = std::fs::read_to_string(own_time).map_or(Ok(seconds), |it| it.parse())?;
     let kibibytes: f64 = std::fs::read_to_string(report)?.trim().parse()?;
     Ok((seconds, kibibytes * 1024.0 / 1e6))
 }

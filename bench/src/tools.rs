@@ -36,6 +36,18 @@ impl Tools {
         [command, words![input], output].concat()
     }
 
+    /// Times a [`Probe`](crate::viewer::Probe) of the viewer.
+    pub fn probe(&self, name: &str, input: &Path) -> Words {
+        let setting = words![
+            self.bench,
+            "--program",
+            self.program,
+            "--folder",
+            self.folder
+        ];
+        [setting, words!["--probe", name, input]].concat()
+    }
+
     pub fn libotf2(&self, trace: &Path) -> Words {
         words![self.folder.join("otf2-count"), trace]
     }
