@@ -15,7 +15,11 @@ pub struct Report(Document);
 impl Report {
     /// Lays out an audit, with the analyst's own text at the start of each section.
     pub fn new(result: &Audit, notes: &Notes) -> Self {
-        Self(audit(result, notes))
+        let subtitle = "Where the time goes, why, and what to try".into();
+        Self(Document {
+            subtitle,
+            ..audit(result, notes)
+        })
     }
 
     /// Replaces the title, which by default names the program.

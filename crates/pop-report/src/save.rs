@@ -18,6 +18,8 @@ pub enum ReportFormat {
     Html,
     /// `NAME.md`, with its figures in `NAME-figures/`.
     Markdown,
+    /// A deck of slides, as `.pptx`.
+    Slides,
 }
 
 impl ReportFormat {
@@ -26,6 +28,7 @@ impl ReportFormat {
         match &*path.as_ref().extension()?.to_str()?.to_lowercase() {
             "html" | "htm" => Some(Self::Html),
             "md" | "markdown" => Some(Self::Markdown),
+            "pptx" => Some(Self::Slides),
             _ => None,
         }
     }
@@ -38,7 +41,10 @@ impl Report {
         match ReportFormat::from_extension(path) {
             Some(ReportFormat::Html) => whole_file::write_after(path, self.to_html(), || Ok(())),
             Some(ReportFormat::Markdown) => self.save_markdown(path),
-            None => Err(io::Error::other("a report's name ends in .html or .md")),
+            Some(ReportFormat::Slides) => whole_file::write_after(path, self.to_pptx(), || Ok(())),
+            None => Err(io::Error::other(
+                "a report's name ends in .html, .pptx or .md",
+            )),
         }
     }
 

@@ -11,7 +11,7 @@ use crate::{Context, output};
 
 #[derive(Args)]
 pub(crate) struct Audit {
-    /// The report: NAME.html, NAME.md with its figures in NAME-figures/, or NAME.json for the data
+    /// The report: NAME.html, NAME.pptx for slides, NAME.md with its figures in NAME-figures/, or NAME.json for the data
     #[arg(short, long, value_name = "REPORT", default_value = "audit.html")]
     output: PathBuf,
     /// Your own text in Markdown; what stands under a section's heading opens that section
@@ -30,7 +30,7 @@ impl Audit {
         let is_json = output::extension(path) == "json";
         if !is_json && ReportFormat::from_extension(path).is_none() {
             bail!(
-                "cannot write {}: a report's name ends in .html, .md or .json",
+                "cannot write {}: a report's name ends in .html, .pptx, .md or .json",
                 path.display()
             );
         }

@@ -26,6 +26,8 @@ use crate::table::Table;
 #[derive(Clone, Debug, Default)]
 pub struct Document {
     pub(crate) title: Option<String>,
+    /// For the cover of its slides.
+    pub(crate) subtitle: String,
     /// What stands before the first section. A short document has nothing else.
     pub(crate) blocks: Vec<Block>,
     pub(crate) sections: Vec<Section>,

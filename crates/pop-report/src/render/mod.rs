@@ -5,6 +5,7 @@ mod html;
 mod markdown;
 mod notes;
 mod rows;
+mod slides;
 mod terminal;
 #[cfg(test)]
 mod tests;

@@ -1,7 +1,9 @@
 //! What a series suggests for more threads. Its numbers are rounded further than measured ones and
 //! have a tilde, so that none passes for a measurement.
 
-use pop_metrics::{Assessment, Curve, GOOD_EFFICIENCY, Key, Projection, ProjectionFit, Series};
+use pop_metrics::{
+    Assessment, Curve, GOOD_EFFICIENCY, Key, Model, Projection, ProjectionFit, Series,
+};
 
 use crate::document::{Document, Role, Weight};
 use crate::figure::{Axis, Figure, Plot};
@@ -12,6 +14,8 @@ use crate::views::values::{efficiency_tree, quantity, readable};
 
 /// A factor above this limits nothing.
 const HARMLESS: f64 = 0.98;
+/// An efficiency below this rounds to 0.0%.
+const NOTHING: f64 = 0.0005;
 
 const METHOD: &str = "Each innermost factor follows the curve that fits the runs best, and the others follow from those. \
     The range holds every curve that fits. Check is what the smaller runs alone predict for the largest.";
@@ -68,23 +72,28 @@ fn rough(key: Key, value: f64) -> String {
     match key {
         Key::Speedup if value < 10.0 => format!("{value:.1}"),
         Key::Speedup => count(value.round() as u64),
-        _ if (0.0005..0.0095).contains(&value) => percent(value),
+        _ if (NOTHING..0.0095).contains(&value) => percent(value),
         _ => pop_feedback::numbers::percent(value, 0),
     }
 }
 
+/// The same after `about`, unless it rounds to nothing.
+fn roughly(about: &str, key: Key, value: f64) -> String {
+    match key {
+        Key::Speedup if value < 0.05 => "under 0.1".into(),
+        _ if value < NOTHING => "under 0.1%".into(),
+        _ => format!("{about}{}", rough(key, value)),
+    }
+}
+
 fn value(projection: &Projection, key: Key) -> String {
-    (projection.metrics.get(key)).map_or_else(String::new, |it| rough(key, it))
+    (projection.metrics.get(key)).map_or_else(String::new, |it| roughly("about ", key, it))
 }
 
 fn range(projection: &Projection, key: Key) -> String {
-    match projection
-        .range
-        .get(&key)
-        .map(|ends| ends.map(|it| rough(key, it)))
-    {
-        Some([low, high]) if low != high => format!("{low} to {high}"),
-        Some([only, _]) => format!("about {only}"),
+    match projection.range.get(&key) {
+        Some(&[low, high]) if rough(key, low) == rough(key, high) => roughly("about ", key, high),
+        Some(&[low, high]) => format!("{} to {}", rough(key, low), rough(key, high)),
         None => String::new(),
     }
 }
@@ -97,10 +106,10 @@ fn verdict(projection: &Projection, key: Key) -> String {
     };
     let limit = limit(projection).map(|it| {
         let (name, value) = (it.title_in_a_sentence(), value(projection, it));
-        format!(" The limiting factor would be {name}, at about {value}.")
+        format!(" The limiting factor would be {name}, at {value}.")
     });
     format!(
-        "On {}, the runs suggest a {} of about {} (range: {}), {rating}.{}",
+        "On {}, the runs suggest a {} of {} (range: {}), {rating}.{}",
         threads(projection),
         key.title_in_a_sentence(),
         value(projection, key),
@@ -117,7 +126,7 @@ fn check(fit: &ProjectionFit, largest: &Assessment) -> Option<String> {
         false => "outside",
     };
     Some(format!(
-        "As a check, the smaller runs alone predict about {} for {}. It measured {}, {place} their range ({}).",
+        "As a check, the smaller runs alone predict {} for {}. It measured {}, {place} their range ({}).",
         value(check, key),
         crate::text::run_label(&largest.label),
         percent(measured),
@@ -136,10 +145,16 @@ fn table(series: &Series, fit: &ProjectionFit, largest: &Assessment) -> Table {
     };
     let estimate = |projection: &Projection, key| {
         number(key, projection.metrics.get(key), &|it| {
-            format!("~{}", rough(key, it))
+            roughly("~", key, it)
         })
     };
     let measured = format!("Measured, {}", crate::text::run_label(&largest.label));
+    let additive = match series.model {
+        Model::Additive => {
+            " A loss is a share of the runtime here, so it shrinks where others grow faster."
+        }
+        _ => "",
+    };
     let mut columns = Columns::of(&rows)
         .column("Metric", |row| Cell::text(&row.2).indent(row.0))
         .column(&measured, |&(_, key, _)| {
@@ -172,7 +187,7 @@ fn table(series: &Series, fit: &ProjectionFit, largest: &Assessment) -> Table {
             "projected",
             "Projected efficiencies, by the number of threads in all",
         )
-        .caption(METHOD)
+        .caption(format!("{METHOD}{additive}"))
 }
 
 /// The efficiency at the top, and the factor that limits it first.

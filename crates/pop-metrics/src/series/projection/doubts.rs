@@ -20,8 +20,9 @@ pub(super) fn doubts(series: &Series, runs: &[Measurement], fit: &ProjectionFit)
         && miss.abs() > POOR_MISS.0.min(POOR_MISS.1 * measured)
     {
         doubts.push(message!(
-            "the smaller runs predict {} poorly, so the trend changes within the series and may change again",
-            largest.label;
+            "the check misses {} by {:.1} percentage points, so the runs follow no clear trend",
+            largest.label,
+            miss.abs() * 100.0;
             error = *miss
         ));
     }
