@@ -22,7 +22,7 @@
 
 use std::path::{Path, PathBuf};
 
-use rayon::prelude::*;
+use compile_once::parallel;
 
 use crate::clock_correction::with_clocks;
 pub use crate::replay::network::*;
@@ -92,14 +92,13 @@ impl Draft {
         let recorders: Vec<Vec<_>> = (run.processes.iter())
             .map(|process| recorders.by_ref().take(process.threads.len()).collect())
             .collect();
-        let mut scripts: Vec<_> = (run.processes.par_iter_mut().zip(recorders))
-            .map(|(process, recorders)| {
-                let both = process.threads.iter().zip(recorders);
-                let mut scripts: Vec<_> = both.map(|(thread, it)| it.finish(thread)).collect();
-                connect_teams(process, &mut scripts, &store);
-                scripts
-            })
-            .collect();
+        let each = run.processes.iter_mut().zip(recorders);
+        let mut scripts = parallel::map(each, |(process, recorders)| {
+            let both = process.threads.iter().zip(recorders);
+            let mut scripts: Vec<_> = both.map(|(thread, it)| it.finish(thread)).collect();
+            connect_teams(process, &mut scripts, &store);
+            scripts
+        });
         connect_messages(
             &mut run.processes,
             &run.settings,
@@ -116,10 +115,13 @@ impl Draft {
 
     /// From the run once it is matched, which numbers them.
     pub fn copy_collectives(&mut self, run: &Run) {
-        (self.scripts.par_iter_mut().zip(&run.processes)).for_each(|(scripts, process)| {
-            let both = scripts.iter_mut().zip(&process.threads);
-            both.for_each(|(script, thread)| script.copy_collectives(thread));
-        });
+        parallel::map(
+            self.scripts.iter_mut().zip(&run.processes),
+            |(scripts, process)| {
+                let both = scripts.iter_mut().zip(&process.threads);
+                both.for_each(|(script, thread)| script.copy_collectives(thread));
+            },
+        );
     }
 
     pub fn finish(

@@ -1,5 +1,6 @@
 use std::sync::Arc;
 
+use compile_once::Order;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::clusters::is_cluster_attribute;
@@ -100,7 +101,7 @@ impl Alignment {
         let own = self.inputs.get(input).map_or(&[][..], |it| &it.cnodes);
         let lacking = (0..own.len()).filter(|&place| is_lacking(place));
         let mut unmatched = Vec::from_iter(lacking.filter_map(|place| own[place]));
-        unmatched.sort_unstable();
+        unmatched.order();
         unmatched
     }
 

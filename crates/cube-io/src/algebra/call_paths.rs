@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 
+use compile_once::Order;
 use rustc_hash::FxHashMap;
 
 use crate::model::{Tree, positions, push};
@@ -86,7 +87,7 @@ struct Key<'a> {
 fn key(definitions: &Definitions, id: CnodeId, with_source: bool) -> Key<'_> {
     let (cnode, region) = (&definitions[id], definitions.region_of(id));
     let mut parameters: Vec<_> = cnode.parameters.iter().collect();
-    parameters.sort();
+    parameters.order();
     let source = (
         [region.file.as_str(), &cnode.file],
         [region.begin_line, region.end_line, cnode.line],
@@ -119,7 +120,7 @@ fn pair_siblings(
                 partner.or_else(|| waiting.get_mut(&key(own, child, with_source))?.pop_front());
         }
         free = waiting.into_values().flatten().collect();
-        free.sort_unstable();
+        free.order();
     }
     partners
 }

@@ -1,5 +1,6 @@
 //! Score-P can store similar iterations of a loop as one subtree, a cluster, that holds their sum.
 
+use compile_once::Order;
 use rustc_hash::FxHashMap;
 
 use super::regrouped::{Part, Regrouping, Shares};
@@ -57,7 +58,7 @@ impl Clustering {
         }
         let of_iteration = |mapping: &Vec<Option<CnodeId>>| {
             let mut clusters: Vec<CnodeId> = mapping.iter().flatten().copied().collect();
-            clusters.sort_unstable();
+            clusters.order();
             clusters.dedup();
             let shares = |cluster| {
                 let share = |group: &Group| {

@@ -1,5 +1,6 @@
 //! Which streams belong to one accelerator.
 
+use compile_once::Order;
 use rustc_hash::FxHashMap;
 
 use crate::model::Attributes;
@@ -76,7 +77,7 @@ impl Definitions {
             devices[position].processes.extend(process);
         }
         for device in &mut devices {
-            device.processes.sort_unstable();
+            device.processes.order();
             device.processes.dedup();
         }
         devices

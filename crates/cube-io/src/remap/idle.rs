@@ -8,6 +8,8 @@
 
 use std::sync::Arc;
 
+use compile_once::Order;
+
 use crate::profile::Source;
 use crate::value::floats_mut;
 use crate::{
@@ -82,7 +84,7 @@ pub fn add_idle_threads(base: Profile) -> Result<Profile> {
     let mut workers = Vec::new();
     for mut threads in definitions.locations_by_group() {
         threads.retain(|&location| definitions[location].kind == LocationKind::Thread);
-        threads.sort_by_key(|&thread| definitions[thread].rank);
+        threads.order_by_key(|&thread| definitions[thread].rank);
         for worker in threads.iter().skip(1) {
             workers.push((worker.index(), threads[0].index()));
         }

@@ -6,6 +6,7 @@ mod pattern;
 mod text;
 mod usage;
 
+use compile_once::Order;
 use serde::{Deserialize, Serialize};
 
 pub use filter::Filter;
@@ -47,7 +48,7 @@ impl ScoreOrder {
     }
 
     fn sort(self, rows: &mut [ScoreRow]) {
-        rows.sort_by(|a, b| match self {
+        rows.order_by(|a, b| match self {
             Self::MaxBuffer => b.max_buffer_bytes.cmp(&a.max_buffer_bytes),
             Self::TotalTime => b.time.total_cmp(&a.time),
             Self::TimePerVisit => a.time_per_visit().total_cmp(&b.time_per_visit()),

@@ -2,6 +2,7 @@
 
 use std::io::Write;
 
+use compile_once::{Order, parallel};
 use flate2::Compression;
 use flate2::write::GzEncoder;
 use rayon::prelude::*;
@@ -23,24 +24,14 @@ pub fn write(profile: &Profile, sink: &Sink, options: &WriteOptions) -> Result<(
         archive.attach(attachment)?;
     }
 
-    let metrics: Vec<_> = profile.definitions.metric_ids().collect();
-    let planned: Vec<_> = metrics
-        .par_iter()
-        .map(|&metric| MetricRows::plan(profile, metric, options))
-        .collect();
-    let planned = planned
-        .into_iter()
-        .filter_map(Result::transpose)
-        .collect::<Result<Vec<_>>>()?;
+    let plan = |metric| MetricRows::plan(profile, metric, options);
+    let planned = parallel::try_map(profile.definitions.metric_ids(), plan)?;
+    let planned = Vec::from_iter(planned.into_iter().flatten());
     let counter = RowCounter::new(&planned, &options.progress);
     if options.compress {
         for batch in planned.chunks(rayon::current_num_threads()) {
-            let packed: Vec<_> = batch
-                .par_iter()
-                .map(|rows| rows.compress(sink.scratch()?, &counter))
-                .collect();
+            let packed = parallel::try_map(batch, |rows| rows.compress(sink.scratch()?, &counter))?;
             for (rows, packed) in batch.iter().zip(packed) {
-                let packed = packed?;
                 let start = archive.reserve_padded(&rows.data_name, packed.size())?;
                 packed.write(sink, start)?;
                 archive.append(&rows.index_name, &rows.index())?;
@@ -54,7 +45,7 @@ pub fn write(profile: &Profile, sink: &Sink, options: &WriteOptions) -> Result<(
             archive.append(&rows.index_name, &rows.index())?;
         }
         // The largest go first, so that the threads finish together.
-        placed.sort_by_key(|(rows, _)| std::cmp::Reverse(rows.plain_size()));
+        placed.order_by_key(|(rows, _)| std::cmp::Reverse(rows.plain_size()));
         placed
             .into_iter()
             .par_bridge()

@@ -1,6 +1,8 @@
 //! CubeLib numbers the metrics as it parses them, and a ghost before a visible one leaves a hole in
 //! its table, on which its tools crash.
 
+use compile_once::Order;
+
 use crate::model::{Id, positions};
 use crate::{Metric, MetricId, Profile};
 
@@ -11,7 +13,7 @@ pub fn last(profile: &Profile) -> Profile {
         return profile.clone();
     }
     let mut order = Vec::from_iter(old.metric_ids());
-    order.sort_by_key(|&id| old[id].ghost);
+    order.order_by_key(|&id| old[id].ghost);
     let (places, void) = (positions(&order), old.void_metrics());
     let moved = |&id: &MetricId| {
         let mut ancestors = std::iter::successors(old[id].parent, |&parent| old[parent].parent);

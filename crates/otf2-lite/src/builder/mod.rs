@@ -7,6 +7,7 @@ mod timeline;
 
 use std::path::Path;
 
+use compile_once::Order;
 use rustc_hash::FxHashMap;
 
 use crate::definition::{ClockProperties, Location};
@@ -170,14 +171,15 @@ impl TraceBuilder {
             thread.events.finish()?;
         }
         // libotf2 wants each definition before its first use.
-        self.definitions.sort_by_key(|definition| match definition {
-            Definition::ClockProperties(_) => 0,
-            Definition::StringDef(_) => 1,
-            Definition::SystemTreeNode(_) => 2,
-            Definition::LocationGroup(_) => 3,
-            Definition::Location(_) => 4,
-            _ => 5,
-        });
+        self.definitions
+            .order_by_key(|definition| match definition {
+                Definition::ClockProperties(_) => 0,
+                Definition::StringDef(_) => 1,
+                Definition::SystemTreeNode(_) => 2,
+                Definition::LocationGroup(_) => 3,
+                Definition::Location(_) => 4,
+                _ => 5,
+            });
         self.writer.finish(&self.definitions)
     }
 

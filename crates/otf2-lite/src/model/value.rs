@@ -134,16 +134,24 @@ fn layout(value_type: ValueType) -> Layout {
     }
 }
 
+fn decode_value(value_type: ValueType, cursor: &mut Cursor<'_>) -> Decoded<Value> {
+    let bits = match layout(value_type) {
+        Layout::Fixed(size) => cursor.fixed(size)?,
+        Layout::Compressed32 => cursor.c32()?.into(),
+        Layout::Compressed64 => cursor.c64()?,
+    };
+    let bits = referenced_kind(value_type).map_or(bits, |kind| cursor.global_id(kind, bits));
+    Ok(Value::from_bits(value_type, bits))
+}
+
 impl Codec<'_, Value> for Plain {
+    #[inline(always)]
     fn decode(cursor: &mut Cursor<'_>) -> Decoded<Value> {
-        let value_type = ValueType(cursor.u8()?);
-        let bits = match layout(value_type) {
-            Layout::Fixed(size) => cursor.fixed(size)?,
-            Layout::Compressed32 => cursor.c32()?.into(),
-            Layout::Compressed64 => cursor.c64()?,
-        };
-        let bits = referenced_kind(value_type).map_or(bits, |kind| cursor.global_id(kind, bits));
-        Ok(Value::from_bits(value_type, bits))
+        match ValueType(cursor.u8()?) {
+            // Such as the thread's id, which Score-P repeats in every team.
+            ValueType::UINT64 => Ok(Value::U64(cursor.c64()?)),
+            other => decode_value(other, cursor),
+        }
     }
 
     fn encode(value: &Value, out: &mut Encoder) {

@@ -1,6 +1,8 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use compile_once::Order;
+
 use super::discover::stem_of;
 use super::source::{Source, Store};
 use super::stream::{Stream, WINDOW_BYTES};
@@ -153,7 +155,7 @@ impl Archive {
     ) -> Result<MergedEvents> {
         const ALL_WINDOWS_BYTES: usize = 32 << 20;
         let mut locations: Vec<_> = locations.into_iter().collect();
-        locations.sort();
+        locations.order();
         locations.dedup();
         let window = (ALL_WINDOWS_BYTES / locations.len().max(1)).clamp(2048, WINDOW_BYTES);
         let readers = locations.iter().map(|&id| self.events_through(id, window));

@@ -14,37 +14,29 @@ struct Segment {
     slope: f64,
 }
 
-/// A stretch of local time in which the correction, being whole ticks, stays the same.
+/// A local time, and the stretch after it in which the correction, being whole ticks, stays the same.
 ///
 /// Clocks drift by about a millionth, so most events need one addition and no floating point.
-#[derive(Debug, Clone, Copy)]
-pub(super) struct ConstantShift {
-    first: u64,
-    length: u64,
-    shift: i64,
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Instant {
+    pub local: u64,
+    pub shift: u64,
+    /// The first local time after the stretch. No global time wraps around before it.
+    pub end: u64,
 }
 
-impl ConstantShift {
-    /// The global time, if `time` lies in this stretch.
+impl Instant {
     #[inline(always)]
-    pub(super) fn apply(&self, time: u64) -> Option<u64> {
-        (time.wrapping_sub(self.first) <= self.length).then(|| time.wrapping_add_signed(self.shift))
-    }
-
-    /// If a global time lies in this stretch: the shift, and the last global time that does.
-    #[inline(always)]
-    pub(super) fn rest_from(&self, time: u64) -> Option<(u64, u64)> {
-        let local = time.wrapping_sub(self.shift as u64);
-        let ahead = self.length.checked_sub(local.wrapping_sub(self.first))?;
-        Some((self.shift as u64, time + ahead.min(!time).min(!local)))
+    pub(super) fn global(&self) -> u64 {
+        self.local.wrapping_add(self.shift)
     }
 
     #[inline(always)]
-    pub(super) fn correct(&mut self, time: u64, clock: &Clock) -> u64 {
-        if self.apply(time).is_none() {
-            *self = clock.step_from(time);
+    pub(super) fn move_to(&mut self, local: u64, clock: &Clock) {
+        match self.local <= local && local < self.end {
+            true => self.local = local,
+            false => *self = clock.instant(local),
         }
-        time.wrapping_add_signed(self.shift)
     }
 }
 
@@ -72,16 +64,23 @@ impl Clock {
 
     #[cold]
     #[inline(never)]
-    pub(super) fn step_from(&self, first: u64) -> ConstantShift {
+    fn instant(&self, local: u64) -> Instant {
+        let (shift, ticks) = self.shift_from(local);
+        let room = u64::MAX - local.max(local.wrapping_add(shift));
+        Instant {
+            local,
+            shift,
+            end: local + ticks.saturating_add(1).min(room),
+        }
+    }
+
+    /// The shift at a local time, and for how many more ticks it holds.
+    fn shift_from(&self, first: u64) -> (u64, u64) {
         let index = self
             .segments
             .partition_point(|segment| segment.last < first);
         let Some(segment) = self.segments.get(index) else {
-            return ConstantShift {
-                first,
-                length: u64::MAX,
-                shift: 0,
-            };
+            return (0, u64::MAX);
         };
         let (slope, since) = (segment.slope, first.wrapping_sub(segment.origin) as i64);
         let drift = |since: i64| (slope * since as f64).round_ties_even();
@@ -93,14 +92,11 @@ impl Clock {
             .min(i64::MAX.abs_diff(since));
         // The drift is monotonic, so equal ends prove the estimate right.
         let holds = drift(since.wrapping_add_unsigned(length)) == rounded;
-        ConstantShift {
-            first,
-            length: if holds { length } else { 0 },
-            shift: segment.offset.wrapping_add(rounded as i64),
-        }
+        let shift = segment.offset.wrapping_add(rounded as i64);
+        (shift as u64, if holds { length } else { 0 })
     }
 
     pub(crate) fn correct(&self, time: u64) -> u64 {
-        time.wrapping_add_signed(self.step_from(time).shift)
+        self.instant(time).global()
     }
 }

@@ -1,3 +1,4 @@
+use compile_once::Order;
 use rustc_hash::FxHashMap;
 
 use super::communicator::Worlds;
@@ -100,7 +101,7 @@ impl Definitions {
                 }
             }
         }
-        index.groups.in_order.sort_unstable();
+        index.groups.in_order.order();
         let mut definitions = Self {
             records,
             index,

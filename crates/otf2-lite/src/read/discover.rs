@@ -2,6 +2,8 @@ use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use compile_once::Order;
+
 use super::source::upper_case;
 use crate::{Error, Part, Result, is_anchor};
 
@@ -18,10 +20,10 @@ pub fn find_anchors(folder: impl AsRef<Path>) -> Result<Vec<PathBuf>> {
             anchors.push((target, path));
         }
     }
-    anchors.sort();
+    anchors.order();
     anchors.dedup_by(|a, b| a.0 == b.0);
     let mut anchors: Vec<_> = anchors.into_iter().map(|(_, path)| path).collect();
-    anchors.sort();
+    anchors.order();
     Ok(anchors)
 }
 

@@ -1,3 +1,5 @@
+use compile_once::Order;
+
 use super::clock::Clock;
 use super::stream::Stream;
 use crate::wire::{Cursor, Decoded, Fault};
@@ -52,7 +54,7 @@ impl IdMap {
                 }
             }
         }
-        map.sparse.sort_by_key(|&(local, _)| local);
+        map.sparse.order_by_key(|&(local, _)| local);
         // Indexing beats searching, where the table stays in proportion to the file.
         if let Some(&(largest, _)) = map.sparse.last()
             && largest < 4 * count + 1024

@@ -49,7 +49,7 @@ impl<'a, A, B> Codec<'a, (A, B)> for Plain
 where
     Plain: Codec<'a, A> + Codec<'a, B>,
 {
-    #[inline]
+    #[inline(always)]
     fn decode(cursor: &mut Cursor<'a>) -> Decoded<(A, B)> {
         Ok((Plain::decode(cursor)?, Plain::decode(cursor)?))
     }

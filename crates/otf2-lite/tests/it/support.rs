@@ -48,9 +48,10 @@ pub fn lent_events(mut reader: EventReader) -> (Vec<(u64, String)>, usize) {
         let (mut metric_ahead, mut bits) = (None, [0; 4]);
         reader.lend(|mut cursor| {
             let (start, mut key, mut region) = (cursor, 0, RegionRef::UNDEFINED);
-            while cursor.advance() {
+            while cursor.advance_within_limit() || cursor.advance() {
                 let time = cursor.time();
-                if let Some(entered) = cursor.take_enter(|it| Some(it).filter(|_| time % 3 > 0)) {
+                if let Some((entered, after)) = cursor.peek_enter().filter(|_| time % 3 > 0) {
+                    cursor = after;
                     (key, region) = (entered.bits(), start.region(entered));
                     list(time, Event::Enter { region });
                 } else if cursor.take_leave(key) {
@@ -65,7 +66,8 @@ pub fn lent_events(mut reader: EventReader) -> (Vec<(u64, String)>, usize) {
                     break;
                 }
                 let (may_be_at_call, last) = (cursor.may_be_at_call(), time.saturating_add(5000));
-                cursor.take_calls(last, |key, enter, leave| {
+                cursor.limit(5001);
+                cursor.take_calls(|key, enter, leave| {
                     assert!(may_be_at_call && enter.max(leave) <= Some(last));
                     calls += 1;
                     let (is_taken, region) = (!calls.is_multiple_of(5), start.region(key));

@@ -46,12 +46,7 @@ fn analyze_once(
     cluster: Option<&dyn Cluster>,
 ) -> Result<Option<Analysis>> {
     let layout = source.layout();
-    let (run, streams) = if devices::has_devices(layout) {
-        let observer = |location| devices::observer(layout, location);
-        Run::scan_and_match(source, path, options, cluster, observer)?
-    } else {
-        let run = Run::scan_and_match_unobserved(source, path, options, cluster)?;
-        (run, Vec::new())
-    };
+    let observer = |location| devices::observer(layout, location);
+    let (run, streams) = Run::scan_and_match(source, path, options, cluster, observer)?;
     devices::conclude(run, streams, options.root_causes)
 }

@@ -1,7 +1,7 @@
 //! The histories of a rank's threads, which are settled from one global synchronisation point to
 //! the next.
 
-use rayon::prelude::*;
+use compile_once::parallel;
 
 use super::global_sync::{self, GlobalSync};
 use super::history::History;
@@ -89,11 +89,11 @@ impl<'a> Histories<'a> {
         exchange: &Exchange,
     ) -> Result<()> {
         self.advance(exchange)?;
-        let each = (&mut self.writers, &mut *processes, notices).into_par_iter();
-        each.for_each(|(writers, process, notices)| {
+        let each = self.writers.iter_mut().zip(&mut *processes).zip(notices);
+        parallel::map(each, |((writers, process), notices)| {
             points::take_notices(writers, notices);
-            let each = (writers, &mut process.threads).into_par_iter();
-            each.for_each(|(writer, thread)| writer.write_rest(thread, settings));
+            let each = writers.iter_mut().zip(&mut process.threads);
+            parallel::map(each, |(writer, thread)| writer.write_rest(thread, settings));
         });
         exchange.agree(Ok(()))?;
 

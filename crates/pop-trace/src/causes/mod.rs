@@ -24,7 +24,7 @@ mod requests;
 mod sums;
 mod timeline;
 
-use rayon::prelude::*;
+use compile_once::parallel;
 
 pub(crate) use impact::share_out_impact;
 
@@ -57,8 +57,14 @@ impl HistoryWriter<'_, '_> {
             (settings.assumptions).refute(Assumption::OnlyMastersSynchronise);
         }
         points::take_notices(self.writers, self.notifier.packets.drain(..));
-        let each = (self.writers, threads, &self.notifier.sent).into_par_iter();
-        each.for_each(|(writer, thread, sent)| writer.write_until(thread, sent.calls, self.until));
+        let each = self
+            .writers
+            .iter_mut()
+            .zip(threads)
+            .zip(&self.notifier.sent);
+        parallel::map(each, |((writer, thread), sent)| {
+            writer.write_until(thread, sent.calls, self.until)
+        });
     }
 }
 
@@ -100,9 +106,11 @@ impl<'a> Causes<'a> {
         settings: &Settings,
         exchange: &Exchange,
     ) -> Result<()> {
-        let each = (self.notifiers, &mut *processes).into_par_iter();
-        let sent = each.map(|(notifier, process)| notifier.finish(process, settings.layout));
-        let notices = exchange.deliver(sent.collect())?;
+        let each = self.notifiers.into_iter().zip(&mut *processes);
+        let sent = parallel::map(each, |(notifier, process)| {
+            notifier.finish(process, settings.layout)
+        });
+        let notices = exchange.deliver(sent)?;
         (self.histories).finish(processes, notices, path_count, settings, exchange)
     }
 }

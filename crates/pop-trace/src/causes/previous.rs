@@ -6,12 +6,13 @@ use rustc_hash::FxHashMap;
 
 use super::inheritance::{LOCK, kind_of};
 use crate::source::{CommId, Layout, ProcessId};
+use crate::store::Pending;
 
 /// The latest points so far.
 #[derive(Debug, Default)]
 pub(super) struct Previous {
     /// That involves one process in particular.
-    processes: FxHashMap<u32, u32>,
+    processes: Pending<u32>,
     /// That hands a lock to or from one thread of its own process.
     threads: FxHashMap<u32, u32>,
     /// The start of a parallel region or a barrier in one.
@@ -29,7 +30,7 @@ pub(super) struct Previous {
 impl Previous {
     #[inline(always)]
     pub fn involve(&mut self, process: u32, point: u32) {
-        *self.processes.entry(process).or_default() = point;
+        *self.processes.entry(process.into()) = point;
     }
 
     /// Returns the team's previous point. A barrier without a fork reaches back to a collective.
@@ -69,13 +70,13 @@ impl Previous {
             let direct = std::mem::replace(self.threads.entry(location).or_default(), point);
             return direct.max(self.in_team.unwrap_or(0));
         }
-        let direct = std::mem::replace(self.processes.entry(process).or_default(), point);
+        let direct = std::mem::replace(self.processes.entry(process.into()), point);
         self.latest_since(direct, process, layout)
     }
 
     #[inline(always)]
     pub fn involving(&mut self, process: u32, layout: &Layout) -> u32 {
-        let direct = self.processes.get(&process).map_or(0, |point| *point);
+        let direct = *self.processes.entry(process.into());
         self.latest_since(direct, process, layout)
     }
 

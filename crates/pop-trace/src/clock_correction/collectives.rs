@@ -1,6 +1,7 @@
 //! Finds the other members of each collective of one process, and which of them it depends on.
 
 use bytemuck::{Pod, Zeroable};
+use compile_once::Order;
 use rustc_hash::FxHashMap;
 
 use super::point::{Point, PointKind, Sorter};
@@ -146,7 +147,7 @@ impl<'a> Collectives<'a> {
                 let members = self.incomplete.entry(key).or_default();
                 members.push((place, arrival));
                 if members.len() == comm.members().len() {
-                    members.sort_by_key(|member| member.0);
+                    members.order_by_key(|member| member.0);
                     let each = members.iter().map(|member| std::slice::from_ref(&member.1));
                     let results = coordinator(comm, &Vec::from_iter(each));
                     for result in results.into_iter().flatten() {

@@ -80,9 +80,11 @@ impl Source for Corrected<'_> {
         self.source.feeds(locations, wants_callers)
     }
 
-    fn correction(&self, location: LocationId) -> Option<Correction<'_>> {
-        let clocks = self.clocks.as_ref().filter(|_| self.has_moved())?;
-        Some(clocks.correction(self.layout().process_of(location)))
+    fn correction(&self, location: LocationId) -> Correction<'_> {
+        let clocks = self.clocks.as_ref().filter(|_| self.has_moved());
+        clocks.map_or_else(Correction::default, |it| {
+            it.correction(self.layout().process_of(location))
+        })
     }
 
     fn sensors(&self, period: Period, reading: &Reading) -> Result<Vec<cube_io::SensorSum>> {

@@ -1,6 +1,6 @@
 //! Reads a trace in rounds, and pairs its synchronisations into the points of each process.
 
-use rayon::prelude::*;
+use compile_once::parallel;
 use serde::{Deserialize, Serialize};
 
 use super::collectives::Collectives;
@@ -108,10 +108,8 @@ impl<'a> Pairing<'a> {
             }
             Ok(())
         };
-        let each = self.processes.par_iter_mut().zip(logs);
-        let results: Vec<_> = each.map(step).collect();
-        self.exchange
-            .agree(results.into_iter().collect::<Result<()>>())?;
+        let each = self.processes.iter_mut().zip(logs);
+        self.exchange.agree(parallel::try_map(each, step))?;
         (self.exchange).swap(&mut self.processes, |it| &mut it.messages.packets)?;
         (self.exchange).swap(&mut self.processes, |it| &mut it.collectives.arrivals)?;
         (self.exchange).swap(&mut self.processes, |it| &mut it.collectives.results)?;

@@ -8,8 +8,8 @@ use super::records::{End, Kind, Open, Outcome, Records};
 use crate::scan::records::Signal;
 use crate::scan::{self, LONGEST_SPAN, MpiCall, WindowCall};
 use crate::source::{
-    Collective, CommId, CounterId, Ending, Event, EventSink, FastCursor, LEAST_TESTS, LONGEST_GAP,
-    Layout, Message, Operation, ProcessId, RegionId, Ticks,
+    Collective, CommId, CounterId, Ending, Event, EventSink, FastCursor, LEAST_TESTS, Layout,
+    Message, Operation, ProcessId, RegionId, Ticks,
 };
 use crate::store::{Pending, Store};
 
@@ -133,8 +133,8 @@ impl EventSink for Recorder<'_> {
         self.move_to(time);
     }
 
-    fn pull(&mut self, cursor: FastCursor) {
-        cursor.push_without_counters(self);
+    fn pull(&mut self, cursor: &mut FastCursor) {
+        cursor.push_mpi(self);
     }
 
     #[inline(always)]
@@ -289,7 +289,7 @@ impl<'a> Recorder<'a> {
     #[cold]
     fn tests_before(&self) -> Tests {
         let gap = self.call.entered - self.tests.left;
-        match self.tests.count > 0 && gap < self.layout.ticks(LONGEST_GAP) {
+        match self.tests.count > 0 && gap < self.layout.ticks(cube_io::Region::POLLING_GAP) {
             true => self.tests,
             false => Tests {
                 since: self.call.entered,

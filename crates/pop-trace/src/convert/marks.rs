@@ -12,6 +12,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use compile_once::Order;
 use cube_io::Region;
 
 use crate::source::{
@@ -45,7 +46,7 @@ impl Marks {
     /// The names, by their numbers.
     pub(super) fn names(&self) -> Vec<&str> {
         let mut names = Vec::from_iter(&self.names);
-        names.sort_by_key(|(_, number)| **number);
+        names.order_by_key(|(_, number)| **number);
         names.into_iter().map(|(name, _)| name.as_str()).collect()
     }
 

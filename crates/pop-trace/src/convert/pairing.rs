@@ -3,8 +3,6 @@
 //! The k-th send of a channel pairs with its k-th receive, and likewise for the members of a
 //! collective. Keeping one part without the others would shift every later pair.
 
-use rayon::prelude::*;
-
 use super::{ConvertOptions, Selection};
 use crate::Result;
 use crate::memory::{check_memory, default_memory};
@@ -64,7 +62,7 @@ pub(super) fn is_whole(parts: &[Part], instance: &[usize]) -> bool {
 /// Calls `visit` with the indices of the parts of each instance, ordered by side.
 pub(super) fn for_each_instance(parts: &[Part], visit: &mut dyn FnMut(&[usize])) {
     let mut indices: Vec<usize> = (0..parts.len()).collect();
-    indices.par_sort_by_key(|&i| (parts[i].channel, parts[i].side, parts[i].order));
+    indices.sort_by_key(|&i| (parts[i].channel, parts[i].side, parts[i].order));
     let mut ordinals = vec![0; parts.len()];
     for channel in indices.chunk_by_mut(|&a, &b| parts[a].channel == parts[b].channel) {
         for side in channel.chunk_by(|&a, &b| parts[a].side == parts[b].side) {

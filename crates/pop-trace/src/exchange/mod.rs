@@ -17,7 +17,7 @@ pub(crate) use schedule::{Machine, Notes, Standing};
 
 use crate::source::Layout;
 use crate::store::Store;
-use crate::{ErrorKind, Result};
+use crate::{Error, ErrorKind, Result};
 
 /// Ranks that analyse a trace together, such as those of an MPI job.
 pub trait Cluster: Send + Sync {
@@ -105,14 +105,20 @@ pub(crate) fn route<T: Wire>(cluster: Option<&dyn Cluster>, outgoing: Vec<T>) ->
     let Some(cluster) = cluster else {
         return Ok(outgoing);
     };
-    let garbled = |error| {
-        ErrorKind::Cluster.because(format!("the ranks do not understand each other: {error}"))
-    };
-    let encode = |value: T| postcard::to_stdvec(&value).map_err(garbled);
-    let outgoing = outgoing.into_iter().map(encode).collect::<Result<_, _>>()?;
-    let decode = |bytes: Vec<u8>| postcard::from_bytes(&bytes).map_err(garbled);
-    let incoming = cluster.all_to_all(outgoing);
-    incoming.into_iter().map(decode).collect()
+    // Plain loops, as this is compiled for many types.
+    let (mut bytes, mut incoming) = (Vec::new(), Vec::new());
+    for value in &outgoing {
+        bytes.push(postcard::to_stdvec(value).map_err(garbled)?);
+    }
+    drop(outgoing);
+    for bytes in cluster.all_to_all(bytes) {
+        incoming.push(postcard::from_bytes(&bytes).map_err(garbled)?);
+    }
+    Ok(incoming)
+}
+
+fn garbled(error: postcard::Error) -> Error {
+    ErrorKind::Cluster.because(format!("the ranks do not understand each other: {error}"))
 }
 
 /// Gives every rank the failure of the lowest rank that has one.

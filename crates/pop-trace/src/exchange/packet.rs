@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::{Exchange, route};
 use crate::Result;
 use crate::source::ProcessId;
-use crate::store::{Batch, Log, Store};
+use crate::store::{Batch, ByPartner, Log, Store};
 
 /// What one rank sends in one round, so that no rank holds another's records twice.
 const BYTES_PER_ROUND: usize = 4 << 20;
@@ -37,7 +37,7 @@ pub(crate) struct Outbox<T> {
     from: u32,
     store: Store,
     /// By channel and receiver.
-    packets: FxHashMap<u64, Log<T>>,
+    packets: ByPartner<Log<T>>,
 }
 
 impl<T: Pod> Outbox<T> {
@@ -45,7 +45,7 @@ impl<T: Pod> Outbox<T> {
         Self {
             from: from.0,
             store: store.clone(),
-            packets: FxHashMap::default(),
+            packets: ByPartner::default(),
         }
     }
 
@@ -58,14 +58,17 @@ impl<T: Pod> Outbox<T> {
     #[inline(always)]
     pub fn open(&mut self, to: u32, channel: u32) -> &mut Log<T> {
         let (key, store) = (u64::from(channel) << 32 | u64::from(to), &self.store);
-        (self.packets.entry(key)).or_insert_with(move || Log::new(store))
+        self.packets.entry(key, move || Log::new(store))
     }
 
     /// Moves the packets to a list. The next ones to the same addresses start with room for as
     /// much.
     pub fn take(&mut self, packets: &mut Vec<Packet<T>>) {
         let before = packets.len();
-        for (&key, log) in self.packets.iter_mut().filter(|it| !it.1.is_empty()) {
+        for &mut (key, ref mut log) in &mut self.packets.values {
+            if log.is_empty() {
+                continue;
+            }
             let address = Address {
                 to: key as u32,
                 channel: (key >> 32) as u32,
@@ -74,8 +77,8 @@ impl<T: Pod> Outbox<T> {
             let records = log.take_batch();
             packets.push(Packet { address, records });
         }
-        if self.packets.len() > 2 * (packets.len() - before) + IDLE_ADDRESSES {
-            self.packets = FxHashMap::default();
+        if self.packets.values.len() > 2 * (packets.len() - before) + IDLE_ADDRESSES {
+            self.packets = ByPartner::default();
         }
     }
 
@@ -122,7 +125,7 @@ impl Exchange<'_> {
     }
 
     fn ship<T: Pod>(&self, mut leaving: Vec<Packet<T>>) -> Result<Vec<Packet<T>>> {
-        let mut arrived: FxHashMap<Address, Log<T>> = FxHashMap::default();
+        let (mut arrived, mut places) = (Vec::new(), FxHashMap::default());
         loop {
             let mut pieces: Vec<Vec<Piece>> = (0..self.ranks()).map(|_| Vec::new()).collect();
             let mut shipped = 0;
@@ -138,8 +141,11 @@ impl Exchange<'_> {
             let with_status = |pieces| (pieces, leaving.is_empty());
             let incoming = route(self.cluster, pieces.into_iter().map(with_status).collect())?;
             for Piece { address, bytes } in incoming.iter().flat_map(|(pieces, _)| pieces) {
-                let log = arrived.entry(*address);
-                let log = log.or_insert_with(|| Log::new(&self.store));
+                let place = *places.entry(*address).or_insert(arrived.len());
+                if place == arrived.len() {
+                    arrived.push((*address, Log::new(&self.store)));
+                }
+                let log = &mut arrived[place].1;
                 for record in bytes.chunks_exact(size_of::<T>()) {
                     log.push(bytemuck::pod_read_unaligned(record));
                 }

@@ -62,17 +62,8 @@ pub use self::tasks::task_lengths;
 pub use crate::scan::TransferKind;
 pub use crate::store::{Cell, Columns, Span, Total};
 
-use crate::scan::{self, NodeId, Transition};
+use crate::scan::{NodeId, Transition};
 use crate::source::{Counter, CounterMode, CounterType, Layout, RegionId};
-
-/// For observers that only some locations have.
-impl<O: scan::Observer> scan::Observer for Option<Box<O>> {
-    fn observe(&mut self, step: &Transition) {
-        if let Some(observer) = self {
-            observer.observe(step);
-        }
-    }
-}
 
 /// What an observer works out once for each call path of its location.
 #[derive(Debug)]

@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use compile_once::parallel;
 use cube_io::{
     Cnode, CnodeId, DataType, FileAmount, FileGroup, FilePart, MetricId, MetricKind, MpiKind,
     ProfileBuilder, Region, RegionClass,
 };
-use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::{counter_sets, files};
@@ -34,7 +34,7 @@ pub(crate) fn build_profile(
         all_severities,
     };
     report.add_call_tree();
-    let matrices: Vec<_> = (DEFINITIONS.par_iter().map(|metric| report.matrix(metric))).collect();
+    let matrices = parallel::map(DEFINITIONS, |metric| report.matrix(metric));
     let makes_window = |&(_, region): &(_, _)| {
         layout.region(region).class() == RegionClass::Mpi(MpiKind::WindowManagement)
     };

@@ -1,15 +1,17 @@
 //! The steps of an analysis, and what passes between them: scan, match, replay, attribute, report.
 
 mod affinity;
+mod observers;
 mod read;
 mod rounds;
 
 use std::ops::ControlFlow;
 use std::path::Path;
 
+use compile_once::{Order, parallel};
 use cube_io::Region;
-use rayon::prelude::*;
 
+use self::observers::{Observers, ObserversOf};
 use self::rounds::Rounds;
 use crate::causes::{Causes, share_out_impact};
 use crate::exchange::{Cluster, Exchange};
@@ -58,14 +60,10 @@ impl<'a> Run<'a> {
         cluster: Option<&'a dyn Cluster>,
         new_observer: impl Fn(LocationId) -> O,
     ) -> Result<(Self, Vec<O>)> {
-        Self::scan_without(
-            &mut (Assumption::Rounds as u8),
-            source,
-            path,
-            options,
-            cluster,
-            &new_observer,
-        )
+        let (mut refuted, mut observers) =
+            (Assumption::Rounds as u8, ObserversOf::new(new_observer));
+        let run = Self::scan_without(&mut refuted, source, path, options, cluster, &mut observers)?;
+        Ok((run, observers.into_all()))
     }
 
     /// Like [`scan`](Self::scan) and [`match_and_replay`](Self::match_and_replay), but faster:
@@ -77,6 +75,18 @@ impl<'a> Run<'a> {
         cluster: Option<&'a dyn Cluster>,
         new_observer: impl Fn(LocationId) -> O,
     ) -> Result<(Self, Vec<O>)> {
+        let mut observers = ObserversOf::new(new_observer);
+        let run = Self::scan_in_rounds(source, path, options, cluster, &mut observers)?;
+        Ok((run, observers.into_all()))
+    }
+
+    fn scan_in_rounds(
+        source: &'a dyn Source,
+        path: &'a Path,
+        options: &'a Options,
+        cluster: Option<&'a dyn Cluster>,
+        observers: &mut dyn Observers,
+    ) -> Result<Self> {
         // What an analysis has no use for must not make it begin again.
         let unused = [
             (Assumption::NoMpiInTeams, options.ideal.is_none()),
@@ -87,17 +97,17 @@ impl<'a> Run<'a> {
             .iter()
             .sum();
         loop {
-            let (mut run, observers) =
-                Self::scan_without(&mut refuted, source, path, options, cluster, &new_observer)?;
+            let mut run =
+                Self::scan_without(&mut refuted, source, path, options, cluster, observers)?;
             run.match_and_replay()?;
             match run.settings.assumptions.refuted(&run.exchange)? {
-                0 => return Ok((run, observers)),
+                0 => return Ok(run),
                 more => refuted |= more,
             }
         }
     }
 
-    /// The same without observers, so that it is compiled once.
+    /// The same without observers.
     pub fn scan_and_match_unobserved(
         source: &'a dyn Source,
         path: &'a Path,
@@ -108,30 +118,30 @@ impl<'a> Run<'a> {
     }
 
     /// Reads the events, and begins again with fewer assumptions as often as it must.
-    fn scan_without<O: Observer>(
+    fn scan_without(
         refuted: &mut u8,
         source: &'a dyn Source,
         path: &'a Path,
         options: &'a Options,
         cluster: Option<&'a dyn Cluster>,
-        new_observer: &impl Fn(LocationId) -> O,
-    ) -> Result<(Self, Vec<O>)> {
+        observers: &mut dyn Observers,
+    ) -> Result<Self> {
         loop {
-            match Self::read(*refuted, source, path, options, cluster, new_observer)? {
+            match Self::read(*refuted, source, path, options, cluster, observers)? {
                 ControlFlow::Break(scanned) => return Ok(scanned),
                 ControlFlow::Continue(more) => *refuted |= more,
             }
         }
     }
 
-    fn read<O: Observer>(
+    fn read(
         mut refuted: u8,
         source: &'a dyn Source,
         path: &'a Path,
         options: &'a Options,
         cluster: Option<&'a dyn Cluster>,
-        new_observer: &impl Fn(LocationId) -> O,
-    ) -> Result<ControlFlow<(Self, Vec<O>), u8>> {
+        observers: &mut dyn Observers,
+    ) -> Result<ControlFlow<Self, u8>> {
         let layout = source.layout();
         let store = Store::within(options.memory.unwrap_or_else(default_memory));
         let exchange = Exchange::new(cluster, layout, &store);
@@ -162,7 +172,7 @@ impl<'a> Run<'a> {
         let mut causes =
             assumes(Assumption::OnlyMastersSynchronise).then(|| Causes::new(&settings, &exchange));
         let reading = reading();
-        let (mut readers, mut supply) = read::open(source, own, &settings, new_observer);
+        let (mut readers, mut supply) = read::open(source, own, &settings, observers);
         if let Some((matching, replays)) = &mut matching {
             let rounds = Rounds {
                 matching,
@@ -177,7 +187,7 @@ impl<'a> Run<'a> {
             }
         }
         let scanned = read::finish(readers, supply, &reading);
-        let (mut processes, observers) = exchange.agree(scanned)?;
+        let mut processes = exchange.agree(scanned)?;
         if matching.is_none() {
             order_window_locks(&mut processes, &settings, &exchange)?;
         }
@@ -219,7 +229,7 @@ impl<'a> Run<'a> {
             options,
             done: Vec::new(),
         };
-        Ok(ControlFlow::Break((run, observers)))
+        Ok(ControlFlow::Break(run))
     }
 
     fn begin(&self, stage: &str) -> Result<()> {
@@ -311,10 +321,11 @@ impl<'a> Run<'a> {
     /// The profile, on rank 0.
     pub fn report(mut self) -> Result<Option<Analysis>> {
         self.begin("collecting")?;
-        let threads = (self.processes.into_par_iter()).flat_map_iter(|process| process.threads);
-        let mut all_severities = self
-            .exchange
-            .gather(threads.map(|thread| thread.severities).collect())?;
+        // Freeing the records is worth several threads.
+        let own = parallel::map(self.processes, |it| {
+            Vec::from_iter(it.threads.into_iter().map(|it| it.severities))
+        });
+        let mut all_severities = self.exchange.gather(own.into_iter().flatten().collect())?;
         if self.exchange.rank() > 0 {
             return Ok(None);
         }
@@ -331,7 +342,7 @@ impl<'a> Run<'a> {
         if unrecorded <= Some(self.span.1.saturating_sub(self.span.0) / Region::UNRECORDED_PART) {
             (self.diagnostics).retain(|it| it.kind != DiagnosticKind::UnrecordedCalls);
         }
-        self.diagnostics.sort_by_key(|diagnostic| diagnostic.kind);
+        self.diagnostics.order_by_key(|diagnostic| diagnostic.kind);
 
         let mut builder = build_profile(layout, &self.tree, &all_severities, &self.done);
         builder.set_attribute("Creator", concat!("pop-trace ", env!("CARGO_PKG_VERSION")));

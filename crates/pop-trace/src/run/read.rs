@@ -2,21 +2,22 @@
 
 use std::ops::Range;
 
-use rayon::prelude::*;
+use compile_once::parallel;
 
+use super::observers::Observers;
 use crate::Result;
-use crate::scan::{Forks, Observed, Observer, Process, Scanner, Settings, Thread};
+use crate::scan::{Forks, Observed, Process, Scanner, Settings, Thread};
 use crate::source::{EventSink, Feed, LocationId, ProcessId, Reading, Source, Supply, Ticks};
 
-pub(super) struct ProcessReader<'a, O> {
+pub(super) struct ProcessReader<'a> {
     id: ProcessId,
-    locations: Vec<LocationReader<'a, O>>,
+    locations: Vec<LocationReader<'a>>,
     forks: Forks,
     settings: &'a Settings<'a>,
 }
 
-struct LocationReader<'a, O> {
-    sink: Observed<'a, O>,
+struct LocationReader<'a> {
+    sink: Observed<'a>,
     /// `None` after the last event.
     feed: Option<Box<dyn Feed + 'a>>,
     /// Whether it is to be read further in this round.
@@ -30,18 +31,26 @@ struct LocationReader<'a, O> {
 
 /// A reader for each of some processes, with an observer for each of their locations. It also
 /// returns what fills their feeds, if those need it.
-pub(super) fn open<'a, O: Observer>(
+pub(super) fn open<'a>(
     source: &'a dyn Source,
     processes: Range<u32>,
     settings: &'a Settings<'a>,
-    new_observer: impl Fn(LocationId) -> O,
-) -> (Vec<ProcessReader<'a, O>>, Option<Box<dyn Supply + 'a>>) {
+    observers: &'a mut dyn Observers,
+) -> (Vec<ProcessReader<'a>>, Option<Box<dyn Supply + 'a>>) {
+    let locations_of = |id: u32| {
+        settings.layout.processes[id as usize]
+            .locations
+            .clone()
+            .map(LocationId)
+    };
+    let ids = Vec::from_iter(processes.clone().flat_map(locations_of));
+    let mut observers = observers.renew(&ids).into_iter();
     let open_process = |id: u32| {
         let forks = Forks::default();
-        let open_location = |location| {
+        let open_location = |(location, observer)| {
             let scanner = Scanner::new(location, &forks, settings);
             LocationReader {
-                sink: Observed::new(scanner, source.correction(location), new_observer(location)),
+                sink: Observed::new(scanner, source.correction(location), observer),
                 feed: None,
                 is_due: false,
                 published: 0,
@@ -49,52 +58,45 @@ pub(super) fn open<'a, O: Observer>(
                 stride: 0,
             }
         };
-        let locations = settings.layout.processes[id as usize].locations.clone();
         ProcessReader {
             id: ProcessId(id),
-            locations: locations.map(LocationId).map(open_location).collect(),
+            locations: locations_of(id)
+                .zip(&mut observers)
+                .map(open_location)
+                .collect(),
             forks,
             settings,
         }
     };
     let mut readers = Vec::from_iter(processes.map(open_process));
     let all = Vec::from_iter(readers.iter_mut().flat_map(|it| &mut it.locations));
-    let ids = Vec::from_iter(
-        all.iter()
-            .map(|it| it.sink.scanner.thread.severities.location),
-    );
     let feeds = source.feeds(&ids, all.iter().any(|it| it.sink.wants_callers()));
     (all.into_iter().zip(feeds.each)).for_each(|(location, feed)| location.feed = Some(feed));
     (readers, feeds.supply)
 }
 
-/// Reads all events that are left. Returns the observers by location.
-pub(super) fn finish<O: Observer>(
-    mut readers: Vec<ProcessReader<O>>,
+/// Reads all events that are left.
+pub(super) fn finish(
+    mut readers: Vec<ProcessReader>,
     supply: Option<Box<dyn Supply + '_>>,
     reading: &Reading,
-) -> Result<(Vec<Process>, Vec<O>)> {
+) -> Result<Vec<Process>> {
     if let Some(mut supply) = supply {
         while supply.fill(0, reading)? {
-            let read = |it: &mut ProcessReader<O>| it.read_on(Ticks::MAX, None, reading).err();
-            readers
-                .par_iter_mut()
-                .find_map_first(read)
-                .map_or(Ok(()), Err)?;
+            parallel::try_map(&mut readers, |it| it.read_on(Ticks::MAX, None, reading))?;
         }
     }
-    let finish = |mut reader: ProcessReader<O>| {
+    parallel::try_map(readers, |mut reader| {
         reader.read(Ticks::MAX, None, reading)?;
-        let finish = |it: LocationReader<O>| (it.sink.scanner.into_thread(), it.sink.observer);
-        let (threads, observers): (_, Vec<_>) = reader.locations.into_iter().map(finish).unzip();
-        Ok((Process::graft(reader.id, threads), observers))
-    };
-    let read: Vec<_> = (readers.into_par_iter().with_max_len(4).map(finish)).collect();
-    let (processes, observers): (_, Vec<_>) = read.into_iter().collect::<Result<_>>()?;
-    Ok((processes, observers.into_iter().flatten().collect()))
+        let threads = reader
+            .locations
+            .into_iter()
+            .map(|it| it.sink.scanner.into_thread());
+        Ok(Process::graft(reader.id, threads.collect()))
+    })
 }
 
-impl<O: Observer> ProcessReader<'_, O> {
+impl ProcessReader<'_> {
     pub fn threads(&mut self) -> Vec<&mut Thread> {
         let each = self.locations.iter_mut();
         each.map(|it| &mut it.sink.scanner.thread).collect()
@@ -147,10 +149,7 @@ impl<O: Observer> ProcessReader<'_, O> {
         match &mut due[..] {
             [] => return Ok(false),
             [only] => only.read(reading)?,
-            several => {
-                let failure = (several.par_iter_mut()).find_map_first(|it| it.read(reading).err());
-                failure.map_or(Ok(()), Err)?;
-            }
+            several => drop(parallel::try_map(several, |it| it.read(reading))?),
         }
         for (number, location) in (0..).zip(&mut self.locations) {
             let end = location.sink.memberships();
@@ -176,7 +175,7 @@ impl<O: Observer> ProcessReader<'_, O> {
     }
 }
 
-impl<O: Observer> LocationReader<'_, O> {
+impl LocationReader<'_> {
     fn has_ended(&self) -> bool {
         self.feed.is_none() && !self.sink.is_stalled()
     }

@@ -8,7 +8,7 @@ use super::read::ProcessReader;
 use crate::causes::Causes;
 use crate::exchange::Exchange;
 use crate::replay::ideal::IdealReplays;
-use crate::scan::{Observer, Settings, Window};
+use crate::scan::{Settings, Window};
 use crate::source::{Reading, Supply, Ticks};
 use crate::store::Store;
 use crate::waits::Matching;
@@ -41,9 +41,9 @@ impl Rounds<'_, '_> {
 
     /// Reads all events, and leaves the matching with the last records. Stops where assumptions
     /// prove wrong, and returns those.
-    pub fn read<O: Observer>(
+    pub fn read(
         mut self,
-        readers: &mut [ProcessReader<O>],
+        readers: &mut [ProcessReader],
         supply: &mut Option<Box<dyn Supply + '_>>,
         reading: &Reading,
     ) -> Result<u8> {
@@ -79,16 +79,16 @@ impl Rounds<'_, '_> {
 
     /// Threads beyond this time sit out the next round, or their packets would pile up. It is a
     /// stride ahead of the slowest, and `None` when all have ended.
-    fn horizon<O: Observer>(&self, readers: &[ProcessReader<O>]) -> Result<Option<Ticks>> {
+    fn horizon(&self, readers: &[ProcessReader]) -> Result<Option<Ticks>> {
         let reach = readers.iter().filter_map(ProcessReader::reach).min();
         Ok(self.exchange.share(reach)?.into_iter().flatten().min())
     }
 
     /// Each process closes what it can, reads on, and sends its packets.
-    fn read_and_send<'s, O: Observer>(
+    fn read_and_send<'s>(
         &mut self,
-        readers: &mut [ProcessReader<'s, O>],
-        read: impl Fn(&mut ProcessReader<'s, O>) -> Result<()> + Sync,
+        readers: &mut [ProcessReader<'s>],
+        read: impl Fn(&mut ProcessReader<'s>) -> Result<()> + Sync,
     ) -> Result<()> {
         let (settings, exchange) = (self.settings, self.exchange);
         let (notifiers, histories) = match &mut self.causes {
@@ -121,7 +121,7 @@ impl Rounds<'_, '_> {
 
     /// Each process writes its histories as far as those are known, and answers its packets. The
     /// replays come here if the root causes have taken their turn.
-    fn answer<O: Observer>(&mut self, readers: &mut [ProcessReader<O>]) -> Result<()> {
+    fn answer(&mut self, readers: &mut [ProcessReader]) -> Result<()> {
         let (settings, exchange) = (self.settings, self.exchange);
         let (mut followed, has_causes) = (Ok(()), self.causes.is_some());
         let follow = || {

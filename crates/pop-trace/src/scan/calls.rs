@@ -113,7 +113,7 @@ pub(super) struct Site {
 
 impl Scanner<'_> {
     /// Takes the time that the call path has so far, as does `leave_mpi`.
-    #[inline(always)]
+    #[inline(never)]
     pub(super) fn enter_mpi(&mut self, kind: MpiCall, time_before: Ticks) {
         self.mpi.depth += 1;
         if self.mpi.depth > 1 {
@@ -131,7 +131,20 @@ impl Scanner<'_> {
         }
     }
 
-    /// Books an ordinary call that has ended, and that was never opened.
+    /// Begins an ordinary call without opening it.
+    #[inline(always)]
+    pub(super) fn begin_whole_call(&mut self, node: NodeId, entered: Ticks) -> Site {
+        let (caller, call) = (self.current, self.thread.records.calls.len());
+        self.visit(node, entered);
+        self.charge(caller, entered);
+        Site {
+            call,
+            node,
+            entered,
+        }
+    }
+
+    /// Books such a call, which has ended.
     #[inline(always)]
     pub(super) fn book_whole_call(&mut self, Site { node, entered, .. }: Site, has_record: bool) {
         let (length, work) = (self.clock.now - entered, self.mpi.work_until(entered));
@@ -188,7 +201,7 @@ impl Scanner<'_> {
         }
     }
 
-    #[inline(always)]
+    #[inline(never)]
     pub(super) fn leave_mpi(&mut self, kind: MpiCall, time: Ticks) {
         let is_usual = self.mpi.depth == 1 && self.mpi.outermost.node == self.current;
         match kind {

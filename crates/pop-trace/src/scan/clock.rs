@@ -35,7 +35,8 @@ impl Window {
 pub(crate) struct Clock {
     /// Within the window.
     pub now: Ticks,
-    /// A time from `now` up to this needs no attention.
+    /// A time from the latest on and before this needs no attention, and is on the same side of the
+    /// window's edges.
     pub alarm: Ticks,
     /// 1 inside the window, else 0.
     pub counting: u64,
@@ -84,6 +85,26 @@ impl Clock {
         }
     }
 
+    #[inline(always)]
+    pub fn is_ordinary(&self, time: Ticks) -> bool {
+        self.latest() <= time && time < self.alarm
+    }
+
+    /// Notes that the next event has an ordinary time, and returns what `now` will then be.
+    #[inline(always)]
+    pub fn expect(&mut self, time: Ticks) -> Ticks {
+        if self.counting == 0 {
+            self.outside = time;
+            return self.now;
+        }
+        time
+    }
+
+    /// Makes any time after this one need attention.
+    pub fn set_alarm_after(&mut self, time: Ticks) {
+        self.alarm = self.alarm.min(time.saturating_add(1));
+    }
+
     /// Moves on to a checked time, and returns how much of the way lay inside the window.
     pub fn move_to(&mut self, time: Ticks) -> Ticks {
         let Window { from, to } = self.window;
@@ -91,7 +112,9 @@ impl Clock {
         let farthest = self.first.unwrap_or(time).saturating_add(LONGEST_SPAN);
         self.counting = u64::from((from..to).contains(&time));
         self.outside = time;
-        self.alarm = farthest.min(to.saturating_sub(1)) * self.counting;
+        let next_edge = [from, to].into_iter().find(|&edge| time < edge);
+        self.alarm = next_edge.unwrap_or(Ticks::MAX);
+        self.set_alarm_after(farthest);
         self.now - before
     }
 }

@@ -249,17 +249,16 @@ impl Scanner<'_> {
         }
     }
 
-    /// Takes several readings of the present time, which lies inside the window.
+    /// Takes several readings of the present time.
     #[inline(always)]
     pub(super) fn read_counters(&mut self, counters: &[CounterId], values: &[u64]) {
-        let node = (self.thread.tree[self.current].kind != Kind::Anchor).then_some(self.current);
-        let is_steady = self.tasks.running.is_none()
-            && self
-                .counters
-                .steady
-                .take(counters, values, self.clock.now, node);
-        match is_steady {
-            true => self.counters.place = (self.current, self.clock.now),
+        let is_booked =
+            self.counters.is_inside && self.thread.tree[self.current].kind != Kind::Anchor;
+        let (node, time) = (is_booked.then_some(self.current), self.clock.latest());
+        match self.tasks.running.is_none()
+            && self.counters.steady.take(counters, values, time, node)
+        {
+            true => self.counters.place = (self.current, time),
             false => self.read_unsteady(counters, values),
         }
     }
@@ -268,29 +267,34 @@ impl Scanner<'_> {
     fn read_unsteady(&mut self, counters: &[CounterId], values: &[u64]) {
         (counters.iter().zip(values))
             .for_each(|(&counter, &bits)| self.read_counter(counter, bits));
-        let own = &mut self.counters;
-        let Some(set) = own
-            .sets
-            .get_mut(own.latest.set)
-            .filter(|_| self.tasks.running.is_none())
-        else {
+        if self.tasks.running.is_some() {
             return;
-        };
+        }
+        let own = &mut self.counters;
         let read = own.intervals.begin_steady(counters, &mut own.steady);
         let begin = own.steady.end.saturating_sub(own.steady.length);
-        if (read, set.lost) == (Some(set.counted), 0) && self.clock.clamp(begin) == begin {
-            (own.steady.node, own.steady.sums) =
-                (own.targets[0], std::mem::take(&mut set.steady_sums));
-        } else {
-            own.steady.counters.clear();
+        // The open interval must not cross an edge of the window.
+        let is_whole = |set: &Set| (read, set.lost) == (Some(set.counted), 0);
+        match own.sets.get_mut(own.latest.set) {
+            Some(set) if own.is_inside && is_whole(set) && self.clock.clamp(begin) == begin => {
+                own.steady.node = own.targets[0];
+                own.steady.sums = std::mem::take(&mut set.steady_sums);
+            }
+            _ if !own.is_inside && read.is_some() && self.clock.clamp(begin) == self.clock.now => {
+                own.steady.node = None;
+            }
+            _ => own.steady.counters.clear(),
         }
     }
 
-    fn end_steady(&mut self) {
+    pub(super) fn end_steady(&mut self) {
         let own = &mut self.counters;
-        if !own.steady.counters.is_empty() {
-            own.intervals.end_steady(&mut own.steady);
-            own.targets = [own.steady.node, None];
+        if own.steady.counters.is_empty() {
+            return;
+        }
+        own.intervals.end_steady(&mut own.steady);
+        own.targets = [own.steady.node, None];
+        if own.is_inside {
             own.sets[own.latest.set].steady_sums = std::mem::take(&mut own.steady.sums);
         }
     }

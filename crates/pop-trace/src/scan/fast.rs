@@ -1,134 +1,166 @@
 //! The fast path: the scan asks OTF2's fast cursor for the events that it expects, and finds their
-//! call paths by the location's own ids. It lies inside the window, and before whatever else
-//! would need the clock's attention. All other events are pushed.
+//! call paths by the location's own ids. The cursor's limit keeps it from any time that needs the
+//! clock's attention. All other events are pushed.
 
-use super::calls::Site;
-use super::clock::Clock;
-use super::observer::AnyObserved;
+use super::observer::Observed;
 use super::scanner::Scanner;
-use super::tree::{LocalTree, NodeId, TOP};
-use crate::source::{Event, EventSink, FastCursor, RegionKey, Ticks, Values};
+use super::tree::{LocalTree, Node, NodeId, TOP};
+use crate::source::{Event, EventSink, FastCursor, RegionKey, TeamEvent, Ticks, Values};
 
-/// What became of the next event.
-enum Taken {
-    No,
-    Yes,
-    /// It may have added a record, after which the scan may want a pause.
-    Logged,
-}
+/// After so many plain functions without another event, their own loop is worth its start.
+const PLAIN_IN_A_ROW: u64 = 3;
 
-impl AnyObserved<'_, '_> {
-    #[inline(never)]
-    pub(super) fn take_from(&mut self, mut cursor: FastCursor) {
+impl Observed<'_> {
+    pub(super) fn take_from(&mut self, cursor: &mut FastCursor) {
         let mut values = Values::default();
-        loop {
-            let taken = match self.next_time(&mut cursor) {
-                Some(_) if self.scanner.mpi.is_testing => self.take_tests(cursor.reborrow()),
-                Some(now) => self.take_expected(now, &mut cursor, &mut values),
-                None => Taken::No,
-            };
-            let goes_on = match taken {
-                Taken::Yes => true,
-                Taken::No if !cursor.reborrow().push_next(&mut Pushed(self)) => false,
-                _ => !self.scanner.wants_pause(),
-            };
-            if !goes_on {
+        while !self.scanner.wants_pause() {
+            if self.advance_anywhere(cursor) {
+                let goes_on = match (self.scanner.mpi.is_testing, self.is_observed) {
+                    (true, false) => {
+                        self.take_tests(cursor);
+                        false
+                    }
+                    (true, true) => false,
+                    (false, false) => self.take_expected::<false>(cursor, &mut values),
+                    (false, true) => self.take_expected::<true>(cursor, &mut values),
+                };
+                if goes_on {
+                    continue;
+                }
+            }
+            if let Some(time) = cursor.advance()
+                && let Some((counters, values)) = cursor.take_readings(&mut values)
+            {
+                self.readings(time, counters, values);
+            } else if !cursor.push_next(self) {
                 return;
             }
         }
     }
 
-    /// The time of the next event, if that needs no attention.
-    #[inline(always)]
-    fn next_time(&mut self, cursor: &mut FastCursor) -> Option<Ticks> {
-        let time = self.corrected(cursor.advance()?);
-        (self.scanner.clock.now <= time && time <= self.scanner.clock.alarm).then_some(time)
+    /// Goes to the next event and sets the limit. Returns whether the time is ordinary.
+    #[inline(never)]
+    fn advance_anywhere(&mut self, cursor: &mut FastCursor) -> bool {
+        let Some(given) = cursor.advance() else {
+            return false;
+        };
+        let (time, clock) = (self.correction.apply(given), &self.scanner.clock);
+        cursor.limit((clock.alarm.saturating_sub(time)).min(self.correction.rest_after(given)));
+        clock.is_ordinary(time)
     }
 
+    /// The time of the next event within the window, if it is ordinary. Otherwise the cursor is at
+    /// that event, and only `advance_anywhere` may look at it again.
     #[inline(always)]
-    fn take_expected(&mut self, now: Ticks, cursor: &mut FastCursor, values: &mut Values) -> Taken {
-        let scanner = &mut self.scanner;
-        let (from, during) = (scanner.clock.now, scanner.current);
-        let tree = &mut scanner.thread.tree;
-        let entered = cursor.take_enter(
-            #[inline(always)]
-            |key| {
-                let (child, node) = tree.keyed_child(during, key)?;
-                (node.visits, node.entered) = (node.visits + 1, now);
-                Some((key, child, node.kind))
-            },
-        );
-        let node = &mut tree[during];
-        if let Some((key, child, kind)) = entered {
-            (node.time, scanner.clock.now) = (node.time.wrapping_add(now - from), now);
-            scanner.charge(during, now);
-            if kind.is_plain() {
-                scanner.current = child;
-            } else if kind.is_ordinary() && scanner.mpi.is_idle() && !self.is_observed {
-                return self.take_call(key, child, cursor);
-            } else {
-                scanner.current = child;
-                scanner.enter_special(kind);
-            }
-            if self.is_observed {
-                self.tell_region(from, during, Event::Enter, child);
-            } else if kind.is_plain() {
-                self.take_functions(cursor);
-            }
-            return Taken::Yes;
+    fn next_time(&mut self, cursor: &mut FastCursor) -> Option<Ticks> {
+        if !cursor.advance_within_limit() && !self.advance_anywhere(cursor) {
+            return None;
         }
-        if cursor.take_leave(node.key) {
-            let (is_plain, parent) = (node.kind.is_plain(), node.parent);
-            (node.time, scanner.clock.now) = (node.time.wrapping_add(now - from), now);
-            if is_plain {
-                scanner.charge(during, now);
-                scanner.current = parent;
-            } else {
-                scanner.leave();
-            }
-            if self.is_observed {
-                self.tell_region(from, during, Event::Leave, during);
-            }
-            return if is_plain { Taken::Yes } else { Taken::Logged };
-        }
-        if let Some((counters, values)) = cursor.take_readings(values) {
-            self.take_readings(now, counters, values);
-            return Taken::Yes;
-        }
-        if cursor.take_team(cursor.time(), &mut TeamEvents(self, now)) {
-            return Taken::Logged;
-        }
-        let (tree, layout) = (&mut self.scanner.thread.tree, self.scanner.layout);
-        // At the top, a worker may have to wait for its team before it enters anything.
-        match cursor.entered_region() {
-            Some((key, region)) if during != TOP => {
-                let child = tree.child(during, region, layout);
-                if tree.give_key(child, key) {
-                    Taken::Yes
+        let time = self.correction.apply_latest(cursor.time());
+        Some(self.scanner.clock.expect(time))
+    }
+
+    /// Follows `advance_anywhere`. Returns `false` if the next event must be pushed.
+    #[inline(never)]
+    fn take_expected<const IS_OBSERVED: bool>(
+        &mut self,
+        cursor: &mut FastCursor,
+        values: &mut Values,
+    ) -> bool {
+        let mut plain = 0_u64;
+        while let Some(now) = self.next_time(cursor) {
+            let scanner = &mut self.scanner;
+            let (from, during) = (scanner.clock.now, scanner.current);
+            let tree = &scanner.thread.tree;
+            if let Some(child) = cursor.take_enter(
+                #[inline(always)]
+                |key| tree.keyed_child(during, key),
+            ) {
+                let &Node {
+                    kind,
+                    key,
+                    is_ordinary_call,
+                    ..
+                } = &tree[child];
+                if !IS_OBSERVED && kind.is_plain() {
+                    scanner.enter_at(child, now);
+                    plain += 1;
+                    if plain >= PLAIN_IN_A_ROW && cursor.may_be_at_call() {
+                        self.take_functions(cursor);
+                    }
+                    continue;
+                } else if !IS_OBSERVED && is_ordinary_call && scanner.mpi.is_idle() {
+                    if !self.take_call(key, child, now, cursor) {
+                        return true;
+                    }
                 } else {
-                    Taken::No
+                    scanner.enter_at(child, now);
+                    if IS_OBSERVED {
+                        self.tell_region(from, during, Event::Enter, child);
+                    }
+                    if self.scanner.mpi.is_testing {
+                        return true;
+                    }
+                    continue;
                 }
+            } else if cursor.take_leave(tree[during].key) {
+                let is_plain = tree[during].kind.is_plain();
+                scanner.leave_at(now);
+                if IS_OBSERVED {
+                    self.tell_region(from, during, Event::Leave, during);
+                }
+                if is_plain {
+                    continue;
+                }
+            } else if !IS_OBSERVED && let Some((counters, values)) = cursor.take_readings(values) {
+                scanner.pass_time(now);
+                scanner.read_counters(counters, values);
+                continue;
+            } else if !self.take_team(now, cursor) {
+                return self.learn_key(cursor);
             }
-            _ => Taken::No,
+            plain = 0;
+            if self.scanner.wants_pause() {
+                return true;
+            }
         }
+        false
+    }
+
+    /// Finds the call path of an enter that has no key yet. Returns whether it has one then.
+    #[inline(never)]
+    fn learn_key(&mut self, cursor: &mut FastCursor) -> bool {
+        let Scanner {
+            current,
+            thread,
+            layout,
+            ..
+        } = &mut self.scanner;
+        // At the top, a worker may have to wait for its team before it enters anything.
+        let entered = cursor.entered_region().filter(|_| *current != TOP);
+        entered.is_some_and(|(key, region)| {
+            let child = thread.tree.child(*current, region, layout);
+            thread.tree.give_key(child, key)
+        })
     }
 
     /// Takes the events of an ordinary MPI call that has just been entered. Its record is made at
-    /// its end, when all of it is known.
+    /// its end, when all of it is known. Returns `false` if it has left the call open.
     #[inline(always)]
-    fn take_call(&mut self, key: RegionKey, node: NodeId, cursor: &mut FastCursor) -> Taken {
-        let site = Site {
-            call: self.scanner.thread.records.calls.len(),
-            node,
-            entered: self.scanner.clock.now,
-        };
-        let mut has_record = false;
+    fn take_call(
+        &mut self,
+        key: RegionKey,
+        node: NodeId,
+        now: Ticks,
+        cursor: &mut FastCursor,
+    ) -> bool {
+        let (site, mut has_record) = (self.scanner.begin_whole_call(node, now), false);
         while let Some(now) = self.next_time(cursor) {
             let scanner = &mut self.scanner;
             if cursor.take_leave(key) {
                 scanner.clock.now = now;
                 scanner.book_whole_call(site, has_record);
-                return Taken::Logged;
+                return true;
             }
             let is_taken = cursor.take_mpi(
                 #[inline(always)]
@@ -137,7 +169,7 @@ impl AnyObserved<'_, '_> {
                     scanner.mpi_event(
                         event,
                         now,
-                        (node, 1),
+                        (node, scanner.clock.counting),
                         #[inline(always)]
                         |_| {
                             has_record = true;
@@ -151,26 +183,41 @@ impl AnyObserved<'_, '_> {
             }
         }
         self.scanner.leave_call_open(site, has_record);
-        Taken::Yes
+        false
     }
 
     #[inline(never)]
-    fn take_tests(&mut self, cursor: FastCursor) -> Taken {
-        if self.is_observed || self.correction.is_some() {
-            return Taken::No;
+    fn take_team(&mut self, now: Ticks, cursor: &mut FastCursor) -> bool {
+        let (Some(event), scanner) = (cursor.take_team(), &mut self.scanner) else {
+            return false;
+        };
+        let stalls = matches!(event, TeamEvent::Begin(team) if scanner.teams.must_wait(team, now));
+        if stalls || self.is_observed {
+            self.take_with_care(self.correction.apply_latest(cursor.time()), event.into());
+            return true;
         }
-        self.begin_polling();
-        let test = &mut self.scanner.thread.tree[self.scanner.current];
-        let tests = self.polling.take_repeats(test.key, cursor);
-        test.visits += u64::from(tests) * self.scanner.clock.counting;
-        Taken::No
+        scanner.pass_time(now);
+        match event {
+            TeamEvent::Fork => scanner.fork(),
+            TeamEvent::Join => scanner.join(),
+            TeamEvent::Begin(team) => scanner.begin_team(team),
+            TeamEvent::End => drop(scanner.end_team()),
+        }
+        true
     }
 
+    #[inline(never)]
+    fn take_tests(&mut self, cursor: &mut FastCursor) {
+        self.begin_polling();
+        let test = &mut self.scanner.thread.tree[self.scanner.current];
+        let now = self.correction.apply_latest(cursor.time());
+        let tests = self.polling.take_repeats(test.key, now, cursor);
+        test.visits += u64::from(tests) * self.scanner.clock.counting;
+    }
+
+    /// Takes the enters and leaves of plain functions, as long as they follow each other.
     #[inline(always)]
     fn take_functions(&mut self, cursor: &mut FastCursor) {
-        if !cursor.may_be_at_call() || self.correction.is_some() {
-            return;
-        }
         let Scanner {
             clock,
             current,
@@ -178,65 +225,48 @@ impl AnyObserved<'_, '_> {
             timeline,
             ..
         } = &mut self.scanner;
-        let (tree, records, cursor) = (&mut thread.tree, &mut thread.records, cursor.reborrow());
+        let (tree, records, now) = (&mut thread.tree, &mut thread.records, clock.now);
+        let corrected = |time| self.correction.apply_latest(time);
         match timeline {
-            None => take_functions(cursor, tree, current, clock, |_, _| {}),
+            _ if clock.counting == 0 => {
+                take_functions::<0>(cursor, tree, current, |_| now, |_, _| {})
+            }
+            None => take_functions::<1>(cursor, tree, current, corrected, |_, _| {}),
             Some(timeline) => {
-                take_functions(
+                take_functions::<1>(
                     cursor,
                     tree,
                     current,
-                    clock,
+                    corrected,
                     #[inline(always)]
                     |node, ticks| timeline.add(node, ticks, records),
                 );
-                timeline.since = clock.now;
+                timeline.since = corrected(cursor.time());
             }
         }
+        clock.now = clock.expect(corrected(cursor.time()));
     }
 }
 
-/// Like [`Pushed`], for the events of a team at a corrected time that needs no attention.
-struct TeamEvents<'s, 'a, 'o>(&'s mut AnyObserved<'a, 'o>, Ticks);
-
-impl EventSink for TeamEvents<'_, '_, '_> {
-    #[inline(always)]
-    fn event(&mut self, _: Ticks, event: Event) {
-        let Self(scan, time) = self;
-        if scan.is_observed {
-            scan.take_with_care(*time, event);
-        } else if !scan.holds(*time, event) {
-            scan.scanner.pass_time(*time);
-            scan.scanner.take_at_present(event);
-        }
-    }
-}
-
-/// The way back to the scan for the events that are pushed.
-struct Pushed<'s, 'a, 'o>(&'s mut AnyObserved<'a, 'o>);
-
-impl EventSink for Pushed<'_, '_, '_> {
-    fn event(&mut self, time: Ticks, event: Event) {
-        let time = self.0.corrected(time);
-        self.0.take_with_care(time, event);
-    }
-}
-
-/// Takes the enters and leaves of plain functions, as long as they follow each other. As it calls
-/// nothing, its state stays in registers.
+/// `now` turns the cursor's times into the scanner's. As it calls nothing, its state stays in
+/// registers.
 #[inline(never)]
-fn take_functions(
-    mut cursor: FastCursor,
+fn take_functions<const COUNTING: u64>(
+    cursor: &mut FastCursor,
     tree: &mut LocalTree,
     current: &mut NodeId,
-    clock: &mut Clock,
+    now: impl Fn(Ticks) -> Ticks,
     mut add_to_timeline: impl FnMut(NodeId, Ticks),
 ) {
     let (tables, nodes) = (&tree.tables[..], &mut tree.nodes[..]);
     // When the open function's unbooked time would have begun if its callees had taken none.
-    let (mut open, mut table, mut since) = (*current, nodes[*current as usize].table, clock.now);
+    let (mut open, mut table, mut since) =
+        (*current, nodes[*current as usize].table, cursor.time());
+    let mut book = |node: &mut Node, id, ticks: Ticks| {
+        node.time = node.time.wrapping_add(ticks * COUNTING);
+        add_to_timeline(id, ticks);
+    };
     cursor.take_calls(
-        clock.alarm,
         #[inline(always)]
         |key, enter, leave| {
             let id = match enter {
@@ -249,29 +279,24 @@ fn take_functions(
             else {
                 return false;
             };
-            let (now, next) = match (enter, leave) {
+            let (time, next) = match (enter, leave) {
                 (Some(enter), Some(leave)) => {
-                    (node.time, node.visits) =
-                        (node.time.wrapping_add(leave - enter), node.visits + 1);
-                    add_to_timeline(id, leave - enter);
+                    node.visits += COUNTING;
+                    book(node, id, leave - enter);
                     since += leave - enter;
                     return true;
                 }
-                (Some(now), None) => {
-                    (node.visits, node.entered) = (node.visits + 1, now);
-                    (now, id)
+                (Some(time), None) => {
+                    (node.visits, node.entered) = (node.visits + COUNTING, now(time));
+                    (time, id)
                 }
                 (None, leave) => (leave.unwrap_or(since), node.parent),
             };
-            let node = &mut nodes[open as usize];
-            node.time = node.time.wrapping_add(now - since);
-            add_to_timeline(open, now - since);
-            (open, table, since) = (next, nodes[next as usize].table, now);
+            book(&mut nodes[open as usize], open, time - since);
+            (open, table, since) = (next, nodes[next as usize].table, time);
             true
         },
     );
-    (*current, clock.now) = (open, cursor.time());
-    let node = &mut nodes[open as usize];
-    node.time = node.time.wrapping_add(clock.now - since);
-    add_to_timeline(open, clock.now - since);
+    *current = open;
+    book(&mut nodes[open as usize], open, cursor.time() - since);
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use compile_once::Order;
 use cube_io::{Message, Remedy, message};
 use pop_feedback::numbers::{Rounding, duration};
 use serde::{Deserialize, Serialize};
@@ -130,7 +131,7 @@ pub(crate) fn summarise<'a>(
             .map(move |fault| (fault, severities))
     };
     let mut all: Vec<_> = all_severities.into_iter().flat_map(faults).collect();
-    all.sort_by_key(|(fault, _)| (fault.kind, fault.first.map_or(Ticks::MAX, |case| case.time)));
+    all.order_by_key(|(fault, _)| (fault.kind, fault.first.map_or(Ticks::MAX, |case| case.time)));
     let describe = |of_kind: &[(&Fault, &Severities)]| {
         let (mut total, severities) = (of_kind[0].0.clone(), of_kind[0].1);
         for (fault, _) in &of_kind[1..] {

@@ -108,12 +108,6 @@ impl Kind {
         matches!(self, Self::Plain | Self::Lock(_))
     }
 
-    /// Whether it is plain, or an MPI call that only its events make more than that.
-    #[inline(always)]
-    pub fn is_ordinary(self) -> bool {
-        self.is_plain() || matches!(self, Self::Mpi(call) if call.is_ordinary())
-    }
-
     /// Whether time in this very call path is left out of the profile.
     pub fn is_timeless(self) -> bool {
         matches!(self, Self::Anchor | Self::Heading)

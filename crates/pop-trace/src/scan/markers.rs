@@ -40,8 +40,7 @@ pub(crate) fn measured_window(
     exchange.agree(source.read(&mut sinks, reading))?;
     let times = |(location, sink): (_, Markers)| {
         let mut correction = source.correction(location);
-        let mut correct = |time| correction.as_mut().map_or(time, |it| it.apply(time));
-        [sink.first_on, sink.last_off].map(|time| time.map(&mut correct))
+        [sink.first_on, sink.last_off].map(|time| time.map(|it| correction.apply(it)))
     };
     let widest = |a: [Option<Ticks>; 2], b: [Option<Ticks>; 2]| {
         [a[0].into_iter().chain(b[0]).min(), a[1].max(b[1])]

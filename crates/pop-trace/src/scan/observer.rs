@@ -12,11 +12,33 @@ use crate::source::{
 /// Follows the scan of one location.
 pub(crate) trait Observer: Send {
     fn observe(&mut self, step: &Transition);
+
+    /// The scan is faster where this is `false`.
+    fn is_active(&self) -> bool {
+        true
+    }
 }
 
 /// The scan that nobody follows.
 impl Observer for () {
     fn observe(&mut self, _: &Transition) {}
+
+    fn is_active(&self) -> bool {
+        false
+    }
+}
+
+/// For observers that only some locations have.
+impl<O: Observer> Observer for Option<Box<O>> {
+    fn observe(&mut self, step: &Transition) {
+        if let Some(observer) = self {
+            observer.observe(step);
+        }
+    }
+
+    fn is_active(&self) -> bool {
+        self.is_some()
+    }
 }
 
 /// An event, with the time since the previous one. Times are within the window and never go back.
@@ -39,55 +61,29 @@ pub(crate) struct Transition<'a> {
 }
 
 /// The scan of one location, with what its events pass before and after.
-pub(crate) struct Observed<'a, O: ?Sized> {
+pub(crate) struct Observed<'a> {
     pub scanner: Scanner<'a>,
-    pub(super) correction: Option<Correction<'a>>,
+    pub(super) correction: Correction<'a>,
     pub(super) polling: Polling,
-    pub(super) is_observed: bool,
     pub(super) held: Held,
-    pub observer: O,
+    /// Whether it has an observer or a journal.
+    pub(super) is_observed: bool,
+    observer: Option<&'a mut dyn Observer>,
 }
 
-/// The scan is compiled only for this one, whatever follows it.
-pub(super) type AnyObserved<'a, 'o> = Observed<'a, dyn Observer + 'o>;
-
-impl<'a, O: Observer> Observed<'a, O> {
-    pub fn new(scanner: Scanner<'a>, correction: Option<Correction<'a>>, observer: O) -> Self {
+impl<'a> Observed<'a> {
+    pub fn new(
+        scanner: Scanner<'a>,
+        correction: Correction<'a>,
+        observer: &'a mut dyn Observer,
+    ) -> Self {
         Self {
-            is_observed: size_of::<O>() > 0 || scanner.thread.journal.is_some(),
+            is_observed: observer.is_active() || scanner.thread.journal.is_some(),
             scanner,
             correction,
             polling: Polling::default(),
             held: Held::default(),
-            observer,
-        }
-    }
-
-    pub(super) fn any(&mut self) -> &mut AnyObserved<'a, '_> {
-        self
-    }
-}
-
-impl AnyObserved<'_, '_> {
-    #[inline(always)]
-    pub(super) fn corrected(&mut self, time: Ticks) -> Ticks {
-        match &mut self.correction {
-            Some(correction) => correction.apply(time),
-            None => time,
-        }
-    }
-
-    /// Takes readings whose time is corrected.
-    #[inline(always)]
-    pub(super) fn take_readings(&mut self, time: Ticks, counters: &[CounterId], values: &[u64]) {
-        let Scanner { clock, mpi, .. } = &self.scanner;
-        let is_diverted = self.is_observed | mpi.is_testing | self.is_stalled();
-        if !is_diverted && clock.now <= time && time <= clock.alarm {
-            self.scanner.pass_time(time);
-            return self.scanner.read_counters(counters, values);
-        }
-        for (&counter, &bits) in counters.iter().zip(values) {
-            self.take_with_care(time, Event::Counter { counter, bits });
+            observer: observer.is_active().then_some(observer),
         }
     }
 
@@ -173,7 +169,10 @@ impl AnyObserved<'_, '_> {
             journal.move_to((after, to), clock.counting == 1, &thread.tree, layout);
             return journal.take(event, to, clock.counting == 1, layout);
         }
-        self.observer.observe(&Transition {
+        let Some(observer) = &mut self.observer else {
+            return;
+        };
+        observer.observe(&Transition {
             from: from.min(to),
             to,
             during,
@@ -186,7 +185,7 @@ impl AnyObserved<'_, '_> {
     }
 
     /// Tells of an enter or a leave of `node`, which has just been scanned.
-    #[inline(never)]
+    #[inline(always)]
     pub(super) fn tell_region(
         &mut self,
         from: Ticks,
@@ -218,33 +217,41 @@ impl AnyObserved<'_, '_> {
     }
 }
 
-impl<O: Observer> EventSink for Observed<'_, O> {
+impl EventSink for Observed<'_> {
     fn wants_callers(&self) -> bool {
-        size_of::<O>() > 0
+        self.observer.is_some()
     }
 
     fn event(&mut self, time: Ticks, mut event: Event) {
-        let corrected = self.any().corrected(time);
+        let corrected = self.correction.apply(time);
         if let Event::Flush { stop } = &mut event {
             *stop = stop.saturating_add(corrected.saturating_sub(time));
         }
-        self.any().take_with_care(corrected, event);
+        self.take_with_care(corrected, event);
     }
 
     fn readings(&mut self, time: Ticks, counters: &[CounterId], values: &[u64]) {
-        let time = self.any().corrected(time);
-        self.any().take_readings(time, counters, values);
+        let time = self.correction.apply(time);
+        let is_diverted = self.is_observed | self.scanner.mpi.is_testing | self.is_stalled();
+        if !is_diverted && self.scanner.clock.is_ordinary(time) {
+            let now = self.scanner.clock.expect(time);
+            self.scanner.pass_time(now);
+            return self.scanner.read_counters(counters, values);
+        }
+        for (&counter, &bits) in counters.iter().zip(values) {
+            self.take_with_care(time, Event::Counter { counter, bits });
+        }
     }
 
-    fn pull(&mut self, cursor: FastCursor) {
-        self.any().take_from(cursor);
+    fn pull(&mut self, cursor: &mut FastCursor) {
+        self.take_from(cursor);
     }
 
     fn end(&mut self, ending: Ending) {
         if self.is_stalled() {
             return self.held.ending = Some(ending);
         }
-        self.any().end_polling();
+        self.end_polling();
         self.scanner.end(ending);
     }
 

@@ -1,5 +1,6 @@
 //! Call paths that several locations share, numbered in the order of their first appearance.
 
+use compile_once::Order;
 use cube_io::Region;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
@@ -93,7 +94,7 @@ impl SharedPaths {
         let known = self.numbers.get(exchange.rank()).map_or(0, Vec::len);
         let paths = own.paths[known..].to_vec();
         let mut regions: Vec<_> = paths.iter().map(|path| path.1).collect();
-        regions.sort_unstable_by_key(|region| region.0);
+        regions.order_by_key(|region| region.0);
         regions.dedup();
         let spell = |id| (id, Region::clone(&layout.region(id)));
         let regions = regions.into_iter().map(spell).collect();

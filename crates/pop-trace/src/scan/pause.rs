@@ -8,7 +8,7 @@ use std::collections::VecDeque;
 use super::kind::Kind;
 use super::records::Records;
 use super::requests::{Request, Started};
-use super::{Assumption, Observed, Observer, Scanner, TOP, Thread};
+use super::{Assumption, Observed, Scanner, TOP, Thread};
 use crate::source::{Ending, Event, EventSink, RegionId, TeamId, Ticks};
 use crate::store::NONE;
 
@@ -159,7 +159,7 @@ impl Scanner<'_> {
     }
 }
 
-impl<O: Observer + ?Sized> Observed<'_, O> {
+impl Observed<'_> {
     /// Keeps an event for later if the worker must stall.
     #[inline(always)]
     pub(super) fn holds(&mut self, time: Ticks, event: Event) -> bool {
@@ -187,9 +187,7 @@ impl<O: Observer + ?Sized> Observed<'_, O> {
     pub fn is_stalled(&self) -> bool {
         self.scanner.teams.is_stalled
     }
-}
 
-impl<O: Observer> Observed<'_, O> {
     /// Whether the fork that it has stalled for has come.
     pub fn can_resume(&mut self) -> bool {
         let next = self.held.events.front();
@@ -209,7 +207,7 @@ impl<O: Observer> Observed<'_, O> {
         while !self.is_stalled()
             && let Some((time, event)) = events.pop_front()
         {
-            self.any().take_with_care(time, event);
+            self.take_with_care(time, event);
         }
         (self.held.events.drain(..)).for_each(|first| events.push_front(first));
         self.held.events = events;

@@ -14,8 +14,8 @@ use rustc_hash::FxHashMap;
 use super::combine;
 use super::kind::{Kind, MpiCall};
 use crate::source::{
-    Counter, CounterId, CounterMode, Event, FastCursor, LEAST_TESTS, LONGEST_GAP, Layout, RegionId,
-    RegionKey, Ticks,
+    Counter, CounterId, CounterMode, Event, FastCursor, LEAST_TESTS, Layout, RegionId, RegionKey,
+    Ticks,
 };
 
 /// Interrupts make longer gaps. A run outlasts them while they are at most this part of it.
@@ -71,7 +71,7 @@ impl Polling {
     pub fn begin(&mut self, now: Ticks, test: RegionId, layout: &Layout) {
         self.run.get_or_insert_with(|| Run {
             start: now,
-            longest_gap: layout.ticks(LONGEST_GAP),
+            longest_gap: layout.ticks(cube_io::Region::POLLING_GAP),
             tests: 1,
             test,
             left: None,
@@ -131,21 +131,19 @@ impl Polling {
         }
     }
 
-    /// Takes the tests that only add visits to the open one, if they make the run long enough.
-    /// Returns their number.
+    /// Takes the tests that only add visits to the open one, if they make the run long enough. The
+    /// cursor has come to `now`. Returns their number.
     #[inline(always)]
-    pub fn take_repeats(&mut self, key: RegionKey, mut cursor: FastCursor) -> u32 {
-        let Some(run) = self.run.as_mut().filter(|_| self.held.is_empty()) else {
+    pub fn take_repeats(&mut self, key: RegionKey, now: Ticks, cursor: &mut FastCursor) -> u32 {
+        let Some(run) = (self.run.as_mut()).filter(|run| self.held.is_empty() && run.now <= now)
+        else {
             return 0;
         };
-        let (mut now, least) = (run.now, LEAST_TESTS.saturating_sub(run.tests).max(1));
-        let tests = cursor.take_tests(key, least, |left, entered| {
-            let goes_on = now <= left && left <= entered && entered - left < run.longest_gap;
-            now = if goes_on { entered } else { now };
-            goes_on
-        });
+        let (start, least) = (cursor.time(), LEAST_TESTS.saturating_sub(run.tests).max(1));
+        let tests = cursor.take_tests(key, least, run.longest_gap);
         if tests > 0 {
-            (run.tests, run.now, run.events) = (run.tests.saturating_add(tests), now, [0; 2]);
+            run.now = now + (cursor.time() - start);
+            (run.tests, run.events) = (run.tests.saturating_add(tests), [0; 2]);
         }
         tests
     }

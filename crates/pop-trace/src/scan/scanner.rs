@@ -12,7 +12,7 @@ use super::records::{Call, Records};
 use super::tasks::Tasks;
 use super::teams::Teams;
 use super::timeline::Timeline;
-use super::tree::{LocalTree, NodeId, TOP};
+use super::tree::{LocalTree, Node, NodeId, TOP};
 use super::{Frontier, Journal, Metric, Settings, Severities, Subject, Thread};
 use crate::DiagnosticKind as Fault;
 use crate::source::{Artificial, Ending, Event, Layout, LocationId, RegionId, Ticks, Transfer};
@@ -50,15 +50,12 @@ pub(crate) struct Scanner<'a> {
 impl Scanner<'_> {
     #[inline]
     pub(super) fn event(&mut self, time: Ticks, event: Event) {
-        match time < self.clock.now || time > self.clock.alarm {
-            true => self.advance_carefully(time),
-            false => self.pass_time(time),
+        if self.clock.is_ordinary(time) {
+            let now = self.clock.expect(time);
+            self.pass_time(now);
+        } else {
+            self.advance_carefully(time);
         }
-        self.take_at_present(event);
-    }
-
-    #[inline(always)]
-    pub(super) fn take_at_present(&mut self, event: Event) {
         match event {
             Event::Enter(region) => self.enter(region),
             Event::Leave(region) if self.thread.tree[self.current].region == region => self.leave(),
@@ -78,12 +75,13 @@ impl Scanner<'_> {
         }
     }
 
-    /// Moves on to a time that needs no attention.
+    /// Moves on to what [`Clock::expect`] has given.
     #[inline(always)]
-    pub(super) fn pass_time(&mut self, time: Ticks) {
+    pub(super) fn pass_time(&mut self, time: Ticks) -> &Node {
         let passed = time - std::mem::replace(&mut self.clock.now, time);
         let node = &mut self.thread.tree[self.current];
         node.time = node.time.wrapping_add(passed);
+        node
     }
 
     pub(super) fn end(&mut self, ending: Ending) {
@@ -172,43 +170,65 @@ impl<'a> Scanner<'a> {
     }
 
     pub fn enter(&mut self, region: RegionId) {
-        let parent = self.current;
-        self.charge(parent, self.clock.now);
-        let (now, counting) = (self.clock.now, self.clock.counting);
-        let child = self.thread.tree.child(parent, region, self.layout);
-        self.current = child;
-        let node = &mut self.thread.tree[child];
-        (node.visits, node.entered) = (node.visits + counting, now);
-        let kind = node.kind;
-        self.enter_special(kind);
+        let child = self.thread.tree.child(self.current, region, self.layout);
+        self.enter_at(child, self.clock.now);
     }
 
-    /// Does what more the call path needs that has just been entered.
-    #[inline]
-    pub(super) fn enter_special(&mut self, kind: Kind) {
-        let node = &self.thread.tree[self.current];
+    /// Passes the time up to `now`, and enters a child of the current call path.
+    #[inline(always)]
+    pub(super) fn enter_at(&mut self, child: NodeId, now: Ticks) {
+        let parent = self.current;
+        let Node {
+            kind, region, time, ..
+        } = *self.visit(child, now);
+        self.current = child;
+        self.charge(parent, now);
         match kind {
-            Kind::Mpi(call) => self.enter_mpi(call, node.time),
-            Kind::Parallel => self.enter_parallel(node.region),
+            _ if kind.is_plain() => {}
             Kind::Barrier(_) => self.enter_barrier(),
-            Kind::Task => self.tasks.name(node.region),
+            Kind::Parallel => self.enter_parallel(region),
+            Kind::Mpi(call) => self.enter_mpi(call, time),
+            Kind::Task => self.tasks.name(region),
             _ => {}
         }
+    }
+
+    /// Passes the time up to `now`, and counts a visit of a child that begins then.
+    #[inline(always)]
+    pub(super) fn visit(&mut self, child: NodeId, now: Ticks) -> &Node {
+        // All is read before the first write, which the compiler would take to change it.
+        let (nodes, counting) = (&mut self.thread.tree.nodes[..], self.clock.counting);
+        let (parent, passed) = (
+            self.current as usize,
+            now - std::mem::replace(&mut self.clock.now, now),
+        );
+        nodes[parent].time = nodes[parent].time.wrapping_add(passed);
+        let node = &mut nodes[child as usize];
+        (node.visits, node.entered) = (node.visits + counting, now);
+        node
     }
 
     /// Leaves the current region.
     #[inline(never)]
     pub fn leave(&mut self) {
+        self.leave_at(self.clock.now);
+    }
+
+    /// Passes the time up to `now`, and leaves then.
+    #[inline(always)]
+    pub(super) fn leave_at(&mut self, now: Ticks) {
         let node = self.current;
-        let (kind, parent) = (self.thread.tree[node].kind, self.thread.tree[node].parent);
+        let Node {
+            kind, parent, time, ..
+        } = *self.pass_time(now);
         match kind {
-            Kind::Plain => {}
-            Kind::Mpi(call) => self.leave_mpi(call, self.thread.tree[node].time),
+            _ if kind.is_plain() => {}
             Kind::Barrier(_) => self.leave_barrier(),
             Kind::File => self.leave_file_call(),
+            Kind::Mpi(call) => self.leave_mpi(call, time),
             _ => {}
         }
-        self.charge(node, self.clock.now);
+        self.charge(node, now);
         self.current = parent;
         if kind == Kind::Parallel {
             self.leave_parallel(node);
@@ -299,12 +319,12 @@ impl<'a> Scanner<'a> {
             }
             Event::Flush { stop } => {
                 self.flush = Some((self.clock.latest(), stop));
-                self.clock.alarm = self.clock.alarm.min(self.clock.latest());
+                self.clock.set_alarm_after(self.clock.latest());
             }
             Event::Measurement(on) => self.switch_measurement(on),
             Event::Finish => {
                 self.finished = Some(self.clock.now);
-                self.clock.alarm = self.clock.alarm.min(self.clock.latest());
+                self.clock.set_alarm_after(self.clock.latest());
             }
             _ => {}
         }
@@ -374,13 +394,17 @@ impl<'a> Scanner<'a> {
         }
         self.move_to(time);
         if let Some((start, _)) = self.flush {
-            self.clock.alarm = self.clock.alarm.min(start);
+            self.clock.set_alarm_after(start);
         }
     }
 
     fn move_to(&mut self, time: Ticks) {
+        let was_counting = self.clock.counting;
         let node = &mut self.thread.tree[self.current];
         node.time = node.time.wrapping_add(self.clock.move_to(time));
+        if self.clock.counting != was_counting {
+            self.end_steady();
+        }
     }
 
     fn book_flush(&mut self, stop: Ticks) {

@@ -232,6 +232,7 @@ impl Scanner<'_> {
         self.thread.tree[parallel].time = self.thread.tree[parallel].time.wrapping_add(gap);
     }
 
+    #[inline(never)]
     pub(super) fn enter_parallel(&mut self, region: RegionId) {
         let parent = self.thread.tree[self.current].parent;
         let is_next = |team: &OpenTeam| team.membership.site == parent;
@@ -282,7 +283,7 @@ impl Scanner<'_> {
         true
     }
 
-    #[inline(never)]
+    #[inline(always)]
     pub(super) fn leave_parallel(&mut self, node: NodeId) {
         if let Some(team) = self.teams.open.last_mut()
             && team.membership.node == node
@@ -298,6 +299,7 @@ impl Scanner<'_> {
         }
     }
 
+    #[inline(always)]
     pub(super) fn enter_barrier(&mut self) {
         if let Some(team) = self.teams.open.last_mut() {
             team.tasks_before_barrier = self.tasks.time;

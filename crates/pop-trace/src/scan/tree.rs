@@ -21,6 +21,8 @@ pub(crate) struct Node {
     pub parent: NodeId,
     pub region: RegionId,
     pub kind: Kind,
+    /// Whether that is an [ordinary](MpiCall::is_ordinary) MPI call.
+    pub(super) is_ordinary_call: bool,
     /// Its region as the fast cursor names it, or zero until that is known.
     pub key: RegionKey,
     pub(super) table: Table,
@@ -79,14 +81,9 @@ impl LocalTree {
     }
 
     #[inline(always)]
-    pub(super) fn keyed_child(
-        &mut self,
-        parent: NodeId,
-        key: RegionKey,
-    ) -> Option<(NodeId, &mut Node)> {
+    pub(super) fn keyed_child(&self, parent: NodeId, key: RegionKey) -> Option<NodeId> {
         let child = *self.tables.get(self[parent].table.place(key))?;
-        let node = self.nodes.get_mut(child as usize)?;
-        (node.key == key).then_some((child, node))
+        (self.nodes.get(child as usize)?.key == key).then_some(child)
     }
 
     /// Enters a child into its parent's table. Returns `false` if it has another key or no room.
@@ -182,6 +179,7 @@ impl LocalTree {
             parent,
             region,
             kind,
+            is_ordinary_call: matches!(kind, Kind::Mpi(call) if call.is_ordinary()),
             key: 0,
             table: Table::default(),
             time: 0,

@@ -12,6 +12,13 @@ pub(crate) struct Correction<'a> {
     map: Box<dyn FnMut(Ticks) -> (Ticks, Ticks) + Send + 'a>,
 }
 
+/// It changes no time.
+impl Default for Correction<'_> {
+    fn default() -> Self {
+        Self::new(|time| (time, Ticks::MAX))
+    }
+}
+
 impl<'a> Correction<'a> {
     /// `map` gives the corrected time, and for how many ticks its shift holds.
     pub fn new(map: impl FnMut(Ticks) -> (Ticks, Ticks) + Send + 'a) -> Self {
@@ -28,10 +35,20 @@ impl<'a> Correction<'a> {
         if time.wrapping_sub(self.from) >= self.length {
             self.look_up(time);
         }
+        self.apply_latest(time)
+    }
+
+    /// Like `apply`, for a time that is known to have the shift of the latest.
+    #[inline(always)]
+    pub fn apply_latest(&self, time: Ticks) -> Ticks {
         time.wrapping_add(self.shift)
     }
 
-    #[cold]
+    /// For how many ticks the shift stays the same after the latest time.
+    pub fn rest_after(&self, latest: Ticks) -> Ticks {
+        self.length.saturating_sub(latest.wrapping_sub(self.from))
+    }
+
     #[inline(never)]
     fn look_up(&mut self, time: Ticks) {
         let (corrected, length) = (self.map)(time);

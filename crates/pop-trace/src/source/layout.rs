@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use compile_once::Order;
 pub(crate) use cube_io::LocationId;
 use cube_io::{Definitions, Region};
 use serde::{Deserialize, Serialize};
@@ -153,7 +154,7 @@ impl Communicator {
     /// `members` are in rank order. Unless all are known and distinct, there is no communicator.
     pub fn new(members: Vec<ProcessId>, first_group: Option<u32>) -> Option<Self> {
         let mut places: Vec<_> = members.iter().copied().zip(0..).collect();
-        places.sort_unstable();
+        places.order();
         let repeats = places.windows(2).any(|pair| pair[0].0 == pair[1].0);
         (!repeats && !members.contains(&ProcessId::UNKNOWN)).then_some(Self {
             members,

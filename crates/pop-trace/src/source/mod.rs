@@ -15,7 +15,7 @@ pub(crate) use artificial::Artificial;
 pub(crate) use correction::Correction;
 pub(crate) use event::*;
 pub(crate) use layout::*;
-pub(crate) use otf2::{FastCursor, RegionKey, Values};
+pub(crate) use otf2::{FastCursor, RegionKey, TeamEvent, Values};
 pub(crate) use reading::Reading;
 pub(crate) use registry::Registry;
 pub(crate) use sensors::Period;
@@ -24,9 +24,8 @@ pub use trace::Trace;
 
 use crate::Result;
 
-/// So many tests in a row, less than so many seconds apart, leave no room for real work.
+/// So many tests in a row, less than [`cube_io::Region::POLLING_GAP`] apart, leave no room for work.
 pub(crate) const LEAST_TESTS: u32 = 10;
-pub(crate) const LONGEST_GAP: f64 = cube_io::Region::POLLING_GAP;
 
 /// A trace in some format.
 pub(crate) trait Source: Sync {
@@ -57,8 +56,8 @@ pub(crate) trait Source: Sync {
     }
 
     /// What the times of a location's events must yet go through.
-    fn correction(&self, _location: LocationId) -> Option<Correction<'_>> {
-        None
+    fn correction(&self, _location: LocationId) -> Correction<'_> {
+        Correction::default()
     }
 
     /// What the counters of nodes, devices and heaps come to. They belong to no call path, so they
@@ -105,7 +104,7 @@ pub(crate) trait EventSink: Send {
     }
 
     /// May take events from a cursor, up to a pause. The others are pushed.
-    fn pull(&mut self, _cursor: FastCursor) {}
+    fn pull(&mut self, _cursor: &mut FastCursor) {}
 
     /// Called once, after the last event.
     fn end(&mut self, _ending: Ending) {}

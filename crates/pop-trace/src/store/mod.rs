@@ -4,6 +4,7 @@ mod batch;
 mod lengths;
 mod lines;
 mod log;
+mod pages;
 mod pending;
 mod reading;
 mod spill;
@@ -17,7 +18,7 @@ pub(crate) use batch::Batch;
 pub(crate) use lengths::Lengths;
 pub(crate) use lines::lengthen;
 pub(crate) use log::Log;
-pub(crate) use pending::Pending;
+pub(crate) use pending::{ByPartner, Pending};
 pub(crate) use reading::{Queue, Reader};
 use spill::SpillFile;
 pub use track::{Cell, Columns, Span, Total};
@@ -93,6 +94,15 @@ impl Store {
     fn refund(&self, bytes: usize) {
         if bytes > 0 {
             self.0.resident.fetch_sub(bytes as u64, Ordering::Relaxed);
+        }
+    }
+
+    /// Books room for a new number of records of a size, in place of an old one.
+    #[inline(never)]
+    fn exchange(&self, old: usize, new: usize, size: usize) {
+        match new > old {
+            true => self.charge((new - old) * size),
+            false => self.refund((old - new) * size),
         }
     }
 

@@ -99,6 +99,41 @@ impl<V: Copy + Default> Pending<V> {
     }
 }
 
+/// Values in the order in which their keys came, for the few partners that a process mostly has.
+#[derive(Debug)]
+pub(crate) struct ByPartner<V> {
+    /// One more than the place of each key.
+    places: Pending<u32>,
+    pub values: Vec<(u64, V)>,
+}
+
+impl<V> Default for ByPartner<V> {
+    fn default() -> Self {
+        Self {
+            places: Pending::default(),
+            values: Vec::new(),
+        }
+    }
+}
+
+impl<V> ByPartner<V> {
+    #[inline(always)]
+    pub fn entry(&mut self, key: u64, new: impl FnOnce() -> V) -> &mut V {
+        let place = self.places.entry(key);
+        if *place == 0 {
+            *place = add(&mut self.values, key, new);
+        }
+        &mut self.values[*place as usize - 1].1
+    }
+}
+
+#[cold]
+#[inline(never)]
+fn add<V>(values: &mut Vec<(u64, V)>, key: u64, new: impl FnOnce() -> V) -> u32 {
+    values.push((key, new()));
+    values.len() as u32
+}
+
 #[test]
 fn keys_that_share_a_slot_stay_apart() {
     let mut pending = Pending::default();

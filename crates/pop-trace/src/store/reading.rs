@@ -69,7 +69,7 @@ impl<'a, T: Pod> Reader<'a, T> {
         let (number, start) = self.log.split(self.rest.start);
         let end = PAGE.min(start + self.rest.len());
         self.rest.start += (end - start) as u32;
-        self.spilled = Vec::from(&self.log.read_spilled(number)[start..end]).into_iter();
+        self.spilled = self.log.copy_page(number)[start..end].to_vec().into_iter();
     }
 }
 

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use crate::scan::records::Receive;
 use crate::source::Ticks;
-use crate::store::{Batch, Queue, Store};
+use crate::store::{Batch, ByPartner, Queue, Store};
 
 /// Overtaken messages are searched one by one up to this many, and by channel beyond.
 const FEW: usize = 8;
@@ -54,7 +54,7 @@ impl Envelope {
 /// The messages to one process that have not been received yet.
 #[derive(Default)]
 pub(crate) struct Channels {
-    senders: FxHashMap<u32, Sender>,
+    senders: ByPartner<Sender>,
 }
 
 #[derive(Default)]
@@ -75,12 +75,12 @@ struct Overtaken {
 
 impl Channels {
     pub fn add(&mut self, sender: u32, envelopes: Batch<Envelope>, store: &Store) {
-        (self.senders.entry(sender).or_default().unread).append(envelopes, store);
+        (self.senders.entry(sender.into(), Sender::default).unread).append(envelopes, store);
     }
 
     #[inline(always)]
     pub fn take(&mut self, receive: &Receive) -> Option<&Envelope> {
-        let sender = self.senders.get_mut(&receive.peer)?;
+        let sender = self.senders.entry(receive.peer.into(), Sender::default);
         let channel = (receive.comm, receive.tag);
         match sender.overtaken.as_ref().is_none_or(|it| it.is_empty())
             && sender.unread.peek()?.channel() == channel
@@ -92,7 +92,7 @@ impl Channels {
 
     /// The sends that no receive took.
     pub fn into_leftovers(self) -> impl Iterator<Item = Envelope> {
-        self.senders.into_values().flat_map(|sender| {
+        self.senders.values.into_iter().flat_map(|(_, sender)| {
             let overtaken = sender.overtaken.unwrap_or_default();
             let many = overtaken.many.into_values().flatten();
             many.chain(overtaken.few).chain(sender.unread)

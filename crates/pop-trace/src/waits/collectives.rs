@@ -13,7 +13,7 @@ use crate::exchange::{Address, Outbox, Packet};
 use crate::scan::records::{CollectiveRecord, waits_as};
 use crate::scan::{Metric, MpiCall, Settings, Severities, Thread, Wait, WindowCall};
 use crate::source::{CommId, Communicator, Operation, ProcessId};
-use crate::store::{Batch, Log, NONE, Queue, Store};
+use crate::store::{Batch, Log, NONE, Pending, Queue, Store};
 use crate::waits::plan::Plan;
 
 /// Marks a collective whose answer has not come yet.
@@ -28,7 +28,7 @@ const AT_ONCE: usize = 4096;
 pub(super) struct Announcer {
     id: ProcessId,
     /// By communicator: how many there were, and whose turn it is, unless this is no member.
-    counts: FxHashMap<u32, (u32, Option<ProcessId>)>,
+    counts: Pending<(u32, Option<ProcessId>)>,
     outbox: Outbox<Arrival>,
     /// By thread: its collectives from the first without an answer to the first not announced.
     open: Vec<Range<u32>>,
@@ -38,7 +38,7 @@ impl Announcer {
     pub fn new(id: ProcessId, threads: usize, store: &Store) -> Self {
         Self {
             id,
-            counts: FxHashMap::default(),
+            counts: Pending::default(),
             outbox: Outbox::new(id, store),
             open: vec![0..0; threads],
         }
@@ -95,7 +95,7 @@ impl Announcer {
         if call == NONE {
             return 1;
         }
-        let (count, coordinator) = self.counts.entry(id).or_default();
+        let (count, coordinator) = self.counts.entry(id.into());
         if *count % TURN == 0 {
             // Starting each communicator at another member spreads the work.
             let turn = (*count / TURN).wrapping_add(id) as usize;

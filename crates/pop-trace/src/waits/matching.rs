@@ -6,7 +6,7 @@
 //! back it is closed, and its memory is free. A trace that was scanned in one go is one segment and
 //! one round.
 
-use rayon::prelude::*;
+use compile_once::parallel;
 
 use super::matcher::Matcher;
 use super::plan::Replays;
@@ -47,24 +47,24 @@ impl Matching {
         settings: &Settings,
         exchange: &Exchange,
     ) -> Result<()> {
-        self.each(processes, |matcher, threads| {
+        self.each(processes, &|matcher, threads| {
             matcher.close(threads, false, settings);
             matcher.send(threads, settings);
         });
         self.deliver_sent(exchange)?;
-        self.each(processes, |it, threads| it.answer(threads, true, settings));
+        self.each(processes, &|it, threads| it.answer(threads, true, settings));
         self.deliver_answers(exchange)?;
-        self.each(processes, |it, threads| it.close(threads, true, settings));
+        self.each(processes, &|it, threads| it.close(threads, true, settings));
         Ok(())
     }
 
     fn each(
         &mut self,
         processes: &mut [Process],
-        work: impl Fn(&mut Matcher, &mut [&mut Thread]) + Sync,
+        work: &(dyn Fn(&mut Matcher, &mut [&mut Thread]) + Sync),
     ) {
-        let each = self.matchers.par_iter_mut().zip(processes).with_max_len(1);
-        each.for_each(|(matcher, process)| {
+        let each = self.matchers.iter_mut().zip(processes);
+        parallel::map(each, |(matcher, process)| {
             work(matcher, &mut Vec::from_iter(&mut process.threads))
         });
     }

@@ -1,6 +1,6 @@
 //! Pairs messages as MPI does, in posting order, for analyses that need both ends of each.
 
-use rayon::prelude::*;
+use compile_once::parallel;
 
 use super::posting_order::PostingOrder;
 use super::sending::Sending;
@@ -26,7 +26,7 @@ pub(crate) fn post_envelopes(
         process.park();
         packets
     };
-    exchange.deliver(processes.par_iter_mut().map(envelopes).collect())
+    exchange.deliver(parallel::map(processes, envelopes))
 }
 
 /// Visits each receive of a process that has a send, in the order of posting. A signal's receive

@@ -3,7 +3,7 @@
 //! A trace does not say when a lock was granted. As in Scalasca, the order is that of the releases.
 
 use bytemuck::{Pod, Zeroable};
-use rayon::prelude::*;
+use compile_once::{Order, parallel};
 use rustc_hash::FxHashMap;
 
 use crate::Result;
@@ -35,15 +35,15 @@ pub(crate) fn order_window_locks(
     if !exchange.share(is_exclusive)?.contains(&true) {
         return Ok(());
     }
-    let epochs = processes
-        .par_iter_mut()
-        .map(|process| post_epochs(process, settings));
-    let epochs = exchange.deliver(epochs.collect())?;
-    let handovers = (processes.par_iter().zip(epochs))
-        .map(|(process, epochs)| find_handovers(process.id, epochs, settings));
-    let handovers = exchange.deliver(handovers.collect())?;
-    (processes.par_iter_mut().zip(handovers))
-        .for_each(|(process, handovers)| add_signals(process, handovers, settings));
+    let epochs = parallel::map(&mut *processes, |process| post_epochs(process, settings));
+    let each = processes.iter().zip(exchange.deliver(epochs)?);
+    let handovers = parallel::map(each, |(process, epochs)| {
+        find_handovers(process.id, epochs, settings)
+    });
+    let each = processes.iter_mut().zip(exchange.deliver(handovers)?);
+    parallel::map(each, |(process, handovers)| {
+        add_signals(process, handovers, settings)
+    });
     Ok(())
 }
 
@@ -69,7 +69,7 @@ fn find_handovers(
     const ALL: u32 = ProcessId::UNKNOWN.0;
     let mut epochs = Vec::new();
     (packets.into_iter()).for_each(|packet| packet.records.consume(|epoch| epochs.push(*epoch)));
-    epochs.sort_unstable_by_key(|it| (it.released, it.location, it.receive));
+    epochs.order_by_key(|it| (it.released, it.location, it.receive));
     // By window, target, and whether only exclusive locks count: the place of the latest release.
     let mut latest = FxHashMap::default();
     let mut outbox = Outbox::new(id, &settings.store);
@@ -130,7 +130,7 @@ fn add_signals(process: &mut Process, packets: Vec<Packet<Handover>>, settings: 
             given.push((holder.location, send));
         });
     }
-    given.sort_unstable_by_key(|(location, send)| (*location, send.call, send.peer, send.comm));
+    given.order_by_key(|(location, send)| (*location, send.call, send.peer, send.comm));
     for of_thread in given.chunk_by(|a, b| a.0 == b.0) {
         let sends = &mut process.thread(of_thread[0].0).records.sends;
         let others = std::mem::replace(sends, Log::new(&settings.store));

@@ -1,5 +1,6 @@
 //! From the ids in a document to positions in tables.
 
+use compile_once::Order;
 use rustc_hash::FxHashMap;
 
 use super::Anchor;
@@ -56,7 +57,7 @@ fn ids_follow_tree<I: Id>(keys: &[u64], tree: &Tree<I>) -> bool {
 fn sort_by_keys<T>(items: &mut Vec<T>, keys: &[u64]) {
     if !keys.is_sorted() {
         let mut keyed: Vec<(&u64, T)> = keys.iter().zip(items.drain(..)).collect();
-        keyed.sort_by_key(|&(key, _)| key);
+        keyed.order_by_key(|&(key, _)| key);
         items.extend(keyed.into_iter().map(|(_, item)| item));
     }
 }
@@ -71,7 +72,7 @@ pub fn resolve(mut document: Document) -> Result<Anchor> {
             metric.parent = (metric.parent).map(|it| Id::at(metric_keys[it.index()] as usize));
         }
         sort_by_keys(&mut definitions.metrics, &metric_keys);
-        metric_keys.sort_unstable();
+        metric_keys.order();
     }
     Ok(Anchor {
         definitions,
@@ -85,7 +86,7 @@ pub fn resolve(mut document: Document) -> Result<Anchor> {
 fn resolve_program(document: &mut Document) -> Result<RowNumbers> {
     let definitions = &mut document.definitions;
     sort_by_keys(&mut definitions.regions, &document.region_keys);
-    document.region_keys.sort_unstable();
+    document.region_keys.order();
     let regions = Lookup::new("region", document.region_keys.iter().copied())?;
     for (cnode, &callee) in definitions.cnodes.iter_mut().zip(&document.callee_keys) {
         cnode.region = regions.find(callee)?;
@@ -115,7 +116,7 @@ fn resolve_system(document: &mut Document) -> Result<()> {
     let definitions = &mut document.definitions;
     let keys = &mut document.location_keys;
     sort_by_keys(&mut definitions.locations, keys);
-    keys.sort_unstable();
+    keys.order();
     let locations = Lookup::new("location", keys.iter().copied())?;
     let is_cube3 = matches!(&document.version, Some(version) if version.starts_with('3'));
     if !is_cube3 && let Some(last) = keys.last().filter(|&&last| last >= keys.len() as u64) {

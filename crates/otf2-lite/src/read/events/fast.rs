@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 
 use super::{EventReader, State, read_attributes};
 use crate::read::Translation;
-use crate::read::clock::ConstantShift;
+use crate::read::clock::Instant;
 use crate::wire::{
     ATTRIBUTE_LIST, Cursor, Decoded, ENTER, LEAVE, LOW_BYTES, METRIC, TIMESTAMP, is_unframed_event,
     rarely,
@@ -23,8 +23,9 @@ const RECORD_BYTES: usize = 48;
 #[derive(Clone, Copy, Debug)]
 pub struct FastCursor<'a> {
     rest: &'a [u8],
-    time: u64,
-    shift: ConstantShift,
+    now: Instant,
+    /// A local time, not after `now.end`: see [`limit`](Self::limit).
+    limit: u64,
     translation: &'a Translation,
 }
 
@@ -55,7 +56,7 @@ impl EventReader {
             let mut flow = ControlFlow::Continue(());
             self.lend(|mut cursor| {
                 while flow.is_continue() && cursor.advance() {
-                    let time = cursor.time;
+                    let time = cursor.time();
                     if !cursor.take(
                         #[inline(always)]
                         |event| flow = visit(time, event),
@@ -89,12 +90,12 @@ impl EventReader {
         let window = self.stream.unread();
         let cursor = read(FastCursor {
             rest: &window[skip..],
-            time: self.time,
-            shift: self.step,
+            now: self.now,
+            limit: 0,
             translation: &self.translation,
         });
         self.state = State::After(window.len() - cursor.rest.len());
-        (self.time, self.step) = (cursor.time, cursor.shift);
+        self.now = cursor.now;
     }
 }
 
@@ -120,7 +121,7 @@ impl FastCursor<'_> {
     /// The time of the event that was taken last or, after [`advance`](Self::advance), of the next.
     #[inline(always)]
     pub fn time(&self) -> u64 {
-        self.time
+        self.now.global()
     }
 
     /// Moves to the time of the next event, which must be done before that is taken. Returns
@@ -134,11 +135,38 @@ impl FastCursor<'_> {
             return false;
         };
         if ahead[0] == TIMESTAMP {
-            self.time = self
-                .shift
-                .correct(number(ahead, 1, 8), &self.translation.clock);
-            self.rest = &self.rest[TIMESTAMP_BYTES..];
+            (self.now).move_to(number(ahead, 1, 8), &self.translation.clock);
+            (self.rest, self.limit) = (&self.rest[TIMESTAMP_BYTES..], 0);
         }
+        true
+    }
+
+    /// Lets [`advance_within_limit`](Self::advance_within_limit) and [`take_calls`](Self::take_calls)
+    /// go less than so many ticks ahead, until the next `advance`. They may stop earlier.
+    #[inline(always)]
+    pub fn limit(&mut self, ticks: u64) {
+        self.limit = self.now.end.min(self.now.local.saturating_add(ticks));
+    }
+
+    /// A quicker `advance`, which also fails at the limit and where time goes back.
+    #[inline(always)]
+    pub fn advance_within_limit(&mut self) -> bool {
+        let Some(ahead) = self
+            .rest
+            .first_chunk::<{ TIMESTAMP_BYTES + RECORD_BYTES }>()
+        else {
+            return false;
+        };
+        if ahead[0] != TIMESTAMP {
+            rarely();
+            return true;
+        }
+        let local = number(ahead, 1, 8);
+        if local < self.now.local || local >= self.limit {
+            rarely();
+            return false;
+        }
+        (self.now.local, self.rest) = (local, &self.rest[TIMESTAMP_BYTES..]);
         true
     }
 
@@ -146,21 +174,26 @@ impl FastCursor<'_> {
     /// tests and collectives, or one of OpenMP's teams, locks and tasks.
     #[inline(always)]
     pub fn take(&mut self, mut take: impl FnMut(Event<'_>)) -> bool {
-        if let Some(key) = self.take_enter(Some) {
-            take(Event::Enter {
-                region: self.region(key),
-            });
-            return true;
-        } else if let Some((key, length)) = region_record(self.rest, LEAVE) {
-            self.rest = &self.rest[length..];
-            take(Event::Leave {
-                region: self.region(RegionKey(key)),
-            });
-            return true;
-        }
-        self.take_mpi(&mut take)
+        self.take_region(&mut take)
+            || self.take_mpi(&mut take)
             || self.take_team(&mut take)
             || take_one_of!(self, self.rest, take, 20 57 58 59 60 61)
+    }
+
+    /// Takes the next event if it is an enter or a leave.
+    #[inline(always)]
+    pub fn take_region(&mut self, mut take: impl FnMut(Event<'_>)) -> bool {
+        if let Some(key) = self.take_enter() {
+            let region = self.region(key);
+            take(Event::Enter { region });
+        } else if let Some((key, length)) = region_record(self.rest, LEAVE) {
+            self.rest = &self.rest[length..];
+            let region = self.region(RegionKey(key));
+            take(Event::Leave { region });
+        } else {
+            return false;
+        }
+        true
     }
 
     /// Takes the next event if it forks, joins, begins or ends a team. Its attributes are skipped.
@@ -168,9 +201,13 @@ impl FastCursor<'_> {
     pub fn take_team(&mut self, mut take: impl FnMut(Event<'_>)) -> bool {
         let mut rest = self.rest;
         if rest.first() == Some(&ATTRIBUTE_LIST) {
-            let skipped = decode(ATTRIBUTE_LIST, rest, self.translation, |it| {
-                read_attributes(it, drop)
-            });
+            let skipped = decode(
+                ATTRIBUTE_LIST,
+                rest,
+                self.translation,
+                #[inline(always)]
+                |it| read_attributes(it, drop),
+            );
             rest = skipped.map_or(rest, |it| it.1);
         }
         take_one_of!(self, rest, take, 53 54 55 56)
@@ -189,13 +226,20 @@ impl FastCursor<'_> {
         take_one_of!(self, self.rest, skip, 20)
     }
 
-    /// Takes the next event if it is an enter that `accept` has an answer to.
+    /// The next event's region if it is an enter, and the cursor after it.
     #[inline(always)]
-    pub fn take_enter<T>(&mut self, accept: impl FnOnce(RegionKey) -> Option<T>) -> Option<T> {
+    pub fn peek_enter(&self) -> Option<(RegionKey, Self)> {
         let (record, length) = region_record(self.rest, ENTER)?;
-        let answer = accept(RegionKey(record))?;
-        self.rest = &self.rest[length..];
-        Some(answer)
+        let rest = &self.rest[length..];
+        Some((RegionKey(record), Self { rest, ..*self }))
+    }
+
+    /// Takes the next event if it is an enter.
+    #[inline(always)]
+    pub fn take_enter(&mut self) -> Option<RegionKey> {
+        let key;
+        (key, *self) = self.peek_enter()?;
+        Some(key)
     }
 
     /// Takes the next event if it leaves the region whose key has these [bits](RegionKey::bits).
@@ -256,24 +300,21 @@ impl FastCursor<'_> {
         )
     }
 
-    /// Takes enters and leaves as long as `accept` agrees, and their times neither go back nor
-    /// beyond `last`. It gets the time of an enter, of a leave, or of both if one follows the other.
+    /// Takes enters and leaves as long as `accept` agrees, and their times neither go back nor reach
+    /// the limit. It gets the time of an enter, of a leave, or of both if one follows the other.
     /// The key is always that of the enter. This needs no [`advance`](Self::advance).
     #[inline(always)]
     pub fn take_calls(
         &mut self,
-        last: u64,
         mut accept: impl FnMut(RegionKey, Option<u64>, Option<u64>) -> bool,
     ) {
-        let Some((shift, end_of_shift)) = self.shift.rest_from(self.time) else {
-            return;
-        };
-        let (mut rest, mut time, last) = (self.rest, self.time, last.min(end_of_shift));
+        let (mut rest, mut time, limit) = (self.rest, self.now.local, self.limit);
+        let shift = self.now.shift;
+        let global = |local: u64| Some(local.wrapping_add(shift));
         // Two events, and room to load whole words.
         while let Some(ahead @ [TIMESTAMP, ..]) = rest.first_chunk::<32>()
-            && let next = number(ahead, 1, 8).wrapping_add(shift)
+            && let next = number(ahead, 1, 8)
             && time <= next
-            && next <= last
         {
             // With a constant for each size of id, the processor need not wait for the size byte.
             macro_rules! take {
@@ -282,24 +323,26 @@ impl FastCursor<'_> {
                     let record = |start| number(ahead, start + TIMESTAMP_BYTES, 2 + $size) as u32;
                     let (first, to_leave) = (record(0), u32::from(LEAVE - ENTER));
                     if first as u16 == u16::from_le_bytes([ENTER, $size]) {
-                        let leave = number(ahead, length + 1, 8).wrapping_add(shift);
+                        let leave = number(ahead, length + 1, 8);
                         if record(length) == first + to_leave
                             && ahead[length] == TIMESTAMP
                             && next <= leave
-                            && leave <= last
                         {
-                            if !accept(RegionKey(first), Some(next), Some(leave)) {
+                            if leave >= limit
+                                || !accept(RegionKey(first), global(next), global(leave))
+                            {
                                 break;
                             }
                             (time, rest) = (leave, &rest[2 * length..]);
-                        } else if accept(RegionKey(first), Some(next), None) {
+                        } else if next < limit && accept(RegionKey(first), global(next), None) {
                             (time, rest) = (next, &rest[length..]);
                         } else {
                             break;
                         }
                         continue;
                     } else if first as u16 == u16::from_le_bytes([LEAVE, $size]) {
-                        if !accept(RegionKey(first - to_leave), None, Some(next)) {
+                        if next >= limit || !accept(RegionKey(first - to_leave), None, global(next))
+                        {
                             break;
                         }
                         (time, rest) = (next, &rest[length..]);
@@ -307,11 +350,11 @@ impl FastCursor<'_> {
                     }
                 };
             }
-            take!(1);
             take!(2);
+            take!(1);
             break;
         }
-        (self.rest, self.time) = (rest, time);
+        (self.rest, self.now.local) = (rest, time);
     }
 
     /// Visits the enters and leaves that follow, up to a break.
@@ -321,8 +364,8 @@ impl FastCursor<'_> {
         visit: &mut impl FnMut(u64, Event<'_>) -> ControlFlow<B>,
     ) -> ControlFlow<B> {
         let (before, mut flow, mut lone_enter) = (*self, ControlFlow::Continue(()), None);
+        self.limit(u64::MAX);
         self.take_calls(
-            u64::MAX,
             #[inline(always)]
             |key, enter, leave| {
                 if flow.is_break() {
@@ -342,8 +385,9 @@ impl FastCursor<'_> {
         );
         // Of a pair that was declined, the enter has been visited.
         if let Some(time) = lone_enter {
-            (self.time, self.rest) = (time, &self.rest[TIMESTAMP_BYTES..]);
-            self.take_enter(Some);
+            self.now.local = time.wrapping_sub(self.now.shift);
+            self.rest = &self.rest[TIMESTAMP_BYTES..];
+            self.take_enter();
         }
         flow
     }
@@ -365,18 +409,17 @@ fn is_signed_or_real(value_type: u8) -> bool {
 #[inline(always)]
 fn region_record(bytes: &[u8], id: u8) -> Option<(u32, usize)> {
     let word = u32::from_le_bytes(*bytes.first_chunk()?);
-    match word.to_le_bytes() {
-        [first, ..] if first != id => None,
-        [_, 1, ..] => Some((word & 0xFF_FFFF, 3)),
-        [_, size, ..] => {
-            // This keeps the branch, with which the processor need not wait for the size byte.
-            rarely();
-            match size {
-                2 => Some((word, 4)),
-                0 => Some((word & 0xFFFF, 2)),
-                _ => None,
-            }
-        }
+    // With a branch for each size, the processor need not wait for the size byte.
+    let starts = |size| word as u16 == u16::from_le_bytes([id, size]);
+    if word as u8 != id {
+        None
+    } else if starts(2) {
+        Some((word, 4))
+    } else if starts(1) {
+        Some((word & 0xFF_FFFF, 3))
+    } else {
+        rarely();
+        starts(0).then_some((word & 0xFFFF, 2))
     }
 }
 

@@ -2,7 +2,7 @@ mod fast;
 
 pub use fast::{FastCursor, RegionKey};
 
-use super::clock::ConstantShift;
+use super::clock::Instant;
 use super::stream::Stream;
 use super::translation::Translation;
 use crate::wire::{
@@ -35,8 +35,7 @@ pub struct EventReader {
     stream: Stream,
     translation: Translation,
     has_local_definitions: bool,
-    step: ConstantShift,
-    time: u64,
+    now: Instant,
     state: State,
     attributes: Vec<(AttributeRef, Value)>,
     scratch: Scratch,
@@ -62,10 +61,9 @@ impl EventReader {
         Self {
             location,
             stream,
-            step: translation.clock.step_from(0),
             translation,
             has_local_definitions,
-            time: 0,
+            now: Instant::default(),
             state: State::After(0),
             attributes: Vec::new(),
             scratch: Scratch::default(),
@@ -87,7 +85,7 @@ impl EventReader {
         self.state = State::After(length);
         Ok(Some(Record {
             location: self.location,
-            time: self.time,
+            time: self.now.global(),
             event,
             attributes: &self.attributes,
         }))
@@ -101,7 +99,7 @@ impl EventReader {
             self.state = State::Finished;
             self.state = self.find_event()?;
         }
-        Ok(matches!(self.state, State::At { .. }).then_some(self.time))
+        Ok(matches!(self.state, State::At { .. }).then_some(self.now.global()))
     }
 
     #[inline]
@@ -109,8 +107,7 @@ impl EventReader {
         self.attributes.clear();
         while let Some(id) = self.stream.next_id()? {
             if id == TIMESTAMP {
-                let local = self.stream.u64()?;
-                self.time = self.step.correct(local, &self.translation.clock);
+                (self.now).move_to(self.stream.u64()?, &self.translation.clock);
                 continue;
             }
             let length = match is_unframed_event(id) {
@@ -165,7 +162,7 @@ impl EventReader {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn read_attributes(
     cursor: &mut Cursor<'_>,
     mut take: impl FnMut((AttributeRef, Value)),

@@ -2,6 +2,7 @@
 
 use std::ops::RangeInclusive;
 
+use compile_once::Order;
 use otf2_lite::{
     AttributeRef, CallingContextRef, CommRef, Definitions, Event, EventWriter, Result, StringRef,
     Value,
@@ -245,7 +246,7 @@ impl<'a> Edges<'a> {
     fn close(&mut self, time: Ticks) -> Result<()> {
         self.has_closed = true;
         let mut tasks = Vec::from_iter(self.tasks.drain().filter(|(_, task)| task.is_written));
-        tasks.sort_by_key(|&(id, _)| (Some(id) != self.running, id));
+        tasks.order_by_key(|&(id, _)| (Some(id) != self.running, id));
         let mut events = Vec::new();
         for (id @ (thread_team, creating_thread, generation_number), task) in tasks {
             events.extend((Some(id) != self.running).then(|| switch_to(id)));

@@ -10,10 +10,10 @@ mod repairs;
 use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use compile_once::parallel;
 use cube_io::Warning;
 use otf2_lite::definition::MarkerRecord;
 use otf2_lite::{Archive, ArchiveWriter, Definition, LocationRef, Record};
-use rayon::prelude::*;
 
 use super::marks::Overlay;
 use super::{ConvertOptions, Selection};
@@ -118,8 +118,7 @@ impl Cut<'_> {
             )?;
             work(index)
         };
-        let results: Vec<_> = (0..total).into_par_iter().map(one).collect();
-        results.into_iter().collect()
+        parallel::try_map(0..total, one)
     }
 
     /// Visits a location's records with their ordinals. Returns whether they were cut off, and how

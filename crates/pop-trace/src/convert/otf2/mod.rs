@@ -6,16 +6,16 @@ mod definitions;
 
 use std::path::Path;
 
+use compile_once::parallel;
 use otf2_lite::{
     Anchor, ArchiveWriter, CollectiveOp, CommRef, Event, LocationRef, MetricRef, RegionRef,
     RmaWinRef, Value,
 };
-use rayon::prelude::*;
 
 use super::pruning::Pruning;
 use super::recording::{Recorded, Recording, Track, What};
+use crate::Result;
 use crate::source::{Direction, Operation};
-use crate::{Error, Result};
 
 const WORLD: CommRef = CommRef(0);
 /// The window of all locations, in the order of their tracks.
@@ -26,10 +26,9 @@ pub(super) fn write(recording: &Recording, path: &Path) -> Result<()> {
     anchor.creator = concat!("pop-trace ", env!("CARGO_PKG_VERSION")).into();
     let writer = ArchiveWriter::create(path, anchor)?;
     let (definitions, pruning) = definitions::of(recording);
-    let tracks = recording.tracks.par_iter();
-    let failure =
-        tracks.find_map_first(|track| write_track(recording, track, &pruning, &writer).err());
-    failure.map_or(Ok(()), |error| Err(Error::from(error)))?;
+    parallel::try_map(&recording.tracks, |track| {
+        write_track(recording, track, &pruning, &writer)
+    })?;
     recording.report(recording.tracks.len())?;
     writer.finish(&definitions)?;
     Ok(())

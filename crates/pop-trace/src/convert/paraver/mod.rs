@@ -10,11 +10,11 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::path::Path;
 
+use compile_once::parallel;
 use cube_io::{LocationId, LocationKind, Warning, WarningKind, message};
 use prv_lite::{
     Communicator, Endpoint, Events, Header, Message, Names, Record, State, Task, ThreadId, Writer,
 };
-use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::recording::{Recording, Track};
@@ -144,7 +144,7 @@ pub(super) fn write(recording: &Recording, path: &Path, warnings: &mut Vec<Warni
         true => stream::of(recording, &vocabulary, track),
         false => lines::of(recording, &vocabulary, track),
     };
-    let logs: Vec<_> = recording.tracks.par_iter().map(lines_of).collect();
+    let logs = parallel::map(&recording.tracks, lines_of);
     let mut readers: Vec<_> = logs.iter().map(|log| log.iter().peekable()).collect();
     let first = |(number, lines): (usize, &mut std::iter::Peekable<_>)| {
         lines.peek().map(|line: &Line| Reverse((line.time, number)))

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::hash::{Hash, Hasher};
 
+use compile_once::Order;
 use rustc_hash::FxHashMap;
 
 use super::{Recorder, Site, SourceLine, Stretches};
@@ -138,7 +139,7 @@ pub(crate) fn assemble(run: &Run, mut recorders: Vec<Recorder>, store: Store) ->
 
 fn in_order<K>(numbers: FxHashMap<K, u32>) -> impl Iterator<Item = K> {
     let mut numbers = Vec::from_iter(numbers);
-    numbers.sort_unstable_by_key(|&(_, number)| number);
+    numbers.order_by_key(|&(_, number)| number);
     numbers.into_iter().map(|(key, _)| key)
 }
 

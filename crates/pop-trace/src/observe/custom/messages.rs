@@ -3,8 +3,8 @@
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use compile_once::parallel;
 use cube_io::{LocationId, Progress};
-use rayon::prelude::*;
 
 use super::Observer;
 use crate::Result;
@@ -59,8 +59,8 @@ pub(super) fn tell<O: Observer>(
         .filter_map(|process| observers.split_off_mut(..process.threads.len()))
         .collect();
     let (done, total, window) = (AtomicU64::new(0), processes.len(), settings.window.inside());
-    let all = processes.par_iter_mut().zip(envelopes).zip(by_process);
-    all.try_for_each(|((process, envelopes), observers)| {
+    let all = processes.iter_mut().zip(envelopes).zip(by_process);
+    parallel::try_map(all, |((process, envelopes), observers)| {
         let done = done.fetch_add(1, Ordering::Relaxed);
         progress.report("pairing messages", done, total as u64)?;
         let (rank, first) = (process.id.0, process.threads[0].severities.location.0);
@@ -91,5 +91,6 @@ pub(super) fn tell<O: Observer>(
             }
         });
         settings.store.check()
-    })
+    })?;
+    Ok(())
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use compile_once::Order;
 use cube_io::{TransferDirection, TransferSum};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
@@ -91,7 +92,7 @@ fn book(run: &mut Run, streams: Vec<Stream>) -> Result<Vec<TransferSum>> {
         }
     }
     let mut streams = run.exchange.scatter(outgoing.into_iter())?;
-    streams.sort_by_key(|(place, ..)| *place);
+    streams.order_by_key(|(place, ..)| *place);
 
     let mut sums: BTreeMap<(Option<Direction>, Option<u64>), Sum> = BTreeMap::new();
     for streams in streams.chunk_by(|a, b| a.0 == b.0) {

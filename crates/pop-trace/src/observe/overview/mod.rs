@@ -9,8 +9,8 @@ mod traffic;
 
 use std::ops::Range;
 
+use compile_once::parallel;
 use cube_io::{CnodeId, LocationId};
-use rayon::prelude::*;
 
 use crate::run::Run;
 use crate::source::{Layout, Ticks};
@@ -126,9 +126,12 @@ pub(crate) fn collect(
         seconds: since_origin(grid.start().into())..since_origin(grid.end()),
         bins: grid.bins,
         processes_per_group: run.processes.len().div_ceil(most_groups).max(1),
-        threads: (binners.into_par_iter().zip(threads))
-            .filter_map(|(binner, thread)| binner.finish(thread, grid, &run.settings))
-            .collect(),
+        threads: parallel::map(binners.into_iter().zip(threads), |(binner, thread)| {
+            binner.finish(thread, grid, &run.settings)
+        })
+        .into_iter()
+        .flatten()
+        .collect(),
         ..Overview::default()
     };
     traffic::collect(&mut run.processes, grid, &run.settings, &mut overview);

@@ -2,8 +2,8 @@
 
 use std::hash::Hash;
 
+use compile_once::{Order, parallel};
 use cube_io::{CnodeId, LocationId};
-use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::bins::{Grid, pieces};
@@ -32,7 +32,7 @@ impl<K: Copy + Hash + Ord> Sums<K> {
 
     fn into_tallies(self, per_unit: f64) -> Vec<KeyedSum<K>> {
         let mut sums: Vec<_> = self.0.into_iter().filter(|sum| sum.0.0 != NONE).collect();
-        sums.sort_unstable();
+        sums.order();
         let tally = |((path, key), (count, amount)): ((u32, K), (u64, u128))| KeyedSum {
             cnode: CnodeId(path),
             key,
@@ -60,23 +60,29 @@ pub(super) fn collect(
     overview: &mut Overview,
 ) {
     let per_group = overview.processes_per_group as u32;
-    let traffic = (processes.par_iter_mut())
-        .fold(Traffic::default, |mut traffic, process| {
+    let share = processes
+        .len()
+        .div_ceil(rayon::current_num_threads())
+        .max(1);
+    let parts = parallel::map(processes.chunks_mut(share), |processes| {
+        let mut traffic = Traffic::default();
+        for process in processes {
             let own = process.id.0 / per_group;
             let pair = |other: u32| (own, other / per_group);
             for thread in &mut process.threads {
                 traffic.add(thread, pair, grid, settings);
             }
             process.park();
-            traffic
-        })
-        .reduce(Traffic::default, |a, b| Traffic {
-            messages_by_pair: a.messages_by_pair.with(b.messages_by_pair),
-            messages_by_size: a.messages_by_size.with(b.messages_by_size),
-            messages_by_bin: a.messages_by_bin.with(b.messages_by_bin),
-            waits_by_pair: a.waits_by_pair.with(b.waits_by_pair),
-            waits_by_bin: a.waits_by_bin.with(b.waits_by_bin),
-        });
+        }
+        traffic
+    });
+    let traffic = parts.into_iter().fold(Traffic::default(), |a, b| Traffic {
+        messages_by_pair: a.messages_by_pair.with(b.messages_by_pair),
+        messages_by_size: a.messages_by_size.with(b.messages_by_size),
+        messages_by_bin: a.messages_by_bin.with(b.messages_by_bin),
+        waits_by_pair: a.waits_by_pair.with(b.waits_by_pair),
+        waits_by_bin: a.waits_by_bin.with(b.waits_by_bin),
+    });
     let second = settings.layout.ticks_per_second as f64;
     overview.messages_by_pair = traffic.messages_by_pair.into_tallies(1.0);
     overview.messages_by_size = traffic.messages_by_size.into_tallies(1.0);

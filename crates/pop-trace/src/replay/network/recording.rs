@@ -4,8 +4,8 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use compile_once::{Order, parallel};
 use cube_io::Progress;
-use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::{Prediction, Scenario, Script, changes, engine};
@@ -63,11 +63,11 @@ impl Recording {
             groups[place].0.push(index);
             groups[place].1.push(scenario);
         }
-        let groups = groups.into_par_iter().with_max_len(1);
-        let mut predictions: Vec<_> = groups
-            .flat_map_iter(|(indices, alike)| indices.into_iter().zip(self.predict_alike(&alike)))
-            .collect();
-        predictions.sort_by_key(|prediction| prediction.0);
+        let groups = parallel::map(groups, |(indices, alike)| {
+            indices.into_iter().zip(self.predict_alike(&alike))
+        });
+        let mut predictions = Vec::from_iter(groups.into_iter().flatten());
+        predictions.order_by_key(|prediction| prediction.0);
         predictions.into_iter().map(|it| it.1).collect()
     }
 
@@ -76,7 +76,7 @@ impl Recording {
             Some(fault) => Err(self.refuse(fault)),
             None => changes::apply(self, scenario),
         };
-        let applied: Vec<_> = scenarios.par_iter().map(apply).collect();
+        let applied = parallel::map(scenarios, apply);
         let mut cases = Vec::new();
         let admitted: Vec<_> = (applied.into_iter().zip(scenarios))
             .map(|(changes, &scenario)| changes.map(|changes| cases.push((scenario, changes))))

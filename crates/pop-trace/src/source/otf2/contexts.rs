@@ -57,6 +57,10 @@ impl Frames {
         self.open.last().copied()
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.open.is_empty()
+    }
+
     pub fn leave_innermost(&mut self, mut emit: impl FnMut(Event)) {
         self.leave_down_to(self.open.len().saturating_sub(1), &mut emit);
     }

@@ -1,7 +1,7 @@
 //! The reader's fast cursor, with format-neutral events.
 
 use super::translator::Translator;
-use crate::source::{CounterId, Event, EventSink, RegionId, Ticks};
+use crate::source::{CounterId, Event, EventSink, RegionId, TeamId, Ticks};
 
 /// Stands for a region on one location. It is never zero, and its upper half tends to be small.
 pub(crate) type RegionKey = u32;
@@ -9,50 +9,73 @@ pub(crate) type RegionKey = u32;
 /// Room for the values of one metric.
 pub(crate) type Values = [u64; 24];
 
+/// Those of the [`Event`]s that concern teams. It fits into registers.
+#[derive(Clone, Copy)]
+pub(crate) enum TeamEvent {
+    Fork,
+    Join,
+    Begin(TeamId),
+    End,
+}
+
+impl From<TeamEvent> for Event {
+    fn from(event: TeamEvent) -> Self {
+        match event {
+            TeamEvent::Fork => Self::Fork,
+            TeamEvent::Join => Self::Join,
+            TeamEvent::Begin(team) => Self::TeamBegin(team),
+            TeamEvent::End => Self::TeamEnd,
+        }
+    }
+}
+
 /// A location's next events, as far as they are in memory and of a common kind. A sink takes those
 /// that it expects, and has the others pushed. [`otf2_lite::FastCursor`] describes the methods.
 pub(crate) struct FastCursor<'c, 'r, 't> {
-    pub(super) events: &'c mut otf2_lite::FastCursor<'r>,
+    pub(super) events: otf2_lite::FastCursor<'r>,
     pub(super) translator: &'c mut Translator<'t>,
 }
 
-impl<'r, 't> FastCursor<'_, 'r, 't> {
-    #[inline(always)]
-    pub fn reborrow(&mut self) -> FastCursor<'_, 'r, 't> {
-        FastCursor {
-            events: self.events,
-            translator: self.translator,
-        }
-    }
-
+impl<'t> FastCursor<'_, '_, 't> {
     /// Pushes the next event, or else returns `false`.
     #[inline(never)]
-    pub fn push_next(mut self, sink: &mut dyn EventSink) -> bool {
+    pub fn push_next(&mut self, sink: &mut dyn EventSink) -> bool {
         let Some(time) = self.advance() else {
             return false;
         };
         (self.events).take(|event| self.translator.event(time, event, sink))
     }
 
-    /// Pushes events up to a pause, with the decoder compiled around the sink. Of a metric it gets only
-    /// the time.
+    /// Pushes enters, leaves and MPI's events up to a pause, with the decoder compiled around the
+    /// sink. Of metrics and teams it gets only the time.
     #[inline(always)]
-    pub fn push_without_counters(self, sink: &mut impl EventSink) {
-        let (mut events, mut values) = (*self.events, Values::default());
-        while !sink.wants_pause() && events.advance() {
-            let time = events.time();
-            let is_taken = events.take(
+    pub fn push_mpi(&mut self, sink: &mut impl EventSink) {
+        let mut values = Values::default();
+        while !sink.wants_pause()
+            && let Some(time) = self.advance()
+        {
+            let is_region = self.events.take_region(
                 #[inline(always)]
-                |event| _ = self.translator.common(time, event, sink),
+                |event| match self.translator.enter_or_leave(event) {
+                    Some(event) => sink.event(time, event),
+                    None => self.translator.fail_at_region(event),
+                },
             );
-            if is_taken {
+            if is_region {
                 continue;
-            } else if events.take_metric(&mut values, |_, _| Some(())).is_none() {
+            }
+            let is_mpi = self.take_mpi(
+                #[inline(always)]
+                |event| sink.event(time, event),
+            );
+            if is_mpi || self.events.skip_failed_test() {
+                continue;
+            } else if self.take_readings(&mut values).is_some() || self.take_team().is_some() {
+                sink.readings(time, &[], &[]);
+            } else if !self.push_next(sink) {
                 break;
             }
-            sink.readings(time, &[], &[]);
         }
-        *self.events = events;
     }
 
     #[inline(always)]
@@ -67,17 +90,27 @@ impl<'r, 't> FastCursor<'_, 'r, 't> {
     }
 
     #[inline(always)]
+    pub fn limit(&mut self, ticks: Ticks) {
+        self.events.limit(ticks);
+    }
+
+    #[inline(always)]
+    pub fn advance_within_limit(&mut self) -> bool {
+        self.events.advance_within_limit()
+    }
+
+    /// Takes the next event if it is an enter that `accept` has an answer to.
+    #[inline(always)]
     pub fn take_enter<T>(&mut self, accept: impl FnOnce(RegionKey) -> Option<T>) -> Option<T> {
-        self.events.take_enter(
-            #[inline(always)]
-            |key| accept(key.bits()),
-        )
+        let (key, after) = self.events.peek_enter()?;
+        let answer = accept(key.bits())?;
+        self.events = after;
+        Some(answer)
     }
 
     /// The next event's region, if it is an enter.
-    #[inline(always)]
     pub fn entered_region(&self) -> Option<(RegionKey, RegionId)> {
-        let key = { *self.events }.take_enter(Some)?;
+        let (key, _) = self.events.peek_enter()?;
         Some((key.bits(), self.translator.region(self.events.region(key))?))
     }
 
@@ -94,56 +127,47 @@ impl<'r, 't> FastCursor<'_, 'r, 't> {
     #[inline(always)]
     pub fn take_calls(
         &mut self,
-        last: Ticks,
         mut accept: impl FnMut(RegionKey, Option<Ticks>, Option<Ticks>) -> bool,
     ) {
         self.events.take_calls(
-            last,
             #[inline(always)]
             |key, enter, leave| accept(key.bits(), enter, leave),
         );
     }
 
-    /// Counts the failed tests that follow in a row, each with its leave and the enter of the next,
-    /// as long as `goes_on` agrees to those two times. Takes them if there are `least`.
+    /// Counts the failed tests that follow in a row, each with its leave and, less than `gap` later,
+    /// the enter of the next. Takes them if there are `least`.
     #[inline(always)]
-    pub fn take_tests(
-        &mut self,
-        key: RegionKey,
-        least: u32,
-        mut goes_on: impl FnMut(Ticks, Ticks) -> bool,
-    ) -> u32 {
-        let (mut ahead, mut taken, mut count) = (*self.events, *self.events, 0);
-        while ahead.advance()
-            && (!ahead.skip_failed_test() || ahead.advance())
+    pub fn take_tests(&mut self, key: RegionKey, least: u32, gap: Ticks) -> u32 {
+        let (mut ahead, mut taken, mut count) = (self.events, self.events, 0);
+        while ahead.advance_within_limit()
+            && (!ahead.skip_failed_test() || ahead.advance_within_limit())
             && let left = ahead.time()
             && ahead.take_leave(key)
-            && ahead.advance()
-            && ahead
-                .take_enter(|it| (it.bits() == key).then_some(()))
-                .is_some()
-            && goes_on(left, ahead.time())
+            && ahead.advance_within_limit()
+            && ahead.take_enter().is_some_and(|it| it.bits() == key)
+            && ahead.time() - left < gap
         {
             (taken, count) = (ahead, count + 1);
         }
         if count < least {
             return 0;
         }
-        *self.events = taken;
+        self.events = taken;
         count
     }
 
-    /// Pushes the next event if it is one of a team.
     #[inline(always)]
-    pub fn take_team(&mut self, time: Ticks, sink: &mut impl EventSink) -> bool {
-        self.events.take_team(
-            #[inline(always)]
-            |event| {
-                if let Some(event) = self.translator.threading(event, time, sink) {
-                    sink.event(time, event);
-                }
-            },
-        )
+    pub fn take_team(&mut self) -> Option<TeamEvent> {
+        let mut taken = None;
+        // The end of a team closes the frames that sampling has left open.
+        if !self.translator.has_frames() {
+            self.events.take_team(
+                #[inline(always)]
+                |event| taken = self.translator.team(event),
+            );
+        }
+        taken
     }
 
     #[inline(always)]

@@ -71,14 +71,11 @@ impl<'a> Otf2Feed<'a> {
         let translator = &mut self.translator;
         // The cursor has no attributes.
         if self.source.dictionary.parallel_id.is_none() {
-            reader.lend(|mut events| {
-                let mut cursor = FastCursor {
-                    events: &mut events,
-                    translator,
-                };
-                sink.pull(cursor.reborrow());
-                while !sink.wants_pause() && cursor.reborrow().push_next(sink) {}
-                events
+            reader.lend(|events| {
+                let mut cursor = FastCursor { events, translator };
+                sink.pull(&mut cursor);
+                while !sink.wants_pause() && cursor.push_next(sink) {}
+                cursor.events
             });
             if sink.wants_pause() {
                 return Ok(true);

@@ -12,11 +12,11 @@ mod translator;
 
 use std::path::Path;
 
+use compile_once::parallel;
 use cube_io::message;
 use otf2_lite::{Archive, EventReader};
-use rayon::prelude::*;
 
-pub(crate) use self::cursor::{FastCursor, RegionKey, Values};
+pub(crate) use self::cursor::{FastCursor, RegionKey, TeamEvent, Values};
 use self::dictionary::Dictionary;
 use self::feed::Otf2Feed;
 use super::{EventSink, Feed, Layout, LocationId, Period, Reading, Source, Ticks};
@@ -61,9 +61,9 @@ impl Source for Otf2Source {
         // A damaged location is reported when its events are read.
         let first = |location| self.events(LocationId(location)).ok()?.peek_time().ok()?;
         let locations = 0..self.dictionary.locations.len() as u32;
-        Ok(locations
-            .into_par_iter()
-            .filter_map(first)
+        Ok(parallel::map(locations, first)
+            .into_iter()
+            .flatten()
             .min()
             .unwrap_or(0))
     }
@@ -77,13 +77,10 @@ impl Source for Otf2Source {
         sinks: &mut [(LocationId, &mut dyn EventSink)],
         reading: &Reading,
     ) -> Result<()> {
-        let failure = sinks
-            .par_iter_mut()
-            .with_max_len(16)
-            .find_map_first(|(location, sink)| {
-                Otf2Feed::new(self, *location).push(*sink, reading).err()
-            });
-        failure.map_or(Ok(()), Err)
+        let read = |(location, sink): &mut (_, &mut dyn EventSink)| {
+            Otf2Feed::new(self, *location).push(*sink, reading)
+        };
+        parallel::try_map(sinks, read).map(drop)
     }
 
     fn sensors(&self, period: Period, reading: &Reading) -> Result<Vec<cube_io::SensorSum>> {

@@ -1,5 +1,6 @@
 //! OTF2's machines, processes, locations and topologies as Cube's system tree.
 
+use compile_once::Order;
 use cube_io::{
     Dimension, Group, GroupId, GroupKind, Location, LocationId, LocationKind, SystemElement,
     SystemNode, SystemNodeId, Topology,
@@ -43,9 +44,9 @@ impl System {
             |location: &definition::Location| ranks.get(&location.id).map_or(u32::MAX, |r| *r);
         let mut owned: Vec<_> = owned.into_iter().collect();
         for (_, locations) in &mut owned {
-            locations.sort_by_key(|at| (kind(at) != LocationKind::Thread, rank(at), at.id.0));
+            locations.order_by_key(|at| (kind(at) != LocationKind::Thread, rank(at), at.id.0));
         }
-        owned.sort_by_key(|(owner, locations)| {
+        owned.order_by_key(|(owner, locations)| {
             let has_no_thread = kind(locations[0]) != LocationKind::Thread;
             (has_no_thread, rank(locations[0]), *owner)
         });

@@ -2,9 +2,9 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use compile_once::parallel;
 use cube_io::LocationKind;
 use prv_lite::{Instants, Stretches};
-use rayon::prelude::*;
 
 use super::Paraver;
 use super::buffer::Buffer;
@@ -221,16 +221,16 @@ impl ParaverSupply<'_> {
     }
 
     fn end_pass(&mut self, ending: Ending) {
-        let goes_on = |shared: &Shared| {
-            let mut location = lock(shared);
+        let going_on = parallel::map(std::mem::take(&mut self.locations), |shared| {
+            let mut location = lock(&shared);
             let was_postponed = std::mem::take(&mut location.is_postponed);
             if !was_postponed {
                 location.finish(self.source, ending);
             }
-            was_postponed
-        };
-        let locations = std::mem::take(&mut self.locations).into_par_iter();
-        self.locations = locations.filter(goes_on).collect();
+            drop(location);
+            was_postponed.then_some(shared)
+        });
+        self.locations = going_on.into_iter().flatten().collect();
         (self.stretches, self.is_second_pass) = (None, true);
     }
 }

@@ -29,9 +29,9 @@ mod uncore;
 use std::ops::ControlFlow;
 use std::sync::{Mutex, PoisonError};
 
+use compile_once::parallel;
 use cube_io::Progress;
 use prv_lite::{Survey, Trace};
-use rayon::prelude::*;
 
 use super::{EventSink, Feeds, Layout, LocationId, Period, Reading, Source, Ticks};
 use crate::{Diagnostic, Error, Result};
@@ -116,8 +116,8 @@ impl Source for Paraver {
         let wants_callers = sinks.iter().any(|(_, sink)| sink.wants_callers());
         let (mut feeds, mut supply) = feed::open(self, &locations, wants_callers);
         while supply.fill(0, reading)? {
-            let each = (&mut feeds, &mut *sinks).into_par_iter();
-            each.try_for_each(|(feed, (_, sink))| feed.push(*sink, reading).map(drop))?;
+            let each = feeds.iter_mut().zip(&mut *sinks);
+            parallel::try_map(each, |(feed, (_, sink))| feed.push(*sink, reading))?;
         }
         Ok(())
     }

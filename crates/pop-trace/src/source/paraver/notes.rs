@@ -1,5 +1,6 @@
 //! What is irregular about a Paraver trace.
 
+use compile_once::Order;
 use cube_io::{Message, Remedy, message};
 
 use super::Paraver;
@@ -62,7 +63,7 @@ impl Paraver {
         let mut names: Vec<_> = partial
             .map(|id| layout.counters.get(id.0).name.clone())
             .collect();
-        names.sort();
+        names.order();
         names.dedup();
         if !names.is_empty() {
             note(message!(

@@ -17,7 +17,7 @@ use super::codes::*;
 use super::regions::{Key, Known, Named};
 use super::thread::Thread;
 use super::types::{Meaning, Types};
-use crate::source::{Event, LEAST_TESTS, LONGEST_GAP, RegionId, Ticks};
+use crate::source::{Event, LEAST_TESTS, RegionId, Ticks};
 
 /// The depths of the stack that are looked at.
 const DEPTHS: usize = 5;
@@ -197,7 +197,7 @@ impl Thread<'_> {
                 .regions
                 .layout
                 .seconds(whole.saturating_sub(inside) as f64);
-            count >= u64::from(LEAST_TESTS) && between < LONGEST_GAP * count as f64
+            count >= u64::from(LEAST_TESTS) && between < cube_io::Region::POLLING_GAP * count as f64
         };
         let whole = first.map(|first| self.out.now - first).filter(is_tight);
         let polled = match clues.call.value {

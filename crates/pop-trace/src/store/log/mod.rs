@@ -1,15 +1,14 @@
 //! A growing table of fixed-size records whose pages move to the spill file when memory is full.
 
-mod paging;
+mod tail;
 #[cfg(test)]
 mod tests;
 
-use std::collections::VecDeque;
 use std::ops::Range;
 
 use bytemuck::Pod;
 
-use self::paging::Page;
+use super::pages::Pages;
 use super::reading::warm;
 use super::{Batch, Reader, Store};
 
@@ -28,14 +27,10 @@ pub(crate) struct Log<T> {
     tail_start: u32,
     is_rolling: bool,
     /// Full pages, from the record `origin` on. Only in a parked log is the last one the tail.
-    pages: Vec<Page<T>>,
+    pages: Pages,
     origin: u32,
-    /// The pages in memory, oldest first.
-    resident: VecDeque<u32>,
-    /// The records before this one are not to be used, and the pages before this one are gone.
+    /// The records before this one are not to be used.
     first: u32,
-    discarded: usize,
-    store: Store,
 }
 
 impl<T: Pod> Log<T> {
@@ -44,12 +39,9 @@ impl<T: Pod> Log<T> {
             tail: Vec::new(),
             tail_start: 0,
             is_rolling: false,
-            pages: Vec::new(),
+            pages: Pages::new(store),
             origin: 0,
-            resident: VecDeque::new(),
             first: 0,
-            discarded: 0,
-            store: store.clone(),
         }
     }
 
@@ -62,8 +54,8 @@ impl<T: Pod> Log<T> {
 
     /// Takes out all records. The log then expects about as many again, and soon.
     pub fn take_batch(&mut self) -> Batch<T> {
-        if !self.is_rolling || self.tail_start > 0 || self.store.is_full() {
-            return std::mem::replace(self, Self::rolling(&self.store)).into();
+        if !self.is_rolling || self.tail_start > 0 || self.pages.store.is_full() {
+            return std::mem::replace(self, Self::rolling(&self.pages.store)).into();
         }
         let (len, capacity) = (self.tail.len(), self.tail.capacity());
         // The budget's counter is shared by all threads, so small changes are not worth it.
@@ -71,7 +63,7 @@ impl<T: Pod> Log<T> {
             true => len + len / 4 + 8,
             false => capacity,
         };
-        self.store.refund((capacity - next) * size_of::<T>());
+        self.pages.store.refund((capacity - next) * size_of::<T>());
         Batch::Loose(std::mem::replace(&mut self.tail, Vec::with_capacity(next)))
     }
 
@@ -182,12 +174,7 @@ impl<T: Pod> Log<T> {
     #[inline(never)]
     fn in_page(&mut self, index: u32, changes: bool) -> &mut T {
         let (number, offset) = self.split(index);
-        if self.pages[number].records.len() <= offset {
-            self.load(number);
-        }
-        let page = &mut self.pages[number];
-        page.changed |= changes;
-        &mut page.records[offset]
+        &mut bytemuck::cast_slice_mut(self.pages.load(number, changes))[offset]
     }
 
     /// The page of an index, and its place there.
@@ -254,8 +241,7 @@ impl<T: Pod> Log<T> {
             return &mut self.tail[offset as usize..][..length];
         }
         let (number, offset) = self.split(range.start);
-        self.pages[number].changed = true;
-        &mut self.pages[number].records[offset..][..length]
+        &mut bytemuck::cast_slice_mut(self.pages.load(number, true))[offset..][..length]
     }
 
     /// Brings records into the cache, unless they are too many for it.
@@ -283,22 +269,23 @@ impl<T: Pod> Log<T> {
     }
 
     /// Gives up all pages if memory is full. Called when a log will not be used for a while.
+    #[inline(never)]
     pub fn park(&mut self) {
-        if self.store.is_full() {
+        if self.pages.store.is_full() {
             self.close_tail();
-            self.shrink_to(0);
+            self.pages.shrink_to(0);
         }
     }
 
     /// Drops all records.
     pub fn clear(&mut self) {
-        *self = Self::new(&self.store);
+        *self = Self::new(&self.pages.store);
     }
 
     /// Drops all records. The next one has this index.
     pub fn restart_at(&mut self, index: u32) {
         if !self.pages.is_empty() {
-            *self = Self::rolling(&self.store);
+            *self = Self::rolling(&self.pages.store);
         }
         self.tail.clear();
         (self.origin, self.tail_start, self.first) = (index, index, index);
@@ -307,27 +294,25 @@ impl<T: Pod> Log<T> {
     /// Gives up its room for more records if all so far are discarded.
     pub fn shrink(&mut self) {
         if self.first == self.len() && self.tail.capacity() > 0 {
-            let len = std::mem::replace(self, Self::new(&self.store)).len();
+            let len = std::mem::replace(self, Self::new(&self.pages.store)).len();
             self.restart_at(len);
         }
     }
 
     /// Frees the records before `index`, which must not be used again. The others keep their index.
+    #[inline(never)]
     pub fn discard_before(&mut self, index: u32) {
         self.first = self.first.max(index);
         let end = self.split(index.clamp(self.origin, self.tail_start)).0;
         // Moving the rest is worth it only once it is the smaller part.
         let unused = index.saturating_sub(self.tail_start) as usize;
         let moves = self.is_rolling && unused > 0 && 2 * unused >= self.tail.len();
-        if self.discarded < end {
-            (self.pages[self.discarded..end].iter_mut()).for_each(|page| page.release(&self.store));
-            self.resident.retain(|&number| number as usize >= end);
-            self.discarded = end;
-        }
+        self.pages.discard_before(end);
         if moves {
-            self.tail.drain(..unused);
-            (self.origin, self.tail_start, self.discarded) = (index, index, 0);
-            self.pages.clear();
+            self.tail.copy_within(unused.., 0);
+            self.tail.truncate(self.tail.len() - unused);
+            (self.origin, self.tail_start) = (index, index);
+            self.pages.truncate(0);
         }
     }
 
@@ -338,8 +323,7 @@ impl<T: Pod> Log<T> {
             Some(offset) => &self.tail[offset as usize..],
             None => {
                 let (number, offset) = self.split(range.start);
-                let records = &self.pages[number].records;
-                records.get(offset..).filter(|rest| !rest.is_empty())?
+                &bytemuck::cast_slice(self.pages.resident(number)?)[offset..]
             }
         };
         Some(&records[..records.len().min(range.len())])

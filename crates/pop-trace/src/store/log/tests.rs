@@ -1,5 +1,10 @@
 use super::*;
 
+fn resident_pages(log: &Log<u64>) -> usize {
+    let pages = 0..(log.tail_start as usize).div_ceil(PAGE);
+    pages.filter_map(|it| log.pages.resident(it)).count()
+}
+
 #[test]
 fn a_log_without_memory_behaves_like_a_vector() {
     let store = Store::new(0);
@@ -12,10 +17,10 @@ fn a_log_without_memory_behaves_like_a_vector() {
             *log.get_mut(index) += 1_000_000;
             expected[index as usize] += 1_000_000;
             log.park();
-            assert!(log.resident.is_empty());
+            assert_eq!(resident_pages(&log), 0);
         }
     }
-    assert!(log.resident.len() <= 3);
+    assert!(resident_pages(&log) <= 3);
     assert_eq!(log.iter().collect::<Vec<_>>(), expected);
     assert!(
         (0..log.len())

@@ -4,7 +4,7 @@
 //! Work outside parallel regions is shared among the ranks. Work inside is shared among all threads
 //! of the teams. No share is negative, so balancing never gains more than deleting the work.
 
-use rayon::prelude::*;
+use compile_once::parallel;
 
 use super::pieces::{Part, Piece, Pieces, Scope, segment_ends};
 use super::rounds::share_out;
@@ -29,8 +29,8 @@ pub(super) struct Balanced {
 pub(super) fn balance(recording: &Recording, scope: &Scope, effect: Effect) -> Balanced {
     let scripts = &recording.scripts;
     let processes: Vec<_> = scripts.chunk_by(|a, b| a.process == b.process).collect();
-    let mut serial: Vec<_> = (scripts.par_iter().map(|it| scope.outside_teams(it))).collect();
-    let mut teams: Vec<_> = (processes.par_iter().map(|it| scope.in_teams(it))).collect();
+    let mut serial = parallel::map(scripts, |it| scope.outside_teams(it));
+    let mut teams = parallel::map(&processes, |it| scope.in_teams(it));
     let mut result = Balanced {
         layers: Vec::new(),
         notes: Vec::new(),
@@ -42,7 +42,7 @@ pub(super) fn balance(recording: &Recording, scope: &Scope, effect: Effect) -> B
         result.is_matched = matched == (true, true);
         let gain = |piece: Piece| (piece.place, piece.share - piece.ticks);
         let adjust = |pieces: Pieces| adjustments(pieces.log.iter().map(gain), scope.store());
-        (result.layers).push(serial.into_par_iter().map(adjust).collect());
+        (result.layers).push(parallel::map(serial, adjust));
         if !result.is_matched {
             result.notes.push(IN_PROPORTION.into());
         }
@@ -57,8 +57,8 @@ pub(super) fn balance(recording: &Recording, scope: &Scope, effect: Effect) -> B
         let adjust = |script| adjust_member(scope, script, &mut segments.log, effect);
         scripts.iter().map(adjust).collect::<Vec<_>>()
     };
-    let members = processes.into_par_iter().zip(teams).flat_map_iter(adjust);
-    result.layers.push(members.collect());
+    let members = parallel::map(processes.into_iter().zip(teams), adjust);
+    result.layers.push(members.into_iter().flatten().collect());
     result
 }
 

@@ -6,7 +6,7 @@ mod rounds;
 mod targets;
 
 use bytemuck::{Pod, Zeroable};
-use rayon::prelude::*;
+use compile_once::parallel;
 
 use super::script::{Script, Work};
 use super::{Change, Effect, Recording, Scenario, engine};
@@ -55,7 +55,7 @@ pub(super) fn apply(recording: &Recording, scenario: &Scenario) -> Result<Change
     };
     let sped_up = || {
         let mut changes = Changes::default();
-        let layer = || recording.scripts.par_iter().map(speed_up).collect();
+        let layer = || parallel::map(&recording.scripts, speed_up);
         changes.layers.extend((!speedups.is_empty()).then(layer));
         changes
     };

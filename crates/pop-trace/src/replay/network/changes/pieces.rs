@@ -1,7 +1,7 @@
 //! A target's work in the pieces that balancing can lengthen or shorten.
 
 use bytemuck::{Pod, Zeroable};
-use rayon::prelude::*;
+use compile_once::parallel;
 use rustc_hash::FxHashSet;
 
 use super::at;
@@ -122,9 +122,11 @@ impl<'a> Scope<'a> {
             ranks: Vec::new(),
             comms: FxHashSet::default(),
         };
-        let runs_it = |script: &&Script| scope.work(script).any(|it| it.part != Part::Outside);
-        let running = recording.scripts.par_iter().filter(runs_it);
-        scope.ranks = running.map(|script| ProcessId(script.process)).collect();
+        let runs_it = |script: &Script| scope.work(script).any(|it| it.part != Part::Outside);
+        let running = parallel::map(&recording.scripts, |it| {
+            runs_it(it).then_some(ProcessId(it.process))
+        });
+        scope.ranks = running.into_iter().flatten().collect();
         scope.ranks.dedup();
         let holds_all =
             |comm: &Communicator| (scope.ranks.iter()).all(|&rank| comm.place_of(rank).is_some());

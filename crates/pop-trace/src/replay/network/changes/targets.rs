@@ -1,7 +1,7 @@
 //! Which call paths each change applies to.
 
+use compile_once::parallel;
 use cube_io::{CnodeId, Definitions};
-use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use crate::Result;
@@ -25,11 +25,11 @@ pub(super) fn owners(recording: &Recording, changes: &[&Change]) -> Result<Vec<u
             paths.iter().for_each(|path| owners[path.index()] = number);
             hand_down(definitions, &mut own);
         }
-        let computes = recording.scripts.par_iter().any(|script| {
+        let computes = parallel::map(&recording.scripts, |script| {
             let is_own = |work| own.get(script.path_of(&work)) == Some(&number);
             script.work.iter().filter(|work| work.ticks > 0).any(is_own)
         });
-        if !computes {
+        if !computes.contains(&true) {
             return Err(recording.refuse(format!(
                 "{name} holds no computation on a CPU, and only that can be sped up or balanced"
             )));

@@ -1,7 +1,7 @@
 //! Tells both ends of each message where the other is.
 
 use bytemuck::{Pod, Zeroable};
-use rayon::prelude::*;
+use compile_once::parallel;
 
 use super::Script;
 use super::progress::{Waits, connect_progress};
@@ -83,14 +83,16 @@ pub(crate) fn connect_messages(
     scripts: &mut [Vec<Script>],
 ) -> Result<()> {
     let envelopes = post_envelopes(processes, settings, exchange)?;
-    let both = processes.par_iter_mut().zip(&mut *scripts);
-    let (acknowledgements, mut waits): (Vec<_>, Vec<_>) = (both.zip(envelopes))
-        .map(|((process, scripts), envelopes)| receive(process, scripts, envelopes, settings))
-        .unzip();
+    let both = processes.iter_mut().zip(&mut *scripts);
+    let received = parallel::map(both.zip(envelopes), |((process, scripts), envelopes)| {
+        receive(process, scripts, envelopes, settings)
+    });
+    let (acknowledgements, mut waits): (Vec<_>, Vec<_>) = received.into_iter().unzip();
     let acknowledgements = exchange.deliver(acknowledgements)?;
 
-    let both = settings.layout.processes.par_iter().zip(&mut *scripts);
-    (both.zip(acknowledgements).zip(&mut waits)).for_each(
+    let both = settings.layout.processes.iter().zip(&mut *scripts);
+    parallel::map(
+        both.zip(acknowledgements).zip(&mut waits),
         |(((process, scripts), acknowledgements), waits)| {
             let mut take = |acknowledgement: &Acknowledgement| {
                 let script =

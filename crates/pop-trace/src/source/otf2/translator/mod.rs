@@ -73,29 +73,46 @@ impl<'a> Translator<'a> {
 
     #[inline(never)]
     pub fn event(&mut self, time: Ticks, event: Otf2, sink: &mut dyn EventSink) {
-        if let Otf2::Metric { metric, values } = event {
-            self.metric(time, metric, values, sink);
-        } else if !self.common(time, event, sink) {
-            self.rare(time, event, &mut |event| sink.event(time, event));
+        let common = match event {
+            Otf2::Metric { metric, values } => return self.metric(time, metric, values, sink),
+            Otf2::MpiRequestTest { .. } => return,
+            Otf2::Enter { .. } | Otf2::Leave { .. } => match self.enter_or_leave(event) {
+                None => return self.fail_at_region(event),
+                known => known,
+            },
+            Otf2::ThreadTeamEnd { .. } if self.teams.last() == Some(&false) => {
+                self.frames.leave_all(|event| sink.event(time, event));
+                self.team(event).map(Event::from)
+            }
+            _ => (self.mpi(event))
+                .or_else(|| self.team(event).map(Event::from))
+                .or_else(|| threads::lock_or_task(event)),
+        };
+        match common {
+            Some(event) => sink.event(time, event),
+            None => self.rare(time, event, &mut |event| sink.event(time, event)),
         }
     }
 
-    /// Takes the kinds of event that the reader's fast cursor has, and says whether it is one.
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn common(&mut self, time: Ticks, event: Otf2, sink: &mut dyn EventSink) -> bool {
-        let translated = match event {
-            Otf2::Enter { region } => self.defined_region(region).map(Event::Enter),
-            Otf2::Leave { region } => self.defined_region(region).map(Event::Leave),
-            Otf2::MpiRequestTest { .. } => return true,
-            _ => match self.mpi(event) {
-                None => self.threading(event, time, sink),
-                mpi => mpi,
-            },
-        };
-        if let Some(event) = translated {
-            sink.event(time, event);
+    #[inline(always)]
+    pub fn enter_or_leave(&self, event: Otf2) -> Option<Event> {
+        match event {
+            Otf2::Enter { region } => self.region(region).map(Event::Enter),
+            Otf2::Leave { region } => self.region(region).map(Event::Leave),
+            _ => None,
         }
-        translated.is_some()
+    }
+
+    #[inline(always)]
+    pub fn fail_at_region(&mut self, event: Otf2) {
+        if let Otf2::Enter { region } | Otf2::Leave { region } = event {
+            self.fail("region", region.0);
+        }
+    }
+
+    #[inline(always)]
+    pub fn has_frames(&self) -> bool {
+        !self.frames.is_empty()
     }
 
     #[inline(always)]
@@ -104,15 +121,6 @@ impl<'a> Translator<'a> {
             true => Some(RegionId(id.0)),
             false => self.dictionary.region(id),
         }
-    }
-
-    #[inline(always)]
-    fn defined_region(&mut self, id: RegionRef) -> Option<RegionId> {
-        let region = self.region(id);
-        if region.is_none() {
-            self.fail("region", id.0);
-        }
-        region
     }
 
     /// Closes the frames that sampling left open.

@@ -5,85 +5,79 @@ use otf2_lite::{
 };
 
 use super::Translator;
-use crate::source::{Event, EventSink, Lock, RegionId, TaskId, TeamId, Ticks};
+use crate::source::{Event, EventSink, Lock, RegionId, TaskId, TeamEvent, TeamId, Ticks};
+
+/// Also the start of a thread.
+pub(super) fn lock_or_task(event: Otf2) -> Option<Event> {
+    let lock = |model: Paradigm, id: u32, order| Lock {
+        id: u64::from(model.0) << 32 | u64::from(id),
+        order,
+    };
+    let task = |team: CommRef, creator, generation| TaskId {
+        team: team.0,
+        creator,
+        generation,
+    };
+    let old_task = |id: u64| match id as u32 {
+        0 if id > 0 => task(CommRef::UNDEFINED, 0, 0),
+        generation => task(CommRef::UNDEFINED, (id >> 32) as u32, generation),
+    };
+    Some(match event {
+        Otf2::ThreadBegin { .. } => Event::ThreadBegin,
+        Otf2::ThreadAcquireLock {
+            model,
+            lock_id,
+            acquisition_order,
+        } => Event::Acquire(lock(model, lock_id, acquisition_order)),
+        Otf2::ThreadReleaseLock {
+            model,
+            lock_id,
+            acquisition_order,
+        } => Event::Release(lock(model, lock_id, acquisition_order)),
+        Otf2::OmpAcquireLock {
+            lock_id,
+            acquisition_order,
+        } => Event::Acquire(lock(Paradigm::OPENMP, lock_id, acquisition_order)),
+        Otf2::OmpReleaseLock {
+            lock_id,
+            acquisition_order,
+        } => Event::Release(lock(Paradigm::OPENMP, lock_id, acquisition_order)),
+        Otf2::ThreadTaskCreate {
+            thread_team,
+            creating_thread,
+            generation_number,
+        } => Event::TaskCreate(task(thread_team, creating_thread, generation_number)),
+        Otf2::ThreadTaskSwitch {
+            thread_team,
+            creating_thread,
+            generation_number,
+        } => Event::TaskSwitch(task(thread_team, creating_thread, generation_number)),
+        Otf2::OmpTaskCreate { task_id } => Event::TaskCreate(old_task(task_id)),
+        Otf2::OmpTaskSwitch { task_id } => Event::TaskSwitch(old_task(task_id)),
+        Otf2::ThreadTaskComplete { .. } | Otf2::OmpTaskComplete { .. } => Event::TaskComplete,
+        _ => return None,
+    })
+}
 
 impl Translator<'_> {
-    /// Teams, locks and tasks.
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn threading(
-        &mut self,
-        event: Otf2,
-        time: Ticks,
-        sink: &mut dyn EventSink,
-    ) -> Option<Event> {
-        let lock = |model: Paradigm, id: u32, order| Lock {
-            id: u64::from(model.0) << 32 | u64::from(id),
-            order,
-        };
-        let task = |team: CommRef, creator, generation| TaskId {
-            team: team.0,
-            creator,
-            generation,
-        };
-        let old_task = |id: u64| match id as u32 {
-            0 if id > 0 => task(CommRef::UNDEFINED, 0, 0),
-            generation => task(CommRef::UNDEFINED, (id >> 32) as u32, generation),
-        };
+    #[inline(always)]
+    pub fn team(&mut self, event: Otf2) -> Option<TeamEvent> {
         Some(match event {
             Otf2::ThreadFork { .. } | Otf2::OmpFork { .. } => {
                 self.has_forked = true;
-                Event::Fork
+                TeamEvent::Fork
             }
-            Otf2::ThreadJoin { .. } | Otf2::OmpJoin => Event::Join,
+            Otf2::ThreadJoin { .. } | Otf2::OmpJoin => TeamEvent::Join,
             Otf2::ThreadTeamBegin { thread_team } => {
                 self.teams.push(std::mem::take(&mut self.has_forked));
-                Event::TeamBegin(TeamId(thread_team.0.into()))
+                TeamEvent::Begin(TeamId(thread_team.0.into()))
             }
             Otf2::ThreadTeamEnd { .. } => {
-                if self.teams.pop() == Some(false) {
-                    self.leave_frames(time, sink);
-                }
-                Event::TeamEnd
+                self.teams.pop();
+                TeamEvent::End
             }
-            Otf2::ThreadBegin { .. } => Event::ThreadBegin,
-            Otf2::ThreadAcquireLock {
-                model,
-                lock_id,
-                acquisition_order,
-            } => Event::Acquire(lock(model, lock_id, acquisition_order)),
-            Otf2::ThreadReleaseLock {
-                model,
-                lock_id,
-                acquisition_order,
-            } => Event::Release(lock(model, lock_id, acquisition_order)),
-            Otf2::OmpAcquireLock {
-                lock_id,
-                acquisition_order,
-            } => Event::Acquire(lock(Paradigm::OPENMP, lock_id, acquisition_order)),
-            Otf2::OmpReleaseLock {
-                lock_id,
-                acquisition_order,
-            } => Event::Release(lock(Paradigm::OPENMP, lock_id, acquisition_order)),
-            Otf2::ThreadTaskCreate {
-                thread_team,
-                creating_thread,
-                generation_number,
-            } => Event::TaskCreate(task(thread_team, creating_thread, generation_number)),
-            Otf2::ThreadTaskSwitch {
-                thread_team,
-                creating_thread,
-                generation_number,
-            } => Event::TaskSwitch(task(thread_team, creating_thread, generation_number)),
-            Otf2::OmpTaskCreate { task_id } => Event::TaskCreate(old_task(task_id)),
-            Otf2::OmpTaskSwitch { task_id } => Event::TaskSwitch(old_task(task_id)),
-            Otf2::ThreadTaskComplete { .. } | Otf2::OmpTaskComplete { .. } => Event::TaskComplete,
             _ => return None,
         })
-    }
-
-    #[inline(never)]
-    fn leave_frames(&mut self, time: Ticks, sink: &mut dyn EventSink) {
-        self.frames.leave_all(|event| sink.event(time, event));
     }
 
     #[inline(never)]

@@ -1,0 +1,7 @@
+#![doc = include_str!("../README.md")]
+
+mod order;
+#[cfg(feature = "parallel")]
+pub mod parallel;
+
+pub use order::Order;
