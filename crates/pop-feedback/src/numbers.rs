@@ -79,6 +79,35 @@ pub fn counted(number: u64, noun: &str) -> String {
     format!("{} {noun}{plural}", count(number))
 }
 
+/// A size in binary units.
+///
+/// ```
+/// assert_eq!(pop_feedback::numbers::bytes(1536), "1.5 KiB");
+/// ```
+pub fn bytes(value: u64) -> String {
+    match value.checked_ilog(1024).unwrap_or(0) {
+        0 => format!("{value} B"),
+        power => {
+            let unit = ["KiB", "MiB", "GiB", "TiB", "PiB", "EiB"][power as usize - 1];
+            format!("{:.1} {unit}", value as f64 / 1024f64.powi(power as i32))
+        }
+    }
+}
+
+/// An amount of some `unit` with a decimal prefix, as data sheets give bandwidth, energy and power.
+///
+/// ```
+/// use pop_feedback::numbers::decimal;
+///
+/// assert_eq!([decimal(614.4e9, "B/s"), decimal(0.25, "J")], ["614.4 GB/s", "0.25 J"]);
+/// ```
+pub fn decimal(value: f64, unit: &str) -> String {
+    let prefixes = [(1e12, "T"), (1e9, "G"), (1e6, "M"), (1e3, "k")];
+    let fits = |prefix: &(f64, &str)| value.abs() >= 0.99995 * prefix.0;
+    let (size, prefix) = prefixes.into_iter().find(fits).unwrap_or((1.0, ""));
+    format!("{} {prefix}{unit}", significant(value / size))
+}
+
 /// About four significant digits, without trailing zeros.
 ///
 /// ```

@@ -43,6 +43,8 @@ mod reduce;
 #[cfg(feature = "profile")]
 pub mod regions;
 #[cfg(feature = "profile")]
+pub mod resources;
+#[cfg(feature = "profile")]
 mod series;
 #[cfg(feature = "profile")]
 pub mod square;

@@ -27,6 +27,8 @@ pub struct Query {
     pub ideal: Option<Ideal>,
     /// The part of the run.
     pub focus: Focus,
+    /// The most bytes that the memory of one node moves in a second, to judge the bandwidth by.
+    pub peak_bandwidth: Option<f64>,
 }
 
 impl Query {

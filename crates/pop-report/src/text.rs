@@ -2,9 +2,9 @@
 
 use std::borrow::Cow;
 
-pub use pop_feedback::numbers::count;
 pub(crate) use pop_feedback::numbers::counted;
 use pop_feedback::numbers::{self, Rounding};
+pub use pop_feedback::numbers::{bytes, count};
 
 /// Replaces what a terminal would obey, such as escapes and line breaks, by a visible `\u{..}`.
 ///
@@ -126,19 +126,4 @@ pub fn percent(fraction: f64) -> String {
 /// ```
 pub fn seconds(value: f64) -> String {
     numbers::duration(value, Rounding::Fine)
-}
-
-/// A size in binary units.
-///
-/// ```
-/// assert_eq!(pop_report::bytes(1536), "1.5 KiB");
-/// ```
-pub fn bytes(value: u64) -> String {
-    match value.checked_ilog(1024).unwrap_or(0) {
-        0 => format!("{value} B"),
-        power => {
-            let unit = ["KiB", "MiB", "GiB", "TiB", "PiB", "EiB"][power as usize - 1];
-            format!("{:.1} {unit}", value as f64 / 1024f64.powi(power as i32))
-        }
-    }
 }

@@ -10,5 +10,6 @@ mod long;
 mod manual;
 mod merge;
 mod output;
+mod resources;
 mod series;
 mod shell;

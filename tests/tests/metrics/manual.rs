@@ -4,12 +4,10 @@ use test_support::{files_ending, repository};
 
 #[test]
 fn the_manual_has_every_key() {
-    let page = std::fs::read_to_string(repository().join("docs/metrics.md")).unwrap();
+    let read = |page| std::fs::read_to_string(repository().join(page)).unwrap();
+    let page = read("docs/metrics.md") + &read("docs/resources.md");
     for key in pop_metrics::Key::ALL {
-        assert!(
-            page.contains(&format!("`{key}`")),
-            "docs/metrics.md lacks {key}"
-        );
+        assert!(page.contains(&format!("`{key}`")), "the manual lacks {key}");
     }
 }
 

@@ -6,7 +6,9 @@ use clap::Args;
 use pop_metrics::{FindingOptions, Series};
 
 use crate::Context;
-use crate::options::{Format, QueryOptions, SeriesArguments, TraceOptions, top, warn_of};
+use crate::options::{
+    Format, MachineOption, QueryOptions, SeriesArguments, TraceOptions, top, warn_of,
+};
 
 #[derive(Args)]
 #[command(mut_arg("baseline", |argument| argument.hide(true)))]
@@ -20,6 +22,8 @@ pub(crate) struct Findings {
     /// The most findings to list for a run; 0 lists all
     #[arg(long, value_name = "N", default_value_t = FindingOptions::default().most, value_parser = top)]
     top: usize,
+    #[command(flatten)]
+    machine: MachineOption,
     #[command(flatten)]
     query: QueryOptions,
     #[command(flatten)]
@@ -36,7 +40,8 @@ impl Findings {
         );
         let mut options = FindingOptions::default();
         options.most = self.top;
-        let (query, relation) = (self.query.query(), self.series.options(self.inputs.len()));
+        let query = self.query.query().machine(&self.machine.machine()?);
+        let relation = self.series.options(self.inputs.len());
         let (series, findings, prediction) = self.trace.load(context, |mut loader| {
             loader.ideal = self.query.ideal;
             loader.root_causes = true;

@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use clap::Args;
 use clap::builder::RangedU64ValueParser;
-use pop_metrics::{CounterPlan, Ideal, LcpiOptions, Machine, Measurement, units};
+use pop_metrics::{CounterPlan, Ideal, LcpiOptions, Measurement, units};
 
 use crate::Context;
-use crate::options::{FocusOptions, Format, TraceOptions, top};
+use crate::options::{FocusOptions, Format, MachineOption, TraceOptions, top};
 
 #[derive(Args)]
 pub(crate) struct Lcpi {
@@ -17,9 +17,8 @@ pub(crate) struct Lcpi {
     /// How to print the result
     #[arg(long, value_enum, default_value_t)]
     format: Format,
-    /// A TOML file with the machine's latencies [default: Sandy Bridge at 2.7 GHz]
-    #[arg(long, value_name = "FILE")]
-    machine: Option<PathBuf>,
+    #[command(flatten)]
+    machine: MachineOption,
     /// The least share of the cycles that a function or loop must have, such as 5% or 0.05
     #[arg(long, short, value_name = "SHARE", default_value_t = LcpiOptions::default().threshold, value_parser = units::share)]
     threshold: f64,
@@ -34,7 +33,7 @@ pub(crate) struct Lcpi {
         conflicts_with = "plan"
     )]
     baseline: Vec<PathBuf>,
-    /// Print the Score-P settings of the counter runs that are still needed, and nothing else
+    /// Print the Score-P settings of the counter runs that LCPI and the metrics of memory still need, and nothing else
     #[arg(long)]
     plan: bool,
     /// How many counters the processor can count at once
@@ -50,9 +49,7 @@ pub(crate) struct Lcpi {
 impl Lcpi {
     pub fn run(self, context: &Context) -> anyhow::Result<()> {
         let mut options = LcpiOptions::default();
-        if let Some(path) = &self.machine {
-            options.machine = Machine::open(path)?;
-        }
+        options.machine = self.machine.machine()?;
         let run = self.merged(context, &self.inputs)?;
         let Some(run) = run.as_ref().filter(|_| !self.plan) else {
             let plan = CounterPlan::new(run.as_ref(), self.counters_per_run);

@@ -7,7 +7,8 @@ use cube_io::Profile;
 use pop_metrics::{Measurement, Query, Series, SeriesOptions, Threshold};
 
 use crate::options::{
-    Format, ProjectionArguments, QueryOptions, SeriesArguments, TraceOptions, warn_of,
+    Format, MachineOption, ProjectionArguments, QueryOptions, SeriesArguments, TraceOptions,
+    warn_of,
 };
 use crate::{Context, Outcome};
 
@@ -23,6 +24,8 @@ pub(crate) struct Metrics {
     #[arg(long, value_name = "KEY=VALUE")]
     fail_below: Vec<Threshold>,
     #[command(flatten)]
+    machine: MachineOption,
+    #[command(flatten)]
     query: QueryOptions,
     #[command(flatten)]
     series: SeriesArguments,
@@ -34,6 +37,7 @@ pub(crate) struct Metrics {
 
 impl Metrics {
     pub fn run(self, context: &Context) -> anyhow::Result<Outcome> {
+        let query = self.query.query().machine(&self.machine.machine()?);
         let paths: Vec<&PathBuf> = self.inputs.iter().chain(&self.series.baseline).collect();
         let mut measurements = self.trace.load(context, |mut loader| {
             loader.ideal = self.query.ideal;
@@ -42,7 +46,7 @@ impl Metrics {
         let mut options = self.series.options(self.inputs.len());
         options.project = self.projection.project;
         options.baseline = self.series.baseline.and_then(|_| measurements.pop());
-        let series = Series::with_findings(&measurements, &self.query.query(), &options)?;
+        let series = Series::with_findings(&measurements, &query, &options)?;
         let failures = series.shortfalls(&self.fail_below)?;
         print_series(context, &series, self.format)?;
         failures.iter().for_each(|failure| context.error(failure));

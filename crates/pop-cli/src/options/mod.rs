@@ -3,6 +3,7 @@
 mod clustering;
 mod figures;
 mod format;
+mod machine;
 mod query;
 mod series;
 mod subject;
@@ -13,6 +14,7 @@ use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 pub(crate) use clustering::ClusterOptions;
 pub(crate) use figures::FormatAndFigures;
 pub(crate) use format::Format;
+pub(crate) use machine::MachineOption;
 pub(crate) use query::{FocusOptions, QueryOptions, models};
 pub(crate) use series::{ProjectionArguments, SeriesArguments, scalings, split_labels, warn_of};
 pub(crate) use subject::Subject;

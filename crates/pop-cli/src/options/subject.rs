@@ -3,12 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use pop_metrics::Machine;
 use pop_metrics::audit::{Audit, AuditOptions, Topic};
 use pop_metrics::input::Input;
 use pop_report::{Notes, Report, topic_of_figure};
 
-use super::{ProjectionArguments, QueryOptions, SeriesArguments, TraceOptions, warn_of};
+use super::{
+    MachineOption, ProjectionArguments, QueryOptions, SeriesArguments, TraceOptions, warn_of,
+};
 use crate::{Context, output};
 
 #[derive(Args)]
@@ -16,9 +17,8 @@ pub(crate) struct Subject {
     /// An experiment directory, a profile or a trace; several make a series
     #[arg(required = true, value_name = "INPUT")]
     inputs: Vec<PathBuf>,
-    /// A TOML file with the machine's latencies, for LCPI [default: Sandy Bridge at 2.7 GHz]
-    #[arg(long, value_name = "FILE")]
-    machine: Option<PathBuf>,
+    #[command(flatten)]
+    machine: MachineOption,
     #[command(flatten)]
     query: QueryOptions,
     #[command(flatten)]
@@ -32,7 +32,7 @@ pub(crate) struct Subject {
 impl Subject {
     /// Refuses an output that cannot be written or is one of the measurement's files.
     pub fn check_output(&self, path: &Path) -> anyhow::Result<()> {
-        let mut files = Vec::from_iter(self.machine.clone());
+        let mut files = Vec::from_iter(self.machine.path.clone());
         for input in self.inputs.iter().chain(&self.series.baseline) {
             files.extend(Input::find(input)?.files().map(Path::to_owned));
         }
@@ -71,9 +71,7 @@ impl Subject {
             loader.ideal = self.query.ideal;
             let mut options = AuditOptions::default();
             options.only = only;
-            if let Some(path) = &self.machine {
-                options.machine = Machine::open(path)?;
-            }
+            options.machine = self.machine.machine()?;
             options.series = self.series.options(self.inputs.len());
             options.series.project.clone_from(&self.projection.project);
             let baseline = self.series.baseline.as_ref();

@@ -5,5 +5,6 @@ pub(crate) mod lcpi;
 
 pub use crate::finding::{
     FactorLoss, FactorStake, Finding, FindingKind, Losses, NotMeasured, Outside, Place,
+    UntimedFinding,
 };
-pub use lcpi::{Category, CategoryPart, CounterRun, Rating, Remedy, Section};
+pub use lcpi::{Category, CategoryPart, CounterRun, MemoryRun, Rating, Remedy, Section};

@@ -11,11 +11,12 @@ pub use comparison::{Comparison, RegionChange};
 use crate::check::{of_focus, unknown_paradigms};
 use crate::devices;
 use crate::error::{ErrorKind, Result};
-use crate::finding::{Finding, Losses, Outside};
+use crate::finding::{Finding, Losses, Outside, UntimedFinding};
 use crate::measurement::{Measurement, Source};
 use crate::model::{Key, Metrics, Model, RunTimes};
 use crate::query::{Ideal, Query};
-use crate::reduce::{Part, Sums, Team};
+use crate::reduce::{Part, Sums, Team, Term};
+use crate::resources::{Resources, Selection};
 use crate::warning::Warning;
 
 /// The answer to a [`Query`]. It serialises as one run of `pop-cli metrics --format json`.
@@ -43,6 +44,9 @@ pub struct Assessment {
     /// The values.
     #[serde(flatten)]
     pub metrics: Metrics,
+    /// The detail behind those of I/O, memory and energy.
+    #[serde(flatten)]
+    pub resources: Resources,
     /// Every doubt about the measurement and this focus. They serialise as their messages.
     #[serde(serialize_with = "crate::warning::as_messages")]
     pub warnings: Vec<Warning>,
@@ -58,6 +62,9 @@ pub struct Assessment {
     /// The losses worth fixing, from [`Series::with_findings`](crate::Series::with_findings).
     #[serde(skip_serializing_if = "Option::is_none")]
     pub findings: Option<Vec<Finding>>,
+    /// The findings on which no time can be put.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub untimed_findings: Vec<UntimedFinding>,
     /// How much the part that the findings are about loses, and how much of that they explain.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub losses: Option<Losses>,
@@ -105,12 +112,13 @@ impl Measurement {
         query.ideal.unwrap_or(default)
     }
 
-    /// The threads of a focus, and what they add up to.
-    fn reduce(&self, query: &Query) -> Result<(Team, Sums, RunTimes)> {
+    /// The call paths and the threads of a focus, and what they add up to.
+    fn reduce(&self, query: &Query) -> Result<(Vec<Term>, Team, Sums, RunTimes)> {
         let (reducer, focus, ideal) = (self.reducer(), &query.focus, self.ideal_for(query));
         reducer.time()?;
         let team = reducer.team.restricted(&focus.ranks)?;
-        let sums = reducer.sums(&reducer.select(focus)?, ideal)?;
+        let terms = reducer.select(focus)?;
+        let sums = reducer.sums(&terms, ideal)?;
         let times = reducer.times(&sums, &team, ideal, focus.has_all_paths())?;
         if sums.longest(&team, Part::ALL) < 1e-12 {
             return Err(match focus.is_whole_run() && self.window().is_none() {
@@ -121,7 +129,7 @@ impl Measurement {
                 )),
             });
         }
-        Ok((team, sums, times))
+        Ok((terms, team, sums, times))
     }
 
     pub(crate) fn describe(&self, query: &Query) -> String {
@@ -138,7 +146,7 @@ impl Measurement {
     fn assess_unnamed(&self, query: &Query) -> Result<Assessment> {
         self.progress().report("computing metrics", 0, 0)?;
         let (reduced, warnings) = rayon::join(|| self.reduce(query), || self.check_values());
-        let (team, sums, times) = reduced?;
+        let (terms, team, sums, times) = reduced?;
         let model = self.model_for(query);
         let mut metrics = times.unchecked_metrics(model);
         let mut warnings = [self.warnings(), warnings?].concat();
@@ -147,6 +155,17 @@ impl Measurement {
         warnings.extend(unknown_paradigms(reducer, &team, focus, &sums)?);
         warnings.extend(devices::add_metrics(reducer, &times, focus, &mut metrics)?);
         warnings.extend(self.add_polling(query, &mut metrics)?);
+        let selection = Selection {
+            reducer,
+            query,
+            terms: &terms,
+            team: &team,
+            sums: &sums,
+            times: &times,
+            sensors: self.sensors(),
+            sees_the_end: self.window().is_none() && !self.is_partial(),
+        };
+        let resources = Resources::of(&selection, model, &mut metrics)?;
 
         let is_whole_run = query.focus.is_whole_run() && self.window().is_none();
         let runtime = metrics.get(Key::Runtime);
@@ -165,11 +184,13 @@ impl Measurement {
             focus_share: runtime.zip(whole_runtime).map(|(own, whole)| own / whole),
             partial: self.is_partial(),
             metrics,
+            resources,
             warnings,
             sources: self.sources().to_vec(),
             runtime_spread: Source::spread(self.sources()),
             comparison: None,
             findings: None,
+            untimed_findings: Vec::new(),
             losses: None,
             outside: None,
         })

@@ -104,7 +104,7 @@ pub struct Audit {
 pub struct AuditOptions {
     /// How the runs relate to each other, and to a baseline.
     pub series: SeriesOptions,
-    /// The latencies behind LCPI.
+    /// The latencies behind LCPI, and the peak bandwidth of memory.
     pub machine: Machine,
     /// Saves time where one figure is wanted: the parts of other topics are then unavailable, and
     /// so are root causes and the gains of findings.
@@ -149,6 +149,7 @@ impl Audit {
         query: &Query,
         options: &AuditOptions,
     ) -> Result<Self> {
+        let query = &query.clone().machine(&options.machine);
         let (runs, traces) = Runs::load(paths, loader, options)?;
         let steps = AtomicU64::new(0);
         let step = || {

@@ -10,6 +10,7 @@ use crate::assessment::Assessment;
 use crate::error::Result;
 use crate::model::Key;
 use crate::reduce::{Counts, Term, is_counter};
+use crate::resources::LAST_CACHE_MISSES;
 
 const HOT_REGIONS: usize = 10;
 const CACHE_LINE: f64 = 64.0;
@@ -33,12 +34,7 @@ const CACHES: [Cache; 3] = [
     ),
     (
         "L3",
-        &[
-            "PAPI_L3_TCM",
-            "PAPI_L3_DCM",
-            "LLC-load-misses",
-            "cache-misses",
-        ],
+        LAST_CACHE_MISSES,
         &[
             "PAPI_L3_TCA",
             "PAPI_L3_DCA",

@@ -2,12 +2,14 @@
 
 mod kind;
 mod losses;
+mod untimed;
 
 use cube_io::{CnodeId, Message};
 use serde::Serialize;
 
 pub use kind::FindingKind;
 pub use losses::{FactorLoss, Losses, NotMeasured, Outside};
+pub use untimed::UntimedFinding;
 
 use crate::model::Key;
 

@@ -2,9 +2,10 @@
 //!
 //! A trace run carries no counters, which would disturb it, and a counter run has no waits.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use cube_io::{Alignment, CounterSetPart, Metric, message};
+use cube_io::{Alignment, CounterSetPart, Metric, SensorSum, message};
 use serde::Serialize;
 
 use super::{Loaded, Measurement, partners};
@@ -105,6 +106,7 @@ pub(super) fn combine(mut parts: Vec<Measurement>, traces: usize) -> Result<Load
         alignment.merge_with(|name, holders| contributors(name, holders, &parts, &gives_times))?;
     let merged = merged.with_name(parts[0].name()).annotated(|it| {
         it.partial = parts.iter().any(Measurement::is_partial);
+        it.sensors = mean_sensors(&parts);
         it.warnings.clone_from(&warnings);
         it.warnings.retain(|it| it.kind != WarningKind::Files);
     });
@@ -114,6 +116,24 @@ pub(super) fn combine(mut parts: Vec<Measurement>, traces: usize) -> Result<Load
         harmless_defects: defects.cloned().collect(),
         ..Loaded::new(Reducer::new(merged)?, warnings)
     })
+}
+
+/// Each sensor's mean over the traces that have it, as their times are averaged too.
+fn mean_sensors(parts: &[Measurement]) -> Vec<SensorSum> {
+    let mut all = BTreeMap::<_, Vec<&SensorSum>>::new();
+    for sum in parts.iter().flat_map(Measurement::sensors) {
+        all.entry((sum.rank, &sum.name)).or_default().push(sum);
+    }
+    let of_one = |sums: Vec<&SensorSum>| {
+        let of = |field: fn(&&SensorSum) -> f64| mean(&Vec::from_iter(sums.iter().map(field)));
+        SensorSum {
+            seconds: of(|it| it.seconds),
+            amount: of(|it| it.amount),
+            last: of(|it| it.last),
+            ..sums[0].clone()
+        }
+    };
+    all.into_values().map(of_one).collect()
 }
 
 /// A profile counts the whole run, so it does not fit a window or a trace that is cut off.

@@ -181,6 +181,11 @@ impl Measurement {
         self.0.annotations.window.as_deref()
     }
 
+    /// What the counters of nodes, devices and heaps in its traces come to.
+    pub(crate) fn sensors(&self) -> &[cube_io::SensorSum] {
+        &self.0.annotations.sensors
+    }
+
     /// The runtime of the whole run, even if only a window of it was analysed.
     pub(crate) fn whole_runtime(&self) -> Result<Option<f64>> {
         if self.window().is_some() {

@@ -21,6 +21,14 @@ pub enum Unit {
     Count,
     /// Any other quotient.
     Ratio,
+    /// Bytes.
+    Bytes,
+    /// Bytes per second.
+    BytesPerSecond,
+    /// Joules.
+    Joules,
+    /// Watts.
+    Watts,
 }
 
 macro_rules! keys {
@@ -48,8 +56,8 @@ macro_rules! keys {
 
             /// The title as it stands within a sentence, where only a name keeps its capitals.
             pub fn title_in_a_sentence(self) -> String {
-                let is_named = ["mpi_", "openmp_", "amdahl"].iter().any(|it| self.name().starts_with(it));
-                if is_named { self.title().into() } else { self.title().to_lowercase() }
+                let is_named = ["MPI", "OpenMP", "Amdahl", "I/O", "IPC"].iter().any(|it| self.title().starts_with(it));
+                if is_named { self.title().into() } else { self.title().to_lowercase().replace("l1", "L1") }
             }
 
             /// What kind of number this is.
@@ -142,6 +150,46 @@ keys! {
         "Useful cycles per nanosecond of useful time.",
     StalledCycles "stalled_cycles" "Stalled cycles" Share
         "The share of useful cycles in which the processor waits for a resource.",
+    LoadBalanceBetweenNodes "load_balance_between_nodes" "Load balance between nodes" Efficiency
+        "How evenly the work is spread over nodes.",
+    LoadBalanceWithinNodes "load_balance_within_nodes" "Load balance within nodes" Efficiency
+        "The rest of the balance between processes: the busiest node's mean work over the most of any.",
+    OpenmpSerialEfficiency "openmp_serial_efficiency" "OpenMP serial efficiency" Efficiency
+        "Falls as workers idle outside parallel regions, also while their master is in MPI.",
+    OpenmpBalanceEfficiency "openmp_balance_efficiency" "OpenMP balance efficiency" Efficiency
+        "Falls as the threads of a parallel region compute for different times.",
+    OpenmpSchedulingEfficiency "openmp_scheduling_efficiency" "OpenMP scheduling efficiency" Efficiency
+        "Falls with the rest of the time in OpenMP: forking, joining, locks, and waiting that even totals hide.",
+    IoEfficiency "io_efficiency" "I/O efficiency" Efficiency
+        "The share of computation in the time that goes to computation and to file calls.",
+    IoDataEfficiency "io_data_efficiency" "I/O data efficiency" Efficiency
+        "Falls with the time in reading and writing.",
+    IoManagementEfficiency "io_management_efficiency" "I/O management efficiency" Efficiency
+        "Falls with the time in opening, closing, seeking and synchronising.",
+    IoLoadBalance "io_load_balance" "I/O load balance" Efficiency
+        "Falls as some threads spend longer in file calls than others, which may wait for them.",
+    IoTime "io_time" "I/O time, all threads" Seconds
+        "The time that all threads together spend in file calls.",
+    IoBytesRead "io_bytes_read" "Bytes read" Bytes
+        "What all threads read from files, as far as it was recorded.",
+    IoBytesWritten "io_bytes_written" "Bytes written" Bytes
+        "What all threads write to files, as far as it was recorded.",
+    MemoryBandwidth "memory_bandwidth" "Memory bandwidth per node" BytesPerSecond
+        "What a node moves to and from its memory in a second, on average.",
+    MemoryBandwidthShare "memory_bandwidth_share" "Share of the peak bandwidth" Share
+        "That bandwidth over the machine's peak; from 70% it is likely to be the limit.",
+    AccessesPerL1Miss "accesses_per_l1_miss" "Accesses per L1 miss" Ratio
+        "8 means that all doubles of a cache line are used once, and 1 that only one is.",
+    RemoteAccessShare "remote_access_share" "Remote memory accesses" Share
+        "The share of the accesses to memory that go to another NUMA node; a half means no placement.",
+    HeapPeak "heap_peak" "Heap peak of a process" Bytes
+        "The most that any process has allocated at one time.",
+    LeakedBytes "leaked_bytes" "Leaked, all processes" Bytes
+        "What the processes allocate and never free.",
+    Energy "energy" "Energy" Joules
+        "What the nodes, or those of their parts that have counters, use.",
+    MeanPower "mean_power" "Mean power" Watts
+        "That energy over the runtime.",
 }
 
 impl fmt::Display for Key {

@@ -1,5 +1,6 @@
 //! From per-thread times to efficiencies. Every formula of the toolkit is in this folder.
 
+mod beside;
 mod counters;
 mod formulas;
 mod key;
@@ -13,6 +14,7 @@ use std::str::FromStr;
 
 use serde::Serialize;
 
+pub(crate) use beside::{IoTimes, OpenmpTimes};
 pub(crate) use counters::Counter;
 pub use counters::Counters;
 pub use key::{Key, Unit};

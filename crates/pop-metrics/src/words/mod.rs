@@ -11,7 +11,15 @@ pub(crate) use label::{distinct_name, is_idle_state, name_of, name_with_line, po
 #[cfg(feature = "profile")]
 pub use {label::RegionLabel, symbols::abridged, symbols::demangled};
 
+pub(crate) use pop_feedback::numbers::bytes;
 use pop_feedback::numbers::{self, Rounding};
+
+/// The name of a file without its folders.
+pub fn file_name(path: &str) -> &str {
+    path.rsplit('/')
+        .find(|step| !step.is_empty())
+        .unwrap_or(path)
+}
 
 /// A time with three significant digits and its unit.
 pub(crate) fn time(seconds: f64) -> String {

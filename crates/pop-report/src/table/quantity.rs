@@ -1,6 +1,6 @@
 //! What kind of number an axis or a column holds.
 
-use pop_feedback::numbers::{TIME_UNITS, significant};
+use pop_feedback::numbers::{TIME_UNITS, decimal, significant};
 
 use crate::text::{bytes, count, percent, seconds};
 
@@ -19,6 +19,10 @@ pub(crate) enum Quantity {
     Rate,
     /// A fraction, shown as a percentage.
     Share,
+    /// Joules.
+    Energy,
+    /// Watts.
+    Power,
 }
 
 impl Quantity {
@@ -34,6 +38,7 @@ impl Quantity {
             Self::Bytes => bytes(value.round() as u64),
             Self::Rate => bytes(value.round() as u64) + "/s",
             Self::Share => percent(value),
+            Self::Energy | Self::Power => decimal(value, self.unit()),
         }
     }
 
@@ -79,6 +84,8 @@ impl Quantity {
             Self::Bytes => "bytes",
             Self::Share => "fraction",
             Self::Rate => "bytes/s",
+            Self::Energy => "J",
+            Self::Power => "W",
             Self::Number | Self::Count => "",
         }
     }

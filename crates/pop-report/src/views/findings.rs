@@ -5,11 +5,12 @@ use pop_metrics::{Findings, GOOD_EFFICIENCY, RunFindings, Series};
 use pop_metrics::{Message, Remedy};
 
 use crate::document::Document;
-use crate::table::{Columns, Table};
+use crate::table::{Cell, Columns, Table};
 use crate::text::{percent, seconds};
 
 /// Less than this share of a whole is not mentioned.
 const NEGLIGIBLE: f64 = 5e-4;
+const UNTIMED: &str = "Without a time at stake";
 
 /// The findings of the largest run, each with its evidence and remedies.
 pub fn findings(findings: &Findings) -> Document {
@@ -36,7 +37,12 @@ pub fn findings(findings: &Findings) -> Document {
             document.line(format!("In the table: {}", in_the_table(finding)));
         }
         document.line(format!("Why: {}", finding.explanation));
-        add_evidence(&mut document, finding);
+        add_evidence(&mut document, &finding.evidence, &finding.remedies);
+    }
+    for finding in &run.untimed_findings {
+        document.heading(format!("{UNTIMED}: {}", finding.title));
+        document.line(format!("Why: {}", finding.explanation));
+        add_evidence(&mut document, &finding.evidence, &finding.remedies);
     }
     if let Some(outside) = &run.outside {
         add_outside(&mut document, outside);
@@ -59,7 +65,7 @@ pub fn losses(run: &RunFindings) -> Document {
 }
 
 fn add_why_none(document: &mut Document, run: &RunFindings) {
-    if run.findings.is_empty() {
+    if run.findings.is_empty() && run.untimed_findings.is_empty() {
         let why = (run.unavailable.as_deref()).unwrap_or_else(|| why_none(run.losses.as_ref()));
         document.line(format!("None: {why}."));
     }
@@ -73,16 +79,16 @@ fn add_outside(document: &mut Document, outside: &Outside) {
     for finding in &outside.findings {
         document.line(loss_outside(finding));
         if matters(finding) {
-            add_evidence(document, finding);
+            add_evidence(document, &finding.evidence, &finding.remedies);
         }
     }
 }
 
-fn add_evidence(document: &mut Document, finding: &Finding) {
-    for sentence in &finding.evidence {
+fn add_evidence(document: &mut Document, evidence: &[String], remedies: &[Message]) {
+    for sentence in evidence {
         document.line(format!("Seen: {sentence}"));
     }
-    for remedy in &finding.remedies {
+    for remedy in remedies {
         document.line(format!("Try: {remedy}"));
     }
 }
@@ -259,7 +265,7 @@ pub(crate) fn in_the_table(finding: &Finding) -> String {
 /// One row for each finding of each run, with its worst place and every digit.
 pub fn findings_data(findings: &Findings) -> Table {
     let runs = findings.runs.iter();
-    Columns::of(runs.flat_map(|run| run.findings.iter().map(move |it| (run, it))))
+    let mut table = Columns::of(runs.flat_map(|run| run.findings.iter().map(move |it| (run, it))))
         .text("input", |(run, _)| &run.input)
         .text("label", |(run, _)| &run.label)
         .text("kind", |(_, it)| it.kind.name())
@@ -278,7 +284,14 @@ pub fn findings_data(findings: &Findings) -> Table {
         })
         .optional("line", |(_, it)| it.places.first()?.line)
         .optional("share_of_run", |(_, it)| it.share_of_run)
-        .table()
+        .table();
+    for run in &findings.runs {
+        for finding in &run.untimed_findings {
+            table.row([&run.input, &run.label, finding.kind, &finding.title].map(Cell::text));
+            table.append(vec![Cell::default(); table.header.len() - 4]);
+        }
+    }
+    table
 }
 
 fn stake(finding: &Finding) -> String {
@@ -319,10 +332,16 @@ pub(crate) fn add_top(document: &mut Document, series: &Series) {
         document.line(largest.map_or_else(|| nothing_outside(outside), loss_outside));
     }
     document.heading(format!("Top finding{of_run} ({focus})"));
-    let Some(top) = findings.first() else {
-        return document.line(format!("None: {}.", why_none(run.losses.as_ref())));
-    };
-    document.line(&top.title);
-    let at_stake = Message::from(format!("At stake: {}", stake(top)));
-    document.line(at_stake.remedy(Remedy::Findings).to_string());
+    match findings.first() {
+        Some(top) => {
+            document.line(&top.title);
+            let at_stake = Message::from(format!("At stake: {}", stake(top)));
+            document.line(at_stake.remedy(Remedy::Findings).to_string());
+        }
+        None if !run.untimed_findings.is_empty() => {}
+        None => document.line(format!("None: {}.", why_none(run.losses.as_ref()))),
+    }
+    for finding in &run.untimed_findings {
+        document.line(format!("{UNTIMED}: {}", finding.title));
+    }
 }

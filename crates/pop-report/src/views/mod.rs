@@ -10,6 +10,7 @@ mod lcpi;
 mod projection;
 mod regions;
 mod replay;
+mod resources;
 mod series;
 mod tables;
 mod values;

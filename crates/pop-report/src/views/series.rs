@@ -8,6 +8,7 @@ use crate::document::{Document, Role};
 use crate::table::{Cell, Columns, Table};
 use crate::text::{percent, run_label, seconds};
 use crate::views::baseline::{change, changed_regions};
+use crate::views::resources;
 use crate::views::values::{Footnotes, efficiency_tree, exact};
 
 /// The indented tree of efficiencies, with a column for each run.
@@ -40,6 +41,7 @@ pub fn series(series: &Series) -> Document {
             changed_regions(&mut document, run, comparison);
         }
     }
+    resources::add_tables(&mut document, series);
     crate::views::projection::write(&mut document, series);
     crate::views::findings::add_top(&mut document, series);
     document.with_data(series_data(series))
@@ -162,7 +164,8 @@ fn table(series: &Series, footnotes: &mut Footnotes) -> Table {
             table.append(cell(run).into_iter().take(1 + run.comparison.iter().len()));
         }
     };
-    for (position, group) in groups(series).into_iter().enumerate() {
+    let groups = groups(series).into_iter().chain(resources::groups(series));
+    for (position, group) in groups.enumerate() {
         if position > 0 && !group.is_empty() {
             row(Cell::default(), &mut |_| Default::default());
         }

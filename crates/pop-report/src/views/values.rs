@@ -1,9 +1,10 @@
 //! Metric values as table cells.
 
+use pop_feedback::numbers::decimal;
 use pop_metrics::{GOOD_EFFICIENCY, Key, Scaling, Series, Unit, Value};
 
 use crate::document::{Document, Role};
-use crate::table::Quantity::{Number, Seconds, Share};
+use crate::table::Quantity::{Bytes, Energy, Number, Power, Rate, Seconds, Share};
 use crate::table::{Cell, Quantity, Tone};
 use crate::text::{count, percent, seconds};
 
@@ -48,6 +49,9 @@ pub(crate) fn readable(unit: Unit, value: f64) -> String {
         Unit::Seconds => seconds(value),
         Unit::Count if value < 1e6 => count(value as u64),
         Unit::Count => format!("{value:.3e}"),
+        // As data sheets give the peak.
+        Unit::BytesPerSecond => decimal(value, "B/s"),
+        Unit::Bytes | Unit::Joules | Unit::Watts => quantity(unit).readable(value),
         _ => format!("{value:.2}"),
     }
 }
@@ -65,6 +69,10 @@ pub(crate) fn quantity(unit: Unit) -> Quantity {
     match unit {
         Unit::Efficiency | Unit::Share => Share,
         Unit::Seconds => Seconds,
+        Unit::Bytes => Bytes,
+        Unit::BytesPerSecond => Rate,
+        Unit::Joules => Energy,
+        Unit::Watts => Power,
         _ => Number,
     }
 }

@@ -30,7 +30,7 @@ use serde::Serialize;
 
 use crate::SCHEMA;
 use crate::error::{Result, optional};
-use crate::finding::{Finding, FindingKind, Losses, Outside};
+use crate::finding::{Finding, FindingKind, Losses, Outside, UntimedFinding};
 use crate::measurement::Measurement;
 use crate::model::Key;
 use crate::order::descending;
@@ -89,6 +89,8 @@ pub struct RunFindings {
     pub focus_share: Option<f64>,
     /// The findings, the largest time at stake first.
     pub findings: Vec<Finding>,
+    /// The findings on memory, on which no time can be put.
+    pub untimed_findings: Vec<UntimedFinding>,
     /// How much the focus loses, and how much of that the findings explain.
     pub losses: Option<Losses>,
     /// What the focus leaves out, if anything, and what is lost there.
@@ -190,6 +192,7 @@ impl Series {
         let (mut series, found) = (series?, found?);
         for (run, found) in series.runs.iter_mut().zip(found.runs) {
             run.findings = found.unavailable.is_none().then_some(found.findings);
+            run.untimed_findings = found.untimed_findings;
             (run.losses, run.outside) = (found.losses, found.outside);
         }
         series.findings_focus = Some(found.focus);
@@ -314,6 +317,7 @@ impl RunFindings {
         let overhead = rules::overheads::find_measurement(survey, &mut severities)?;
         let scaled = pair.map(|pair| rules::scaling::find(survey, &pair, &mut severities));
         rules::ipc::find(survey, scaled.transpose()?.unwrap_or(1.0), &mut severities)?;
+        self.untimed_findings = rules::memory::find(survey, &mut severities)?;
 
         losses.distorted = overhead >= DISTORTING * survey.runtime;
         let mut faults: Vec<_> = severities.0.into_iter().collect();

@@ -13,6 +13,7 @@ use crate::reduce::{Part, Path, Process, Reducer, Sums, Team, Term};
 pub(super) struct Survey<'a> {
     pub measurement: &'a Measurement,
     pub reducer: &'a Reducer,
+    pub query: Query,
     pub team: Team,
     /// The efficiency table whose loss the findings split.
     pub table: Assessment,
@@ -117,6 +118,7 @@ impl<'a> Survey<'a> {
         let mut survey = Self {
             measurement,
             reducer,
+            query: query.clone(),
             paths,
             runtime,
             ideal_runtime: table.metrics.get(Key::IdealRuntime),

@@ -1,14 +1,54 @@
-//! The latencies of a machine.
+//! The latencies of a machine, and the peak bandwidth of its memory.
 
 use std::path::Path;
 
 use serde::Serialize;
 
 use crate::error::{Error, ErrorKind, Result};
+use crate::query::Query;
 use crate::words::names::{nearest, quote};
 
 /// A machine file has a dozen lines.
 const LARGEST_FILE: u64 = 1 << 16;
+
+const BANDWIDTH: &str = "mem_bw";
+/// A larger number of GB/s was meant in another unit.
+const HIGHEST_BANDWIDTH: f64 = 1e5;
+
+/// Nodes with two sockets, and every memory channel at its highest rate. `docs/lcpi.md` has the
+/// source of each figure.
+const BUILT_IN: [(&str, &str); 3] = [
+    (
+        "milan",
+        "name = 'Two AMD EPYC 7763, Milan'
+         GHz = 2.45
+         mem_bw = 409.6
+         L1_dlat = 4
+         BR_miss_lat = 13
+         FP_lat = 3
+         FP_slow_lat = 13",
+    ),
+    (
+        "genoa",
+        "name = 'Two AMD EPYC 9654, Genoa'
+         GHz = 2.4
+         mem_bw = 921.6
+         L1_dlat = 4
+         BR_miss_lat = 13
+         FP_lat = 3
+         FP_slow_lat = 13",
+    ),
+    (
+        "sapphire-rapids",
+        "name = 'Two Intel Xeon 8480+, Sapphire Rapids'
+         GHz = 2.0
+         mem_bw = 614.4
+         L1_dlat = 5
+         BR_miss_lat = 14
+         FP_lat = 4
+         FP_slow_lat = 14",
+    ),
+];
 
 macro_rules! machine {
     ($($field:ident $key:literal = $default:literal $meaning:literal,)*) => {
@@ -27,6 +67,9 @@ macro_rules! machine {
             /// What the machine is called.
             pub name: String,
             $(#[doc = $meaning] #[serde(rename = $key)] pub $field: f64,)*
+            /// The most that the memory of one node moves, in GB/s. It has no default.
+            #[serde(rename = "mem_bw")]
+            pub peak_bandwidth: Option<f64>,
         }
 
         impl Default for Machine {
@@ -34,6 +77,7 @@ macro_rules! machine {
                 Self {
                     name: "Sandy Bridge at 2.7 GHz (the default)".into(),
                     $($field: $default,)*
+                    peak_bandwidth: None,
                 }
             }
         }
@@ -61,13 +105,26 @@ machine! {
 }
 
 impl Machine {
-    /// Reads a TOML file, which may be saved as UTF-8 or UTF-16.
+    /// Reads a TOML file, which may be saved as UTF-8 or UTF-16. Where there is no such file,
+    /// `milan`, `genoa` and `sapphire-rapids` name nodes with two of these processors.
     ///
     /// # Errors
     ///
     /// If it cannot be read, and as for [`from_toml`](Self::from_toml).
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
+        let is_word = |name: &&str| !name.contains(['/', '\\', '.']) && !path.is_file();
+        if let Some(name) = path.to_str().filter(is_word) {
+            let plain = name.trim().to_lowercase().replace([' ', '_'], "-");
+            let Some((name, text)) = BUILT_IN.iter().find(|it| it.0 == plain) else {
+                let names = BUILT_IN.map(|it| it.0).join(", ");
+                let name = quote(name);
+                return Err(fault(format!(
+                    "{name} is no file, and none of the machines {names}"
+                )));
+            };
+            return Self::parse(text, name);
+        }
         let read = || {
             use std::io::Read;
             let mut bytes = Vec::new();
@@ -100,7 +157,9 @@ impl Machine {
             fault(format!("line {line}: {}", error.message()))
         })?;
         let (mut machine, mut name) = (Self::default(), name.to_owned());
+        let mut peak = 0.0;
         let mut fields = machine.fields();
+        fields.push((BANDWIDTH, &mut peak));
         let keys: Vec<&str> = fields.iter().map(|(key, _)| *key).collect();
         for (key, value) in &table {
             if key.eq_ignore_ascii_case("name") {
@@ -120,11 +179,31 @@ impl Machine {
                 .filter(|number| number.is_finite() && *number > 0.0)
                 .ok_or_else(|| fault(format!("{} must be a positive number", quote(key))))?;
         }
+        fields.retain(|(key, _)| *key != BANDWIDTH);
         if !fields.is_empty() {
             let left: Vec<&str> = fields.iter().map(|(key, _)| *key).collect();
             name += &format!(" (with the defaults of {})", left.join(", "));
         }
-        Ok(Self { name, ..machine })
+        if peak > HIGHEST_BANDWIDTH {
+            return Err(fault(format!(
+                "`{BANDWIDTH}` is in GB/s, and no node moves {peak} of them"
+            )));
+        }
+        Ok(Self {
+            name,
+            peak_bandwidth: (peak > 0.0).then_some(peak),
+            ..machine
+        })
+    }
+}
+
+impl Query {
+    /// Judges the memory bandwidth by the peak of `machine`, if it has one.
+    #[must_use]
+    pub fn machine(mut self, machine: &Machine) -> Self {
+        let peak = machine.peak_bandwidth.map(|gigabytes| gigabytes * 1e9);
+        self.peak_bandwidth = peak.or(self.peak_bandwidth);
+        self
     }
 }
 

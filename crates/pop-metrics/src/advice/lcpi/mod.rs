@@ -15,7 +15,7 @@ use serde::Serialize;
 
 pub use category::{Category, Rating};
 pub use machine::Machine;
-pub use plan::{CounterPlan, CounterRun};
+pub use plan::{CounterPlan, CounterRun, MemoryRun};
 pub use remedies::Remedy;
 pub use section::{CategoryPart, Section};
 

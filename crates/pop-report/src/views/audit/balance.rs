@@ -52,6 +52,7 @@ pub(super) fn write(out: &mut Document, _: &Audit, region: &RegionAudit) {
     let additive = models(region).find(|series| series.model == Model::Additive);
     let in_regions = additive.and_then(|it| largest(it).metrics.get(Key::OpenmpRegionEfficiency));
     threads_and_nodes(out, balance, in_regions.map(|efficiency| 1.0 - efficiency));
+    super::resources::splits(out, region);
     if balance.ranks.len() > 1 {
         counters(out, balance);
     }

@@ -1,7 +1,7 @@
 //! Section 9, continued: a card and a slide for each finding.
 
 use pop_metrics::Message;
-use pop_metrics::advice::{Finding, Place};
+use pop_metrics::advice::{Finding, Place, UntimedFinding};
 use pop_metrics::cube_io::openmp_directive;
 
 use super::words::{capitalised, code};
@@ -11,6 +11,8 @@ use crate::views::findings::{in_the_table, shares};
 
 pub(super) const FUTILE: &str =
     "A replay gains next to nothing from fixing this alone, as other work then sets the pace.";
+
+const UNTIMED: &str = "The measurement does not tell how much time it costs, if any.";
 
 /// The first findings have a slide in every deck.
 const ESSENTIAL_FINDINGS: usize = 2;
@@ -74,6 +76,29 @@ pub(super) fn write(out: &mut Document, findings: &[Finding]) {
         let group = Group::new(title, |out| card(out, finding));
         out.push(Block::Card(id(number), group));
     }
+}
+
+/// Those without a time at stake, which follow the others.
+pub(super) fn write_untimed(out: &mut Document, findings: &[UntimedFinding]) {
+    for finding in findings {
+        let seen = [&finding.explanation].into_iter().chain(&finding.evidence);
+        (out.slide(Weight::Problem, &finding.title)
+            .topic("A finding on memory"))
+        .list("What we see", seen.cloned())
+        .list("What to try", finding.remedies.iter().map(action));
+        let group = Group::new(&finding.title, |out| {
+            out.line(format!("{} {UNTIMED}", finding.explanation));
+            out.heading("Evidence");
+            out.bullets(finding.evidence.iter().cloned());
+            out.heading("What to try");
+            out.bullets(finding.remedies.iter().map(ToString::to_string));
+        });
+        out.push(Block::Card(untimed_id(finding), group));
+    }
+}
+
+pub(super) fn untimed_id(finding: &UntimedFinding) -> String {
+    format!("finding-{}", finding.kind.replace('_', "-"))
 }
 
 fn card(out: &mut Document, finding: &Finding) {

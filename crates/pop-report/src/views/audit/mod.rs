@@ -16,6 +16,7 @@ mod lcpi;
 mod network;
 mod notes;
 mod paths;
+mod resources;
 mod scalability;
 mod serial;
 mod structure;
@@ -34,8 +35,8 @@ use crate::document::{Block, Document, Role, Section, Weight};
 use crate::table::{Cell, Columns, Tone};
 use crate::text::shorten;
 
-/// The sections of POP's guide to audits, in its order.
-const SECTIONS: [&str; 9] = [
+/// The sections of POP's guide to audits, in its order. One that stays empty is left out.
+const SECTIONS: [&str; 11] = [
     "Background",
     "Application structure",
     "Region of interest",
@@ -44,6 +45,8 @@ const SECTIONS: [&str; 9] = [
     "Load balance",
     "Serial performance",
     "Communications",
+    "Input and output",
+    "Heap and energy",
     "Summary and recommendations",
 ];
 
@@ -85,7 +88,7 @@ pub(crate) fn audit(audit: &Audit, notes: &Notes) -> Document {
         title: Some(title(audit)),
         blocks: opening.blocks,
         slides: opening.slides,
-        sections: sections.collect(),
+        sections: sections.filter(|it| !it.blocks.is_empty()).collect(),
         marks_names: true,
         ..Document::default()
     }
@@ -100,7 +103,7 @@ fn title(audit: &Audit) -> String {
 }
 
 /// In the order of [`SECTIONS`].
-fn sections(audit: &Audit) -> [Document; 9] {
+fn sections(audit: &Audit) -> [Document; SECTIONS.len()] {
     let once = |write: fn(&mut Document, &Audit)| {
         let mut out = Document::default();
         write(&mut out, audit);
@@ -131,6 +134,8 @@ fn sections(audit: &Audit) -> [Document; 9] {
         for_each_region(audit, balance::write),
         serial,
         communications,
+        once(resources::io),
+        once(resources::heap_and_energy),
         for_each_region(audit, summary::write),
     ];
     let gaps = Vec::from_iter(

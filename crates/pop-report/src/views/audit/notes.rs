@@ -17,7 +17,7 @@ use super::SECTIONS;
 pub struct Notes {
     pub(super) opening: String,
     /// In the order of `SECTIONS`.
-    pub(super) sections: [String; 9],
+    pub(super) sections: [String; SECTIONS.len()],
     unknown: Vec<String>,
 }
 
@@ -91,6 +91,8 @@ fn section_named(title: &str) -> Option<usize> {
     let title = match plain(title).as_str() {
         "structure" => plain("application structure"),
         "summary" | "recommendation" => plain("summary and recommendations"),
+        "io" => plain("input and output"),
+        "heap" | "energy" => plain("heap and energy"),
         other => other.into(),
     };
     SECTIONS.iter().position(|section| plain(section) == title)
@@ -110,7 +112,7 @@ mod tests {
             notes.sections[5],
             "Uneven.\n## Efficiency\n```\n# Background\n```\n"
         );
-        assert_eq!(notes.sections[8], "Fix it.\n");
+        assert_eq!(notes.sections[10], "Fix it.\n");
         assert!(notes.unknown.is_empty());
     }
 

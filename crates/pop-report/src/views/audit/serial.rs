@@ -7,7 +7,7 @@ use super::cells;
 use super::words::{code, label, largest, listed};
 use crate::document::{Document, Weight};
 use crate::figure::{Axis, Bars, Figure, HeatMap};
-use crate::table::Quantity::{Number, Rate, Seconds, Share};
+use crate::table::Quantity::{Number, Seconds, Share};
 use crate::table::{Cell, Columns, Quantity, Table, Tone};
 use crate::text::{count, percent};
 
@@ -15,7 +15,7 @@ const GOOD_IPC: f64 = 1.0;
 /// A region with a smaller share of the useful time is not named for its IPC.
 const HOT: f64 = 0.05;
 
-pub(super) fn write(out: &mut Document, _: &Audit, region: &RegionAudit) {
+pub(super) fn write(out: &mut Document, audit: &Audit, region: &RegionAudit) {
     slide(out, region);
     verdict(out, region);
     hot_regions(out, region);
@@ -25,6 +25,10 @@ pub(super) fn write(out: &mut Document, _: &Audit, region: &RegionAudit) {
     }
     out.heading("Caches and memory");
     caches(out, region);
+    if !super::resources::memory(out, audit, region) && region.serial.caches.get().is_ok() {
+        let reason = "it needs the misses of the last cache; add a run with PAPI_L3_TCM";
+        out.missing("Memory bandwidth", reason);
+    }
     super::lcpi::write(out, region);
 }
 
@@ -160,7 +164,7 @@ fn caches(out: &mut Document, region: &RegionAudit) {
     let table = Table::new(["Metric"]).and(runs).and(["From"]);
     let mut table = table.titled("caches", "Cache misses during useful time").caption(
         "More misses per instruction at scale mean that cores compete for a cache. Prefetches and writes are often \
-         not counted, so a bandwidth from misses is a lower estimate, and ratios of different counters are rough.",
+         not counted, so ratios of different counters are rough.",
     );
     let mut row = |title: &str, quantity: Quantity, values: &[Option<f64>], from: &str| {
         if values.iter().any(Option::is_some) {
@@ -188,16 +192,5 @@ fn caches(out: &mut Document, region: &RegionAudit) {
             row(&title, Number, &cache.per_second, misses);
         }
     }
-    let (bandwidth, from) = (
-        &region.serial.memory_bandwidth,
-        "64 bytes × L3 misses / runtime",
-    );
-    row("Memory bandwidth, all nodes", Rate, bandwidth, from);
     out.table_if_any(table);
-    if bandwidth.iter().all(Option::is_none) {
-        out.missing(
-            "Memory bandwidth",
-            "it needs the misses of the last cache; add a run with PAPI_L3_TCM",
-        );
-    }
 }

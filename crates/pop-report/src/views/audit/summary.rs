@@ -16,8 +16,19 @@ use crate::views::findings::{
     why_none,
 };
 
+fn no_finding(found: &RunFindings) -> &'static str {
+    match found.untimed_findings.is_empty() {
+        true => "no finding",
+        false => "no finding with time at stake",
+    }
+}
+
 fn nothing(found: &RunFindings) -> String {
-    format!("There is no finding: {}.", why_none(found.losses.as_ref()))
+    format!(
+        "There is {}: {}.",
+        no_finding(found),
+        why_none(found.losses.as_ref())
+    )
 }
 
 /// What a slide says of the largest run and its findings in one line.
@@ -37,7 +48,7 @@ fn headline(run: &Assessment, found: &RunFindings) -> String {
             percent(top.share)
         ),
         None if found.unavailable.is_some() => state,
-        None => format!("{state}, and there is no finding"),
+        None => format!("{state}, and there is {}", no_finding(found)),
     }
 }
 
@@ -166,6 +177,16 @@ pub(super) fn at_a_glance(out: &mut Document, audit: &Audit, region: &RegionAudi
             out.push(Block::Links(links));
         }
     }
+    if !found.untimed_findings.is_empty() {
+        out.line("On memory, without a time at stake:");
+        out.push(Block::Links(Vec::from_iter(
+            found.untimed_findings.iter().map(|it| Link {
+                target: finding::untimed_id(it),
+                text: it.title.clone(),
+                after: ".".into(),
+            }),
+        )));
+    }
     if let Some(outside) = &found.outside {
         let largest = match outside.findings.first() {
             Some(finding) => format!("Its largest loss: {}", loss_outside(finding)),
@@ -180,7 +201,7 @@ pub(super) fn write(out: &mut Document, _: &Audit, region: &RegionAudit) {
     match (found.findings.first(), &found.unavailable) {
         (_, Some(reason)) => out.missing("The list of findings", reason),
         (None, _) => {
-            let title = format!("There is no finding: {}", why_none(found.losses.as_ref()));
+            let title = nothing(found).trim_end_matches('.').to_owned();
             let losses = found.losses.iter();
             (out.slide(Weight::Essential, title))
                 .points(losses.clone().map(closing_line))
@@ -224,6 +245,7 @@ pub(super) fn write(out: &mut Document, _: &Audit, region: &RegionAudit) {
         out.line(sentences.join(" "));
     }
     finding::write(out, &found.findings);
+    finding::write_untimed(out, &found.untimed_findings);
     if let Some(outside) = found.outside.as_ref().filter(|it| !it.findings.is_empty()) {
         out.heading(format!("Outside the region: {}", size(outside)));
         for finding in &outside.findings {

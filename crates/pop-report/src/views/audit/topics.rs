@@ -8,9 +8,8 @@ pub fn topic_of_figure(name: &str) -> Option<Topic> {
     let name = name.trim_end_matches(|it: char| it == '-' || it.is_ascii_digit());
     Some(match &*name.to_ascii_lowercase() {
         "runtime" | "speedup" | "efficiency" | "factors" | "losses" | "projection" | "ranks"
-        | "threads" | "nodes" | "instructions" | "ipc" | "device-time" | "kernels" => {
-            Topic::Profile
-        }
+        | "threads" | "nodes" | "instructions" | "ipc" | "device-time" | "kernels"
+        | "heap-by-rank" => Topic::Profile,
         "timeline" | "load-over-time" | "balance-over-time" | "lengths" | "lengths-by-rank"
         | "matrix" | "matrix-messages" | "waits" | "waited-for" | "message-sizes"
         | "message-bytes" | "mpi-over-time" | "bytes-over-time" => Topic::Timeline,

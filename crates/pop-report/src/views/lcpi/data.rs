@@ -1,6 +1,6 @@
 //! LCPI as data, and the plan of its counter runs.
 
-use pop_metrics::advice::Category;
+use pop_metrics::advice::{Category, CounterRun};
 use pop_metrics::{CounterPlan, Lcpi};
 use pop_metrics::{Message, Remedy};
 
@@ -31,27 +31,69 @@ pub fn lcpi_data(lcpi: &Lcpi) -> Table {
 
 /// The settings of each run, as lines for a shell or for `extrae.xml`.
 pub fn counter_plan(plan: &CounterPlan) -> String {
-    if plan.runs.is_empty() {
-        return "# Every category has its counters: no further run is needed.\n".into();
-    }
-    let sets = plan.runs.iter().filter_map(|run| run.extrae_set.as_deref());
-    let sets: String = sets.map(|set| format!("{set}\n")).collect();
-    if !sets.is_empty() {
-        return format!(
-            "<!-- Put these sets into <counters><cpu> of extrae.xml, and trace once with each. -->\n{sets}"
-        );
-    }
+    let is_xml = (plan
+        .runs
+        .iter()
+        .chain(plan.memory_runs.iter().map(|it| &it.run)))
+    .any(|run| run.extrae_set.is_some());
+    let comment = |words: &str| match is_xml {
+        true => format!("<!-- {words} -->\n"),
+        false => format!("# {words}\n"),
+    };
+    let settings = |run: &CounterRun| -> String {
+        let exports = run
+            .settings
+            .iter()
+            .map(|setting| format!("export {setting}\n"));
+        exports
+            .chain(run.extrae_set.iter().map(|set| format!("{set}\n")))
+            .collect()
+    };
     let start = Message::from("Run the same job once with each of these settings")
         .remedy(Remedy::MergeCounterRuns);
-    let mut text = format!(
-        "# {start}.\n\
-         # `papi_avail` lists what the processor can count, and `papi_event_chooser` what fits into one run.\n",
-    );
+    let mut text = match (plan.runs.is_empty(), is_xml) {
+        (true, _) => comment("Every category has its counters: LCPI needs no further run."),
+        (_, true) => {
+            comment("Put these sets into <counters><cpu> of extrae.xml, and trace once with each.")
+        }
+        _ => {
+            comment(&format!("{start}."))
+                + &comment(
+                    "`papi_avail` lists what the processor can count, and `papi_event_chooser` what fits into one run.",
+                )
+        }
+    };
     for (number, run) in (1..).zip(&plan.runs) {
-        text += &format!("\n# Run {number} of {}\n", plan.runs.len());
-        run.settings
-            .iter()
-            .for_each(|setting| text += &format!("export {setting}\n"));
+        if !is_xml {
+            text += &format!("\n# Run {number} of {}\n", plan.runs.len());
+        }
+        text += &settings(run);
+    }
+    for memory in &plan.memory_runs {
+        let metrics = Vec::from_iter(memory.metrics.iter().map(|key| key.title_in_a_sentence()));
+        let processor = memory
+            .processor
+            .as_ref()
+            .map(|name| format!(", only on {name}"));
+        let (metrics, processor) = (metrics.join(" and "), processor.unwrap_or_default());
+        text += &format!(
+            "\n{}",
+            comment(&format!("Why is the IPC low? For {metrics}{processor}"))
+        );
+        text += &settings(&memory.run);
+    }
+    let mut metrics = plan.memory_runs.iter().flat_map(|run| &run.metrics);
+    if metrics.any(|&key| key == pop_metrics::Key::MemoryBandwidth) {
+        text += "\n";
+        text += &comment(
+            "Cache misses give a lower estimate of the bandwidth. For all of it, count every memory controller's",
+        );
+        text += &comment(match is_xml {
+            true => "reads and writes (UNC_M_CAS_COUNT:RD and :WR on Intel) in <counters><uncore>.",
+            false => {
+                "reads and writes (UNC_M_CAS_COUNT:RD and :WR on Intel) with SCOREP_METRIC_PAPI_PER_PROCESS."
+            }
+        });
     }
     text
 }

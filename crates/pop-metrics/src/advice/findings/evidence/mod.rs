@@ -5,6 +5,7 @@ mod files;
 mod mpi;
 mod ranks;
 mod runtimes;
+mod splits;
 mod threads;
 
 use cube_io::{CnodeId, Message};
@@ -67,6 +68,10 @@ pub(super) fn gather(case: &Case<'_>) -> Result<Evidence> {
     }
     if matches!(case.kind, LoadImbalance | OneRankWork | Serialisation) {
         dependencies::root_causes(case, out)?;
+    }
+    match case.kind {
+        LoadImbalance => splits::nodes(case, out),
+        _ => splits::openmp(case, out),
     }
     Ok(found)
 }

@@ -3,11 +3,12 @@
 //! ```text
 //! |<----- useful time ----->|<----------------------- lost time ------------------------>|
 //! | `scaling`, `ipc`,       | `serial` | `threads` |            `processes`              |
-//! | `overheads`             |          |<----- `devices` sorts the runtimes' calls ----->|
+//! | `overheads`, `memory`   |          |<----- `devices` sorts the runtimes' calls ----->|
 //! ```
 
 pub(super) mod devices;
 pub(super) mod ipc;
+pub(super) mod memory;
 pub(super) mod overheads;
 pub(super) mod processes;
 pub(super) mod scaling;
