@@ -6,6 +6,7 @@ use super::Selection;
 use crate::error::Result;
 use crate::model::{Known, Metrics, OpenmpTimes};
 use crate::reduce::Part;
+use crate::words::is_idle_state;
 
 const NO_TRACE: &str = "a profile does not tell the instances of a parallel region apart; add a \
                         trace, measured with SCOREP_ENABLE_TRACING=true";
@@ -28,9 +29,14 @@ pub(super) fn add_metrics(focus: &Selection, metrics: &mut Metrics) -> Result<()
     };
     let (imbalance, idle_in_team) = (of_trace("pop_team_imbalance")?, of_trace("pop_team_gaps")?);
     let working = [Part::USEFUL, Part::MPI].concat();
+    // Paraver fills the time before a process starts and after it ends, when no worker waits for it.
+    let absent = reducer.time_sums(&Vec::from_iter(focus.own_terms().filter(|term| {
+        is_idle_state(reducer.definitions().region_of(term.cnode))
+    })))?;
     let (mut serial, mut runtime) = (0.0, 0.0);
     for process in &focus.team.processes {
-        let elapsed = sums.time(process.master(), Part::ALL);
+        let elapsed = sums.time(process.master(), Part::ALL)
+            - absent.time_where(process.master(), Part::ALL, false);
         let in_regions = sums.time_where(process.master(), Part::ALL, true);
         runtime += sums.time(process.master(), &[Part::Threading]);
         for &worker in &process.columns[1..] {

@@ -64,6 +64,8 @@ fn extrae_s_workers_wait_in_a_region_although_they_idle() {
     let (serial, imbalance) = (3_656_803_970.0, 1_554_307_311.0);
     let of_workers = 4.0 * 1_715_730_581.0 - serial - 2_654_523_042.0;
     let rest = 46_458.0 + 1_020_549_156.0 + of_workers - imbalance;
+    // One process starts late and the other ends early, and each has two workers.
+    let serial = serial - 2.0 * (141_966_897.0 + 15_993_860.0);
     let run = saved_alike(&case("extrae-hybrid/hyb.prv"));
     assert_metrics(&run, &openmp([working, serial, imbalance, rest]), 1e-4);
 }
