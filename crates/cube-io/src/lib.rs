@@ -36,7 +36,7 @@ pub use model::{
 };
 pub use pop_feedback::{Cancelled, Figure, Message, Progress, Remedy, Wording};
 pub use pop_feedback::{Severity, Warning, WarningKind, define_error, message};
-pub use profile::{Profile, ProfileBuilder, Query, RegionTotal, Sample};
+pub use profile::{Matrix, Profile, ProfileBuilder, Query, RegionTotal, Sample};
 pub use remap::RemapOptions;
 pub use score::{Filter, Score, ScoreOptions, ScoreOrder, ScoreRow};
 pub use sensor::{Sensor, SensorKind, SensorSum};

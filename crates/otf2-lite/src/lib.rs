@@ -15,7 +15,7 @@ pub use limits::Limits;
 pub use model::anchor::{Anchor, is_anchor};
 pub use model::constants::*;
 pub use model::definition::{self, Definition};
-pub use model::event::Event;
+pub use model::event::{Event, EventKind};
 pub use model::ids::*;
 pub use model::table::Field;
 pub use model::value::Value;

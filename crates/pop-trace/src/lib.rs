@@ -4,6 +4,7 @@ mod analysis;
 mod analyze;
 mod causes;
 mod clock_correction;
+pub mod columns;
 mod convert;
 mod diagnostics;
 mod error;

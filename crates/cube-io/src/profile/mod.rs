@@ -1,6 +1,8 @@
 //! A profile: definitions and a source of rows.
 
 mod builder;
+mod keys;
+mod matrix;
 mod memory;
 mod query;
 mod reading;
@@ -12,6 +14,7 @@ use std::fmt;
 use std::sync::Arc;
 
 pub use builder::{ProfileBuilder, Sample};
+pub use matrix::Matrix;
 pub(crate) use memory::MemoryRows;
 pub(crate) use query::Cells;
 pub use query::{Query, RegionTotal};

@@ -9,6 +9,7 @@ mod cubepl;
 mod dialects;
 mod faults;
 mod generated;
+mod matrices;
 mod properties;
 mod queries;
 mod raw;

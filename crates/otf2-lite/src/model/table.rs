@@ -69,12 +69,31 @@ macro_rules! events {
             ),*})?,
         )*}
 
+        /// An [`Event`] without its fields.
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+        #[non_exhaustive]
+        pub enum EventKind {$(
+            #[doc = concat!("[`Event::", stringify!($name), "`]")]
+            $name,
+        )*}
+
+        impl EventKind {
+            /// The name of each kind, at the index `kind as usize`.
+            pub const NAMES: &[&str] = &[$(stringify!($name)),*];
+        }
+
         impl<$life> Event<$life> {
+            /// Which record it is.
+            #[inline]
+            pub fn kind(&self) -> EventKind {
+                match self {
+                    $(Self::$name { .. } => EventKind::$name,)*
+                }
+            }
+
             /// The name of the record, such as `MpiSend`.
             pub fn name(&self) -> &'static str {
-                match self {
-                    $(Self::$name { .. } => stringify!($name),)*
-                }
+                EventKind::NAMES[self.kind() as usize]
             }
 
             /// The fields by name, in the order of the file.

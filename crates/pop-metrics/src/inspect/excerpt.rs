@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use cube_io::{CnodeId, GroupKind, LocationId, Metric, MetricId, Profile, RemapOptions};
+use cube_io::{CnodeId, GroupKind, LocationId, MetricId, Profile, RemapOptions};
 
+use super::values::has_basis;
 use crate::error::{ErrorKind, Result, optional};
-use crate::measurement::Measurement;
 use crate::query::Focus;
 use crate::reduce::Reducer;
 
@@ -19,9 +19,9 @@ pub struct Excerpt {
     pub metric: MetricId,
     /// The locations of the focus.
     pub locations: Arc<[LocationId]>,
-    whole: Profile,
+    pub(super) whole: Profile,
     /// Each call path's id in `whole`.
-    origins: Arc<[CnodeId]>,
+    pub(super) origins: Arc<[CnodeId]>,
 }
 
 impl Excerpt {
@@ -68,10 +68,10 @@ impl Excerpt {
         let mut groups = vec![true; definitions.groups.len()];
         let mut profile = whole.clone();
         if !focus.is_whole_run() {
-            let measurement = Measurement::from_profile(whole.clone())?;
+            let reducer = Reducer::for_selecting(whole.sum_tuples()?)?;
             let named = |error: crate::error::Error| error.at(whole.name());
-            paths = kept_paths(measurement.reducer(), focus).map_err(named)?;
-            groups = kept_groups(measurement.reducer(), focus).map_err(named)?;
+            paths = kept_paths(&reducer, focus).map_err(named)?;
+            groups = kept_groups(&reducer, focus).map_err(named)?;
             profile = whole.select(&paths, &groups);
         }
         Ok(Self {
@@ -108,12 +108,6 @@ pub(super) fn find_metric(
     if let Ok(metric) = profile.metric(name) {
         return Ok((None, metric));
     }
-    // Formulas give 0 for what was never measured, which is not the same as none.
-    let has_time = definitions.find_metric("time").is_some();
-    let has_basis = |metric: &Metric| {
-        let is_measured = |stored: &Metric| stored.unit == metric.unit;
-        has_time && (metric.unit != "bytes" || definitions.metrics.iter().any(is_measured))
-    };
     let mut derivable = Vec::new();
     for built_in in [false, true] {
         let mut options = RemapOptions::default();
@@ -124,12 +118,12 @@ pub(super) fn find_metric(
             continue;
         };
         if let Ok(metric) = derived.metric(name)
-            && has_basis(&derived.definitions()[metric])
+            && has_basis(definitions, &derived.definitions()[metric])
         {
             return Ok((Some(derived), metric));
         }
         let all = derived.definitions().metrics.iter();
-        let shown = all.filter(|it| !it.ghost && has_basis(it));
+        let shown = all.filter(|it| !it.ghost && has_basis(definitions, it));
         derivable = Vec::from_iter(shown.map(|it| it.name.clone()));
     }
     derivable.retain(|name| definitions.find_metric(name).is_none());

@@ -17,20 +17,26 @@
 //! ```
 
 mod call_tree;
+#[cfg(feature = "trace")]
+mod calls;
 mod dump;
 #[cfg(feature = "trace")]
 mod events;
 mod excerpt;
 mod explorer;
 mod flat;
+mod frame;
 #[cfg(feature = "trace")]
 mod info;
 mod matching;
+#[cfg(feature = "trace")]
+mod messages;
 mod paired;
 #[cfg(feature = "trace")]
 mod pairs;
 mod profile;
 mod runs;
+mod selection;
 mod threads;
 mod values;
 
@@ -41,6 +47,7 @@ pub use events::EventRow;
 pub use excerpt::Excerpt;
 pub use explorer::{Explorer, MetricNode, Scoped, SystemValues, TreeSelection};
 pub use flat::{FlatProfile, FlatRegion};
+pub use frame::{Frame, FrameColumn, Names};
 #[cfg(feature = "trace")]
 pub use info::{
     Content, CubeInfo, EventCount, EventTypeCount, FileInfo, Info, MetricInfo, Otf2Info,
@@ -51,6 +58,7 @@ pub use paired::{PairedPath, PairedTree};
 pub use pairs::{PairOrder, RankPair, RankPairs};
 pub use profile::AnyProfile;
 pub use runs::{Rows, RunRow, RunTable, RunTableOptions};
+pub use selection::{CallPathRow, LocationRow, Selection};
 pub use threads::{Column, ThreadRow, ThreadTable};
 pub use values::Over;
 

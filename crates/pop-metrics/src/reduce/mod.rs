@@ -44,19 +44,24 @@ pub(crate) struct Reducer {
 
 impl Reducer {
     pub fn new(profile: Profile) -> Result<Self> {
+        let mut reducer = Self::for_selecting(profile)?;
+        (reducer.screen_counters()).map_err(|error| error.at(reducer.profile.name()))?;
+        Ok(reducer)
+    }
+
+    /// One that only resolves a focus, and so need not read every counter to screen it.
+    pub fn for_selecting(profile: Profile) -> Result<Self> {
         let metrics = Wanted::find(profile.definitions());
         let team = Team::of(&profile, &metrics).map_err(|error| error.at(profile.name()))?;
         let paths = Paths::of(&profile);
-        let mut reducer = Self {
+        Ok(Self {
             counters: CounterFacts::new(profile.definitions(), &metrics),
             profile,
             metrics,
             team,
             paths,
             timers: None,
-        };
-        (reducer.screen_counters()).map_err(|error| error.at(reducer.profile.name()))?;
-        Ok(reducer)
+        })
     }
 
     pub fn definitions(&self) -> &Definitions {

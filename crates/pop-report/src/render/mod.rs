@@ -2,6 +2,7 @@
 
 mod csv;
 mod html;
+mod json;
 mod markdown;
 mod notes;
 mod rows;

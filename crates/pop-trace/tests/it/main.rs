@@ -3,6 +3,7 @@
 mod beyond_scout;
 mod calls;
 mod cells;
+mod columns;
 mod convert;
 mod corpus;
 mod counters;
