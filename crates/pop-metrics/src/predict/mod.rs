@@ -7,6 +7,7 @@ mod replay;
 mod times;
 
 use std::path::Path;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use cube_io::{CnodeId, message};
 use pop_trace::network::{Prediction, Recording, Scenario, Target};
@@ -126,10 +127,15 @@ impl Replayer {
                 None => groups.push((ideal, vec![index])),
             }
         }
+        let (done, total) = (AtomicU64::new(0), scenarios.len() as u64);
+        let forecast = &|index: usize, ideal: &Prediction| {
+            (self.recording.progress()).report("replaying", done.fetch_add(1, Relaxed), total)?;
+            self.forecast(&scenarios[index], ideal)
+        };
         let predict_group = |(ideal, members): (Scenario, Vec<usize>)| {
             let ideal = self.replay(&ideal);
             members.into_par_iter().map(move |index| match &ideal {
-                Ok(ideal) => (index, self.forecast(&scenarios[index], ideal)),
+                Ok(ideal) => (index, forecast(index, ideal)),
                 Err(error) => (index, Err(error.clone())),
             })
         };

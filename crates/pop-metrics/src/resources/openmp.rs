@@ -30,9 +30,11 @@ pub(super) fn add_metrics(focus: &Selection, metrics: &mut Metrics) -> Result<()
     let (imbalance, idle_in_team) = (of_trace("pop_team_imbalance")?, of_trace("pop_team_gaps")?);
     let working = [Part::USEFUL, Part::MPI].concat();
     // Paraver fills the time before a process starts and after it ends, when no worker waits for it.
-    let absent = reducer.time_sums(&Vec::from_iter(focus.own_terms().filter(|term| {
-        is_idle_state(reducer.definitions().region_of(term.cnode))
-    })))?;
+    let absent = reducer.time_sums(&Vec::from_iter(
+        focus
+            .own_terms()
+            .filter(|term| is_idle_state(reducer.definitions().region_of(term.cnode))),
+    ))?;
     let (mut serial, mut runtime) = (0.0, 0.0);
     for process in &focus.team.processes {
         let elapsed = sums.time(process.master(), Part::ALL)

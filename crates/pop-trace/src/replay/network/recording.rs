@@ -38,6 +38,11 @@ impl Recording {
         &self.analysis
     }
 
+    /// The callback that it was recorded with, which also hears of its replays.
+    pub fn progress(&self) -> &Progress {
+        &self.progress
+    }
+
     /// Replays the run under a scenario.
     ///
     /// # Errors
@@ -74,7 +79,11 @@ impl Recording {
     fn predict_alike(&self, scenarios: &[&Scenario]) -> Vec<Result<Prediction>> {
         let apply = |scenario: &&Scenario| match scenario.fault() {
             Some(fault) => Err(self.refuse(fault)),
-            None => changes::apply(self, scenario),
+            // A short replay ends before the engine's first report.
+            None => match self.progress.report("replaying", 0, 0) {
+                Ok(()) => changes::apply(self, scenario),
+                Err(cancelled) => Err(cancelled.into()),
+            },
         };
         let applied = parallel::map(scenarios, apply);
         let mut cases = Vec::new();

@@ -158,7 +158,7 @@ impl<const N: usize> Engine<'_, N> {
         let has_queues = self.models.iter().any(|model| model.has_queues());
         for turn in 1_u64.. {
             let progress = &self.recording.progress;
-            if turn % TURNS_PER_REPORT == 0 && progress.report("replaying", 0, 1).is_err() {
+            if turn % TURNS_PER_REPORT == 0 && progress.report("replaying", 0, 0).is_err() {
                 return false;
             }
             if let Some(id) = self.released.pop() {
