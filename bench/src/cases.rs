@@ -6,7 +6,7 @@ use anyhow::Result;
 use test_support::Ring;
 
 use crate::timing::Limit::{self, Seconds, ShareOfPeak, TimesAsLong, TimesFaster};
-use crate::timing::{Target, Words, words};
+use crate::timing::{OWN_TIME, Target, Words, words};
 use crate::tools::Tools;
 use crate::workloads::{self, Stress};
 
@@ -52,7 +52,7 @@ fn case(
 pub fn all(with_mpi: bool) -> Vec<Case> {
     let mut cases = Vec::from_iter(SPEEDS.into_iter().flat_map(speeds));
     cases.extend(
-        [traces(), questions(), profiles(), sizes()]
+        [traces(), questions(), profiles(), python(), sizes()]
             .into_iter()
             .flatten(),
     );
@@ -245,6 +245,54 @@ fn profiles() -> Vec<Case> {
         }));
     }
     cases
+}
+
+/// The Python package that `python3` has installed, against what analysts use in its place.
+fn python() -> Vec<Case> {
+    fn script(tools: &Tools, case: &str, input: &Path) -> Words {
+        let script = tools.baselines.join("in_python.py");
+        words!["python3", script, case, input, tools.folder.join(OWN_TIME)]
+    }
+    let arrays = |tools: &Tools| {
+        let profile = tools.profile(0)?;
+        Ok((
+            script(tools, "arrays", &profile),
+            script(tools, "pycubexr", &profile),
+        ))
+    };
+    let columns = |baseline: fn(&Tools, &Path) -> Words| {
+        move |tools: &Tools| {
+            let trace = tools.ring(Ring::DRIFT)?;
+            Ok((script(tools, "columns", &trace), baseline(tools, &trace)))
+        }
+    };
+    let otf2 = columns(|tools, trace| script(tools, "otf2", trace));
+    vec![
+        case(
+            "python: profile into arrays, against pycubexr",
+            TimesFaster(3.0),
+            None,
+            arrays,
+        ),
+        case(
+            "python: profile into arrays, against pycubexr's memory",
+            ShareOfPeak(1.0),
+            None,
+            arrays,
+        ),
+        case(
+            "python: drift into columns, against the otf2 package",
+            TimesFaster(100.0),
+            None,
+            otf2,
+        ),
+        case(
+            "python: drift into columns, against libotf2",
+            TimesFaster(1.0),
+            None,
+            columns(Tools::libotf2),
+        ),
+    ]
 }
 
 /// Each of these runs ten times the size against the size itself.

@@ -17,7 +17,7 @@ use otf2_lite::{Archive, Event};
 use crate::tools::Tools;
 use crate::viewer::Probe;
 
-/// Needs cc, libotf2's headers, GNU time and python3 with pycubexr.
+/// Needs cc, libotf2's headers, GNU time and python3 with pycubexr, otf2 and this project's wheel.
 #[derive(Parser)]
 struct Arguments {
     /// Run only the cases whose names hold one of these words

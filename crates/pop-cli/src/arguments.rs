@@ -1,5 +1,7 @@
 //! The command line, and the options that every command takes.
 
+use std::ffi::OsString;
+
 use clap::{Arg, Args, ColorChoice, CommandFactory, FromArgMatches, Parser};
 use pop_metrics::units;
 
@@ -41,10 +43,10 @@ pub(crate) struct GlobalOptions {
 }
 
 impl Arguments {
-    /// Reads the arguments of this process.
-    pub fn read() -> Result<Self, clap::Error> {
+    /// The first of `arguments` is the program's name.
+    pub fn read(arguments: &[OsString]) -> Result<Self, clap::Error> {
         let mut program = with_steps(in_any_case(Self::command()));
-        let matches = program.try_get_matches_from_mut(std::env::args_os())?;
+        let matches = program.try_get_matches_from_mut(arguments)?;
         Self::from_arg_matches(&matches).map_err(|error| error.format(&mut program))
     }
 }

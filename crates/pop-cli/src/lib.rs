@@ -15,6 +15,7 @@ mod ranks;
 mod resources;
 mod wording;
 
+use std::ffi::OsString;
 use std::process::ExitCode;
 
 use pop_trace::{LEAST_MEMORY, Ranks};
@@ -22,21 +23,34 @@ use pop_trace::{LEAST_MEMORY, Ranks};
 use crate::arguments::Arguments;
 use crate::context::Context;
 use crate::exit::Outcome;
+// The Python package guards its outputs and sizes its pools as the program does.
+#[doc(hidden)]
+pub use crate::{output::check as check_output, resources::threads};
 
 /// Runs the program with the arguments of this process.
 #[doc(hidden)]
 pub fn run() -> ExitCode {
-    #[cfg(feature = "mpi")]
-    return ranks::run(lead, || {
-        // Rank 0 reports what is wrong with the arguments.
-        let _ = Arguments::read().map(|it| resources::claim(it.global.jobs, it.global.memory));
-    });
-    #[cfg(not(feature = "mpi"))]
-    lead(None)
+    run_with(std::env::args_os().collect())
 }
 
-fn lead(ranks: Option<Ranks>) -> ExitCode {
-    let Arguments { global, command } = match Arguments::read() {
+/// Runs the program with these arguments, its name first. A process can do so once.
+#[doc(hidden)]
+pub fn run_with(arguments: Vec<OsString>) -> ExitCode {
+    let read = || Arguments::read(&arguments);
+    #[cfg(feature = "mpi")]
+    return ranks::run(
+        |ranks| lead(read(), ranks),
+        || {
+            // Rank 0 reports what is wrong with the arguments.
+            let _ = read().map(|it| resources::claim(it.global.jobs, it.global.memory));
+        },
+    );
+    #[cfg(not(feature = "mpi"))]
+    lead(read(), None)
+}
+
+fn lead(arguments: Result<Arguments, clap::Error>, ranks: Option<Ranks>) -> ExitCode {
+    let Arguments { global, command } = match arguments {
         Ok(arguments) => arguments,
         Err(usage) => return exit::usage(&usage),
     };

@@ -12,7 +12,7 @@ use crate::{Context, interrupt};
 /// Refuses an output that cannot be written or that would replace one of `inputs`.
 ///
 /// Call it before the long work, so that a mistyped name costs nothing.
-pub(crate) fn check(output: &Path, inputs: &[impl AsRef<Path>]) -> anyhow::Result<()> {
+pub fn check(output: &Path, inputs: &[impl AsRef<Path>]) -> anyhow::Result<()> {
     let name = output.display();
     if output.is_dir() {
         bail!("cannot write {name}: it is a directory");

@@ -18,6 +18,11 @@ pub(crate) fn claim(jobs: Option<u16>, memory: Option<u64>) -> anyhow::Result<()
         mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, 0);
         mimalloc::option_set(mimalloc::sys::mi_option_arena_purge_min_size, 64);
     }
+    start_pool(threads(jobs, memory))
+}
+
+/// How many threads to start, given these options.
+pub fn threads(jobs: Option<u16>, memory: Option<u64>) -> u64 {
     let from_environment = || std::env::var("RAYON_NUM_THREADS").ok()?.parse().ok();
     let cores = || thread::available_parallelism().map_or(1, |it| it.get() as u64);
     let wanted = (jobs.map(u64::from).or_else(from_environment)).filter(|&it| it > 0);
@@ -26,7 +31,7 @@ pub(crate) fn claim(jobs: Option<u16>, memory: Option<u64>) -> anyhow::Result<()
         (memory.filter(|&it| it >= LEAST_MEMORY)).map(|it| it / 2 / THREAD_MEMORY),
         pop_trace::address_space_limit().map(|limit| limit / 3 / THREAD_ADDRESS_SPACE),
     ];
-    start_pool((limits.into_iter().flatten()).fold(wanted.unwrap_or_else(cores), u64::min))
+    (limits.into_iter().flatten()).fold(wanted.unwrap_or_else(cores), u64::min)
 }
 
 /// Rayon cannot try again with fewer threads, so they are started before it hears their number.

@@ -1,0 +1,133 @@
+"""The bindings. Each `str` that they return is JSON, and each mapping comes from `_options`."""
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any, final
+
+from numpy.typing import NDArray
+from typing_extensions import Self, TypeAlias
+
+_Path: TypeAlias = str | os.PathLike[str]
+_Options: TypeAlias = Mapping[str, Any]
+# A column of texts is a pair: an array of codes, and the list that they index.
+_Columns: TypeAlias = list[tuple[str, Any]]
+
+__all__ = [
+    "KINDS",
+    "VERSION",
+    "Audit",
+    "Batches",
+    "Measurement",
+    "Profile",
+    "Selection",
+    "Trace",
+    "find",
+    "findings",
+    "main",
+    "memory",
+    "panic",
+    "replay",
+    "series",
+]
+
+KINDS: list[str]
+VERSION: str
+
+def main(arguments: Sequence[str]) -> int: ...
+def panic() -> None: ...
+def memory(text: str) -> int: ...
+def find(path: _Path) -> list[list[str]]: ...
+def series(
+    runs: Sequence[Measurement],
+    query: _Options,
+    relation: _Options,
+    with_findings: bool,
+) -> str: ...
+def findings(
+    runs: Sequence[Measurement], query: _Options, relation: _Options, top: int
+) -> str: ...
+def replay(path: _Path, load: _Options, scenarios: _Options) -> str: ...
+
+@final
+class Measurement:
+    def __new__(cls, paths: Sequence[_Path], load: _Options) -> Self: ...
+    @staticmethod
+    def from_profile(profile: Profile) -> Measurement: ...
+    @staticmethod
+    def from_times(name: str, ranks: Sequence[_Options]) -> Measurement: ...
+    @property
+    def processes(self) -> int: ...
+    @property
+    def threads(self) -> int: ...
+    @property
+    def profile(self) -> Profile: ...
+    def warnings(self) -> str: ...
+    def regions(self, query: _Options, threshold: str) -> str: ...
+    def check(self) -> str: ...
+    def lcpi(
+        self,
+        query: _Options,
+        threshold: str,
+        top: int,
+        baseline: Measurement | None,
+    ) -> str: ...
+
+@final
+class Audit:
+    def __new__(
+        cls,
+        paths: Sequence[_Path],
+        load: _Options,
+        query: _Options,
+        relation: _Options,
+        notes: _Path | None,
+        title: str | None,
+    ) -> Self: ...
+    def show(self) -> tuple[str, str]: ...
+    def save(self, path: _Path, inputs: Sequence[_Path]) -> None: ...
+
+@final
+class Profile:
+    def __new__(cls, path: _Path) -> Self: ...
+    @staticmethod
+    def from_arrays(
+        metrics: Sequence[tuple[str, str, NDArray[Any]]],
+        shape: Profile | tuple[list[tuple[str, int | None]], list[int]],
+        inclusive: bool,
+    ) -> Profile: ...
+    @property
+    def name(self) -> str: ...
+    def warnings(self) -> str: ...
+    def metrics(self) -> str: ...
+    def remap(self) -> Profile: ...
+    def save(self, path: _Path, compress: bool, inputs: Sequence[_Path]) -> str: ...
+
+@final
+class Selection:
+    def __new__(cls, profile: Profile, focus: _Options) -> Self: ...
+    @property
+    def shape(self) -> tuple[int, int]: ...
+    def callpaths(self) -> str: ...
+    def locations(self) -> str: ...
+    def values(
+        self, metric: str, inclusive: bool, rows: Sequence[int] | None
+    ) -> NDArray[Any]: ...
+    def dump(
+        self, metrics: Sequence[str], inclusive: bool, zeros: bool
+    ) -> tuple[_Columns, str]: ...
+
+@final
+class Trace:
+    def __new__(cls, path: _Path) -> Self: ...
+    @property
+    def ticks_per_second(self) -> int: ...
+    def locations(self) -> str: ...
+    def events(
+        self, load: _Options, focus: _Options, counters: bool, batch_size: int
+    ) -> Batches: ...
+    def calls(self, load: _Options, focus: _Options) -> tuple[_Columns, str]: ...
+    def messages(self, load: _Options, focus: _Options) -> tuple[_Columns, str]: ...
+
+@final
+class Batches:
+    def next(self) -> tuple[_Columns, list[str], str]: ...
