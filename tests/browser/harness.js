@@ -1,7 +1,7 @@
 // Starts the viewer and Chromium for the tests. POP_CLI names the program, and POP_CORPUS the measurements.
 
 import assert from "node:assert/strict";
-import { execFileSync, spawn } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -22,8 +22,12 @@ export function corpus(name) {
   return path.resolve(process.env.POP_CORPUS, name);
 }
 
-/** What the command line prints. */
-export const printed = (...words) => execFileSync(program, [...words, "--quiet"], { encoding: "utf8", maxBuffer: 1 << 28 });
+/** What the command line prints, also where it says by exit code 1 that a check has failed. */
+export function printed(...words) {
+  const { status, stdout, stderr } = spawnSync(program, [...words, "--quiet"], { encoding: "utf8", maxBuffer: 1 << 28 });
+  assert.ok(status === 0 || status === 1, stderr);
+  return stdout;
+}
 
 export const printedJson = (...words) => JSON.parse(printed(...words, "--format", "json"));
 
@@ -68,7 +72,7 @@ function launch() {
  * Opens `address` for one test, which fails if the page throws, breaks its content policy, opens a
  * dialog or asks another server. `options` are those of Playwright's `newContext`.
  */
-export async function visit(test, address, options = {}) {
+export async function open(test, address, options = {}) {
   browser ??= launch();
   const context = await (await browser).newContext({ viewport: { width: 1280, height: 720 }, ...options });
   const page = await context.newPage();
@@ -84,6 +88,12 @@ export async function visit(test, address, options = {}) {
     assert.deepEqual(faults, []);
   });
   await page.goto(address);
+  return page;
+}
+
+/** Opens the viewer, and waits for its first view. */
+export async function visit(test, address, options) {
+  const page = await open(test, address, options);
   await settled(page);
   return page;
 }
@@ -106,4 +116,29 @@ export async function saved(page, name, format) {
 /** Sums in another order differ in their last digits. */
 export function assertClose(found, expected, what) {
   assert.ok(Math.abs(found - expected) <= 1e-9 * Math.abs(expected) + 1e-12, `${what}: ${found}, not ${expected}`);
+}
+
+/** The rows of a table of metrics below `locator`, each with every digit and the text for each run. */
+export function shownMetrics(locator) {
+  return locator.locator("tr:has([data-key])").evaluateAll((rows) => {
+    return rows.map((row) => {
+      const cells = [...row.querySelectorAll("[data-key]")];
+      const values = cells.map(({ dataset }) => (dataset.value === "" ? null : Number(dataset.value)));
+      return { key: cells[0].dataset.key, title: row.cells[0].textContent, values, texts: cells.map((it) => it.textContent) };
+    });
+  });
+}
+
+/** The rows of a tree that are in the page. */
+export function shownRows(page, tree) {
+  return page.getByRole("tree", { name: tree }).getByRole("treeitem").evaluateAll((rows) => {
+    return rows.map((row) => ({
+      id: Number(row.dataset.id),
+      name: row.querySelector(".name").textContent,
+      isOpen: row.ariaExpanded === "true",
+      isSelected: row.ariaSelected === "true",
+      values: [...row.querySelectorAll(".value")].map(({ dataset }) => (dataset.value ? Number(dataset.value) : null)),
+      text: row.querySelector(".value").textContent,
+    }));
+  });
 }

@@ -4,7 +4,7 @@ import { go, parameters } from "./address.js";
 import { ask } from "./api.js";
 import { afresh } from "./evidence.js";
 import { percent, quantity, shorten } from "./format.js";
-import { runChooser, runNames } from "./selection.js";
+import { runChooser, shortNames } from "./selection.js";
 import { hotPaths } from "./trees/call-pane.js";
 import { TreeCard, facts, inclusiveToggle, largest, numbers } from "./trees/tree-card.js";
 import { Tree } from "./trees/tree.js";
@@ -100,14 +100,14 @@ class Difference {
     const [{ unit, call_paths: paths }, tree] = [this.#paired, this.#tree];
     const isInclusive = parameters().has("difference-inclusive");
     this.inclusive.ariaPressed = String(isInclusive);
-    const names = this.#runs.map((run) => runNames(this.session)[run]);
+    const names = this.#runs.map((run) => shortNames(this.session)[run]);
     const selected = numbers(parameters().get("difference-selected") ?? "none", paths.length);
     const full = largest(paths.flatMap((path) => [change(path.inclusive), change(path.exclusive)]));
     // Gains and losses below a call path may cancel in it, and it must still open to show them.
     const stir = paths.map((path) => Math.abs(change(path.exclusive)));
     for (let id = paths.length - 1; id >= 0; id--) if (paths[id].parent !== null) stir[paths[id].parent ?? 0] += stir[id];
 
-    const heads = ["Call path", ...names, "Change"].map((title, place) => element("span", { class: place ? "value" : "name", title }, shorten(title, 24)));
+    const heads = ["Call path", ...names, "Change"].map((title, place) => element("span", { class: place ? "value" : "name", title }, shorten(title, 22)));
     fill(this.heads, ...heads, element("span", { class: "swing" }, "less · more"));
     card.show({
       tree,
@@ -125,7 +125,7 @@ class Difference {
           card.label(id),
           isOwn && element("span", { class: "own", title: "Exclusive: without the rows below it" }, "own"),
           ...pair.map((value) => element("span", { class: value ? "value" : "value faint", "data-value": value }, value === null ? "absent" : quantity(value, unit))),
-          element("span", { class: "value change", "data-value": change(pair) }, this.#signed(pair, card.mode() === "relative")),
+          element("span", { class: Math.abs(change(pair)) > 0.02 * full ? "value change large" : "value change", "data-value": change(pair) }, this.#signed(pair, card.mode() === "relative")),
           element("span", { class: "swing" }, bar),
         ];
       },

@@ -9,18 +9,27 @@ import { element, icon, saveMenu, tooltip } from "./widgets.js";
 /**
  * @param {string} html From `pop-report`, which escapes all that comes from a measurement.
  * @param {Session} session
- * @param {{name: string, evidence?: (key: string) => string}} options
- *   `name` is for the file of the first table, and `evidence` gives the link of a metric's row.
+ * @param {object} options
+ * @param {string} options.name For the file of the first table.
+ * @param {HTMLElement} [options.tools] It gets that table's menu, and the table then comes before all else.
+ * @param {(key: string) => string} [options.evidence] The link of a metric's row.
  * @returns {HTMLElement}
  */
-export function documentOf(html, session, { name, evidence }) {
+export function documentOf(html, session, { name, tools, evidence }) {
   const root = element("div", { class: "document" });
   root.innerHTML = html;
   for (const figure of root.querySelectorAll("figure")) {
     const { name: own = name, csv = null } = figure.dataset;
     const picture = figure.querySelector("svg");
     if (picture) browseValues(picture, tooltip);
-    figure.prepend(saveMenu(own === "table-1" ? name : own, { figure: () => picture, table: () => csv }));
+    const isFirst = figure === root.querySelector("figure.table");
+    const menu = saveMenu(isFirst ? name : own, { figure: () => picture, table: () => csv });
+    if (isFirst && tools) {
+      tools.replaceChildren(menu);
+      root.prepend(figure);
+    } else {
+      figure.prepend(menu);
+    }
   }
   for (const row of root.querySelectorAll("tr")) {
     const cells = [...row.cells].filter((cell) => cell.dataset.key);

@@ -59,6 +59,7 @@ class Overview {
     this.verdict = element("span", { class: "verdict" });
     this.focus = element("span", { class: "faint focus" });
     this.tools = element("span", { class: "tools" });
+    this.tableTools = element("span", { class: "tools" });
     /** @type {(title: string, pane: Pane, ...more: HTMLElement[]) => HTMLElement} */
     const card = (title, pane, ...more) => {
       return element("section", { class: "card", "aria-label": title }, element("header", {}, element("h2", {}, title), ...more), pane.root);
@@ -67,7 +68,7 @@ class Overview {
     this.columns = element(
       "div",
       { class: "halves" },
-      card("Efficiencies", this.efficiencies),
+      card("Efficiencies", this.efficiencies, element("span", { class: "faint focus" }, "each leads to its evidence"), this.tableTools),
       element("div", { class: "stack" }, card("Trust", this.trust, this.verdict), card("Findings", this.findings, this.focus, this.tools)),
     );
     this.efficiencies.load(run, (signal) => this.#showEfficiencies(signal));
@@ -82,7 +83,9 @@ class Overview {
     /** @type {{html: string, command: string, run: Assessment}} */
     const { html, command, run } = await ask("metrics", { run: this.run }, signal);
     const evidence = (/** @type {string} */ key) => evidenceOfMetric(key, this.metrics);
-    fill(this.efficiencies.body, documentOf(html, this.session, { name: "efficiencies", evidence }), commandLine(command));
+    const table = documentOf(html, this.session, { name: "efficiencies", tools: this.tableTools, evidence });
+    fill(this.efficiencies.body, table, commandLine(command));
+    this.tiles.classList.toggle("poor", table.querySelector("[data-key=parallel_efficiency].poor") !== null);
 
     const { parallel_efficiency: efficiency, runtime, ipc } = run.metrics;
     /** @type {(title: string, value: string, ...below: (string | HTMLElement)[]) => HTMLElement} */

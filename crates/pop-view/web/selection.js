@@ -24,6 +24,19 @@ export function runNames({ runs }) {
 
 /**
  * @param {Session} session
+ * @returns {string[]} For each run, the words of its name between those that all share: `4x2` of `heat_4x2_run`.
+ */
+export function shortNames(session) {
+  let names = runNames(session).map((name) => name.split(/(?<=[_./-])/));
+  for (const end of [0, -1]) {
+    const isShared = () => names.every((words) => words.length > 1 && words.at(end) === names[0].at(end));
+    while (isShared()) names = names.map((words) => (end === 0 ? words.slice(1) : words.slice(0, -1)));
+  }
+  return names.map((words) => words.join("").replace(/[_./-]$/, ""));
+}
+
+/**
+ * @param {Session} session
  * @param {string} label
  * @param {(run: string) => void} choose
  * @returns {HTMLSelectElement}

@@ -1,6 +1,8 @@
 //! Every `pop-cli` command of the docs runs, and prints what the page shows.
 
+use std::io::{BufRead, BufReader};
 use std::path::Path;
+use std::process::{Command, Stdio};
 use std::sync::LazyLock;
 
 use end_to_end::{Finished, command, copy_folder, pop_cli, run};
@@ -10,7 +12,8 @@ use test_support::example;
 use crate::pages::{self, Page};
 
 /// What stands in for each placeholder. One beside an option comes before the bare word.
-const PLACEHOLDERS: [(&str, &str); 26] = [
+const PLACEHOLDERS: [(&str, &str); 27] = [
+    ("--port N", "--port 0"),
     ("OUTPUT --compress", "out.cubex --compress"),
     ("--metric NAME", "--metric time"),
     ("-m NAME", "-m time"),
@@ -133,6 +136,26 @@ fn alternatives(line: &str) -> Vec<String> {
         .collect()
 }
 
+/// The viewer does not end by itself. It has done its part once it prints its address.
+fn start_viewer(shell: &mut Command) -> Finished {
+    let shell = shell.env("BROWSER", "true").stdout(Stdio::piped());
+    let mut viewer = shell.stderr(Stdio::piped()).spawn().unwrap();
+    let mut stdout = String::new();
+    let mut lines = BufReader::new(viewer.stdout.take().unwrap());
+    lines.read_line(&mut stdout).unwrap();
+    let is_serving = stdout.starts_with("http://127.0.0.1:");
+    if !stdout.is_empty() {
+        viewer.kill().unwrap();
+    }
+    let ended = viewer.wait_with_output().unwrap();
+    Finished {
+        command: format!("{shell:?}"),
+        code: is_serving.then_some(0).or(ended.status.code()),
+        stdout,
+        stderr: String::from_utf8_lossy(&ended.stderr).into(),
+    }
+}
+
 fn fault(shown: &Shown, line: &str, finished: &Finished) -> Option<String> {
     let says = |words: &str| finished.stderr.contains(words);
     let is_excused = (shown.is_in_prose && says("required arguments were not provided"))
@@ -165,10 +188,14 @@ fn every_command_runs_and_prints_what_is_shown() {
         for shown in commands_of(&page) {
             outputs += usize::from(!shown.output.is_empty());
             for line in expand(&shown.arguments) {
-                let finished = run(command("sh")
-                    .args(["-c", &format!("\"$0\"{line}")])
+                let mut shell = command("sh");
+                (shell.args(["-c", &format!("exec \"$0\"{line}")]))
                     .arg(env!("CARGO_BIN_EXE_pop-cli-under-test"))
-                    .current_dir(&folder));
+                    .current_dir(&folder);
+                let finished = match line.starts_with(" view ") {
+                    true => start_viewer(&mut shell),
+                    false => run(&mut shell),
+                };
                 let place = |fault| format!("{}: pop-cli{line}{fault}", page.path.display());
                 faults.extend(fault(&shown, &line, &finished).map(place));
                 lines += 1;

@@ -5,7 +5,7 @@ import { MARGIN, TITLE, drawTitle } from "./chart.js";
 
 /** @import { Data, Layout, Mark } from "./chart.js" */
 
-const [LABELS, SCALE, LARGEST_CELL] = [36, 34, 34];
+const [LABELS, SCALE, LARGEST_CELL] = [40, 34, 34];
 
 /**
  * @param {number} columns
@@ -75,7 +75,8 @@ export function heatMap({ system, threads, format, selected, title }, width, hei
       }
       if (place % across === 0 && top.y - labelled >= 16) {
         labelled = top.y;
-        surface.text(left - 6, top.y + Math.min(8, bandHeight / 2), String(rankOf(column) ?? ""), { ...faint, anchor: "end" });
+        const label = `${place === 0 ? "Rank " : ""}${rankOf(column) ?? ""}`;
+        surface.text(left - 6, top.y + Math.min(8, bandHeight / 2), label, { ...faint, anchor: "end" });
       }
     }
     if (marks.length === 0) return;
@@ -87,7 +88,8 @@ export function heatMap({ system, threads, format, selected, title }, width, hei
     }
     surface.text(left, y + 16, most > least ? format(least) : `${format(least)} on every thread`, faint);
     if (most === least) return;
-    surface.text(left + room / 2, y + 16, rows > 1 ? "a column for each rank" : "a cell for each rank", { ...faint, anchor: "middle" });
+    const rule = `a ${rows > 1 ? "column" : "cell"} for each rank`;
+    if (room > 260) surface.text(left + room / 2, y + 16, rule, { ...faint, anchor: "middle" });
     surface.text(left + room, y + 16, format(most), { ...faint, anchor: "end" });
   };
   return { marks, draw };

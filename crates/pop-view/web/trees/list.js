@@ -27,6 +27,8 @@ export class List {
   /** The node that keys act on, and the one from which Shift selects. */
   #cursor = -1;
   #anchor = -1;
+  /** A row that is replaced while the button is down on it would lose the click. */
+  #isHeld = false;
   #prefix = `tree-${lists++}-`;
 
   /**
@@ -40,6 +42,13 @@ export class List {
     this.root.addEventListener("scroll", () => this.#draw());
     this.root.addEventListener("keydown", (event) => this.#press(event));
     this.root.addEventListener("click", (event) => this.#click(event));
+    this.rows.addEventListener("pointerdown", () => (this.#isHeld = true));
+    for (const end of ["pointerup", "pointercancel", "pointerleave"]) {
+      this.rows.addEventListener(end, () => {
+        if (this.#isHeld) setTimeout(() => this.#draw());
+        this.#isHeld = false;
+      });
+    }
     new ResizeObserver(() => this.#reveal()).observe(this.root);
   }
 
@@ -75,13 +84,14 @@ export class List {
 
   /** @returns {void} */
   #draw() {
+    if (this.#isHeld) return;
     const { rows, selected, isOpen, cells } = this.#model;
     this.rows.style.height = `${rows.length * ROW}px`;
     const first = Math.max(0, Math.floor(this.root.scrollTop / ROW) - 4);
     const shown = rows.slice(first, first + Math.ceil(this.root.clientHeight / ROW) + 8);
     // Deep in a tree, the levels above those in sight take no room, and then the steps get smaller.
     const depths = shown.map((row) => row.depth);
-    const [deepest, room] = [Math.max(...depths), 0.4 * this.root.clientWidth];
+    const [deepest, room] = [Math.max(...depths), 0.3 * this.root.clientWidth];
     const skipped = Math.max(0, Math.min(...depths, Math.ceil(deepest - room / INDENT)));
     const step = Math.min(INDENT, room / (deepest - skipped));
     const made = shown.map(({ id, depth }, place) => {

@@ -23,11 +23,12 @@ export class SourcePane {
    */
   show(selected) {
     const { calls, pane } = this;
+    this.root.hidden = selected === undefined;
+    if (selected === undefined) return;
     // An MPI call has no source of its own, so that of its caller stands in.
-    const id = selected === undefined ? undefined : calls.tree.path(selected).reverse().find((step) => calls.region(step).file);
-    pane.load([selected, id], async (signal) => {
+    const id = calls.tree.path(selected).reverse().find((step) => calls.region(step).file);
+    pane.load(selected, async (signal) => {
       fill(this.place);
-      if (selected === undefined) return pane.empty("Select a call path to see its source");
       if (id === undefined) return pane.empty("There is no source", "The measurement names no file for this call path or its callers.");
       /** @type {{path: string, text: string, first: number | null, last: number | null, unavailable?: string}} */
       const { path, text, first, last, unavailable } = await ask("trees/source", { ...this.subject, region: calls.paths[id][1] }, signal);
