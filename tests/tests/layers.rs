@@ -6,7 +6,7 @@ use std::path::Path;
 
 use regex::Regex;
 
-const CRATES: &[&str] = &["pop-metrics", "pop-trace", "pop-report"];
+const CRATES: &[&str] = &["pop-metrics", "pop-trace", "pop-report", "pop-view"];
 
 /// The text of each file, by its path below `src`.
 type Sources = BTreeMap<String, String>;

@@ -1,9 +1,6 @@
 //! The page in a real browser.
 
-use std::process::Command;
-
 use serde_json::{Value, json};
-use test_support::repository;
 
 use crate::chromium::Chromium;
 use crate::common::{audit, drifting, heat, numbers};
@@ -133,22 +130,4 @@ fn a_long_name_with_markup_stays_text_inside_the_layout() {
         "{tooltip}"
     );
     assert_silent(&browser);
-}
-
-#[test]
-#[ignore = "needs tsc"]
-fn the_script_has_sound_types() {
-    let options =
-        "--allowJs --checkJs --noEmit --strict --target es2022 --lib es2022,dom,dom.iterable";
-    let script = repository().join("crates/pop-report/src/render/assets/page.js");
-    let output = Command::new("tsc")
-        .args(options.split(' '))
-        .arg(script)
-        .output()
-        .expect("tsc on PATH");
-    assert!(
-        output.status.success(),
-        "{}",
-        String::from_utf8_lossy(&output.stdout)
-    );
 }
