@@ -12,6 +12,8 @@ pub struct Options {
     pub loader: Loader,
     /// What the overview and the comparison of runs are about. A selection on the page narrows it.
     pub query: Query,
+    /// The file or the name of the query's machine, for the commands that the page shows.
+    pub machine: Option<PathBuf>,
     /// How several inputs relate. Its baseline is loaded from [`baseline`](Self::baseline).
     pub series: SeriesOptions,
     /// A run of another version of the code.

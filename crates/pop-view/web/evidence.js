@@ -12,7 +12,12 @@ import { link, parameters } from "./address.js";
 const METRICS = [
   [/^device_offload/, ["cuda_time", "hip_time", "opencl_time", "openacc_time", "omp_target_time"]],
   [/^device_/, ["cuda_kernel_executions", "hip_kernel_executions", "opencl_kernel_executions", "omp_target_kernel_executions"]],
-  [/^io_|_io_/, ["mpi_io", "io_time"]],
+  [/^io_bytes_read/, ["io_bytes_read"]],
+  [/^io_bytes_written/, ["io_bytes_written"]],
+  [/^io_/, ["io_time", "mpi_io"]],
+  [/^heap/, ["maximum_heap_memory_allocated"]],
+  [/^leak/, ["bytes_leaked"]],
+  [/l1_miss/, ["PAPI_L1_DCM"]],
   [/load_balance|useful_time|computation/, ["comp"]],
   [/amdahl|openmp_serial_/, ["omp_idle_threads"]],
   [/^openmp_|^thread_/, ["omp_time", "pthread_time"]],

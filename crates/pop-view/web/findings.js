@@ -9,12 +9,10 @@ import { element, icon } from "./widgets.js";
 /**
  * As in `pop-cli findings --format json`.
  * @typedef {{readable_name: string, path: string, time_at_stake: number}} Place
- * @typedef {object} Finding
- * @property {string} kind
- * @property {string} title
- * @property {string} explanation
- * @property {string[]} evidence
- * @property {string[]} remedies
+ * @typedef {{kind: string, title: string, explanation: string, evidence: string[], remedies: string[]}} Words
+ * @typedef {Words & {metric: string}} Untimed A finding without a time at stake.
+ * @typedef {Words & Stake} Finding
+ * @typedef {object} Stake
  * @property {Place[]} places
  * @property {number[]} ranks
  * @property {number} time_at_stake
@@ -39,6 +37,26 @@ export function findingCard(finding, number, hasTrace) {
     element("span", {}, `${percent(share)} of the ${finding.share_of_run === null ? "focus" : "run"}`),
     finding.predicted_gain !== null && element("span", { class: "gain" }, `a fix gains ${seconds(finding.predicted_gain)}`),
   );
+  return card(finding, number, links(finding, hasTrace), stake);
+}
+
+/**
+ * @param {Untimed} finding
+ * @param {string} href Of its evidence.
+ * @returns {HTMLElement}
+ */
+export function untimedCard(finding, href) {
+  return card(finding, "·", [element("a", { class: "button", href }, "Trees", icon("arrow"))], element("div", { class: "stake" }, "no time at stake"));
+}
+
+/**
+ * @param {Words} finding
+ * @param {string} number
+ * @param {HTMLElement[]} buttons
+ * @param {HTMLElement} stake
+ * @returns {HTMLElement}
+ */
+function card(finding, number, buttons, stake) {
   /** @type {(title: string, items: string[]) => HTMLElement[]} */
   const list = (title, items) => {
     const lines = items.map((item) => element("li", {}, ...sentence(item)));
@@ -54,7 +72,7 @@ export function findingCard(finding, number, hasTrace) {
       {},
       element("h3", {}, ...sentence(finding.title)),
       element("p", { class: "faint" }, ...sentence(finding.explanation)),
-      element("div", { class: "links" }, ...links(finding, hasTrace)),
+      element("div", { class: "links" }, ...buttons),
       more.length > 0 && element("details", {}, element("summary", {}, icon("chevron"), "Evidence and what to try"), ...more),
     ),
     stake,

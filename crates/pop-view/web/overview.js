@@ -4,17 +4,18 @@ import { go, parameters, shownRun } from "./address.js";
 import { Pane, ask } from "./api.js";
 import { commandLine, documentOf, meter, warningLine } from "./documents.js";
 import { evidenceOfDoubt, evidenceOfMetric } from "./evidence.js";
-import { findingCard } from "./findings.js";
+import { findingCard, untimedCard } from "./findings.js";
 import { count, counted, percent, seconds, shorten } from "./format.js";
 import { element, fill, icon, saveMenu } from "./widgets.js";
 
 /** @import { Session } from "./api.js" */
 /** @import { Warning } from "./documents.js" */
-/** @import { Finding } from "./findings.js" */
+/** @import { Finding, Untimed } from "./findings.js" */
 
 /**
  * As in `pop-cli metrics --format json`.
  * @typedef {{processes: number, threads: number, focus: string | null, metrics: Record<string, number | null>}} Assessment
+ * @typedef {{findings: Finding[], untimed_findings?: Untimed[], outside: {findings: Finding[]} | null}} Found
  */
 
 /**
@@ -126,9 +127,9 @@ class Overview {
    */
   showFindings(predict) {
     this.findings.load(predict, async (signal) => {
-      /** @type {{focus: string, html: string, no_gains: string | null, run: {findings: Finding[], outside: {findings: Finding[]} | null}}} */
+      /** @type {{focus: string, html: string, no_gains: string | null, run: Found}} */
       const { focus, html, no_gains: noGains, run } = await ask("findings", { run: this.run, predict }, signal);
-      const outside = run.outside?.findings ?? [];
+      const [outside, untimed] = [run.outside?.findings ?? [], run.untimed_findings ?? []];
       this.focus.textContent = this.focus.title = `in ${focus}`;
       const canPredict = this.hasTrace && !predict && run.findings.length > 0;
       const title = "Replay the trace without each fault";
@@ -137,6 +138,7 @@ class Overview {
         ...[...run.findings, ...outside].map((it) => {
           return [it.kind, it.title, String(!outside.includes(it)), it.time_at_stake, it.share, it.share_of_run, it.predicted_gain, it.places[0]?.path];
         }),
+        ...untimed.map((it) => [it.kind, it.title, "true", null, null, null, null, null]),
       ];
       fill(
         this.tools,
@@ -149,6 +151,7 @@ class Overview {
         this.findings.body,
         noGains && element("p", { class: "padded faint" }, `No gains are predicted: ${noGains}`),
         ...run.findings.map((finding, place) => findingCard(finding, String(place + 1), this.hasTrace)),
+        ...untimed.map((finding) => untimedCard(finding, evidenceOfMetric(finding.metric, this.metrics))),
         losses,
         outside.length > 0 && element("h3", { class: "divider" }, "Outside the focus"),
         ...outside.map((finding) => findingCard(finding, "·", this.hasTrace)),

@@ -8,7 +8,9 @@ use clap::Args;
 use pop_view::{Options, Viewer};
 
 use crate::Context;
-use crate::options::{ProjectionArguments, QueryOptions, SeriesArguments, TraceOptions};
+use crate::options::{
+    MachineOption, ProjectionArguments, QueryOptions, SeriesArguments, TraceOptions,
+};
 use crate::wording::WORDING;
 
 #[derive(Args)]
@@ -32,6 +34,8 @@ pub(crate) struct View {
     #[command(flatten)]
     projection: ProjectionArguments,
     #[command(flatten)]
+    machine: MachineOption,
+    #[command(flatten)]
     trace: TraceOptions,
 }
 
@@ -40,7 +44,8 @@ impl View {
         let mut options = Options::default();
         options.loader.memory = context.memory;
         options.loader = self.trace.apply(options.loader);
-        options.query = self.query.query();
+        options.query = self.query.query().machine(&self.machine.machine()?);
+        options.machine = self.machine.path;
         options.series = self.series.options(self.inputs.len());
         options.series.project = self.projection.project;
         options.baseline = self.series.baseline;

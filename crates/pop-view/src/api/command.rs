@@ -2,15 +2,18 @@
 
 use std::path::Path;
 
-use pop_metrics::{Loader, Query};
+use pop_metrics::Query;
+
+use crate::options::Options;
 
 /// `pop-cli metrics` for one input, ready for a shell. `window` stands in for the loader's.
 pub(super) fn metrics(
     input: &Path,
     query: &Query,
-    loader: &Loader,
+    options: &Options,
     window: Option<&str>,
 ) -> String {
+    let (loader, machine) = (&options.loader, options.machine.as_ref());
     let input = input.to_string_lossy();
     let here = if input.starts_with('-') { "./" } else { "" };
     let mut line = format!("pop-cli metrics {here}{}", quoted(&input));
@@ -34,6 +37,7 @@ pub(super) fn metrics(
         ("window", window.map(Into::into).or(loaders_window)),
         ("model", query.model.map(|it| it.name().into())),
         ("ideal", query.ideal.map(|it| it.name().into())),
+        ("machine", machine.map(|it| it.display().to_string())),
     ] {
         value.inspect(|value| option(name, value));
     }
@@ -80,10 +84,10 @@ mod tests {
             .region("/a/!$omp for @b.c:3")
             .region("it's\x03");
         let query = Query::default().focus(focus.exclude("-x").ranks(0..=3).ranks(8..=8));
-        let mut loader = Loader::default();
-        (loader.window, loader.partial) = (Some(0.5..f64::INFINITY), true);
+        let mut options = Options::default();
+        (options.loader.window, options.loader.partial) = (Some(0.5..f64::INFINITY), true);
         assert_eq!(
-            metrics(Path::new("-my run"), &query, &loader, None),
+            metrics(Path::new("-my run"), &query, &options, None),
             r"pop-cli metrics ./'-my run' --region '/a/!$omp for @b.c:3' --region 'it'\''s'$'\x03''' --exclude=-x --ranks 0-3,8 --window 0.5.. --partial"
         );
     }

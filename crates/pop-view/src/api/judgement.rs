@@ -44,7 +44,7 @@ pub(super) fn metrics(call: &Call) -> Result<Reply> {
         "run": series.runs[0],
         "warnings": series.runs[0].warnings,
         "html": pop_report::series(&series).to_html_fragment(),
-        "command": command::metrics(input, &query, &options.loader, window),
+        "command": command::metrics(input, &query, options, window),
     }))
 }
 
