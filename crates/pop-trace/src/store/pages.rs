@@ -62,19 +62,24 @@ impl Pages {
         bytemuck::cast_slice(&page.words).get(..page.bytes)
     }
 
-    /// Brings a page into memory.
-    #[inline(never)]
+    /// Brings a page into memory. It may have padding at its end.
+    #[inline]
     pub fn load(&mut self, number: usize, changes: bool) -> &mut [u8] {
         if self.pages[number].words.is_empty() {
-            assert!(number >= self.discarded, "a discarded record is used");
-            self.shrink_to(self.store.working_pages() - 1);
-            let page = &mut self.pages[number];
-            read(page.slot, page.allocate(&self.store), &self.store);
-            self.resident.push_back(number as u32);
+            self.read_back(number);
         }
         let page = &mut self.pages[number];
         page.changed |= changes;
-        page.bytes_mut()
+        bytemuck::cast_slice_mut(&mut page.words)
+    }
+
+    #[cold]
+    fn read_back(&mut self, number: usize) {
+        assert!(number >= self.discarded, "a discarded record is used");
+        self.shrink_to(self.store.working_pages() - 1);
+        let page = &mut self.pages[number];
+        read(page.slot, page.allocate(&self.store), &self.store);
+        self.resident.push_back(number as u32);
     }
 
     pub fn bytes_in(&self, number: usize) -> usize {

@@ -174,7 +174,8 @@ impl<T: Pod> Log<T> {
     #[inline(never)]
     fn in_page(&mut self, index: u32, changes: bool) -> &mut T {
         let (number, offset) = self.split(index);
-        &mut bytemuck::cast_slice_mut(self.pages.load(number, changes))[offset]
+        let bytes = &mut self.pages.load(number, changes)[offset * size_of::<T>()..];
+        bytemuck::from_bytes_mut(&mut bytes[..size_of::<T>()])
     }
 
     /// The page of an index, and its place there.
@@ -236,12 +237,14 @@ impl<T: Pod> Log<T> {
     /// Like [`piece`](Self::piece), to be changed.
     #[inline]
     pub fn piece_mut(&mut self, range: Range<u32>) -> &mut [T] {
-        let length = self.piece(range.clone()).len();
+        let piece = self.piece(range.clone());
+        let (length, size) = (piece.len(), size_of_val(piece));
         if let Some(offset) = range.start.checked_sub(self.tail_start) {
             return &mut self.tail[offset as usize..][..length];
         }
         let (number, offset) = self.split(range.start);
-        &mut bytemuck::cast_slice_mut(self.pages.load(number, true))[offset..][..length]
+        let bytes = &mut self.pages.load(number, true)[offset * size_of::<T>()..];
+        bytemuck::cast_slice_mut(&mut bytes[..size])
     }
 
     /// Brings records into the cache, unless they are too many for it.

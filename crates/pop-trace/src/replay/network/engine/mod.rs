@@ -105,6 +105,7 @@ pub(super) fn replay(recording: &Recording, cases: &[Case]) -> Vec<Result<Predic
     match cases.len() {
         0 => Vec::new(),
         1 => replay_together::<1>(recording, cases),
+        2 | 3 => replay_together::<3>(recording, cases),
         _ => replay_together::<SHARED_SCENARIOS>(recording, cases),
     }
 }
