@@ -32,7 +32,7 @@ def test_all_that_is_public_has_a_docstring():
     assert len(public) > 45 and [it for it in public if not it.__doc__] == []
 
 
-@pytest.mark.parametrize("page", ["docs/python.md"])
+@pytest.mark.parametrize("page", ["docs/python.md", "README.md"])
 def test_the_programs_of_a_page_run(page, tmp_path):
     blocks = re.findall(r"```python\n(.*?)```", (TOP / page).read_text(), re.DOTALL)
     shutil.copytree(TOP / "examples", tmp_path / "examples")
@@ -44,7 +44,11 @@ def test_the_programs_of_a_page_run(page, tmp_path):
 def test_the_notebook_runs_and_shows_tables_and_figures(tmp_path):
     shutil.copytree(TOP / "examples", tmp_path, dirs_exist_ok=True)
     notebook = nbformat.read(tmp_path / "heat.ipynb", as_version=4)
+    with_progress = "pop._settings.DELAY = 0; _ = pop.Trace(paths[0]).calls()"
+    notebook.cells.append(nbformat.v4.new_code_cell(with_progress))
     nbclient.execute(notebook, cwd=tmp_path)
+    (bar,) = notebook.cells[-1].outputs
+    assert bar.data == {"text/plain": "", "text/html": ""}
     outputs = [
         it.get("data", {}) for cell in notebook.cells for it in cell.get("outputs", [])
     ]

@@ -135,6 +135,7 @@ def test_a_wrong_option_is_refused(heat, options, words):
 def test_a_slip_is_not_taken_for_an_answer(heat):
     for slip in (
         lambda: heat.metrics(regions="solve"),
+        lambda: pop.from_times(10, {0: 8.0, 1: 4.0}),
         lambda: pop.open(TRACE, time_correct="no"),
     ):
         with pytest.raises(TypeError):

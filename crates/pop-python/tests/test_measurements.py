@@ -149,6 +149,7 @@ def test_lcpi(heat, tmp_path):
     ours = heat.lcpi(machine=machine, threshold=0.01, top=2, baseline=HEAT[0])
     options = ["--machine", machine, "-t", "1%", "--top", 2, "--baseline", HEAT[0]]
     assert_same(ours, cli_json("lcpi", HEAT[1], *options))
+    assert list(ours.to_frame()) == list(cli_frame("lcpi", HEAT[1], *options))
 
 
 def test_the_machine_gives_the_peak_bandwidth(tmp_path):
@@ -222,7 +223,7 @@ def test_timers():
 
 
 def test_timers_of_threads():
-    useful = np.array([[8.0, 4.0], [6.0, 2.0]])
+    useful = pd.DataFrame([[8.0, 4.0], [6.0, 2.0]])
     counts = {"instructions": useful * 3e9, "cycles": useful * 2e9}
     run = pop.from_times(10, useful, in_parallel=5, serial_useful=[4, 3], **counts)
     metrics = run.metrics()

@@ -105,6 +105,11 @@ def listed(given: Any) -> list[Any]:
     """None, one or several as a list."""
     if given is None:
         return []
+    # To iterate over a mapping or a frame would give its keys for its values.
+    if isinstance(given, Mapping):
+        raise TypeError("expected one value or a list of them, not a mapping")
+    if hasattr(type(given), "to_numpy"):
+        given = given.to_numpy()
     is_one = isinstance(given, (str, bytes)) or not isinstance(given, Iterable)
     return [given] if is_one else list(given)
 
