@@ -95,7 +95,7 @@ class Trace:
         window: Window = None,
         ranks: Ranks = None,
         counters: bool = False,
-        batch_size: int = 1 << 18,
+        batch_size: int = 1 << 17,
     ) -> Iterator[Batch]:
         """Reads the events batch by batch, in memory that does not grow with the trace.
 

@@ -44,7 +44,7 @@ pub struct EventOptions {
     pub counters: bool,
     /// Read the trace of a killed run as far as it goes, instead of refusing it.
     pub partial: bool,
-    /// The most events in a batch. The default is 2^18, which take 12 MB.
+    /// The most events in a batch. The default is 2^17, which take 7 MB.
     pub batch_size: usize,
     /// Hears how far the reading is, and can stop it.
     pub progress: Progress,
@@ -57,7 +57,7 @@ impl Default for EventOptions {
             ranks: Vec::new(),
             counters: false,
             partial: false,
-            batch_size: 1 << 18,
+            batch_size: 1 << 17,
             progress: Progress::default(),
         }
     }

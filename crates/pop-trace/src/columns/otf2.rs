@@ -34,6 +34,8 @@ pub(super) struct Records<'a> {
 struct Tables<'a> {
     definitions: &'a Definitions,
     regions: FxHashMap<RegionRef, i32>,
+    /// The same for the ids that count up from 0, as all do in most traces.
+    first_regions: Vec<i32>,
     processes: FxHashMap<LocationRef, ProcessId>,
 }
 
@@ -47,6 +49,8 @@ impl<'a> Records<'a> {
         let (definitions, layout) = (source.archive.definitions(), source.layout());
         let regions = definitions.regions();
         let regions = regions.map(|it| (it.id, rows.region_code(definitions.string(it.name))));
+        let regions = FxHashMap::from_iter(regions);
+        let first_regions = (0..).map_while(|id| regions.get(&RegionRef(id)).copied());
         let all = (0..layout.system.locations.len() as u32).map(LocationId);
         let processes = all.map(|id| (source.location_ref(id), layout.process_of(id)));
         Self {
@@ -56,7 +60,8 @@ impl<'a> Records<'a> {
             open: None,
             tables: Tables {
                 definitions,
-                regions: regions.collect(),
+                first_regions: first_regions.collect(),
+                regions,
                 processes: processes.collect(),
             },
             partial: options.partial,
@@ -80,7 +85,7 @@ impl<'a> Records<'a> {
             |time, event| {
                 if rows.is_wanted(time) {
                     if let Event::Enter { region } | Event::Leave { region } = event {
-                        let Some(&code) = tables.regions.get(&region) else {
+                        let Some(code) = tables.region(region) else {
                             return ControlFlow::Break(Some(region));
                         };
                         rows.add(time, event.kind(), code);
@@ -141,6 +146,12 @@ impl Reader for Records<'_> {
 }
 
 impl Tables<'_> {
+    #[inline(always)]
+    fn region(&self, id: RegionRef) -> Option<i32> {
+        let first = self.first_regions.get(id.0 as usize);
+        first.or_else(|| self.regions.get(&id)).copied()
+    }
+
     /// Takes any event but an enter or a leave.
     #[inline(never)]
     fn add_other(&self, time: u64, event: Event, location: LocationRef, rows: &mut Rows) {
@@ -154,7 +165,7 @@ impl Tables<'_> {
                 calling_context, ..
             } => {
                 let context = self.definitions.calling_context(calling_context);
-                context.and_then(|it| self.regions.get(&it.region).copied())
+                context.and_then(|it| self.region(it.region))
             }
             _ => None,
         };
