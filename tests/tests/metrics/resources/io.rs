@@ -252,6 +252,7 @@ fn score_p_gives_the_sums_of_its_records() {
     let files = json!([{"name": "/scratch/runs/modern.out", "count": 8, "management_count": 8}]);
     assert_holds(&traced["io"]["files"], &files, "files");
     let profiled = runs!(corpus("measured/windows-io-4/run/profile.cubex"))[0].take();
-    assert_metrics(&profiled, &metrics, 1e-6);
+    // The times of Score-P's profile and trace differ by a few parts in a million.
+    assert_metrics(&profiled, &metrics, 1e-5);
     assert!(profiled["io"]["unavailable"]["files"].is_string());
 }

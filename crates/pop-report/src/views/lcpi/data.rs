@@ -82,11 +82,10 @@ pub fn counter_plan(plan: &CounterPlan) -> String {
         );
         text += &settings(&memory.run);
     }
-    let mut metrics = plan.memory_runs.iter().flat_map(|run| &run.metrics);
-    if metrics.any(|&key| key == pop_metrics::Key::MemoryBandwidth) {
+    if !plan.memory_runs.is_empty() {
         text += "\n";
         text += &comment(
-            "Cache misses give a lower estimate of the bandwidth. For all of it, count every memory controller's",
+            "PAPI_L3_TCM gives a lower estimate of the memory bandwidth. For all of it, count every memory controller's",
         );
         text += &comment(match is_xml {
             true => "reads and writes (UNC_M_CAS_COUNT:RD and :WR on Intel) in <counters><uncore>.",
