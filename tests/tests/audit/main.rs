@@ -9,3 +9,4 @@ mod corpus;
 mod files;
 mod formulas;
 mod names;
+mod slides;

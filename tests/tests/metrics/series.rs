@@ -255,3 +255,136 @@ fn a_threshold_fails_with_1_and_one_that_cannot_be_checked_with_2() {
     pop_cli!("metrics", profile, "--fail-below", "load_balanse=0.1").refuses(&["`load_balance`"]);
     pop_cli!("metrics", profile, "--fail-below", "load_balance=80").refuses(&["fractions"]);
 }
+
+/// The series of the corpus that have four runs or more.
+fn long_series() -> [Vec<std::path::PathBuf>; 2] {
+    let heat = |size| {
+        test_support::corpus(&format!(
+            "measured/heat-{size}/scorep_heat_{size}_preset_pop_c2"
+        ))
+    };
+    let lulesh =
+        |ranks| test_support::corpus(&format!("public/lulesh-scaling/lulesh.p{ranks}.size30.r1"));
+    [
+        ["1x1", "2x2", "4x2", "8x2"].map(heat).into(),
+        [27, 64, 125, 216, 343].map(lulesh).into(),
+    ]
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn a_projection_of_real_runs_holds_the_run_that_it_was_not_shown() {
+    for inputs in long_series() {
+        let metrics = |inputs: &[_], options: &[&str]| {
+            end_to_end::run(
+                end_to_end::program!()
+                    .arg("metrics")
+                    .args(inputs)
+                    .args(options),
+            )
+        };
+        let series = metrics(
+            &inputs,
+            &["--skip-init", "--project=4096,1024", "--format=json"],
+        )
+        .json();
+        let (fit, largest) = (&series["projection_fit"], &series["runs"][inputs.len() - 1]);
+        let number = |value: &serde_json::Value| value.as_f64().unwrap();
+        let holds = |projection: &serde_json::Value, key: &str, value: f64| {
+            let [low, high] = [0, 1].map(|end| number(&projection["range"][key][end]));
+            assert!(
+                0.0 <= low && (low..=high).contains(&value),
+                "{key}: {projection}"
+            );
+        };
+        let mut before = number(&largest["metrics"]["global_efficiency"]);
+        holds(&fit["check"], "global_efficiency", before);
+        for (position, threads) in [1024, 4096].into_iter().enumerate() {
+            let projection = &series["projections"][position];
+            let keys = [
+                "global_efficiency",
+                "parallel_efficiency",
+                "computation_scaling",
+            ];
+            let values @ [global, parallel, computation] =
+                keys.map(|key| number(&projection["metrics"][key]));
+            (keys.iter().zip(values)).for_each(|(key, value)| holds(projection, key, value));
+            assert_eq!(projection["threads"], threads);
+            assert!((global / (parallel * computation) - 1.0).abs() < 1e-9 && global < before);
+            before = global;
+        }
+    }
+}
+
+#[test]
+fn a_projection_is_told_from_a_measurement_in_every_format() {
+    // The ranks share 64 s of work and then wait for 1 s, so the efficiency is 64 / (64 + ranks).
+    let folder = tempfile::tempdir().unwrap();
+    let inputs = [2u32, 4, 8, 16].map(|ranks| {
+        let (mut trace, work) = (
+            otf2_lite::TraceBuilder::new(ranks as _),
+            64_000_000_000 / u64::from(ranks),
+        );
+        for rank in 0..ranks {
+            let end = work + 1_000_000_000;
+            (trace
+                .rank(rank as _)
+                .enter(0, "main")
+                .visit(0, work, "solve"))
+            .barrier(work, end)
+            .leave(end);
+        }
+        let anchor = folder.path().join(format!("run{ranks}.otf2"));
+        trace.write(&anchor).unwrap();
+        anchor
+    });
+    let command = |name: &str, inputs: &[_], options: &[&str]| {
+        let options = [&["--project", "192"], options].concat();
+        end_to_end::run(
+            end_to_end::program!()
+                .arg(name)
+                .args(inputs)
+                .args(options)
+                .current_dir(&folder),
+        )
+    };
+    let projection = &command("metrics", &inputs, &["--format=json"]).json()["projections"][0];
+    assert!((projection["metrics"]["global_efficiency"].as_f64().unwrap() - 0.25).abs() < 1e-6);
+    assert_eq!(projection["limiting_factor"], "transfer_efficiency");
+
+    command("audit", &inputs, &["-o", "audit.md"]).succeeds();
+    let audit = std::fs::read_to_string(folder.path().join("audit.md")).unwrap();
+    assert!(audit.contains("(audit-figures/projection.svg)"));
+    let printed = ["table", "markdown"].map(|it| {
+        command("metrics", &inputs, &["--format", it])
+            .succeeds()
+            .stdout
+    });
+    for text in printed.into_iter().chain([audit]) {
+        for words in [
+            "estimated, not measured",
+            "of about 25% (range:",
+            "~25%",
+            "predict about 80% for 16x1",
+        ] {
+            assert!(text.contains(words), "no {words:?} in {text}");
+        }
+    }
+    let csv = command("metrics", &inputs, &["--format=csv"])
+        .succeeds()
+        .stdout;
+    let rows = Vec::from_iter(csv.lines().map(|line| Vec::from_iter(line.split(','))));
+    let column = |name| rows[0].iter().position(|it| *it == name).unwrap();
+    let bases = Vec::from_iter(rows[4..].iter().map(|row| row[column("basis")]));
+    assert_eq!(
+        bases,
+        ["measured", "projected", "projected_low", "projected_high"]
+    );
+    assert_eq!(
+        (rows[5][column("threads")], rows[5][column("runtime")]),
+        ("192", "")
+    );
+    assert!((rows[5][column("speedup")].parse::<f64>().unwrap() - 33.0 / (4.0 / 3.0)).abs() < 1e-4);
+
+    command("metrics", &inputs[..3], &[]).refuses(&["four different numbers of threads"]);
+}

@@ -3,6 +3,8 @@
 use super::{Block, Document, Tile};
 use crate::table::Table;
 
+const TOP_ROWS: usize = 7;
+
 /// One conclusion with what shows it. The blocks from its place in the document to that of the next
 /// slide are its speaker notes.
 #[derive(Clone, Debug)]
@@ -36,8 +38,8 @@ pub(crate) enum Weight {
 
 #[derive(Clone, Debug)]
 pub(crate) enum Exhibit {
-    /// A figure, hidden or not, or a table of the document.
-    Named(String),
+    /// A figure, hidden or not, or a table of the document up to a number of rows.
+    Named(String, usize),
     /// A table that only the slide has.
     Table(Table),
     /// Items under a heading.
@@ -88,7 +90,13 @@ impl Slide {
 
     /// Shows the figure or the table of this name, if the document comes to have it.
     pub fn show(&mut self, name: &str) -> &mut Self {
-        self.exhibits.push(Exhibit::Named(name.into()));
+        self.exhibits.push(Exhibit::Named(name.into(), usize::MAX));
+        self
+    }
+
+    /// Shows the first rows of a table that has its largest values first.
+    pub fn show_top(&mut self, name: &str) -> &mut Self {
+        self.exhibits.push(Exhibit::Named(name.into(), TOP_ROWS));
         self
     }
 
@@ -121,7 +129,7 @@ impl Slide {
     /// As [`Block::add_to_names`].
     pub fn add_to_names(&mut self, suffix: &str) {
         for exhibit in &mut self.exhibits {
-            if let Exhibit::Named(name) = exhibit {
+            if let Exhibit::Named(name, _) = exhibit {
                 *name += suffix;
             }
         }
@@ -133,7 +141,7 @@ impl Slide {
         self.points.iter_mut().for_each(edit);
         for exhibit in &mut self.exhibits {
             match exhibit {
-                Exhibit::Named(_) => {}
+                Exhibit::Named(..) => {}
                 Exhibit::Table(table) => table.texts_mut().for_each(edit),
                 Exhibit::List(_, items) => items.iter_mut().for_each(edit),
             }

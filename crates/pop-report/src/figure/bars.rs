@@ -91,10 +91,12 @@ impl Bars {
         }
         let (area, length);
         if self.is_horizontal {
+            // On a slide, a few bars are thicker.
+            let pitch = canvas.room.map_or(22.0, |_| 40.0);
             area = canvas.area(
                 room_for(&self.labels),
                 30.0,
-                canvas.height_for(22.0 * bars as f64),
+                canvas.height_for(pitch * bars as f64),
             );
             length = area.bottom - area.top;
             scale.draw_across(canvas, area, area.top);

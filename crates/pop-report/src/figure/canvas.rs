@@ -2,8 +2,12 @@
 
 use unicode_width::UnicodeWidthStr;
 
-use super::mark::{Anchor, Area, Drawing, FAINT, Mark, Marker, Point, Stroke, Text, TextStyle};
-use crate::text::{region_name, shorten, terminal_safe};
+use super::mark::{
+    Anchor, Area, Drawing, FAINT, Mark, Marker, Point, Stroke, TEXT_SIZE, TITLE_SIZE, Text,
+    TextStyle,
+};
+use super::measure::{fitted, width};
+use crate::text::{region_name, terminal_safe};
 
 pub(super) const MARGIN: f64 = 8.0;
 /// A generous mean width of a character, as the font is the reader's.
@@ -33,12 +37,19 @@ pub(super) struct Symbol {
 }
 
 pub(super) fn text_width(text: &str) -> f64 {
-    terminal_safe(text).width() as f64 * CHARACTER
+    let text = terminal_safe(text);
+    (text.width() as f64 * CHARACTER).max(width(&text, false) * TEXT_SIZE)
 }
 
 /// A name cut to what a label has room for.
 pub(super) fn label(name: &str) -> String {
-    region_name(&terminal_safe(name), LONGEST_NAME)
+    label_within(name, LONGEST_NAME as f64 * CHARACTER)
+}
+
+fn label_within(name: &str, room: f64) -> String {
+    let name = region_name(&terminal_safe(name), LONGEST_NAME);
+    // A label must fit the room that was taken for it, whatever the rounding.
+    fitted(&name, (room + 0.01) / TEXT_SIZE, false).into()
 }
 
 impl Canvas {
@@ -50,7 +61,7 @@ impl Canvas {
             marks: Vec::new(),
         };
         let title = terminal_safe(title);
-        let title = shorten(&title, (width / 7.4) as usize);
+        let title = fitted(&title, (width - MARGIN) / TITLE_SIZE, true);
         canvas.styled((MARGIN, 18.0), Anchor::Start, TextStyle::Title, &title);
         canvas
     }
@@ -73,8 +84,12 @@ impl Canvas {
     }
 
     /// A label, with the whole name as its tip.
-    fn name(&mut self, at: Point, anchor: Anchor, name: &str) {
-        let (style, text, tip) = (TextStyle::Plain, label(name), name.into());
+    fn name(&mut self, at: Point, anchor: Anchor, name: &str, room: f64) {
+        let (style, text, tip) = (
+            TextStyle::Plain,
+            label_within(&label(name), room),
+            name.into(),
+        );
         self.marks.push(Mark::Text(Text {
             at,
             anchor,
@@ -117,7 +132,12 @@ impl Canvas {
             let middle = vec![((x + 10.0, y), String::new())];
             self.marks
                 .extend(symbol.marker.map(|it| Mark::Markers(it, middle)));
-            self.name((x + 24.0, y + 4.0), Anchor::Start, name);
+            self.name(
+                (x + 24.0, y + 4.0),
+                Anchor::Start,
+                name,
+                self.width - x - 24.0,
+            );
             x += width;
         }
         self.height += 20.0;
@@ -136,7 +156,7 @@ impl Canvas {
         let top = self.height + ABOVE_DATA;
         self.height = top + height;
         Area {
-            left,
+            left: left.min(self.width / 2.0),
             right: self.width - right,
             top,
             bottom: self.height,
@@ -151,11 +171,9 @@ impl Canvas {
         let middle = |column: usize| area.left + (column as f64 + 0.5) * step;
         self.ticks(area, (0..labels.len()).step_by(stride).map(middle));
         for (column, name) in labels.iter().enumerate().step_by(stride) {
-            self.text(
-                (middle(column), area.bottom + 17.0),
-                Anchor::Middle,
-                &label(name),
-            );
+            let x = middle(column);
+            let name = label_within(name, 2.0 * x.min(self.width - x));
+            self.text((x, area.bottom + 17.0), Anchor::Middle, &name);
         }
     }
 
@@ -164,7 +182,12 @@ impl Canvas {
         let step = (area.bottom - area.top) / labels.len().max(1) as f64;
         for (row, name) in labels.iter().enumerate().step_by(stride(13.0, step)) {
             let y = area.top + (row as f64 + 0.5) * step + 4.0;
-            self.name((area.left - 6.0, y), Anchor::End, name);
+            self.name(
+                (area.left - 6.0, y),
+                Anchor::End,
+                name,
+                area.left - 6.0 - MARGIN,
+            );
         }
     }
 

@@ -52,10 +52,12 @@ impl HeatMap {
         self.draw_key(canvas, largest);
         let left = room_for(rows) + 18.0;
         let side = (canvas.width - left - 24.0).min(canvas.height_for(480.0));
+        // On a slide it is as high as the plot beside it.
+        let lowest = canvas.room.map_or(54.0, |_| 120.0);
         let (height, right) = match columns == rows {
             true => (side, canvas.width - left - side),
             false => (
-                canvas.height_for((18.0 * rows.len() as f64).clamp(54.0, 320.0)),
+                canvas.height_for((18.0 * rows.len() as f64).clamp(lowest, 320.0)),
                 24.0,
             ),
         };

@@ -7,6 +7,7 @@ mod canvas;
 mod color;
 mod heat_map;
 pub(crate) mod mark;
+pub(crate) mod measure;
 mod plot;
 mod svg;
 mod timeline;

@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 
 use super::shape::{self, Frame, RECTANGLE, Shapes, emu, insets, tint};
-use super::text::{LEADING, Paragraph, Style, width};
+use super::text::{LEADING, Paragraph, Style};
 use crate::figure::Figure;
 use crate::figure::mark::{
     Anchor, Area, BAND_OPACITY, Edge, FAINT, GRID, Mark, Marker, PAPER, Point, Rows, Stroke,
     TEXT_SIZE, TITLE_SIZE, Text, TextStyle,
 };
+use crate::figure::measure::width;
 
 /// The points for a pixel, which make the type 13 points high.
 const ZOOM: f64 = 13.0 / TEXT_SIZE;
@@ -22,7 +23,8 @@ struct Pen<'a> {
     zoom: f64,
 }
 
-pub(super) fn draw(shapes: &mut Shapes, figure: &Figure, frame: Frame) {
+/// Adds a figure that shows this `conclusion`, and returns its height.
+pub(super) fn draw(shapes: &mut Shapes, figure: &Figure, conclusion: &str, frame: Frame) -> f64 {
     let drawing = figure.draw(frame.width / ZOOM, Some(frame.height / ZOOM));
     // Only a legend of many long names makes it too high.
     let zoom = ZOOM.min(frame.height / (drawing.height - 1.0));
@@ -30,8 +32,8 @@ pub(super) fn draw(shapes: &mut Shapes, figure: &Figure, frame: Frame) {
         height: frame.height.min(drawing.height * zoom),
         ..frame
     };
-    let description = format!("{}. {}", figure.title, figure.caption);
-    let identity = shapes.identity("Figure", description.trim_end());
+    let description = format!("{}. {conclusion}.", figure.title);
+    let identity = shapes.identity("Figure", &description);
     let [x, y, width, height] = [frame.x, frame.y, frame.width, frame.height].map(emu);
     shapes.xml += &format!(
         r#"<p:grpSp><p:nvGrpSpPr>{identity}<p:cNvGrpSpPr/><p:nvPr/></p:nvGrpSpPr><p:grpSpPr><a:xfrm>{frame}<a:chOff x="{x}" y="{y}"/><a:chExt cx="{width}" cy="{height}"/></a:xfrm></p:grpSpPr>"#
@@ -43,6 +45,7 @@ pub(super) fn draw(shapes: &mut Shapes, figure: &Figure, frame: Frame) {
     };
     drawing.marks.iter().for_each(|mark| pen.mark(mark));
     shapes.xml += "</p:grpSp>";
+    frame.height
 }
 
 /// The axes follow the theme. The data keeps its colours, which the text names and the colour-blind
@@ -76,17 +79,28 @@ impl Pen<'_> {
                         .or_default()
                         .push(it.area.corners().into());
                 }
-                let stroke = (*edge == Edge::Apart).then(|| Stroke::solid(PAPER, 0.5));
                 for (color, outlines) in by_color {
-                    self.path("Data", &outlines, Some(fill(color, 1.0)), stroke);
+                    let edge = match edge {
+                        Edge::Plain => None,
+                        Edge::Apart => Some(self.line(PAPER, 0.5, &[])),
+                        Edge::Joined => Some(self.line(color, 0.5, &[])),
+                    };
+                    self.path("Data", &outlines, Some(fill(color, 1.0)), edge);
                 }
             }
-            Mark::Lines { lines, stroke, .. } => self.path("Lines", lines, None, Some(*stroke)),
+            Mark::Lines { lines, stroke, .. } => {
+                let Stroke {
+                    color,
+                    width,
+                    dashes,
+                } = *stroke;
+                self.path("Lines", lines, None, Some(self.line(color, width, dashes)));
+            }
             Mark::Markers(marker, points) => {
                 let outlines =
                     Vec::from_iter(points.iter().map(|it| marker.corners(it.0).collect()));
                 let (color, stroke) = match marker.is_hollow {
-                    true => (PAPER, Some(Stroke::solid(marker.color, Marker::OUTLINE))),
+                    true => (PAPER, Some(self.line(marker.color, Marker::OUTLINE, &[]))),
                     false => (marker.color, None),
                 };
                 self.path("Markers", &outlines, Some(fill(color, 1.0)), stroke);
@@ -147,7 +161,7 @@ impl Pen<'_> {
         name: &str,
         outlines: &[Vec<Point>],
         fill: Option<String>,
-        stroke: Option<Stroke>,
+        line: Option<String>,
     ) {
         let points = outlines.iter().flatten().map(|&it| self.place(it));
         let ends = points.map(|it| (it, it)).reduce(|(low, high), (it, _)| {
@@ -185,20 +199,13 @@ impl Pen<'_> {
         let looks = format!(
             r#"<a:custGeom><a:avLst/><a:gdLst/><a:ahLst/><a:cxnLst/><a:rect l="0" t="0" r="r" b="b"/><a:pathLst><a:path w="{width}" h="{height}"{open}>{steps}</a:path></a:pathLst></a:custGeom>{}{}"#,
             fill.as_deref().unwrap_or(NO_FILL),
-            stroke.map_or(format!("<a:ln>{NO_FILL}</a:ln>"), |it| self.stroke(it))
+            line.unwrap_or_else(|| format!("<a:ln>{NO_FILL}</a:ln>"))
         );
         let frame = Frame::new(left, top, width as f64 / FINENESS, height as f64 / FINENESS);
         self.shapes.plain(name, frame, &looks, "");
     }
 
-    fn stroke(
-        &self,
-        Stroke {
-            color,
-            width,
-            dashes,
-        }: Stroke,
-    ) -> String {
+    fn line(&self, color: &str, width: f64, dashes: &[u8]) -> String {
         let share = |length: u8| (f64::from(length) / width * 1e5).round();
         let dash = |it: &[u8]| format!(r#"<a:ds d="{}" sp="{}"/>"#, share(it[0]), share(it[1]));
         let (cap, dashes) = match String::from_iter(dashes.chunks_exact(2).map(dash)) {

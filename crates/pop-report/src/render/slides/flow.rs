@@ -5,7 +5,7 @@ use std::mem::take;
 
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
-use super::layout::Layout;
+use super::layout::{Layout, Slot};
 use super::page::{Content, Page};
 use super::table::Grid;
 use super::text::{Bullet, Paragraph, Style};
@@ -25,7 +25,7 @@ pub(super) fn of_blocks<'a>(document: &'a Document) -> impl Iterator<Item = Piec
     document.all_blocks().flat_map(move |block| match block {
         Block::Part(text) | Block::Heading(text) => vec![Piece::Heading(text.clone())],
         Block::Details(group) | Block::Card(_, group) => vec![Piece::Heading(group.title.clone())],
-        Block::Table(table) => vec![Piece::Whole(Content::Table(Grid::new(table)))],
+        Block::Table(table) => vec![Piece::Whole(Content::Table(Grid::new(table, usize::MAX)))],
         Block::Figure(figure) => vec![Piece::Whole(Content::Figure(figure))],
         Block::Notes(markdown) => of_markdown(markdown),
         Block::Choice(_) => Vec::new(),
@@ -116,9 +116,10 @@ impl Reader {
             Event::End(TagEnd::TableRow) => self
                 .table
                 .row(take(&mut self.cells).into_iter().map(Cell::text)),
-            Event::End(TagEnd::Table) => self
-                .pieces
-                .push(Piece::Whole(Content::Table(Grid::new(&self.table)))),
+            Event::End(TagEnd::Table) => self.pieces.push(Piece::Whole(Content::Table(Grid::new(
+                &self.table,
+                usize::MAX,
+            )))),
             Event::End(_) | Event::HardBreak => self.end_paragraph(),
             _ => {}
         }
@@ -188,11 +189,11 @@ struct Flow<'a> {
 }
 
 impl<'a> Flow<'a> {
-    fn add(&mut self, content: Content<'a>, remarks: Vec<Paragraph>) {
+    fn add(&mut self, contents: Vec<Content<'a>>, remarks: Vec<Paragraph>) {
         let title = Paragraph::new(&self.title, Style::default());
         self.pages.push(Page {
             title,
-            contents: vec![content],
+            contents,
             remarks,
             ..Page::default()
         });
@@ -203,22 +204,26 @@ impl<'a> Flow<'a> {
         let heading = self.text.pop_if(|it| it.is_heading());
         if !self.text.is_empty() {
             let text = take(&mut self.text);
-            self.add(Content::Text(text), Vec::new());
+            self.add(vec![Content::Text(text)], Vec::new());
         }
         self.title = heading.map_or(take(&mut self.title), |it| it.text());
     }
 
     /// A little text before a table or a figure shares its page.
     fn add_whole(&mut self, content: Content<'a>) {
-        let panel = Layout::OneAbove.panel().map(|it| it.text_box());
-        let is_prose = self
-            .text
-            .iter()
-            .all(|it| it.bullet == Bullet::None && !it.is_heading());
-        if !(is_prose && panel.is_some_and(|it| it.holds(&self.text, it.sizes.0))) {
+        let holds = |slot: Slot| slot.text_box().holds(&self.text, slot.text_box().sizes.0);
+        let is_prose = (self.text.iter()).all(|it| it.bullet == Bullet::None && !it.is_heading());
+        let half = Layout::Two.contents()[0];
+        if is_prose && Layout::OneAbove.panel().is_some_and(holds) {
+            let remarks = take(&mut self.text);
+            self.add(vec![content], remarks);
+        } else if holds(half) && matches!(&content, Content::Table(it) if it.is_at_ease(half.frame))
+        {
+            let text = Content::Text(take(&mut self.text));
+            self.add(vec![text, content], Vec::new());
+        } else {
             self.end_text();
+            self.add(vec![content], Vec::new());
         }
-        let remarks = take(&mut self.text);
-        self.add(content, remarks);
     }
 }

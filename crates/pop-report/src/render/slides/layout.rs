@@ -6,7 +6,7 @@ use super::text::TextBox;
 
 pub(super) const SLIDE: Frame = Frame::new(0.0, 0.0, 960.0, 540.0);
 pub(super) const TILES: Frame = across(116.0, 84.0);
-const GAP: f64 = 24.0;
+pub(super) const GAP: f64 = 24.0;
 const WHOLE: Frame = across(116.0, 380.0);
 const ABOVE_PANEL: Frame = across(116.0, 290.0);
 const BELOW_TILES: Frame = across(220.0, 276.0);
@@ -23,7 +23,7 @@ pub(super) struct Slot {
     /// The attributes by which a slide's shape finds it.
     pub kind: &'static str,
     pub frame: Frame,
-    margins: (f64, f64),
+    pub margins: (f64, f64),
     sizes: (f64, f64),
     anchor: &'static str,
     fill: &'static str,
@@ -55,8 +55,8 @@ const SECOND: Slot = Slot {
 pub(super) const TITLE: Slot = Slot {
     name: "Title",
     kind: r#"type="title""#,
-    frame: across(46.0, 60.0),
-    sizes: (24.0, 20.0),
+    frame: across(46.0, 58.0),
+    sizes: (22.0, 20.0),
     font: (BOLD, ""),
     ..CONTENT
 };
@@ -87,6 +87,7 @@ pub(super) const NUMBER: Slot = Slot {
 pub(super) const COVER_TITLE: Slot = Slot {
     kind: r#"type="ctrTitle""#,
     frame: across(72.0, 150.0),
+    margins: (0.0, 6.0),
     sizes: (42.0, 26.0),
     anchor: "b",
     font: (BOLD, PAPER),
@@ -149,8 +150,9 @@ impl Slot {
             true => number("\u{2039}#\u{203a}"),
             false => format!(r#"<a:p><a:r><a:rPr lang="en-GB"/><a:t>{name}</a:t></a:r></a:p>"#),
         };
+        let typeface = if *name == TITLE.name { "mj" } else { "mn" };
         let text = format!(
-            r#"<a:bodyPr {} anchor="{anchor}"><a:normAutofit/></a:bodyPr><a:lstStyle><a:lvl1pPr{}>{}<a:defRPr sz="{}"{}>{}</a:defRPr></a:lvl1pPr></a:lstStyle>{content}"#,
+            r#"<a:bodyPr {} anchor="{anchor}"><a:normAutofit/></a:bodyPr><a:lstStyle><a:lvl1pPr{}>{}<a:defRPr sz="{}"{}>{}<a:latin typeface="+{typeface}-lt"/></a:defRPr></a:lvl1pPr></a:lstStyle>{content}"#,
             insets(self.margins),
             paragraphs.0,
             paragraphs.1,

@@ -170,7 +170,7 @@ fn own_words(document: &Document, slide: &Slide) -> Vec<String> {
     blocks.extend(slide.exhibits.iter().filter_map(|exhibit| match exhibit {
         Exhibit::Table(table) => Some(Block::Table(table.clone())),
         Exhibit::List(_, items) => Some(Block::List(items.clone())),
-        Exhibit::Named(_) => None,
+        Exhibit::Named(..) => None,
     }));
     speaker::lines(document, &blocks)
 }
@@ -179,14 +179,14 @@ fn own_words(document: &Document, slide: &Slide) -> Vec<String> {
 fn page<'a>(document: &'a Document, slide: &'a Slide, mut remarks: Vec<Paragraph>) -> Page<'a> {
     let sentence = |text: &String| Paragraph::sentence(document, text);
     let content = |exhibit: &Exhibit| match exhibit {
-        Exhibit::Named(name) => document.all_blocks().find_map(|block| match block {
+        Exhibit::Named(name, rows) => document.all_blocks().find_map(|block| match block {
             Block::Figure(it) | Block::HiddenFigure(it) if it.name == *name => {
                 Some(Content::Figure(it))
             }
-            Block::Table(it) if it.name == *name => Some(Content::Table(Grid::new(it))),
+            Block::Table(it) if it.name == *name => Some(Content::Table(Grid::new(it, *rows))),
             _ => None,
         }),
-        Exhibit::Table(table) => Some(Content::Table(Grid::new(table))),
+        Exhibit::Table(table) => Some(Content::Table(Grid::new(table, usize::MAX))),
         Exhibit::List(heading, items) => {
             let items = items.iter().map(|it| sentence(it).bulleted());
             Some(Content::Text(

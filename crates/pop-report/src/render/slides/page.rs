@@ -1,14 +1,15 @@
 //! One slide: the layout that suits its content, and its shapes.
 
-use super::layout::{self, COVER_TITLE, FOOTER, Layout, NUMBER, SECTION, Slot, TILES, TITLE};
-use super::shape::{PANEL, RECTANGLE, Shapes, insets};
+use super::layout::{self, COVER_TITLE, FOOTER, GAP, Layout, NUMBER, SECTION, Slot, TILES, TITLE};
+use super::shape::{Frame, PANEL, RECTANGLE, Shapes, insets};
 use super::table::Grid;
-use super::text::{Paragraph, Style, width};
+use super::text::{Paragraph, Style};
 use crate::document::Tile;
 use crate::figure::Figure;
+use crate::figure::measure::width;
 
 const MOST_TILES: usize = 6;
-const TILE_MARGINS: (f64, f64) = (14.0, 6.0);
+const TILE_MARGINS: (f64, f64) = (14.0, 7.0);
 /// The largest type of a tile's number, and that of its label.
 const TILE_SIZES: (f64, f64) = (28.0, 13.0);
 
@@ -60,6 +61,25 @@ impl Page<'_> {
         }
     }
 
+    /// Where the panel belongs if the contents end far above their frame's bottom.
+    fn nearer(&self, panel: Slot, bottom: f64) -> Option<Frame> {
+        let (usual, room) = (panel.frame, panel.text_box());
+        let frame = match self.layout() {
+            Layout::Beside => {
+                let needed = room.height(&self.remarks, room.sizes.0) + 2.0 * panel.margins.1;
+                Frame {
+                    height: needed.max(bottom - usual.y),
+                    ..usual
+                }
+            }
+            _ => Frame {
+                y: bottom + GAP,
+                ..usual
+            },
+        };
+        (frame.y + frame.height + GAP < usual.y + usual.height).then_some(frame)
+    }
+
     /// Its shapes, and the lines of its notes, which start with what there was no room for.
     pub fn draw(&self, number: usize, footer: &str) -> (Shapes, Vec<String>) {
         let (mut shapes, mut left_out) = (Shapes::default(), Vec::new());
@@ -74,17 +94,37 @@ impl Page<'_> {
         let line = |text: &str| [Paragraph::new(text, Style::default())];
         text(&mut shapes, SECTION, &line(&self.section), &mut left_out);
         tiles(&mut shapes, &self.tiles[..self.tiles.len().min(MOST_TILES)]);
-        for (content, slot) in self.contents.iter().zip(layout.contents()) {
-            match content {
-                Content::Text(paragraphs) => text(&mut shapes, slot, paragraphs, &mut left_out),
-                Content::Table(grid) => {
-                    grid.draw(&mut shapes, slot.kind, slot.frame, &mut left_out)
+        let placed = Vec::from_iter(self.contents.iter().zip(layout.contents()));
+        // Texts side by side are set in one size.
+        let sizes = placed.iter().filter_map(|(content, slot)| match content {
+            Content::Text(paragraphs) => Some(slot.text_box().size_for(paragraphs)),
+            _ => None,
+        });
+        let (size, mut bottom) = (sizes.fold(f64::MAX, f64::min), 0f64);
+        for (content, slot) in &placed {
+            let (frame, shapes) = (slot.frame, &mut shapes);
+            let height = match content {
+                Content::Text(paragraphs) => {
+                    fill(shapes, *slot, None, paragraphs, size, &mut left_out);
+                    frame.height
                 }
-                Content::Figure(figure) => super::drawing::draw(&mut shapes, figure, slot.frame),
-            }
+                Content::Table(grid) => grid.draw(shapes, slot.kind, frame, &mut left_out),
+                Content::Figure(figure) => {
+                    super::drawing::draw(shapes, figure, &self.title.text(), frame)
+                }
+            };
+            bottom = bottom.max(frame.y + height);
         }
         if let Some(panel) = layout.panel() {
-            text(&mut shapes, panel, &self.remarks, &mut left_out);
+            let frame = self.nearer(panel, bottom);
+            fill(
+                &mut shapes,
+                panel,
+                frame,
+                &self.remarks,
+                f64::MAX,
+                &mut left_out,
+            );
         }
         if !self.is_cover {
             text(&mut shapes, FOOTER, &line(footer), &mut Vec::new());
@@ -100,11 +140,24 @@ impl Page<'_> {
     }
 }
 
-/// Fills a placeholder. An empty one would show its prompt, and is left off.
 fn text(shapes: &mut Shapes, slot: Slot, paragraphs: &[Paragraph], left_out: &mut Vec<String>) {
+    fill(shapes, slot, None, paragraphs, f64::MAX, left_out);
+}
+
+/// Fills a placeholder, in the layout's frame unless there is one. An empty one would show its
+/// prompt, and is left off.
+fn fill(
+    shapes: &mut Shapes,
+    slot: Slot,
+    frame: Option<Frame>,
+    paragraphs: &[Paragraph],
+    largest: f64,
+    left_out: &mut Vec<String>,
+) {
     if paragraphs.iter().any(|it| !it.runs.is_empty()) {
-        let body = slot.text_box().fill(paragraphs, left_out);
-        shapes.placeholder(slot.name, slot.kind, "", &body);
+        let place = frame.map_or(String::new(), |it| format!("<a:xfrm>{it}</a:xfrm>"));
+        let body = slot.text_box().fill(paragraphs, largest, left_out);
+        shapes.placeholder(slot.name, slot.kind, &place, &body);
     }
 }
 
@@ -120,7 +173,7 @@ fn tiles(shapes: &mut Shapes, tiles: &[Tile]) {
         let mut label = Paragraph::new(&tile.label, Style::default());
         value.cut(1, room, size, true);
         label.cut(2, room, TILE_SIZES.1, false);
-        let left = r#"<a:pPr algn="l"/>"#;
+        let left = r#"<a:pPr algn="l"><a:spcAft><a:spcPts val="300"/></a:spcAft></a:pPr>"#;
         let body = format!(
             r#"<a:bodyPr wrap="square" {} anchor="t"/><a:lstStyle/>{}{}"#,
             insets(TILE_MARGINS),

@@ -8,7 +8,7 @@ use crate::figure::Escaped;
 pub(super) const ACCENT: &str = r#"<a:solidFill><a:schemeClr val="accent1"/></a:solidFill>"#;
 pub(super) const PANEL: &str = r#"<a:solidFill><a:schemeClr val="bg2"/></a:solidFill>"#;
 pub(super) const PAPER: &str = r#"<a:solidFill><a:schemeClr val="bg1"/></a:solidFill>"#;
-pub(super) const FAINT: &str = r#"<a:solidFill><a:schemeClr val="tx1"><a:lumMod val="70000"/><a:lumOff val="30000"/></a:schemeClr></a:solidFill>"#;
+pub(super) const FAINT: &str = r#"<a:solidFill><a:schemeClr val="tx1"><a:lumMod val="75000"/><a:lumOff val="25000"/></a:schemeClr></a:solidFill>"#;
 pub(super) const RECTANGLE: &str = r#"<a:prstGeom prst="rect"><a:avLst/></a:prstGeom>"#;
 
 /// A colour of the theme through which the background shows.

@@ -1,17 +1,21 @@
 //! Tables that fit their frame.
 
 use super::shape::{Frame, Shapes, emu, tint};
-use super::text::{LEADING, Paragraph, Style, width};
+use super::text::{LEADING, Paragraph, Style};
+use crate::figure::measure::{fitted, width};
 use crate::table::{Cell, Table, Tone};
 use crate::text::counted;
 
 /// The id in `parts/table-styles.xml`.
 const STYLE: &str = "{8B1F4D6A-52C7-4E39-B0A8-7C3D9E215F40}";
-/// From the largest to the least. Text is wrapped only from the second on.
-const SIZES: [f64; 4] = [16.0, 14.0, 13.0, 12.0];
+/// From the largest to the least.
+const SIZES: [f64; 5] = [18.0, 16.0, USUAL, 13.0, 12.0];
+const USUAL: f64 = 14.0;
+/// The rows up to which a table is set in the largest size, and its text may be wrapped in the next.
+const FEW_ROWS: usize = 4;
 const MARGINS: (f64, f64) = (8.0, 3.5);
 /// The most that a row is made higher to fill the frame.
-const AIR: f64 = 16.0;
+const AIR: f64 = 20.0;
 /// Of a column whose text is wrapped, and of each level of a tree, in type of size 1.
 const NARROWEST: f64 = 12.0;
 const INDENT: f64 = 0.9;
@@ -50,14 +54,23 @@ fn content(cell: &Cell, column: f64, size: f64) -> (Paragraph, usize) {
     };
     let room = (column - 2.0 * MARGINS.0 - indent(cell, size)).max(2.0 * size);
     let mut paragraph = Paragraph::new(&cell.text, style);
+    // A name reads badly on two lines.
+    if !cell.text.contains(' ') {
+        paragraph = Paragraph::new(
+            &fitted(&paragraph.text(), room / size, style.is_bold),
+            style,
+        );
+    }
     paragraph.cut(MOST_LINES, room, size, false);
     let lines = paragraph.lines(room, size, false);
     (paragraph, lines)
 }
 
 impl Grid {
-    pub fn new(table: &Table) -> Self {
-        let brief = table.brief();
+    /// A table without its columns of detail, and with at most so many rows.
+    pub fn new(table: &Table, most: usize) -> Self {
+        let mut brief = table.brief();
+        brief.rows.truncate(most);
         let numeric = brief.numeric_columns();
         let header = Vec::from_iter(
             brief
@@ -73,6 +86,10 @@ impl Grid {
         let mut rows = Vec::from_iter(has_header.then_some(header).into_iter().chain(brief.rows));
         rows.iter_mut()
             .for_each(|row| row.resize(numeric.len(), Cell::default()));
+        // Text would otherwise cling to the number before it.
+        for column in (1..numeric.len()).filter(|&it| numeric[it - 1] && !numeric[it]) {
+            rows.iter_mut().for_each(|row| row[column].depth += 1);
+        }
         Self {
             rows,
             numeric,
@@ -81,27 +98,31 @@ impl Grid {
         }
     }
 
-    /// Whether all of it fits the frame in type that is not small, and with no text wrapped.
+    /// Whether it fits the frame in the usual type, with air between its rows and no text wrapped.
     pub fn is_at_ease(&self, frame: Frame) -> bool {
-        self.is_narrower_than(frame) && self.fit(frame, SIZES[1]).heights.len() == self.rows.len()
+        let tighter = Frame {
+            height: 0.9 * frame.height,
+            ..frame
+        };
+        self.is_narrower_than(frame) && self.fit(tighter, USUAL).heights.len() == self.rows.len()
     }
 
     pub fn is_narrower_than(&self, frame: Frame) -> bool {
-        self.natural(SIZES[1]).iter().sum::<f64>() <= frame.width
+        self.natural(USUAL, true).iter().sum::<f64>() <= frame.width
     }
 
-    /// The width of each column if only titles are wrapped.
-    fn natural(&self, size: f64) -> Vec<f64> {
+    /// The width of each column if at most its title is wrapped.
+    fn natural(&self, size: f64, wraps_titles: bool) -> Vec<f64> {
         let column = |column: usize| {
             let of = |(position, row): (usize, &Vec<Cell>)| {
                 let cell = &row[column];
                 let text = crate::text::terminal_safe(&cell.text);
-                let whole = width(&text, is_bold(cell));
-                let words = text.split(' ').map(|it| width(it, true));
-                match self.has_header && position == 0 {
-                    true => words.fold(whole * 0.6, f64::max) * size,
-                    false => whole * size + indent(cell, size),
+                let mut needed = width(&text, is_bold(cell));
+                if wraps_titles && self.has_header && position == 0 {
+                    needed =
+                        (text.split(' ').map(|it| width(it, true))).fold(0.6 * needed, f64::max);
                 }
+                needed * size + indent(cell, size)
             };
             self.rows.iter().enumerate().map(of).fold(0.0, f64::max) + 2.0 * MARGINS.0 + 1.0
         };
@@ -110,7 +131,8 @@ impl Grid {
 
     /// The widest texts give way first. If that is not enough, the last columns go.
     fn widths(&self, room: f64, size: f64) -> Vec<f64> {
-        let mut widths = self.natural(size);
+        let wraps_titles = self.natural(size, false).iter().sum::<f64>() > room;
+        let mut widths = self.natural(size, wraps_titles);
         let capped = |widths: &[f64], cap: f64| -> Vec<f64> {
             let each = widths.iter().zip(&self.numeric);
             each.map(|(&it, &is_numeric)| {
@@ -161,18 +183,31 @@ impl Grid {
     }
 
     fn best_fit(&self, frame: Frame) -> Fit {
-        let is_wrapped = self.natural(SIZES[0]).iter().sum::<f64>() > frame.width;
-        let mut fits = SIZES[usize::from(is_wrapped)..]
-            .iter()
-            .map(|&size| self.fit(frame, size));
+        let is_short = self.rows.len() <= FEW_ROWS;
+        let is_wrapped = |size| self.natural(size, true).iter().sum::<f64>() > frame.width;
+        let suits = |&size: &f64| match size {
+            _ if size == SIZES[0] => is_short && !is_wrapped(size),
+            _ => size <= USUAL || is_short || !is_wrapped(size),
+        };
+        let mut fits = SIZES
+            .into_iter()
+            .filter(suits)
+            .map(|size| self.fit(frame, size));
         let is_whole =
             |it: &Fit| it.heights.len() == self.rows.len() && it.widths.len() == self.numeric.len();
         fits.find(is_whole)
             .unwrap_or_else(|| self.fit(frame, SIZES[SIZES.len() - 1]))
     }
 
-    /// Adds it in the placeholder of this `kind`. What there is no room for goes to `left_out`.
-    pub fn draw(&self, shapes: &mut Shapes, kind: &str, frame: Frame, left_out: &mut Vec<String>) {
+    /// Adds it in the placeholder of this `kind`, and returns its height. What there is no room for
+    /// goes to `left_out`.
+    pub fn draw(
+        &self,
+        shapes: &mut Shapes,
+        kind: &str,
+        frame: Frame,
+        left_out: &mut Vec<String>,
+    ) -> f64 {
         let Fit {
             size,
             widths,
@@ -190,7 +225,7 @@ impl Grid {
                 Cell::text(format!("{more} in the notes")).tone(Tone::Faint);
         }
         if rows.is_empty() || widths.is_empty() {
-            return;
+            return 0.0;
         }
         let air = ((frame.height - heights.iter().sum::<f64>()) / rows.len() as f64).min(AIR);
         heights.iter_mut().for_each(|height| *height += air);
@@ -217,6 +252,7 @@ impl Grid {
             );
         }
         shapes.xml += "</a:tbl></a:graphicData></a:graphic></p:graphicFrame>";
+        frame.height
     }
 }
 

@@ -1,11 +1,10 @@
 //! Paragraphs, and how much room they take. A deck cannot be reflowed by its reader, so the text is
-//! measured here, in widths that are a little above Arial's.
-
-use unicode_width::UnicodeWidthChar;
+//! measured here.
 
 use super::shape::{ACCENT, FAINT, Frame, emu};
 use crate::document::Document;
 use crate::figure::Escaped;
+use crate::figure::measure::width;
 use crate::render::{Span, spans};
 use crate::text::{region_name, terminal_safe};
 
@@ -39,22 +38,6 @@ pub(super) struct Paragraph {
     pub runs: Vec<(String, Style)>,
     pub bullet: Bullet,
     pub level: usize,
-}
-
-/// The width of a line in type of size 1.
-pub(super) fn width(text: &str, is_bold: bool) -> f64 {
-    let of = |c: char| match c {
-        'i' | 'j' | 'l' | '\'' | '|' => 0.25,
-        ' ' | '!' | ',' | '.' | '/' | ':' | ';' | 'I' | '[' | ']' | 'f' | 't' => 0.29,
-        '(' | ')' | '-' | 'r' | '{' | '}' => 0.35,
-        'c' | 'k' | 's' | 'v' | 'x' | 'y' | 'z' => 0.52,
-        'M' | 'm' | '%' => 0.89,
-        'W' | '@' => 1.02,
-        'A'..='Z' | 'w' | '&' => 0.74,
-        _ if c.is_ascii() => 0.57,
-        _ => [0.0, 0.8, 1.3][c.width().unwrap_or(1).min(2)],
-    };
-    text.chars().map(of).sum::<f64>() * if is_bold { 1.08 } else { 1.0 }
 }
 
 impl Style {
@@ -258,10 +241,26 @@ pub(super) struct TextBox {
 }
 
 impl TextBox {
-    pub fn holds(&self, paragraphs: &[Paragraph], size: f64) -> bool {
+    pub fn height(&self, paragraphs: &[Paragraph], size: f64) -> f64 {
         let lines = |it: &Paragraph| it.lines(self.frame.width, size, self.is_bold) as f64;
-        let heights = paragraphs.iter().map(|it| lines(it) * LEADING * size + GAP);
-        heights.sum::<f64>() - GAP <= self.frame.height
+        paragraphs
+            .iter()
+            .map(|it| lines(it) * LEADING * size + GAP)
+            .sum::<f64>()
+            - GAP
+    }
+
+    pub fn holds(&self, paragraphs: &[Paragraph], size: f64) -> bool {
+        self.height(paragraphs, size) <= self.frame.height
+    }
+
+    /// The largest type in which these fit, or else the smallest.
+    pub fn size_for(&self, paragraphs: &[Paragraph]) -> f64 {
+        let (mut size, least) = self.sizes;
+        while size > least && !self.holds(paragraphs, size) {
+            size -= 1.0;
+        }
+        size
     }
 
     /// The lines of one paragraph that it has room for.
@@ -269,9 +268,14 @@ impl TextBox {
         (self.frame.height / (size * LEADING)) as usize
     }
 
-    /// The content of a text body, in the largest type that fits. What does not fit the smallest
+    /// The content of a text body, in the largest type up to `largest` that fits. What does not fit the smallest
     /// goes to `left_out`.
-    pub fn fill(&self, paragraphs: &[Paragraph], left_out: &mut Vec<String>) -> String {
+    pub fn fill(
+        &self,
+        paragraphs: &[Paragraph],
+        largest: f64,
+        left_out: &mut Vec<String>,
+    ) -> String {
         let (usual, least) = self.sizes;
         let mut paragraphs = paragraphs.to_vec();
         // The first paragraph after a heading is cut rather than left out.
@@ -288,10 +292,7 @@ impl TextBox {
                 left_out.extend(is_cut.then_some(whole));
             }
         }
-        let mut size = usual;
-        while size > least && !self.holds(&paragraphs, size) {
-            size -= 1.0;
-        }
+        let size = self.size_for(&paragraphs).min(largest);
         let xml = |it: &Paragraph| {
             let properties = if self.is_a_list {
                 it.in_a_list()

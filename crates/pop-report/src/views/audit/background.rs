@@ -61,19 +61,19 @@ type Doubt = (Severity, String, Vec<String>);
 
 fn slide(out: &mut Document, runs: &[Background], facts: &[String], doubts: &[Doubt]) {
     let trust = match doubts.first().map(|doubt| doubt.0) {
-        None => "the checks find no problem",
-        Some(Severity::Caution) => "the checks find the numbers sound",
-        Some(_) => "the checks raise serious doubts",
+        None => "and no check finds a problem",
+        Some(Severity::Caution) => "with no serious doubt",
+        Some(_) => "and there are serious doubts",
     };
     let threads = |run: &Background| counted(run.threads, "thread");
     let measured = match runs {
         [] => return,
-        [run] => format!("One run on {} was", threads(run)),
+        [run] => format!("one run with {}", threads(run)),
         [first, .., last] if first.threads == last.threads => {
-            format!("{} runs on {} were", runs.len(), threads(last))
+            format!("{} runs with {}", runs.len(), threads(last))
         }
         [first, .., last] => format!(
-            "{} runs on {} to {} were",
+            "{} runs with {} to {}",
             runs.len(),
             count(first.threads as u64),
             threads(last)
@@ -81,10 +81,11 @@ fn slide(out: &mut Document, runs: &[Background], facts: &[String], doubts: &[Do
     };
     let slide = out.slide(
         Weight::Essential,
-        format!("{measured} measured, and {trust}"),
+        format!("The audit rests on {measured}, {trust}"),
     );
     let [run] = runs else {
-        slide.show("runs").points(facts.to_vec());
+        let naming = "A run is named by its ranks x the threads of each.";
+        slide.show("runs").points(facts.to_vec()).point(naming);
         return;
     };
     let number = |number: usize| Some(count(number as u64));
@@ -152,14 +153,16 @@ fn trust(out: &mut Document, audit: &Audit, doubts: &[Doubt]) {
     out.heading("Can the measurements be trusted?");
     let caption = "These concern whole runs. A caution leaves the numbers sound; a serious doubt makes some of them wrong.";
     match doubts.first().map(|doubt| doubt.0) {
-        Some(Severity::Caution) if audit.runs.len() > 1 => {
+        // The slide of a single run lists them.
+        _ if audit.runs.len() == 1 => {}
+        None => {}
+        Some(Severity::Caution) => {
             let title = format!(
                 "The runs can be trusted, with {} to keep in mind",
                 counted(doubts.len(), "caution")
             );
             out.slide(Weight::Spare, title).show("checks");
         }
-        None | Some(Severity::Caution) => {}
         Some(_) => {
             let title = "The measurement has faults, so some numbers in this audit may be wrong";
             out.slide(Weight::Essential, title)

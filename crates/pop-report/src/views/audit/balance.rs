@@ -48,7 +48,7 @@ pub(super) fn write(out: &mut Document, _: &Audit, region: &RegionAudit) {
         let runtime = run.metrics.get(Key::Runtime).unwrap_or(0.0);
         out.figure_if(is_uneven(balance), ranks(balance, runtime));
     }
-    regions(out, balance);
+    regions(out, balance, run.metrics.get(Key::Runtime));
     let additive = models(region).find(|series| series.model == Model::Additive);
     let in_regions = additive.and_then(|it| largest(it).metrics.get(Key::OpenmpRegionEfficiency));
     threads_and_nodes(out, balance, in_regions.map(|efficiency| 1.0 - efficiency));
@@ -74,7 +74,7 @@ fn headline(spread: &Spread) -> String {
         Shape::Even => format!(
             "The ranks are evenly loaded: none works more than {excess} longer than the mean"
         ),
-        _ => format!("The busiest rank, {rank}, works {excess} longer than the mean"),
+        _ => format!("Rank {rank} works {excess} longer than the average rank"),
     }
 }
 
@@ -137,7 +137,7 @@ fn ranks(balance: &Balance, runtime: f64) -> Figure {
         .caption("Blue is work. A rank that works less waits longer in MPI.")
 }
 
-fn regions(out: &mut Document, balance: &Balance) {
+fn regions(out: &mut Document, balance: &Balance, runtime: Option<f64>) {
     let caption = "Useful time in a region's own code, on each rank's busiest thread. Balance is the mean over the \
          largest; the shape counts the ranks that stand apart. The time lost in threads is a rank's busiest thread less its mean one. Uneven \
          regions can offset each other in the totals, and still make ranks wait.";
@@ -159,16 +159,16 @@ fn regions(out: &mut Document, balance: &Balance) {
         let spread = &worst.across_ranks;
         let lost = spread.max - spread.mean + worst.within_ranks.unwrap_or(0.0);
         let title = format!(
-            "{} is the most uneven region: its busiest thread takes {} more than the mean one",
+            "Imbalance is largest in {}: {} between the busiest thread and the mean",
             code(&worst.code.name),
             seconds(lost)
         );
-        let weight = if is_uneven(balance) {
+        let weight = if runtime.is_some_and(|it| lost > (1.0 - EVEN) * it) {
             Weight::Context
         } else {
             Weight::Spare
         };
-        (out.slide(weight, title).show("uneven-regions"))
+        (out.slide(weight, title).show_top("uneven-regions"))
             .point("Useful time in a region's own code, on each rank's busiest thread. Balance is the mean over the longest.");
     }
     let table = Columns::of(&balance.regions)
@@ -193,6 +193,7 @@ fn regions(out: &mut Document, balance: &Balance) {
         .optional("IPC", |it| it.ipc.as_ref().map(range))
         .detail()
         .column("Source", |it| cells::source(&it.code))
+        .detail()
         .titled("uneven-regions", "The most uneven regions")
         .caption(caption);
     out.table_if_any(table.without_empty_columns());
@@ -274,7 +275,7 @@ fn counters(out: &mut Document, balance: &Balance) {
             return;
         }
         let reason = "it needs sound counts of instructions and cycles; add a run with PAPI_TOT_INS and PAPI_TOT_CYC";
-        return out.missing("This comparison", reason);
+        return out.missing("The comparison of the ranks' instructions and IPC", reason);
     };
     let mut ranks = balance.ranks.iter().filter(|_| is_uneven(balance));
     let busiest = ranks.find(|it| it.rank == balance.across_ranks.busiest);

@@ -31,13 +31,14 @@ pub(super) fn write(out: &mut Document, communication: &Communication, runtime: 
             .rounded("Its part", Share, |it| it.worst_rank.1)
             .detail()
             .column("Source", |it| cells::source(&it.code))
+            .detail()
             .titled("delay-costs", "Delay costs")
             .caption(caption);
         if let Some(top) = delays.first() {
             let waiting = communication.total.waiting.zip(runtime);
             let is_poor = waiting.is_some_and(|(waiting, all)| waiting > MUCH_WAITING * all);
             let title = format!("Delays in {} cause the most waiting", code(&top.code.name));
-            (out.slide(Weight::Spare.unless_poor(is_poor), title).show("delay-costs"))
+            (out.slide(Weight::Spare.unless_poor(is_poor), title).show_top("delay-costs"))
                 .point("A delay is work that one rank or thread does while others are ready. Its cost is the waiting that it causes, summed over all who wait.");
         }
         out.line(match delays.first() {

@@ -12,20 +12,35 @@ use crate::table::{Cell, Columns, Table};
 use crate::text::{percent, seconds};
 
 pub(super) fn write(out: &mut Document, _: &Audit, region: &RegionAudit) {
-    let Some(communication) = out.available("This section", &region.communication) else {
+    let Some(communication) = out.available("The time in MPI", &region.communication) else {
         return;
     };
     let run = largest(&region.series);
     let runtime = run.metrics.get(Key::Runtime);
-    let verdict = format!("In {}, {}", label(run), verdict(communication, runtime));
+    let verdict = verdict(communication, runtime);
+    let reading = format!(
+        "Times are those of an average rank of {}. Calls are summed over all ranks.",
+        label(run)
+    );
+    let total = &communication.total;
+    let is_waiting = total.waiting.is_some_and(|it| it > total.time / 2.0);
+    let waiting = "Waiting is the time in which a partner had not yet come. A faster network would hardly cure it.";
     (out.slide(Weight::Essential, headline(communication, runtime))
-        .show("mpi-calls"))
-    .point(&verdict);
-    out.conclusion(verdict);
+        .show_top("mpi-calls"))
+    .points(is_waiting.then(|| waiting.into()))
+    .point(reading);
+    out.conclusion(format!("In {}, {verdict}", label(run)));
     let caption = "Times are a rank's, on average. Waiting, which a trace tells, is the part in which a partner had not yet come. \
                    Calls and bytes are summed over all ranks; in a collective, a tool may count them once for each partner.";
     let by_call = calls("MPI call", &communication.calls, runtime).caption(caption);
     out.table_if_any(by_call.titled("mpi-calls", "Time by MPI call"));
+    if let [(top, usage), _, ..] = &communication.paths[..]
+        && total.time > 0.0
+    {
+        let (name, share) = (code(&top.name), percent(usage.time / total.time));
+        let title = format!("One call path to {name} holds {share} of the time in MPI");
+        out.slide(Weight::Spare, title).show_top("mpi-paths");
+    }
     let by_path = calls("Call path", &communication.paths, runtime);
     out.table_if_any(by_path.titled("mpi-paths", "Time in MPI by call path"));
     let of_traffic =
@@ -33,7 +48,9 @@ pub(super) fn write(out: &mut Document, _: &Audit, region: &RegionAudit) {
     match (communication.traffic.get(), communication.delays.get()) {
         (Err(reason), Err(_)) => {
             return out.missing(
-                &format!("The rest ({of_traffic}, delay costs, the critical path, other networks)"),
+                &format!(
+                    "More on MPI ({of_traffic}, delay costs, the critical path, other networks)"
+                ),
                 reason,
             );
         }

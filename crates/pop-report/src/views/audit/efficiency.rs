@@ -18,6 +18,7 @@ use crate::views::values::{Footnotes, efficiency_tree};
 
 /// The runs that the table of a slide has room for.
 const RUNS_ON_THE_SLIDE: usize = 5;
+const ROWS_BESIDE_A_FIGURE: usize = 9;
 
 pub(super) fn write(out: &mut Document, _: &Audit, region: &RegionAudit) {
     verdict(out, region);
@@ -39,16 +40,11 @@ fn verdict(out: &mut Document, region: &RegionAudit) {
     };
     let tree = series.model.tree().iter();
     let tree = tree.filter(|it| it.0 > 0 || it.1 == Key::ParallelEfficiency);
-    let known = Vec::from_iter(tree.filter_map(|it| Some((it.0, it.1, run.metrics.get(it.1)?))));
-    let is_leaf = |&at: &usize| known.get(at + 1).is_none_or(|next| next.0 <= known[at].0);
-    let leaves = (1..known.len()).filter(is_leaf);
-    let mut leaves = Vec::from_iter(leaves.map(|at| (known[at].1, known[at].2)));
+    let mut known =
+        Vec::from_iter(tree.filter_map(|it| Some((it.0, it.1, run.metrics.get(it.1)?))));
     let scaling = Key::ComputationScaling;
-    leaves.extend(run.metrics.get(scaling).map(|it| (scaling, it)));
-    leaves.retain(|leaf| leaf.1 < 0.98);
-    leaves.sort_by(|a, b| a.1.total_cmp(&b.1));
-
-    let named = |it: &(Key, f64)| format!("{} ({})", it.0.title_in_a_sentence(), percent(it.1));
+    known.extend(run.metrics.get(scaling).map(|it| (0, scaling, it)));
+    let leaves = lowest_leaves(&known);
     let lowest = Vec::from_iter(leaves.iter().take(3).map(named));
     let lowest = match lowest.len() {
         0 => String::new(),
@@ -76,37 +72,18 @@ fn verdict(out: &mut Document, region: &RegionAudit) {
         label(run),
         percent(efficiency)
     );
-    let (top, value) = match run.metrics.get(Key::GlobalEfficiency) {
-        Some(global) => (Key::GlobalEfficiency, global),
-        None => (Key::ParallelEfficiency, efficiency),
-    };
-    let limit = match leaves.first() {
-        Some(leaf) => format!("its lowest factor is {}", named(leaf)),
-        None => "no factor is below 98%".into(),
-    };
-    let title = format!(
-        "{} is {} in {}, and {limit}",
-        top.title(),
-        percent(value),
-        label(run)
-    );
-    let meaning = |it: &(Key, f64)| format!("{}: {}", it.0.title(), it.0.meaning());
-    (out.slide(Weight::Essential, title)
-        .table(tree_table(series)))
-    .point(&computing)
-    .points(leaves.iter().take(2).map(meaning))
-    .point("Orange and bold mark an efficiency below 80%.");
+    slide(out, series, &computing);
     out.conclusion(computing + &lowest);
 }
 
 /// The efficiencies that are known, of the smallest run and the largest ones.
-fn tree_table(series: &Series) -> Table {
+fn slide(out: &mut Document, series: &Series, computing: &str) {
     let mut runs = Vec::from_iter(&series.runs);
     runs.drain(1..(runs.len() + 1).saturating_sub(RUNS_ON_THE_SLIDE).max(1));
     let mut rows = efficiency_tree(series);
     rows.retain(|row| runs.iter().any(|run| run.metrics.get(row.1).is_some()));
     let model = format!("{} model", super::words::capitalised(series.model.name()));
-    Columns::of(&rows)
+    let table = Columns::of(&rows)
         .column(&model, |row| {
             let tone = if row.0 == 0 {
                 Tone::Strong
@@ -119,7 +96,59 @@ fn tree_table(series: &Series) -> Table {
             let value = runs[run].metrics.get(row.1);
             Share.cell(value).tone(Tone::rating(value, GOOD_EFFICIENCY))
         })
-        .table()
+        .table();
+
+    let run = largest(series);
+    let known = Vec::from_iter(
+        rows.iter()
+            .filter_map(|it| Some((it.0, it.1, run.metrics.get(it.1)?))),
+    );
+    let Some(&(_, top, value)) = known.first() else {
+        return;
+    };
+    let lowest = lowest_leaves(&known);
+    let limit = match lowest.first() {
+        Some(leaf) => format!("held back most by {}", named(leaf)),
+        None => "with no factor below 98%".into(),
+    };
+    let title = format!(
+        "{} is {} in {}, {limit}",
+        top.title(),
+        percent(value),
+        label(run)
+    );
+    let slide = out
+        .slide(Weight::Essential, title)
+        .table(table)
+        .point(computing);
+    let meanings = (lowest.iter()).map(|it| format!("{}: {}", it.0.title(), it.0.meaning()));
+    if runs.len() == 1 && rows.len() <= ROWS_BESIDE_A_FIGURE {
+        slide.show("losses").points(meanings.take(1));
+    } else {
+        let is_poor = known.iter().any(|it| it.2 < GOOD_EFFICIENCY);
+        let key = is_poor.then(|| "Orange and bold mark an efficiency below 80%.".into());
+        slide.points(meanings.take(2)).points(key);
+    }
+}
+
+/// The innermost factors of a tree that lose anything, the lowest first. One whose known children
+/// hold little of its loss counts as innermost.
+fn lowest_leaves(tree: &[(usize, Key, f64)]) -> Vec<(Key, f64)> {
+    let is_leaf = |&at: &usize| {
+        let (depth, _, value) = tree[at];
+        let below = tree[at + 1..].iter().take_while(|it| it.0 > depth);
+        let children = below.filter(|it| it.0 == depth + 1);
+        children.map(|it| (1.0 - it.2).max(0.0)).sum::<f64>() < (1.0 - value) / 2.0
+    };
+    let leaves = (1..tree.len()).filter(is_leaf);
+    let mut leaves = Vec::from_iter(leaves.map(|at| (tree[at].1, tree[at].2)));
+    leaves.retain(|leaf| leaf.1 < 0.98);
+    leaves.sort_by(|a, b| a.1.total_cmp(&b.1));
+    leaves
+}
+
+fn named(factor: &(Key, f64)) -> String {
+    format!("{} ({})", factor.0.title_in_a_sentence(), percent(factor.1))
 }
 
 fn model(out: &mut Document, series: &Series, raw_times: &[RawTimes]) {
@@ -209,20 +238,16 @@ fn losses(out: &mut Document, region: &RegionAudit) {
     }
     let last = runs[runs.len() - 1];
     let worst = last.factors.iter().max_by(|a, b| a.lost.total_cmp(&b.lost));
-    if let Some(worst) = worst.filter(|_| last.lost > 0.02 * last.runtime) {
+    if let Some(worst) = worst.filter(|_| runs.len() > 1 && last.lost > 0.02 * last.runtime) {
         let title = format!(
-            "{} loses {} of its time; {} accounts for the largest part, {}",
+            "The threads of {} lose {} of their time, the largest part in {}",
             label(largest(&region.series)),
             percent(last.lost / last.runtime),
             worst.metric.title_in_a_sentence(),
-            percent(worst.lost / last.runtime)
         );
-        let weight = if runs.len() > 1 {
-            Weight::Context
-        } else {
-            Weight::Spare
-        };
-        out.slide(weight, title).show("losses").point(&caption);
+        out.slide(Weight::Context, title)
+            .show("losses")
+            .point(&caption);
     }
     let figure = Figure::new("losses", "Where the time goes", bars).caption(caption);
     out.figure_if(runs.iter().any(|it| it.lost > 0.02 * it.runtime), figure);

@@ -18,6 +18,9 @@ const UNTIMED: &str = "The measurement does not tell how much time it costs, if 
 const ESSENTIAL_FINDINGS: usize = 2;
 /// A later finding with this share of the region at stake comes before a deck's context.
 const LARGE: f64 = 0.05;
+/// What a slide has room for: the characters of a title, and sentences of evidence.
+const LONGEST_TITLE: usize = 100;
+const MOST_EVIDENCE: usize = 3;
 
 pub(super) fn id(number: usize) -> String {
     format!("finding-{number}")
@@ -37,6 +40,22 @@ pub(super) fn action(remedy: &Message) -> String {
     (remedy.figure("action")).map_or_else(|| remedy.to_string(), ToString::to_string)
 }
 
+/// Its title if that is short, and else its kind and its worst place.
+pub(super) fn brief_title(finding: &Finding) -> String {
+    let title = finding.title.trim_end_matches('.');
+    match finding.places.first() {
+        Some(place) if title.chars().count() > LONGEST_TITLE => {
+            let others = if finding.places.len() > 1 {
+                " and elsewhere"
+            } else {
+                ""
+            };
+            format!("{} in {}{others}", finding.kind.title(), code(&place.name))
+        }
+        _ => capitalised(title),
+    }
+}
+
 /// What was seen beside what to try. A finding outside the region has no share `of_region`.
 pub(super) fn slide(
     out: &mut Document,
@@ -47,9 +66,17 @@ pub(super) fn slide(
 ) {
     let gain = finding.predicted_gain.map(seconds);
     let of_run = finding.share_of_run.map(percent);
+    let stake = match (&of_region, &of_run) {
+        (Some(share), _) => format!("{share} of the region"),
+        (_, Some(share)) => format!("{share} of the whole run"),
+        _ => seconds(finding.time_at_stake),
+    };
     let of_region = of_region.filter(|it| Some(it) != of_run.as_ref());
-    (out.slide(weight, capitalised(finding.title.trim_end_matches('.')))
-        .topic(topic))
+    (out.slide(
+        weight,
+        format!("{}: {stake} is at stake", brief_title(finding)),
+    )
+    .topic(topic))
     .tile(Some(seconds(finding.time_at_stake)), "At stake")
     .tile(of_region, "Of the region")
     .tile(of_run, "Of the whole run")
@@ -58,7 +85,7 @@ pub(super) fn slide(
         "What we see",
         [&finding.explanation]
             .into_iter()
-            .chain(&finding.evidence)
+            .chain(finding.evidence.iter().take(MOST_EVIDENCE))
             .cloned(),
     )
     .list("What to try", finding.remedies.iter().map(action));

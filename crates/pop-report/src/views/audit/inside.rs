@@ -8,8 +8,12 @@ use pop_metrics::devices::Devices;
 
 use super::words::{code, counted};
 use crate::document::{Document, Weight};
-use crate::text::{percent, seconds};
+use crate::table::Quantity::Seconds;
+use crate::table::{Cell, Columns};
+use crate::text::{percent, region_name, seconds};
 use crate::views::computation;
+
+const KERNELS_ON_THE_SLIDE: usize = 6;
 
 pub(super) fn write(out: &mut Document, inside: &Inside) {
     out.heading("Phases of the computation");
@@ -49,7 +53,7 @@ pub(super) fn write(out: &mut Document, inside: &Inside) {
     }
     // Most programs have neither, and need no word on them.
     if let Ok(devices) = inside.devices.get() {
-        devices_slides(out, devices);
+        devices_slide(out, devices);
         out.embed("devices", computation::devices(devices));
     }
     if let Ok(tasks) = inside.tasks.get() {
@@ -58,31 +62,33 @@ pub(super) fn write(out: &mut Document, inside: &Inside) {
     }
 }
 
-fn devices_slides(out: &mut Document, devices: &Devices) {
+fn devices_slide(out: &mut Document, devices: &Devices) {
     let share = |key: Key| devices.metrics.get(key).map(percent);
-    if let Some(top) = devices.kernels.first() {
-        let (name, share) = (code(&top.name), percent(top.share));
-        let title = format!("{name} takes {share} of the time in kernels");
-        let weight = match devices.metrics.get(Key::DeviceParallelEfficiency) {
-            Some(_) => Weight::Context,
-            None => Weight::Essential,
-        };
-        out.slide(weight, title)
-            .topic("Devices, whole run")
-            .show("kernels");
-    }
-    if let Some(busy) = share(Key::DeviceParallelEfficiency) {
-        let title = format!("Over the whole run, the devices compute for {busy} of their time");
-        let slide = out
-            .slide(Weight::Essential, title)
-            .topic("Devices")
-            .show("device-time");
-        for (_, key) in computation::DEVICE_EFFICIENCIES {
-            if key != Key::DeviceParallelEfficiency {
-                slide.tile(share(key), key.title());
-            }
+    let title = match (
+        share(Key::DeviceParallelEfficiency),
+        devices.kernels.first(),
+    ) {
+        (Some(busy), _) => format!("The devices compute for {busy} of their time"),
+        (_, Some(top)) => format!(
+            "{} takes {} of the time in kernels",
+            code(&top.name),
+            percent(top.share)
+        ),
+        _ => return,
+    };
+    let slide = out
+        .slide(Weight::Essential, title)
+        .topic("Devices, whole run");
+    for (_, key) in computation::DEVICE_EFFICIENCIES {
+        if key != Key::DeviceParallelEfficiency {
+            slide.tile(share(key), key.title());
         }
     }
+    let kernels = Columns::of(devices.kernels.iter().take(KERNELS_ON_THE_SLIDE))
+        .column("Kernel", |it| Cell::text(region_name(&it.name, 30)))
+        .rounded("Time", Seconds, |it| it.time)
+        .column("Share", |it| Cell::bar(it.share));
+    slide.show("device-time").table(kernels.table());
 }
 
 fn tasks_slide(out: &mut Document, tasks: &Tasks) {

@@ -9,9 +9,11 @@ use crate::document::{Document, Role, Weight};
 use crate::table::Quantity::{Seconds, Share};
 use crate::table::{Cell, Columns, Tone};
 use crate::text::{percent, seconds};
+use crate::views::findings::{loss_outside, size};
 
 /// A region with this share of the run needs no slide of its own.
 const NEARLY_ALL: f64 = 0.95;
+const SCOPE: &str = "The slides that follow are about this part, unless they say otherwise.";
 
 pub(super) fn write(out: &mut Document, audit: &Audit, region: &RegionAudit) {
     let run = largest(&region.series);
@@ -45,7 +47,7 @@ pub(super) fn write(out: &mut Document, audit: &Audit, region: &RegionAudit) {
     };
     let slide = out.slide(weight, title);
     if region.series.runs.len() > 1 && share.is_some() {
-        slide.show("region").point(&reason);
+        slide.show("region").point(format!("{reason} {SCOPE}"));
     } else {
         let whole = &largest(&audit.whole).metrics;
         let of_region = |key| share.and(run.metrics.get(key));
@@ -59,7 +61,8 @@ pub(super) fn write(out: &mut Document, audit: &Audit, region: &RegionAudit) {
                 of_region(efficiency).map(percent),
                 "Parallel efficiency, region",
             )
-            .list("Why this part", [reason.clone()]);
+            .list("Why this part", [reason.clone()])
+            .list("What that means", consequences(region));
     }
     out.conclusion(text);
     out.line(reason + &span.unwrap_or_default());
@@ -85,4 +88,18 @@ pub(super) fn write(out: &mut Document, audit: &Audit, region: &RegionAudit) {
             out.paragraph(Role::Warning, format!("{}: {}.", label(run), warning));
         }
     }
+}
+
+fn consequences(region: &RegionAudit) -> Vec<String> {
+    let mut all = vec![SCOPE.to_owned()];
+    if let Some(outside) = &region.findings.largest().outside {
+        all.push(format!("The rest takes {}.", size(outside)));
+        all.extend(
+            outside
+                .findings
+                .first()
+                .map(|it| format!("Its largest loss: {}", loss_outside(it))),
+        );
+    }
+    all
 }

@@ -32,10 +32,15 @@ pub(super) fn write(out: &mut Document, region: &RegionAudit) {
     if let Some((cause, bound)) = bounds.max_by(|a, b| a.1.total_cmp(&b.1)) {
         let cause = cause.title();
         let title = format!(
-            "{cause} can hold the computation back most of the causes measured: by up to {bound:.2} cycles per instruction"
+            "Of the causes that were counted, \u{201c}{cause}\u{201d} can cost most: {bound:.2} cycles per instruction"
         );
+        let weight = if known.len() > 2 {
+            Weight::Context
+        } else {
+            Weight::Spare
+        };
         let is_poor = matches!(Rating::of(bound), Rating::Poor | Rating::Bad);
-        (out.slide(Weight::Context.unless_poor(is_poor), title).show("lcpi"))
+        (out.slide(weight.unless_poor(is_poor), title).show_top("lcpi"))
             .point("Cycles per instruction; less is better. The overall value is measured, and the others are upper bounds that overlap.");
     }
     out.table_if_any(table(lcpi, &sections, &known));

@@ -169,7 +169,12 @@ fn gaps_slide(out: &mut Document, gaps: &[(String, String)]) {
         .table();
     if !rows.is_empty() {
         let title = "Further measurements would answer what this audit leaves open";
-        out.slide(Weight::Context, title)
+        let weight = if rows.len() > 1 {
+            Weight::Context
+        } else {
+            Weight::Spare
+        };
+        out.slide(weight, title)
             .topic("Open questions")
             .table(table);
     }

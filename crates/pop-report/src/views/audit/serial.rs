@@ -20,7 +20,7 @@ pub(super) fn write(out: &mut Document, audit: &Audit, region: &RegionAudit) {
     verdict(out, region);
     hot_regions(out, region);
     out.heading("Lengths of computations");
-    if let Some(bursts) = out.available("The histogram", &region.serial.bursts) {
+    if let Some(bursts) = out.available("The histogram of lengths", &region.serial.bursts) {
         lengths(out, bursts);
     }
     out.heading("Caches and memory");
@@ -48,7 +48,7 @@ fn slide(out: &mut Document, region: &RegionAudit) {
         format!("Over all regions the processors complete {ipc:.2} instructions per cycle (IPC). Above 1 counts as good.")
     });
     (out.slide(Weight::Essential, title)
-        .show("hot-regions")
+        .show_top("hot-regions")
         .points(ipc))
     .point(format!(
         "Times are those of each region's own code in {}, summed over all threads.",

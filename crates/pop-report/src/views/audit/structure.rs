@@ -56,10 +56,7 @@ pub(super) fn write(out: &mut Document, audit: &Audit) {
             ),
             None => format!("The timeline shows what the threads of {run} do"),
         };
-        let reading = format!("{}. Blue and green are useful work.", rows(activities));
-        out.slide(Weight::Essential, title)
-            .show("timeline")
-            .point(reading);
+        out.slide(Weight::Essential, title).show("timeline");
         out.figure(timeline(activities, &run));
     }
 }
@@ -99,7 +96,7 @@ fn tree_slide(out: &mut Document, audit: &Audit, run: &str) {
         .column("Own code", |it| Cell::bar(it.0.own_share))
         .table();
     let title = format!(
-        "The costliest call path ends in {}, whose own code takes {} of the run",
+        "The costliest call path, to {}, takes {} of the run in its own code",
         code(&top.code.name),
         percent(top.own_share)
     );
@@ -121,14 +118,6 @@ fn name(node: &CallTreeNode, depth: usize, follows_gap: bool) -> Cell {
     code
 }
 
-fn rows(activities: &Activities) -> String {
-    match activities.threads_per_row {
-        1 if activities.rows_are_threads => "Each row is a thread, named rank.thread".into(),
-        1 => "Each row is a rank".into(),
-        threads => format!("Each row stands for up to {threads} threads"),
-    }
-}
-
 fn timeline(activities: &Activities, run: &str) -> Figure {
     let names_regions = matches!(activities.activities.first(), Some(Activity::Region(_)));
     let numbered = activities.activities.iter().enumerate();
@@ -145,7 +134,11 @@ fn timeline(activities: &Activities, run: &str) -> Figure {
     for (label, shares) in activities.labels.iter().zip(&activities.shares) {
         timeline = timeline.shares(format!("Rank {label}"), shares.clone());
     }
-    let rows = rows(activities);
+    let rows = match activities.threads_per_row {
+        1 if activities.rows_are_threads => "Each row is a thread, named rank.thread".into(),
+        1 => "Each row is a rank".into(),
+        threads => format!("Each row stands for up to {threads} threads"),
+    };
     let bin = seconds((activities.seconds.end - activities.seconds.start) / activities.bins as f64);
     Figure::new("timeline", format!("Timeline of {run}"), timeline).caption(format!(
         "{rows}. Blue and green are useful work. Time is in bins of {bin}, and a bin with several \

@@ -1,6 +1,6 @@
 //! Section 9 and the opening: what was found, and what to try.
 
-use pop_metrics::advice::Finding;
+use pop_metrics::advice::{Finding, FindingKind};
 use pop_metrics::audit::{Audit, RegionAudit};
 use pop_metrics::{Assessment, Key, Metrics, RunFindings};
 
@@ -37,14 +37,18 @@ fn headline(run: &Assessment, found: &RunFindings) -> String {
     let efficiency = run.metrics.get(Key::ParallelEfficiencyWithoutPolling);
     let state = match efficiency.or(run.metrics.get(Key::ParallelEfficiency)) {
         Some(share) if run.threads > 1 => format!(
-            "On {threads}, {} of the time is useful work",
+            "On {threads}, {} of the region's time is useful work",
             percent(share)
         ),
-        _ => format!("The code ran on {threads}"),
+        _ => format!("The region runs on {threads}"),
     };
     match found.findings.first() {
+        Some(top) if !top.is_a_saving() => format!(
+            "{state}, but the measurement itself takes {}",
+            percent(top.share)
+        ),
         Some(top) => format!(
-            "{state}; the largest finding puts {} of the time at stake",
+            "{state}; the largest finding puts {} at stake",
             percent(top.share)
         ),
         None if found.unavailable.is_some() => state,
@@ -119,7 +123,7 @@ pub(super) fn at_a_glance(out: &mut Document, audit: &Audit, region: &RegionAudi
     let stake = |it: &Finding| {
         format!(
             "{}: {} at stake",
-            capitalised(it.title.trim_end_matches('.')),
+            finding::brief_title(it),
             percent(it.share)
         )
     };
@@ -250,8 +254,10 @@ pub(super) fn write(out: &mut Document, _: &Audit, region: &RegionAudit) {
         out.heading(format!("Outside the region: {}", size(outside)));
         for finding in &outside.findings {
             if matters(finding) {
+                // A long run hides MPI's start-up.
+                let is_largest = std::ptr::eq(finding, &outside.findings[0]);
                 let weight =
-                    Weight::Context.unless_poor(std::ptr::eq(finding, &outside.findings[0]));
+                    Weight::Context.unless_poor(is_largest && finding.kind != FindingKind::Startup);
                 finding::slide(out, weight, "Outside the region".into(), finding, None);
             }
             out.line(loss_outside(finding));
@@ -272,7 +278,7 @@ fn overview_slide(out: &mut Document, found: &RunFindings) {
     let title = match found.findings.len() {
         1 => return,
         count => format!(
-            "{count} findings together put {} of the time at stake",
+            "{count} findings together put {} of the region's time at stake",
             percent(share)
         ),
     };
@@ -289,7 +295,7 @@ fn next_steps_slide(out: &mut Document, findings: &[Finding]) {
     let mut steps = Vec::from_iter((1..).zip(findings));
     steps.retain(|(_, it)| it.is_a_saving() && !it.remedies.is_empty() && !is_futile(it));
     steps.sort_by(|a, b| b.1.gain().total_cmp(&a.1.gain()));
-    let [(number, first), _, ..] = steps[..] else {
+    let Some(&(number, first)) = steps.first() else {
         return;
     };
     let gain = of_the_region(first, first.gain());
@@ -313,9 +319,8 @@ fn next_steps_slide(out: &mut Document, findings: &[Finding]) {
             Cell::bar(it.share * it.gain() / it.time_at_stake)
         })
         .table();
-    let title = format!(
-        "Start with finding {number}, where a fix could save most: {gain} of the region's time"
-    );
+    let title =
+        format!("Start with finding {number}: fixing it could save {gain} of the region's time");
     (out.slide(Weight::Essential, title).topic("Next steps").table(table))
         .point("Ordered by what a replay without the fault gains, or else by the time at stake. Savings do not add up.");
 }
