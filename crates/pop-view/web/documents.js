@@ -81,7 +81,8 @@ export function warningLine({ message, severity }, ...more) {
  * @returns {HTMLElement} The command, with a button that copies it.
  */
 export function commandLine(command) {
-  const code = element("code", {}, command);
+  // A line must not break after an option's dashes.
+  const code = element("code", {}, ...command.split(/(?<= )(--\S+)/).map((piece, place) => (place % 2 ? element("span", {}, piece) : piece)));
   const onclick = async () => {
     getSelection()?.selectAllChildren(code);
     await navigator.clipboard.writeText(command).catch(() => {});

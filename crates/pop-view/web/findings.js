@@ -8,7 +8,7 @@ import { element, icon } from "./widgets.js";
 
 /**
  * As in `pop-cli findings --format json`.
- * @typedef {{readable_name: string, path: string, time_at_stake: number}} Place
+ * @typedef {{name: string, path: string, time_at_stake: number}} Place
  * @typedef {{kind: string, title: string, explanation: string, evidence: string[], remedies: string[]}} Words
  * @typedef {Words & {metric: string}} Untimed A finding without a time at stake.
  * @typedef {Words & Stake} Finding
@@ -19,15 +19,17 @@ import { element, icon } from "./widgets.js";
  * @property {number} share
  * @property {number | null} share_of_run
  * @property {number | null} predicted_gain
+ *
+ * @typedef {{hasTrace: boolean, shortNames: Map<string, string>}} Context
  */
 
 /**
  * @param {Finding} finding
  * @param {string} number
- * @param {boolean} hasTrace
+ * @param {Context} context
  * @returns {HTMLElement}
  */
-export function findingCard(finding, number, hasTrace) {
+export function findingCard(finding, number, context) {
   const share = finding.share_of_run ?? finding.share;
   const stake = element(
     "div",
@@ -37,7 +39,7 @@ export function findingCard(finding, number, hasTrace) {
     element("span", {}, `${percent(share)} of the ${finding.share_of_run === null ? "focus" : "run"}`),
     finding.predicted_gain !== null && element("span", { class: "gain" }, `a fix gains ${seconds(finding.predicted_gain)}`),
   );
-  return card(finding, number, links(finding, hasTrace), stake);
+  return card(finding, number, links(finding, context), stake);
 }
 
 /**
@@ -81,15 +83,15 @@ function card(finding, number, buttons, stake) {
 
 /**
  * @param {Finding} finding
- * @param {boolean} hasTrace
+ * @param {Context} context
  * @returns {HTMLElement[]}
  */
-function links({ places, ranks }, hasTrace) {
+function links({ places, ranks }, { hasTrace, shortNames }) {
   const path = places.slice(0, 1).map((place) => `/${place.path}`);
   /** @type {(changes: import("./address.js").Changes, title: string, ...words: (string | Node)[]) => HTMLElement} */
   const button = (changes, title, ...words) => element("a", { class: "button", href: afresh(changes), title }, ...words, icon("arrow"));
   const inTrees = places.slice(0, 3).map((place) => {
-    const name = element("code", {}, shorten(place.readable_name, 36));
+    const name = element("code", {}, shortNames.get(place.name));
     return button({ view: "trees", path: `/${place.path}` }, `${seconds(place.time_at_stake)} at stake in ${place.path}`, name);
   });
   const list = toRanges(ranks);

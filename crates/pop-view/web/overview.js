@@ -127,9 +127,10 @@ class Overview {
    */
   showFindings(predict) {
     this.findings.load(predict, async (signal) => {
-      /** @type {{focus: string, html: string, no_gains: string | null, run: Found}} */
-      const { focus, html, no_gains: noGains, run } = await ask("findings", { run: this.run, predict }, signal);
+      /** @type {{focus: string, html: string, no_gains: string | null, short_names: [string, string][], run: Found}} */
+      const { focus, html, no_gains: noGains, short_names: names, run } = await ask("findings", { run: this.run, predict }, signal);
       const [outside, untimed] = [run.outside?.findings ?? [], run.untimed_findings ?? []];
+      const context = { hasTrace: this.hasTrace, shortNames: new Map(names) };
       this.focus.textContent = this.focus.title = `in ${focus}`;
       const canPredict = this.hasTrace && !predict && run.findings.length > 0;
       const title = "Replay the trace without each fault";
@@ -150,11 +151,11 @@ class Overview {
       fill(
         this.findings.body,
         noGains && element("p", { class: "padded faint" }, `No gains are predicted: ${noGains}`),
-        ...run.findings.map((finding, place) => findingCard(finding, String(place + 1), this.hasTrace)),
+        ...run.findings.map((finding, place) => findingCard(finding, String(place + 1), context)),
         ...untimed.map((finding) => untimedCard(finding, evidenceOfMetric(finding.metric, this.metrics))),
         losses,
         outside.length > 0 && element("h3", { class: "divider" }, "Outside the focus"),
-        ...outside.map((finding) => findingCard(finding, "·", this.hasTrace)),
+        ...outside.map((finding) => findingCard(finding, "·", context)),
       );
     });
   }

@@ -17,8 +17,8 @@ export function runNames({ runs }) {
   const paths = runs.map((run) => run.input.split("/").filter(Boolean));
   let shared = 0;
   while (paths.every((steps) => shared + 1 < steps.length && steps[shared] === paths[0][shared])) shared++;
-  // Files are mostly called profile.cubex or traces.otf2, so the folder says more.
-  if (runs.length === 1 && /\.\w+$/.test(runs[0].input)) shared = Math.max(0, shared - 1);
+  // A file is mostly called profile.cubex or traces.otf2, so its folder says more.
+  if (runs.length === 1) shared = Math.max(0, shared - 1);
   return runs.map((run, place) => (run.label ?? paths[place].slice(shared).join("/")) + (run.is_baseline ? " (baseline)" : ""));
 }
 

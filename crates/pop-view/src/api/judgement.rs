@@ -3,12 +3,16 @@
 use std::slice;
 
 use pop_metrics::{FindingOptions, Findings, Series, SeriesOptions, units};
+use pop_report::region_name;
 use serde::Deserialize;
 use serde_json::json;
 
 use super::{Subject, command, runs};
 use crate::call::{Call, Reply};
 use crate::error::{ErrorKind, Result};
+
+/// Of a region on a button.
+const LONGEST_NAME: usize = 36;
 
 /// What is given replaces its like among the viewer's options.
 #[derive(Default, Deserialize)]
@@ -80,8 +84,16 @@ pub(super) fn findings(call: &Call) -> Result<Reply> {
         let predicted = replayer.and_then(|replayer| found.predict(measurement, &replayer));
         no_gains = predicted.err().map(|error| error.to_string());
     }
+    let outside = found.outside.iter().flat_map(|it| &it.findings);
+    let places = found
+        .findings
+        .iter()
+        .chain(outside)
+        .flat_map(|it| &it.places);
+    let short_names = places.map(|it| (&it.name, region_name(&it.readable_name, LONGEST_NAME)));
     Reply::json(&json!({
         "focus": all.focus,
+        "short_names": Vec::from_iter(short_names),
         "run": found,
         "no_gains": no_gains,
         "html": pop_report::losses(&found).to_html_fragment(),

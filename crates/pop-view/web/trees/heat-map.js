@@ -5,7 +5,10 @@ import { MARGIN, TITLE, drawTitle } from "./chart.js";
 
 /** @import { Data, Layout, Mark } from "./chart.js" */
 
-const [LABELS, SCALE, LARGEST_CELL] = [40, 34, 34];
+/** In pixels: the room for the ranks and for the scale, and the width of a cell from which one band will do. */
+const [LABELS, SCALE, AMPLE_CELL, LARGEST_CELL] = [40, 34, 16, 56];
+/** The scale covers at least this share of the largest value. */
+const LEAST_SPAN = 0.1;
 
 /**
  * @param {number} columns
@@ -19,9 +22,10 @@ function bands(columns, rows, width, height) {
     const count = Math.ceil(columns / across);
     const gap = rows > 1 && count > 1 ? Math.min(8, (0.2 * height) / count) : 0;
     /** @type {[number, number]} */
-    const cell = [Math.min(width / across, 2 * LARGEST_CELL), Math.min((height - gap * (count - 1)) / (count * rows), LARGEST_CELL)];
+    const cell = [Math.min(width / across, LARGEST_CELL), Math.min((height - gap * (count - 1)) / (count * rows), LARGEST_CELL)];
     return { across, cell, gap };
   };
+  if (width / columns >= AMPLE_CELL) return fit(columns);
   // Patterns of ranks mostly repeat in powers of two.
   const powers = Array.from({ length: Math.ceil(Math.log2(columns)) }, (_, power) => 2 ** power);
   return [columns, ...powers.reverse()].map(fit).reduce((best, next) => (Math.min(...next.cell) > Math.min(...best.cell) ? next : best));
@@ -44,7 +48,9 @@ export function heatMap({ system, threads, format, selected, title }, width, hei
   const rankOf = (/** @type {Data["threads"]} */ column) => system.rank(column[0].location);
   const columns = [...byGroup.values()].sort((a, b) => (rankOf(a) ?? 2 ** 32) - (rankOf(b) ?? 2 ** 32));
   const rows = columns.reduce((most, column) => Math.max(most, column.length), 1);
-  const [least, most] = threads.reduce(([low, high], { value }) => [Math.min(low, value), Math.max(high, value)], [Infinity, -Infinity]);
+  const [lowest, most] = threads.reduce(([low, high], { value }) => [Math.min(low, value), Math.max(high, value)], [Infinity, -Infinity]);
+  // Threads that hardly differ must not look far apart.
+  const least = lowest < most ? Math.min(lowest, most - LEAST_SPAN * Math.abs(most)) : most;
 
   const [left, room] = [MARGIN + LABELS, width - 2 * MARGIN - LABELS];
   const { across, cell, gap } = bands(Math.max(1, columns.length), rows, room, height - TITLE - SCALE);

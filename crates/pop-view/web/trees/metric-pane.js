@@ -14,6 +14,7 @@ export class MetricPane {
   /** @type {Map<number, Scoped>} Of the metrics that have been in sight, on `#locations`. */
   #totals = new Map();
   #locations = "";
+  #isOrdered = false;
   /** @type {number[]} */
   #selected = [];
 
@@ -95,6 +96,9 @@ export class MetricPane {
       /** @type {(Scoped | null)[]} */
       const values = metrics.length > 0 ? await ask("trees/totals", { ...this.subject, metrics, locations }, signal) : [];
       metrics.forEach((id, place) => totals.set(id, values[place] ?? [null, null]));
+      // A trace has dozens of wait states that its program knows nothing of. They go to the end, once.
+      if (!this.#isOrdered) this.tree.roots.sort((a, b) => Number(totals.get(a)?.[0] === 0) - Number(totals.get(b)?.[0] === 0));
+      this.#isOrdered = true;
     });
   }
 

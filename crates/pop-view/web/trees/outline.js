@@ -125,7 +125,7 @@ export class System {
     this.locations = locations;
     this.firstGroup = nodes.length;
     this.firstLocation = nodes.length + groups.length;
-    this.names = [...nodes, ...groups, ...locations].map((it) => it[1]);
+    this.names = [...nodes, ...groups, ...locations].map((it) => it[1] || "(no name)");
     this.tree = new Tree([...[...nodes, ...groups].map((it) => it[0]), ...locations.map(([group]) => this.firstGroup + group)]);
   }
 
@@ -142,8 +142,7 @@ export class System {
    * @returns {string} With the name of its process.
    */
   locationName(location) {
-    const [group, name] = this.locations[location];
-    return `${this.groups[group][1]}, ${name}`;
+    return `${this.names[this.firstGroup + this.locations[location][0]]}, ${this.names[this.firstLocation + location]}`;
   }
 
   /**

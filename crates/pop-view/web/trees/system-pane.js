@@ -18,6 +18,17 @@ import { Tree } from "./tree.js";
 const FEW_THREADS = 64;
 const FORMS = { tree: "Tree", map: "Heat map", distribution: "Distribution" };
 
+/**
+ * @param {number} least
+ * @param {number} most
+ * @param {string} unit
+ * @returns {(value: number) => string} With more digits than usual, where only those tell times from each other.
+ */
+function formatApart(least, most, unit) {
+  const digits = 2 + Math.ceil(Math.log10(Math.abs(most) / (most - least)));
+  return (value) => (unit === "sec" && digits > 4 && digits <= 8 ? `${value.toPrecision(digits)} s` : quantity(value, unit));
+}
+
 export class SystemPane {
   /** @type {(number | null)[]} For each node of the tree. */
   #values = [];
@@ -63,11 +74,12 @@ export class SystemPane {
     const total = levels[2].reduce((/** @type {number} */ sum, value) => sum + (value ?? 0), 0);
     /** @type {(level: number) => number | undefined} */
     const whole = (level) => ({ selection: addsUp ? total : undefined, peers: peers[level] })[card.mode()];
-    const threadsWhole = whole(2);
-    /** @type {(value: number) => string} */
-    const format = (value) => (threadsWhole ? percent(value / threadsWhole) : quantity(value, unit));
     // Sensors have a place in the system too, and would count as threads that do nothing.
     const threads = levels[2].flatMap((value, location) => (value !== null && (value !== 0 || system.locations[location][2]) ? [{ location, value }] : []));
+    const sorted = threads.map((it) => it.value).sort((a, b) => a - b);
+    const [exact, threadsWhole] = [formatApart(sorted[0], sorted[sorted.length - 1], unit), whole(2)];
+    /** @type {(value: number) => string} */
+    const format = (value) => (threadsWhole ? percent(value / threadsWhole) : exact(value));
     const words = `${metric} in ${where}`;
 
     if (form === "tree") {
@@ -76,7 +88,7 @@ export class SystemPane {
         name: (id) => system.names[id],
         selected: this.#nodesOf(locations),
         select: (ids) => system.select(system.locationsIn((this.#picked = ids))),
-        usual: () => system.tree.all().slice(0, isFew ? undefined : system.firstGroup),
+        usual: () => system.tree.all().filter((id) => id < system.firstGroup || (isFew && system.tree.children(id).length > 1)),
         size: (id) => values[id] ?? 0,
         cells: (id) => {
           const level = Number(id >= system.firstGroup) + Number(id >= system.firstLocation);
@@ -90,14 +102,13 @@ export class SystemPane {
       this.chart.show(FORMS[/** @type {"map"} */ (form)], (width, height) => (form === "map" ? heatMap : distribution)(data, width, height));
     }
 
-    const sorted = threads.map((it) => it.value).sort((a, b) => a - b);
     const mean = sorted.reduce((sum, value) => sum + value, 0) / sorted.length;
     const top = threads.find((it) => it.value === sorted.at(-1));
     fill(
       card.footer,
       element("p", { class: "subject" }, element("strong", {}, counted(threads.length, "thread")), top && top.value !== sorted[0] && element("span", { class: "faint" }, ` most on ${system.locationName(top.location)}`)),
       element("p", { class: "description" }, `${words}.`),
-      top && facts([["Min", quantity(sorted[0], unit)], ["Mean", quantity(mean, unit)], ["Max", quantity(top.value, unit)]]),
+      top && facts([["Min", exact(sorted[0])], ["Mean", exact(mean)], ["Max", exact(top.value)]]),
       form === "tree" && legend("0", "the largest of its kind"),
     );
   }

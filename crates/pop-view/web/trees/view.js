@@ -91,20 +91,30 @@ class Trees {
     const metrics = this.metrics.draw(locations);
     const [[first]] = metrics;
     const name = metrics.map(([id, scope]) => all[id].title + (scope === "exclusive" ? " (own)" : "")).join(" + ");
-    const isOnRanks = !parameters().has("threads") && ranks;
-    const on = locations.length === 0 ? "all threads" : isOnRanks ? `rank ${shorten(ranks, 40)}` : locations.length > 1 ? counted(locations.length, "thread") : system.locationName(locations[0]);
-    const measure = { metrics, name, words: `${name} on ${on}`, unit: all[first].unit, addsUp: all[first].adds_up, rootTotal: this.metrics.rootTotal(first) };
+    const words = `${name} on ${this.#threadsInWords(locations)}`;
+    const measure = { metrics, name, words, unit: all[first].unit, addsUp: all[first].adds_up, rootTotal: this.metrics.rootTotal(first) };
     const paths = this.calls.draw(measure, selected);
-    this.system.draw(measure, this.#inWords(paths), locations);
+    this.system.draw(measure, this.#pathsInWords(paths), locations);
     this.source?.show(selected[0]);
     return { measure, paths, locations };
+  }
+
+  /**
+   * @param {number[]} locations
+   * @returns {string}
+   */
+  #threadsInWords(locations) {
+    if (locations.length === 0) return "all threads";
+    const { ranks, threads } = this.outline.system.select(locations);
+    if (ranks && !threads) return `${/\D/.test(ranks) ? "ranks" : "rank"} ${shorten(ranks, 40)}`;
+    return locations.length > 1 ? counted(locations.length, "thread") : this.outline.system.locationName(locations[0]);
   }
 
   /**
    * @param {Chosen} paths
    * @returns {string}
    */
-  #inWords(paths) {
+  #pathsInWords(paths) {
     const names = new Set(paths.map(([id]) => this.outline.calls.name(id)));
     const isOwn = paths.every(([, scope]) => scope === "exclusive");
     if (paths.length === 0) return "the whole program";
