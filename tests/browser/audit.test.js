@@ -54,12 +54,13 @@ test("the CSV of a zoomed timeline holds that stretch", async (t) => {
   await timeline.getByRole("button", { name: "Zoom in" }).click();
   const zoomed = await table();
   assert.deepEqual([whole.length, zoomed.length], [32, 32]);
-  const end = whole[31]["To (s)"];
-  assertClose(zoomed[0]["From (s)"], 0.25 * end, "its start");
-  assertClose(zoomed[31]["To (s)"], 0.75 * end, "its end");
+  const [start, end] = [whole[0]["From (s)"], whole[31]["To (s)"]];
+  const [from, to] = [0.25, 0.75].map((share) => start + share * (end - start));
+  assertClose(zoomed[0]["From (s)"], from, "its start");
+  assertClose(zoomed[31]["To (s)"], to, "its end");
   // The exact shares of the same stretch. Each of a share's two edges is drawn to the nearest twentieth.
-  const inside = (row) => Math.max(0, Math.min(row["To (s)"], 0.75 * end) - Math.max(row["From (s)"], 0.25 * end));
-  const share = (rows, name) => rows.reduce((sum, row) => sum + (row[name] ?? 0) * inside(row), 0) / (end / 2);
+  const inside = (row) => Math.max(0, Math.min(row["To (s)"], to) - Math.max(row["From (s)"], from));
+  const share = (rows, name) => rows.reduce((sum, row) => sum + (row[name] ?? 0) * inside(row), 0) / (to - from);
   const activities = Object.keys(whole[0]).slice(3);
   assert.ok(activities.filter((name) => share(whole, name) > 0.05).length > 1);
   activities.forEach((name) => assert.ok(Math.abs(share(zoomed, name) - share(whole, name)) <= 0.05, name));
