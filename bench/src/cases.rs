@@ -52,9 +52,16 @@ fn case(
 pub fn all(with_mpi: bool) -> Vec<Case> {
     let mut cases = Vec::from_iter(SPEEDS.into_iter().flat_map(speeds));
     cases.extend(
-        [traces(), questions(), profiles(), python(), sizes()]
-            .into_iter()
-            .flatten(),
+        [
+            traces(),
+            questions(),
+            timelines(),
+            profiles(),
+            python(),
+            sizes(),
+        ]
+        .into_iter()
+        .flatten(),
     );
     cases.extend(SPEEDS.into_iter().flat_map(|(ring, _)| lengths(ring)));
     if with_mpi {
@@ -201,6 +208,28 @@ fn questions() -> Vec<Case> {
             let within = format!("{command} --memory 256M");
             cases.push(against(within, command, ring, TimesAsLong(3.0), most));
         }
+    }
+    cases
+}
+
+fn timelines() -> Vec<Case> {
+    let mut cases = Vec::new();
+    for ring in [Ring::DRIFT, Ring::REGIONS] {
+        for (probe, factor) in [("first-timeline", 1.0), ("zooming", 20.0)] {
+            let name = format!("view {}: {probe}", ring.name);
+            cases.push(case(name, TimesFaster(factor), Some(500.0), move |tools| {
+                let trace = tools.ring(ring)?;
+                Ok((tools.probe(probe, &trace), tools.libotf2(&trace)))
+            }));
+        }
+        let name = format!("x10 {}: view, zooming", ring.name);
+        cases.push(case(name, TimesAsLong(2.0), Some(500.0), move |tools| {
+            let zooming = |trace: &Path| tools.probe("zooming", trace);
+            Ok((
+                zooming(&tools.long_ring(ring)?),
+                zooming(&tools.ring(ring)?),
+            ))
+        }));
     }
     cases
 }

@@ -16,13 +16,23 @@ pub enum Probe {
     Selecting,
     /// The selection of a derived metric that has not been in sight, as by a link.
     UnreadMetric,
+    /// From the start of the program to the first picture of the timeline.
+    FirstTimeline,
+    /// The slowest zoom or pan, with the legend, the histogram and the matrix that follow it.
+    Zooming,
 }
 
 impl Probe {
     /// Its seconds. The server has ended by then, so that its memory counts for this process.
     pub fn run(self, program: &Path, input: &Path) -> Result<f64> {
+        let start = Instant::now();
         let server = Server::start(program, input)?;
         match self {
+            Self::FirstTimeline => {
+                server.time(&PICTURE, &whole_timeline(&server)?)?;
+                Ok(start.elapsed().as_secs_f64())
+            }
+            Self::Zooming => zooming(&server),
             Self::Selecting => selecting(&server),
             Self::UnreadMetric => {
                 let metrics = server.ask("trees/metrics", &json!({"run": 0}))?;
@@ -57,6 +67,43 @@ fn selecting(server: &Server) -> Result<f64> {
 fn select_metric(server: &Server, metric: usize, scope: &str) -> Result<f64> {
     let selection = json!({"run": 0, "metrics": [[metric, scope]]});
     server.time(&["trees/call-paths", "trees/system"], &selection)
+}
+
+/// What the page asks for to draw the timeline.
+const PICTURE: [&str; 3] = ["timeline/rows", "timeline/stack", "timeline/messages"];
+
+/// The question for all rows and all of the run, in a window 1,920 pixels wide.
+fn whole_timeline(server: &Server) -> Result<Value> {
+    let outline = server.ask("timeline/outline", &json!({"run": 0}))?;
+    let rows = outline["rows"].as_array().into_iter().flatten();
+    let locations = Vec::from_iter(rows.map(|row| &row["location"]));
+    Ok(json!({
+        "run": 0, "to": outline["whole"][1], "columns": 1400,
+        "color": "activity", "locations": locations, "location": 0,
+    }))
+}
+
+/// Halves the stretch down to single calls. Each length is shown at three places, whose median counts.
+fn zooming(server: &Server) -> Result<f64> {
+    let mut question = whole_timeline(server)?;
+    let whole = question["to"].as_f64().context("the trace has no end")?;
+    // The histogram comes after the first picture, as it takes another pass.
+    server.ask("timeline/bursts", &json!({"run": 0, "color": "length"}))?;
+    let mut slowest: f64 = 0.0;
+    for length in (0..22).map(|step| whole / f64::from(1 << step)) {
+        let mut times = Vec::new();
+        for from in [0.1, 0.5, 0.8].map(|share| share * (whole - length)) {
+            (question["from"], question["to"]) = (from.into(), (from + length).into());
+            question["color"] = "activity".into();
+            let picture = server.time(&PICTURE, &question)?;
+            question["color"] = "length".into();
+            let sums = ["timeline/totals", "timeline/matrix", "timeline/bursts"];
+            times.push(picture + server.time(&sums, &question)?);
+        }
+        times.sort_by(f64::total_cmp);
+        slowest = slowest.max(times[1]);
+    }
+    Ok(slowest)
 }
 
 /// `pop-cli view`, until this is dropped.

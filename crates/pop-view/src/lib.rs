@@ -5,6 +5,7 @@ mod api;
 mod call;
 mod error;
 mod guard;
+mod indexed;
 mod options;
 mod page;
 mod server;

@@ -11,6 +11,7 @@ use pop_metrics::{Findings, Loader, Measurement, Progress};
 
 use crate::activity::{Activity, lock};
 use crate::error::{Error, ErrorKind, Result};
+use crate::indexed::Indexed;
 use crate::options::Options;
 use crate::sources::Sources;
 
@@ -40,6 +41,7 @@ pub(crate) struct Run {
     pub input: Input,
     pub is_baseline: bool,
     whole: OnceLock<Result<Arc<Loaded>>>,
+    timeline: OnceLock<Result<Indexed>>,
 }
 
 /// A run, or a stretch of one.
@@ -93,15 +95,38 @@ impl Session {
         self.runs.get(run).ok_or_else(missing)
     }
 
-    /// All of a run. It is loaded once, and whoever asks meanwhile waits for that.
+    /// What takes a pass over an input. It is made once, and whoever asks meanwhile waits for that.
+    pub fn once<'a, T>(
+        &self,
+        kept: &'a OnceLock<Result<T>>,
+        make: impl FnOnce() -> Result<T>,
+    ) -> Result<&'a T> {
+        let in_turn = || {
+            let _turn = lock(&self.analysing);
+            make()
+        };
+        kept.get_or_init(in_turn).as_ref().map_err(Error::clone)
+    }
+
+    /// All of a run.
     pub fn whole(&self, run: usize) -> Result<Arc<Loaded>> {
         let run = self.run(run)?;
         let load = || {
-            let _turn = lock(&self.analysing);
-            let loaded = run.load(&self.options.loader);
-            loaded.inspect_err(|error| drop(self.failures.send(error.clone())))
+            run.load(&self.options.loader)
+                .inspect_err(|it| self.report(it))
         };
-        run.whole.get_or_init(load).clone()
+        self.once(&run.whole, load).cloned()
+    }
+
+    /// The index of a run's trace.
+    pub fn timeline(&self, run: usize) -> Result<&Indexed> {
+        let run = self.run(run)?;
+        let index = || Indexed::new(self.options.loader.timeline(&run.path)?);
+        self.once(&run.timeline, || index().inspect_err(|it| self.report(it)))
+    }
+
+    fn report(&self, error: &Error) {
+        drop(self.failures.send(error.clone()));
     }
 
     /// A stretch of a run's trace, which `loader` reads unless it has been asked for lately.
@@ -152,6 +177,7 @@ impl Run {
             input: Input::find(path)?,
             is_baseline,
             whole: OnceLock::new(),
+            timeline: OnceLock::new(),
         })
     }
 

@@ -18,6 +18,15 @@ const KEYS = {
     ["Esc", "Select nothing"],
     ["/", "Search"],
   ],
+  "In the timeline": [
+    ["+ - 0", "Zoom in, out, and to the whole run"],
+    ["← →", "Move in time"],
+    ["↑ ↓", "Pick another thread, or depth of the stack"],
+    [", .", "Pick the call before, or after"],
+    ["Enter Esc", "Zoom to the picked call, or drop it"],
+    ["[ ]", "Thinner rows, or taller"],
+    ["c", "Critical path"],
+  ],
   "In a chart": [
     ["← → ↑ ↓", "Read each value"],
     ["Enter", "Select its threads"],

@@ -1,10 +1,12 @@
-//! Inside the useful time: phases, the course of a region by folding, and OpenMP tasks.
+//! Inside the useful time: phases, the course of a region by folding, OpenMP tasks, and the timeline.
 
 #[cfg(feature = "trace")]
 pub(crate) mod folding;
 #[cfg(feature = "trace")]
 pub(crate) mod phases;
 pub(crate) mod tasks;
+#[cfg(feature = "trace")]
+mod timeline;
 
 #[cfg(feature = "trace")]
 pub use folding::{FoldedCounter, Folding, SampledLine, Segment};
@@ -14,3 +16,5 @@ pub use phases::{
     Phases, RunPhases, Track, TrackPoint,
 };
 pub use tasks::{Granularity, LengthClass, TaskConstruct, TaskFinding, Tasks};
+#[cfg(feature = "trace")]
+pub use timeline::{BurstLayers, Timeline};

@@ -25,11 +25,16 @@ impl Loader {
         path: &Path,
         read: impl FnOnce(&Trace, &Options) -> pop_trace::Result<T>,
     ) -> Result<T> {
-        let read = |trace: Trace| {
+        read(&self.open_trace(path)?, &self.trace_options())
+            .map_err(|error| Error::from(error).at(path))
+    }
+
+    pub(crate) fn open_trace(&self, path: &Path) -> Result<Trace> {
+        let check = |trace: Trace| {
             (self.memory).map_or(Ok(()), |memory| trace.check_memory(memory))?;
-            read(&trace, &self.trace_options())
+            Ok(trace)
         };
-        (Trace::open_with(path, &self.progress).and_then(read))
+        (Trace::open_with(path, &self.progress).and_then(check))
             .map_err(|error| Error::from(error).at(path))
     }
 
@@ -47,7 +52,7 @@ impl Loader {
         profile.with_name(&path.display().to_string())
     }
 
-    fn trace_options(&self) -> Options {
+    pub(crate) fn trace_options(&self) -> Options {
         let mut options = Options::default();
         options.root_causes = self.root_causes;
         options.ideal = match self.ideal.unwrap_or(Ideal::Replay) {

@@ -4,7 +4,7 @@ mod counter_faults;
 mod counts;
 mod loops;
 mod paths;
-mod pattern;
+pub(crate) mod pattern;
 mod rows;
 mod select;
 mod sums;

@@ -12,7 +12,7 @@ use crate::words::{demangled, distinct_name};
 /// The call paths that `pattern` names, by the strictest reading that finds any.
 ///
 /// Names come before globs and paths, because C++ names hold `*` and `/` themselves.
-pub(super) fn find(definitions: &Definitions, pattern: &str) -> Result<Vec<CnodeId>> {
+pub(crate) fn find(definitions: &Definitions, pattern: &str) -> Result<Vec<CnodeId>> {
     let where_true = |test: &dyn Fn(CnodeId) -> bool| {
         let found: Vec<CnodeId> = definitions.cnode_ids().filter(|&id| test(id)).collect();
         (!found.is_empty()).then_some(found)

@@ -60,7 +60,7 @@ pub use self::overview::{KeyedSum, Overview, ThreadOverview};
 pub use self::study::{Study, StudyParts, study};
 pub use self::tasks::task_lengths;
 pub use crate::scan::TransferKind;
-pub use crate::store::{Cell, Columns, Span, Total};
+pub use crate::store::{Cell, Columns, Grid, Span, Total};
 
 use crate::scan::{NodeId, Transition};
 use crate::source::{Counter, CounterMode, CounterType, Layout, RegionId};

@@ -21,7 +21,7 @@ pub(crate) use log::Log;
 pub(crate) use pending::{ByPartner, Pending};
 pub(crate) use reading::{Queue, Reader};
 use spill::SpillFile;
-pub use track::{Cell, Columns, Span, Total};
+pub use track::{Cell, Columns, Grid, Span, Total};
 pub(crate) use track::{Shape, Track, TrackWriter, longest};
 
 pub(crate) use crate::memory::default_memory;

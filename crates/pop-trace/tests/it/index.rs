@@ -6,7 +6,8 @@ use std::ops::Range;
 use cube_io::{CnodeId, LocationId, Profile, Region};
 use otf2_lite::TraceBuilder;
 use pop_trace::observe::{
-    CallPath, Columns, Index, Layer, Message, Observer, Span, TransferKind, Visit, index, observe,
+    CallPath, Columns, Grid, Index, Layer, Message, Observer, Span, TransferKind, Visit, index,
+    observe,
 };
 use pop_trace::{DiagnosticKind, Options, Trace, analyze};
 use test_support::{Ring, hash, real_traces};
@@ -210,6 +211,17 @@ fn every_zoom_shows_what_an_observer_is_told() {
                 assert!(found.is_sorted_by_key(|it| it.column) && found.len() == cells.len());
                 let found = found.iter().map(|it| ((it.column, it.category), it.ticks));
                 assert_eq!(BTreeMap::from_iter(found), cells);
+
+                let mut grid = Grid::new(columns, classes.len());
+                let only = index.calls.add_to(location, &mut grid, &class).unwrap();
+                let by_cnode = index.calls.cells(location, columns, &Some).unwrap();
+                for (column, only) in (0..).zip(only) {
+                    let expected = |class| cells.get(&(column, class)).copied().unwrap_or(0);
+                    let expected = Vec::from_iter((0..classes.len() as u32).map(expected));
+                    assert_eq!(grid.column(column as usize), expected);
+                    let own = Vec::from_iter(by_cnode.iter().filter(|it| it.column == column));
+                    assert_eq!(only, (own.len() == 1).then(|| own[0].category));
+                }
 
                 let found = index.calls.totals(location, ticks.clone()).unwrap();
                 let found = found.iter().filter(|it| it.ticks > 0);

@@ -147,10 +147,7 @@ impl Clustering {
             format_args!("clustering {count} bursts"),
         )?;
         let space = Space::new(&bursts, options.features, options.min_duration);
-        let no_counters = match bursts.from_paraver {
-            true => NO_EXTRAE_COUNTERS,
-            false => NO_COUNTERS,
-        };
+        let no_counters = no_counters(&bursts);
         let lacks_counters = space.counted_share <= 0.5;
         if space.useful_ticks == 0.0 {
             return Err(ErrorKind::Trace.because("no CPU thread has any useful time in it"));
@@ -221,6 +218,14 @@ impl Loader {
         let bursts =
             self.read_trace(&file, |trace, options| bursts(trace, options, with_samples))?;
         Clustering::new(path, bursts, options, self).map_err(|error| error.at(path))
+    }
+}
+
+/// What to measure if the bursts lack instructions and cycles.
+pub(crate) fn no_counters(bursts: &Stretches) -> &'static str {
+    match bursts.from_paraver {
+        true => NO_EXTRAE_COUNTERS,
+        false => NO_COUNTERS,
     }
 }
 

@@ -17,8 +17,8 @@ use std::path::Path;
 use cube_io::Message;
 use serde::Serialize;
 
-pub(crate) use clustering::first_trace;
 pub use clustering::{Burst, Clustering, RunPhases};
+pub(crate) use clustering::{first_trace, no_counters};
 pub use pictures::{Dot, Lane};
 pub use sequence::Period;
 pub(crate) use space::find_counter;
@@ -59,7 +59,7 @@ pub struct PhaseOptions {
 }
 
 impl PhaseOptions {
-    fn check(&self) -> Result<()> {
+    pub(super) fn check(&self) -> Result<()> {
         let (radii, durations) = (0.001..=2.0, 0.0..f64::INFINITY);
         let cause = if self.epsilon.is_some_and(|it| !radii.contains(&it)) {
             "epsilon must lie between 0.001 and 2; 0.05 joins bursts that differ by about 5%"

@@ -22,11 +22,26 @@ use crate::{Options, Result, Trace};
 pub fn bursts(trace: &Trace, options: &Options, with_samples: bool) -> Result<Stretches> {
     let mut options = options.clone();
     let store = Store::split_off(&mut options.memory, 2);
-    let source = trace.source();
+    read(trace, &options, store, with_samples, false)
+}
+
+/// The same in a given store. Matching along with the scan frees its records, and adds the
+/// matching's faults to the diagnostics.
+pub(super) fn read(
+    trace: &Trace,
+    options: &Options,
+    store: Store,
+    with_samples: bool,
+    matches: bool,
+) -> Result<Stretches> {
+    let (source, path) = (trace.source(), trace.path());
     let layout = source.layout();
-    let new = || BurstObserver::new(layout, with_samples, &options, &store);
+    let new = || BurstObserver::new(layout, with_samples, options, &store);
     let observer = |location| is_thread(layout, location).then(|| Box::new(new()));
-    let (run, observers) = Run::scan(source, trace.path(), &options, None, observer)?;
+    let (run, observers) = match matches {
+        true => Run::scan_and_match(source, path, options, None, observer)?,
+        false => Run::scan(source, path, options, None, observer)?,
+    };
     let observers = observers.into_iter().flatten().map(|it| *it);
     Ok(collect(&run, observers.collect(), store))
 }

@@ -3,13 +3,14 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use compile_once::{Order, parallel};
 use cube_io::CnodeId;
-use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::{Index, Layer, WaitState};
 use crate::clock_correction::{Corrected, with_clocks};
 use crate::memory::{check_memory, default_memory};
+use crate::observe::{Stretches, bursts};
 use crate::run::Run;
 use crate::scan::{DEFINITIONS, Metric, Settings, Thread, Tracks};
 use crate::source::Source;
@@ -42,11 +43,8 @@ pub fn index(trace: &Trace, options: &Options) -> Result<Index> {
     check_memory(open_blocks + resident, memory, purpose)?;
     let store = Store::new(resident);
     let options = Options {
-        root_causes: false,
-        ideal: None,
-        memory: Some(memory.saturating_sub(open_blocks + resident)),
         journal: Some(store.clone()),
-        ..options.clone()
+        ..beside(open_blocks + resident, options)
     };
     with_clocks(trace.source(), &options, None, |source, options| {
         read(source, trace.path(), options, &store)
@@ -57,8 +55,7 @@ fn read(source: &Corrected, path: &Path, options: &Options, store: &Store) -> Re
     let mut run = Run::scan_and_match_unobserved(source, path, options, None)?;
     let (settings, shows_waits) = (&run.settings, run.shows_waits());
     let threads = run.processes.iter_mut().flat_map(|it| &mut it.threads);
-    let mut threads = Vec::from_iter(threads);
-    let finished = Vec::from_par_iter(threads.par_iter_mut().filter_map(|it| finish(it, settings)));
+    let finished = parallel::map(threads, |thread| finish(thread, settings));
     store.check()?;
 
     let [mut calls, mut waits, mut sends, mut messages, mut transfers] = Default::default();
@@ -74,10 +71,10 @@ fn read(source: &Corrected, path: &Path, options: &Options, store: &Store) -> Re
             wait_states.len() as u32 - 1
         })
     };
-    for (tracks, paths) in finished {
+    for (tracks, paths) in finished.into_iter().flatten() {
         // The waits are found in an order that depends on the rounds.
         let mut own = Vec::from_iter(tracks.wait_keys.iter().enumerate());
-        own.sort_unstable_by_key(|&(_, &(metric, node))| (metric as u8, node));
+        own.order_by_key(|&(_, &(metric, node))| (metric as u8, node));
         let mut keys = vec![NONE; own.len()];
         for (key, &(metric, node)) in own {
             if let Some(&path) = paths.get(node as usize).filter(|&&path| path != NONE) {
@@ -141,13 +138,10 @@ pub(super) fn critical_path(
     options: &Options,
     store: &Store,
 ) -> Result<Option<Layer>> {
-    let memory = options.memory.unwrap_or_else(default_memory);
     let options = Options {
         root_causes: true,
-        ideal: None,
-        memory: Some(memory.saturating_sub(store.budget())),
         critical_path: Some(store.clone()),
-        ..options.clone()
+        ..beside(store.budget(), options)
     };
     with_clocks(trace.source(), &options, None, |source, options| {
         let mut run = Run::scan_and_match_unobserved(source, trace.path(), options, None)?;
@@ -164,4 +158,21 @@ pub(super) fn critical_path(
         };
         store.check().map(|()| Some(layer))
     })
+}
+
+/// The bursts, which take no more memory than the index's own store.
+pub(super) fn read_bursts(trace: &Trace, options: &Options, store: &Store) -> Result<Stretches> {
+    let options = beside(2 * store.budget(), options);
+    bursts::read(trace, &options, Store::new(store.budget() / 2), false, true)
+}
+
+/// The options of a pass that only matches, and leaves so many bytes to others.
+fn beside(bytes: u64, options: &Options) -> Options {
+    let memory = options.memory.unwrap_or_else(default_memory);
+    Options {
+        root_causes: false,
+        ideal: None,
+        memory: Some(memory.saturating_sub(bytes)),
+        ..options.clone()
+    }
 }

@@ -6,7 +6,7 @@ use cube_io::LocationId;
 
 use crate::Result;
 use crate::source::Correction;
-use crate::store::{Cell, Columns, NONE, Span, Total, Track, TrackWriter, longest};
+use crate::store::{Cell, Columns, Grid, NONE, Span, Total, Track, TrackWriter, longest};
 
 /// One kind of span on all locations of an [`Index`](super::Index), such as the calls or the waits.
 ///
@@ -49,6 +49,24 @@ impl Layer {
             categories if categories.iter().all(Option::is_none) => Ok(Vec::new()),
             categories => track.cells(columns, &categories),
         }
+    }
+
+    /// Adds the time in each column to a grid, which is faster than [`cells`](Self::cells) where the
+    /// categories are few. Those that the grid lacks are left out.
+    ///
+    /// Returns for each column the key that has all of the time which was added, if one has.
+    pub fn add_to(
+        &self,
+        location: LocationId,
+        grid: &mut Grid,
+        category: &dyn Fn(u32) -> Option<u32>,
+    ) -> Result<Vec<Option<u32>>> {
+        let track = &self.tracks[location.index()];
+        let of_key = |own| {
+            let key = self.key(location.index(), own)?;
+            Some((category(key)?, key))
+        };
+        track.add_to(grid, &Vec::from_iter((0..track.keys() as u32).map(of_key)))
     }
 
     /// The exact sums in a stretch, in the order of the keys.

@@ -6,11 +6,12 @@ mod layer;
 use std::ops::Range;
 use std::sync::Arc;
 
+use compile_once::{Order, parallel};
 use cube_io::{CnodeId, Definitions, LocationId};
-use rayon::prelude::*;
 
 pub use self::build::index;
 pub use self::layer::{Layer, LayerWriter};
+use super::Stretches;
 use crate::clock_correction::Clocks;
 use crate::source::ProcessId;
 use crate::store::{Shape, Store, TrackWriter};
@@ -133,7 +134,7 @@ impl Index {
     pub fn cnodes_of(&self, location: LocationId) -> Vec<CnodeId> {
         let own = 0..self.calls.keys[location.index()].len() as u32;
         let mut cnodes = Vec::from_iter(own.filter_map(|it| self.calls.key(location.index(), it)));
-        cnodes.sort_unstable();
+        cnodes.order();
         cnodes.dedup();
         cnodes.into_iter().map(CnodeId).collect()
     }
@@ -207,7 +208,17 @@ impl Index {
         build::critical_path(trace, options, &self.store)
     }
 
-    /// Makes a layer of spans of your own, such as [`bursts`](super::bursts()) by their length. It
+    /// Reads the trace again, and gives what [`bursts`](super::bursts()) does without samples, in
+    /// as little memory as the index takes. They are on the clocks that the trace has.
+    ///
+    /// # Errors
+    ///
+    /// As for [`analyze`](crate::analyze()).
+    pub fn bursts(&self, trace: &Trace, options: &Options) -> Result<Stretches> {
+        build::read_bursts(trace, options, &self.store)
+    }
+
+    /// Makes a layer of spans of your own, such as the [bursts](Self::bursts) by their length. It
     /// shares the memory and the temporary file of the index.
     ///
     /// `write` is called for each location, in parallel. Keys are alike if dividing them by `alike`
@@ -231,7 +242,7 @@ impl Index {
             writer.track.finish()
         };
         let layer = Layer {
-            tracks: self.processes.par_iter().enumerate().map(track).collect(),
+            tracks: parallel::map(self.processes.iter().enumerate(), track),
             keys: Vec::new(),
         };
         (self.clocks.as_ref()).map_or(Ok(()), |clocks| clocks.check())?;

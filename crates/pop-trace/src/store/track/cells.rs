@@ -2,8 +2,10 @@
 
 use std::ops::Range;
 
+use compile_once::Order;
+
 use super::summary::read_bins;
-use super::{Part, Track};
+use super::{Part, Span, Track};
 use crate::Result;
 
 /// Equal slices of time.
@@ -34,11 +36,13 @@ impl Columns {
     }
 
     /// How many there are.
+    #[inline(always)]
     pub fn count(self) -> usize {
         self.count
     }
 
     /// The ticks of each.
+    #[inline(always)]
     pub fn width(self) -> u64 {
         1 << self.shift
     }
@@ -54,17 +58,37 @@ impl Columns {
     pub(super) fn of(self, time: u64) -> usize {
         ((time >> self.shift) - self.first) as usize
     }
+}
 
-    /// The parts of a stretch that lie in one column each, by their start and length.
+/// What adds up time by column and key.
+pub(super) trait Sink {
+    /// Adds ticks to the column that holds a time.
+    fn add_at(&mut self, time: u64, key: u32, ticks: u64);
+
+    /// Adds what the columns cover of a span.
     #[inline(always)]
-    pub(super) fn pieces(self, mut ticks: Range<u64>) -> impl Iterator<Item = (u64, u64)> {
-        std::iter::from_fn(move || {
-            let start = ticks.start;
-            ticks.start = (start | (self.width() - 1))
-                .saturating_add(1)
-                .min(ticks.end);
-            (start < ticks.start).then(|| (start, ticks.start - start))
-        })
+    fn add_span(&mut self, span: &Span, columns: Columns) {
+        let Range { start, end } = span.ticks;
+        let (first, last) = (start >> columns.shift, end >> columns.shift);
+        let starts_inside = first.wrapping_sub(columns.first) < columns.count as u64;
+        if starts_inside && first == last {
+            if start < end {
+                self.add_at(start, span.key, end - start);
+            }
+        } else if starts_inside || (first < columns.first && last >= columns.first) {
+            self.add_across(start..end, span.key, &columns);
+        }
+    }
+
+    #[inline(never)]
+    fn add_across(&mut self, ticks: Range<u64>, key: u32, columns: &Columns) {
+        let all = columns.ticks();
+        let (mut start, end) = (ticks.start.max(all.start), ticks.end.min(all.end));
+        while start < end {
+            let next = (start | (columns.width() - 1)).saturating_add(1).min(end);
+            self.add_at(start, key, next - start);
+            start = next;
+        }
     }
 }
 
@@ -96,7 +120,7 @@ struct Sums {
 impl Sums {
     fn new(columns: Columns, by_key: &[Option<u32>]) -> Self {
         let mut categories = Vec::from_iter(by_key.iter().flatten().copied());
-        categories.sort_unstable();
+        categories.order();
         categories.dedup();
         let place = |category: u32| categories.partition_point(|&it| it <= category) as u32;
         Self {
@@ -107,35 +131,6 @@ impl Sums {
             touched: Vec::new(),
             cells: Vec::new(),
             categories,
-        }
-    }
-
-    #[inline(always)]
-    fn add(&mut self, key: u32, ticks: u64) {
-        let place = self.places[key as usize];
-        let sum = &mut self.ticks[place as usize];
-        if *sum == 0 {
-            self.touched.push(place);
-        }
-        *sum = sum.saturating_add(ticks);
-    }
-
-    #[inline(always)]
-    fn add_at(&mut self, time: u64, key: u32, ticks: u64) {
-        if !self.open.contains(&time) {
-            self.close();
-            let start = time >> self.columns.shift << self.columns.shift;
-            self.open = start..start.saturating_add(self.columns.width());
-        }
-        self.add(key, ticks);
-    }
-
-    #[inline(never)]
-    fn add_across_columns(&mut self, ticks: Range<u64>, key: u32) {
-        let all = self.columns.ticks();
-        let inside = ticks.start.max(all.start)..ticks.end.min(all.end);
-        for (time, ticks) in self.columns.pieces(inside) {
-            self.add_at(time, key, ticks);
         }
     }
 
@@ -157,7 +152,7 @@ impl Sums {
         self.close();
         // A column was opened again if the spans are not in order.
         if !self.cells.is_sorted_by_key(|it| it.column) {
-            (self.cells).sort_unstable_by_key(|it| (it.column, it.category));
+            (self.cells).order_by_key(|it| (it.column, it.category));
             self.cells.dedup_by(|later, kept| {
                 let is_same = (later.column, later.category) == (kept.column, kept.category);
                 kept.ticks = kept.ticks.saturating_add(later.ticks * u64::from(is_same));
@@ -168,37 +163,60 @@ impl Sums {
     }
 }
 
+impl Sink for Sums {
+    #[inline(always)]
+    fn add_at(&mut self, time: u64, key: u32, ticks: u64) {
+        if time < self.open.start || time >= self.open.end {
+            self.close();
+            let start = time >> self.columns.shift << self.columns.shift;
+            self.open = start..start.saturating_add(self.columns.width());
+        }
+        let place = self.places[key as usize];
+        let sum = &mut self.ticks[place as usize];
+        if *sum == 0 {
+            self.touched.push(place);
+        }
+        *sum = sum.saturating_add(ticks);
+    }
+}
+
 impl Track {
     /// Column by column, each category once. `categories` are by key.
     pub fn cells(&self, columns: Columns, categories: &[Option<u32>]) -> Result<Vec<Cell>> {
-        let (all, mut sums) = (columns.ticks(), Sums::new(columns, categories));
+        let mut sums = Sums::new(columns, categories);
+        self.pour(columns, &mut sums)?;
+        Ok(sums.finish())
+    }
+
+    /// Gives a sink all time in the columns, from the coarsest blocks whose bins fit into them.
+    pub(super) fn pour(&self, columns: Columns, sink: &mut impl Sink) -> Result<()> {
+        let all = columns.ticks();
         self.descend(0, &mut |block| {
-            if !block.may_touch(&all) {
+            let fits = u32::from(block.shift) <= columns.shift;
+            if !self.shape.has_bins || !block.may_touch(&all) {
                 return Ok(false);
             }
-            if u32::from(block.shift) <= columns.shift {
-                for (time, key, ticks) in read_bins(block, &self.read(block, Part::Bins)?) {
-                    if all.contains(&time) {
-                        sums.add_at(time, key, ticks);
-                    }
-                }
-                return Ok(false);
-            }
-            if block.height == 0 {
-                self.shape.for_each(
-                    &self.read(block, Part::Content)?,
+            // Copies stay in registers.
+            let (columns, Range { start, end }) = (columns, all.clone());
+            if fits {
+                read_bins(
+                    block,
+                    &self.read(block, Part::Bins)?,
                     #[inline(always)]
-                    |span| {
-                        if sums.open.start <= span.ticks.start && span.ticks.end <= sums.open.end {
-                            sums.add(span.key, span.length());
-                        } else if span.touches(&all) {
-                            sums.add_across_columns(span.ticks, span.key);
+                    |time, key, ticks| {
+                        if start <= time && time < end {
+                            sink.add_at(time, key, ticks);
                         }
                     },
                 );
+            } else if block.height == 0 {
+                self.shape.for_each(
+                    &self.read(block, Part::Content)?,
+                    #[inline(always)]
+                    |span| sink.add_span(&span, columns),
+                );
             }
-            Ok(true)
-        })?;
-        Ok(sums.finish())
+            Ok(!fits)
+        })
     }
 }

@@ -11,6 +11,7 @@
 //! list of its children, so only a few roots must stay in memory.
 
 mod cells;
+mod grid;
 mod queries;
 mod records;
 mod summary;
@@ -20,8 +21,10 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
+use compile_once::Order;
 
 pub use self::cells::{Cell, Columns};
+pub use self::grid::Grid;
 pub(crate) use self::queries::longest;
 pub(crate) use self::records::Shape;
 pub use self::records::Span;
@@ -122,7 +125,7 @@ impl Track {
         let distance = |it: &Block| (it.from.saturating_sub(near)).max(near.saturating_sub(it.to));
         let (mut pending, mut new) = (Vec::new(), self.roots.clone());
         loop {
-            new.sort_by_key(distance);
+            new.order_by_key(distance);
             pending.extend(new.drain(..).rev());
             let Some(block) = pending.pop() else {
                 return Ok(());

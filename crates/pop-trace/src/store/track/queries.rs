@@ -4,6 +4,8 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::ops::Range;
 
+use compile_once::Order;
+
 use super::summary::{Totals, read_totals};
 use super::{Block, Part, Span, Total, Track};
 use crate::Result;
@@ -29,13 +31,18 @@ impl Track {
                 read_totals(&self.read(block, Part::Totals)?).for_each(|it| own.add(it));
                 return Ok(false);
             }
-            if block.may_touch(ticks) {
-                self.for_each_in_leaf(block, &mut |span| {
-                    if span.touches(ticks) {
-                        let start = span.ticks.start.max(ticks.start);
-                        own.add_span(&span, span.ticks.end.min(ticks.end).saturating_sub(start));
-                    }
-                })?;
+            if block.may_touch(ticks) && block.height == 0 {
+                self.shape.for_each(
+                    &self.read(block, Part::Content)?,
+                    #[inline(always)]
+                    |span| {
+                        if span.touches(ticks) {
+                            let start = span.ticks.start.max(ticks.start);
+                            let end = span.ticks.end.min(ticks.end);
+                            own.add_span(&span, end.saturating_sub(start));
+                        }
+                    },
+                );
             }
             Ok(block.may_touch(ticks))
         })?;
@@ -43,7 +50,7 @@ impl Track {
         for total in own.all {
             (rename(total.key).into_iter()).for_each(|key| renamed.add(Total { key, ..total }));
         }
-        renamed.all.sort_unstable_by_key(|it| it.key);
+        renamed.all.order_by_key(|it| it.key);
         Ok(renamed.all)
     }
 
@@ -65,7 +72,7 @@ impl Track {
             }
             Ok(opens)
         })?;
-        found.sort_by_key(|it| it.ticks.start);
+        found.order_by_key(|it| it.ticks.start);
         Ok((found.len() <= most).then_some(found))
     }
 

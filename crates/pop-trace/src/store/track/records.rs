@@ -63,31 +63,44 @@ impl Shape {
 
     /// Visits the spans in some words.
     #[inline(always)]
-    pub(super) fn for_each(self, mut words: &[u32], mut visit: impl FnMut(Span)) {
-        let mut next = || words.split_off_first().copied();
-        let wide = |low: Option<u32>, high: Option<u32>| {
-            u64::from(high.unwrap_or(0)) << 32 | u64::from(low.unwrap_or(0))
-        };
-        let mut now = 0_u64;
-        while let Some(head) = next() {
-            let (code, length) = match head & LONG {
-                0 => (head >> LENGTH_BITS, (head % (1 << LENGTH_BITS)).into()),
-                _ => (head & !LONG, wide(next(), next())),
-            };
-            let ticks = now..now.wrapping_add(length);
-            now = ticks.end;
-            if code != GAP {
-                let partner = if self.has_partner { next() } else { None };
-                let bytes = (self.has_bytes).then(|| wide(next(), next()));
-                visit(Span {
-                    ticks,
-                    key: code - 1,
-                    partner: partner.filter(|&it| it != NONE).map(LocationId),
-                    bytes: bytes.unwrap_or(0),
-                });
+    pub(super) fn for_each(self, words: &[u32], mut visit: impl FnMut(Span)) {
+        let details = usize::from(self.has_partner) + 2 * usize::from(self.has_bytes);
+        let (mut at, mut now) = (0, 0_u64);
+        while at < words.len() {
+            let head = words[at];
+            let (mut code, mut length) = (head >> LENGTH_BITS, (head % (1 << LENGTH_BITS)).into());
+            if head & LONG != 0 {
+                (code, length) = (head & !LONG, wide(words, at + 1));
+                at += 2;
             }
+            let ticks = now..now.wrapping_add(length);
+            (at, now) = (at + 1, ticks.end);
+            if code == GAP {
+                continue;
+            }
+            let (mut partner, mut bytes) = (None, 0);
+            if details > 0 {
+                if self.has_partner && words[at] != NONE {
+                    partner = Some(LocationId(words[at]));
+                }
+                at += details;
+                if self.has_bytes {
+                    bytes = wide(words, at - 2);
+                }
+            }
+            visit(Span {
+                ticks,
+                key: code - 1,
+                partner,
+                bytes,
+            });
         }
     }
+}
+
+#[inline(always)]
+fn wide(words: &[u32], at: usize) -> u64 {
+    u64::from(words[at + 1]) << 32 | u64::from(words[at])
 }
 
 #[inline(always)]
@@ -100,13 +113,13 @@ pub(super) fn write(words: &mut Vec<u32>, code: u32, length: u64) {
 
 impl Span {
     /// Its length in ticks.
-    #[inline]
+    #[inline(always)]
     pub fn length(&self) -> u64 {
         self.ticks.end - self.ticks.start
     }
 
     /// Whether it has time in a stretch, or is an instant of that.
-    #[inline]
+    #[inline(always)]
     pub(super) fn touches(&self, ticks: &Range<u64>) -> bool {
         self.ticks.start < ticks.end
             && (self.ticks.end > ticks.start || self.ticks.start >= ticks.start)

@@ -3,10 +3,14 @@
 use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
+use compile_once::Order;
 
+use super::cells::Sink;
 use super::{Block, Columns, Span};
 
 const BIN_BITS: u32 = 6;
+/// The places of a key's bins. One more than needed keeps the keys from sharing their cache sets.
+const STRIDE: usize = (1 << BIN_BITS) + 1;
 const KEY_BITS: u32 = u32::BITS - BIN_BITS;
 /// A bin with more keys than this lumps those together that have less than this part of its time.
 const FEW: u64 = 12;
@@ -87,90 +91,106 @@ impl Totals {
         self.places[key as usize] = self.all.len() as u32;
         self.all.len() as u32
     }
-
-    /// Orders them by group and then by key, and returns them as words.
-    pub fn finish(&mut self, groups: &[u32]) -> Vec<u32> {
-        (self.all).sort_unstable_by_key(|it| (groups.get(it.key as usize), it.key));
-        let mut stored = Vec::with_capacity(self.all.len());
-        for (place, it) in (1..).zip(&self.all) {
-            self.places[it.key as usize] = place;
-            stored.push(Stored(it.key, [it.count, it.ticks, it.longest, it.bytes]));
-        }
-        bytemuck::cast_slice(&stored).to_vec()
-    }
 }
 
-/// The time of each key in each bin of a block that is being written.
-pub(super) struct Bins<'a> {
+/// That of a block which is being written.
+pub(super) struct Summary {
+    pub totals: Totals,
     pub columns: Columns,
-    totals: &'a Totals,
-    /// By bin, then by the key's place.
+    /// By the place of the key's total, then by bin.
     ticks: Vec<u64>,
 }
 
-impl<'a> Bins<'a> {
-    /// The totals must be finished.
-    pub fn new(ticks: Range<u64>, totals: &'a Totals) -> Self {
-        let columns = Columns::covering(ticks, 1 << BIN_BITS);
-        Self {
-            ticks: vec![0; columns.count() * totals.all.len()],
-            columns,
-            totals,
-        }
-    }
-
-    /// Adds ticks to the bin that holds a time.
+impl Sink for Summary {
+    /// The key must have a total.
     #[inline(always)]
-    pub fn add(&mut self, time: u64, key: u32, ticks: u64) {
-        let place = self.totals.places[key as usize] as usize - 1;
-        let sum = &mut self.ticks[self.columns.of(time) * self.totals.all.len() + place];
+    fn add_at(&mut self, time: u64, key: u32, ticks: u64) {
+        let start = (self.totals.places[key as usize] as usize - 1) * STRIDE;
+        let place = start + self.columns.of(time);
+        if place >= self.ticks.len() {
+            self.make_room();
+        }
+        let sum = &mut self.ticks[place];
         *sum = sum.saturating_add(ticks);
     }
+}
 
-    #[inline(always)]
-    pub fn add_span(&mut self, span: &Span) {
-        for (time, ticks) in self.columns.pieces(span.ticks.clone()) {
-            self.add(time, span.key, ticks);
+impl Summary {
+    pub fn new(ticks: Range<u64>) -> Self {
+        Self {
+            totals: Totals::default(),
+            columns: Columns::covering(ticks, 1 << BIN_BITS),
+            ticks: Vec::new(),
         }
     }
 
-    /// Two words for each key in each bin. Lumps keep a group's time exact, and go by the key that
-    /// has most of them.
-    pub fn finish(&self, groups: &[u32]) -> Vec<u32> {
-        let (mut words, unit) = (Vec::new(), unit_bits(self.columns.shift));
-        let (keys, mut present) = (&self.totals.all, Vec::new());
-        for (bin, sums) in (0..).zip(self.ticks.chunks(keys.len().max(1))) {
-            let mut write = |key: u32, ticks: u64| {
-                let ticks = u32::try_from(ticks >> unit).unwrap_or(u32::MAX);
-                words.extend([bin << KEY_BITS | key, ticks]);
-            };
-            present.clear();
-            let all = keys.iter().zip(sums);
-            present.extend(all.filter_map(|(it, &sum)| (sum > 0).then_some((it.key, sum))));
-            let least = match present.len() as u64 > FEW {
-                true => present.iter().map(|it| it.1 / FEW).sum(),
-                false => 0,
-            };
-            for group in present.chunk_by(|a, b| groups[a.0 as usize] == groups[b.0 as usize]) {
-                let (mut lump, mut largest) = (0, (0, 0));
-                for &(key, ticks) in group {
-                    if ticks >= least {
-                        write(key, ticks);
-                        continue;
-                    }
-                    (lump, largest) = (lump + ticks, largest.max((ticks, key)));
-                    if lump >= least {
-                        write(largest.1, lump);
-                        (lump, largest) = (0, (0, 0));
-                    }
-                }
-                if lump > 0 {
-                    write(largest.1, lump);
-                }
+    #[cold]
+    fn make_room(&mut self) {
+        self.ticks.resize(self.totals.all.len() * STRIDE, 0);
+    }
+
+    /// The words of the bins, two for each key in each bin, and those of the totals.
+    pub fn finish(mut self, groups: &[u32]) -> [Vec<u32>; 2] {
+        let stored = |it: &Total| Stored(it.key, [it.count, it.ticks, it.longest, it.bytes]);
+        let totals = Vec::from_iter(self.totals.all.iter().map(stored));
+        let (mut words, totals) = (Vec::new(), bytemuck::cast_slice(&totals).to_vec());
+        if self.ticks.is_empty() {
+            return [words, totals];
+        }
+        self.make_room();
+        let key = |(place, it): (usize, &Total)| (groups[it.key as usize], it.key, place * STRIDE);
+        let mut keys = Vec::from_iter(self.totals.all.iter().enumerate().map(key));
+        keys.order();
+        let (mut present, unit) = (
+            vec![Share::default(); keys.len()],
+            unit_bits(self.columns.shift),
+        );
+        for bin in 0..self.columns.count() {
+            let (mut count, mut sum) = (0, 0);
+            // Without a branch, as this is unpredictable.
+            for &(group, key, start) in &keys {
+                let ticks = self.ticks[start + bin] >> unit;
+                present[count] = Share { group, key, ticks };
+                (count, sum) = (count + usize::from(ticks > 0), sum + ticks);
             }
+            let least = if count as u64 > FEW { sum / FEW } else { 0 };
+            write_bin(&mut words, bin as u32, &present[..count], least);
         }
-        words
+        [words, totals]
     }
+}
+
+/// A key's time in one bin.
+#[derive(Clone, Copy, Default)]
+struct Share {
+    group: u32,
+    key: u32,
+    ticks: u64,
+}
+
+/// Neighbours of one group that have less than `least` are lumped together until they have that
+/// much. A lump goes by the key that has most of it.
+fn write_bin(words: &mut Vec<u32>, bin: u32, shares: &[Share], least: u64) {
+    let mut write = |key: u32, ticks: u64| {
+        if ticks > 0 {
+            words.push(bin << KEY_BITS | key);
+            words.push(ticks.min(u32::MAX.into()) as u32);
+        }
+    };
+    let (mut lump, mut largest) = (0, Share::default());
+    for share in shares {
+        if share.ticks >= least {
+            write(share.key, share.ticks);
+            continue;
+        }
+        if lump >= least || share.group != largest.group {
+            write(largest.key, lump);
+            (lump, largest.ticks) = (0, 0);
+        }
+        lump += share.ticks;
+        largest = std::hint::select_unpredictable(share.ticks > largest.ticks, *share, largest);
+    }
+    write(largest.key, lump);
 }
 
 /// Very wide bins count in units of several ticks, so that a word holds them.
@@ -178,13 +198,13 @@ fn unit_bits(shift: u32) -> u32 {
     shift.saturating_sub(u32::BITS - 1)
 }
 
-/// The start of the bin, the key and the ticks of each entry in a block's bins.
+/// Visits the start of the bin, the key and the ticks of each entry in a block's bins.
 #[inline(always)]
-pub(super) fn read_bins(block: &Block, words: &[u32]) -> impl Iterator<Item = (u64, u32, u64)> {
+pub(super) fn read_bins(block: &Block, words: &[u32], mut visit: impl FnMut(u64, u32, u64)) {
     let shift = u32::from(block.shift);
     let (first, unit) = (block.from >> shift, unit_bits(shift));
-    words.as_chunks().0.iter().map(move |&[head, ticks]| {
+    for &[head, ticks] in words.as_chunks().0 {
         let start = (first + u64::from(head >> KEY_BITS)) << shift;
-        (start, head % (1 << KEY_BITS), u64::from(ticks) << unit)
-    })
+        visit(start, head % (1 << KEY_BITS), u64::from(ticks) << unit);
+    }
 }

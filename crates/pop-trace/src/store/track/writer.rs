@@ -4,8 +4,9 @@ use std::ops::Range;
 
 use bytemuck::Zeroable;
 
+use super::cells::Sink;
 use super::records::{self, GAP, LONGEST_RECORD};
-use super::summary::{Bins, Totals, read_bins, read_totals};
+use super::summary::{Summary, read_bins, read_totals};
 use super::{Block, Part, Shape, Track};
 use crate::Result;
 use crate::store::Store;
@@ -19,6 +20,8 @@ pub(crate) struct TrackWriter {
     /// The spans that are in no block yet, and the end of the last.
     words: Vec<u32>,
     end: u64,
+    /// The earliest start among them, and the latest end before a gap.
+    reach: (u64, u64),
     track: Track,
 }
 
@@ -30,6 +33,7 @@ impl TrackWriter {
         Self {
             words: Vec::new(),
             end: 0,
+            reach: (u64::MAX, 0),
             track: Track {
                 roots: Vec::new(),
                 resident: Vec::new(),
@@ -70,7 +74,8 @@ impl TrackWriter {
         if self.words.len() + LONGEST_RECORD > BLOCK_WORDS {
             self.end_block();
         }
-        if start != self.end {
+        if start != self.end || self.words.is_empty() {
+            self.reach = (self.reach.0.min(start), self.reach.1.max(self.end));
             records::write(&mut self.words, GAP, start.wrapping_sub(self.end));
         }
         // Faulty clocks can end a message before it begins.
@@ -80,9 +85,13 @@ impl TrackWriter {
 
     /// Forgets all spans.
     pub fn clear(&mut self) {
-        self.words.clear();
         self.track.roots.clear();
-        self.end = 0;
+        self.begin_block();
+    }
+
+    fn begin_block(&mut self) {
+        self.words.clear();
+        (self.end, self.reach) = (0, (u64::MAX, 0));
     }
 
     /// [`Store::check`] tells whether all could be written.
@@ -95,9 +104,9 @@ impl TrackWriter {
 
     #[inline(never)]
     fn end_block(&mut self) {
-        self.track.add_leaf(&self.words);
-        self.words.clear();
-        self.end = 0;
+        let (from, to) = self.reach;
+        self.track.add_leaf(from..to.max(self.end), &self.words);
+        self.begin_block();
         while let Some(children) = self.track.roots.last_chunk::<CHILDREN>().copied()
             && children[0].height == children[CHILDREN - 1].height
         {
@@ -109,69 +118,49 @@ impl TrackWriter {
 }
 
 impl Track {
-    fn add_leaf(&mut self, words: &[u32]) {
-        let (shape, mut totals) = (self.shape, Totals::default());
-        let (mut from, mut to) = (u64::MAX, 0);
+    #[inline(never)]
+    fn add_leaf(&mut self, ticks: Range<u64>, words: &[u32]) {
+        let (shape, mut summary) = (self.shape, Summary::new(ticks.clone()));
+        let columns = summary.columns;
         shape.for_each(
             words,
             #[inline(always)]
             |span| {
-                (from, to) = (from.min(span.ticks.start), to.max(span.ticks.end));
-                totals.add_span(&span, span.length());
+                summary.totals.add_span(&span, span.length());
+                if shape.has_bins {
+                    summary.add_span(&span, columns);
+                }
             },
         );
-        let by_key = totals.finish(&self.groups);
-        let bins = shape.has_bins.then(|| {
-            let mut bins = Bins::new(from..to, &totals);
-            shape.for_each(
-                words,
-                #[inline(always)]
-                |span| bins.add_span(&span),
-            );
-            bins
-        });
-        self.add_root(from..to, 0, words, bins, &by_key);
+        self.add_root(ticks, 0, words, summary);
     }
 
     /// Replaces the last roots.
     fn add_parent(&mut self, children: &[Block; CHILDREN]) -> Result<()> {
-        let (mut totals, mut from, mut to) = (Totals::default(), u64::MAX, 0);
+        let widen = |(from, to): (u64, u64), it: &Block| (from.min(it.from), to.max(it.to));
+        let (from, to) = children.iter().fold((u64::MAX, 0), widen);
+        let mut summary = Summary::new(from..to);
         for child in children {
-            (from, to) = (from.min(child.from), to.max(child.to));
-            read_totals(&self.read(child, Part::Totals)?).for_each(|it| totals.add(it));
-        }
-        let by_key = totals.finish(&self.groups);
-        let mut bins = self.shape.has_bins.then(|| Bins::new(from..to, &totals));
-        if let Some(bins) = &mut bins {
-            for child in children {
-                for (time, key, ticks) in read_bins(child, &self.read(child, Part::Bins)?) {
-                    bins.add(time, key, ticks);
-                }
-            }
+            read_totals(&self.read(child, Part::Totals)?).for_each(|it| summary.totals.add(it));
+            let add = |time, key, ticks| summary.add_at(time, key, ticks);
+            read_bins(child, &self.read(child, Part::Bins)?, add);
         }
         self.roots.truncate(self.roots.len() - CHILDREN);
         let (height, content) = (children[0].height + 1, bytemuck::cast_slice(children));
-        self.add_root(from..to, height, content, bins, &by_key);
+        self.add_root(from..to, height, content, summary);
         Ok(())
     }
 
-    fn add_root(
-        &mut self,
-        ticks: Range<u64>,
-        height: u8,
-        content: &[u32],
-        bins: Option<Bins>,
-        totals: &[u32],
-    ) {
+    fn add_root(&mut self, ticks: Range<u64>, height: u8, content: &[u32], summary: Summary) {
         let mut block = Block {
             from: ticks.start,
             to: ticks.end,
-            shift: bins.as_ref().map_or(u8::MAX, |it| it.columns.shift as u8),
+            shift: summary.columns.shift as u8,
             height,
             ..Block::zeroed()
         };
-        let bins = bins.map(|it| it.finish(&self.groups)).unwrap_or_default();
-        self.put(&mut block, [content, &bins, totals]);
+        let [bins, totals] = summary.finish(&self.groups);
+        self.put(&mut block, [content, &bins, &totals]);
         self.roots.push(block);
     }
 }
