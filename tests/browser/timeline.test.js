@@ -224,11 +224,10 @@ test("an index that does not fit in memory lies in a file without a name", async
 test("the kernels of a stream have their time", async (t) => {
   const input = corpus("public/jacobi-hybrid-cuda/traces.otf2");
   const page = await visit(t, `${(await serve([input])).address}#timeline?color=function`);
-  const kernels = dumped(input, "time").filter((it) => it.callpath.includes("KERNELS/"));
-  const shown = String(await saved(page, "timeline", "CSV")).split("\n");
-  const name = kernels[0].callpath.split("/").pop();
-  const line = shown.find((it) => it.replace(/^"/, "").startsWith(name));
-  assertClose(Number(line.split(",").at(-2)), sum(kernels.filter((it) => it.callpath.endsWith(`/${name}`)).map((it) => it.value)), name);
+  const lines = printedJson("tree", input, "--threshold", "0").call_paths;
+  const kernel = lines[lines.findIndex((it) => it.readable_name === "KERNELS") + 1];
+  const shown = String(await saved(page, "timeline", "CSV")).split("\n").find((it) => it.includes(kernel.readable_name));
+  assertClose(Number(shown.split(",").at(-2)), kernel.exclusive, kernel.readable_name);
 });
 
 test("a view with nothing to show says why", async (t) => {

@@ -21,6 +21,8 @@ import { channels, inkOn } from "./colors.js";
 
 /** The pixels from which a bar has a name, and edges. */
 const [NAMED, EDGED] = [26, 9];
+/** In a lower row, stacked parts would look like noise, so they are mixed. */
+const STACKED = 7;
 
 const measuring = /** @type {CanvasRenderingContext2D} */ (document.createElement("canvas").getContext("2d"));
 
@@ -120,7 +122,8 @@ export class Bars {
         latest = x;
       };
       runs.forEach(({ start, length, region, parts }, place) => {
-        if (region < 0 || height < 5) return;
+        // Many short calls of one region, with gaps between them, are no one bar.
+        if (region < 0 || height < 5 || parts.reduce((sum, it) => sum + it[1], 0) < 1) return;
         const [left, right] = [axis.inSight(this.time(start)), axis.inSight(this.time(start + length))];
         if (right - left < EDGED) return;
         if (runs[place - 1]?.region !== region) edge(left - 1);
@@ -197,12 +200,14 @@ export class Bars {
     this.rows.forEach((runs, row) => {
       const [top, tall] = [pixels(places(row)[0] - origin), Math.max(1, pixels(places(row)[1]))];
       new Uint32Array(data.buffer).fill(new Uint32Array(Uint8Array.of(...ground, 255).buffer)[0], top * this.columns, (top + tall) * this.columns);
+      const isMixed = places(0)[1] < STACKED;
       eachBox(runs, (from, to, low, high, category) => {
         if (!added.has(category)) added.set(category, channels(this.palette.fill(category)).map((it, at) => it - ground[at]));
         const [red, green, blue] = /** @type {number[]} */ (added.get(category));
-        const [upper, lower] = [top + (1 - high) * tall, top + (1 - low) * tall];
+        const [upper, lower] = isMixed ? [top, top + tall] : [top + (1 - high) * tall, top + (1 - low) * tall];
+        const weight = Math.min(1, to - from) * (isMixed ? high - low : 1);
         for (let y = Math.floor(upper); y < lower; y++) {
-          const cover = (Math.min(lower, y + 1) - Math.max(upper, y)) * Math.min(1, to - from);
+          const cover = (Math.min(lower, y + 1) - Math.max(upper, y)) * weight;
           for (let at = 4 * (y * this.columns + Math.floor(from)), end = 4 * (y * this.columns + to); at < end; at += 4) {
             data[at] += cover * red;
             data[at + 1] += cover * green;

@@ -21,7 +21,7 @@ import { Axis, RULER } from "./ruler.js";
  */
 
 /** The pixels of a row: the most, the least at which all are fitted in, and else. */
-const [TALLEST, THINNEST, SCROLLED] = [44, 1.5, 4];
+const [TALLEST, THINNEST, SCROLLED] = [64, 1.5, 4];
 
 export class RowChart {
   /** @type {Sheet | undefined} */
@@ -185,7 +185,9 @@ export class RowChart {
   #drawNames(surface) {
     const [{ left }, rows] = [this.axis, this.visible()];
     const [top, height] = this.#place(this.state.thread);
-    if (height > 0) surface.rectangle(8, top, left - 10, Math.max(2, height), color(height < 9 ? "accent" : "selected"));
+    const middle = top + height / 2;
+    if (height >= 9) surface.rectangle(8, top, left - 10, height, color("selected"));
+    else if (height > 0) surface.polygon([left - 9, middle - 4, left - 2, middle, left - 9, middle + 4], color("accent"));
     let free = RULER;
     rows.forEach((row, place) => {
       const y = this.height < 13 ? this.#place(row.location)[0] + 6 : this.#middle(row.location);

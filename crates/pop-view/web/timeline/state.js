@@ -152,7 +152,7 @@ export class Trace {
       rows,
       chosen: chosen?.map((row) => row.location) ?? null,
       paths,
-      height: number("height") && Math.min(64, Math.max(1, number("height") ?? 0)),
+      height: number("height") && Math.min(96, Math.max(1, number("height") ?? 0)),
       top: number("top") ?? 0,
       hasMessages: all.get("messages") !== "0",
       hasCriticalPath: all.has("critical"),

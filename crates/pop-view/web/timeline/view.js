@@ -192,7 +192,7 @@ export class Timeline {
    */
   scaleRows(grows) {
     const { height } = this.chart;
-    go({ height: grows ? Math.min(64, Math.ceil(height * 1.5)) : Math.max(1, Math.floor(height / 1.5)) });
+    go({ height: grows ? Math.min(96, Math.ceil(height * 1.5)) : Math.max(1, Math.floor(height / 1.5)) });
   }
 
   /** @returns {void} */
