@@ -1,7 +1,7 @@
 //! `pop_metrics._native`, on which the Python package is built. `_native.pyi` describes it.
 //!
 //! Each function turns its arguments into a library's options, and makes one call through
-//! [`work::run`]. Results cross as JSON in their serde shapes, and long tables as NumPy arrays.
+//! `work::run`. Results cross as JSON in their serde shapes, and long tables as NumPy arrays.
 
 mod audit;
 mod error;
