@@ -221,3 +221,15 @@ test("of a large tree only the rows in sight are in the page", async (t) => {
   assert.deepEqual([rows.at(-1).id, rows.at(-1).isSelected], [lines - 1, true]);
   assert.equal(String(await saved(page, "call tree", "CSV")).trim().split("\n").length - 1, lines);
 });
+
+test("a cluster of iterations has its values and its POP metrics", async (t) => {
+  const input = corpus("measured/iterations-2/run");
+  const page = await visit(t, `${(await serve([input])).address}#trees?metrics=1`, TALL);
+  await assertCallTree(page, input);
+  await click(page, "Call tree", "instance=2");
+  const [[runtime], [run]] = [await shownMetrics(page.getByRole("complementary")), printedJson("metrics", input, "--region", "instance=2").runs];
+  assert.deepEqual([runtime.key, runtime.values], ["runtime", [run.metrics.runtime]]);
+  await toggle(page, "Metric tree", "Time");
+  await click(page, "Metric tree", "Execution");
+  await assertCallTree(page, input);
+});

@@ -40,12 +40,14 @@ pub(super) fn of(input: &Profile) -> Result<(Profile, Vec<MetricNode>)> {
     let stored = input.definitions();
     let time = stored.find_metric("time");
     let is_raw = time.is_some() && stored.find_metric("execution").is_none();
+    // Clusters of iterations stay as they are stored, as a focus knows them by those names.
+    let unclustered = || input.clone().with_attribute("CLUSTERING", "OFF");
     let mut derived = None;
     for built_in in [false, true] {
         if is_raw && derived.is_none() {
             let mut options = RemapOptions::default();
             options.built_in = built_in;
-            derived = optional(input.remap(&options).map_err(Into::into))?;
+            derived = optional(unclustered().remap(&options).map_err(Into::into))?;
         }
     }
     let measured_time = time.filter(|_| derived.is_some() && stored.find_metric(IDLE).is_none());

@@ -38,7 +38,6 @@ use sums::{Blocks, Sums};
 /// ```
 #[derive(Debug)]
 pub struct Explorer {
-    /// With its clusters of iterations expanded, so that its call tree is that of `hierarchy`.
     run: Measurement,
     hierarchy: Profile,
     metrics: Vec<MetricNode>,
@@ -74,18 +73,13 @@ impl Explorer {
     ///
     /// # Errors
     ///
-    /// If the profile's clusters of iterations are damaged.
+    /// If the work is cancelled.
     pub fn new(run: &Measurement) -> Result<Self> {
-        let expanded = run.profile().expand_clusters()?;
-        let run = match expanded.definitions().cnodes == run.definitions().cnodes {
-            true => run.clone(),
-            false => Measurement::from_profile(expanded)?,
-        };
         let (hierarchy, metrics) = hierarchy::of(run.profile())?;
         Ok(Self {
             blocks: Blocks::new(run.profile()),
             sums: metrics.iter().map(|_| OnceLock::new()).collect(),
-            run,
+            run: run.clone(),
             hierarchy,
             metrics,
         })
