@@ -252,7 +252,12 @@ fn score_p_gives_the_sums_of_its_records() {
     let files = json!([{"name": "/scratch/runs/modern.out", "count": 8, "management_count": 8}]);
     assert_holds(&traced["io"]["files"], &files, "files");
     let profiled = runs!(corpus("measured/windows-io-4/run/profile.cubex"))[0].take();
-    // The times of Score-P's profile and trace differ by a few parts in a million.
-    assert_metrics(&profiled, &metrics, 1e-5);
+    // The profile has times of its own, here as pycubexr sums them.
+    let metrics = json!({
+        "io_efficiency": 0.819_907_294, "io_data_efficiency": 0.985_272_004,
+        "io_management_efficiency": 0.832_163_393, "io_load_balance": 0.989_794_863,
+        "io_bytes_read": 16384, "io_bytes_written": 4 * 16384,
+    });
+    assert_metrics(&profiled, &metrics, 1e-8);
     assert!(profiled["io"]["unavailable"]["files"].is_string());
 }
