@@ -1,5 +1,6 @@
 //! The efficiencies of each call path, to find where the time is lost.
 
+use compile_once::Order;
 use cube_io::{CnodeId, Scope};
 use serde::Serialize;
 
@@ -69,7 +70,7 @@ impl Measurement {
             let useful = it.metrics.get(Key::UsefulTime);
             it.time_lost.or(useful).unwrap_or(0.0)
         };
-        regions.sort_by(|a, b| lost(b).total_cmp(&lost(a)).then(a.cnode.cmp(&b.cnode)));
+        regions.order_by(|a, b| lost(b).total_cmp(&lost(a)).then(a.cnode.cmp(&b.cnode)));
         Ok(Regions {
             schema: SCHEMA,
             run,

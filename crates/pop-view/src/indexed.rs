@@ -3,10 +3,10 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 
+use compile_once::parallel;
 use cube_io::{CnodeId, LocationId, LocationKind, RegionClass, UsefulKind};
 use pop_metrics::computation::{BurstLayers, RunPhases, Timeline};
 use pop_trace::observe::{Index, Layer};
-use rayon::prelude::*;
 
 use crate::error::{ErrorKind, Result};
 
@@ -171,7 +171,7 @@ impl Indexed {
         if locations.iter().any(|it| it.index() >= count) {
             return Err(ErrorKind::BadRequest.because("there is no such thread"));
         }
-        let all = || Vec::from_par_iter(locations.par_iter().map(|&it| work(it)));
-        self.pool.install(all).into_iter().collect()
+        self.pool
+            .install(|| parallel::try_map(locations, |&it| work(it)))
     }
 }

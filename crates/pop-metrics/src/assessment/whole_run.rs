@@ -1,5 +1,7 @@
 //! The results that add to the assessment of a whole run: its check, and its devices.
 
+use compile_once::Order;
+
 use crate::SCHEMA;
 use crate::check::{Check, without_mpi};
 use crate::devices::{Devices, kernels, times, transfers};
@@ -24,7 +26,7 @@ impl Measurement {
         let mut warnings = self.assess(&Query::default())?.warnings;
         warnings.extend(without_mpi(self.reducer()));
         warnings.extend_from_slice(self.harmless_defects());
-        warnings.sort_by_key(|warning| std::cmp::Reverse(warning.severity));
+        warnings.order_by_key(|warning| std::cmp::Reverse(warning.severity));
         Ok(Check {
             schema: SCHEMA,
             input: self.name().into(),

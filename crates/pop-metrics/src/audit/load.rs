@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
+use compile_once::Order;
 use pop_trace::observe::{StudyParts, study};
 
 use super::inside::Phased;
@@ -66,7 +67,7 @@ impl Runs {
                          unknown rate; measure with SCOREP_PROFILING_FORMAT=cube4";
             return Err(ErrorKind::Profile.because(cause).at(run.name()));
         }
-        runs.sort_by_key(|(_, (measurement, _))| measurement.threads());
+        runs.order_by_key(|(_, (measurement, _))| measurement.threads());
         let mut options = options.series.clone();
         if options.labels.len() == runs.len() {
             options.labels = runs

@@ -1,5 +1,6 @@
 //! How fast the computation itself runs.
 
+use compile_once::Order;
 use cube_io::{HardwareEvent, MetricId};
 use serde::Serialize;
 
@@ -155,7 +156,7 @@ fn useful_counts<'a>(view: &'a View) -> Result<Counts<'a>> {
     if !counters.is_empty() {
         counters.extend(view.reducer.counters.model[0]);
     }
-    counters.sort_unstable();
+    counters.order();
     counters.dedup();
     let counts = view.reducer.path_counts(&counters, &view.team)?;
     Ok(counts.of(&Vec::from_iter(useful_terms(view))))

@@ -1,5 +1,6 @@
 //! How a load is spread: evenly, with outliers, or widely.
 
+use compile_once::Order;
 use serde::Serialize;
 
 use super::view::{mean, ratio};
@@ -65,7 +66,7 @@ impl Spread {
             _ => (Shape::Wide, &[][..]),
         };
         let mut outliers: Vec<u64> = outliers.iter().map(|it| it.0).collect();
-        outliers.sort_unstable();
+        outliers.order();
         Self {
             min,
             mean,

@@ -5,6 +5,7 @@
 
 use std::path::{Path, PathBuf};
 
+use compile_once::Order;
 use cube_io::message;
 
 use super::{FileKind, Input};
@@ -118,7 +119,7 @@ impl Folder {
             entries.push(entry?.path());
         }
         entries.retain(|entry| !lower_case_name(entry).starts_with('.'));
-        entries.sort();
+        entries.order();
         let (folders, files) = entries.into_iter().partition(|entry| entry.is_dir());
         Ok(Self {
             path: path.into(),

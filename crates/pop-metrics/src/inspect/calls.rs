@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::path::Path;
 
+use compile_once::Order;
 use cube_io::{CnodeId, Definitions, Profile};
 use pop_trace::Diagnostic;
 use pop_trace::observe::{CallPath, Location, Observation, Observed, Observer, Visit, observe};
@@ -176,7 +177,7 @@ impl<'a> Table<'a> {
     fn add(&mut self, observed: Observed<Calls>) {
         let Calls { calls, counts, .. } = &observed.observer;
         let mut order = Vec::from_iter(calls.iter().enumerate());
-        order.sort_by_key(|(_, call)| (call.ticks.start, call.depth));
+        order.order_by_key(|(_, call)| (call.ticks.start, call.depth));
         for (position, call) in order {
             let Some(cnode) = observed
                 .cnode(call.path)

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use compile_once::Order;
 use pop_trace::observe::{Message, Observer, observe};
 
 use super::calls::{excerpt_of, has_rank, warnings_of};
@@ -51,7 +52,7 @@ impl Loader {
             (self.for_observing()).read_trace(&path, |trace, it| observe(trace, it, new))?;
         excerpt_of(&found.analysis.profile, &path, focus)?;
         let mut all = Vec::from_iter(found.locations.iter().flat_map(|it| &it.observer.1));
-        all.sort_by_key(|it| (it.send.time, it.send.location));
+        all.order_by_key(|it| (it.send.time, it.send.location));
 
         let integers =
             |of: fn(&Message) -> i64| FrameColumn::Integers(all.iter().map(|it| of(it)).collect());

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::str::FromStr;
 
+use compile_once::Order;
 use pop_trace::observe::{Overview, StudyParts, study};
 use serde::Serialize;
 
@@ -116,7 +117,7 @@ impl Loader {
             PairOrder::Waiting => [it.waiting, it.bytes, it.messages as f64],
         };
         // No value is negative, so their bits have their order.
-        pairs.sort_by_key(|it| std::cmp::Reverse(key(it).map(f64::to_bits)));
+        pairs.order_by_key(|it| std::cmp::Reverse(key(it).map(f64::to_bits)));
         Ok(RankPairs {
             schema: SCHEMA,
             focus: super::in_words(focus),

@@ -2,6 +2,7 @@
 
 use std::str::FromStr;
 
+use compile_once::Order;
 use serde::Serialize;
 
 use super::matching::Matching;
@@ -157,7 +158,7 @@ impl RunTable {
     pub fn new(runs: &[Measurement], options: &RunTableOptions) -> Result<Self> {
         let labels = labels::distinct_labels(runs, &options.labels)?;
         let mut order = Vec::from_iter(runs.iter().zip(labels));
-        order.sort_by_key(|it| it.0.threads());
+        order.order_by_key(|it| it.0.threads());
         let (runs, labels): (Vec<_>, _) = order.into_iter().unzip();
         Self::in_order(&runs, labels, options)
     }

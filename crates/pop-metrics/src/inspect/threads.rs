@@ -1,5 +1,6 @@
 //! Metrics of one part of the program, by rank or by thread.
 
+use compile_once::Order;
 use cube_io::{GroupKind, LocationId, LocationKind, Profile, Query, Row, Scope, SystemElement};
 use serde::Serialize;
 
@@ -125,7 +126,7 @@ fn places(excerpt: &Excerpt, by_thread: bool) -> Vec<Place> {
         let (group, thread) = (definitions[id].group, definitions[id].rank);
         (is_device(id), definitions[group].rank, group, thread)
     };
-    locations.sort_by_key(order);
+    locations.order_by_key(order);
     let mut places: Vec<Place> = Vec::new();
     for id in locations {
         let (location, group) = (&definitions[id], &definitions[definitions[id].group]);

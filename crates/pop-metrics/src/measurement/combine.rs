@@ -5,6 +5,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use compile_once::Order;
 use cube_io::{Alignment, CounterSetPart, Metric, SensorSum, message};
 use serde::Serialize;
 
@@ -54,7 +55,7 @@ impl Source {
 fn averaged_runtimes(sources: &[Source]) -> Vec<f64> {
     let timed = sources.iter().filter(|source| source.gives_times);
     let mut runtimes = Vec::from_iter(timed.filter_map(|source| source.runtime));
-    runtimes.sort_by(f64::total_cmp);
+    runtimes.order_by(f64::total_cmp);
     runtimes
 }
 

@@ -5,7 +5,6 @@ use std::path::Path;
 use std::sync::Arc;
 
 use cube_io::{Limits, Profile, Progress};
-use rayon::prelude::*;
 
 use super::{Loaded, Measurement, combine};
 use crate::error::{ErrorKind, Result};
@@ -169,10 +168,7 @@ impl Loader {
             memory: share,
             ..self.clone()
         };
-        inputs
-            .par_iter()
-            .map(|input| load(&loader, input))
-            .collect()
+        compile_once::parallel::map(inputs, |input| load(&loader, input))
     }
 
     #[cfg(not(feature = "trace"))]

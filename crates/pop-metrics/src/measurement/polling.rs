@@ -12,6 +12,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use compile_once::Order;
 use cube_io::{CnodeId, MpiName, Region};
 
 use super::{Loaded, Measurement, cached};
@@ -107,7 +108,7 @@ impl Reducer {
         }
         let mut paths = Vec::new();
         for (owner, Loop { tests, mut helpers }) in loops {
-            helpers.sort_unstable();
+            helpers.order();
             helpers.dedup();
             let called = total(&times, &tests) + total(&times, &helpers);
             if times[owner.index()] <= OWN_CODE * called && self.only_loops(owner, &tests)? {

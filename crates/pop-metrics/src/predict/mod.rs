@@ -9,9 +9,9 @@ mod times;
 use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use compile_once::{Order, parallel};
 use cube_io::{CnodeId, message};
 use pop_trace::network::{Prediction, Recording, Scenario, Target};
-use rayon::prelude::*;
 
 pub use machine::{parse_collective, parse_placement};
 pub use options::{NetworkKind, ReplayOptions};
@@ -134,13 +134,14 @@ impl Replayer {
         };
         let predict_group = |(ideal, members): (Scenario, Vec<usize>)| {
             let ideal = self.replay(&ideal);
-            members.into_par_iter().map(move |index| match &ideal {
+            parallel::map(members, |index| match &ideal {
                 Ok(ideal) => (index, forecast(index, ideal)),
                 Err(error) => (index, Err(error.clone())),
             })
         };
-        let mut forecasts: Vec<_> = groups.into_par_iter().flat_map(predict_group).collect();
-        forecasts.sort_by_key(|forecast| forecast.0);
+        let mut forecasts =
+            Vec::from_iter(parallel::map(groups, predict_group).into_iter().flatten());
+        forecasts.order_by_key(|forecast| forecast.0);
         forecasts.into_iter().map(|forecast| forecast.1).collect()
     }
 

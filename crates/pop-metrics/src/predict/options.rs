@@ -2,6 +2,7 @@
 
 use std::str::FromStr;
 
+use compile_once::Order;
 use pop_trace::network::{
     Change, Collective, CollectiveCost, ModelNetwork, Network, Placement, Scenario,
 };
@@ -92,7 +93,7 @@ impl ReplayOptions {
         }
         // Speedups keep the order in which they were given.
         let place = |it: &Parameter| it.clone().min(Parameter::Speedup(String::new()));
-        self.axes.sort_by_key(|axis| place(&axis.0));
+        self.axes.order_by_key(|axis| place(&axis.0));
         Ok(())
     }
 

@@ -4,6 +4,7 @@
 //! most of these cancel, so of an inclusive metric only the rows are read where the kind of time
 //! changes: the top of the focus, MPI calls, parallel regions and barriers.
 
+use compile_once::Order;
 use cube_io::{CnodeId, MetricId, Row, Scope};
 
 use super::Reducer;
@@ -116,7 +117,7 @@ impl Reducer {
                 weights.extend(children.map(|&child| (child, slot, -1)));
             }
         }
-        weights.sort_unstable();
+        weights.order();
         weights.dedup_by(|later, earlier| {
             let same = (later.0, later.1) == (earlier.0, earlier.1);
             earlier.2 += if same { later.2 } else { 0 };

@@ -2,6 +2,7 @@
 
 use std::ops::RangeInclusive;
 
+use compile_once::Order;
 use cube_io::{GroupKind, LocationKind, Profile};
 
 use super::Wanted;
@@ -58,7 +59,7 @@ impl Team {
             // Cube pads a system tree with processes named VOID.
             let is_process = group.kind == GroupKind::Process && !group.name.contains("VOID");
             if is_process && !columns.is_empty() {
-                columns.sort_by_key(|&column| definitions.locations[column].rank);
+                columns.order_by_key(|&column| definitions.locations[column].rank);
                 let threads = columns.iter().map(|&column| threads_in[column]);
                 processes.push(Process {
                     rank: group.rank.into(),
@@ -67,7 +68,7 @@ impl Team {
                 });
             }
         }
-        processes.sort_by_key(|process| process.rank);
+        processes.order_by_key(|process| process.rank);
         let team = Self { processes };
         if team.is_condensed() && team.threads() > MOST_CONDENSED_THREADS {
             return Err(ErrorKind::Profile.because(format!(

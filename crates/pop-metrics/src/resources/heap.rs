@@ -1,5 +1,6 @@
 //! The high-water marks and the leaks of the processes' heaps.
 
+use compile_once::Order;
 use cube_io::{MetricId, Row, Scope, Sensor, SensorKind};
 use serde::Serialize;
 
@@ -111,7 +112,7 @@ fn of_trace(focus: &Selection) -> Option<Vec<Heap>> {
             leaked_bytes: (is_whole && focus.sees_the_end).then(|| sum.last.round() as u64),
         });
     let mut heaps = Vec::from_iter(heaps);
-    heaps.sort_by_key(|heap| (heap.rank, std::cmp::Reverse(heap.heap_peak)));
+    heaps.order_by_key(|heap| (heap.rank, std::cmp::Reverse(heap.heap_peak)));
     heaps.dedup_by_key(|heap| heap.rank);
     Some(heaps).filter(|heaps| !heaps.is_empty())
 }

@@ -9,6 +9,7 @@ mod memory;
 mod openmp;
 mod sensors;
 
+use compile_once::Order;
 use cube_io::{MetricId, SensorSum};
 use serde::Serialize;
 
@@ -103,7 +104,7 @@ impl Selection<'_> {
     /// The nodes, each once, in their order.
     fn distinct_nodes(&self) -> Vec<usize> {
         let mut nodes = self.nodes();
-        nodes.sort_unstable();
+        nodes.order();
         nodes.dedup();
         nodes
     }

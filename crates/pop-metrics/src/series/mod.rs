@@ -10,6 +10,7 @@ mod reference;
 mod scaling;
 mod work;
 
+use compile_once::Order;
 use cube_io::{Message, Remedy, message};
 use serde::Serialize;
 
@@ -149,7 +150,7 @@ impl Series {
         }
 
         let mut order: Vec<usize> = (0..runs.len()).collect();
-        order.sort_by_key(|&run| runs[run].threads);
+        order.order_by_key(|&run| runs[run].threads);
         let smallest = (0..runs.len())
             .min_by_key(|&run| measurements[run].threads())
             .ok_or_else(|| ErrorKind::BadQuery.because("a series needs a run"))?;
@@ -172,7 +173,7 @@ impl Series {
             .transpose()?;
         warn_of_mixed_ideals(&mut runs, baseline.as_ref(), reference);
 
-        runs.sort_by_key(|run| run.threads);
+        runs.order_by_key(|run| run.threads);
         let threads = |run: usize| measurements[run].threads() as f64;
         let ideal_speedups =
             Vec::from_iter(order.iter().map(|&run| threads(run) / threads(reference)));

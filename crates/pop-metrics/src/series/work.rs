@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use compile_once::Order;
 use cube_io::MetricId;
 
 use super::evidence::{Amount, Work};
@@ -77,7 +78,7 @@ fn shares_of_regions(
 fn median_of_processes(reducer: &Reducer, metric: MetricId, terms: &[Term]) -> Result<f64> {
     let sums = reducer.by_column::<f64>(metric, terms)?;
     let mut values = Vec::from_iter(reducer.team.processes.iter().map(|it| it.sum(&sums)));
-    values.sort_by(f64::total_cmp);
+    values.order_by(f64::total_cmp);
     Ok(values.get(values.len() / 2).copied().unwrap_or(0.0))
 }
 

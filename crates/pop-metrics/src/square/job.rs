@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use compile_once::Order;
 use cube_io::{Message, Profile, RemapOptions, WarningKind, WriteOptions};
 
 use super::identity::{RunIdentity, set_aside};
@@ -65,7 +66,7 @@ impl<'a> SquareJob<'a> {
             .and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
         let mut runs: Vec<PathBuf> = entries.map_err(|error| Error::from(error).at(experiment))?;
         runs.retain(|run| run.is_dir());
-        runs.sort();
+        runs.order();
         for run in &runs {
             self.analyze(run)?;
             if self.settings.each_run {

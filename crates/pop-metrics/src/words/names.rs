@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use compile_once::Order;
+
 use crate::error::{ErrorKind, Result};
 
 /// Picks one of `all` by its name, in any letter case and with `-` or `_`.
@@ -49,7 +51,7 @@ fn most_alike<'a>(
             (contains + likeness(&bare).max(likeness(unscoped)), name)
         })
         .collect();
-    scored.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(b.1)));
+    scored.order_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(b.1)));
     scored.dedup();
     scored.iter().take(4).map(|&(_, name)| name).collect()
 }

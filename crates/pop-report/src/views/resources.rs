@@ -1,5 +1,6 @@
 //! The metrics beside the efficiency tree, and the tables of I/O, heaps and energy.
 
+use compile_once::Order;
 use pop_metrics::resources::{Calls, EnergyCounter, File, Heap, Io, TrafficSource};
 use pop_metrics::words::file_name;
 use pop_metrics::{Assessment, Key, Series};
@@ -217,9 +218,9 @@ pub(crate) fn heaps(heaps: &[Heap]) -> Table {
     let worst = heaps
         .iter()
         .find(|it| it.leaked_bytes == most_leaked && most_leaked > Some(0));
-    shown.sort_by_key(|&it| std::cmp::Reverse((Some(it) == worst && all > SHOWN, it.heap_peak)));
+    shown.order_by_key(|&it| std::cmp::Reverse((Some(it) == worst && all > SHOWN, it.heap_peak)));
     shown.truncate(SHOWN);
-    shown.sort_by_key(|it| std::cmp::Reverse(it.heap_peak));
+    shown.order_by_key(|it| std::cmp::Reverse(it.heap_peak));
     Columns::of(shown)
         .number("Rank", |it| it.rank)
         .column("Peak", |it| whole(Bytes, it.heap_peak))
@@ -233,7 +234,7 @@ pub(crate) fn heaps(heaps: &[Heap]) -> Table {
 
 pub(crate) fn energy(counters: &[EnergyCounter]) -> Table {
     let mut parts = Vec::from_iter(counters.iter().map(|it| it.measures));
-    parts.sort_unstable();
+    parts.order();
     parts.dedup();
     let covers = match parts[..] {
         ["node"] => "These counters measure whole nodes.",

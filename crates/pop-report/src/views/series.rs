@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use compile_once::Order;
 use pop_metrics::{Assessment, Key, Projection, Scaling, Series};
 
 use crate::document::{Document, Role};
@@ -126,7 +127,7 @@ fn title(series: &Series) -> String {
 fn merged_runs(run: &Assessment) -> impl Iterator<Item = String> {
     let timed = run.sources.iter().filter(|source| source.gives_times);
     let mut runtimes: Vec<f64> = timed.filter_map(|source| source.runtime).collect();
-    runtimes.sort_by(f64::total_cmp);
+    runtimes.order_by(f64::total_cmp);
     let ends = runtimes.first().zip(runtimes.last());
     let times = run
         .runtime_spread

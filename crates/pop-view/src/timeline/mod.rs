@@ -9,6 +9,7 @@ mod totals;
 
 use std::ops::Range;
 
+use compile_once::Order;
 use cube_io::LocationId;
 use pop_metrics::computation::{BurstLayers, RunPhases};
 use pop_trace::observe::Layer;
@@ -86,7 +87,7 @@ fn chosen(call: &Call, trace: &Indexed) -> Result<Vec<LocationId>> {
     }
     let Chosen { locations } = call.arguments()?;
     let mut locations = locations.unwrap_or_else(|| trace.rows.clone());
-    locations.sort_unstable();
+    locations.order();
     Ok(locations)
 }
 

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 
+use compile_once::Order;
 use cube_io::{LocationId, LocationKind};
 use pop_metrics::Severity;
 use pop_metrics::words::{RegionLabel, abridged};
@@ -59,7 +60,7 @@ pub(super) fn outline(call: &Call) -> Result<Reply> {
         times[trace.region_of(total.key) as usize] += u128::from(total.ticks);
     }
     let mut ranking = Vec::from_iter((0..times.len() as u32).filter(|&it| times[it as usize] > 0));
-    ranking.sort_by_key(|&it| Reverse(times[it as usize]));
+    ranking.order_by_key(|&it| Reverse(times[it as usize]));
 
     let mut wait_states = Vec::new();
     for state in &index.wait_states {

@@ -1,5 +1,6 @@
 //! What is drawn over the rows: the messages and the critical path.
 
+use compile_once::Order;
 use cube_io::LocationId;
 use pop_trace::observe::Span;
 use serde::{Deserialize, Serialize};
@@ -28,7 +29,7 @@ pub(super) fn messages(call: &Call) -> Result<Reply> {
     }
     // Those that are shown come first, as they soonest prove to have too many.
     let (mut receivers, mut found) = (trace.rows.clone(), Vec::new());
-    receivers.sort_by_key(|it| !is_shown[it.index()]);
+    receivers.order_by_key(|it| !is_shown[it.index()]);
     for receiver in receivers {
         let is_wanted = |it: &Span| {
             is_shown[receiver.index()] || it.partner.is_some_and(|it| is_shown[it.index()])
@@ -70,7 +71,7 @@ pub(super) fn critical_path(call: &Call) -> Result<Reply> {
             let times = spans.iter().map(|it| trace.moments(&it.ticks));
             found.extend(times.map(|[from, to]| (from, to, location)));
         }
-        found.sort_by(|a, b| a.0.total_cmp(&b.0));
+        found.order_by(|a, b| a.0.total_cmp(&b.0));
         Ok(Some(found))
     };
     Reply::json(&CriticalPath {

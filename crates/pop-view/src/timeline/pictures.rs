@@ -2,6 +2,7 @@
 
 use std::ops::RangeInclusive;
 
+use compile_once::Order;
 use cube_io::{CnodeId, LocationId};
 use pop_trace::observe::{Cell, Columns, Grid, Layer};
 use serde::Deserialize;
@@ -76,7 +77,7 @@ pub(super) fn rows(call: &Call) -> Result<Reply> {
 }
 
 fn median(cells: &mut [Cell]) -> u32 {
-    cells.sort_unstable_by_key(|it| it.category);
+    cells.order_by_key(|it| it.category);
     let (half, mut sum) = (cells.iter().map(|it| it.ticks).sum::<u64>() / 2, 0);
     let reaches = |cell: &&Cell| {
         sum += cell.ticks;
@@ -89,7 +90,7 @@ pub(super) fn by_share(layer: &Layer, location: LocationId, columns: Columns) ->
     let mut row = Row::new(columns.width() as f64);
     let mut cells = layer.cells(location, columns, &Some)?;
     for cells in cells.chunk_by_mut(|a, b| a.column == b.column) {
-        cells.sort_unstable_by_key(|it| it.category);
+        cells.order_by_key(|it| it.category);
         let parts = Vec::from_iter(cells.iter().map(|it| (it.category, it.ticks)));
         row.push(cells[0].column, None, &parts);
     }

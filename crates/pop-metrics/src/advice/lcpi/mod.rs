@@ -10,6 +10,7 @@ mod section;
 
 use std::collections::BTreeMap;
 
+use compile_once::Order;
 use cube_io::{Profile, Warning, WarningKind, message};
 use serde::Serialize;
 
@@ -116,7 +117,7 @@ impl Lcpi {
         let baseline = baseline.transpose()?;
         let mut names = run.hottest();
         names.extend(baseline.iter().flat_map(Run::hottest));
-        names.sort_unstable();
+        names.order();
         names.dedup();
         Ok(Self {
             baseline: baseline.as_ref().map(|old| Box::new(old.rate(&names))),
@@ -278,7 +279,7 @@ impl<'a> Run<'a> {
 /// The range of at least two values, as a share of the largest.
 fn spread(values: impl Iterator<Item = f64>, of: &'static str) -> Option<Variability> {
     let mut values: Vec<f64> = values.collect();
-    values.sort_by(f64::total_cmp);
+    values.order_by(f64::total_cmp);
     match values[..] {
         [least, .., most] if most > 0.0 => Some(((most - least) / most, of)),
         _ => None,

@@ -6,6 +6,7 @@ mod folded;
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use compile_once::Order;
 use pop_trace::observe::{Stretch, instances};
 use serde::Serialize;
 
@@ -195,7 +196,7 @@ impl Loader {
         let marks = measurement.reducer().mark(&[pattern.into()])?;
         let marked = definitions.cnode_ids().filter(|id| marks[id.index()]);
         let mut names = Vec::from_iter(marked.map(|id| definitions.region_of(id).name.clone()));
-        names.sort();
+        names.order();
         names.dedup();
         let [name] = &names[..] else {
             let (count, first) = (names.len(), names[..names.len().min(5)].join(", "));

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use compile_once::parallel;
 use pop_trace::observe::ThreadStretches;
-use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::dbscan::{Grid, Mass, Point, k_distances, ranking};
@@ -108,8 +108,9 @@ impl Labels {
             });
             (labels, centres)
         };
-        let (of, by_thread): (_, Vec<_>) =
-            space.bursts.threads.par_iter().map(label_thread).unzip();
+        let (of, by_thread): (_, Vec<_>) = parallel::map(&space.bursts.threads, label_thread)
+            .into_iter()
+            .unzip();
         let mut labels = Self {
             of,
             clusters: grid.clusters.len().min(MOST_CLUSTERS),

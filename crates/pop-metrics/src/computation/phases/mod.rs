@@ -14,6 +14,7 @@ mod tracking;
 
 use std::path::Path;
 
+use compile_once::Order;
 use cube_io::Message;
 use serde::Serialize;
 
@@ -126,7 +127,7 @@ impl Loader {
 impl Phases {
     /// Each run comes with its position in the decision, which one run does not need.
     pub(crate) fn of(mut runs: Vec<(usize, RunPhases)>, decision: Option<&Decision>) -> Self {
-        runs.sort_by_key(|(_, run)| run.threads);
+        runs.order_by_key(|(_, run)| run.threads);
         let with_work = |(position, run)| (decision.and_then(|it| it.work(position)), run);
         let (work, runs): (Vec<_>, Vec<_>) = runs.into_iter().map(with_work).unzip();
         let tracks = if runs.len() > 1 {

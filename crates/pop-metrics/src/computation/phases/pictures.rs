@@ -1,5 +1,7 @@
 //! As much of the bursts as a figure can show.
 
+use compile_once::Order;
+
 use super::Features;
 use super::labels::{Label, SHORT, is_sampled};
 use super::space::Space;
@@ -81,7 +83,7 @@ pub(super) fn lanes(space: &Space, labels: &[Vec<Label>]) -> Vec<Lane> {
         // The slice that is being filled, and each cluster's share of it.
         let (mut open, mut shares) = (0, Vec::<(usize, f64)>::new());
         let mut close = |open: usize, shares: &mut Vec<(usize, f64)>| {
-            shares.sort_by_key(|it| it.0);
+            shares.order_by_key(|it| it.0);
             let is_busy = shares.iter().map(|it| it.1).sum::<f64>() >= 0.5;
             let largest = shares.drain(..).max_by(|a, b| a.1.total_cmp(&b.1));
             slices[open] = largest.filter(|_| is_busy).map(|it| it.0);

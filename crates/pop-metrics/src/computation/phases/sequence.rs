@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use rayon::prelude::*;
+use compile_once::parallel;
 use serde::Serialize;
 
 use super::Cluster;
@@ -62,12 +62,12 @@ pub(super) fn alignment_score(all: &[Sequence], clusters: &[Cluster]) -> Option<
     );
     let weight = |label: Label| lengths[usize::from(label)];
     let total = |sequence: &Sequence| sequence.0.iter().copied().map(weight).sum::<f64>();
-    let others = all.par_iter().enumerate().filter(|it| it.0 != typical);
+    let others = all.iter().enumerate().filter(|it| it.0 != typical);
     let align = |(_, other): (usize, &Sequence)| {
         let paired = matched(&all[typical].0, &other.0, weight);
         (2.0 * paired, total(other))
     };
-    let (own, aligned): (_, Vec<_>) = (total(&all[typical]), others.map(align).collect());
+    let (own, aligned) = (total(&all[typical]), parallel::map(others, align));
     let (matched, whole) = aligned
         .iter()
         .fold((0.0, 0.0), |sum, it| (sum.0 + it.0, sum.1 + it.1 + own));

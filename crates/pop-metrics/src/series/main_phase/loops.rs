@@ -10,6 +10,7 @@
 //!   MPI_Reduce  100           body
 //! ```
 
+use compile_once::Order;
 use cube_io::CnodeId;
 
 use super::tree::Tree;
@@ -169,7 +170,7 @@ impl Tree<'_> {
         let inside = self.reducer.subtrees(&regions);
         let definitions = self.reducer.definitions();
         regions.retain(|&id| definitions[id].parent.is_none_or(|up| !inside[up.index()]));
-        regions.sort_by_key(|&id| self[id].order);
+        regions.order_by_key(|&id| self[id].order);
         regions.dedup();
 
         let runtime = self.total(|root| root.time);

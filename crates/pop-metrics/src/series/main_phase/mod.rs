@@ -3,6 +3,7 @@
 mod loops;
 mod tree;
 
+use compile_once::Order;
 use cube_io::{CnodeId, Definitions};
 use serde::Serialize;
 
@@ -59,7 +60,7 @@ impl MainPhase {
             return Err(ErrorKind::BadQuery.because("a main phase needs a run"));
         }
         let mut by_size: Vec<&Measurement> = measurements.iter().collect();
-        by_size.sort_by_key(|run| run.threads());
+        by_size.order_by_key(|run| run.threads());
         for run in by_size.into_iter().rev() {
             let choice = loops::choose(run.reducer()).map_err(|error| error.at(run.name()))?;
             let phase = choice.and_then(|choice| Self::of(&choice, run.reducer(), measurements));

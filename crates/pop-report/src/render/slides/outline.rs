@@ -1,5 +1,7 @@
 //! Which slides a deck has, and what is on each.
 
+use compile_once::Order;
+
 use super::flow::{self, Piece};
 use super::page::{Content, Page};
 use super::speaker;
@@ -73,7 +75,7 @@ fn choose(chapters: &mut [Chapter<'_>], taken: usize) {
             all.push((slide.weight, equals.count(), number, position));
         }
     }
-    all.sort_unstable();
+    all.order();
     let has_room = |&(length, &(weight, ..)): &(usize, &(Weight, _, _, _))| match weight {
         Weight::Essential => true,
         Weight::Spare => length < LENGTH.0,

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use compile_once::Order;
 use pop_metrics::audit::{Audit, Background};
 use pop_metrics::{Severity, Warning, WarningKind};
 
@@ -145,7 +146,7 @@ fn doubts(audit: &Audit) -> Vec<Doubt> {
             }
         }
     }
-    doubts.sort_by_key(|doubt| std::cmp::Reverse(doubt.0));
+    doubts.order_by_key(|doubt| std::cmp::Reverse(doubt.0));
     doubts
 }
 

@@ -1,5 +1,6 @@
 //! Section 2: the call tree and the timeline.
 
+use compile_once::Order;
 use pop_metrics::Key;
 use pop_metrics::audit::{Activities, Activity, Audit, CallTreeNode};
 
@@ -65,12 +66,12 @@ pub(super) fn write(out: &mut Document, audit: &Audit) {
 fn tree_slide(out: &mut Document, audit: &Audit, run: &str) {
     let nodes = &audit.call_tree;
     let mut order = Vec::from_iter(0..nodes.len());
-    order.sort_by(|&a, &b| nodes[b].own_share.total_cmp(&nodes[a].own_share));
+    order.order_by(|&a, &b| nodes[b].own_share.total_cmp(&nodes[a].own_share));
     let Some(top) = order.first().map(|&it| &nodes[it]) else {
         return;
     };
     order[ON_THE_SLIDE.1.min(nodes.len())..]
-        .sort_by(|&a, &b| nodes[b].share.total_cmp(&nodes[a].share));
+        .order_by(|&a, &b| nodes[b].share.total_cmp(&nodes[a].share));
     order.truncate(ON_THE_SLIDE.0);
     // Whether each caller of a node is shown.
     let (mut callers, mut rows) = (Vec::new(), Vec::new());

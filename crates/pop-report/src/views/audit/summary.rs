@@ -1,5 +1,6 @@
 //! Section 9 and the opening: what was found, and what to try.
 
+use compile_once::Order;
 use pop_metrics::advice::{Finding, FindingKind};
 use pop_metrics::audit::{Audit, RegionAudit};
 use pop_metrics::{Assessment, Key, Metrics, RunFindings};
@@ -294,7 +295,7 @@ fn overview_slide(out: &mut Document, found: &RunFindings) {
 fn next_steps_slide(out: &mut Document, findings: &[Finding]) {
     let mut steps = Vec::from_iter((1..).zip(findings));
     steps.retain(|(_, it)| it.is_a_saving() && !it.remedies.is_empty() && !is_futile(it));
-    steps.sort_by(|a, b| b.1.gain().total_cmp(&a.1.gain()));
+    steps.order_by(|a, b| b.1.gain().total_cmp(&a.1.gain()));
     let Some(&(number, first)) = steps.first() else {
         return;
     };

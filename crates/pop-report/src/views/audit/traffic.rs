@@ -1,5 +1,6 @@
 //! Section 8, continued: message sizes, who talks to and waits for whom, and when.
 
+use compile_once::Order;
 use pop_metrics::audit::{SizeClass, Traffic};
 
 use super::words::{steps, time_axis};
@@ -75,7 +76,7 @@ fn busiest_pairs(traffic: &Traffic) -> Table {
     let groups = &traffic.groups;
     let mut cells =
         Vec::from_iter((0..traffic.bytes.len()).filter(|&it| traffic.messages[it] > 0.0));
-    cells.sort_by(|&a, &b| traffic.bytes[b].total_cmp(&traffic.bytes[a]));
+    cells.order_by(|&a, &b| traffic.bytes[b].total_cmp(&traffic.bytes[a]));
     let whole: f64 = traffic.bytes.iter().sum();
     let (from, to) = (|at: usize| at / groups.len(), |at: usize| at % groups.len());
     Columns::of(cells.into_iter().take(BUSIEST_PAIRS))

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 
+use compile_once::parallel;
 use cube_io::{LocationKind, Sensor, SensorKind, SensorSum};
 use otf2_lite::{Base, Event, MetricMemberRef, MetricMode, definition::MetricMember};
-use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::Otf2Source;
@@ -44,11 +44,11 @@ impl Otf2Source {
         let system = &self.layout.system;
         let locations = (0..system.locations.len() as u32).map(LocationId);
         let locations = locations.filter(|&id| !sensors.is_empty() && system[id].kind == kind);
-        let sums = Vec::from_iter(locations).into_par_iter().map(|location| {
+        let sums = parallel::try_map(locations, |location| {
             reading.progress.report("reading sensors", 0, 0)?;
             Ok(self.sum_at(location, sensors, period))
         });
-        Ok(sums.collect::<Result<Vec<_>>>()?.concat())
+        sums.map(|it| it.concat())
     }
 
     fn sum_at(&self, location: LocationId, sensors: &Sensors, period: Period) -> Vec<SensorSum> {
