@@ -56,6 +56,9 @@ pub(super) fn lines(document: &Document, blocks: &[Block]) -> Vec<String> {
             Block::Choice(groups) => all.extend(groups.iter().take(1).flat_map(group)),
             Block::Details(it) | Block::Card(_, it) => all.extend(group(it)),
             Block::Listing(text) => all.extend(text.lines().map(String::from)),
+            Block::Figure(it) if !it.caption.is_empty() => {
+                all.push(format!("{}: {}", it.title, plain(&it.caption)))
+            }
             Block::Figure(_) | Block::HiddenFigure(_) | Block::Notes(_) => {}
         }
     }

@@ -107,9 +107,13 @@ fn slide(out: &mut Document, series: &Series, computing: &str) {
         return;
     };
     let lowest = lowest_leaves(&known);
+    let mut all = efficiency_tree(series).into_iter();
+    let unknown = all.find_map(|it| run.metrics.value(it.1)?.reason());
+    let unknown = unknown.filter(|_| lowest.is_empty() && value < 0.98);
     let limit = match lowest.first() {
         Some(leaf) => format!("held back most by {}", named(leaf)),
-        None => "with no factor below 98%".into(),
+        None if unknown.is_some() => "and not all of its factors are known".into(),
+        None => "with no known factor below 98%".into(),
     };
     let title = format!(
         "{} is {} in {}, {limit}",
@@ -121,6 +125,7 @@ fn slide(out: &mut Document, series: &Series, computing: &str) {
         .slide(Weight::Essential, title)
         .table(table)
         .point(computing);
+    slide.points(unknown.map(|reason| format!("Factors are missing: {reason}.")));
     let meanings = (lowest.iter()).map(|it| format!("{}: {}", it.0.title(), it.0.meaning()));
     if runs.len() == 1 && rows.len() <= ROWS_BESIDE_A_FIGURE {
         slide.show("losses").points(meanings.take(1));
@@ -131,15 +136,9 @@ fn slide(out: &mut Document, series: &Series, computing: &str) {
     }
 }
 
-/// The innermost factors of a tree that lose anything, the lowest first. One whose known children
-/// hold little of its loss counts as innermost.
+/// The innermost factors of a tree that lose anything, the lowest first.
 fn lowest_leaves(tree: &[(usize, Key, f64)]) -> Vec<(Key, f64)> {
-    let is_leaf = |&at: &usize| {
-        let (depth, _, value) = tree[at];
-        let below = tree[at + 1..].iter().take_while(|it| it.0 > depth);
-        let children = below.filter(|it| it.0 == depth + 1);
-        children.map(|it| (1.0 - it.2).max(0.0)).sum::<f64>() < (1.0 - value) / 2.0
-    };
+    let is_leaf = |&at: &usize| tree.get(at + 1).is_none_or(|next| next.0 <= tree[at].0);
     let leaves = (1..tree.len()).filter(is_leaf);
     let mut leaves = Vec::from_iter(leaves.map(|at| (tree[at].1, tree[at].2)));
     leaves.retain(|leaf| leaf.1 < 0.98);
