@@ -81,6 +81,8 @@ pub(crate) fn bare_name(name: &str) -> &str {
             '>' => depth = depth.saturating_sub(1),
             _ if depth > 0 => {}
             ':' => end = None,
+            // It is a scope, despite its brackets and its space.
+            '(' | ' ' if is_in_anonymous_namespace(name, at) => {}
             ' ' => (start, end) = (at + 1, None),
             '(' if name[..at].ends_with("operator") => {}
             '(' if at > start => return &name[start..end.unwrap_or(at).max(start)],
@@ -88,6 +90,10 @@ pub(crate) fn bare_name(name: &str) -> &str {
         }
     }
     name
+}
+
+fn is_in_anonymous_namespace(name: &str, at: usize) -> bool {
+    name[at..].starts_with("(anonymous namespace)") || name[..at].ends_with("(anonymous")
 }
 
 #[cfg(test)]
@@ -103,6 +109,10 @@ mod tests {
         );
         assert_eq!(bare_name("!$omp parallel @heat.c:36"), "!$omp parallel");
         assert_eq!(bare_name("T& Grid::operator()(int)"), "Grid::operator()");
+        for scope in ["", "io::"] {
+            let bare = format!("{scope}(anonymous namespace)::launch");
+            assert_eq!(bare_name(&format!("void {bare}(int)")), bare);
+        }
         assert_eq!(bare_name("TRACE BUFFER FLUSH"), "TRACE BUFFER FLUSH");
     }
 }
