@@ -1,4 +1,4 @@
-//! The libraries say what to do as a value, and only the command line names its options.
+//! The libraries say what to do as a value, and only the fronts name options.
 
 use std::collections::BTreeSet;
 use std::process::Command;
@@ -22,16 +22,20 @@ fn no_library_names_an_option_or_a_command() {
     let names_one = |line: &str| {
         let is_css =
             |it: &regex::Match| line[it.end()..].starts_with([':', ')']) && line.contains("style");
-        let mut found = option.find_iter(line).filter(|it| !is_css(it));
+        let is_score_ps = |it: &regex::Match| line[..it.start()].ends_with("scorep ");
+        let mut found = option
+            .find_iter(line)
+            .filter(|it| !is_css(it) && !is_score_ps(it));
         line.contains("pop-cli ") || found.any(|it| options.contains(it.as_str()))
     };
-    assert!(names_one("\"use --window\"") && !names_one("\"scorep --thread=omp\""));
+    assert!(names_one("\"use --window\"") && !names_one("\"scorep --memory\""));
 
     let (crates, mut found) = (test_support::repository().join("crates"), Vec::new());
     let files = test_support::files_ending(&crates, ".rs");
     let of_libraries = files.iter().filter(|file| {
         let mut steps = file.strip_prefix(&crates).unwrap().iter();
-        steps.next().unwrap() != "pop-cli" && steps.next().unwrap() == "src"
+        let name = steps.next().unwrap().to_str().unwrap();
+        !["pop-cli", "pop-python", "pop-view"].contains(&name) && steps.next().unwrap() == "src"
     });
     assert!(of_libraries.clone().count() > 100);
     for file in of_libraries {

@@ -44,6 +44,12 @@ macro_rules! keys {
             /// Every metric.
             pub const ALL: &[Self] = &[$(Self::$variant),*];
 
+            /// Whether it is one of those on nodes, OpenMP's loss, I/O, memory and energy. Only an
+            /// assessment has these, which come last.
+            pub fn stands_beside_the_tree(self) -> bool {
+                self >= Self::LoadBalanceBetweenNodes
+            }
+
             /// The key in JSON and CSV, such as `load_balance`.
             pub fn name(self) -> &'static str {
                 match self { $(Self::$variant => $name,)* }

@@ -130,7 +130,7 @@ impl Replay {
             predicted.push(Predicted {
                 parameters,
                 unchanged_runtime: same.map(|index| runtimes[index]),
-                metrics: without_counters(&forecast.times.metrics(measured.model)?),
+                metrics: predictable(&forecast.times.metrics(measured.model)?),
             });
             for note in forecast.notes {
                 let warning = WarningKind::Focus.caution(note);
@@ -150,17 +150,18 @@ impl Replay {
             balanced: options.balanced.clone(),
             focus: measured.focus,
             partial: measured.partial,
-            measured: without_counters(&measured.metrics),
+            measured: predictable(&measured.metrics),
             scenarios: predicted,
             warnings,
         })
     }
 }
 
-fn without_counters(all: &Metrics) -> Metrics {
+/// Those that a replay predicts too.
+fn predictable(all: &Metrics) -> Metrics {
     let mut metrics = Metrics::default();
     for (key, value) in all.iter() {
-        if matches!(key.unit(), Unit::Seconds | Unit::Efficiency) {
+        if matches!(key.unit(), Unit::Seconds | Unit::Efficiency) && !key.stands_beside_the_tree() {
             metrics.insert(key, value.clone());
         }
     }

@@ -17,7 +17,9 @@ pub use energy::EnergyCounter;
 pub use files::{File, SizeClass};
 pub use heap::Heap;
 pub use io::{Calls, Io, Operation};
-pub(crate) use memory::{LAST_CACHE_MISSES, MemoryCounters};
+#[cfg(feature = "trace")]
+pub(crate) use memory::LAST_CACHE_MISSES;
+pub(crate) use memory::MemoryCounters;
 pub use memory::{Traffic, TrafficSource};
 
 use crate::error::Result;

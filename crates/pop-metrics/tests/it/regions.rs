@@ -40,6 +40,7 @@ fn each_call_path_has_the_metrics_of_its_own_focus() {
         let own = assess(&run, Focus::default().region(&region.path)).metrics;
         let numbers: Vec<(Key, f64)> = own
             .iter()
+            .filter(|(key, _)| !key.stands_beside_the_tree())
             .filter_map(|(key, value)| Some((key, value.number()?)))
             .collect();
         assert_metrics(&region.metrics, &numbers);
