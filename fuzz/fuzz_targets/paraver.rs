@@ -2,8 +2,6 @@
 
 use std::ops::ControlFlow;
 
-use pop_trace::{IdealNetwork, Options, Trace, analyze};
-
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let Some(trace) = fuzz::trace::paraver(data) else {
         return;
@@ -13,9 +11,7 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
         ControlFlow::<()>::Continue(())
     }));
     drop(trace.labels().to_string());
-    if let Ok(trace) = Trace::from_paraver(trace) {
-        let mut options = Options::default();
-        (options.partial, options.ideal) = (true, Some(IdealNetwork::Dimemas));
-        drop(analyze(&trace, &options));
+    if let Ok(trace) = pop_trace::Trace::from_paraver(trace) {
+        fuzz::trace::analyze_both_ways(&trace, data.len() as u8);
     }
 });

@@ -1,9 +1,11 @@
-//! What the trace targets share: a small valid archive, and reading all of one.
+//! What the trace targets share: a small valid archive, and reading and analysing all of one.
 
 use std::ops::ControlFlow;
 use std::sync::LazyLock;
 
+use cube_io::WriteOptions;
 use otf2_lite::{Archive, Limits, LocationRef, Part, TraceBuilder};
+use pop_trace::{IdealNetwork, Options, Trace, analyze};
 
 pub const FIRST: LocationRef = LocationRef(0);
 
@@ -91,4 +93,21 @@ pub fn paraver(data: &[u8]) -> Option<prv_lite::Trace> {
     let mut limits = prv_lite::Limits::default();
     limits.threads = 64;
     prv_lite::Trace::from_bytes(prv, labels, names, &limits).ok()
+}
+
+/// Analyses in the shortest rounds, and in one go with spilling. Both must give the same bytes.
+pub fn analyze_both_ways(trace: &Trace, flags: u8) {
+    let mut options = Options::default();
+    options.root_causes = flags & 1 == 0;
+    options.ideal =
+        Some([IdealNetwork::Replay, IdealNetwork::Dimemas][usize::from(flags >> 1 & 1)]);
+    options.window = (flags & 4 != 0).then_some(1e-7..[1e-6, 1e-4][usize::from(flags >> 4 & 1)]);
+    (options.time_correct, options.partial) = (flags & 8 != 0, true);
+    let [in_rounds, spilled] = [1 << 20, 0].map(|memory| {
+        options.memory = Some(memory);
+        let analysis = analyze(trace, &options).ok()?;
+        let bytes = analysis.profile.to_bytes(&WriteOptions::default());
+        Some((bytes.unwrap(), analysis.diagnostics))
+    });
+    assert!(in_rounds == spilled);
 }

@@ -1,6 +1,7 @@
 //! Writes first inputs for every target into `fuzz/corpus`, with our own writers.
 
 mod cube;
+mod shapes;
 mod trace;
 
 use std::fs;

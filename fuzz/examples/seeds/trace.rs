@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 use std::fs;
 
 use fuzz::trace::{FIRST, sample};
-use otf2_lite::Part;
+use otf2_lite::{Archive, Part};
 use pop_trace::{ConvertOptions, Trace, TraceFormat, convert};
 
+use crate::shapes::Shape;
 use crate::{Result, Seed};
 
 pub fn seeds() -> Result<Vec<Seed>> {
@@ -16,16 +17,7 @@ pub fn seeds() -> Result<Vec<Seed>> {
         &parts[&Part::LocalDefinitions(FIRST)],
         &parts[&Part::Events(FIRST)],
     );
-    let folder = tempfile::tempdir()?;
-    let prv = folder.path().join("seed.prv");
-    convert(
-        &Trace::from_otf2(archive)?,
-        &prv,
-        TraceFormat::Paraver,
-        &ConvertOptions::default(),
-    )?;
-    let files = ["prv", "pcf", "row"].map(|extension| fs::read(prv.with_extension(extension)));
-    Ok(vec![
+    let mut seeds = vec![
         ("otf2_anchor", parts[&Part::Anchor].clone()),
         ("otf2_definitions", parts[&Part::Definitions].clone()),
         (
@@ -33,27 +25,40 @@ pub fn seeds() -> Result<Vec<Seed>> {
             [&[local.len() as u8][..], local, events].concat(),
         ),
         ("convert_round_trip", [&[15, 40][..], events].concat()),
-        (
-            "paraver",
-            files
-                .into_iter()
-                .collect::<std::io::Result<Vec<_>>>()?
-                .join(&0),
-        ),
-        ("analysis", exchange()),
-    ])
+        ("paraver", paraver(archive)?),
+    ];
+    for shape in Shape::ALL {
+        for flags in [0b1000, 0b1011, 0b11100] {
+            seeds.push(("analysis", [&[flags], &shape.program(25)[..]].concat()));
+        }
+        let archive = fuzz::program::trace(&shape.program(0)).build()?;
+        let parts = BTreeMap::from_iter(archive.to_parts()?);
+        let events = &parts[&Part::Events(FIRST)][..];
+        seeds.push((
+            "otf2_events",
+            [&[local.len() as u8], &local[..], events].concat(),
+        ));
+        seeds.push(("convert_round_trip", [&[0, 0], events].concat()));
+        seeds.push(("paraver", paraver(archive)?));
+    }
+    // Long enough for several rounds.
+    let long = fuzz::program::trace(&Shape::Regions.program(4));
+    seeds.push(("paraver", paraver(long.build()?)?));
+    Ok(seeds)
 }
 
-/// In the code of the target `analysis`: all ranks enter `main`, and rank 1 waits for rank 0's message.
-fn exchange() -> Vec<u8> {
-    let main = |kind| [0, 2, 4].map(|place| [place, 1, kind, 0]);
-    let send = [[0, 50, 0, 4], [0, 1, 4, 36], [0, 1, 2, 4]];
-    let receive = [[2, 1, 0, 5], [2, 60, 5, 0], [2, 1, 2, 5]];
-    [
-        &[0],
-        [main(0), send, receive, main(2)]
-            .as_flattened()
-            .as_flattened(),
-    ]
-    .concat()
+fn paraver(archive: Archive) -> Result<Vec<u8>> {
+    let folder = tempfile::tempdir()?;
+    let (trace, prv) = (Trace::from_otf2(archive)?, folder.path().join("seed.prv"));
+    convert(
+        &trace,
+        &prv,
+        TraceFormat::Paraver,
+        &ConvertOptions::default(),
+    )?;
+    let files = ["prv", "pcf", "row"].map(|extension| fs::read(prv.with_extension(extension)));
+    Ok(files
+        .into_iter()
+        .collect::<std::io::Result<Vec<_>>>()?
+        .join(&0))
 }
