@@ -1,6 +1,8 @@
 //! Functions so short that measuring them takes longer than running them.
 
-use cube_io::{Remedy, Scope, message};
+use std::collections::BTreeMap;
+
+use cube_io::{CnodeId, Definitions, Remedy, Scope, message};
 
 use crate::error::Result;
 use crate::order::descending;
@@ -8,6 +10,7 @@ use crate::query::Focus;
 use crate::reduce::{Part, Reducer, Term};
 use crate::warning::{Warning, WarningKind};
 use crate::words::names::{bare_name, quote};
+use crate::words::percent;
 
 /// A function is tiny if its own time per visit is below this, in seconds.
 pub(crate) const TINY: f64 = 2e-6;
@@ -16,6 +19,44 @@ pub(crate) const COST_PER_VISIT: f64 = 1e-7;
 /// Only functions with this share of all visits are looked at, so there are few of them.
 const FREQUENT: f64 = 0.005;
 const FEWEST_VISITS: f64 = 1e3;
+
+/// A call path's or a function's visits, and its own time.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Calls {
+    pub visits: f64,
+    pub time: f64,
+}
+
+impl Calls {
+    /// The least that recording them takes. Where they take less in all, it was quicker than usual.
+    pub fn least_cost(self) -> f64 {
+        (self.visits * COST_PER_VISIT).min(self.time)
+    }
+}
+
+/// The tiny functions that a filter can remove, each with its call paths among `paths`.
+pub(crate) fn tiny_functions(
+    definitions: &Definitions,
+    paths: &[CnodeId],
+    calls: &dyn Fn(CnodeId) -> Calls,
+) -> Vec<(Calls, Vec<CnodeId>)> {
+    let mut functions = BTreeMap::<_, (Calls, Vec<CnodeId>)>::new();
+    for &id in paths {
+        if can_be_filtered(definitions.region_of(id)) {
+            let (sum, paths) = functions.entry(definitions[id].region).or_default();
+            sum.visits += calls(id).visits;
+            sum.time += calls(id).time;
+            paths.push(id);
+        }
+    }
+    let is_tiny = |(sum, _): &(Calls, _)| sum.time < TINY * sum.visits;
+    functions.into_values().filter(is_tiny).collect()
+}
+
+/// No filter removes an OpenMP construct or a region that the measurement made up or sampled.
+fn can_be_filtered(region: &cube_io::Region) -> bool {
+    !["openmp", "sampling"].contains(&region.paradigm.as_str()) && region.role != "artificial"
+}
 
 pub(super) fn check(reducer: &Reducer) -> Result<Option<Warning>> {
     let Some(metric) = reducer.metrics.visits else {
@@ -29,18 +70,14 @@ pub(super) fn check(reducer: &Reducer) -> Result<Option<Warning>> {
     };
     let path_visits = reducer.per_path(metric, Scope::Exclusive, on_cpus)?;
     let mut regions = vec![(0.0, Vec::new()); definitions.regions.len()];
-    for Term { cnode: id, .. } in
-        reducer.terms_where(|id| reducer.paths[id].part == Part::Computation)
-    {
+    let computes = |&id: &CnodeId| reducer.paths[id].part == Part::Computation;
+    let paths = Vec::from_iter(definitions.cnode_ids().filter(computes));
+    for &id in &paths {
         let (visits, terms) = &mut regions[definitions[id].region.index()];
         *visits += path_visits[id.index()] as f64;
         terms.push(Term::own(id));
     }
     let all_visits: f64 = path_visits.iter().map(|&visits| visits as f64).sum();
-    // No filter removes an OpenMP construct or a region that the measurement made up or sampled.
-    let can_be_filtered = |region: &cube_io::Region| {
-        !["openmp", "sampling"].contains(&region.paradigm.as_str()) && region.role != "artificial"
-    };
     let mut frequent: Vec<_> = definitions.regions.iter().zip(regions).collect();
     frequent.retain(|(region, (visits, _))| {
         can_be_filtered(region) && *visits >= FEWEST_VISITS.max(FREQUENT * all_visits)
@@ -59,14 +96,23 @@ pub(super) fn check(reducer: &Reducer) -> Result<Option<Warning>> {
     }
     let all = reducer.time_sums(&reducer.select(&Focus::default())?)?;
     let all_time = all.total(team, Part::ALL);
-    let overhead = (tiny_visits * COST_PER_VISIT / all_time).min(1.0);
+    let totals = |metric| reducer.per_path(metric, Scope::Exclusive, |row| team.sum(row));
+    let (times, idle) = (totals(reducer.time()?)?, reducer.metrics.idle.map(totals));
+    let idle = idle.transpose()?;
+    let calls = |id: CnodeId| Calls {
+        visits: path_visits[id.index()] as f64,
+        time: times[id.index()] - idle.as_ref().map_or(0.0, |idle| idle[id.index()]),
+    };
+    let tiny = tiny_functions(definitions, &paths, &calls).into_iter();
+    let least: f64 = (tiny.flat_map(|it| it.1).map(|id| calls(id).least_cost())).sum();
+    let overhead = if least > 0.0 { least / all_time } else { 0.0 };
     let message = message!(
-        "tiny functions make {:.0}% of all visits ({}{}); recording them takes about {:.2}% of the time or more, \
+        "tiny functions make {} of all visits ({}{}); recording them takes about {} of the time or more, \
          which counts as useful",
-        100.0 * tiny_visits / all_visits,
+        percent(tiny_visits / all_visits),
         names[..names.len().min(3)].join(", "),
         if names.len() > 3 { ", ..." } else { "" },
-        overhead * 100.0;
+        percent(overhead);
         share_of_visits = tiny_visits / all_visits, share = overhead
     ).remedy(Remedy::Score);
     Ok(Some(match overhead > 0.1 {

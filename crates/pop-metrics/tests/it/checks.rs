@@ -85,6 +85,13 @@ fn tiny_functions_that_dominate_the_visits_are_found() {
             .set("visits", "main > get", &[1e8; 2])
     };
     assert_finds(called(10.0), WarningKind::TinyFunctions, "`get`", false);
+    // Visits of 5 ns did not take 100 ns to record: 0.5 s of 10.5 s is all that it can be.
+    assert_finds(
+        called(0.5),
+        WarningKind::TinyFunctions,
+        "about 4.8% of",
+        true,
+    );
     // At 10 microseconds a visit, the function is not tiny.
     assert_eq!(called(1000.0).measurement().check().unwrap().warnings, []);
 }

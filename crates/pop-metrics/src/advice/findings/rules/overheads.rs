@@ -1,12 +1,10 @@
 //! Useful time that is a loss all the same: POSIX file I/O, and recording tiny functions.
 
-use std::collections::BTreeMap;
-
 use cube_io::CnodeId;
 
 use crate::advice::findings::severities::Severities;
 use crate::advice::findings::survey::Survey;
-use crate::check::tiny_functions::{COST_PER_VISIT, TINY};
+use crate::check::tiny_functions::{COST_PER_VISIT, Calls, TINY, tiny_functions};
 use crate::error::Result;
 use crate::finding::FindingKind;
 use crate::reduce::{Part, is_counter};
@@ -39,37 +37,29 @@ pub(crate) fn find_measurement(survey: &Survey<'_>, severities: &mut Severities)
         return Ok(flushes);
     };
     let definitions = survey.definitions();
-    let calls = |id: &CnodeId| visits[id.index()] / survey.threads();
-    let mut functions = BTreeMap::<_, Vec<CnodeId>>::new();
-    for &id in &survey.paths {
-        let is_sampled = definitions.region_of(id).paradigm == "sampling";
-        if survey.path(id).part == Part::Computation && survey.is_function(id) && !is_sampled {
-            let region = definitions[id].region;
-            functions.entry(region).or_default().push(id);
-        }
-    }
+    let calls = |id: CnodeId| Calls {
+        visits: visits[id.index()] / survey.threads(),
+        time: survey[id].per_thread,
+    };
+    let visits = |id: &CnodeId| calls(*id).visits;
+    let functions = survey
+        .paths_where(|id| survey.path(id).part == Part::Computation && survey.is_function(id));
     let has_counters = definitions.metrics.iter().any(is_counter);
     let mut most_per_visit = MOST_PER_VISIT[usize::from(has_counters)];
-    let all_calls: f64 = survey.paths.iter().map(calls).sum();
+    let all_calls: f64 = survey.paths.iter().map(visits).sum();
     let mut tiny_calls = 0.0;
-    for paths in functions.values() {
-        let own_time = survey.per_thread(paths);
-        let own_calls: f64 = paths.iter().map(calls).sum();
-        if own_time >= TINY * own_calls {
-            continue;
+    for (own, paths) in tiny_functions(definitions, &functions, &calls) {
+        for &id in &paths {
+            severities.add_useful(kind, Some(id), calls(id).least_cost());
         }
-        for id in paths {
-            let cost = (calls(id) * COST_PER_VISIT).min(survey[*id].per_thread);
-            severities.add_useful(kind, Some(*id), cost);
-        }
-        tiny_calls += own_calls;
+        tiny_calls += own.visits;
         // Half of a visit's cost falls into the function and half into its caller, and neither can
         // hold more of it than its own time.
-        if own_calls >= 0.01 * all_calls {
+        if own.visits >= 0.01 * all_calls {
             let profile = &survey.reducer.profile;
             let callees = paths.iter().flat_map(|&id| profile.children(id));
-            let halves = own_calls + callees.map(calls).sum::<f64>();
-            most_per_visit = most_per_visit.min(2.0 * own_time / halves);
+            let halves = own.visits + callees.map(visits).sum::<f64>();
+            most_per_visit = most_per_visit.min(2.0 * own.time / halves);
         }
     }
     let loss = severities.of(kind);
