@@ -1,22 +1,14 @@
 //! `pop-cli metrics`.
 
-use std::path::PathBuf;
-
 use clap::Args;
 use cube_io::Profile;
 use pop_metrics::{Measurement, Query, Series, SeriesOptions, Threshold};
 
-use crate::options::{
-    Format, MachineOption, ProjectionArguments, QueryOptions, SeriesArguments, TraceOptions,
-    warn_of,
-};
+use crate::options::{Format, Subject, warn_of};
 use crate::{Context, Outcome};
 
 #[derive(Args)]
 pub(crate) struct Metrics {
-    /// An experiment directory, a profile or a trace; several make a series
-    #[arg(required = true, value_name = "INPUT")]
-    inputs: Vec<PathBuf>,
     /// How to print the result
     #[arg(long, value_enum, default_value_t)]
     format: Format,
@@ -24,28 +16,21 @@ pub(crate) struct Metrics {
     #[arg(long, value_name = "KEY=VALUE")]
     fail_below: Vec<Threshold>,
     #[command(flatten)]
-    machine: MachineOption,
-    #[command(flatten)]
-    query: QueryOptions,
-    #[command(flatten)]
-    series: SeriesArguments,
-    #[command(flatten)]
-    projection: ProjectionArguments,
-    #[command(flatten)]
-    trace: TraceOptions,
+    subject: Subject,
 }
 
 impl Metrics {
     pub fn run(self, context: &Context) -> anyhow::Result<Outcome> {
-        let query = self.query.query().machine(&self.machine.machine()?);
-        let paths: Vec<&PathBuf> = self.inputs.iter().chain(&self.series.baseline).collect();
-        let mut measurements = self.trace.load(context, |mut loader| {
-            loader.ideal = self.query.ideal;
+        let subject = &self.subject;
+        let query = subject.query.query().machine(&subject.machine.machine()?);
+        let baseline = subject.series.baseline.as_ref();
+        let paths = Vec::from_iter(subject.inputs.iter().chain(baseline));
+        let mut measurements = subject.trace.load(context, |mut loader| {
+            loader.ideal = subject.query.ideal;
             loader.open_all(&paths)
         })?;
-        let mut options = self.series.options(self.inputs.len());
-        options.project = self.projection.project;
-        options.baseline = self.series.baseline.and_then(|_| measurements.pop());
+        let mut options = subject.series_options();
+        options.baseline = baseline.and_then(|_| measurements.pop());
         let series = Series::with_findings(&measurements, &query, &options)?;
         let failures = series.shortfalls(&self.fail_below)?;
         print_series(context, &series, self.format)?;

@@ -8,16 +8,11 @@ use clap::Args;
 use pop_view::{Options, Viewer};
 
 use crate::Context;
-use crate::options::{
-    MachineOption, ProjectionArguments, QueryOptions, SeriesArguments, TraceOptions,
-};
+use crate::options::Subject;
 use crate::wording::WORDING;
 
 #[derive(Args)]
 pub(crate) struct View {
-    /// An experiment directory, a profile or a trace; several make a series
-    #[arg(required = true, value_name = "INPUT")]
-    inputs: Vec<PathBuf>,
     /// The port to listen on [default: a free one]
     #[arg(long, value_name = "N")]
     port: Option<u16>,
@@ -28,31 +23,22 @@ pub(crate) struct View {
     #[arg(long, value_name = "DIR")]
     source: Option<PathBuf>,
     #[command(flatten)]
-    query: QueryOptions,
-    #[command(flatten)]
-    series: SeriesArguments,
-    #[command(flatten)]
-    projection: ProjectionArguments,
-    #[command(flatten)]
-    machine: MachineOption,
-    #[command(flatten)]
-    trace: TraceOptions,
+    subject: Subject,
 }
 
 impl View {
     pub fn run(self, context: &Context) -> anyhow::Result<()> {
-        let mut options = Options::default();
+        let (subject, mut options) = (self.subject, Options::default());
         options.loader.memory = context.memory;
-        options.loader = self.trace.apply(options.loader);
-        options.query = self.query.query().machine(&self.machine.machine()?);
-        options.machine = self.machine.path;
-        options.series = self.series.options(self.inputs.len());
-        options.series.project = self.projection.project;
-        options.baseline = self.series.baseline;
+        options.loader = subject.trace.apply(options.loader);
+        options.query = subject.query.query().machine(&subject.machine.machine()?);
+        options.series = subject.series_options();
+        options.machine = subject.machine.path;
+        options.baseline = subject.series.baseline;
         options.source = self.source;
         options.port = self.port.unwrap_or(0);
         options.wording = Some(WORDING);
-        let viewer = Viewer::bind(&self.inputs, options)?;
+        let viewer = Viewer::bind(&subject.inputs, options)?;
 
         context.print(format_args!("{}\n", viewer.address()))?;
         let tunnel = tunnel(viewer.port());

@@ -16,7 +16,7 @@ pub(crate) use figures::FormatAndFigures;
 pub(crate) use format::Format;
 pub(crate) use machine::MachineOption;
 pub(crate) use query::{FocusOptions, QueryOptions, models};
-pub(crate) use series::{ProjectionArguments, SeriesArguments, scalings, split_labels, warn_of};
+pub(crate) use series::{SeriesArguments, scalings, split_labels, warn_of};
 pub(crate) use subject::Subject;
 pub(crate) use trace::{ClockOptions, TraceOptions};
 

@@ -54,19 +54,6 @@ impl SeriesArguments {
     }
 }
 
-/// For the commands that show a projection.
-#[derive(Args)]
-pub(crate) struct ProjectionArguments {
-    /// Estimate the efficiencies on these larger numbers of threads in all, such as 1024,4096; needs four runs
-    #[arg(
-        long,
-        value_name = "THREADS",
-        help_heading = "Series",
-        value_delimiter = ','
-    )]
-    pub project: Vec<usize>,
-}
-
 pub(crate) fn scalings() -> impl TypedValueParser<Value = Scaling> {
     choices([
         (Scaling::Strong.name(), "every run solves the same problem"),

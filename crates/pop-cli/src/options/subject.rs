@@ -1,35 +1,47 @@
-//! The runs to be audited, and how.
+//! The runs to be assessed, and how.
 
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use pop_metrics::SeriesOptions;
 use pop_metrics::audit::{Audit, AuditOptions, Topic};
 use pop_metrics::input::Input;
 use pop_report::{Notes, Report, topic_of_figure};
 
-use super::{
-    MachineOption, ProjectionArguments, QueryOptions, SeriesArguments, TraceOptions, warn_of,
-};
+use super::{MachineOption, QueryOptions, SeriesArguments, TraceOptions, warn_of};
 use crate::{Context, output};
 
 #[derive(Args)]
 pub(crate) struct Subject {
     /// An experiment directory, a profile or a trace; several make a series
     #[arg(required = true, value_name = "INPUT")]
-    inputs: Vec<PathBuf>,
+    pub inputs: Vec<PathBuf>,
     #[command(flatten)]
-    machine: MachineOption,
+    pub machine: MachineOption,
     #[command(flatten)]
-    query: QueryOptions,
+    pub query: QueryOptions,
     #[command(flatten)]
-    series: SeriesArguments,
+    pub series: SeriesArguments,
+    /// Estimate the efficiencies on these larger numbers of threads in all, such as 1024,4096; needs four runs
+    #[arg(
+        long,
+        value_name = "THREADS",
+        help_heading = "Series",
+        value_delimiter = ','
+    )]
+    project: Vec<usize>,
     #[command(flatten)]
-    projection: ProjectionArguments,
-    #[command(flatten)]
-    trace: TraceOptions,
+    pub trace: TraceOptions,
 }
 
 impl Subject {
+    /// All but the baseline, which has to be loaded.
+    pub fn series_options(&self) -> SeriesOptions {
+        let mut options = self.series.options(self.inputs.len());
+        options.project.clone_from(&self.project);
+        options
+    }
+
     /// Refuses an output that cannot be written or is one of the measurement's files.
     pub fn check_output(&self, path: &Path) -> anyhow::Result<()> {
         let mut files = Vec::from_iter(self.machine.path.clone());
@@ -72,8 +84,7 @@ impl Subject {
             let mut options = AuditOptions::default();
             options.only = only;
             options.machine = self.machine.machine()?;
-            options.series = self.series.options(self.inputs.len());
-            options.series.project.clone_from(&self.projection.project);
+            options.series = self.series_options();
             let baseline = self.series.baseline.as_ref();
             options.series.baseline = baseline.map(|path| loader.open(path)).transpose()?;
             Audit::open(&self.inputs, &loader, &self.query.query(), &options)
