@@ -37,7 +37,7 @@ impl Call {
         let flag = Arc::downgrade(&self.is_abandoned);
         let goes_on = move || !flag.upgrade().is_some_and(|it| it.load(Relaxed));
         let mut loader = self.session.options.loader.clone();
-        loader.progress = self.session.activity.progress(goes_on);
+        loader.progress = self.session.status.progress(goes_on);
         loader
     }
 }

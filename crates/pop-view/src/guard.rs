@@ -8,8 +8,8 @@ use std::sync::Mutex;
 use axum::http::{HeaderMap, header};
 use subtle::ConstantTimeEq;
 
-use crate::activity::lock;
 use crate::error::{ErrorKind, Result};
+use crate::status::lock;
 
 pub(crate) struct Guard {
     /// Every request for data shows it.

@@ -1,6 +1,5 @@
 #![doc = include_str!("../README.md")]
 
-mod activity;
 mod api;
 mod call;
 mod error;
@@ -11,6 +10,7 @@ mod page;
 mod server;
 mod session;
 mod sources;
+mod status;
 mod timeline;
 
 pub use error::{Error, ErrorKind, Result};

@@ -9,22 +9,22 @@ use pop_metrics::input::Input;
 use pop_metrics::inspect::Explorer;
 use pop_metrics::{Findings, Loader, Measurement, Progress};
 
-use crate::activity::{Activity, lock};
 use crate::error::{Error, ErrorKind, Result};
 use crate::indexed::Indexed;
 use crate::options::Options;
 use crate::sources::Sources;
+use crate::status::{Status, lock};
 
 /// So many stretches of time stay loaded, so that Back does not read the trace again.
 const KEPT_WINDOWS: usize = 4;
 
 pub(crate) struct Session {
-    /// Its loader reports to `activity`.
+    /// Its loader reports to `status`.
     pub options: Options,
     /// The baseline, if there is one, and then the inputs in their order.
     pub runs: Vec<Run>,
     pub sources: Option<Sources>,
-    pub activity: Activity,
+    pub status: Status,
     /// Of all inputs together.
     pub findings: OnceLock<Result<Findings>>,
     /// Hears of each run that cannot be loaded.
@@ -65,15 +65,15 @@ impl Session {
         let baseline = options.baseline.iter().map(|path| Run::find(path, true));
         let runs = baseline.chain(inputs.iter().map(|path| Run::find(path, false)));
         let runs = Result::from_iter(runs)?;
-        let activity = Activity::default();
-        options.loader.progress = activity.progress(|| true);
+        let status = Status::default();
+        options.loader.progress = status.progress(|| true);
         options.loader.ideal = options.query.ideal;
         options.loader.root_causes = true;
         Ok(Self {
             sources: options.source.as_deref().map(Sources::new).transpose()?,
             options,
             runs,
-            activity,
+            status,
             findings: OnceLock::new(),
             failures,
             analysing: Mutex::default(),

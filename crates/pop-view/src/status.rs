@@ -10,7 +10,7 @@ use serde::Serialize;
 const SILENCE: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Default)]
-pub(crate) struct Activity(Arc<Mutex<Option<(Stage, Instant)>>>);
+pub(crate) struct Status(Arc<Mutex<Option<(Stage, Instant)>>>);
 
 #[derive(Clone, Serialize)]
 pub(crate) struct Stage {
@@ -19,7 +19,7 @@ pub(crate) struct Stage {
     share: Option<f64>,
 }
 
-impl Activity {
+impl Status {
     /// A callback that reports here, and stops the work once `goes_on` says no.
     pub fn progress(&self, goes_on: impl Fn() -> bool + Send + Sync + 'static) -> Progress {
         let this = self.clone();

@@ -12,7 +12,7 @@ use crate::scan::records::CollectiveRecord;
 use crate::source::{Collective, CommId, Communicator, Layout, Operation, ProcessId};
 use crate::store::{NONE, Store};
 use crate::waits::plan::Rule;
-use crate::waits::{Arrival, CollectiveResult, coordinator};
+use crate::waits::{Arrival, CollectiveResult, evaluate_collectives};
 
 /// The members of a communicator take turns at coordinating so many of its collectives.
 const TURN: u32 = 16;
@@ -149,7 +149,7 @@ impl<'a> Collectives<'a> {
                 if members.len() == comm.members().len() {
                     members.order_by_key(|member| member.0);
                     let each = members.iter().map(|member| std::slice::from_ref(&member.1));
-                    let results = coordinator(comm, &Vec::from_iter(each));
+                    let results = evaluate_collectives(comm, &Vec::from_iter(each));
                     for result in results.into_iter().flatten() {
                         self.outboxes.1.send(result.location, result);
                     }

@@ -107,16 +107,6 @@ impl<'a> Run<'a> {
         }
     }
 
-    /// The same without observers.
-    pub fn scan_and_match_unobserved(
-        source: &'a dyn Source,
-        path: &'a Path,
-        options: &'a Options,
-        cluster: Option<&'a dyn Cluster>,
-    ) -> Result<Self> {
-        Ok(Self::scan_and_match(source, path, options, cluster, |_| ())?.0)
-    }
-
     /// Reads the events, and begins again with fewer assumptions as often as it must.
     fn scan_without(
         refuted: &mut u8,

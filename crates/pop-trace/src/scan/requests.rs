@@ -30,7 +30,7 @@ pub(super) enum Started {
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Request {
     pub started: Started,
-    /// That of a receive. For a send or an collective record, `post` is its index.
+    /// That of a receive. For a send or a collective, `post` is its index.
     pub posting: Posting,
 }
 

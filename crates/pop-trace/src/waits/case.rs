@@ -11,7 +11,7 @@ use crate::source::{Communicator, Operation, ProcessId, Ticks};
 use crate::store::NONE;
 
 /// Evaluates some collectives, given each member's arrivals at them. Returns each member's results.
-pub(crate) fn coordinator(
+pub(crate) fn evaluate_collectives(
     comm: &Communicator,
     members: &[&[Arrival]],
 ) -> Vec<Vec<CollectiveResult>> {

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use super::case::coordinator;
+use super::case::evaluate_collectives;
 use super::collective_result::{Arrival, CollectiveResult};
 use super::number_of;
 use super::time_order::TimeOrder;
@@ -137,11 +137,11 @@ impl Announcer {
     }
 }
 
-/// The arrivals at the collectives that a process coordinators, until all members have come.
+/// The arrivals at the collectives that a process coordinates, until all members have come.
 #[derive(Debug, Default)]
 pub(super) struct Coordinator {
     /// By communicator, then by place.
-    benches: FxHashMap<u32, Vec<Queue<Arrival>>>,
+    pending: FxHashMap<u32, Vec<Queue<Arrival>>>,
 }
 
 impl Coordinator {
@@ -158,22 +158,22 @@ impl Coordinator {
             if let Some(comm) = settings.layout.comm(CommId(address.channel))
                 && let Some(place) = comm.place_of(ProcessId(address.from))
             {
-                let bench = self.benches.entry(address.channel).or_default();
-                bench.resize_with(comm.members().len(), Queue::default);
-                bench[place as usize].append(records, &settings.store);
+                let members = self.pending.entry(address.channel).or_default();
+                members.resize_with(comm.members().len(), Queue::default);
+                members[place as usize].append(records, &settings.store);
                 changed.push(address.channel);
             }
         }
         if is_last {
-            changed.extend(self.benches.keys());
+            changed.extend(self.pending.keys());
         }
         changed.sort_unstable();
         changed.dedup();
         for channel in changed {
-            if let Some(mut bench) = self.benches.remove(&channel)
+            if let Some(mut members) = self.pending.remove(&channel)
                 && let Some(comm) = settings.layout.comm(CommId(channel))
             {
-                let logs = judge_bench(comm, &mut bench, is_last, &settings.store);
+                let logs = evaluate_complete(comm, &mut members, is_last, &settings.store);
                 for (member, mut records) in
                     comm.members().iter().zip(logs).filter(|it| it.1.len() > 0)
                 {
@@ -187,8 +187,8 @@ impl Coordinator {
                     };
                     results.push(Packet { address, records });
                 }
-                if bench.iter().any(|member| member.remaining() > 0) {
-                    self.benches.insert(channel, bench);
+                if members.iter().any(|member| member.remaining() > 0) {
+                    self.pending.insert(channel, members);
                 }
             }
         }
@@ -196,13 +196,13 @@ impl Coordinator {
 }
 
 /// The results of each member, unless there are none.
-fn judge_bench(
+fn evaluate_complete(
     comm: &Communicator,
-    bench: &mut [Queue<Arrival>],
+    members: &mut [Queue<Arrival>],
     is_last: bool,
     store: &Store,
 ) -> Vec<Batch<CollectiveResult>> {
-    let mut complete = bench.iter().map(Queue::remaining).min().unwrap_or(0);
+    let mut complete = members.iter().map(Queue::remaining).min().unwrap_or(0);
     if complete == 0 && !is_last {
         return Vec::new();
     }
@@ -211,20 +211,20 @@ fn judge_bench(
         true => Batch::default(),
         false => Log::new(store).into(),
     };
-    let mut logs: Vec<_> = bench.iter().map(new).collect();
+    let mut logs: Vec<_> = members.iter().map(new).collect();
     while complete > 0 {
-        let mut arrivals: Vec<_> = bench.iter_mut().map(Queue::at_hand).collect();
+        let mut arrivals: Vec<_> = members.iter_mut().map(Queue::at_hand).collect();
         let most = arrivals.iter().map(|it| it.len()).min().unwrap_or(0);
         let count = most.min(AT_ONCE.div_ceil(arrivals.len()));
         arrivals.iter_mut().for_each(|it| *it = &it[..count]);
-        let results = coordinator(comm, &arrivals);
-        for ((log, member), results) in logs.iter_mut().zip(&mut *bench).zip(results) {
+        let results = evaluate_collectives(comm, &arrivals);
+        for ((log, member), results) in logs.iter_mut().zip(&mut *members).zip(results) {
             log.append(results);
             member.skip_at_hand(count);
         }
         complete -= count as u64;
     }
-    for (log, arrivals) in logs.iter_mut().zip(bench).filter(|_| is_last) {
+    for (log, arrivals) in logs.iter_mut().zip(members).filter(|_| is_last) {
         arrivals.for_each(|arrival| log.append(vec![CollectiveResult::unmatched(&arrival)]));
     }
     logs

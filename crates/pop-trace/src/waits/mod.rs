@@ -21,7 +21,7 @@ mod time_order;
 mod window_locks;
 mod wrong_order;
 
-pub(crate) use case::coordinator;
+pub(crate) use case::evaluate_collectives;
 pub(crate) use channels::{Channels, Envelope};
 pub(crate) use collective_result::{Arrival, CollectiveResult};
 pub(crate) use matching::Matching;

@@ -76,5 +76,5 @@ fn session(call: &Call) -> Result<Reply> {
 }
 
 fn progress(call: &Call) -> Result<Reply> {
-    Reply::json(&call.session.activity.stage())
+    Reply::json(&call.session.status.stage())
 }

@@ -111,7 +111,7 @@ impl Grid {
 
 /// Each value's position if the largest came first.
 pub(super) fn ranking(values: &[f64]) -> Vec<usize> {
-    let order = crate::order::positions_descending(values);
+    let order = crate::order::descending(0..values.len(), |&at| values[at]);
     let mut positions = vec![0; values.len()];
     (order.into_iter().enumerate()).for_each(|(position, index)| positions[index] = position);
     positions

@@ -52,7 +52,7 @@ pub fn index(trace: &Trace, options: &Options) -> Result<Index> {
 }
 
 fn read(source: &Corrected, path: &Path, options: &Options, store: &Store) -> Result<Index> {
-    let mut run = Run::scan_and_match_unobserved(source, path, options, None)?;
+    let (mut run, _) = Run::scan_and_match(source, path, options, None, |_| ())?;
     let (settings, shows_waits) = (&run.settings, run.shows_waits());
     let threads = run.processes.iter_mut().flat_map(|it| &mut it.threads);
     let finished = parallel::map(threads, |thread| finish(thread, settings));
@@ -144,7 +144,7 @@ pub(super) fn critical_path(
         ..beside(store.budget(), options)
     };
     with_clocks(trace.source(), &options, None, |source, options| {
-        let mut run = Run::scan_and_match_unobserved(source, trace.path(), options, None)?;
+        let (mut run, _) = Run::scan_and_match(source, trace.path(), options, None, |_| ())?;
         if !run.shows_waits() || run.clocks_are_years_apart() {
             return Ok(None);
         }
