@@ -12,6 +12,8 @@ use crate::order::descending;
 const REACH: i32 = 4;
 
 pub(super) type Point = [f32; 2];
+/// A pair is hashed far faster than an array.
+type Cell = (i32, i32);
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Mass {
@@ -30,38 +32,40 @@ impl std::ops::AddAssign for Mass {
 #[derive(Debug)]
 pub(super) struct Grid {
     pub radius: f64,
-    cells: FxHashMap<[i32; 2], u32>,
+    cells: FxHashMap<Cell, u32>,
     pub clusters: Vec<Mass>,
 }
 
-fn cell_of(point: Point, radius: f64) -> [i32; 2] {
-    point.map(|x| {
+#[inline(always)]
+fn cell_of([x, y]: Point, radius: f64) -> Cell {
+    let index = |x: f32| {
         // Without SSE4, `floor` is a call.
         let exact = (f64::from(x) * f64::from(REACH) / radius).clamp(-2e9, 2e9);
         exact as i32 - i32::from(exact < f64::from(exact as i32))
-    })
+    };
+    (index(x), index(y))
 }
 
 impl Grid {
     /// A point is dense if its neighbours reach the points or the ticks of `dense`.
     pub fn new(points: impl Iterator<Item = (Point, u64)>, radius: f64, dense: Mass) -> Self {
-        let mut masses: FxHashMap<[i32; 2], Mass> = FxHashMap::default();
+        let mut masses: FxHashMap<Cell, Mass> = FxHashMap::default();
         points.for_each(|(point, ticks)| {
             *masses.entry(cell_of(point, radius)).or_default() += Mass {
                 points: 1,
                 ticks: ticks as f64,
             };
         });
-        let mut offsets: Vec<[i32; 2]> = (-REACH..=REACH)
-            .flat_map(|x| (-REACH..=REACH).map(move |y| [x, y]))
-            .filter(|[x, y]| x * x + y * y <= REACH * REACH)
+        let mut offsets: Vec<Cell> = (-REACH..=REACH)
+            .flat_map(|x| (-REACH..=REACH).map(move |y| (x, y)))
+            .filter(|(x, y)| x * x + y * y <= REACH * REACH)
             .collect();
-        offsets.sort_by_key(|[x, y]| x * x + y * y);
-        let around = |[x, y]: [i32; 2]| offsets.iter().map(move |[dx, dy]| [x + dx, y + dy]);
+        offsets.sort_by_key(|(x, y)| x * x + y * y);
+        let around = |(x, y): Cell| offsets.iter().map(move |(dx, dy)| (x + dx, y + dy));
 
         let mut order: Vec<_> = masses.keys().copied().collect();
         order.sort_unstable();
-        let is_core = |cell: &[i32; 2]| {
+        let is_core = |cell: &Cell| {
             let mut near = Mass::default();
             around(*cell)
                 .filter_map(|cell| masses.get(&cell))
@@ -111,7 +115,7 @@ impl Grid {
 
 /// Each value's position if the largest came first.
 pub(super) fn ranking(values: &[f64]) -> Vec<usize> {
-    let order = crate::order::descending(0..values.len(), |&at| values[at]);
+    let order = descending(0..values.len(), |&at| values[at]);
     let mut positions = vec![0; values.len()];
     (order.into_iter().enumerate()).for_each(|(position, index)| positions[index] = position);
     positions

@@ -35,7 +35,7 @@ const FRINGE: f64 = 0.15;
 pub(super) type Centres = FxHashMap<(u32, Label), [f64; 3]>;
 
 pub(super) fn add(sum: &mut [f64; 3], more: [f64; 3]) {
-    *sum = [0, 1, 2].map(|axis| sum[axis] + more[axis]);
+    *sum = [sum[0] + more[0], sum[1] + more[1], sum[2] + more[2]];
 }
 
 pub(super) struct Labels {

@@ -123,7 +123,7 @@ impl<'a> Space<'a> {
     pub fn point(&self, burst: &Measured) -> Option<Point> {
         self.has_point(burst).then(|| match burst.counts() {
             Some((done, cycles)) if self.features == Features::Counters => {
-                [done, done / cycles].map(|value| (value as f32).ln())
+                [(done as f32).ln(), ((done / cycles) as f32).ln()]
             }
             _ => [
                 (burst.length as f32).ln(),

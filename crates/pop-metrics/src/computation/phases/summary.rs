@@ -112,12 +112,14 @@ struct Sum {
 }
 
 impl Sum {
+    #[inline(always)]
     fn add(&mut self, other: &Self) {
         self.bursts += other.bursts;
         self.ticks += other.ticks;
         self.uncounted += other.uncounted;
         self.instructions = self.instructions.saturating_add(other.instructions);
-        self.paired = [0, 1].map(|at| self.paired[at] + other.paired[at]);
+        self.paired[0] += other.paired[0];
+        self.paired[1] += other.paired[1];
     }
 
     fn is_counted(&self) -> bool {
