@@ -28,8 +28,9 @@ pub fn seeds() -> Result<Vec<Seed>> {
         ("paraver", paraver(archive)?),
     ];
     for shape in Shape::ALL {
-        for flags in [0b1000, 0b1011, 0b11100] {
-            seeds.push(("analysis", [&[flags], &shape.program(25)[..]].concat()));
+        // Short ones run faster, and only in long ones does a request grow old.
+        for (flags, dozens) in [(0b1000, 25), (0b1000, 5), (0b1011, 5), (0b11100, 5)] {
+            seeds.push(("analysis", [&[flags], &shape.program(dozens)[..]].concat()));
         }
         let archive = fuzz::program::trace(&shape.program(0)).build()?;
         let parts = BTreeMap::from_iter(archive.to_parts()?);
