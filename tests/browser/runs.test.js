@@ -44,3 +44,14 @@ test("a row of the difference leads to the trees of either run, and the run can 
     await page.getByRole("combobox", { name: "Run", exact: true }).selectOption("1");
   }
 });
+
+test("a projection stands apart from the measured runs, with the estimate of metrics and its cautions", async (t) => {
+  const words = [...[27, 64, 125, 216].map((ranks) => corpus(`public/lulesh-scaling/lulesh.p${ranks}.size30.r1`)), "--project", "4096"];
+  const page = await visit(t, `${(await serve(words)).address}#scaling`);
+  const [{ metrics }] = printedJson("metrics", ...words).projections;
+  await page.getByRole("heading", { name: "Projection: estimated, not measured" }).waitFor();
+  const verdict = await page.getByText(/^On 4,096 threads/).textContent();
+  assert.ok(verdict.includes(`global efficiency of about ${Math.round(100 * metrics.global_efficiency)}%`), verdict);
+  const label = await page.getByText(/over 8 times the largest run/).evaluate((it) => getComputedStyle(it, "::before").content);
+  assert.equal(label, '"Caution: "');
+});
