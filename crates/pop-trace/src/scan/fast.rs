@@ -53,8 +53,11 @@ impl Observed<'_> {
     /// that event, and only `advance_anywhere` may look at it again.
     #[inline(always)]
     fn next_time(&mut self, cursor: &mut FastCursor) -> Option<Ticks> {
-        if !cursor.advance_within_limit() && !self.advance_anywhere(cursor) {
-            return None;
+        // Ending on the quick check lets the compiler drop the bounds checks that follow.
+        while !cursor.advance_within_limit() {
+            if !self.advance_anywhere(cursor) {
+                return None;
+            }
         }
         let time = self.correction.apply_latest(cursor.time());
         Some(self.scanner.clock.expect(time))
@@ -270,13 +273,12 @@ fn take_functions<const COUNTING: u64>(
         #[inline(always)]
         |key, enter, leave| {
             let id = match enter {
-                Some(_) => tables.get(table.place(key)).copied().unwrap_or(TOP),
-                None => open,
+                Some(_) => tables.get(table.place(key)),
+                None => Some(&open),
             };
-            let Some(node) = nodes
-                .get_mut(id as usize)
-                .filter(|it| it.key == key && it.kind.is_plain())
-            else {
+            let Some(&id) = id else { return false };
+            let node = nodes.get_mut(id as usize);
+            let Some(node) = node.filter(|it| it.key == key && it.kind.is_plain()) else {
                 return false;
             };
             let (time, next) = match (enter, leave) {

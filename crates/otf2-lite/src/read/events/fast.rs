@@ -308,53 +308,56 @@ impl FastCursor<'_> {
         &mut self,
         mut accept: impl FnMut(RegionKey, Option<u64>, Option<u64>) -> bool,
     ) {
-        let (mut rest, mut time, limit) = (self.rest, self.now.local, self.limit);
-        let shift = self.now.shift;
+        let mut own = *self;
+        while match own.rest.get(TIMESTAMP_BYTES + 1) {
+            Some(1) => own.take_calls_of::<1>(&mut accept),
+            Some(2) => own.take_calls_of::<2>(&mut accept),
+            _ => false,
+        } {}
+        (self.rest, self.now.local) = (own.rest, own.now.local);
+    }
+
+    /// Those whose ids have `SIZE` bytes, so that the processor need not wait for that byte. Returns
+    /// whether it has stopped at another size.
+    #[inline(always)]
+    fn take_calls_of<const SIZE: usize>(
+        &mut self,
+        accept: &mut impl FnMut(RegionKey, Option<u64>, Option<u64>) -> bool,
+    ) -> bool {
+        let (length, shift) = (TIMESTAMP_BYTES + 2 + SIZE, self.now.shift);
         let global = |local: u64| Some(local.wrapping_add(shift));
+        let starts = |record: u32, id| record as u16 == u16::from_le_bytes([id, SIZE as u8]);
         // Two events, and room to load whole words.
-        while let Some(ahead @ [TIMESTAMP, ..]) = rest.first_chunk::<32>()
+        while let Some(ahead @ [TIMESTAMP, ..]) = self.rest.first_chunk::<32>()
             && let next = number(ahead, 1, 8)
-            && time <= next
+            && self.now.local <= next
         {
-            // With a constant for each size of id, the processor need not wait for the size byte.
-            macro_rules! take {
-                ($size:literal) => {
-                    let length = TIMESTAMP_BYTES + 2 + $size;
-                    let record = |start| number(ahead, start + TIMESTAMP_BYTES, 2 + $size) as u32;
-                    let (first, to_leave) = (record(0), u32::from(LEAVE - ENTER));
-                    if first as u16 == u16::from_le_bytes([ENTER, $size]) {
-                        let leave = number(ahead, length + 1, 8);
-                        if record(length) == first + to_leave
-                            && ahead[length] == TIMESTAMP
-                            && next <= leave
-                        {
-                            if leave >= limit
-                                || !accept(RegionKey(first), global(next), global(leave))
-                            {
-                                break;
-                            }
-                            (time, rest) = (leave, &rest[2 * length..]);
-                        } else if next < limit && accept(RegionKey(first), global(next), None) {
-                            (time, rest) = (next, &rest[length..]);
-                        } else {
-                            break;
-                        }
-                        continue;
-                    } else if first as u16 == u16::from_le_bytes([LEAVE, $size]) {
-                        if next >= limit || !accept(RegionKey(first - to_leave), None, global(next))
-                        {
-                            break;
-                        }
-                        (time, rest) = (next, &rest[length..]);
-                        continue;
+            let record = |start| number(ahead, start + TIMESTAMP_BYTES, 2 + SIZE) as u32;
+            let (first, leave) = (record(0), number(ahead, length + 1, 8));
+            let (key, to_leave) = (RegionKey(first), u32::from(LEAVE - ENTER));
+            let is_accepted = if starts(first, ENTER) {
+                if record(length) == first + to_leave && ahead[length] == TIMESTAMP {
+                    if !(next..self.limit).contains(&leave)
+                        || !accept(key, global(next), global(leave))
+                    {
+                        rarely();
+                        break;
                     }
-                };
+                    (self.now.local, self.rest) = (leave, &self.rest[2 * length..]);
+                    continue;
+                }
+                next < self.limit && accept(key, global(next), None)
+            } else if starts(first, LEAVE) {
+                next < self.limit && accept(RegionKey(first - to_leave), None, global(next))
+            } else {
+                return usize::from(ahead[TIMESTAMP_BYTES + 1]) != SIZE;
+            };
+            if !is_accepted {
+                break;
             }
-            take!(2);
-            take!(1);
-            break;
+            (self.now.local, self.rest) = (next, &self.rest[length..]);
         }
-        (self.rest, self.now.local) = (rest, time);
+        false
     }
 
     /// Visits the enters and leaves that follow, up to a break.
