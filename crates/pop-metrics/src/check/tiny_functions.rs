@@ -105,14 +105,18 @@ pub(super) fn check(reducer: &Reducer) -> Result<Option<Warning>> {
     };
     let tiny = tiny_functions(definitions, &paths, &calls).into_iter();
     let least: f64 = (tiny.flat_map(|it| it.1).map(|id| calls(id).least_cost())).sum();
-    let overhead = if least > 0.0 { least / all_time } else { 0.0 };
+    let overhead = (least / all_time.max(f64::MIN_POSITIVE)).clamp(0.0, 1.0);
+    let share = match overhead < 0.001 {
+        true => pop_feedback::numbers::percent(overhead, 2),
+        false => percent(overhead),
+    };
     let message = message!(
         "tiny functions make {} of all visits ({}{}); recording them takes about {} of the time or more, \
          which counts as useful",
         percent(tiny_visits / all_visits),
         names[..names.len().min(3)].join(", "),
         if names.len() > 3 { ", ..." } else { "" },
-        percent(overhead);
+        share;
         share_of_visits = tiny_visits / all_visits, share = overhead
     ).remedy(Remedy::Score);
     Ok(Some(match overhead > 0.1 {

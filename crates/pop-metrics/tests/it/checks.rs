@@ -92,6 +92,13 @@ fn tiny_functions_that_dominate_the_visits_are_found() {
         "about 4.8% of",
         true,
     );
+    // 4 ms of 10 s is not nothing.
+    assert_finds(
+        called(0.004),
+        WarningKind::TinyFunctions,
+        "about 0.04% of",
+        true,
+    );
     // At 10 microseconds a visit, the function is not tiny.
     assert_eq!(called(1000.0).measurement().check().unwrap().warnings, []);
 }
