@@ -107,7 +107,7 @@ pub(super) fn memory_left(
         &Reading::new(options.partial, &options.progress),
     )?;
     let parts: u64 = counts.iter().map(|(_, count)| count.0).sum();
-    let purpose = format_args!("pairing {parts} sends, receives and other synchronisations");
+    let purpose = format!("pairing {parts} sends, receives and other synchronisations");
     check_memory(parts * PART_BYTES, memory, purpose)?;
     Ok(memory.saturating_sub(parts * PART_BYTES))
 }

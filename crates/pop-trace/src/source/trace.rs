@@ -68,7 +68,7 @@ impl Trace {
     /// If it cannot. The message tells what is needed.
     pub fn check_memory(&self, memory: u64) -> Result<()> {
         let count = self.source().layout().system.locations.len() as u64;
-        let purpose = format_args!("a trace of {count} locations");
+        let purpose = format!("a trace of {count} locations");
         check_memory(count * LOCATION_BYTES, memory, purpose)
     }
 

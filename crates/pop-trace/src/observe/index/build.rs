@@ -39,7 +39,7 @@ pub fn index(trace: &Trace, options: &Options) -> Result<Index> {
     let open_blocks = locations as u64 * LOCATION_BYTES + processes as u64 * PROCESS_BYTES;
     let memory = options.memory.unwrap_or_else(default_memory);
     let resident = (memory / 4).min(MOST_RESIDENT);
-    let purpose = format_args!("a timeline of {locations} locations");
+    let purpose = format!("a timeline of {locations} locations");
     check_memory(open_blocks + resident, memory, purpose)?;
     let store = Store::new(resident);
     let options = Options {
