@@ -96,12 +96,10 @@ pub(super) fn check(reducer: &Reducer) -> Result<Option<Warning>> {
     }
     let all = reducer.time_sums(&reducer.select(&Focus::default())?)?;
     let all_time = all.total(team, Part::ALL);
-    let totals = |metric| reducer.per_path(metric, Scope::Exclusive, |row| team.sum(row));
-    let (times, idle) = (totals(reducer.time()?)?, reducer.metrics.idle.map(totals));
-    let idle = idle.transpose()?;
+    let times = reducer.times_on_threads()?;
     let calls = |id: CnodeId| Calls {
         visits: path_visits[id.index()] as f64,
-        time: times[id.index()] - idle.as_ref().map_or(0.0, |idle| idle[id.index()]),
+        time: times[id.index()],
     };
     let tiny = tiny_functions(definitions, &paths, &calls).into_iter();
     let least: f64 = (tiny.flat_map(|it| it.1).map(|id| calls(id).least_cost())).sum();

@@ -192,6 +192,15 @@ impl Reducer {
         self.per_path(metric, Scope::Exclusive, |row| self.team.sum(row))
     }
 
+    /// Likewise its own time, in which no thread idles.
+    pub fn times_on_threads(&self) -> Result<Vec<f64>> {
+        let mut times = self.on_threads(self.time()?)?;
+        if let Some(idle) = self.metrics.idle {
+            (times.iter_mut().zip(self.on_threads(idle)?)).for_each(|(time, idle)| *time -= idle);
+        }
+        Ok(times)
+    }
+
     /// For each call path, its own value summed over the threads of `team`.
     pub fn team_sums(&self, metric: MetricId, team: &super::Team) -> Result<Vec<f64>> {
         let mut sums = vec![0.0; self.definitions().cnodes.len()];

@@ -22,16 +22,16 @@ impl Work {
         let terms = reducer.select(focus)?;
         let mut useful = terms.clone();
         useful.retain(|term| reducer.paths[term.counts_as].class.is_useful());
-        let amount = |total, metric, less| -> Result<Amount> {
-            let shares = shares_of_regions(reducer, &useful, metric, less)?;
-            Ok(Amount { total, shares })
+        let amount = |total, own: Vec<f64>| Amount {
+            total,
+            shares: shares_of_regions(reducer, &useful, &own),
         };
         // The assessment has only counts that can be trusted.
         let assessed = optional(run.assess(&query))?;
         let instructions = assessed.and_then(|it| it.metrics.get(Key::UsefulInstructions));
         let instructions = (instructions.filter(|&count| count > 0.0))
             .zip(reducer.metrics.counters[Counter::Instructions as usize])
-            .map(|(total, metric)| amount(total, metric, None));
+            .map(|(total, metric)| reducer.on_threads(metric).map(|own| amount(total, own)));
 
         let of_threads = |metric: Option<MetricId>| metric.filter(|_| !team.is_condensed());
         let calls = of_threads(reducer.metrics.visits)
@@ -46,7 +46,7 @@ impl Work {
             label: run.layout(),
             processes: run.processes() as f64,
             threads: run.threads() as f64,
-            time: amount(time, reducer.time()?, reducer.metrics.idle)?,
+            time: amount(time, reducer.times_on_threads()?),
             instructions: instructions.transpose()?,
             calls,
             calls_per_iteration: calls.zip(iterations).map(|(all, n)| all / n as f64),
@@ -55,24 +55,16 @@ impl Work {
     }
 }
 
-fn shares_of_regions(
-    reducer: &Reducer,
-    terms: &[Term],
-    metric: MetricId,
-    less: Option<MetricId>,
-) -> Result<BTreeMap<String, f64>> {
-    let read = |metric| reducer.on_threads(metric);
-    let (own, less) = (read(metric)?, less.map(read).transpose()?);
+fn shares_of_regions(reducer: &Reducer, terms: &[Term], own: &[f64]) -> BTreeMap<String, f64> {
     let mut sums = BTreeMap::<&str, f64>::new();
     for term in terms {
         let name = &reducer.definitions().region_of(term.counts_as).name;
-        let at = term.cnode.index();
-        *sums.entry(name).or_default() += own[at] - less.as_ref().map_or(0.0, |less| less[at]);
+        *sums.entry(name).or_default() += own[term.cnode.index()];
     }
     sums.retain(|_, sum| *sum > 0.0);
     let total: f64 = sums.values().sum();
     let shares = sums.iter().map(|(&name, sum)| (name.into(), sum / total));
-    Ok(shares.collect())
+    shares.collect()
 }
 
 fn median_of_processes(reducer: &Reducer, metric: MetricId, terms: &[Term]) -> Result<f64> {

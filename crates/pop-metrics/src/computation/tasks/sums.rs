@@ -48,11 +48,7 @@ impl Sums {
         else {
             return Ok(None);
         };
-        let on_threads = |metric| reducer.on_threads(metric);
-        let (mut times, visits) = (on_threads(reducer.time()?)?, on_threads(visits)?);
-        if let Some(idle) = reducer.metrics.idle {
-            (times.iter_mut().zip(on_threads(idle)?)).for_each(|(time, idle)| *time -= idle);
-        }
+        let (times, visits) = (reducer.times_on_threads()?, reducer.on_threads(visits)?);
 
         let (mut sums, mut positions) = (Self::default(), BTreeMap::new());
         let has_run = |&id: &CnodeId| is_task(id) && visits[id.index()] > 0.0;
