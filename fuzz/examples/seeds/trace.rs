@@ -17,13 +17,11 @@ pub fn seeds() -> Result<Vec<Seed>> {
         &parts[&Part::LocalDefinitions(FIRST)],
         &parts[&Part::Events(FIRST)],
     );
+    let with_local = |events: &[u8]| [&[local.len() as u8][..], local, events].concat();
     let mut seeds = vec![
         ("otf2_anchor", parts[&Part::Anchor].clone()),
         ("otf2_definitions", parts[&Part::Definitions].clone()),
-        (
-            "otf2_events",
-            [&[local.len() as u8][..], local, events].concat(),
-        ),
+        ("otf2_events", with_local(events)),
         ("convert_round_trip", [&[15, 40][..], events].concat()),
         ("paraver", paraver(archive)?),
     ];
@@ -35,10 +33,7 @@ pub fn seeds() -> Result<Vec<Seed>> {
         let archive = fuzz::program::trace(&shape.program(0)).build()?;
         let parts = BTreeMap::from_iter(archive.to_parts()?);
         let events = &parts[&Part::Events(FIRST)][..];
-        seeds.push((
-            "otf2_events",
-            [&[local.len() as u8], &local[..], events].concat(),
-        ));
+        seeds.push(("otf2_events", with_local(events)));
         seeds.push(("convert_round_trip", [&[0, 0], events].concat()));
         seeds.push(("paraver", paraver(archive)?));
     }
