@@ -190,8 +190,10 @@ fn questions() -> Vec<Case> {
     };
     let mut cases = Vec::new();
     for ring in [Ring::DRIFT, Ring::REGIONS, Ring::MESSAGES] {
-        let window = "metrics --window 1ms..2ms".into();
-        cases.push(against(window, "metrics", ring, TimesAsLong(1.0), None));
+        for (command, _) in COMMANDS {
+            let window = format!("{command} --window 40ms..45ms");
+            cases.push(against(window, command, ring, TimesAsLong(1.0), None));
+        }
     }
     let plot = "plot --figure losses".into();
     cases.push(against(

@@ -101,7 +101,10 @@ pub fn analyze_both_ways(trace: &Trace, flags: u8) {
     options.root_causes = flags & 1 == 0;
     options.ideal =
         Some([IdealNetwork::Replay, IdealNetwork::Dimemas][usize::from(flags >> 1 & 1)]);
-    options.window = (flags & 4 != 0).then_some(1e-7..[1e-6, 1e-4][usize::from(flags >> 4 & 1)]);
+    // The later starts lie beyond the first round.
+    let from = [1e-7, 3e-6, 1e-5, 5e-5][usize::from(flags >> 5 & 3)];
+    let length = [1e-6, 1e-4][usize::from(flags >> 4 & 1)];
+    options.window = (flags & 4 != 0).then_some(from..from + length);
     (options.time_correct, options.partial) = (flags & 8 != 0, true);
     let [in_rounds, spilled] = [1 << 20, 0].map(|memory| {
         options.memory = Some(memory);

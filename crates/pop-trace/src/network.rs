@@ -26,7 +26,7 @@ use compile_once::parallel;
 
 use crate::clock_correction::with_clocks;
 pub use crate::replay::network::*;
-use crate::run::Run;
+use crate::run::{Run, Usage};
 use crate::source::{Layout, LocationId, Source, Ticks};
 use crate::store::Store;
 use crate::{Analysis, Error, Options, Result, Trace};
@@ -56,10 +56,9 @@ impl Recording {
         let (layout, mut options) = (source.layout(), options.clone());
         let store = Store::split_off(&mut options.memory, 2);
         let recorder = |location| Recorder::new(location, layout, &options, &store);
-        let (mut run, recorders) = Run::scan(source, path, &options, None, recorder)?;
-        let mut draft = Draft::new(&mut run, path, recorders, store);
-        run.match_and_replay()?;
-        (draft.iter_mut()).for_each(|draft| draft.copy_collectives(&run));
+        let (mut run, recorders) =
+            Run::scan(source, path, &options, Usage::MatchAndKeep, None, recorder)?;
+        let draft = Draft::new(&mut run, path, recorders, store);
         let analysis = run.report()?;
         let analysis = analysis.ok_or_else(|| unfit(path, "this is not rank 0"))?;
         let recording = draft.and_then(|it| it.finish(layout, analysis.clone(), &options));
@@ -81,7 +80,8 @@ pub(crate) struct Draft {
 }
 
 impl Draft {
-    /// From a run that has only been scanned. `recorders` are by location, and write to `store`.
+    /// From a run that has been matched, and has kept its records. `recorders` are by location, and
+    /// write to `store`.
     pub fn new(run: &mut Run, path: &Path, recorders: Vec<Recorder>, store: Store) -> Result<Self> {
         if !run.shows_waits() {
             return Err(unfit(path, "it does not hold the MPI calls"));
@@ -111,17 +111,6 @@ impl Draft {
             origin: run.span.0,
             store,
         })
-    }
-
-    /// From the run once it is matched, which numbers them.
-    pub fn copy_collectives(&mut self, run: &Run) {
-        parallel::map(
-            self.scripts.iter_mut().zip(&run.processes),
-            |(scripts, process)| {
-                let both = scripts.iter_mut().zip(&process.threads);
-                both.for_each(|(script, thread)| script.copy_collectives(thread));
-            },
-        );
     }
 
     pub fn finish(

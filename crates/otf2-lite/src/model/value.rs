@@ -134,6 +134,7 @@ fn layout(value_type: ValueType) -> Layout {
     }
 }
 
+#[inline(always)]
 fn decode_value(value_type: ValueType, cursor: &mut Cursor<'_>) -> Decoded<Value> {
     let bits = match layout(value_type) {
         Layout::Fixed(size) => cursor.fixed(size)?,

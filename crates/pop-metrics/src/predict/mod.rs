@@ -151,8 +151,8 @@ impl Replayer {
         let found: Vec<_> = (scenarios.iter())
             .map(|scenario| self.resolve(scenario).map(|it| resolved.push(it)))
             .collect();
-        let predictions = self.recording.predict_all(&resolved).into_iter();
-        let mut runtimes: Vec<_> = predictions.map(|it| Ok(it?.runtime)).collect();
+        let runtimes = self.recording.runtimes(&resolved).into_iter();
+        let mut runtimes: Vec<_> = runtimes.map(|it| Ok(it?)).collect();
         for (index, found) in found.into_iter().enumerate() {
             if let Err(error) = found {
                 runtimes.insert(index, Err(error));

@@ -9,7 +9,7 @@ pub use distributed::serve;
 use crate::clock_correction::with_clocks;
 use crate::exchange::Cluster;
 use crate::observe::devices;
-use crate::run::Run;
+use crate::run::{Run, Usage};
 use crate::source::{Format, Source};
 use crate::{Analysis, Error, Options, Result, Trace};
 
@@ -47,6 +47,6 @@ fn analyze_once(
 ) -> Result<Option<Analysis>> {
     let layout = source.layout();
     let observer = |location| devices::observer(layout, location);
-    let (run, streams) = Run::scan_and_match(source, path, options, cluster, observer)?;
+    let (run, streams) = Run::scan(source, path, options, Usage::Match, cluster, observer)?;
     devices::conclude(run, streams, options.root_causes)
 }

@@ -83,7 +83,7 @@ impl Costs {
         for (node, ticks) in (0..).zip(self.critical) {
             severities.add_share(Metric::CriticalPath, node, ticks as f64);
         }
-        (severities.faults).add(DiagnosticKind::RootCausesIncomplete, self.given_up, 0);
+        (severities.later_faults).add(DiagnosticKind::RootCausesIncomplete, self.given_up, 0);
     }
 }
 

@@ -72,7 +72,8 @@ pub(super) fn find_end(
         let is_finalize = |point: &Point| point.metric() == Metric::FinalizeWait;
         match last.find(|point| point.metric() != Metric::Fork && !point.is_team_barrier()) {
             Some(point) if is_finalize(&point) => Some((true, point.time, place, point.call)),
-            _ => history.end.map(|end| (false, end, place, NONE)),
+            _ => (history.finalizes_at.map(|time| (true, time, place, NONE)))
+                .or(history.end.map(|end| (false, end, place, NONE))),
         }
     };
     let own = histories.iter_mut().filter_map(end_of).max();
@@ -98,7 +99,7 @@ pub(super) fn walk(
         next = exchange.share(next)?.into_iter().flatten().next();
     }
     let joins = walkers.iter().any(|walker| walker.joins);
-    let joins = exchange.share(joins)?.contains(&true);
+    let joins = exchange.any(joins)?;
     walkers.into_iter().for_each(|walker| walker.book(joins));
     Ok(())
 }
@@ -139,10 +140,16 @@ impl<'a> Walker<'a> {
     /// Goes back from the start of a call. Returns the location and the call that it crosses to.
     /// Where stretches are kept, `time` is how far back the walk has come.
     fn follow(&mut self, call: u32, time: &mut Option<Ticks>, sums: &mut Sums) -> Option<[u32; 2]> {
+        // A barrier that lasts into the window can lead to a call that has ended before it.
+        let (points, settled) = (&mut self.history.points, self.history.settled);
+        if settled > 0 && call <= points.at(settled).call {
+            self.joins = true;
+            return None;
+        }
         let next = self.find(call);
         let history = &mut *self.history;
         let (points, work) = (&mut history.points, &mut history.work);
-        let (nodes, settled) = (history.paths.len(), history.settled);
+        let nodes = history.paths.len();
         let mut end = match next < points.len() {
             true => points.at(next).cut,
             false => work.stretches.len(),

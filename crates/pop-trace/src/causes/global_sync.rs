@@ -65,7 +65,7 @@ pub(super) fn find(
         (writers[1..].iter().all(|worker| worker.reached > call)).then_some((point, call))
     };
     let points: Option<Vec<_>> = processes.iter_mut().map(point_in).collect();
-    if exchange.share(points.is_some())?.contains(&false) {
+    if exchange.any(points.is_none())? {
         return Ok(None);
     }
     for (writers, (point, call)) in processes.iter_mut().zip(points.unwrap_or_default()) {

@@ -11,8 +11,8 @@ use super::{critical_path, delay};
 use crate::Result;
 use crate::exchange::{Exchange, Packet};
 use crate::scan::graft::Graft;
-use crate::scan::{EarlyPaths, Process, Settings};
-use crate::source::{Layout, LocationId, ProcessId};
+use crate::scan::{EarlyPaths, Process, Settings, Thread};
+use crate::source::{Layout, LocationId, ProcessId, Ticks};
 
 pub(crate) struct Histories<'a> {
     /// By process, then by location.
@@ -60,6 +60,18 @@ impl<'a> Histories<'a> {
             }
         }
         Ok(())
+    }
+
+    /// Whether each thread has written so many of its calls.
+    pub fn have_written(&self, calls: &[u32]) -> bool {
+        let mut each = self.writers.iter().flatten().zip(calls);
+        each.all(|(writer, &calls)| writer.has_written(calls))
+    }
+
+    /// Ends the histories, as no time passes after the window's `end`.
+    pub fn stop_writing<'t>(&mut self, threads: impl Iterator<Item = &'t mut Thread>, end: Ticks) {
+        (self.writers.iter_mut().flatten().zip(threads))
+            .for_each(|(it, thread)| it.stop(thread, end));
     }
 
     /// Settles the histories up to the global synchronisation point that was found last.

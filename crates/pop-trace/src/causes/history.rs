@@ -83,6 +83,8 @@ pub(super) struct History {
     pub workers: u32,
     /// The time of the last event, if this is the master.
     pub end: Option<Ticks>,
+    /// When it enters `MPI_Finalize`, if its history ends before that.
+    pub finalizes_at: Option<Ticks>,
     /// Each node's call path, by a number that all threads share.
     pub paths: Vec<u32>,
     pub points: Log<Point>,
@@ -103,6 +105,7 @@ impl History {
             process,
             workers: 0,
             end: None,
+            finalizes_at: None,
             paths: Vec::new(),
             points: Log::new(store),
             settled: 0,
@@ -122,11 +125,11 @@ impl History {
         self.work.stretches.warm(from..to);
     }
 
-    /// Frees all that lies before the point that was due, which is a global synchronisation point.
+    /// Frees all that lies before the point that was due: a global synchronisation point, or the
+    /// last one before the window.
     pub fn forget_settled(&mut self) {
-        if self.settled < self.due {
+        if let Some(&Point { cut, list, .. }) = self.points.try_at(self.due) {
             self.settled = self.due;
-            let Point { cut, list, .. } = self.points.get(self.due);
             self.points.discard_before(self.due);
             self.lists.discard_before(list.min(self.lists.len()));
             self.work.discard_before(cut);

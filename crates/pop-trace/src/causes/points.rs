@@ -47,6 +47,11 @@ pub(super) struct Writer<'a> {
     /// The critical path ends in `MPI_Finalize`, whatever comes after it.
     has_finalized: bool,
     previous: Previous,
+    /// When the window begins, until a call has ended in it, and the last point before that call.
+    window_start: Ticks,
+    outside: u32,
+    /// When the window ends, if the writing has ended with it.
+    window_end: Option<Ticks>,
     layout: &'a Layout,
 }
 
@@ -89,6 +94,9 @@ impl<'a> Writer<'a> {
             outer_barrier: None,
             has_finalized: false,
             previous: Previous::default(),
+            window_start: settings.window.inside().start,
+            outside: 0,
+            window_end: None,
             layout,
         }
     }
@@ -102,8 +110,10 @@ impl<'a> Writer<'a> {
         if self.written < end {
             self.history.roll();
             self.write(records, end);
-            (self.waits_of_calls).discard(&mut records.waits, end..records.calls.len());
-            records.calls.discard_before(end);
+            if !thread.keeps_calls {
+                (self.waits_of_calls).discard(&mut records.waits, end..records.calls.len());
+                records.calls.discard_before(end);
+            }
             records.cuts.discard_before(end);
             (records.timeline).discard_before(self.history.work.stretches.len());
             self.notices.discard_before(end);
@@ -116,6 +126,17 @@ impl<'a> Writer<'a> {
         records.park();
         self.notices.park();
         self.history.park();
+    }
+
+    pub fn has_written(&self, calls: u32) -> bool {
+        self.written >= calls
+    }
+
+    /// Takes the work that is left, as the later calls are all at the window's `end`.
+    pub fn stop(&mut self, thread: &mut Thread, end: Ticks) {
+        let timeline = &mut thread.records.timeline;
+        self.add_timeline(timeline, timeline.len());
+        self.window_end = Some(end);
     }
 
     /// The call of the master, if this is the start of a team that that has forked.
@@ -157,6 +178,8 @@ impl<'a> Writer<'a> {
         (history.paths, self.firsts) = (std::mem::take(&mut self.paths), FxHashMap::default());
         if self.layout.master_of(history.process) == severities.location {
             history.end = thread.span.map(|span| span.1);
+            let is_unwritten = thread.has_finalized && !self.has_finalized;
+            history.finalizes_at = self.window_end.filter(|_| is_unwritten);
         }
         std::mem::take(&mut self.activities).book(history.workers, severities);
         history.park();
@@ -170,6 +193,30 @@ impl<'a> Writer<'a> {
                 ..Point::zeroed()
             });
         }
+        if self.window_start > 0 {
+            self.skip_to_window(records, end);
+        }
+        self.write_calls(records, end);
+    }
+
+    /// Writes the calls that end before the window and forgets them, as they hold no time.
+    fn skip_to_window(&mut self, records: &mut Records, end: u32) {
+        let calls = records.calls.range(self.written..end);
+        let count = calls.take_while(|it| it.leave < self.window_start).count() as u32;
+        if count > 0 {
+            self.write_calls(records, self.written + count);
+            self.outside = self.history.points.len() - 1;
+            let start = self.history.points.get_mut(self.outside);
+            (start.cut, start.node) = (records.cuts.get(self.written - 1), NONE);
+            (self.history.due, self.history.candidates) = (self.outside, Default::default());
+            self.history.forget_settled();
+        }
+        if self.written < end {
+            self.window_start = 0;
+        }
+    }
+
+    fn write_calls(&mut self, records: &mut Records, end: u32) {
         let (cuts, timeline) = (&mut records.cuts, &mut records.timeline);
         let (mut notices, mut eventful, start) =
             (Vec::new(), [(0, 0); AT_ONCE as usize], self.written);
@@ -215,6 +262,7 @@ impl<'a> Writer<'a> {
             && !self.has_finalized
             && self.open_forks == 0
             && self.outer_barrier.take() == Some(number)
+            && number > self.outside
         {
             let point = points.at(number);
             let (time, delayer) = (point.time, [point.partner, point.partner_call]);
@@ -244,7 +292,7 @@ impl<'a> Writer<'a> {
             let point = Point {
                 partner: notice.waiter,
                 partner_call: notice.waiter_call,
-                since,
+                since: since.max(self.outside),
                 waiters: 1,
                 is_cause: 1,
                 ..self.point(place, metric, 0, completion)
@@ -296,7 +344,7 @@ impl<'a> Writer<'a> {
             delay,
             partner: wait.delayer,
             partner_call: wait.delayer_call,
-            since,
+            since: since.max(self.outside),
             waiters: wait.waiters,
             comm,
             list,
@@ -369,7 +417,8 @@ impl<'a> Writer<'a> {
     #[inline(never)]
     fn list_previous_points(&mut self, members: &[ProcessId]) {
         for member in members {
-            (self.history.lists).push(self.previous.involving(member.0, self.layout));
+            let since = self.previous.involving(member.0, self.layout);
+            self.history.lists.push(since.max(self.outside));
         }
     }
 }

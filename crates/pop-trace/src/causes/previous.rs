@@ -75,8 +75,8 @@ impl Previous {
     }
 
     #[inline(always)]
-    pub fn involving(&mut self, process: u32, layout: &Layout) -> u32 {
-        let direct = *self.processes.entry(process.into());
+    pub fn involving(&self, process: u32, layout: &Layout) -> u32 {
+        let direct = self.processes.get(process.into()).unwrap_or(0);
         self.latest_since(direct, process, layout)
     }
 

@@ -46,8 +46,6 @@ pub(super) type RequestId = u32;
 struct List {
     first: RequestId,
     len: u32,
-    /// How many more waiters have nothing to charge.
-    empty: u32,
 }
 
 /// The delay requests that are under way on one rank. Their memory is used again.
@@ -106,15 +104,7 @@ impl Inbox {
         let list = self.0.entry(request.delayer_call.into());
         request.next = std::mem::replace(&mut list.first, id);
         list.len += 1;
-        list.len + list.empty
-    }
-
-    /// Likewise for a member of a team that came to a barrier without waiting.
-    #[inline(always)]
-    pub fn add_empty(&mut self, call: u32) -> u32 {
-        let list = self.0.entry(call.into());
-        list.empty += 1;
-        list.len + list.empty
+        list.len
     }
 
     /// Replaces `due` by the delay requests on a point of this kind, if all have come.
@@ -127,7 +117,7 @@ impl Inbox {
         due: &mut Vec<RequestId>,
     ) -> bool {
         let mut list = *self.0.entry(point.call.into());
-        if list.len + list.empty < point.waiters {
+        if list.len < point.waiters {
             return false;
         }
         self.0.remove(point.call.into());
@@ -143,7 +133,7 @@ impl Inbox {
                 false => _ = self.add(id, request),
             }
         }
-        let have_come = due.len() as u32 + list.empty >= point.waiters;
+        let have_come = due.len() as u32 >= point.waiters;
         if !have_come {
             (due.iter()).for_each(|&id| _ = self.add(id, &mut requests[id]));
         }

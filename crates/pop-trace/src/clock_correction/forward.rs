@@ -228,7 +228,7 @@ impl Pass<'_> {
             while let Some(own) = self.runnable.pop_front() {
                 self.take_turn(own, &mut logs[own], horizon);
             }
-            if !exchange.share(!self.leaving.is_empty())?.contains(&true) {
+            if exchange.all(self.leaving.is_empty())? {
                 break;
             }
             for (to, note) in exchange.scatter(self.leaving.drain(..))? {

@@ -85,7 +85,7 @@ fn correct<'a>(
     let locations = Vec::from_iter(locations.map(LocationId));
     let has_room = locations.len() as u64 * LOCATION_BYTES <= store.budget() / 2;
     let has_feeds = source.feed(LocationId(0)).is_some();
-    let streams = has_feeds && !exchange.share(has_room)?.contains(&false);
+    let streams = has_feeds && exchange.all(has_room)?;
 
     let roles =
         Vec::from_iter((layout.regions.declared()).map(|id| Role::of(RegionId(id), layout)));

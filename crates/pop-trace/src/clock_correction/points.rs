@@ -45,7 +45,7 @@ impl<'a> Points<'a> {
         let (mut pairing, mut are_kept) = (pair()?, true);
         while pairing.advance(&mut logs)? {
             let count: u64 = logs.iter().map(|log| u64::from(log.len())).sum();
-            are_kept = are_kept && !(streams && exchange.share(count > most)?.contains(&true));
+            are_kept = are_kept && !(streams && exchange.any(count > most)?);
             for log in logs.iter_mut().filter(|_| !are_kept) {
                 log.roll();
                 log.discard_before(log.len());

@@ -65,7 +65,7 @@ impl Search<'_, '_> {
 
     /// Whether it holds for any process of any rank.
     fn any(&self, mut own: impl Iterator<Item = bool>) -> Result<bool> {
-        Ok(self.exchange.share(own.any(|it| it))?.contains(&true))
+        self.exchange.any(own.any(|it| it))
     }
 
     /// Starts each pass with the shifts that the previous one ended with, until no clock jumps.
@@ -97,6 +97,6 @@ impl Search<'_, '_> {
             maps.push(map);
             is_unfinished |= has_split_instant;
         }
-        self.any([is_unfinished].into_iter())
+        self.exchange.any(is_unfinished)
     }
 }

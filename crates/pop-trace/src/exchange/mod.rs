@@ -77,6 +77,16 @@ impl<'a> Exchange<'a> {
         route(self.cluster, vec![value; self.ranks()])
     }
 
+    /// Whether it holds on any rank.
+    pub fn any(&self, holds: bool) -> Result<bool> {
+        Ok(self.share(holds)?.contains(&true))
+    }
+
+    /// Whether it holds on all ranks.
+    pub fn all(&self, holds: bool) -> Result<bool> {
+        Ok(!self.any(!holds)?)
+    }
+
     /// Every rank's values, on rank 0 alone.
     pub fn gather<T: Wire>(&self, values: Vec<T>) -> Result<Vec<T>> {
         let mut outgoing = vec![values];

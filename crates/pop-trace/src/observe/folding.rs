@@ -2,7 +2,7 @@
 
 use super::{ByNode, is_thread};
 use crate::observe::bursts::{LocalSite, Recorder, Stretches, assemble};
-use crate::run::Run;
+use crate::run::{Run, Usage};
 use crate::scan::{NodeId, Observer, Transition};
 use crate::source::Event;
 use crate::store::Store;
@@ -25,7 +25,14 @@ pub fn instances(trace: &Trace, options: &Options, name: &str) -> Result<Stretch
         read_at_begin: Vec::new(),
     };
     let observer = |location| is_thread(layout, location).then(|| Box::new(new()));
-    let (run, observers) = Run::scan(source, trace.path(), &options, None, observer)?;
+    let (run, observers) = Run::scan(
+        source,
+        trace.path(),
+        &options,
+        Usage::Discard,
+        None,
+        observer,
+    )?;
     let mut recorders = Vec::from_iter(observers.into_iter().flatten().map(|it| it.recorder));
     recorders.iter_mut().for_each(Recorder::discard);
     Ok(assemble(&run, recorders, store))

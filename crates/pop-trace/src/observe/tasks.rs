@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashMap;
 
 use super::{ByNode, is_thread};
-use crate::run::Run;
+use crate::run::{Run, Usage};
 use crate::scan::{Kind, NodeId, Observer, Transition};
 use crate::source::{Event, Layout, RegionId, TaskId, Ticks};
 use crate::{Options, Result, Trace};
@@ -29,7 +29,14 @@ pub fn task_lengths(
         lengths: FxHashMap::default(),
     };
     let observer = |location| is_thread(layout, location).then(|| Box::new(new()));
-    let (_, observers) = Run::scan(source, trace.path(), options, None, observer)?;
+    let (_, observers) = Run::scan(
+        source,
+        trace.path(),
+        options,
+        Usage::Discard,
+        None,
+        observer,
+    )?;
     let mut constructs: BTreeMap<String, BTreeMap<u32, u64>> = BTreeMap::new();
     for ((region, power), count) in observers.into_iter().flatten().flat_map(|it| it.lengths) {
         let histogram = constructs.entry(layout.region(region).name.clone());

@@ -4,6 +4,9 @@ mod affinity;
 mod observers;
 mod read;
 mod rounds;
+mod usage;
+mod window;
+mod window_options;
 
 use std::ops::ControlFlow;
 use std::path::Path;
@@ -13,13 +16,15 @@ use cube_io::Region;
 
 use self::observers::{Observers, ObserversOf};
 use self::rounds::Rounds;
+pub(crate) use self::usage::Usage;
+use self::window_options::{describe_window, window_of};
 use crate::causes::{Causes, share_out_impact};
 use crate::exchange::{Cluster, Exchange};
 use crate::profile::build_profile;
 use crate::replay::ideal::IdealReplays;
 use crate::scan::{
     Assumption, Assumptions, LONGEST_SPAN, Metric, Observer, PathTree, Presence, Process, Settings,
-    Thread, Window, measured_window, summarise,
+    Thread, Window, summarise,
 };
 use crate::source::{LocationId, Period, Reading, Source, Ticks};
 use crate::store::{Store, default_memory};
@@ -37,7 +42,9 @@ pub(crate) struct Run<'a> {
     pub origin: Ticks,
     pub settings: Settings<'a>,
     pub exchange: Exchange<'a>,
+    /// Those of the source, and those of the steps after the scan.
     pub diagnostics: Vec<Diagnostic>,
+    later_diagnostics: Vec<Diagnostic>,
     /// The longest time from a thread's first event to its last, whatever the window.
     whole_runtime: Ticks,
     /// The matching and the replays so far, if they went along with the scan.
@@ -52,74 +59,46 @@ pub(crate) struct Run<'a> {
 }
 
 impl<'a> Run<'a> {
-    /// Reads the events. Also returns the observers, by location.
+    /// Reads the events, and does with their records what `usage` says. Also returns the observers,
+    /// by location.
     pub fn scan<O: Observer>(
         source: &'a dyn Source,
         path: &'a Path,
         options: &'a Options,
-        cluster: Option<&'a dyn Cluster>,
-        new_observer: impl Fn(LocationId) -> O,
-    ) -> Result<(Self, Vec<O>)> {
-        let (mut refuted, mut observers) =
-            (Assumption::Rounds as u8, ObserversOf::new(new_observer));
-        let run = Self::scan_without(&mut refuted, source, path, options, cluster, &mut observers)?;
-        Ok((run, observers.into_all()))
-    }
-
-    /// Like [`scan`](Self::scan) and [`match_and_replay`](Self::match_and_replay), but faster:
-    /// where it can, it matches while it reads, and keeps only the records that root causes need.
-    pub fn scan_and_match<O: Observer>(
-        source: &'a dyn Source,
-        path: &'a Path,
-        options: &'a Options,
+        usage: Usage,
         cluster: Option<&'a dyn Cluster>,
         new_observer: impl Fn(LocationId) -> O,
     ) -> Result<(Self, Vec<O>)> {
         let mut observers = ObserversOf::new(new_observer);
-        let run = Self::scan_in_rounds(source, path, options, cluster, &mut observers)?;
+        let run = Self::scan_with(source, path, options, usage, cluster, &mut observers)?;
         Ok((run, observers.into_all()))
     }
 
-    fn scan_in_rounds(
+    /// Begins again with fewer assumptions as often as it must.
+    fn scan_with(
         source: &'a dyn Source,
         path: &'a Path,
         options: &'a Options,
+        usage: Usage,
         cluster: Option<&'a dyn Cluster>,
         observers: &mut dyn Observers,
     ) -> Result<Self> {
-        // What an analysis has no use for must not make it begin again.
-        let unused = [
-            (Assumption::NoMpiInTeams, options.ideal.is_none()),
-            (Assumption::OnlyMastersSynchronise, !options.root_causes),
-        ];
-        let mut refuted = unused
-            .map(|(it, is_unused)| it as u8 * u8::from(is_unused))
-            .iter()
-            .sum();
+        let mut refuted = usage.unused_assumptions(options);
         loop {
             let mut run =
-                Self::scan_without(&mut refuted, source, path, options, cluster, observers)?;
-            run.match_and_replay()?;
+                match Self::read(refuted, source, path, options, usage, cluster, observers)? {
+                    ControlFlow::Break(run) => run,
+                    ControlFlow::Continue(more) => {
+                        refuted |= more;
+                        continue;
+                    }
+                };
+            if usage != Usage::Discard {
+                run.match_and_replay()?;
+            }
             match run.settings.assumptions.refuted(&run.exchange)? {
                 0 => return Ok(run),
                 more => refuted |= more,
-            }
-        }
-    }
-
-    /// Reads the events, and begins again with fewer assumptions as often as it must.
-    fn scan_without(
-        refuted: &mut u8,
-        source: &'a dyn Source,
-        path: &'a Path,
-        options: &'a Options,
-        cluster: Option<&'a dyn Cluster>,
-        observers: &mut dyn Observers,
-    ) -> Result<Self> {
-        loop {
-            match Self::read(*refuted, source, path, options, cluster, observers)? {
-                ControlFlow::Break(scanned) => return Ok(scanned),
-                ControlFlow::Continue(more) => *refuted |= more,
             }
         }
     }
@@ -129,6 +108,7 @@ impl<'a> Run<'a> {
         source: &'a dyn Source,
         path: &'a Path,
         options: &'a Options,
+        usage: Usage,
         cluster: Option<&'a dyn Cluster>,
         observers: &mut dyn Observers,
     ) -> Result<ControlFlow<Self, u8>> {
@@ -141,15 +121,24 @@ impl<'a> Run<'a> {
             .clone()
             .map(|id| layout.processes[id as usize].locations.len());
         let has_room = Rounds::have_room(locations.sum(), &store);
-        if exchange.share(has_room)?.contains(&false) {
+        if !exchange.all(has_room)? {
             refuted |= Assumption::Rounds as u8;
+        }
+        let window = exchange.agree(window_of(source, path, options, &reading(), &exchange))?;
+        let root_causes = options.root_causes && usage != Usage::Discard;
+        // Root causes that keep their records to the end want all of them matched.
+        if window == Window::ALL
+            || (root_causes && refuted & Assumption::OnlyMastersSynchronise as u8 != 0)
+        {
+            refuted |= Assumption::NoneLostOutsideWindow as u8;
         }
         let settings = Settings {
             layout,
             store,
-            window: exchange.agree(window_of(source, path, options, &reading(), &exchange))?,
+            window,
             drops_measurement_off: options.measurement_on_only,
-            root_causes: options.root_causes,
+            root_causes,
+            keeps_records: usage == Usage::MatchAndKeep,
             assumptions: Assumptions::without(refuted),
             journal: options.journal.clone(),
             critical_path: options.critical_path.clone(),
@@ -157,7 +146,9 @@ impl<'a> Run<'a> {
         let assumes = |assumption| settings.assumptions.has(assumption);
         let mut matching = assumes(Assumption::Rounds).then(|| {
             let has_teams = !assumes(Assumption::NoMpiInTeams);
-            begin_matching(options.ideal, has_teams, &settings, &exchange)
+            let mut begun = begin_matching(options.ideal, has_teams, &settings, &exchange);
+            begun.0.has_ended = usage == Usage::Discard;
+            begun
         });
         let mut causes =
             assumes(Assumption::OnlyMastersSynchronise).then(|| Causes::new(&settings, &exchange));
@@ -214,6 +205,7 @@ impl<'a> Run<'a> {
             settings,
             exchange,
             diagnostics: source.diagnostics(),
+            later_diagnostics: Vec::new(),
             source,
             path,
             options,
@@ -245,7 +237,7 @@ impl<'a> Run<'a> {
     }
 
     /// Books the wait states, and those of the ideal replay if one is asked for.
-    pub fn match_and_replay(&mut self) -> Result<()> {
+    fn match_and_replay(&mut self) -> Result<()> {
         self.begin("matching")?;
         let mut obstacle = self.obstacle_to_replay().map(String::from);
         let rules = self.options.ideal.filter(|_| obstacle.is_none());
@@ -256,9 +248,7 @@ impl<'a> Run<'a> {
             ..
         } = self;
         let mut threads = processes.iter().flat_map(|process| &process.threads);
-        let has_teams = exchange
-            .share(threads.any(|it| it.calls_mpi_in_teams))?
-            .contains(&true);
+        let has_teams = exchange.any(threads.any(|it| it.calls_mpi_in_teams))?;
         let new = || begin_matching(rules, has_teams, settings, exchange);
         let (mut matching, mut replays) = self.matching.take().unwrap_or_else(new);
         matching.finish(processes, settings, exchange)?;
@@ -284,7 +274,8 @@ impl<'a> Run<'a> {
         }
         if let Some(obstacle) = obstacle.filter(|_| self.options.ideal.is_some()) {
             let message = format!("the trace cannot be replayed, as {obstacle}");
-            (self.diagnostics).push(Diagnostic::new(DiagnosticKind::ReplayUnavailable, message));
+            (self.later_diagnostics)
+                .push(Diagnostic::new(DiagnosticKind::ReplayUnavailable, message));
         }
         Ok(())
     }
@@ -293,7 +284,7 @@ impl<'a> Run<'a> {
     pub fn attribute(&mut self) -> Result<()> {
         if self.clocks_are_years_apart() {
             let message = "root causes are left out, as the ranks' clocks are years apart";
-            (self.diagnostics).push(Diagnostic::new(
+            (self.later_diagnostics).push(Diagnostic::new(
                 DiagnosticKind::RootCausesIncomplete,
                 message,
             ));
@@ -323,7 +314,10 @@ impl<'a> Run<'a> {
         if self.done.contains(&Presence::RootCauses) {
             share_out_impact(&mut all_severities, self.tree.paths.len(), layout);
         }
-        let faults = summarise(&all_severities, &self.tree, self.origin, layout);
+        let both =
+            (all_severities.iter()).flat_map(|it| [(&it.faults, it), (&it.later_faults, it)]);
+        let faults = summarise(both, &self.tree, self.origin, layout);
+        self.diagnostics.append(&mut self.later_diagnostics);
         self.diagnostics.extend(faults);
         let unrecorded = all_severities
             .iter()
@@ -378,51 +372,16 @@ fn check_clocks<'t>(
     options: &Options,
     exchange: &Exchange,
 ) -> Result<()> {
-    let has_met = |it: &Thread| it.severities.faults.has(DiagnosticKind::ClockViolations);
+    let has_met = |it: &Thread| {
+        it.severities
+            .later_faults
+            .has(DiagnosticKind::ClockViolations)
+    };
     match &options.violation {
-        Some(violation) if exchange.share(threads.any(has_met))?.contains(&true) => {
+        Some(violation) if exchange.any(threads.any(has_met))? => {
             violation.get_or_init(|| ());
             Err(cube_io::Cancelled.into())
         }
         _ => Ok(()),
-    }
-}
-
-fn window_of(
-    source: &dyn Source,
-    path: &Path,
-    options: &Options,
-    reading: &Reading,
-    exchange: &Exchange,
-) -> Result<Window> {
-    let mut window = Window::ALL;
-    if options.measurement_on_only {
-        let cause = "the program never switches the measurement on or off";
-        window = measured_window(source, reading, exchange)?
-            .ok_or_else(|| Error::invalid(path, cause))?;
-    }
-    if let Some(seconds) = &options.window {
-        let start = source.start()?;
-        let at = |seconds| start.saturating_add(source.layout().ticks(seconds));
-        if seconds.start > 0.0 {
-            window.from = window.from.max(at(seconds.start));
-        }
-        window.to = window.to.min(at(seconds.end));
-    }
-    match window.from < window.to {
-        true => Ok(window),
-        false => Err(Error::invalid(path, "the time window is empty")),
-    }
-}
-
-fn describe_window(options: &Options) -> Option<String> {
-    let times = options.window.as_ref().map(|window| match window.end {
-        f64::INFINITY => format!("{} s to the end", window.start),
-        end => format!("{} s to {end} s", window.start),
-    });
-    match (times, options.measurement_on_only) {
-        (Some(times), true) => Some(format!("{times}, measurement on")),
-        (None, true) => Some("measurement on".into()),
-        (times, false) => times,
     }
 }

@@ -6,8 +6,9 @@ use compile_once::parallel;
 
 use super::observers::Observers;
 use crate::Result;
-use crate::scan::{Forks, Observed, Process, Scanner, Settings, Thread};
+use crate::scan::{Clock, Forks, Frontier, Observed, Process, Scanner, Settings, Thread};
 use crate::source::{EventSink, Feed, LocationId, ProcessId, Reading, Source, Supply, Ticks};
+use crate::waits::Balance;
 
 pub(super) struct ProcessReader<'a> {
     id: ProcessId,
@@ -102,6 +103,51 @@ impl ProcessReader<'_> {
         each.map(|it| &mut it.sink.scanner.thread).collect()
     }
 
+    pub fn is_before_window(&self) -> bool {
+        let is_before =
+            |clock: &Clock| clock.first.is_none() || clock.latest() < self.settings.window.from;
+        (self.locations.iter()).all(|it| is_before(&it.sink.scanner.clock))
+    }
+
+    /// The checksum of all its records, if it can forget them.
+    pub fn balance(&mut self) -> Option<u64> {
+        let mut balance = Balance::default();
+        for location in &mut self.locations {
+            let scanner = Some(&mut location.sink.scanner).filter(|it| it.can_forget_records())?;
+            let all = [&Frontier::default(), &scanner.thread.frontier()];
+            balance.add(
+                &mut scanner.thread.records,
+                all,
+                self.id,
+                self.settings.layout,
+            );
+        }
+        Some(balance.sum)
+    }
+
+    /// Goes on as if it had logged nothing so far.
+    pub fn forget_records(&mut self) {
+        for location in &mut self.locations {
+            location.sink.scanner.forget_records();
+        }
+    }
+
+    /// Whether each thread has logged a call that begins at `time` or later, unless it has stalled
+    /// or ended. All its work until then is in its timeline.
+    pub fn has_logged_past(&mut self, time: Ticks) -> bool {
+        let mut paused = self.locations.iter_mut().filter(|it| it.is_paused());
+        paused.all(|it| {
+            let calls = &mut it.sink.scanner.thread.records.calls;
+            !self.settings.root_causes
+                || (calls.first() < calls.len() && calls.at(calls.len() - 1).enter >= time)
+        })
+    }
+
+    /// For the master and each thread that calls MPI: its time if no call had taken any.
+    pub fn work(&self) -> impl Iterator<Item = Option<Ticks>> {
+        self.locations.iter().map(|it| it.sink.scanner.work())
+    }
+
     /// The time that its slowest thread would come to in another round, unless all have ended.
     pub fn reach(&self) -> Option<Ticks> {
         let paused = self.locations.iter().filter(|it| it.is_paused());
@@ -154,8 +200,9 @@ impl ProcessReader<'_> {
         for (number, location) in (0..).zip(&mut self.locations) {
             let end = location.sink.memberships();
             let new = std::mem::replace(&mut location.published, end)..end;
-            if !new.is_empty() {
-                let log = &location.sink.scanner.thread.records.memberships;
+            let thread = &location.sink.scanner.thread;
+            if thread.has_led && !new.is_empty() {
+                let log = &thread.records.memberships;
                 self.forks.add(number, log, new, &self.settings.store);
             }
         }

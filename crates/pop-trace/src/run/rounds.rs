@@ -5,13 +5,14 @@ use std::iter::zip;
 
 use super::affinity;
 use super::read::ProcessReader;
+use super::window::Stage;
 use crate::causes::Causes;
 use crate::exchange::Exchange;
 use crate::replay::ideal::IdealReplays;
-use crate::scan::{Settings, Window};
+use crate::scan::{Settings, Thread, Window};
 use crate::source::{Reading, Supply, Ticks};
 use crate::store::Store;
-use crate::waits::Matching;
+use crate::waits::{Matcher, Matching};
 use crate::{Options, Result};
 
 /// Records per round over all locations, and the least for each. Fewer would not be worth the wait
@@ -48,11 +49,12 @@ impl Rounds<'_, '_> {
         reading: &Reading,
     ) -> Result<u8> {
         let threads = readers.iter_mut().flat_map(ProcessReader::threads);
-        let locations = threads.map(|thread| thread.records.roll()).count();
+        let locations = threads.map(Thread::roll).count();
         let records = RECORDS.min(self.settings.store.budget() / RECORD_BYTES);
         let records = (records / locations.max(1) as u64).max(LEAST_RECORDS);
         // From within the pool, a round wakes no sleeping thread.
         rayon::scope(|_| {
+            let (mut stage, settings) = (self.first_stage(), self.settings);
             while let Some(horizon) = self.horizon(readers)? {
                 let (horizon, records) = match supply {
                     Some(supply) => {
@@ -62,11 +64,33 @@ impl Rounds<'_, '_> {
                     }
                     None => (horizon, Some(records)),
                 };
-                self.read_and_send(readers, |it| it.read(horizon, records, reading))?;
-                if let refuted @ 1.. = self.settings.assumptions.refuted(self.exchange)? {
+                let read = |it: &mut ProcessReader| it.read(horizon, records, reading);
+                let is_matching = matches!(stage, Stage::Inside | Stage::Closing(_));
+                match stage {
+                    Stage::Before(rounds) => {
+                        let balances = self.read_unmatched(readers, &|reader, matcher| {
+                            if rounds == 0 {
+                                matcher.check_teams(&mut reader.threads(), settings);
+                                reader.forget_records();
+                            }
+                            read(reader).map(|()| reader.balance())
+                        })?;
+                        stage = self.after_reading(readers, balances, rounds)?;
+                    }
+                    Stage::After => drop(self.read_unmatched(readers, &|reader, matcher| {
+                        read(reader)?;
+                        matcher.discard(&mut reader.threads(), settings);
+                        Ok(None)
+                    })?),
+                    _ => self.read_and_send(readers, read)?,
+                }
+                if let refuted @ 1.. = settings.assumptions.refuted(self.exchange)? {
                     return Ok(refuted);
                 }
-                self.answer(readers)?;
+                if is_matching {
+                    self.answer(readers)?;
+                    stage = self.after_matching(readers, stage)?;
+                }
                 // A violation that an assumption has made up must not get a window's clocks corrected.
                 if self.settings.window == Window::ALL {
                     let threads = readers.iter_mut().flat_map(ProcessReader::threads);
@@ -85,10 +109,10 @@ impl Rounds<'_, '_> {
     }
 
     /// Each process closes what it can, reads on, and sends its packets.
-    fn read_and_send<'s>(
+    fn read_and_send(
         &mut self,
-        readers: &mut [ProcessReader<'s>],
-        read: impl Fn(&mut ProcessReader<'s>) -> Result<()> + Sync,
+        readers: &mut [ProcessReader],
+        read: impl Fn(&mut ProcessReader) -> Result<()> + Sync,
     ) -> Result<()> {
         let (settings, exchange) = (self.settings, self.exchange);
         let (notifiers, histories) = match &mut self.causes {
@@ -117,6 +141,22 @@ impl Rounds<'_, '_> {
         exchange.agree(followed.and(results.into_iter().collect::<Result<()>>()))?;
         self.replays.take_steps(self.matching, settings);
         self.matching.deliver_sent(exchange)
+    }
+
+    /// Each process reads on by itself, and may give a checksum.
+    fn read_unmatched(
+        &mut self,
+        readers: &mut [ProcessReader],
+        read: &(dyn Fn(&mut ProcessReader, &mut Matcher) -> Result<Option<u64>> + Sync),
+    ) -> Result<Vec<Option<u64>>> {
+        let mut results: Vec<_> = readers.iter().map(|_| Ok(None)).collect();
+        let each = zip(readers, zip(&mut self.matching.matchers, &mut results));
+        affinity::for_each(
+            each,
+            || {},
+            |(reader, (matcher, result))| *result = read(reader, matcher),
+        );
+        self.exchange.agree(results.into_iter().collect())
     }
 
     /// Each process writes its histories as far as those are known, and answers its packets. The

@@ -17,6 +17,8 @@ pub(crate) enum Assumption {
     OnlyMastersSynchronise = 4,
     /// A request that stays open for long can be matched after those that follow it.
     OldRequestsCanWait = 8,
+    /// All records have their partners, so those outside the window need no matching.
+    NoneLostOutsideWindow = 16,
 }
 
 /// A set of assumptions, and those of them that have proved wrong.

@@ -112,6 +112,12 @@ pub(super) struct Site {
 }
 
 impl Scanner<'_> {
+    /// What the time would be if no MPI call had taken any. `None` for a worker without such calls.
+    pub fn work(&self) -> Option<Ticks> {
+        let takes_part = self.is_master || self.thread.records.has_mpi_calls();
+        takes_part.then(|| self.mpi.work_until(self.clock.now))
+    }
+
     /// Takes the time that the call path has so far, as does `leave_mpi`.
     #[inline(never)]
     pub(super) fn enter_mpi(&mut self, kind: MpiCall, time_before: Ticks) {
@@ -131,36 +137,29 @@ impl Scanner<'_> {
         }
     }
 
-    /// Begins an ordinary call without opening it.
+    /// Books an ordinary call that was never opened, and has ended. Returns `false` if a pause may be
+    /// due, or the next call may hide a wait.
     #[inline(always)]
-    pub(super) fn begin_whole_call(&mut self, node: NodeId, entered: Ticks) -> Site {
-        let (caller, call) = (self.current, self.thread.records.calls.len());
-        self.visit(node, entered);
-        self.charge(caller, entered);
-        Site {
-            call,
-            node,
-            entered,
-        }
-    }
-
-    /// Books such a call, which has ended.
-    #[inline(always)]
-    pub(super) fn book_whole_call(&mut self, Site { node, entered, .. }: Site, has_record: bool) {
+    pub(super) fn book_whole_call(
+        &mut self,
+        Site { node, entered, .. }: Site,
+        has_record: bool,
+    ) -> bool {
         let (length, work) = (self.clock.now - entered, self.mpi.work_until(entered));
-        self.thread.tree[node].time = self.thread.tree[node].time.wrapping_add(length);
+        self.count_whole_visit(node, entered);
         self.mpi.time += length;
         if !has_record {
             if length > self.mpi.unrecorded.noticeable {
                 self.look_for_records(self.thread.tree.mpi_call(node), node, length, false);
             }
-            return self.charge(node, self.clock.now);
+            self.charge(node, self.clock.now);
+            return self.mpi.is_idle();
         }
         if let Some(timeline) = &mut self.timeline {
             timeline.cut(node, length, &mut self.thread.records);
             timeline.since = self.clock.now;
         }
-        self.push_call(node, entered, work);
+        self.push_call(node, entered, work) + 1 < self.pause_at
     }
 
     /// Opens such a call after all, as it holds an event that is not ordinary.
@@ -168,10 +167,9 @@ impl Scanner<'_> {
     pub(super) fn leave_call_open(&mut self, Site { node, entered, .. }: Site, has_record: bool) {
         let call = has_record.then(|| self.log_call_since(node, entered));
         self.current = node;
-        let kind = self.thread.tree.mpi_call(node);
-        let node = &mut self.thread.tree[node];
-        let time_before = node.time;
-        node.time = time_before.wrapping_add(self.clock.now - entered);
+        let (kind, time_before) = (self.thread.tree.mpi_call(node), self.thread.tree[node].time);
+        self.thread.tree[node].entered = entered;
+        self.count_whole_visit(node, entered);
         self.mpi.depth = 1;
         self.mpi.outermost = OpenCall {
             kind,

@@ -47,6 +47,7 @@ impl Scanner<'_> {
             _ => (Operation::Finalize, Layout::FINALIZE),
         };
         self.mpi.has_initialised = true;
+        self.thread.has_finalized |= kind == MpiCall::Finalize;
         let index = self.open_collective(self.thread.tree[self.current].entered);
         let collective = Collective {
             operation,

@@ -2,6 +2,7 @@
 //! call paths by the location's own ids. The cursor's limit keeps it from any time that needs the
 //! clock's attention. All other events are pushed.
 
+use super::calls::Site;
 use super::observer::Observed;
 use super::scanner::Scanner;
 use super::tree::{LocalTree, Node, NodeId, TOP};
@@ -49,18 +50,11 @@ impl Observed<'_> {
         clock.is_ordinary(time)
     }
 
-    /// The time of the next event within the window, if it is ordinary. Otherwise the cursor is at
-    /// that event, and only `advance_anywhere` may look at it again.
+    /// The time that the cursor has come to, within the window.
     #[inline(always)]
-    fn next_time(&mut self, cursor: &mut FastCursor) -> Option<Ticks> {
-        // Ending on the quick check lets the compiler drop the bounds checks that follow.
-        while !cursor.advance_within_limit() {
-            if !self.advance_anywhere(cursor) {
-                return None;
-            }
-        }
+    fn time_at(&mut self, cursor: &FastCursor) -> Ticks {
         let time = self.correction.apply_latest(cursor.time());
-        Some(self.scanner.clock.expect(time))
+        self.scanner.clock.expect(time)
     }
 
     /// Follows `advance_anywhere`. Returns `false` if the next event must be pushed.
@@ -71,30 +65,27 @@ impl Observed<'_> {
         values: &mut Values,
     ) -> bool {
         let mut plain = 0_u64;
-        while let Some(now) = self.next_time(cursor) {
+        while cursor.advance_within_limit() {
+            let now = self.time_at(cursor);
             let scanner = &mut self.scanner;
             let (from, during) = (scanner.clock.now, scanner.current);
             let tree = &scanner.thread.tree;
             if let Some(child) = cursor.take_enter(
                 #[inline(always)]
-                |key| tree.keyed_child(during, key),
+                |key| tree.keyed_child(tree[during].table, key),
             ) {
-                let &Node {
-                    kind,
-                    key,
-                    is_ordinary_call,
-                    ..
-                } = &tree[child];
-                if !IS_OBSERVED && kind.is_plain() {
-                    scanner.enter_at(child, now);
+                let node = &tree[child];
+                if !IS_OBSERVED && node.kind.is_plain() {
+                    scanner.enter_plain(child, now);
                     plain += 1;
                     if plain >= PLAIN_IN_A_ROW && cursor.may_be_at_call() {
                         self.take_functions(cursor);
                     }
                     continue;
-                } else if !IS_OBSERVED && is_ordinary_call && scanner.mpi.is_idle() {
-                    if !self.take_call(key, child, now, cursor) {
-                        return true;
+                } else if !IS_OBSERVED && node.is_ordinary_call && scanner.mpi.is_idle() {
+                    plain = self.take_calls(child, cursor);
+                    if self.scanner.mpi.is_testing {
+                        break;
                     }
                 } else {
                     scanner.enter_at(child, now);
@@ -102,8 +93,9 @@ impl Observed<'_> {
                         self.tell_region(from, during, Event::Enter, child);
                     }
                     if self.scanner.mpi.is_testing {
-                        return true;
+                        break;
                     }
+                    plain = 0;
                     continue;
                 }
             } else if cursor.take_leave(tree[during].key) {
@@ -115,19 +107,22 @@ impl Observed<'_> {
                 if is_plain {
                     continue;
                 }
+                plain = 0;
             } else if !IS_OBSERVED && let Some((counters, values)) = cursor.take_readings(values) {
                 scanner.pass_time(now);
                 scanner.read_counters(counters, values);
                 continue;
-            } else if !self.take_team(now, cursor) {
+            } else if let Some(event) = cursor.take_team() {
+                self.take_team(event, now, cursor.time());
+                plain = 0;
+            } else {
                 return self.learn_key(cursor);
             }
-            plain = 0;
             if self.scanner.wants_pause() {
-                return true;
+                break;
             }
         }
-        false
+        true
     }
 
     /// Finds the call path of an enter that has no key yet. Returns whether it has one then.
@@ -147,23 +142,84 @@ impl Observed<'_> {
         })
     }
 
-    /// Takes the events of an ordinary MPI call that has just been entered. Its record is made at
-    /// its end, when all of it is known. Returns `false` if it has left the call open.
+    /// Takes an ordinary MPI call that the cursor has just entered, and the visits that follow it
+    /// as long as they call nothing. Returns how many of the last were of plain functions.
+    #[inline(never)]
+    fn take_calls(&mut self, first: NodeId, cursor: &mut FastCursor) -> u64 {
+        let (caller, mut node, mut plain) = (self.scanner.current, first, 0);
+        // The caller's own time is booked at the end.
+        let (table, mut between) = (self.scanner.thread.tree[caller].table, 0);
+        let own = &mut cursor.copy();
+        loop {
+            let (entered, scanner) = (self.time_at(own), &mut self.scanner);
+            let &Node {
+                key,
+                kind,
+                is_ordinary_call,
+                ..
+            } = &scanner.thread.tree[node];
+            if is_ordinary_call {
+                between += scanner.begin_whole_visit(entered);
+                plain = 0;
+                if !self.take_call(key, node, entered, own) {
+                    break;
+                }
+            } else if kind.is_plain() && plain < PLAIN_IN_A_ROW && own.take_next_leave(key) {
+                between += scanner.begin_whole_visit(entered);
+                self.scanner.clock.now = self.time_at(own);
+                self.scanner.count_whole_visit(node, entered);
+                self.scanner.charge(node, self.scanner.clock.now);
+                plain += 1;
+            } else {
+                self.enter_any(node, entered);
+                break;
+            }
+            let tree = &self.scanner.thread.tree;
+            if own.advance_within_limit()
+                && let Some(next) = own.take_enter(
+                    #[inline(always)]
+                    |key| tree.keyed_child(table, key),
+                )
+            {
+                node = next;
+            } else {
+                break;
+            }
+        }
+        let end = own.events;
+        cursor.events.catch_up(&end);
+        let caller = &mut self.scanner.thread.tree[caller];
+        caller.time = caller.time.wrapping_add(between);
+        plain
+    }
+
+    /// Out of line, so that the loop above keeps its registers.
+    #[inline(never)]
+    fn enter_any(&mut self, node: NodeId, now: Ticks) {
+        self.scanner.enter_at(node, now);
+    }
+
+    /// Takes the events of an ordinary MPI call. Its record is made at its end, when all of it is
+    /// known. Returns whether the next call can be taken likewise.
     #[inline(always)]
     fn take_call(
         &mut self,
         key: RegionKey,
         node: NodeId,
-        now: Ticks,
+        entered: Ticks,
         cursor: &mut FastCursor,
     ) -> bool {
-        let (site, mut has_record) = (self.scanner.begin_whole_call(node, now), false);
-        while let Some(now) = self.next_time(cursor) {
-            let scanner = &mut self.scanner;
+        let (call, mut has_record) = (self.scanner.thread.records.calls.len(), false);
+        let site = Site {
+            call,
+            node,
+            entered,
+        };
+        while cursor.advance_within_limit() {
+            let (now, scanner) = (self.time_at(cursor), &mut self.scanner);
             if cursor.take_leave(key) {
                 scanner.clock.now = now;
-                scanner.book_whole_call(site, has_record);
-                return true;
+                return scanner.book_whole_call(site, has_record);
             }
             let is_taken = cursor.take_mpi(
                 #[inline(always)]
@@ -189,15 +245,12 @@ impl Observed<'_> {
         false
     }
 
-    #[inline(never)]
-    fn take_team(&mut self, now: Ticks, cursor: &mut FastCursor) -> bool {
-        let (Some(event), scanner) = (cursor.take_team(), &mut self.scanner) else {
-            return false;
-        };
+    #[inline(always)]
+    fn take_team(&mut self, event: TeamEvent, now: Ticks, given: Ticks) {
+        let scanner = &mut self.scanner;
         let stalls = matches!(event, TeamEvent::Begin(team) if scanner.teams.must_wait(team, now));
         if stalls || self.is_observed {
-            self.take_with_care(self.correction.apply_latest(cursor.time()), event.into());
-            return true;
+            return self.take_team_with_care(event, given);
         }
         scanner.pass_time(now);
         match event {
@@ -206,7 +259,11 @@ impl Observed<'_> {
             TeamEvent::Begin(team) => scanner.begin_team(team),
             TeamEvent::End => drop(scanner.end_team()),
         }
-        true
+    }
+
+    #[inline(never)]
+    fn take_team_with_care(&mut self, event: TeamEvent, given: Ticks) {
+        self.take_with_care(self.correction.apply_latest(given), event.into());
     }
 
     #[inline(never)]
@@ -273,7 +330,7 @@ fn take_functions<const COUNTING: u64>(
         #[inline(always)]
         |key, enter, leave| {
             let id = match enter {
-                Some(_) => tables.get(table.place(key)),
+                Some(_) => tables.get(table.place(key)).map(|it| &it.1),
                 None => Some(&open),
             };
             let Some(&id) = id else { return false };

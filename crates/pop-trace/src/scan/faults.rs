@@ -118,19 +118,15 @@ impl Faults {
 
 /// Sums the faults of all locations, which come in order. Times count from `origin`.
 pub(crate) fn summarise<'a>(
-    all_severities: impl IntoIterator<Item = &'a Severities>,
+    locations: impl Iterator<Item = (&'a Faults, &'a Severities)>,
     tree: &PathTree,
     origin: Ticks,
     layout: &Layout,
 ) -> Vec<Diagnostic> {
-    let faults = |severities: &'a Severities| {
-        severities
-            .faults
-            .0
-            .iter()
-            .map(move |fault| (fault, severities))
-    };
-    let mut all: Vec<_> = all_severities.into_iter().flat_map(faults).collect();
+    let mut all = Vec::new();
+    for (faults, severities) in locations {
+        all.extend(faults.0.iter().map(|fault| (fault, severities)));
+    }
     all.order_by_key(|(fault, _)| (fault.kind, fault.first.map_or(Ticks::MAX, |case| case.time)));
     let describe = |of_kind: &[(&Fault, &Severities)]| {
         let (mut total, severities) = (of_kind[0].0.clone(), of_kind[0].1);

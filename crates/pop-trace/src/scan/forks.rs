@@ -1,6 +1,5 @@
 //! Where and when each team of a process was forked, so that its workers can find their place.
 
-use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
@@ -116,8 +115,8 @@ pub(super) struct ForkFinder {
     latest: Option<Fork>,
 }
 
-/// The next forks of a team, and the index after them.
-type Cursor = (VecDeque<Fork>, u32);
+/// The next forks of a team, the first last, and the index after them.
+type Cursor = (Vec<Fork>, u32);
 
 impl ForkFinder {
     /// Whether forks that are read later cannot change what [`next`](Self::next) gives.
@@ -130,19 +129,28 @@ impl ForkFinder {
     }
 
     /// The fork of the team that the worker joins next, at `time`.
-    #[inline]
+    #[inline(always)]
     pub fn next(&mut self, team: TeamId, time: Ticks) -> Option<Fork> {
         if team != TeamId::ANY {
-            return self.ahead(team).pop_front();
+            return self.ahead(team).pop();
         }
-        while self.ahead(team).front().is_some_and(|it| it.time <= time) {
-            self.latest = self.ahead(team).pop_front();
+        self.latest_before(time)
+    }
+
+    #[inline(never)]
+    fn latest_before(&mut self, time: Ticks) -> Option<Fork> {
+        while self
+            .ahead(TeamId::ANY)
+            .last()
+            .is_some_and(|it| it.time <= time)
+        {
+            self.latest = self.ahead(TeamId::ANY).pop();
         }
         self.latest
     }
 
     #[inline(always)]
-    fn ahead(&mut self, team: TeamId) -> &mut VecDeque<Fork> {
+    fn ahead(&mut self, team: TeamId) -> &mut Vec<Fork> {
         if team != self.team || self.cursor.0.is_empty() {
             self.fetch(team);
         }
@@ -164,7 +172,8 @@ impl ForkFinder {
         {
             let start = forks.first().max(*end);
             *end = forks.len().min(start + AHEAD);
-            (forks.range(start..*end)).for_each(|fork| ahead.push_back(fork));
+            (forks.range(start..*end)).for_each(|fork| ahead.push(fork));
+            ahead.reverse();
         }
     }
 }

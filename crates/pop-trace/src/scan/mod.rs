@@ -18,6 +18,7 @@ mod messages;
 mod metric;
 mod not_useful;
 mod observer;
+mod open_teams;
 mod paths;
 mod pause;
 mod polling;
@@ -35,7 +36,7 @@ mod unrecorded;
 mod wait;
 
 pub(crate) use assumptions::{Assumption, Assumptions};
-pub(crate) use clock::{LONGEST_SPAN, Window};
+pub(crate) use clock::{Clock, LONGEST_SPAN, Window};
 pub(crate) use faults::{Faults, Subject, summarise};
 pub(crate) use files::FileKey;
 pub(crate) use forks::Forks;
@@ -66,6 +67,8 @@ pub(crate) struct Settings<'a> {
     pub drops_measurement_off: bool,
     /// Keep what the critical path and the delay costs need.
     pub root_causes: bool,
+    /// Keep MPI's records and the threads' [`Member`](records::Member)s to the end.
+    pub keeps_records: bool,
     pub assumptions: Assumptions,
     /// Where the journals go, and where the stretches on the critical path, if they are wanted.
     pub journal: Option<Store>,
@@ -92,6 +95,12 @@ pub(crate) struct Thread {
     /// Time after its last real event, and the call path that holds it.
     pub padding: Option<(NodeId, Ticks)>,
     pub calls_mpi_in_teams: bool,
+    /// Whether it has been the master of a team.
+    pub has_led: bool,
+    /// Whether it has been through `MPI_Finalize`.
+    pub has_finalized: bool,
+    /// Whether its calls are kept to the end, with their waits, messages and collectives.
+    pub keeps_calls: bool,
     /// `None` after its last event.
     pub paused_at: Option<Frontier>,
     pub old_requests: OldRequests,
@@ -113,6 +122,13 @@ impl Process {
 }
 
 impl Thread {
+    /// Says that rounds will use up its records, unless they are kept.
+    pub fn roll(&mut self) {
+        if !self.keeps_calls {
+            self.records.roll();
+        }
+    }
+
     /// The one among a process's threads that is at `location`.
     #[inline]
     pub fn at(threads: &mut [Self], location: u32) -> &mut Self {

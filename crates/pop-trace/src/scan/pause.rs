@@ -135,6 +135,29 @@ impl Scanner<'_> {
         self.mpi.is_at_rest() && self.teams.is_at_rest(&self.thread.records)
     }
 
+    /// Whether its frontier is after all its records, and nothing to come refers to them.
+    pub fn can_forget_records(&self) -> bool {
+        let (frontier, requests) = (self.thread.frontier(), &self.mpi.requests);
+        frontier == Frontier::after(&self.thread.records, frontier.time)
+            && (requests.is_empty() && requests.old.is_empty())
+            && (self.mpi.is_at_rest() && self.teams.are_over())
+            && !self.thread.has_finalized
+    }
+
+    /// Begins its logs anew, before a window. The matching must not have seen them.
+    pub fn forget_records(&mut self) {
+        let thread = &mut self.thread;
+        // The workers' forks still name their masters' memberships.
+        let memberships = thread.records.memberships.len();
+        thread.records.restart();
+        thread.records.memberships.restart_at(memberships);
+        thread.old_requests = OldRequests::default();
+        (thread.paused_at.iter_mut())
+            .for_each(|it| *it = Frontier::after(&thread.records, it.time));
+        self.mpi.requests.posted = 0;
+        (self.timeline.iter_mut()).for_each(|it| it.restart());
+    }
+
     /// The time that an event would have here.
     fn time_of(&self, time: Ticks) -> Ticks {
         let time = self.clock.clamp(time);

@@ -192,8 +192,30 @@ impl Membership {
     pub const FOLLOWS: u8 = 1;
     pub const GOES_ON: u8 = 2;
 
+    #[inline(always)]
+    pub fn member(&self) -> Member {
+        Member {
+            begin: self.begin,
+            end: self.end,
+            leader: self.leader,
+            leads: self.leads.into(),
+        }
+    }
+}
+
+/// What is kept of a [`Membership`] once its team is settled.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C, packed(4))]
+pub(crate) struct Member {
+    pub begin: Ticks,
+    pub end: Ticks,
+    pub leader: [u32; 2],
+    pub leads: u32,
+}
+
+impl Member {
     /// Where a format names no teams, a worker can seem to join one twice, or after its end.
-    pub fn is_part_of(&self, leader: &Self, is_repeated: bool) -> bool {
+    pub fn is_part_of(self, leader: Self, is_repeated: bool) -> bool {
         !is_repeated && self.begin <= leader.end
     }
 }
@@ -257,6 +279,11 @@ macro_rules! records {
                 $(self.$name.roll();)*
             }
 
+            /// Drops them all. The next of each kind is the first.
+            pub fn restart(&mut self) {
+                $(self.$name.restart_at(0);)*
+            }
+
             /// Frees the room in those that are used up.
             pub fn shrink(&mut self) {
                 $(self.$name.shrink();)*
@@ -301,6 +328,7 @@ records! {
     receives: Receive,
     collectives: CollectiveRecord,
     memberships: Membership,
+    members: Member,
     barriers: Barrier,
     locks: LockUse,
     epochs: LockEpoch,

@@ -16,7 +16,7 @@ pub(super) struct Requests {
     /// Blocking probes that named their message, by its sender, communicator and tag.
     probes: FxHashMap<[u32; 3], u32>,
     /// How many receives have been posted.
-    posted: u32,
+    pub posted: u32,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -13,7 +13,7 @@ use super::tasks::Tasks;
 use super::teams::Teams;
 use super::timeline::Timeline;
 use super::tree::{LocalTree, Node, NodeId, TOP};
-use super::{Frontier, Journal, Metric, Settings, Severities, Subject, Thread};
+use super::{Assumption, Frontier, Journal, Metric, Settings, Severities, Subject, Thread};
 use crate::DiagnosticKind as Fault;
 use crate::source::{Artificial, Ending, Event, Layout, LocationId, RegionId, Ticks, Transfer};
 use crate::store::NONE;
@@ -27,7 +27,7 @@ pub(crate) struct Scanner<'a> {
     pub clock: Clock,
     pub current: NodeId,
     pub thread: Thread,
-    pub(super) timeline: Option<Timeline>,
+    pub(super) timeline: Option<Box<Timeline>>,
     pub layout: &'a Layout,
     pub is_master: bool,
     /// The number of records at which it looks for a pause, and that less those of teams.
@@ -122,6 +122,9 @@ impl<'a> Scanner<'a> {
             _ => TOP,
         };
         let is_thread = kind == LocationKind::Thread;
+        let is_master = layout.master_of(layout.process_of(location)) == location;
+        let may_call_mpi =
+            is_master || !settings.assumptions.has(Assumption::OnlyMastersSynchronise);
         Self {
             clock: Clock::new(settings.window),
             current,
@@ -132,14 +135,17 @@ impl<'a> Scanner<'a> {
                 span: None,
                 padding: None,
                 calls_mpi_in_teams: false,
+                has_led: false,
+                has_finalized: false,
+                keeps_calls: settings.keeps_records && may_call_mpi,
                 paused_at: Some(Frontier::default()),
                 old_requests: Default::default(),
                 journal: settings.journal.as_ref().map(Journal::new),
                 critical_path: None,
             },
-            timeline: (settings.root_causes && is_thread).then(Timeline::default),
+            timeline: (settings.root_causes && is_thread).then(Box::default),
             layout,
-            is_master: layout.master_of(layout.process_of(location)) == location,
+            is_master,
             limit: u64::MAX,
             pause_at: u32::MAX,
             mpi: MpiState::new(layout),
@@ -193,6 +199,29 @@ impl<'a> Scanner<'a> {
         }
     }
 
+    /// Likewise for one that is known to be plain.
+    #[inline(always)]
+    pub(super) fn enter_plain(&mut self, child: NodeId, now: Ticks) {
+        self.visit(child, now);
+        let parent = std::mem::replace(&mut self.current, child);
+        self.charge(parent, now);
+    }
+
+    /// Begins a visit that is booked only at its end. Returns the time that the caller has gained.
+    #[inline(always)]
+    pub(super) fn begin_whole_visit(&mut self, now: Ticks) -> Ticks {
+        self.charge(self.current, now);
+        now - std::mem::replace(&mut self.clock.now, now)
+    }
+
+    /// Gives a child such a visit, which has lasted until now.
+    #[inline(always)]
+    pub(super) fn count_whole_visit(&mut self, child: NodeId, entered: Ticks) {
+        let (length, counting) = (self.clock.now - entered, self.clock.counting);
+        let node = &mut self.thread.tree[child];
+        (node.visits, node.time) = (node.visits + counting, node.time.wrapping_add(length));
+    }
+
     /// Passes the time up to `now`, and counts a visit of a child that begins then.
     #[inline(always)]
     pub(super) fn visit(&mut self, child: NodeId, now: Ticks) -> &Node {
@@ -219,18 +248,22 @@ impl<'a> Scanner<'a> {
     pub(super) fn leave_at(&mut self, now: Ticks) {
         let node = self.current;
         let Node {
-            kind, parent, time, ..
+            kind,
+            parent,
+            time,
+            entered,
+            ..
         } = *self.pass_time(now);
         match kind {
             _ if kind.is_plain() => {}
-            Kind::Barrier(_) => self.leave_barrier(),
+            Kind::Barrier(_) => self.leave_barrier(entered),
             Kind::File => self.leave_file_call(),
             Kind::Mpi(call) => self.leave_mpi(call, time),
             _ => {}
         }
         self.charge(node, now);
         self.current = parent;
-        if kind == Kind::Parallel {
+        if matches!(kind, Kind::Parallel) {
             self.leave_parallel(node);
         }
     }

@@ -20,7 +20,9 @@ pub(crate) struct Severities {
     pub counters: Vec<CounterColumn>,
     pub counter_sets: Vec<CounterSet>,
     pub files: FileSums,
+    /// Those that the scan has met, and those that the later steps have.
     pub faults: Faults,
+    pub later_faults: Faults,
 }
 
 /// The intervals in which the same hardware counters were read, by node.
@@ -48,6 +50,7 @@ impl Severities {
             counter_sets: Vec::new(),
             files: FileSums::new(),
             faults: Faults::default(),
+            later_faults: Faults::default(),
         }
     }
 
@@ -56,6 +59,7 @@ impl Severities {
     pub fn add(&mut self, metric: Metric, node: NodeId, amount: u64) {
         match self.existing(metric, node) {
             Some(cell) => *cell = cell.wrapping_add(amount),
+            None if amount == 0 => {}
             None => self.add_first(metric, node, amount),
         }
     }
@@ -63,9 +67,7 @@ impl Severities {
     #[cold]
     #[inline(never)]
     fn add_first(&mut self, metric: Metric, node: NodeId, amount: u64) {
-        if amount != 0 {
-            *self.grow(metric, node) = amount;
-        }
+        *self.grow(metric, node) = amount;
     }
 
     /// Books a call that began at `time`, and of which the trace does not say whom it waited for.
@@ -73,6 +75,13 @@ impl Severities {
     pub fn add_unrecorded(&mut self, node: NodeId, time: Ticks, ticks: Ticks) {
         self.add(Metric::Unrecorded, node, ticks);
         (self.faults).note_at(DiagnosticKind::UnrecordedCalls, ticks, (time, node));
+    }
+
+    /// Likewise for one whose record turns out to have no partner.
+    #[cold]
+    pub fn add_unmatched(&mut self, node: NodeId, time: Ticks, ticks: Ticks) {
+        self.add(Metric::Unrecorded, node, ticks);
+        (self.later_faults).note_at(DiagnosticKind::UnrecordedCalls, ticks, (time, node));
     }
 
     /// The sum over all nodes.

@@ -4,9 +4,9 @@ use super::Assumption;
 use super::forks::{ForkFinder, Forks};
 use super::kind::Kind;
 use super::not_useful::NotUseful;
+use super::open_teams::{OpenTeam, OpenTeams};
 use super::records::{Barrier, LockUse, Membership, Records};
 use super::scanner::Scanner;
-use super::tasks::Running;
 use super::tree::{Anchor, NodeId, TOP};
 use crate::DiagnosticKind as Fault;
 use crate::source::{Lock, RegionId, TeamId, Ticks};
@@ -30,27 +30,10 @@ pub(super) struct Teams {
     /// The membership that goes on with a long team, until its master's is found.
     continuation: Option<u32>,
     pub fork: Option<Ticks>,
-    open: Vec<OpenTeam>,
+    open: OpenTeams,
     /// The team that this thread led last, until its join, and the number of calls at its end.
     joining: Option<(u32, u32)>,
     not_useful: NotUseful,
-}
-
-#[derive(Debug)]
-struct OpenTeam {
-    index: u32,
-    /// Kept here while it changes, and logged at the end.
-    membership: Membership,
-    /// Where the thread stood before.
-    resume: NodeId,
-    interrupted: Option<Running>,
-    /// No event began this team, so its parallel region ends it.
-    is_implied: bool,
-    /// Whether a part of it has ended, and no barrier or inner team has followed.
-    is_fresh: bool,
-    tasks_before_barrier: Ticks,
-    /// The number of MPI calls when it began.
-    mpi_calls: u32,
 }
 
 impl Teams {
@@ -64,7 +47,7 @@ impl Teams {
             gives_up: false,
             continuation: None,
             fork: None,
-            open: Vec::new(),
+            open: OpenTeams::default(),
             joining: None,
             not_useful: NotUseful::default(),
         }
@@ -78,7 +61,12 @@ impl Teams {
 
     /// Whether it is in one team, and has done nothing with that since a part of it ended.
     pub fn has_just_continued(&self) -> bool {
-        matches!(&self.open[..], [team] if team.is_fresh)
+        self.open.depth() == 1 && self.open.last().is_some_and(|team| team.is_fresh)
+    }
+
+    /// Whether all that it has forked or been in have ended.
+    pub fn are_over(&self) -> bool {
+        self.open.is_empty() && self.joining.is_none()
     }
 
     /// Whether its other memberships are final. Some formats have no joins.
@@ -99,6 +87,7 @@ impl Scanner<'_> {
     }
 
     /// Follows the innermost team's end, or that of a part.
+    #[inline(always)]
     fn note_mpi_in_team(&mut self) {
         if let Some(team) = self.teams.open.last()
             && (team.membership.mpi[0], team.mpi_calls) != (self.mpi.time, self.mpi_calls())
@@ -135,6 +124,7 @@ impl Scanner<'_> {
             let own = self.thread.severities.location;
             let first = self.layout.master_of(self.layout.process_of(own));
             self.teams.forks.leader = Some(own.0 - first.0);
+            self.thread.has_led = true;
         }
         if let Some(outer) = self.teams.open.last_mut() {
             outer.is_fresh = false;
@@ -153,7 +143,7 @@ impl Scanner<'_> {
             barriers: 0,
             leads: fork.is_some().into(),
             part: 0,
-            depth: self.teams.open.len() as u16,
+            depth: self.teams.open.depth() as u16,
             calls: [self.thread.records.calls.len(); 2],
             leader,
             first_barrier: 0,
@@ -162,16 +152,22 @@ impl Scanner<'_> {
             timeline.skip_to_next_region();
         }
         self.count_team_record();
-        self.teams.open.push(OpenTeam {
-            index: self.thread.records.memberships.push(membership),
+        let mpi_calls = self.mpi_calls();
+        let team = self.teams.open.push();
+        *team = OpenTeam {
+            index: 0,
             membership,
             resume,
             interrupted: self.tasks.running.take(),
             is_implied: false,
             is_fresh: false,
             tasks_before_barrier: 0,
-            mpi_calls: self.mpi_calls(),
-        });
+            mpi_calls,
+        };
+        team.index = self.thread.records.memberships.push_with(
+            #[inline(always)]
+            || team.membership,
+        );
     }
 
     /// Ends the innermost team, if there is one.
@@ -182,10 +178,12 @@ impl Scanner<'_> {
         }) else {
             return false;
         };
-        self.complete_task(Some(Fault::BadNesting));
-        self.close_up_to(site, Some(Fault::BadNesting));
+        if self.current != site || self.tasks.running.is_some() {
+            self.complete_task(Some(Fault::BadNesting));
+            self.close_up_to(site, Some(Fault::BadNesting));
+        }
         self.note_mpi_in_team();
-        let Some(mut team) = self.teams.open.pop() else {
+        let Some(team) = self.teams.open.last_mut() else {
             return false;
         };
         (team.membership.end, team.membership.mpi[1]) = (self.clock.now, self.mpi.time);
@@ -196,6 +194,7 @@ impl Scanner<'_> {
             0 => self.current = team.resume,
             _ => self.teams.joining = Some((team.index, team.membership.calls[1])),
         }
+        self.teams.open.pop();
         true
     }
 
@@ -283,7 +282,7 @@ impl Scanner<'_> {
         true
     }
 
-    #[inline(always)]
+    #[inline(never)]
     pub(super) fn leave_parallel(&mut self, node: NodeId) {
         if let Some(team) = self.teams.open.last_mut()
             && team.membership.node == node
@@ -307,8 +306,8 @@ impl Scanner<'_> {
     }
 
     #[inline(never)]
-    pub(super) fn leave_barrier(&mut self) {
-        let (node, enter) = (self.current, self.thread.tree[self.current].entered);
+    pub(super) fn leave_barrier(&mut self, enter: Ticks) {
+        let node = self.current;
         let Some(team) = self.teams.open.last_mut() else {
             return;
         };
@@ -339,7 +338,8 @@ impl Scanner<'_> {
     #[cold]
     fn continue_team(&mut self) {
         self.note_mpi_in_team();
-        let is_wanted = self.settings.assumptions.has(Assumption::Rounds);
+        let is_wanted =
+            self.settings.assumptions.has(Assumption::Rounds) && !self.settings.keeps_records;
         let is_named = |team: &&mut OpenTeam| team.membership.team != TeamId::ANY.0;
         let Some(team) = (self.teams.open.last_mut()).filter(|it| is_wanted && is_named(it)) else {
             return;

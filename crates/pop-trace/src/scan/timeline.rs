@@ -7,6 +7,7 @@ use crate::store::{NONE, lengthen};
 
 /// Sums time by call path until the next cut, in the thread's records.
 #[derive(Debug, Default)]
+#[repr(align(128))]
 pub(super) struct Timeline {
     /// The previous enter or leave.
     pub since: Ticks,
@@ -68,6 +69,12 @@ impl Timeline {
             let ticks = ticks as i64;
             records.timeline.push(Stretch { ticks, node });
         }
+    }
+
+    /// Follows the emptying of the logs.
+    pub fn restart(&mut self) {
+        self.open = 0;
+        self.ends.fill(0);
     }
 
     /// Forgets what has been charged since the last cut.

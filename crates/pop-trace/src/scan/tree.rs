@@ -15,6 +15,7 @@ pub(crate) const TOP: NodeId = 0;
 /// The tables of children may take so many places, and so many more for each node.
 const SPARE_PLACES: usize = 512;
 const PLACES_PER_NODE: usize = 16;
+const FREE: (RegionKey, NodeId) = (0, TOP);
 
 #[derive(Clone, Debug)]
 pub(crate) struct Node {
@@ -50,8 +51,8 @@ pub(crate) struct LocalTree {
     pub nodes: Vec<Node>,
     children: FxHashMap<(NodeId, RegionId), NodeId>,
     /// The children by their keys: a table for each parent, in which a child's place is given by
-    /// the last bits of its region's number. `TOP` marks a free place.
-    pub(super) tables: Vec<NodeId>,
+    /// the last bits of its region's number.
+    pub(super) tables: Vec<(RegionKey, NodeId)>,
     pub anchors: FxHashMap<Anchor, NodeId>,
     /// The [`Anchor::Site`] of those anchor nodes that have one.
     pub sites: FxHashMap<NodeId, [u32; 2]>,
@@ -64,7 +65,7 @@ impl Default for LocalTree {
         let mut tree = Self {
             nodes: Vec::new(),
             children: FxHashMap::default(),
-            tables: vec![TOP],
+            tables: vec![FREE],
             anchors: FxHashMap::default(),
             sites: FxHashMap::default(),
             unused: FxHashSet::default(),
@@ -81,9 +82,9 @@ impl LocalTree {
     }
 
     #[inline(always)]
-    pub(super) fn keyed_child(&self, parent: NodeId, key: RegionKey) -> Option<NodeId> {
-        let child = *self.tables.get(self[parent].table.place(key))?;
-        (self.nodes.get(child as usize)?.key == key).then_some(child)
+    pub(super) fn keyed_child(&self, table: Table, key: RegionKey) -> Option<NodeId> {
+        let &(known, child) = self.tables.get(table.place(key))?;
+        (known == key).then_some(child)
     }
 
     /// Enters a child into its parent's table. Returns `false` if it has another key or no room.
@@ -96,30 +97,30 @@ impl LocalTree {
         let old = self[parent].table;
         let rival = self.tables[old.place(key)];
         // The shortest table that keeps the two apart.
-        let difference = if rival == TOP {
+        let difference = if rival == FREE {
             1
         } else {
-            (self[rival].key ^ key) >> 16
+            (rival.0 ^ key) >> 16
         };
         let new = Table {
             start: self.tables.len() as u32,
             mask: difference ^ difference.wrapping_sub(1),
         };
-        let grows = old.start == 0 || rival != TOP;
+        let grows = old.start == 0 || rival != FREE;
         if self[child].key != 0 || (grows && self.tables.len() + new.mask as usize > room) {
             return false;
         }
         if grows {
-            self.tables.resize(new.place(RegionKey::MAX) + 1, TOP);
+            self.tables.resize(new.place(RegionKey::MAX) + 1, FREE);
             for index in old.place(0)..=old.place(RegionKey::MAX) {
                 let sibling = self.tables[index];
-                if sibling != TOP {
-                    self.tables[new.place(self.nodes[sibling as usize].key)] = sibling;
+                if sibling != FREE {
+                    self.tables[new.place(sibling.0)] = sibling;
                 }
             }
             self[parent].table = new;
         }
-        self.tables[self.nodes[parent as usize].table.place(key)] = child;
+        self.tables[self.nodes[parent as usize].table.place(key)] = (key, child);
         self[child].key = key;
         true
     }

@@ -175,6 +175,15 @@ operations! {
     Other,
 }
 
+impl Operation {
+    pub fn has_root(self) -> bool {
+        matches!(
+            self,
+            Self::Broadcast | Self::Scatter | Self::Gather | Self::Reduce
+        )
+    }
+}
+
 /// A thread team within one process. The k-th `TeamBegin` of each member is the same instance.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct TeamId(pub u64);

@@ -36,6 +36,14 @@ impl<V: Copy + Default> Pending<V> {
         overflow.chain(used.map(|it| *it.1))
     }
 
+    #[inline(always)]
+    pub fn get(&self, key: u64) -> Option<V> {
+        match self.slots[slot_of(key)] {
+            (known, value) if known == key => Some(value),
+            _ => self.overflow.get(&key).copied(),
+        }
+    }
+
     /// The value of `key`, which is first set to the default if it has none.
     #[inline(always)]
     pub fn entry(&mut self, key: u64) -> &mut V {

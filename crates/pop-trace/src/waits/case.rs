@@ -145,6 +145,7 @@ struct Case {
     /// The place that the points name, how many others there are, and when the first of them left.
     delayer: u32,
     waiters: u32,
+    has_wait: bool,
     points_end: Ticks,
 }
 
@@ -163,6 +164,7 @@ impl Case {
             roots_partners: 0,
             delayer: NONE,
             waiters: 0,
+            has_wait: false,
             points_end: Ticks::MAX,
         }
     }
@@ -187,7 +189,7 @@ impl Case {
     fn find_pattern<'a>(&mut self, comm: &Communicator, arrival: impl Fn(u32) -> &'a Arrival) {
         use Operation::*;
         let operation = Operation::from_code(self.operation);
-        let is_rooted = matches!(operation, Broadcast | Scatter | Gather | Reduce);
+        let is_rooted = operation.has_root();
         self.pattern = match operation {
             _ if self.pattern == Pattern::Unmatched || (is_rooted && !self.root.exists()) => {
                 Pattern::Unmatched
@@ -250,13 +252,15 @@ impl Case {
             result.is_point = self.has_points.into();
             self.points_end = self.points_end.min(own.end);
             self.waiters += u32::from(place != self.delayer);
+            self.has_wait |= own.begin < result.last;
         }
         result
     }
 
     /// Follows the last `result`.
     fn tell_delayer(&self, delayer: &mut CollectiveResult) {
-        delayer.waiters = self.waiters;
+        // Outside a window all come at once, and the delaying rank need not hear from them.
+        delayer.waiters = self.waiters * u32::from(self.has_wait);
         if self.pattern == Pattern::OneToAll && self.waiters > 0 {
             delayer.waits_for(&self.root);
             delayer.is_point = self.has_points.into();

@@ -74,10 +74,10 @@ impl Announcer {
     }
 
     /// How many of a thread's first collectives have their answers.
-    pub fn answered(&mut self, number: usize, thread: &Thread) -> u32 {
+    pub fn answered(&mut self, number: usize, thread: &mut Thread) -> u32 {
         let open = &mut self.open[number];
-        let all = thread.records.collectives.range(open.clone());
-        open.start += all.take_while(|it| it.instance != PENDING).count() as u32;
+        open.start =
+            (thread.records.collectives).skip_while(open.clone(), |it| it.instance != PENDING);
         open.start
     }
 
@@ -104,7 +104,7 @@ impl Announcer {
                 Some(comm) if comm.place_of(self.id).is_some() => {
                     *coordinator = Some(comm.members()[turn % comm.members().len()]);
                 }
-                _ => severities.faults.note(Fault::UnmatchedCollectives),
+                _ => severities.later_faults.note(Fault::UnmatchedCollectives),
             }
         }
         let Some(coordinator) = *coordinator else {
@@ -261,9 +261,9 @@ fn book(
     if result.instance == NONE {
         let call = thread.records.calls.get(own.call);
         if Operation::from_code(own.operation) != Operation::Other {
-            (thread.severities).add_unrecorded(call.node, call.enter, call.leave - call.enter);
+            (thread.severities).add_unmatched(call.node, call.enter, call.leave - call.enter);
         }
-        return (thread.severities.faults).note_at(
+        return (thread.severities.later_faults).note_at(
             Fault::UnmatchedCollectives,
             0,
             (own.begin, call.node),
@@ -278,7 +278,7 @@ fn book(
     let call = thread.records.calls.get(own.call);
     if result.is_violated(own.end) {
         let (early, place) = (result.last - own.end, (own.end, call.node));
-        (thread.severities.faults).note_at(Fault::ClockViolations, early, place);
+        (thread.severities.later_faults).note_at(Fault::ClockViolations, early, place);
     }
     let waited_until = result.last.min(own.end);
     let (kind, delayer) = (

@@ -147,7 +147,11 @@ impl<'a> Own<'a> {
     #[cold]
     fn book_violation(&mut self, receive: &Receive, sent: &Envelope) -> Ticks {
         let place = (receive.time, receive.node);
-        (self.severities.faults).note_at(Fault::ClockViolations, sent.time - receive.time, place);
+        (self.severities.later_faults).note_at(
+            Fault::ClockViolations,
+            sent.time - receive.time,
+            place,
+        );
         sent.enter.min(self.calls.at(receive.call).leave)
     }
 
@@ -235,11 +239,15 @@ impl<'a> Own<'a> {
         if Signal::of(receive.tag).is_none() {
             self.count(receive, receive.bytes);
         }
-        (self.severities.faults).note_at(Fault::UnmatchedReceives, 0, (receive.time, receive.node));
+        (self.severities.later_faults).note_at(
+            Fault::UnmatchedReceives,
+            0,
+            (receive.time, receive.node),
+        );
         if is_first {
             let ticks = self.calls.at(receive.call).leave - receive.entered;
             self.severities
-                .add_unrecorded(receive.node, receive.entered, ticks);
+                .add_unmatched(receive.node, receive.entered, ticks);
         }
     }
 }

@@ -1,5 +1,6 @@
 //! One process's part in the matching: it sends, answers and closes, with deliveries in between.
 
+use super::balance::Balance;
 use super::channels::Envelope;
 use super::collective_result::{Arrival, CollectiveResult};
 use super::collectives::{Announcer, Coordinator, take_results};
@@ -13,7 +14,7 @@ use super::sending::Sending;
 use super::teams::Meetings;
 use crate::exchange::{Outbox, Packet};
 use crate::scan::{Assumption, Settings, Thread};
-use crate::source::ProcessId;
+use crate::source::{ProcessId, Ticks};
 use crate::store::Log;
 
 /// Neighbours in a list are in use on different threads, so they must not share a cache line.
@@ -33,6 +34,8 @@ pub(crate) struct Matcher {
     acknowledgements: Outbox<Acknowledgement>,
     late_senders: Log<LateSender>,
     coordinator: Coordinator,
+    /// Its part of the checksum, if a window ends before the trace.
+    pub(super) balance: Balance,
 }
 
 /// Before their delivery those that a process has sent, and after it those that it has got.
@@ -62,6 +65,7 @@ impl Matcher {
             acknowledgements: Outbox::new(id, store),
             late_senders: Log::new(store),
             coordinator: Coordinator::default(),
+            balance: Balance::default(),
         }
     }
 
@@ -70,14 +74,51 @@ impl Matcher {
         self.segments.iter().map(|it| it.closed)
     }
 
+    /// Whether all calls that begin before `time` are closed, and leave no request for later.
+    pub fn is_closed_until(&self, time: Ticks) -> bool {
+        self.closed().all(|it| it.time >= time)
+            && !self.sending.has_old()
+            && !self.receiving.has_old()
+    }
+
+    /// Frees the records up to the threads' frontiers without matching them.
+    pub fn discard(&mut self, threads: &mut [&mut Thread], settings: &Settings) {
+        self.add_to_balance(threads, settings);
+        self.check_teams(threads, settings);
+        for (number, (thread, segments)) in threads.iter_mut().zip(&mut self.segments).enumerate() {
+            // It would join the replay with a clock of its own.
+            if number > 0 && !self.plans.is_empty() && thread.records.has_mpi_calls() {
+                (settings.assumptions).refute(Assumption::NoneLostOutsideWindow);
+            }
+            segments.skip(thread);
+        }
+    }
+
+    /// Must precede any freeing of teams that are not settled.
+    pub fn check_teams(&mut self, threads: &mut [&mut Thread], settings: &Settings) {
+        self.meetings.check(threads, settings);
+    }
+
+    fn add_to_balance(&mut self, threads: &mut [&mut Thread], settings: &Settings) {
+        if !settings.assumptions.has(Assumption::NoneLostOutsideWindow)
+            || settings.window.to == Ticks::MAX
+        {
+            return;
+        }
+        for (thread, segments) in threads.iter_mut().zip(&self.segments) {
+            let new = [&segments.latest, &thread.frontier()];
+            (self.balance).add(&mut thread.records, new, self.id, settings.layout);
+        }
+    }
+
     /// Takes the records up to the threads' frontiers. It books the waits within the process, and
     /// sends off what concerns others.
     pub fn send(&mut self, threads: &mut [&mut Thread], settings: &Settings) {
+        self.add_to_balance(threads, settings);
         for (number, (thread, segments)) in threads.iter_mut().zip(&mut self.segments).enumerate() {
             let (records, end) = (&thread.records, thread.frontier());
             if let Some(plan) = self.plans.get_mut(number) {
-                let kept = records.kept.range(segments.latest.kept..end.kept);
-                plan.begin(end.calls, kept);
+                plan.begin(records, &segments.latest, &end);
             }
             segments.add(end);
             if number > 0 && records.has_mpi_calls() {
@@ -87,9 +128,14 @@ impl Matcher {
         let meetings = self.meetings.settle(threads, settings);
         plan::add_teams(threads, &mut self.plans, meetings, &settings.store);
         for thread in &mut *threads {
-            let end = thread.frontier();
-            thread.records.memberships.discard_before(end.memberships);
-            thread.records.barriers.discard_before(end.barriers);
+            let (end, records) = (thread.frontier(), &mut thread.records);
+            if settings.keeps_records {
+                let settled = records.memberships.first()..end.memberships;
+                (records.memberships)
+                    .for_each_in(settled, |_, it| _ = records.members.push(it.member()));
+            }
+            records.memberships.discard_before(end.memberships);
+            records.barriers.discard_before(end.barriers);
         }
         self.receiving.add(threads, &mut self.plans, settings);
         self.locks.settle(threads, &self.segments, settings);

@@ -12,12 +12,15 @@ use super::matcher::Matcher;
 use super::plan::Replays;
 use crate::Result;
 use crate::exchange::Exchange;
-use crate::scan::{Process, Settings, Thread};
+use crate::scan::records::Records;
+use crate::scan::{Assumption, Process, Settings, Thread};
 use crate::source::ProcessId;
 
 /// The matching of this rank's processes.
 pub(crate) struct Matching {
     pub matchers: Vec<Matcher>,
+    /// Whether the records are discarded instead: after the window, or if nobody wants waits.
+    pub has_ended: bool,
 }
 
 impl Matching {
@@ -25,6 +28,7 @@ impl Matching {
         let matcher = |id| Matcher::new(ProcessId(id), replays, settings);
         Self {
             matchers: exchange.own_processes().map(matcher).collect(),
+            has_ended: false,
         }
     }
 
@@ -47,6 +51,16 @@ impl Matching {
         settings: &Settings,
         exchange: &Exchange,
     ) -> Result<()> {
+        if self.has_ended {
+            let own = self.matchers.iter().map(|it| it.balance.sum);
+            let all = exchange.share(own.fold(0, u64::wrapping_add))?;
+            if all.into_iter().fold(0, u64::wrapping_add) != 0 {
+                (settings.assumptions).refute(Assumption::NoneLostOutsideWindow);
+            }
+            let threads = processes.iter_mut().flat_map(|it| &mut it.threads);
+            threads.for_each(|thread| thread.records = Records::new(&settings.store));
+            return Ok(());
+        }
         self.each(processes, &|matcher, threads| {
             matcher.close(threads, false, settings);
             matcher.send(threads, settings);

@@ -1,5 +1,6 @@
 //! Step two: pair each synchronisation with its partners, and book who waited for whom.
 
+mod balance;
 mod case;
 mod channels;
 mod collective_result;
@@ -21,9 +22,11 @@ mod time_order;
 mod window_locks;
 mod wrong_order;
 
+pub(crate) use balance::Balance;
 pub(crate) use case::evaluate_collectives;
 pub(crate) use channels::{Channels, Envelope};
 pub(crate) use collective_result::{Arrival, CollectiveResult};
+pub(crate) use matcher::Matcher;
 pub(crate) use matching::Matching;
 pub(crate) use segment::Closed;
 pub(crate) use window_locks::order_window_locks;

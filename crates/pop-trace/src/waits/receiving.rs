@@ -86,6 +86,11 @@ impl Receiving {
         self.completions[number].done
     }
 
+    /// Whether any receive has been set aside.
+    pub fn has_old(&self) -> bool {
+        !self.old.open.is_empty()
+    }
+
     /// Takes the receives up to the threads' frontiers.
     pub fn add(&mut self, threads: &mut [&mut Thread], plans: &mut [Plan], settings: &Settings) {
         let old = &mut self.old;

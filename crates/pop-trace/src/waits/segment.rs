@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 
+use crate::scan::records::Records;
 use crate::scan::{Frontier, Settings, Thread};
 use crate::source::Ticks;
 use crate::store::Lengths;
@@ -62,18 +63,45 @@ impl Segments {
     /// Frees the records up to the end of a closed segment. Root causes still need the calls.
     pub fn discard(&mut self, end: &Frontier, thread: &mut Thread, settings: &Settings) {
         let records = &mut thread.records;
-        records.kept.discard_before(end.kept);
-        records.sends.discard_before(end.sends);
-        records.receives.discard_before(end.receives);
-        records.collectives.discard_before(end.collectives);
-        records.team_calls.discard_before(records.team_calls.len());
-        let polls = records.polls.first()..records.polls.len();
-        let polls = (records.polls).partition_point(polls, |&call| call < end.open_call);
-        records.polls.discard_before(polls);
+        if thread.keeps_calls {
+            return;
+        }
+        discard_matched(records, end);
         if !settings.root_causes {
             let calls = end.open_call..records.calls.len();
             self.waits.discard(&mut records.waits, calls);
             records.calls.discard_before(end.open_call);
         }
     }
+
+    /// Frees all records up to the thread's frontier, which nobody wants.
+    pub fn skip(&mut self, thread: &mut Thread) {
+        self.latest = thread.frontier();
+        let (end, records) = (&self.latest, &mut thread.records);
+        discard_matched(records, end);
+        records.calls.discard_before(end.open_call);
+        records.memberships.discard_before(end.memberships);
+        records.barriers.discard_before(end.barriers);
+        records.locks.discard_before(end.locks);
+        // The scan still adds to the stretches after its latest cut.
+        if records.cuts.first() < records.cuts.len() {
+            let latest = records.cuts.len() - 1;
+            records.timeline.discard_before(records.cuts.get(latest));
+            records.cuts.discard_before(latest);
+        }
+        thread.old_requests.receives.clear();
+        thread.old_requests.ended_sends.clear();
+    }
+}
+
+/// Frees those that only the matching needs.
+fn discard_matched(records: &mut Records, end: &Frontier) {
+    records.kept.discard_before(end.kept);
+    records.sends.discard_before(end.sends);
+    records.receives.discard_before(end.receives);
+    records.collectives.discard_before(end.collectives);
+    records.team_calls.discard_before(records.team_calls.len());
+    let polls = records.polls.first()..records.polls.len();
+    let polls = (records.polls).partition_point(polls, |&call| call < end.open_call);
+    records.polls.discard_before(polls);
 }

@@ -66,7 +66,7 @@ impl Sending {
             }
         }
         let lost = |thread: &mut Thread, count| {
-            (thread.severities.faults).add(Fault::UnmatchedSends, count, 0);
+            (thread.severities.later_faults).add(Fault::UnmatchedSends, count, 0);
         };
         self.post(threads, packets, settings, lost);
     }
@@ -146,6 +146,11 @@ impl Sending {
         }
     }
 
+    /// Whether any send has been left without an answer.
+    pub fn has_old(&self) -> bool {
+        self.threads.iter().any(|it| !it.unanswered.is_empty())
+    }
+
     /// How many of a thread's first sends have their answers, or go without them.
     pub fn answered(
         &mut self,
@@ -160,8 +165,14 @@ impl Sending {
             true => calls.len().saturating_sub(UNANSWERED_CALLS),
             false => 0,
         };
-        for send in thread.records.sends.range(sends.open.clone()) {
-            if send.target == NONE && (send.peer as usize) < processes {
+        loop {
+            let log = &mut thread.records.sends;
+            sends.open.start = log.skip_while(sends.open.clone(), |it| it.target != NONE);
+            if sends.open.is_empty() {
+                break;
+            }
+            let send = log.at(sends.open.start);
+            if (send.peer as usize) < processes {
                 let node = calls.at(send.call).node;
                 let is_eager = !send.is_large() && !thread.tree.mpi_call(node).is_synchronous();
                 if send.call >= young || !is_eager || sends.unanswered.len() >= MOST_OLD {
@@ -193,7 +204,7 @@ impl Sends {
         match (answer.target, plan) {
             (NONE, _) => {
                 let place = (send.time, thread.records.calls.get(send.call).node);
-                (thread.severities.faults).note_at(Fault::UnmatchedSends, 0, place);
+                (thread.severities.later_faults).note_at(Fault::UnmatchedSends, 0, place);
             }
             (Acknowledgement::UNAWAITED, _) | (_, None) => {}
             (target, Some(plan)) => {
@@ -217,7 +228,7 @@ impl Sends {
         plan: Option<&mut Plan>,
     ) -> bool {
         if let (Some(place), NONE) = (self.unanswered.remove(&answer.send), answer.target) {
-            (thread.severities.faults).note_at(Fault::UnmatchedSends, 0, place);
+            (thread.severities.later_faults).note_at(Fault::UnmatchedSends, 0, place);
         }
         if let Some(plan) = plan {
             let target = Some(answer.target).filter(|&it| it < Acknowledgement::UNAWAITED);

@@ -10,6 +10,7 @@ use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 
+use super::number_of;
 use crate::DiagnosticKind as Fault;
 use crate::scan::records::Membership;
 use crate::scan::{Assumption, Kind, Metric, Settings, Thread, Wait};
@@ -26,11 +27,20 @@ struct Meeting {
     ready: Ticks,
     delayer: [u32; 2],
     present: u32,
+    /// With a timeline: how many of the others have waited.
+    waiters: u32,
 }
 
 /// Those of a process. Each instance of a team has one for its start, then one for each barrier and
 /// one for its end.
 pub(super) struct Meetings(Log<Meeting>);
+
+/// A master's membership, unless that has been settled before.
+#[inline(always)]
+fn leader_of(master: &mut Thread, index: u32) -> Option<&Membership> {
+    let log = &mut master.records.memberships;
+    (index >= log.first()).then(|| log.at(index))
+}
 
 /// A thread's memberships up to its frontier.
 pub(super) fn memberships(thread: &Thread) -> Range<u32> {
@@ -49,28 +59,41 @@ impl Meetings {
 
     /// Books the teams up to the threads' frontiers, and returns the numbers of their meetings.
     pub fn settle(&mut self, threads: &mut [&mut Thread], settings: &Settings) -> Range<u32> {
-        for (number, thread) in (0..).zip(&mut *threads) {
-            self.add_led(number, thread);
-        }
+        self.add_all_led(threads);
         for number in 0..threads.len() {
-            for index in memberships(threads[number]) {
-                self.join(threads, number, index, settings);
-            }
+            self.join_all(threads, number, true, settings);
             self.arrive_at_barriers(threads[number]);
         }
-        for thread in threads {
+        for thread in &mut *threads {
             self.book_barriers(thread);
             if thread.records.has_timeline() {
                 self.attach_forks(thread);
             }
         }
         let settled = self.0.first()..self.0.len();
+        if settings.root_causes {
+            self.0
+                .for_each_in(settled.clone(), |_, meeting| meeting.tell_delayer(threads));
+        }
         self.0.discard_before(settled.end);
         settled
     }
 
+    /// Only checks that those teams are whole, as the call paths of their workers rest on that.
+    pub fn check(&mut self, threads: &mut [&mut Thread], settings: &Settings) {
+        self.add_all_led(threads);
+        (0..threads.len()).for_each(|number| self.join_all(threads, number, false, settings));
+        self.0.discard_before(self.0.len());
+    }
+
     pub fn park(&mut self) {
         self.0.park();
+    }
+
+    fn add_all_led(&mut self, threads: &mut [&mut Thread]) {
+        for (number, thread) in (0..).zip(threads).filter(|it| it.1.has_led) {
+            self.add_led(number, thread);
+        }
     }
 
     fn add_led(&mut self, number: u32, thread: &mut Thread) {
@@ -89,39 +112,69 @@ impl Meetings {
         }
     }
 
+    #[inline(never)]
+    fn join_all(
+        &mut self,
+        threads: &mut [&mut Thread],
+        number: usize,
+        books: bool,
+        settings: &Settings,
+    ) {
+        let (before, [thread, after @ ..]) = threads.split_at_mut(number) else {
+            return;
+        };
+        for index in memberships(thread) {
+            let own = thread.records.memberships.at(index);
+            let [master, led] = own.leader;
+            let leader = match (master as usize).checked_sub(number) {
+                Some(0) => Some(own),
+                None => leader_of(before[master as usize], led),
+                Some(next) => after.get_mut(next - 1).and_then(|it| leader_of(it, led)),
+            }
+            .copied();
+            let is_in_step = match &leader {
+                Some(leader) => {
+                    own.part == leader.part && (own.part == 0 || own.begin <= leader.end)
+                }
+                None => own.part == 0 && master == NONE,
+            };
+            if !is_in_step {
+                settings.assumptions.refute(Assumption::Rounds);
+            }
+            if books {
+                self.join(thread, index, (master, leader), settings);
+            } else if leader.is_none() {
+                settings
+                    .assumptions
+                    .refute(Assumption::NoneLostOutsideWindow);
+            }
+        }
+    }
+
     /// Books the gaps around a parallel region, and copies the master's barriers to the member.
     #[inline(always)]
     fn join(
         &mut self,
-        threads: &mut [&mut Thread],
-        number: usize,
+        thread: &mut Thread,
         index: u32,
+        (master, leader): (u32, Option<Membership>),
         settings: &Settings,
     ) {
-        let [master, led] = threads[number].records.memberships.at(index).leader;
-        let leader = threads.get_mut(master as usize).and_then(|master| {
-            let is_open = led >= master.records.memberships.first();
-            is_open.then(|| master.records.memberships.get(led))
-        });
-        let thread = &mut *threads[number];
         let (records, severities) = (&mut thread.records, &mut thread.severities);
         let own = records.memberships.get_mut(index);
-        let is_in_step = match &leader {
-            Some(leader) => own.part == leader.part && (own.part == 0 || own.begin <= leader.end),
-            None => own.part == 0 && master == NONE,
-        };
-        if !is_in_step {
-            settings.assumptions.refute(Assumption::Rounds);
-        }
-        let is_inner = own.depth > 0 && own.leads == 1;
-        let is_meanwhile = |leader: &Membership| own.begin <= leader.end && leader.begin <= own.end;
-        let is_masters = leader.as_ref().is_some_and(is_meanwhile) && (master == 0 || is_inner);
-        if settings.root_causes && (own.call == NONE || !is_masters) {
+        let is_inner = || own.depth > 0 && own.leads == 1;
+        let is_meanwhile = |leader: Membership| own.begin <= leader.end && leader.begin <= own.end;
+        let is_masters = || leader.is_some_and(is_meanwhile) && (master == 0 || is_inner());
+        if settings.root_causes && (own.call == NONE || !is_masters()) {
             (settings.assumptions).refute(Assumption::OnlyMastersSynchronise);
         }
         let Some(leader) = leader else {
             (own.leader, own.barriers) = ([NONE; 2], 0);
-            return (severities.faults).note_at(Fault::UnmatchedTeams, 0, (own.begin, own.node));
+            return (severities.later_faults).note_at(
+                Fault::UnmatchedTeams,
+                0,
+                (own.begin, own.node),
+            );
         };
         (own.first_barrier, own.barriers) = (leader.first_barrier, leader.barriers);
         if own.node == NONE || own.part & Membership::GOES_ON != 0 {
@@ -148,10 +201,11 @@ impl Meetings {
                 own.node,
                 start.add_useful(own.useful, 0, 1),
             ),
-            false => start.add_unnamed_worker(thread, index, &leader),
+            false => start.add_unnamed_worker(thread, index, leader.begin..leader.end),
         }
     }
 
+    #[inline(never)]
     fn arrive_at_barriers(&mut self, thread: &mut Thread) {
         let (range, location) = (barriers(thread), thread.severities.location.0);
         let memberships = &mut thread.records.memberships;
@@ -174,10 +228,11 @@ impl Meetings {
         );
     }
 
+    #[inline(never)]
     fn book_barriers(&mut self, thread: &mut Thread) {
         let has_timeline = thread.records.has_timeline();
         for index in barriers(thread) {
-            let barrier = thread.records.barriers.get(index);
+            let barrier = thread.records.barriers.at(index);
             let member = thread.records.memberships.at(barrier.membership);
             let number = member.meeting(barrier.ordinal);
             let kind = thread.tree[barrier.node].kind;
@@ -188,16 +243,19 @@ impl Meetings {
             let delay = barrier.leave.min(last.time) - barrier.enter;
             let ticks = delay.saturating_sub(barrier.tasks);
             thread.severities.add(metric, barrier.node, ticks);
-            let until = barrier.enter + delay;
+            if !has_timeline && thread.journal.is_none() {
+                continue;
+            }
+            let (barrier, until) = (*barrier, barrier.enter + delay);
             thread.note_wait(metric, barrier.node, until - ticks..until, last.delayer[0]);
             if has_timeline {
                 let is_last = { last.delayer } == [thread.severities.location.0, barrier.call];
                 let idle = barrier.leave.min(last.ready) - barrier.ready;
                 let wait = Wait {
                     beyond: ticks,
-                    waiters: (last.present - 1) * u32::from(is_last),
                     ..Wait::new(metric, idle, last.delayer)
                 };
+                self.0.get_mut(number).waiters += u32::from(!is_last && idle | ticks > 0);
                 thread.attach(barrier.call, &wait);
             }
         }
@@ -220,6 +278,16 @@ impl Meetings {
 }
 
 impl Meeting {
+    /// Tells the last to come to a barrier how many have waited for it.
+    #[inline(always)]
+    fn tell_delayer(&self, threads: &mut [&mut Thread]) {
+        let [location, call] = self.delayer;
+        if self.waiters > 0 {
+            let records = &mut threads[number_of(threads, location)].records;
+            records.waits.get_mut(records.calls.at(call).wait).waiters = self.waiters;
+        }
+    }
+
     /// Takes more useful time of a member that had some `before`, or of a `new` one. Returns by how
     /// much that changes the sum over all members of the largest time less their own.
     #[inline(always)]
@@ -234,18 +302,18 @@ impl Meeting {
     /// Where a format names no teams, a worker is in the region only while it works, which may be
     /// in several pieces. Each piece's record is left with the useful time of all so far.
     #[inline(never)]
-    fn add_unnamed_worker(&mut self, thread: &mut Thread, index: u32, leader: &Membership) {
+    fn add_unnamed_worker(&mut self, thread: &mut Thread, index: u32, team: Range<Ticks>) {
         let log = &mut thread.records.memberships;
         let previous = (index > log.first()).then(|| log.get(index - 1));
         let own = log.get_mut(index);
-        if own.begin > leader.end {
+        if own.begin > team.end {
             return;
         }
         let previous = previous.filter(|it| it.leader == own.leader);
         let (before, new) = previous.map_or((0, 1), |it| (it.useful, 0));
         let imbalance = self.add_useful(own.useful, before, new);
         own.useful = own.useful.saturating_add(before);
-        let whole = (leader.end - leader.begin) * Ticks::from(new);
+        let whole = (team.end - team.start) * Ticks::from(new);
         let gaps = whole.wrapping_sub(own.leave - own.enter);
         (thread.severities).add(Metric::TeamImbalance, own.node, imbalance);
         thread.severities.add(Metric::TeamGaps, own.node, gaps);

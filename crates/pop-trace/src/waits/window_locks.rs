@@ -32,7 +32,7 @@ pub(crate) fn order_window_locks(
     let threads = || processes.iter().flat_map(|process| &process.threads);
     let is_exclusive =
         threads().any(|thread| thread.records.epochs.iter().any(|it| it.is_exclusive == 1));
-    if !exchange.share(is_exclusive)?.contains(&true) {
+    if !exchange.any(is_exclusive)? {
         return Ok(());
     }
     let epochs = parallel::map(&mut *processes, |process| post_epochs(process, settings));

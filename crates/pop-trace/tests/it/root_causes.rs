@@ -220,3 +220,19 @@ fn a_wait_that_no_work_explains_is_charged_to_where_its_causer_came_from() {
         [30.0, 0.0]
     );
 }
+
+#[test]
+fn an_edge_of_the_window_inside_a_collective_makes_no_circle() {
+    let trace = test_support::repository().join("tests/cases/extrae-hybrid/hyb.prv");
+    let trace = pop_trace::Trace::open(trace).unwrap();
+    for window in [0.46041..0.60024, 0.53376..0.76506, 1.06753..1.29883] {
+        let mut options = pop_trace::Options::default();
+        (options.root_causes, options.window) = (true, Some(window));
+        let diagnostics = pop_trace::analyze(&trace, &options).unwrap().diagnostics;
+        let circle = pop_trace::DiagnosticKind::RootCausesIncomplete;
+        assert!(
+            diagnostics.iter().all(|it| it.kind != circle),
+            "{diagnostics:?}"
+        );
+    }
+}

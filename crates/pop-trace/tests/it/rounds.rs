@@ -1,5 +1,6 @@
 //! Reading in rounds gives what reading in one go gives, whatever stays open from round to round.
 
+use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -260,7 +261,7 @@ impl Program {
 
 /// Compares the analyses of the waits alone, with a replay, and with root causes too. Returns how
 /// often each begins to read the trace.
-fn readings(shape: Shape) -> [u64; 3] {
+fn readings(shape: Shape, window: Option<Range<f64>>) -> [u64; 3] {
     let folder = tempfile::tempdir().unwrap();
     let anchor = folder.path().join("traces.otf2");
     Program::write(shape).write(&anchor).unwrap();
@@ -268,6 +269,7 @@ fn readings(shape: Shape) -> [u64; 3] {
     [(None, false), (replay, false), (replay, true)].map(|parts| {
         let mut options = everything();
         (options.ideal, options.root_causes) = parts;
+        options.window.clone_from(&window);
         // Too little for rounds, and then enough for short ones.
         options.memory = Some(1 << 20);
         let in_one_go = result(&anchor, &options).unwrap();
@@ -286,13 +288,16 @@ fn readings(shape: Shape) -> [u64; 3] {
             true
         });
         let in_rounds = pool(1).install(|| result(&anchor, &options));
-        assert!(in_rounds.unwrap() == in_one_go, "{shape:?}, {parts:?}");
+        assert!(
+            in_rounds.unwrap() == in_one_go,
+            "{shape:?}, {parts:?}, {window:?}"
+        );
         readings.load(Ordering::Relaxed)
     })
 }
 
 fn check(shape: Shape, expected: [u64; 3]) {
-    assert_eq!(readings(shape), expected, "{shape:?}");
+    assert_eq!(readings(shape, None), expected, "{shape:?}");
 }
 
 #[test]
@@ -318,7 +323,7 @@ fn threads_that_do_more_than_work_for_their_master_change_nothing() {
 
 #[test]
 fn a_worker_out_of_step_with_its_forks_changes_nothing() {
-    assert!(readings(Shape::LostTeam)[2] > 1);
+    assert!(readings(Shape::LostTeam, None)[2] > 1);
 }
 
 fn long(tag: u32, bytes: u64, send: [u64; 2], receive: [u64; 2]) -> Shape {
@@ -348,4 +353,45 @@ fn an_old_request_that_bears_on_others_is_not_set_aside() {
     // Its sender waits for it to be posted, at the start or at the end.
     check(long(APART, 8, [1, 1], [1, LAST]), [2; 3]);
     check(long(APART, 8, [1, LAST], [LAST; 2]), [2; 3]);
+}
+
+/// Two stretches of the run, with edges at different places in a phase.
+fn windows(shape: Shape) -> [Option<Range<f64>>; 2] {
+    let later = match shape {
+        Shape::OneProcess => 40_045e-9..45_570e-9,
+        _ => 150_045e-9..161_570e-9,
+    };
+    [Some(0.0..20_030e-9), Some(later)]
+}
+
+#[test]
+fn what_lies_outside_a_window_changes_nothing_in_it() {
+    use Shape::*;
+    for shape in [Plain, OneProcess, Overlapping, LongTeams(false)] {
+        assert_eq!(
+            windows(shape).map(|it| readings(shape, it)),
+            [[1; 3]; 2],
+            "{shape:?}"
+        );
+    }
+    let late = long(APART, 8, [400, 400], [400, LAST]);
+    for shape in [
+        NestedTeams,
+        FreeThreads,
+        CommunicatingWorkers,
+        LostTeam,
+        late,
+    ] {
+        let [_, later] = windows(shape);
+        readings(shape, later);
+    }
+}
+
+#[test]
+fn a_record_that_is_lost_outside_a_window_is_still_reported() {
+    let unreceived = long(APART, 8, [LAST; 2], [u64::MAX; 2]);
+    let [window, later] = windows(unreceived);
+    assert_eq!(readings(unreceived, window), [2; 3]);
+    // This one shifts the partners of all later messages on its channel.
+    readings(long(USUAL, 8, [30, 30], [u64::MAX; 2]), later);
 }

@@ -60,7 +60,17 @@ fn compare(path: &Path) -> usize {
     let [together, alone] =
         [study.recording.unwrap(), Recording::new(&trace, &options)].map(|recording| {
             let predict = |scenario| recording.as_ref().ok()?.predict(scenario).ok();
-            scenarios.each_ref().map(predict)
+            let predictions = scenarios.each_ref().map(predict);
+            for (scenario, whole) in scenarios.iter().zip(&predictions) {
+                if let (Ok(recording), Some(whole)) = (&recording, whole) {
+                    let only = recording.runtimes(std::slice::from_ref(scenario)).remove(0);
+                    assert!(
+                        (only.unwrap() / whole.runtime - 1.0).abs() < 1e-12,
+                        "{path:?}"
+                    );
+                }
+            }
+            predictions
         });
     assert_eq!(together, alone, "{path:?}");
     alone.iter().flatten().count()

@@ -170,6 +170,12 @@ impl FastCursor<'_> {
         true
     }
 
+    /// Goes to where a copy has come within the limit.
+    #[inline(always)]
+    pub fn catch_up(&mut self, copy: &Self) {
+        (self.rest, self.now.local) = (copy.rest, copy.now.local);
+    }
+
     /// Takes the next event if it is of any common kind: an enter or leave, one of MPI's messages,
     /// tests and collectives, or one of OpenMP's teams, locks and tasks.
     #[inline(always)]
@@ -245,13 +251,16 @@ impl FastCursor<'_> {
     /// Takes the next event if it leaves the region whose key has these [bits](RegionKey::bits).
     #[inline(always)]
     pub fn take_leave(&mut self, key: u32) -> bool {
-        match region_record(self.rest, LEAVE) {
-            Some((record, length)) if record == key ^ u32::from(ENTER ^ LEAVE) => {
-                self.rest = &self.rest[length..];
-                true
-            }
-            _ => false,
+        let Some(record @ [LEAVE, ..]) = self.rest.first_chunk::<8>() else {
+            return false;
+        };
+        // The key holds the size of its id, so the processor need not wait for the record's.
+        let length = 2 + (key >> 8 & 3) as usize;
+        let is_left = number(record, 0, length) == u64::from(key ^ u32::from(ENTER ^ LEAVE));
+        if is_left {
+            self.rest = &self.rest[length..];
         }
+        is_left
     }
 
     /// Takes the next event if it is a metric whose values have 64 bits and room in `values`, and
@@ -314,7 +323,7 @@ impl FastCursor<'_> {
             Some(2) => own.take_calls_of::<2>(&mut accept),
             _ => false,
         } {}
-        (self.rest, self.now.local) = (own.rest, own.now.local);
+        self.catch_up(&own);
     }
 
     /// Those whose ids have `SIZE` bytes, so that the processor need not wait for that byte. Returns

@@ -42,10 +42,6 @@ impl Backwards<'_> {
             cut: point.cut,
             waited: point.waited - point.wait,
         };
-        // Whoever ends the last task of a barrier may have waited for that task.
-        if point.delay > 0 && point.node != NONE {
-            (thread.history.costs).add(Account::LongTerm(kind), point.node, point.delay as f64);
-        }
         if let (&[id], NONE) = (&due[..], point.comm) {
             self.charge(case, std::iter::once(id));
         } else {

@@ -19,7 +19,7 @@ use serde::{Deserialize, Serialize};
 
 use self::excess::Excess;
 use super::costs::Account;
-use super::history::History;
+use super::history::{History, Point};
 use super::inheritance::{Inheritance, kind_of};
 use super::requests::{DelayRequest, DelayRequests, Inbox, RequestId};
 use super::sums::Sums;
@@ -154,6 +154,15 @@ impl<'a> Thread<'a> {
         (self.history).warm(from..std::mem::replace(&mut self.warmed, from));
     }
 
+    /// Whoever ends the last task of a barrier may have waited for that task.
+    #[inline(always)]
+    fn charge_own_delay(&mut self, kind: usize) {
+        let &Point { delay, node, .. } = self.history.points.at(self.at);
+        if delay > 0 && node != NONE {
+            (self.history.costs).add(Account::LongTerm(kind), node, delay as f64);
+        }
+    }
+
     /// Makes a delay request of the present point's wait, with all that it has inherited. Returns
     /// the delaying rank.
     #[inline(always)]
@@ -202,14 +211,13 @@ impl Backwards<'_> {
                     if !thread.inbox.take(point, kind, requests, due) {
                         return thread.expecting = Some((point.call, point.waiters));
                     }
+                    thread.charge_own_delay(kind);
                     self.settle(index, kind);
                 }
-                Some(_) if !point.is_pairwise() && point.partner == thread.history.location => {}
-                Some(_) if point.is_team_barrier() && point.wait | point.delay == 0 => {
-                    let (delayer, call) = (point.partner - self.first, point.partner_call);
-                    let count = self.threads[delayer as usize].inbox.add_empty(call);
-                    self.wake(delayer, call, count);
+                Some(kind) if !point.is_pairwise() && point.partner == thread.history.location => {
+                    thread.charge_own_delay(kind);
                 }
+                Some(_) if point.is_team_barrier() && point.wait | point.delay == 0 => {}
                 Some(kind) => {
                     let id = self.scratch.requests.take_free();
                     let delayer = thread.request(kind, &mut self.scratch.requests[id]);

@@ -12,8 +12,8 @@ use super::pairing::{for_each_instance, is_whole};
 use super::{ConvertOptions, Selection};
 use crate::Result;
 use crate::source::{
-    Collective, Counter, CounterId, Direction, Layout, LocationId, Message, Operation, ProcessId,
-    Reading, RegionId, Source, Ticks,
+    Collective, Counter, CounterId, Direction, Layout, LocationId, Message, ProcessId, Reading,
+    RegionId, Source, Ticks,
 };
 use crate::store::{Log, Store};
 pub(super) use recorded::Recorded;
@@ -229,11 +229,6 @@ fn classified(regions: Vec<Arc<Region>>, layout: &Layout) -> Vec<(Arc<Region>, R
     regions.into_iter().zip(classes).collect()
 }
 
-fn has_root(operation: Operation) -> bool {
-    use Operation::{Broadcast, Gather, Reduce, Scatter};
-    matches!(operation, Broadcast | Scatter | Gather | Reduce)
-}
-
 fn pair(recorders: &mut [Recorder], selection: &Selection) {
     let (mut parts, mut places) = (Vec::new(), Vec::new());
     for (track, recorder) in (0..).zip(recorders.iter_mut()) {
@@ -248,7 +243,7 @@ fn pair(recorders: &mut [Recorder], selection: &Selection) {
         let names_root = |part: &&usize| matches!(exchange(part), What::Collective(it, _) if it.root != ProcessId::UNKNOWN);
         let root = instance.iter().find(names_root).copied();
         let needs_root =
-            matches!(exchange(&instance[0]), What::Collective(it, _) if has_root(it.operation));
+            matches!(exchange(&instance[0]), What::Collective(it, _) if it.operation.has_root());
         let root_is_cut = |part: &usize| match exchange(part) {
             What::Collective(it, _) => selection.rank_of(it.root).is_none(),
             _ => false,

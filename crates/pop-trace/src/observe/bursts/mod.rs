@@ -11,7 +11,7 @@ pub(crate) use recorder::Recorder;
 pub use stretches::{Sample, Site, SourceLine, Stretch, Stretches, ThreadStretches};
 
 use crate::observe::is_thread;
-use crate::run::Run;
+use crate::run::{Run, Usage};
 use crate::store::Store;
 use crate::{Options, Result, Trace};
 
@@ -22,31 +22,26 @@ use crate::{Options, Result, Trace};
 pub fn bursts(trace: &Trace, options: &Options, with_samples: bool) -> Result<Stretches> {
     let mut options = options.clone();
     let store = Store::split_off(&mut options.memory, 2);
-    read(trace, &options, store, with_samples, false)
+    read(trace, &options, store, with_samples)
 }
 
-/// The same in a given store. Matching along with the scan frees its records, and adds the
-/// matching's faults to the diagnostics.
+/// The same in a given store.
 pub(super) fn read(
     trace: &Trace,
     options: &Options,
     store: Store,
     with_samples: bool,
-    matches: bool,
 ) -> Result<Stretches> {
     let (source, path) = (trace.source(), trace.path());
     let layout = source.layout();
     let new = || BurstObserver::new(layout, with_samples, options, &store);
     let observer = |location| is_thread(layout, location).then(|| Box::new(new()));
-    let (run, observers) = match matches {
-        true => Run::scan_and_match(source, path, options, None, observer)?,
-        false => Run::scan(source, path, options, None, observer)?,
-    };
+    let (run, observers) = Run::scan(source, path, options, Usage::Discard, None, observer)?;
     let observers = observers.into_iter().flatten().map(|it| *it);
     Ok(collect(&run, observers.collect(), store))
 }
 
-/// The bursts of a run that has only been scanned, from the observers of its CPU threads.
+/// The bursts of a run, from the observers of its CPU threads.
 pub(crate) fn collect(run: &Run, observers: Vec<BurstObserver>, store: Store) -> Stretches {
     let recorders = observers.into_iter().map(BurstObserver::finish);
     assemble(run, recorders.collect(), store)

@@ -83,7 +83,7 @@ pub(crate) fn assemble(run: &Run, mut recorders: Vec<Recorder>, store: Store) ->
         !all().any(|thread| thread.severities.faults.has_lost(id as u32))
             || counts.any(|it| it > 0.0)
     });
-    let severities = all().map(|thread| &thread.severities);
+    let severities = all().map(|thread| (&thread.severities.faults, &thread.severities));
     let mut diagnostics = run.diagnostics.clone();
     diagnostics.extend(summarise(severities, &run.tree, run.origin, layout));
     let mut whole = Stretches {

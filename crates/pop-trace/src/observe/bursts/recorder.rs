@@ -260,10 +260,12 @@ impl<'a> Recorder<'a> {
             }
         }
         let next = self.sites.len() as u32;
+        // Nearly always it is known, and `get` is inlined where `entry` is not.
+        let known = self.sites.get(&site).copied();
         stored.stretches.push(Stored {
             begin,
             length: end - begin,
-            site: *self.sites.entry(site).or_insert(next),
+            site: known.unwrap_or_else(|| *self.sites.entry(site).or_insert(next)),
         });
         stored.samples.extend(&self.samples);
         self.samples.clear();

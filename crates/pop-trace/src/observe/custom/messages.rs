@@ -46,7 +46,7 @@ pub struct MessageEnd {
     pub call: Range<u64>,
 }
 
-/// `observers` are by location. The run must only have been scanned.
+/// `observers` are by location. The run must have kept its records.
 pub(super) fn tell<O: Observer>(
     run: &mut Run,
     mut observers: &mut [Option<O>],

@@ -13,7 +13,7 @@ use self::visits::OpenVisits;
 pub use self::visits::{CallPath, Visit};
 use super::devices;
 use crate::clock_correction::with_clocks;
-use crate::run::Run;
+use crate::run::{Run, Usage};
 use crate::scan::{self, Transition};
 use crate::source::{Format, Layout, ProcessId, Source};
 use crate::store::NONE;
@@ -145,11 +145,11 @@ fn read<O: Observer>(
             (visits, observer)
         }),
     };
-    // Matching along with the scan frees the records of messages.
-    let (mut run, all) = match O::WANTS_MESSAGES {
-        true => Run::scan(source, path, options, None, new)?,
-        false => Run::scan_and_match(source, path, options, None, new)?,
+    let usage = match O::WANTS_MESSAGES {
+        true => Usage::MatchAndKeep,
+        false => Usage::Match,
     };
+    let (mut run, all) = Run::scan(source, path, options, usage, None, new)?;
     let (streams, mut observers): (Vec<_>, Vec<_>) = (all.into_iter())
         .map(|it| (it.stream, it.own.map(|(visits, own)| visits.finish(own))))
         .unzip();
@@ -160,7 +160,6 @@ fn read<O: Observer>(
             Format::Paraver(_) => 0,
         };
         messages::tell(&mut run, &mut observers, communicators, &options.progress)?;
-        run.match_and_replay()?;
     }
 
     let threads = run.processes.iter().flat_map(|process| &process.threads);

@@ -11,7 +11,7 @@ use super::{Index, Layer, WaitState};
 use crate::clock_correction::{Corrected, with_clocks};
 use crate::memory::{check_memory, default_memory};
 use crate::observe::{Stretches, bursts};
-use crate::run::Run;
+use crate::run::{Run, Usage};
 use crate::scan::{DEFINITIONS, Metric, Settings, Thread, Tracks};
 use crate::source::Source;
 use crate::store::{NONE, Shape, Store, TrackWriter};
@@ -52,7 +52,7 @@ pub fn index(trace: &Trace, options: &Options) -> Result<Index> {
 }
 
 fn read(source: &Corrected, path: &Path, options: &Options, store: &Store) -> Result<Index> {
-    let (mut run, _) = Run::scan_and_match(source, path, options, None, |_| ())?;
+    let (mut run, _) = Run::scan(source, path, options, Usage::Match, None, |_| ())?;
     let (settings, shows_waits) = (&run.settings, run.shows_waits());
     let threads = run.processes.iter_mut().flat_map(|it| &mut it.threads);
     let finished = parallel::map(threads, |thread| finish(thread, settings));
@@ -144,7 +144,7 @@ pub(super) fn critical_path(
         ..beside(store.budget(), options)
     };
     with_clocks(trace.source(), &options, None, |source, options| {
-        let (mut run, _) = Run::scan_and_match(source, trace.path(), options, None, |_| ())?;
+        let (mut run, _) = Run::scan(source, trace.path(), options, Usage::Match, None, |_| ())?;
         if !run.shows_waits() || run.clocks_are_years_apart() {
             return Ok(None);
         }
@@ -163,7 +163,7 @@ pub(super) fn critical_path(
 /// The bursts, which take no more memory than the index's own store.
 pub(super) fn read_bursts(trace: &Trace, options: &Options, store: &Store) -> Result<Stretches> {
     let options = beside(2 * store.budget(), options);
-    bursts::read(trace, &options, Store::new(store.budget() / 2), false, true)
+    bursts::read(trace, &options, Store::new(store.budget() / 2), false)
 }
 
 /// The options of a pass that only matches, and leaves so many bytes to others.

@@ -21,8 +21,8 @@ pub(crate) struct TimelineBinner<'a> {
     burst: Option<Ticks>,
     /// The latest step's end and node.
     latest: (Ticks, NodeId),
-    /// The count and ticks by node and class.
-    bursts: FxHashMap<(NodeId, u32), (u64, Ticks)>,
+    /// The count and ticks by node, in the upper half of the key, and class.
+    bursts: FxHashMap<u64, (u64, Ticks)>,
 }
 
 impl Observer for TimelineBinner<'_> {
@@ -78,7 +78,12 @@ impl<'a> TimelineBinner<'a> {
         let ticks = self.burst.take().map_or(0, |began| now - began);
         if ticks > 0 {
             let class = self.scales.class_of(ticks);
-            let sum = self.bursts.entry((node, class as u32)).or_default();
+            let key = u64::from(node) << 32 | class as u64;
+            // Nearly always it is there, and `get_mut` is inlined where `entry` is not.
+            let sum = match self.bursts.get_mut(&key) {
+                Some(sum) => sum,
+                None => self.bursts.entry(key).or_default(),
+            };
             *sum = (sum.0 + 1, sum.1 + ticks);
         }
     }
@@ -115,7 +120,9 @@ impl<'a> TimelineBinner<'a> {
                 .filter_map(|cell| tally(cell.node, grid.bin(cell.time), 0, cell.ticks))
                 .collect(),
             bursts: (bursts.into_iter())
-                .filter_map(|((node, class), (count, ticks))| tally(node, class, count, ticks))
+                .filter_map(|(key, (count, ticks))| {
+                    tally((key >> 32) as NodeId, key as u32, count, ticks)
+                })
                 .collect(),
         })
     }

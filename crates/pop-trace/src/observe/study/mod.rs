@@ -11,7 +11,7 @@ use crate::observe::bursts::{BurstObserver, Stretches};
 use crate::observe::overview::{Overview, TimelineBinner};
 use crate::observe::{bursts, devices, is_thread, overview};
 use crate::replay::network::Recorder;
-use crate::run::Run;
+use crate::run::{Run, Usage};
 use crate::source::Source;
 use crate::store::Store;
 use crate::{Analysis, Error, Options, Result, Trace};
@@ -93,7 +93,7 @@ fn scan(source: &dyn Source, path: &Path, options: &Options, parts: StudyParts) 
         };
         Batcher::new(location, layout, observers)
     };
-    let (mut run, batchers) = Run::scan(source, path, options, None, batcher)?;
+    let (mut run, batchers) = Run::scan(source, path, options, Usage::MatchAndKeep, None, batcher)?;
     let (mut binners, mut cutters, mut recorders) = (Vec::new(), Vec::new(), Vec::new());
     let mut streams = Vec::new();
     for observers in batchers.into_iter().map(Batcher::finish) {
@@ -104,9 +104,7 @@ fn scan(source: &dyn Source, path: &Path, options: &Options, parts: StudyParts) 
     }
 
     let bursts = for_bursts.map(|store| bursts::collect(&run, cutters, store));
-    let mut draft = for_scripts.map(|store| Draft::new(&mut run, path, recorders, store));
-    run.match_and_replay()?;
-    (draft.iter_mut().flatten()).for_each(|draft| draft.copy_collectives(&run));
+    let draft = for_scripts.map(|store| Draft::new(&mut run, path, recorders, store));
     let overview = overview::collect(&mut run, binners, &scales, parts.most_groups);
     let analysis = devices::conclude(run, streams, has_root_causes)?;
     let analysis = analysis.ok_or_else(|| Error::invalid(path, "only rank 0 gets the result"))?;

@@ -7,7 +7,7 @@ use crate::store::Pending;
 #[derive(Debug, Default)]
 pub(super) struct PendingDependencies {
     /// The call that the thread has stopped in, and how many have yet to tell it.
-    call: u32,
+    pub call: u32,
     missing: u32,
     /// The latest time that this call was told. Once none is missing, it can end then.
     pub ready: Ticks,

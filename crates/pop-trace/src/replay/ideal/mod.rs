@@ -8,6 +8,7 @@ use threads::IdealReplay;
 
 use crate::exchange::Exchange;
 use crate::scan::{Metric, Presence, Process, Settings};
+use crate::source::Ticks;
 use crate::waits::Matching;
 use crate::waits::plan::Replays;
 use crate::{IdealNetwork, Result};
@@ -44,6 +45,28 @@ impl<'a> IdealReplays<'a> {
     /// Goes as far as the steps are known.
     pub fn advance(&mut self, exchange: &Exchange) -> Result<()> {
         (self.0.iter_mut()).try_for_each(|it| it.0.advance(exchange))
+    }
+
+    /// Ends the replay if each thread has passed so many of its calls, and all clocks agree. Where no
+    /// time passes any more, nobody then waits again. `work` is by thread, for those that take part.
+    pub fn stop_if_level(
+        &mut self,
+        calls: &[u32],
+        work: &[Option<Ticks>],
+        exchange: &Exchange,
+    ) -> Result<bool> {
+        let [(replay, ..)] = &mut self.0[..] else {
+            return Ok(self.0.is_empty());
+        };
+        replay.advance(exchange)?;
+        let mut clocks = replay.clocks(calls, work);
+        clocks.dedup();
+        let clocks = exchange.share(clocks)?.concat();
+        let is_level = clocks.iter().all(|it| it.is_some() && *it == clocks[0]);
+        if is_level {
+            replay.stop();
+        }
+        Ok(is_level)
     }
 
     /// Books the waits. Returns what is now in the profile, or else who is blocked in what.

@@ -67,6 +67,23 @@ impl<'a> IdealReplay<'a> {
         exchange.run(self, self.network.layout).map(drop)
     }
 
+    /// The clocks of the threads that have `work`, or `None` for one that has yet to pass its `calls`.
+    pub fn clocks(&self, calls: &[u32], work: &[Option<Ticks>]) -> Vec<Option<Ticks>> {
+        let clock = |(number, thread): (usize, &Thread)| {
+            let stop = self.network.post.dependencies[number].call;
+            let has_passed = thread.stop.is_none() || stop >= calls[number];
+            work[number].map(|work| has_passed.then(|| work.wrapping_add(thread.waited)))
+        };
+        self.threads.iter().enumerate().filter_map(clock).collect()
+    }
+
+    /// Drops the steps that are left.
+    pub fn stop(&mut self) {
+        for thread in &mut self.threads {
+            (thread.steps, thread.stop) = Default::default();
+        }
+    }
+
     /// Books the waits. If the replay cannot come to its end, returns who is blocked in what.
     pub(super) fn finish(
         mut self,

@@ -8,6 +8,7 @@ use compile_once::{Order, parallel};
 use cube_io::Progress;
 use rustc_hash::FxHashMap;
 
+use super::engine::Detail;
 use super::{Prediction, Scenario, Script, changes, engine};
 use crate::source::{Communicator, Ticks};
 use crate::store::Store;
@@ -50,13 +51,24 @@ impl Recording {
     /// If a parameter is impossible, a target is not in the trace or does not compute, or the
     /// replay cannot advance. The message then names the blocked ranks and calls.
     pub fn predict(&self, scenario: &Scenario) -> Result<Prediction> {
-        let mut only = self.predict_alike(&[scenario]);
+        let mut only = self.predict_alike(&[scenario], Detail::Threads);
         only.swap_remove(0)
     }
 
     /// The same for several scenarios, in parallel. Those that differ only in what the computation
     /// and the network cost share a replay.
     pub fn predict_all(&self, scenarios: &[Scenario]) -> Vec<Result<Prediction>> {
+        self.predict_in_groups(scenarios, Detail::Threads)
+    }
+
+    /// Only the runtimes of those, in seconds. That spares the workers' part where a scenario cannot
+    /// change their teams.
+    pub fn runtimes(&self, scenarios: &[Scenario]) -> Vec<Result<f64>> {
+        let predictions = self.predict_in_groups(scenarios, Detail::Runtime);
+        predictions.into_iter().map(|it| Ok(it?.runtime)).collect()
+    }
+
+    fn predict_in_groups(&self, scenarios: &[Scenario], detail: Detail) -> Vec<Result<Prediction>> {
         let mut groups: Vec<(Vec<usize>, Vec<&Scenario>)> = Vec::new();
         for (index, scenario) in scenarios.iter().enumerate() {
             let fits = |others: &[&Scenario]| {
@@ -69,14 +81,14 @@ impl Recording {
             groups[place].1.push(scenario);
         }
         let groups = parallel::map(groups, |(indices, alike)| {
-            indices.into_iter().zip(self.predict_alike(&alike))
+            indices.into_iter().zip(self.predict_alike(&alike, detail))
         });
         let mut predictions = Vec::from_iter(groups.into_iter().flatten());
         predictions.order_by_key(|prediction| prediction.0);
         predictions.into_iter().map(|it| it.1).collect()
     }
 
-    fn predict_alike(&self, scenarios: &[&Scenario]) -> Vec<Result<Prediction>> {
+    fn predict_alike(&self, scenarios: &[&Scenario], detail: Detail) -> Vec<Result<Prediction>> {
         let apply = |scenario: &&Scenario| match scenario.fault() {
             Some(fault) => Err(self.refuse(fault)),
             // A short replay ends before the engine's first report.
@@ -90,7 +102,7 @@ impl Recording {
         let admitted: Vec<_> = (applied.into_iter().zip(scenarios))
             .map(|(changes, &scenario)| changes.map(|changes| cases.push((scenario, changes))))
             .collect();
-        let mut predictions = engine::replay(self, &cases);
+        let mut predictions = engine::replay(self, &cases, detail);
         for (index, admitted) in admitted.into_iter().enumerate() {
             if let Err(error) = admitted {
                 predictions.insert(index, Err(error));

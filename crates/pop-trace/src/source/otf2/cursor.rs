@@ -32,11 +32,11 @@ impl From<TeamEvent> for Event {
 /// A location's next events, as far as they are in memory and of a common kind. A sink takes those
 /// that it expects, and has the others pushed. [`otf2_lite::FastCursor`] describes the methods.
 pub(crate) struct FastCursor<'c, 'r, 't> {
-    pub(super) events: otf2_lite::FastCursor<'r>,
+    pub events: otf2_lite::FastCursor<'r>,
     pub(super) translator: &'c mut Translator<'t>,
 }
 
-impl<'t> FastCursor<'_, '_, 't> {
+impl<'r, 't> FastCursor<'_, 'r, 't> {
     /// Pushes the next event, or else returns `false`.
     #[inline(never)]
     pub fn push_next(&mut self, sink: &mut dyn EventSink) -> bool {
@@ -78,6 +78,13 @@ impl<'t> FastCursor<'_, '_, 't> {
         }
     }
 
+    /// A cursor can only be in registers as long as no other function is given its address.
+    #[inline(always)]
+    pub fn copy(&mut self) -> FastCursor<'_, 'r, 't> {
+        let (events, translator) = (self.events, &mut *self.translator);
+        FastCursor { events, translator }
+    }
+
     #[inline(always)]
     pub fn time(&self) -> Ticks {
         self.events.time()
@@ -104,8 +111,19 @@ impl<'t> FastCursor<'_, '_, 't> {
     pub fn take_enter<T>(&mut self, accept: impl FnOnce(RegionKey) -> Option<T>) -> Option<T> {
         let (key, after) = self.events.peek_enter()?;
         let answer = accept(key.bits())?;
-        self.events = after;
+        self.events.catch_up(&after);
         Some(answer)
+    }
+
+    /// Takes the leave of a region that has just been entered, if that is next and within the limit.
+    #[inline(always)]
+    pub fn take_next_leave(&mut self, key: RegionKey) -> bool {
+        let mut ahead = self.events;
+        let is_next = ahead.advance_within_limit() && ahead.take_leave(key);
+        if is_next {
+            self.events.catch_up(&ahead);
+        }
+        is_next
     }
 
     /// The next event's region, if it is an enter.

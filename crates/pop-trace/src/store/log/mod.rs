@@ -223,6 +223,19 @@ impl<T: Pod> Log<T> {
         range.start
     }
 
+    /// The index of a range's first record that fails a test, or else the range's end.
+    #[inline]
+    pub fn skip_while(&mut self, mut range: Range<u32>, passes: impl Fn(&T) -> bool) -> u32 {
+        while !range.is_empty() {
+            let piece = self.piece(range.clone());
+            match piece.iter().position(|it| !passes(it)) {
+                Some(offset) => return range.start + offset as u32,
+                None => range.start += piece.len() as u32,
+            }
+        }
+        range.start
+    }
+
     /// Visits a range with its indices, as fast as a slice.
     #[inline(always)]
     pub fn for_each_in(&mut self, mut range: Range<u32>, mut visit: impl FnMut(u32, &T)) {

@@ -14,7 +14,8 @@ pub(crate) use self::step::{Action, ReplayStep};
 use self::teams::Point;
 pub(super) use self::teams::add_teams;
 use crate::IdealNetwork;
-use crate::scan::records::{Call, CollectiveRecord, Kept};
+use crate::scan::Frontier;
+use crate::scan::records::{Call, CollectiveRecord, Kept, Records};
 use crate::source::Ticks;
 use crate::store::{Batch, Lengths, Log, NONE, Store};
 
@@ -109,10 +110,14 @@ impl Plan {
         }
     }
 
-    /// Takes in the calls up to `end`, and what they keep.
-    pub fn begin(&mut self, end: u32, kept: impl Iterator<Item = Kept>) {
-        self.drafts.fill_up(Draft::EMPTY, end);
-        for Kept { ticks, call } in kept {
+    /// Takes in a thread's calls between two frontiers, and what they keep.
+    pub fn begin(&mut self, records: &Records, from: &Frontier, to: &Frontier) {
+        // Forks, joins and barriers take no steps by themselves.
+        if !records.has_mpi_calls() && !self.replays.has_teams {
+            return self.drafts.restart_at(to.calls);
+        }
+        self.drafts.fill_up(Draft::EMPTY, to.calls);
+        for Kept { ticks, call } in records.kept.range(from.kept..to.kept) {
             self.add_action(call, Action::KEEP, ReplayStep::split(ticks), NONE);
         }
     }

@@ -170,7 +170,7 @@ fn for_each_point(thread: &Thread, threads: &[&mut Thread], mut visit: impl FnMu
             .and_then(|it| it.records.memberships.range(led..led + 1).next());
         let is_repeated =
             own.leads == 0 && std::mem::replace(&mut previous, own.leader) == own.leader;
-        let leader = leader.filter(|leader| own.is_part_of(leader, is_repeated));
+        let leader = leader.filter(|leader| own.member().is_part_of(leader.member(), is_repeated));
         let fork = Point {
             kind: FORK,
             meeting: leader.map_or(NONE, |_| own.first_barrier - 1),

@@ -100,7 +100,7 @@ fn unless_slower(
     let ideal = scenario.idealised();
     uneven.notes.push(note);
     let cases = [(&ideal, even), (&ideal, uneven)];
-    let is_slower = match &engine::replay(recording, &cases)[..] {
+    let is_slower = match &engine::replay(recording, &cases, engine::Detail::Runtime)[..] {
         // Less than half a tick is rounding.
         [Ok(even), Ok(uneven)] => {
             (even.runtime - uneven.runtime) * recording.ticks_per_second > 0.5

@@ -67,6 +67,13 @@ type Waiter = (u32, u32);
 /// A scenario, with what its changes come to.
 pub(super) type Case<'a> = (&'a Scenario, Changes);
 
+/// What of a [`Prediction`] must be right.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Detail {
+    Runtime,
+    Threads,
+}
+
 struct Engine<'a, const N: usize> {
     recording: &'a Recording,
     /// That of the first case. The others' differ only in what things cost.
@@ -101,18 +108,23 @@ pub(super) fn are_alike(a: &Scenario, b: &Scenario) -> bool {
 }
 
 /// Replays up to [`SHARED_SCENARIOS`] cases that [are alike](are_alike).
-pub(super) fn replay(recording: &Recording, cases: &[Case]) -> Vec<Result<Prediction>> {
+pub(super) fn replay(
+    recording: &Recording,
+    cases: &[Case],
+    detail: Detail,
+) -> Vec<Result<Prediction>> {
     match cases.len() {
         0 => Vec::new(),
-        1 => replay_together::<1>(recording, cases),
-        2 | 3 => replay_together::<3>(recording, cases),
-        _ => replay_together::<SHARED_SCENARIOS>(recording, cases),
+        1 => replay_together::<1>(recording, cases, detail),
+        2 | 3 => replay_together::<3>(recording, cases, detail),
+        _ => replay_together::<SHARED_SCENARIOS>(recording, cases, detail),
     }
 }
 
 fn replay_together<const N: usize>(
     recording: &Recording,
     cases: &[Case],
+    detail: Detail,
 ) -> Vec<Result<Prediction>> {
     let network = &cases[0].0.network;
     let nodes = match network {
@@ -129,7 +141,9 @@ fn replay_together<const N: usize>(
         Network::Model(model) => Some(model),
         _ => None,
     });
-    let player = |location| Player::new(recording, location, cases);
+    let keeps_work = |case: &Case| case.0.changes.is_empty() && case.0.cpu_speed == 1.0;
+    let may_skip_teams = detail == Detail::Runtime && cases.iter().all(keeps_work);
+    let player = |location| Player::new(recording, location, cases, may_skip_teams);
     let mut engine = Engine::<N> {
         recording,
         network,
@@ -154,7 +168,11 @@ fn replay_together<const N: usize>(
 impl<const N: usize> Engine<'_, N> {
     /// Returns `false` if it was cancelled.
     fn run(&mut self) -> bool {
-        (0..self.players.len() as u32).for_each(|id| self.wake(id, 0.0));
+        for id in 0..self.players.len() {
+            if !(self.players[id].skips_teams && self.players[id].script.is_worker) {
+                self.wake(id as u32, 0.0);
+            }
+        }
         // Where transfers queue, the order of turns breaks their ties.
         let has_queues = self.models.iter().any(|model| model.has_queues());
         for turn in 1_u64.. {

@@ -54,6 +54,8 @@ pub(super) struct Times<const N: usize> {
 
 pub(super) struct Player<'a, const N: usize> {
     pub script: &'a Script,
+    /// Whether the master passes its teams alone, as long as they took, and the workers sit out.
+    pub skips_teams: bool,
     /// It stands still during a stop.
     pub clock: ScenarioTimes<N>,
     /// The latest stop, and whether it waits there.
@@ -87,7 +89,12 @@ pub(super) struct Player<'a, const N: usize> {
 }
 
 impl<'a, const N: usize> Player<'a, N> {
-    pub fn new(recording: &'a Recording, location: usize, cases: &'a [Case]) -> Self {
+    pub fn new(
+        recording: &'a Recording,
+        location: usize,
+        cases: &'a [Case],
+        may_skip_teams: bool,
+    ) -> Self {
         let script = &recording.scripts[location];
         let layers = cases.iter().enumerate().flat_map(|(case, (_, changes))| {
             let logs = changes.layers.iter().map(move |layer| &layer[location]);
@@ -96,6 +103,7 @@ impl<'a, const N: usize> Player<'a, N> {
         });
         Self {
             script,
+            skips_teams: may_skip_teams && script.has_fixed_teams,
             clock: (script.first.saturating_sub(recording.origin) as f64).into(),
             visit: Visit::zeroed(),
             is_blocked: false,

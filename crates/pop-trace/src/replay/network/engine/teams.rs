@@ -46,7 +46,7 @@ impl<const N: usize> Engine<'_, N> {
         if matches!(kind, Start | Barrier | Join) {
             player.waits_behind = meeting.waiting.replace(id);
         }
-        let is_complete = meeting.present >= visit.team_size;
+        let is_complete = meeting.present >= visit.team_size || player.skips_teams;
         let Some(time) = meeting.time.filter(|_| is_fork || is_complete) else {
             return;
         };

@@ -18,8 +18,8 @@ pub(crate) use progress::Progress;
 pub(crate) use recorder::Recorder;
 pub(crate) use teams::connect_teams;
 
+use crate::scan::NodeId;
 use crate::scan::records::{CollectiveRecord, Kept};
-use crate::scan::{NodeId, Thread};
 use crate::source::Ticks;
 use crate::store::{Log, Store};
 
@@ -51,6 +51,8 @@ pub(crate) struct Script {
     pub padding: Option<Ticks>,
     /// Whether it works only in other threads' teams.
     pub is_worker: bool,
+    /// Whether the teams of its process last as long on any network, and its workers do nothing else.
+    pub has_fixed_teams: bool,
 }
 
 /// A place where a thread may have to wait, with the work since the previous one.
@@ -163,13 +165,8 @@ impl Script {
             file_io: [0; 2],
             padding: None,
             is_worker: false,
+            has_fixed_teams: false,
         }
-    }
-
-    /// Copies a thread's parts in collectives, once they are matched.
-    pub fn copy_collectives(&mut self, thread: &Thread) {
-        (thread.records.collectives.iter()).for_each(|own| _ = self.collectives.push(own));
-        self.park();
     }
 
     /// Frees the memory of its own logs if it is needed.

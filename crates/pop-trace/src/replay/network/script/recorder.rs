@@ -183,9 +183,15 @@ impl<'a> Recorder<'a> {
             self.spanning = step.after;
         }
         self.add_calls(calls, step.is_in_window);
-        while self.seen[2] < barriers {
-            self.seen[2] += 1;
-            self.add_meeting(StopKind::Barrier, self.now, NONE, 0);
+        for own in
+            (step.records.barriers).range(std::mem::replace(&mut self.seen[2], barriers)..barriers)
+        {
+            self.add_meeting(
+                StopKind::Barrier,
+                self.now.min(own.enter + own.tasks),
+                NONE,
+                0,
+            );
             (self.teams.last_mut().into_iter()).for_each(|team| team.barriers += 1);
         }
         if ends_team {
@@ -289,12 +295,15 @@ impl<'a> Recorder<'a> {
             }
         }
         (records.kept.iter()).for_each(|kept| _ = script.kept.push(kept));
+        (records.collectives.iter()).for_each(|own| _ = script.collectives.push(own));
     }
 
     /// Closes what the location left open. Teams and messages are yet to be connected.
     pub(crate) fn finish(mut self, thread: &Thread) -> Script {
         self.write_out(&thread.tree);
-        self.copy_calls(thread);
+        if thread.records.has_mpi_calls() {
+            self.copy_calls(thread);
+        }
         self.add_calls(self.script.calls.len(), true);
         while !self.teams.is_empty() {
             self.end_team();

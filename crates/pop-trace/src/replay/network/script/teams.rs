@@ -37,16 +37,17 @@ pub(crate) fn connect_teams(process: &mut Process, scripts: &mut [Script], store
         team.first_segment = segments;
         segments += if team.size > 0 { team.barriers + 1 } else { 0 };
     }
+    let mut are_fixed = !process.threads.iter().any(|it| it.calls_mpi_in_teams);
     let threads = process.threads.iter_mut().zip(members);
-    for (script, (thread, mut members)) in scripts.iter_mut().zip(threads) {
+    for (number, (script, (thread, mut members))) in scripts.iter_mut().zip(threads).enumerate() {
         let records = &mut thread.records;
         let mut collectives = (records.collectives.iter().map(|own| own.post)).peekable();
-        let mut barriers = records.barriers.iter();
         // Each open team, with the segment that it is in.
         let mut open: Vec<Option<(Team, u32)>> = Vec::new();
         let (mut calls, mut meetings, mut epoch) = (0, 0, 0);
         for index in 0..script.stops.len() {
             let stop = script.stops.get_mut(index);
+            are_fixed &= number == 0 || stop.in_team() || stop.useful == 0;
             stop.phase = (open.last()).map_or(epoch, |team| team.map_or(NONE, |team| team.1));
             if stop.kind() == StopKind::Call {
                 let call = script.calls.get(calls).number;
@@ -60,7 +61,7 @@ pub(crate) fn connect_teams(process: &mut Process, scripts: &mut [Script], store
             meetings += 1;
             let (kind, team) = match stop.kind() {
                 StopKind::Start => {
-                    let own = records.memberships.get(meeting.segment);
+                    let own = records.members.get(meeting.segment);
                     let number = members.get(meeting.segment);
                     let team = (number != NONE).then(|| teams.get(number));
                     script.is_worker |= own.leads == 0;
@@ -70,9 +71,6 @@ pub(crate) fn connect_teams(process: &mut Process, scripts: &mut [Script], store
                     (kind, open[open.len() - 1])
                 }
                 StopKind::Barrier => {
-                    let own = barriers.next();
-                    let came = own.map_or(meeting.enter, |own| own.enter + own.tasks);
-                    meeting.enter = came.min(meeting.leave);
                     let is_shared =
                         |it: &&mut (Team, u32)| it.1 < it.0.first_segment + it.0.barriers;
                     let team = open.last_mut().and_then(Option::as_mut).filter(is_shared);
@@ -81,7 +79,7 @@ pub(crate) fn connect_teams(process: &mut Process, scripts: &mut [Script], store
                     (StopKind::Barrier, ended)
                 }
                 StopKind::Retire => {
-                    let own = records.memberships.get(meeting.segment);
+                    let own = records.members.get(meeting.segment);
                     meeting.leave = meeting.leave.max(own.end);
                     epoch += 1;
                     let kind = [StopKind::Retire, StopKind::Join][own.leads as usize];
@@ -92,8 +90,12 @@ pub(crate) fn connect_teams(process: &mut Process, scripts: &mut [Script], store
             stop.kind = team.map_or(StopKind::Alone, |_| kind) as u8;
             (meeting.segment, meeting.size) = team.map_or((NONE, 0), |it| (it.1, it.0.size));
         }
+        are_fixed &= script.is_worker == (number > 0) && (number == 0 || script.calls.is_empty());
         script.park();
     }
+    scripts
+        .iter_mut()
+        .for_each(|it| it.has_fixed_teams = are_fixed);
     process.park();
 }
 
@@ -105,7 +107,7 @@ fn find_teams(process: &mut Process, store: &Store) -> (Log<Team>, Members) {
     };
     for thread in &process.threads {
         let mut numbers = Log::new(store);
-        for own in thread.records.memberships.iter() {
+        for own in thread.records.members.iter() {
             numbers.push(if own.leads == 1 {
                 teams.push(empty)
             } else {
@@ -117,12 +119,12 @@ fn find_teams(process: &mut Process, store: &Store) -> (Log<Team>, Members) {
     for thread in 0..members.len() {
         let mut previous = [NONE; 2];
         for index in 0..members[thread].len() {
-            let own = process.threads[thread].records.memberships.get(index);
+            let own = process.threads[thread].records.members.get(index);
             let [master, led] = own.leader;
             if own.leads == 0
                 && let is_repeated = std::mem::replace(&mut previous, own.leader) == own.leader
                 && let Some(leader) = process.threads.get_mut(master as usize)
-                && own.is_part_of(leader.records.memberships.at(led), is_repeated)
+                && own.is_part_of(leader.records.members.get(led), is_repeated)
             {
                 *members[thread].get_mut(index) = members[master as usize].get(led);
             }
