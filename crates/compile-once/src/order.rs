@@ -2,6 +2,8 @@
 
 use std::cmp::Ordering;
 
+use crate::SortedMap;
+
 /// Like a slice's `sort`, `sort_by` and `sort_by_key`.
 pub trait Order<T> {
     /// Sorts by a comparison.
@@ -23,23 +25,62 @@ pub trait Order<T> {
 
 impl<T> Order<T> for [T] {
     fn order_by(&mut self, compare: impl Fn(&T, &T) -> Ordering) {
-        let swaps = swaps(self.len(), &|a, b| compare(&self[a], &self[b]));
-        for (place, &other) in swaps.iter().enumerate() {
-            self.swap(place, other);
-        }
+        let positions = sorted(self.len(), &|a, b| compare(&self[a], &self[b]));
+        arrange(self, positions);
+    }
+}
+
+/// The items in order, each once.
+pub fn distinct<T: Ord>(items: impl IntoIterator<Item = T>) -> Vec<T> {
+    let mut known = SortedMap::new();
+    for item in items {
+        known.insert(item, ());
+    }
+    let mut all = Vec::new();
+    for (item, ()) in known {
+        all.push(item);
+    }
+    all
+}
+
+/// The items, the one with the largest key first. Each key is computed once.
+pub fn descending<T>(items: impl IntoIterator<Item = T>, key: impl Fn(&T) -> f64) -> Vec<T> {
+    let (mut all, mut keys) = (Vec::new(), Vec::new());
+    for item in items {
+        keys.push(key(&item));
+        all.push(item);
+    }
+    arrange(&mut all, largest_first(&keys));
+    all
+}
+
+fn largest_first(keys: &[f64]) -> Vec<usize> {
+    sorted(keys.len(), &|a, b| keys[b].total_cmp(&keys[a]))
+}
+
+fn sorted(count: usize, compare: &dyn Fn(usize, usize) -> Ordering) -> Vec<usize> {
+    let mut positions = Vec::from_iter(0..count);
+    positions.sort_by(|&a, &b| compare(a, b));
+    positions
+}
+
+/// Puts the items that are at these positions into that order.
+pub(crate) fn arrange<T>(items: &mut [T], positions: Vec<usize>) {
+    let swaps = swaps(positions);
+    for (place, &other) in swaps.iter().enumerate() {
+        items.swap(place, other);
     }
 }
 
 /// What each place must swap with, in turn.
-fn swaps(count: usize, compare: &dyn Fn(usize, usize) -> Ordering) -> Vec<usize> {
-    let mut sorted = Vec::from_iter(0..count);
-    let (mut place_of, mut item_at) = (sorted.clone(), sorted.clone());
-    sorted.sort_by(|&a, &b| compare(a, b));
-    for (place, wanted) in sorted.iter_mut().enumerate() {
+fn swaps(mut positions: Vec<usize>) -> Vec<usize> {
+    let mut place_of = Vec::from_iter(0..positions.len());
+    let mut item_at = place_of.clone();
+    for (place, wanted) in positions.iter_mut().enumerate() {
         let (other, displaced) = (place_of[*wanted], item_at[place]);
         (place_of[displaced], item_at[other], *wanted) = (other, displaced, other);
     }
-    sorted
+    positions
 }
 
 #[test]
@@ -51,4 +92,11 @@ fn it_agrees_with_the_stable_sort_of_slices() {
         items.order_by_key(|item| item.0);
         assert_eq!(items, expected);
     }
+}
+
+#[test]
+fn distinct_items_ascend_and_descending_ones_keep_their_order_on_ties() {
+    assert_eq!(distinct([3, 1, 3, 2, 1]), [1, 2, 3]);
+    let by_length = descending(["b", "dd", "a", "cc"], |it| it.len() as f64);
+    assert_eq!(by_length, ["dd", "cc", "b", "a"]);
 }

@@ -5,6 +5,7 @@
 use std::fmt::Write;
 use std::sync::Arc;
 
+use compile_once::vec_of;
 use pop_feedback::{Figure, Message, Severity, Warning, WarningKind};
 use serde::de::value::{Error as ParseError, StrDeserializer};
 use serde::{Deserialize, Serialize};
@@ -82,9 +83,9 @@ impl Definitions {
             partial: self.attribute(PARTIAL).is_some(),
             window: self.attribute(WINDOW).map(Into::into),
             whole_runtime: (self.attribute(WHOLE_RUNTIME).and_then(finite)).filter(|&it| it > 0.0),
-            transfers: transfers.filter_map(TransferSum::parse).collect(),
-            sensors: sensors.filter_map(SensorSum::parse).collect(),
-            warnings: warnings.filter_map(|it| parse_warning(&it.1)).collect(),
+            transfers: vec_of(transfers.filter_map(TransferSum::parse)),
+            sensors: vec_of(sensors.filter_map(SensorSum::parse)),
+            warnings: vec_of(warnings.filter_map(|it| parse_warning(&it.1))),
         }
     }
 

@@ -1,5 +1,7 @@
 //! Counters that describe a node, a device or a process, and not the thread that reads them.
 
+use compile_once::vec_of;
+
 /// What such a counter measures, and in which unit.
 ///
 /// ```
@@ -69,7 +71,7 @@ impl Sensor {
         if let Some(at) = words.windows(2).position(|it| it == ["cas", "count"]) {
             // Other unit masks count a part of these.
             let is_mask = |word: &&String| !matches!(word.as_str(), "sch" | "cpu");
-            let masks = Vec::from_iter(words[at + 2..].iter().filter(is_mask).map(String::as_str));
+            let masks = vec_of(words[at + 2..].iter().filter(is_mask).map(String::as_str));
             let is_whole = matches!(masks[..], ["rd" | "wr" | "all" | "read" | "write"]);
             return sensor(SensorKind::MemoryTraffic, Some(BYTES_PER_ACCESS)).filter(|_| is_whole);
         }
@@ -105,7 +107,7 @@ impl Sensor {
     /// The runs of letters in a counter's name, in lower case.
     pub fn words(name: &str) -> Vec<String> {
         let words = name.split(|it: char| !it.is_ascii_alphabetic());
-        Vec::from_iter((words.filter(|word| !word.is_empty())).map(str::to_ascii_lowercase))
+        vec_of((words.filter(|word| !word.is_empty())).map(str::to_ascii_lowercase))
     }
 }
 

@@ -6,6 +6,7 @@ use std::io::{self, BufWriter, IsTerminal, Write};
 use anstream::AutoStream;
 use anstyle::{AnsiColor, Style};
 use clap::ColorChoice;
+use compile_once::vec_of;
 use pop_metrics::Loader;
 use pop_report::{terminal_safe, terminal_safe_json};
 use pop_trace::Ranks;
@@ -112,7 +113,7 @@ impl Context {
             false => Style::new(),
         };
         let message = message.to_string();
-        let lines: Vec<_> = message.lines().map(terminal_safe).collect();
+        let lines = vec_of(message.lines().map(terminal_safe));
         // With standard error closed there is nobody left to tell.
         let _ = self.progress.hidden(|| {
             writeln!(

@@ -3,6 +3,7 @@
 use std::sync::mpsc;
 use std::thread;
 
+use compile_once::vec_of;
 use pop_trace::LEAST_MEMORY;
 use rayon::{ThreadBuilder, ThreadPoolBuilder};
 
@@ -41,7 +42,7 @@ fn start_pool(threads: u64) -> anyhow::Result<()> {
         let started = thread::Builder::new().spawn(move || receiver.recv().map(ThreadBuilder::run));
         started.ok().map(|_| sender)
     };
-    let started: Vec<_> = (0..threads).map_while(start).collect();
+    let started = vec_of((0..threads).map_while(start));
     let pool = match started.len() {
         0 => ThreadPoolBuilder::new().num_threads(1).use_current_thread(),
         count => ThreadPoolBuilder::new().num_threads(count),

@@ -31,8 +31,6 @@ pub mod inspect;
 mod measurement;
 mod model;
 #[cfg(feature = "profile")]
-mod order;
-#[cfg(feature = "profile")]
 mod parallel;
 #[cfg(feature = "trace")]
 pub mod predict;

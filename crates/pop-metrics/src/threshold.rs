@@ -3,6 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
+use compile_once::vec_of;
+
 use crate::error::{Error, Result};
 use crate::model::{Key, Unit};
 use crate::series::Series;
@@ -68,7 +70,7 @@ impl Series {
             for &threshold in thresholds {
                 let (key, input, model) = (threshold.key, run.input.clone(), run.model);
                 let Some(value) = run.metrics.value(key) else {
-                    let keys = Vec::from_iter(run.metrics.iter().map(|it| it.0.name())).join(", ");
+                    let keys = vec_of(run.metrics.iter().map(|it| it.0.name())).join(", ");
                     return Err(refusal(format!(
                         "cannot check {key}: this result, in the {model} model, has only {keys}"
                     )));

@@ -2,6 +2,7 @@
 
 use std::ops::Deref;
 
+use compile_once::vec_of;
 use pop_metrics::audit::Audit;
 
 use crate::document::Document;
@@ -39,7 +40,7 @@ impl Report {
     pub fn attachments_of(markdown: &str) -> Vec<String> {
         let stems = markdown.lines().filter_map(linked_data);
         let files = stems.flat_map(|stem| [format!("{stem}.svg"), format!("{stem}.csv")]);
-        files.collect()
+        vec_of(files)
     }
 }
 

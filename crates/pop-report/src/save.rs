@@ -4,6 +4,8 @@ use std::fs;
 use std::io;
 use std::path::Path;
 
+use compile_once::vec_of;
+
 use crate::report::Report;
 use crate::text::bytes;
 use crate::views::Notes;
@@ -53,10 +55,7 @@ impl Report {
         let name = format!("{}-figures", path.file_stem().unwrap_or_default().display());
         let old = fs::read(path).unwrap_or_default();
         let outdated = Self::attachments_of(&String::from_utf8_lossy(&old));
-        let (folder, figures) = (
-            path.with_file_name(&name),
-            Vec::from_iter(self.attachments()),
-        );
+        let (folder, figures) = (path.with_file_name(&name), vec_of(self.attachments()));
         whole_file::write_after(path, self.to_markdown(&name), || {
             whole_file::write_into(&folder, &figures, |file| {
                 outdated.iter().any(|it| it == file)

@@ -4,6 +4,7 @@ mod analysis;
 mod analyze;
 mod causes;
 mod clock_correction;
+#[cfg(feature = "columns")]
 pub mod columns;
 mod convert;
 mod diagnostics;
@@ -22,7 +23,9 @@ mod store;
 mod waits;
 
 pub use analysis::Analysis;
-pub use analyze::{analyze, serve};
+pub use analyze::analyze;
+#[cfg(feature = "cluster")]
+pub use analyze::serve;
 pub use convert::{Conversion, ConvertOptions, Marks, TraceFormat, convert};
 pub use diagnostics::{Diagnostic, DiagnosticKind};
 pub use error::{Error, ErrorKind, Result};

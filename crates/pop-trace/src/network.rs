@@ -22,7 +22,7 @@
 
 use std::path::{Path, PathBuf};
 
-use compile_once::parallel;
+use compile_once::{parallel, vec_of};
 
 use crate::clock_correction::with_clocks;
 pub use crate::replay::network::*;
@@ -89,13 +89,14 @@ impl Draft {
             return Err(unfit(path, "the ranks' clocks are years apart"));
         }
         let mut recorders = recorders.into_iter();
-        let recorders: Vec<Vec<_>> = (run.processes.iter())
-            .map(|process| recorders.by_ref().take(process.threads.len()).collect())
-            .collect();
+        let recorders = vec_of(
+            (run.processes.iter())
+                .map(|process| vec_of(recorders.by_ref().take(process.threads.len()))),
+        );
         let each = run.processes.iter_mut().zip(recorders);
         let mut scripts = parallel::map(each, |(process, recorders)| {
             let both = process.threads.iter().zip(recorders);
-            let mut scripts: Vec<_> = both.map(|(thread, it)| it.finish(thread)).collect();
+            let mut scripts = vec_of(both.map(|(thread, it)| it.finish(thread)));
             connect_teams(process, &mut scripts, &store);
             scripts
         });
@@ -132,9 +133,9 @@ impl Draft {
         Ok(Recording {
             path: self.path,
             analysis,
-            scripts: self.scripts.into_iter().flatten().collect(),
-            processes: layout.processes.iter().map(cpu_threads).collect(),
-            nodes: layout.processes.iter().map(node).collect(),
+            scripts: vec_of(self.scripts.into_iter().flatten()),
+            processes: vec_of(layout.processes.iter().map(cpu_threads)),
+            nodes: vec_of(layout.processes.iter().map(node)),
             comms: (0..).zip(layout.comms.clone()).chain(startup).collect(),
             origin: self.origin,
             ticks_per_second: layout.ticks_per_second as f64,

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use std::net::SocketAddr;
 use std::sync::Mutex;
 
-use axum::http::{HeaderMap, header};
+use hyper::{HeaderMap, header};
 use subtle::ConstantTimeEq;
 
 use crate::error::{ErrorKind, Result};

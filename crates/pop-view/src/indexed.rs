@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use compile_once::parallel;
+use compile_once::{parallel, vec_of};
 use cube_io::{CnodeId, LocationId, LocationKind, RegionClass, UsefulKind};
 use pop_metrics::computation::{BurstLayers, RunPhases, Timeline};
 use pop_trace::observe::{Index, Layer};
@@ -96,7 +96,7 @@ impl Indexed {
         let threads = rayon::current_num_threads().min(MOST_THREADS);
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
         Ok(Self {
-            activities: classes.map(Activity::of).collect(),
+            activities: vec_of(classes.map(Activity::of)),
             rows,
             ranks,
             bursts: OnceLock::new(),

@@ -1,16 +1,20 @@
 //! The HTTP server.
 
+use std::convert::Infallible;
 use std::net::{Ipv4Addr, SocketAddr, TcpListener};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::mpsc::{Receiver, channel};
+use std::time::Duration;
 
-use axum::body::{Body, to_bytes};
-use axum::extract::{ConnectInfo, Request};
-use axum::handler::HandlerWithoutStateExt;
-use axum::http::{HeaderValue, Method, StatusCode, header};
-use axum::response::Response;
+use http_body_util::{BodyExt, Full, Limited};
+use hyper::body::{Bytes, Incoming};
+use hyper::header::{self, HeaderValue};
+use hyper::server::conn::http1;
+use hyper::service::service_fn;
+use hyper::{Method, Request, StatusCode};
+use hyper_util::rt::TokioIo;
 use pop_metrics::Wording;
 
 use crate::call::{Call, Route};
@@ -20,7 +24,11 @@ use crate::options::Options;
 use crate::session::Session;
 use crate::{api, page, timeline};
 
+type Response = hyper::Response<Full<Bytes>>;
+
 const LONGEST_REQUEST: usize = 16 << 20;
+/// After a connection could not be accepted, as when no more files may be open.
+const PAUSE: Duration = Duration::from_millis(100);
 
 /// The page runs its own scripts alone, talks to this server alone, and goes in no frame. The
 /// tables of `pop-report` carry their indents in `style` attributes.
@@ -116,12 +124,22 @@ impl Viewer {
 
 impl Site {
     async fn listen(self: Arc<Self>, listener: TcpListener) -> std::io::Result<()> {
-        let answer = move |ConnectInfo(peer), request| self.answer(peer, request);
-        let service = answer.into_make_service_with_connect_info::<SocketAddr>();
-        axum::serve(tokio::net::TcpListener::from_std(listener)?, service).await
+        let listener = tokio::net::TcpListener::from_std(listener)?;
+        loop {
+            let Ok((stream, peer)) = listener.accept().await else {
+                tokio::time::sleep(PAUSE).await;
+                continue;
+            };
+            let site = self.clone();
+            let service = service_fn(move |request| {
+                let site = site.clone();
+                async move { Ok::<_, Infallible>(site.answer(peer, request).await) }
+            });
+            tokio::spawn(http1::Builder::new().serve_connection(TokioIo::new(stream), service));
+        }
     }
 
-    async fn answer(self: Arc<Self>, peer: SocketAddr, request: Request) -> Response {
+    async fn answer(&self, peer: SocketAddr, request: Request<Incoming>) -> Response {
         let (request, body) = request.into_parts();
         if !is_local(&request.headers) {
             return text(
@@ -157,14 +175,14 @@ impl Site {
         }
     }
 
-    async fn call(&self, (_, route): Route, body: Body) -> Response {
-        let Ok(body) = to_bytes(body, LONGEST_REQUEST).await else {
+    async fn call(&self, (_, route): Route, body: Incoming) -> Response {
+        let Ok(body) = Limited::new(body, LONGEST_REQUEST).collect().await else {
             return text(StatusCode::PAYLOAD_TOO_LARGE, "The request is too long.");
         };
         let waiting = Waiting(Arc::default());
         let call = Call {
             session: self.session.clone(),
-            body: body.into(),
+            body: body.to_bytes().into(),
             is_abandoned: waiting.0.clone(),
         };
         let wording = (self.session.options.wording).unwrap_or(Wording(|_, _| None));
@@ -200,8 +218,8 @@ fn text(status: StatusCode, text: &str) -> Response {
     respond(status, "text/plain; charset=utf-8", text.to_owned().into())
 }
 
-fn respond(status: StatusCode, content_type: &'static str, body: Body) -> Response {
-    let mut response = Response::new(body);
+fn respond(status: StatusCode, content_type: &'static str, body: Bytes) -> Response {
+    let mut response = Response::new(Full::new(body));
     *response.status_mut() = status;
     for (name, value) in HEADERS.into_iter().chain([("content-type", content_type)]) {
         (response.headers_mut()).insert(name, HeaderValue::from_static(value));

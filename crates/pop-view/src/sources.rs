@@ -7,6 +7,8 @@ use std::io::Read;
 use std::path::{Component, Path, PathBuf};
 use std::sync::OnceLock;
 
+use compile_once::vec_of;
+
 use crate::error::{Error, ErrorKind, Result};
 
 const LONGEST_FILE: u64 = 8 << 20;
@@ -37,7 +39,7 @@ impl Sources {
                 [Component::Normal(_)]
             )
         };
-        let steps = Vec::from_iter(name.split(['/', '\\']).filter(is_plain));
+        let steps = vec_of(name.split(['/', '\\']).filter(is_plain));
         // The program was built elsewhere, so only the end of its path can be here.
         let mut ends = (0..steps.len()).map(|first| PathBuf::from_iter(&steps[first..]));
         let found = match ends.clone().find(|end| self.inside(end).is_some()) {

@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use compile_once::Order;
+use compile_once::{Order, vec_of};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::clusters::is_cluster_attribute;
@@ -100,7 +100,7 @@ impl Alignment {
         let is_lacking = |place: usize| self.inputs.iter().any(|it| it.cnodes[place].is_none());
         let own = self.inputs.get(input).map_or(&[][..], |it| &it.cnodes);
         let lacking = (0..own.len()).filter(|&place| is_lacking(place));
-        let mut unmatched = Vec::from_iter(lacking.filter_map(|place| own[place]));
+        let mut unmatched = vec_of(lacking.filter_map(|place| own[place]));
         unmatched.order();
         unmatched
     }
@@ -148,7 +148,7 @@ impl Alignment {
         mut choose: impl FnMut(&str, &[usize]) -> Vec<usize>,
     ) -> Result<Profile> {
         self.combine("merge", |name, mut holders| {
-            let offered: Vec<usize> = holders.iter().map(|&(input, _)| input).collect();
+            let offered = vec_of(holders.iter().map(|&(input, _)| input));
             let chosen = (!offered.is_empty()).then(|| choose(name, &offered))?;
             holders.retain(|(input, _)| chosen.contains(input));
             (!holders.is_empty()).then_some((Operation::Mean(holders.len() as u64), holders))
@@ -191,7 +191,7 @@ impl Alignment {
         mut choose: impl FnMut(&str, Holders) -> Option<(Operation, Holders)>,
     ) -> Result<Profile> {
         let inputs = self.inputs.iter();
-        let void = Vec::from_iter(inputs.map(|it| it.profile.definitions.void_metrics()));
+        let void = vec_of(inputs.map(|it| it.profile.definitions.void_metrics()));
         let mut definitions = self.union.clone();
         let mut plans = Vec::new();
         let mut places: FxHashMap<(usize, MetricId), MetricId> = FxHashMap::default();

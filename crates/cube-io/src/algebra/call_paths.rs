@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use compile_once::Order;
+use compile_once::{Order, vec_of};
 use rustc_hash::FxHashMap;
 
 use crate::model::{Tree, positions, push};
@@ -11,9 +11,9 @@ use crate::{CnodeId, Definitions, Parameter, Profile, Region, RegionId};
 /// Puts the call trees of all inputs into `union`. Returns where each cnode of each input went.
 pub fn unite(inputs: &[Profile], union: &mut Definitions) -> Vec<Vec<CnodeId>> {
     let mut regions = FxHashMap::default();
-    let mut places = Vec::from_iter(inputs.iter().map(|it| add_tree(it, union, &mut regions)));
+    let mut places = vec_of(inputs.iter().map(|it| add_tree(it, union, &mut regions)));
     // Some tools assume that ids are in preorder.
-    let order: Vec<CnodeId> = union.call_tree().preorder().collect();
+    let order = vec_of(union.call_tree().preorder());
     let new_ids = positions(&order);
     let renumber = |id: CnodeId| CnodeId(new_ids[id.index()]);
     let mut old = std::mem::take(&mut union.cnodes);
@@ -119,7 +119,7 @@ fn pair_siblings(
             *partner =
                 partner.or_else(|| waiting.get_mut(&key(own, child, with_source))?.pop_front());
         }
-        free = waiting.into_values().flatten().collect();
+        free = vec_of(waiting.into_values().flatten());
         free.order();
     }
     partners

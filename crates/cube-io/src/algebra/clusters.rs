@@ -1,6 +1,6 @@
 //! Score-P can store similar iterations of a loop as one subtree, a cluster, that holds their sum.
 
-use compile_once::Order;
+use compile_once::{Order, vec_of};
 use rustc_hash::FxHashMap;
 
 use super::regrouped::{Part, Regrouping, Shares};
@@ -43,7 +43,7 @@ impl Clustering {
             // A process that ran fewer iterations than the others names no cluster.
             let cluster =
                 |key| find(key).filter(|&cluster| definitions[cluster].parent == Some(looped));
-            iterations.push(mapping.split(',').map(cluster).collect());
+            iterations.push(vec_of(mapping.split(',').map(cluster)));
         }
         Ok(Some(Self { looped, iterations }))
     }
@@ -57,7 +57,7 @@ impl Clustering {
             }
         }
         let of_iteration = |mapping: &Vec<Option<CnodeId>>| {
-            let mut clusters: Vec<CnodeId> = mapping.iter().flatten().copied().collect();
+            let mut clusters = vec_of(mapping.iter().flatten().copied());
             clusters.order();
             clusters.dedup();
             let shares = |cluster| {
@@ -72,9 +72,9 @@ impl Clustering {
                 };
                 (cluster, definitions.groups.iter().map(share).collect())
             };
-            clusters.into_iter().map(shares).collect()
+            vec_of(clusters.into_iter().map(shares))
         };
-        self.iterations.iter().map(of_iteration).collect()
+        vec_of(self.iterations.iter().map(of_iteration))
     }
 }
 

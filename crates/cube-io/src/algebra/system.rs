@@ -2,6 +2,7 @@
 
 use std::hash::Hash;
 
+use compile_once::vec_of;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::model::push;
@@ -27,8 +28,9 @@ pub fn unite(inputs: &[Profile], union: &mut Definitions) -> Vec<Vec<LocationId>
         <(FxHashMap<_, _>, FxHashMap<_, _>, FxHashMap<_, _>)>::default();
     let mut places = Vec::new();
     for (index, own) in inputs.iter().map(Profile::definitions).enumerate() {
-        let group_keys: Vec<_> =
-            numbered(own.groups.iter().map(|group| (group.kind, group.rank))).collect();
+        let group_keys = vec_of(numbered(
+            own.groups.iter().map(|group| (group.kind, group.rank)),
+        ));
         // Hardware comes along only if a process that is new ran on it.
         let mut needed = vec![index == 0; own.system_nodes.len()];
         for (group, key) in own.groups.iter().zip(&group_keys) {
@@ -90,7 +92,7 @@ fn add_topologies(
         let all = topology.coordinates.iter();
         let moved = all.filter_map(|(element, at)| Some((place(*element)?, at.clone())));
         union.topologies.push(Topology {
-            coordinates: moved.collect(),
+            coordinates: vec_of(moved),
             ..Topology::new(&topology.name, topology.dimensions.clone())
         });
     }

@@ -5,6 +5,8 @@
 
 use std::sync::Arc;
 
+use compile_once::vec_of;
+
 use crate::profile::{Cells, Source};
 use crate::value::floats;
 use crate::{
@@ -48,13 +50,13 @@ fn tuples(profile: &Profile, metric: MetricId, cnode: CnodeId) -> Result<Vec<Tup
         most: parts[2],
         sum: parts[3],
     };
-    Ok(row.lanes().map(floats).map(tuple).collect())
+    Ok(vec_of(row.lanes().map(floats).map(tuple)))
 }
 
 /// For each location, the most and the least that is left of an inclusive sum without its callees.
 fn remainders(profile: &Profile, metric: MetricId, cnode: CnodeId) -> Result<Vec<[f64; 2]>> {
     let own = tuples(profile, metric, cnode)?;
-    let mut left = Vec::from_iter(own.iter().map(|tuple| [tuple.sum; 2]));
+    let mut left = vec_of(own.iter().map(|tuple| [tuple.sum; 2]));
     for &child in profile.children(cnode) {
         for (at, callee) in tuples(profile, metric, child)?.into_iter().enumerate() {
             let share = callee.share_of(own[at]);
@@ -137,7 +139,7 @@ impl Profile {
         let (mut definitions, mut warnings) = (old.clone(), self.warnings.clone());
         let mut warn =
             |message: Message| warnings.push(WarningKind::Files.caution(message.about(&self.name)));
-        let mut origins = Vec::from_iter(old.metric_ids().map(Origin::Same));
+        let mut origins = vec_of(old.metric_ids().map(Origin::Same));
         for id in old.metric_ids().filter(is_tuple) {
             let (metric, name) = (&mut definitions.metrics[id.index()], old[id].name.as_str());
             let survey = Survey::of(self, id, time.unwrap_or(id))?;
@@ -184,7 +186,7 @@ impl Profile {
         let source = Summed {
             input: self.clone(),
             origins,
-            types: definitions.metrics.iter().map(|it| it.data_type).collect(),
+            types: vec_of(definitions.metrics.iter().map(|it| it.data_type)),
         };
         Ok(Self {
             source: Arc::new(source),
@@ -198,7 +200,7 @@ impl Profile {
     fn elapsed(&self, time: MetricId, root: CnodeId, is_inclusive: bool) -> Result<Vec<f64>> {
         let of_root = tuples(self, time, root)?;
         if is_inclusive {
-            return Ok(of_root.iter().map(|it| it.most.max(0.0)).collect());
+            return Ok(vec_of(of_root.iter().map(|it| it.most.max(0.0))));
         }
         // The threads of a team are equally long in its parallel region, whoever works there.
         let (mut elapsed, mut teams) = (vec![0.0; of_root.len()], Vec::<Vec<f64>>::new());
@@ -243,17 +245,18 @@ impl Source for Summed {
     fn read(&self, metric: MetricId, cnode: CnodeId, scope: Scope, row: &mut [u64]) -> Result<()> {
         let input = &self.input;
         let part = |id, pick: fn(&Tuple) -> f64| {
-            Result::<Vec<f64>>::Ok(tuples(input, id, cnode)?.iter().map(pick).collect())
+            Result::<Vec<f64>>::Ok(vec_of(tuples(input, id, cnode)?.iter().map(pick)))
         };
         let values = match self.origins[metric.index()] {
             Origin::Same(id) => return input.source.read(id, cnode, scope, row),
             Origin::Sum(id) => part(id, |it| it.sum)?,
             Origin::Most(id) => part(id, |it| it.most)?,
             Origin::Threads(id) => part(id, |it| it.threads)?,
-            Origin::Remainder(id) => remainders(input, id, cnode)?
-                .iter()
-                .map(|it| it[1].max(0.0))
-                .collect(),
+            Origin::Remainder(id) => vec_of(
+                remainders(input, id, cnode)?
+                    .iter()
+                    .map(|it| it[1].max(0.0)),
+            ),
             Origin::Root(_, ref values) => values.clone(),
         };
         for (word, value) in row.iter_mut().zip(values) {

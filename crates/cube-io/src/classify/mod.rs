@@ -12,6 +12,7 @@ mod paradigm;
 mod tasks;
 mod threads;
 
+use compile_once::vec_of;
 use serde::{Deserialize, Serialize};
 
 pub use accelerators::DeviceActivity;
@@ -182,6 +183,6 @@ impl Definitions {
                 region.class()
             }
         };
-        self.regions.iter().map(class).collect()
+        vec_of(self.regions.iter().map(class))
     }
 }

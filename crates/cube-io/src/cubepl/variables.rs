@@ -2,6 +2,7 @@
 
 use std::sync::OnceLock;
 
+use compile_once::vec_of;
 use rustc_hash::FxHashMap;
 
 use super::Datum;
@@ -80,7 +81,7 @@ impl SystemTable {
             elements,
             nodes,
             groups_of_node,
-            group_sizes: members.iter().map(Vec::len).collect(),
+            group_sizes: vec_of(members.iter().map(Vec::len)),
             void_groups: void.clone().count(),
             void_locations: void.map(|(_, members)| members.len()).sum(),
         }

@@ -3,6 +3,8 @@
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use compile_once::vec_of;
+
 use super::evaluator::Evaluator;
 use super::operands::Mode;
 use crate::cubepl::{Datum, Position, Stop};
@@ -14,7 +16,7 @@ struct Cache<T>(Vec<[OnceLock<Result<T>>; 2]>);
 
 impl<T> Cache<T> {
     fn new(metrics: usize) -> Self {
-        Self((0..metrics).map(|_| Default::default()).collect())
+        Self(vec_of((0..metrics).map(|_| Default::default())))
     }
 
     fn get(&self, id: MetricId, scope: Scope, compute: impl FnOnce() -> Result<T>) -> Result<&T> {

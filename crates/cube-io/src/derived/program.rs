@@ -2,6 +2,8 @@
 
 use std::sync::{Arc, OnceLock};
 
+use compile_once::vec_of;
+
 use crate::cubepl::{
     self, BuiltinSources, Datum, Environment, Formula, Interpreter, Memory, Names, Position,
     Reference, Stop, SystemTable, formula_error,
@@ -86,13 +88,13 @@ impl Program {
         let mut memory = Memory::default();
         for (name, mask) in masks {
             let len = mask.iter().rposition(|&set| set).map_or(0, |last| last + 1);
-            let array = mask[..len].iter().map(|&set| Datum::truth(set)).collect();
+            let array = vec_of(mask[..len].iter().map(|&set| Datum::truth(set)));
             memory.globals.insert(names.number(name), array);
         }
         let by_name = definitions.metrics_by_name();
         let find = |name: &String| by_name.get(name.as_str()).copied();
         let mut program = Self {
-            metrics: names.texts.iter().map(find).collect(),
+            metrics: vec_of(names.texts.iter().map(find)),
             metric_tree: definitions.metric_tree(),
             additive: vec![true; definitions.metrics.len()],
             void: Vec::new(),

@@ -1,5 +1,7 @@
 //! Refuses metrics whose references form a cycle or unfold without bounds.
 
+use compile_once::vec_of;
+
 use super::program::{Program, in_metric};
 use crate::cubepl::formula_error;
 use crate::model::Id;
@@ -15,24 +17,25 @@ impl Program {
             return Vec::new();
         };
         let names = compiled.all().flat_map(|formula| &formula.references);
-        names
-            .filter_map(|&name| self.resolve(name))
-            .map(MetricId::index)
-            .collect()
+        vec_of(
+            names
+                .filter_map(|&name| self.resolve(name))
+                .map(MetricId::index),
+        )
     }
 
     /// Goes through the metrics, operands first. Those left over refer to themselves in the end.
     pub fn check_references(&mut self, base: &Profile) {
         let count = self.formulas.len();
-        let operands = Vec::from_iter((0..count).map(|metric| self.operands(metric)));
+        let operands = vec_of((0..count).map(|metric| self.operands(metric)));
         let mut users = vec![Vec::new(); operands.len()];
         for (user, operands) in operands.iter().enumerate() {
             operands
                 .iter()
                 .for_each(|&operand| users[operand].push(user));
         }
-        let mut unchecked: Vec<usize> = operands.iter().map(Vec::len).collect();
-        let mut ready = Vec::from_iter((0..count).filter(|&metric| unchecked[metric] == 0));
+        let mut unchecked = vec_of(operands.iter().map(Vec::len));
+        let mut ready = vec_of((0..count).filter(|&metric| unchecked[metric] == 0));
         let mut costs = vec![(0, 0); operands.len()];
         while let Some(metric) = ready.pop() {
             if let Err(error) = self.check(base, metric, &operands[metric], &mut costs) {
@@ -54,7 +57,7 @@ impl Program {
                 }
             }
             let name = |&metric: &usize| self.definitions.metrics[metric].name.as_str();
-            let names = Vec::from_iter(path.iter().map(name)).join(" -> ");
+            let names = vec_of(path.iter().map(name)).join(" -> ");
             let error = formula_error(format!("a cycle of derived metrics: {names}"));
             self.refuse(metric, error);
         }

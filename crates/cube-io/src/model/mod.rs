@@ -7,6 +7,7 @@ mod system;
 mod tree;
 mod validate;
 
+use compile_once::vec_of;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
@@ -123,7 +124,7 @@ impl Definitions {
     /// The last `steps` names of [`call_path`](Self::call_path).
     pub fn call_path_end(&self, cnode: CnodeId, steps: usize) -> String {
         let nodes = self.ancestors(cnode).take(steps);
-        let mut names = Vec::from_iter(nodes.map(|node| self.region_of(node).name.as_str()));
+        let mut names = vec_of(nodes.map(|node| self.region_of(node).name.as_str()));
         names.reverse();
         names.join("/")
     }
@@ -169,11 +170,10 @@ impl Definitions {
             element == SystemElement::Group(group) || inside[self[group].node.index()]
         };
         let all = self.location_ids();
-        all.filter(|&id| {
+        vec_of(all.filter(|&id| {
             element == SystemElement::Location(id)
                 || (scope == Scope::Inclusive && is_below(self[id].group))
-        })
-        .collect()
+        }))
     }
 
     /// The locations of each group, in the order of their ids.

@@ -1,3 +1,5 @@
+use compile_once::vec_of;
+
 use super::Id;
 
 /// The children of each node of a table that lists parents first.
@@ -10,7 +12,7 @@ pub(crate) struct Tree<I> {
 
 impl<I: Id> Tree<I> {
     pub fn new(parents: impl Iterator<Item = Option<I>>) -> Self {
-        let slots = Vec::from_iter(parents.map(|it| it.map_or(0, |parent| parent.position() + 1)));
+        let slots = vec_of(parents.map(|it| it.map_or(0, |parent| parent.position() + 1)));
         let mut starts = vec![0u32; slots.len() + 2];
         for &slot in &slots {
             starts[slot + 1] += 1;
@@ -41,7 +43,7 @@ impl<I: Id> Tree<I> {
 
     /// Depth first from `tops`, each node before its children, with its depth.
     pub fn descend<'a>(&'a self, tops: &[I]) -> impl Iterator<Item = (I, usize)> + use<'a, I> {
-        let mut pending: Vec<_> = tops.iter().rev().map(|&top| (top, 0)).collect();
+        let mut pending = vec_of(tops.iter().rev().map(|&top| (top, 0)));
         std::iter::from_fn(move || {
             let (node, depth) = pending.pop()?;
             let children = self.children(node).iter().rev();
@@ -52,7 +54,7 @@ impl<I: Id> Tree<I> {
 
     /// All that lies below a node, depth first.
     pub fn descendants(&self, node: I) -> Vec<I> {
-        self.descend(self.children(node)).map(|it| it.0).collect()
+        vec_of(self.descend(self.children(node)).map(|it| it.0))
     }
 
     pub fn preorder(&self) -> impl Iterator<Item = I> {
@@ -63,7 +65,7 @@ impl<I: Id> Tree<I> {
     /// is followed by the children of each node of its tree, in preorder.
     pub fn row_order(&self, scope: super::Scope) -> Vec<I> {
         if scope == super::Scope::Exclusive {
-            return self.preorder().collect();
+            return vec_of(self.preorder());
         }
         let mut order = Vec::with_capacity(self.children.len());
         for (node, depth) in self.descend(self.roots()) {

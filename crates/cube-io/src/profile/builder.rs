@@ -1,3 +1,5 @@
+use compile_once::vec_of;
+
 use super::{MemoryRows, Profile};
 use crate::model::push;
 use crate::{
@@ -132,11 +134,9 @@ impl ProfileBuilder {
         });
         self.default_node = Some(node);
         let group = self.add_group(Group::process(format!("Rank {rank}"), rank, node));
-        (0..threads)
-            .map(|thread| {
-                self.add_location(Location::thread(format!("Thread {thread}"), thread, group))
-            })
-            .collect()
+        vec_of((0..threads).map(|thread| {
+            self.add_location(Location::thread(format!("Thread {thread}"), thread, group))
+        }))
     }
 
     /// Defines a topology.
@@ -167,7 +167,7 @@ impl ProfileBuilder {
     pub fn set_row(&mut self, metric: MetricId, cnode: CnodeId, values: Vec<impl Sample>) {
         if let Some((data_type, row)) = self.row(metric, cnode) {
             let integer = data_type.is_integer();
-            *row = values.into_iter().map(|it| it.word(integer)).collect();
+            *row = vec_of(values.into_iter().map(|it| it.word(integer)));
         }
     }
 

@@ -1,6 +1,6 @@
 //! Names for call paths that hold across runs.
 
-use compile_once::Order;
+use compile_once::{Order, vec_of};
 use rustc_hash::FxHashMap;
 
 use super::Profile;
@@ -19,7 +19,7 @@ impl Profile {
     /// [`inflated_bytes`](crate::Limits::inflated_bytes).
     pub fn call_path_keys(&self) -> Result<Vec<String>> {
         let (definitions, limit) = (self.definitions(), self.limits.inflated_bytes);
-        let steps = Vec::from_iter(definitions.cnode_ids().map(|id| step(definitions, id)));
+        let steps = vec_of(definitions.cnode_ids().map(|id| step(definitions, id)));
         let mut alike: FxHashMap<_, u32> = FxHashMap::default();
         for (cnode, step) in definitions.cnodes.iter().zip(&steps) {
             *alike.entry((cnode.parent, step)).or_default() += 1;
@@ -59,7 +59,7 @@ impl Profile {
 fn step(definitions: &Definitions, id: CnodeId) -> String {
     let name = &definitions.region_of(id).name;
     let parameters = definitions[id].parameters.iter();
-    let mut pairs = Vec::from_iter(parameters.map(|it| format!("{}={}", it.key, it.value)));
+    let mut pairs = vec_of(parameters.map(|it| format!("{}={}", it.key, it.value)));
     pairs.order();
     match pairs.is_empty() {
         true => name.clone(),

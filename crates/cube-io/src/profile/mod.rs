@@ -13,6 +13,8 @@ mod watched;
 use std::fmt;
 use std::sync::Arc;
 
+use compile_once::vec_of;
+
 pub use builder::{ProfileBuilder, Sample};
 pub use matrix::Matrix;
 pub(crate) use memory::MemoryRows;
@@ -114,7 +116,7 @@ impl Profile {
         };
         let found = definitions.find_metric(name).or_else(in_another_case);
         found.ok_or_else(|| {
-            let known = Vec::from_iter(definitions.metrics.iter().map(|it| it.name.as_str()));
+            let known = vec_of(definitions.metrics.iter().map(|it| it.name.as_str()));
             let cause = format!("no metric {name:?}; it has {}", known.join(", "));
             Error::invalid(cause).in_file(&self.name)
         })
@@ -138,7 +140,7 @@ impl Profile {
     /// Every metric with its depth, each before those that are parts of it.
     pub fn metric_preorder(&self) -> impl Iterator<Item = (MetricId, usize)> {
         let tree = self.definitions.metric_tree();
-        Vec::from_iter(tree.descend(tree.roots())).into_iter()
+        vec_of(tree.descend(tree.roots())).into_iter()
     }
 
     /// The names of the archive's extra members, such as `remapping.spec`.

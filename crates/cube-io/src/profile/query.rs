@@ -1,5 +1,6 @@
 //! Aggregates along the metric, call and system trees.
 
+use compile_once::vec_of;
 use serde::{Deserialize, Serialize};
 
 use super::{Profile, Rows};
@@ -117,7 +118,7 @@ impl Rows<'_> {
     pub fn columns(&self, cells: &Cells) -> Vec<LocationId> {
         match cells.system {
             Some((element, scope)) => self.definitions.locations_in(element, scope),
-            None => self.definitions.location_ids().collect(),
+            None => vec_of(self.definitions.location_ids()),
         }
     }
 
@@ -217,7 +218,7 @@ impl Profile {
             });
         }
         let words = self.rows().sums(metric, scope)?;
-        Ok(Row { data_type, words }.values().collect())
+        Ok(vec_of(Row { data_type, words }.values()))
     }
 
     /// The flat profile: the totals of each region that is called, in the order of their ids.
@@ -239,7 +240,7 @@ impl Profile {
                 }
                 Value::from_lanes(data_type, &total)
             };
-            Ok(calls.map(total).collect())
+            Ok(vec_of(calls.map(total)))
         };
         let regions = all.iter().filter_map(|calls| calls.first());
         let exclusive = column(Scope::Exclusive, &all)?.into_iter();
@@ -249,7 +250,7 @@ impl Profile {
             exclusive,
             inclusive,
         };
-        Ok(regions.zip(values).map(total).collect())
+        Ok(vec_of(regions.zip(values).map(total)))
     }
 
     /// For each region, its call paths, and those that are not inside another call of it.

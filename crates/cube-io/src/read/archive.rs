@@ -1,7 +1,5 @@
 //! The tar container, with the faults of real writers and the extras of repacking tools.
 
-use std::collections::BTreeSet;
-
 use tar::{EntryType, Header};
 
 use super::Extent;
@@ -62,7 +60,7 @@ fn sparse() -> Error {
 pub(super) fn members(
     archive: &Extent,
     warnings: &mut Vec<String>,
-    defects: &mut BTreeSet<&'static str>,
+    defects: &mut Vec<&'static str>,
 ) -> Result<Vec<Attachment>> {
     let mut members = Vec::new();
     let mut warn = |warning: &str| {
@@ -104,7 +102,7 @@ pub(super) fn members(
             .ok_or_else(|| Error::malformed(format_args!("damaged tar header at byte {offset}")))?;
         match checksum_error(&block) {
             Some(0) => {}
-            Some(32) => _ = defects.insert(
+            Some(32) => defects.push(
                 "its tar checksums are wrong, a known fault of some Cube writers that harms no value",
             ),
             _ => warn("a tar header has a wrong checksum; the file may be damaged"),
@@ -112,7 +110,7 @@ pub(super) fn members(
         if name.ends_with(".data")
             && let Some(real) = compressed_size(&archive.part(start, archive.len() - start)?, size)
         {
-            defects.insert(
+            defects.push(
                 "its compressed members state their uncompressed size, a known fault of CubeW 4.8.2 \
                  that harms no value",
             );

@@ -1,5 +1,6 @@
 //! The index and data members that hold a metric's rows.
 
+use compile_once::vec_of;
 use flate2::{Decompress, FlushDecompress, Status};
 
 use super::Extent;
@@ -36,7 +37,7 @@ impl FileRows {
     ) -> Self {
         Self {
             file: file.into(),
-            scopes: Vec::from_iter(definitions.metrics.iter().map(|it| it.kind.scope())),
+            scopes: vec_of(definitions.metrics.iter().map(|it| it.kind.scope())),
             metrics,
             row_numbers,
         }
@@ -167,7 +168,7 @@ fn read_index(
         ));
     }
     let numbers = index.read_vec(DENSE_INDEX_SIZE + 4, 4 * count)?;
-    let listed = Vec::from_iter(numbers.chunks_exact(4).map(|it| order.read(it) as u32));
+    let listed = vec_of(numbers.chunks_exact(4).map(|it| order.read(it) as u32));
     if let Some(number) = listed.iter().find(|&&number| number as usize >= cnodes) {
         return refuse(&format!(
             "bad row number {number}: there are {cnodes} call paths"
@@ -219,7 +220,7 @@ fn read_table(data: &Extent, order: ByteOrder) -> Result<Vec<[u64; 3]>> {
     let count = order.read(&data.read_vec(COMPRESSED_MAGIC.len() as u64, 8)?);
     let table = data.read_vec(TABLE_START, count.saturating_mul(TABLE_ENTRY_SIZE))?;
     let entries = table.chunks_exact(TABLE_ENTRY_SIZE as usize);
-    Ok(entries.map(|entry| table_entry(entry, order)).collect())
+    Ok(vec_of(entries.map(|entry| table_entry(entry, order))))
 }
 
 fn table_entry(bytes: &[u8], order: ByteOrder) -> [u64; 3] {

@@ -9,6 +9,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
+use compile_once::{distinct, vec_of};
 use flate2::read::{GzDecoder, MultiGzDecoder};
 use rustc_hash::FxHashMap;
 
@@ -128,7 +129,7 @@ fn load(name: &str, extent: Extent, limits: &Limits) -> Result<Profile> {
             anchor.into_cube3(name, limits)?
         }
     };
-    profile.warnings = warnings.iter().map(|it| irregular(name, it)).collect();
+    profile.warnings = vec_of(warnings.iter().map(|it| irregular(name, it)));
     Ok(profile.with_formulas())
 }
 
@@ -142,7 +143,7 @@ fn load_archive(
     limits: &Limits,
     warnings: &mut Vec<String>,
 ) -> Result<Profile> {
-    let mut defects = Default::default();
+    let mut defects = Vec::new();
     let members = archive::members(extent, warnings, &mut defects)?;
     let mut unused = FxHashMap::from_iter(members.iter().map(|it| (&*it.name, &it.content)));
     let no_anchor = "no anchor.xml in the archive: it is truncated or not a Cube profile";
@@ -191,7 +192,7 @@ fn load_archive(
     let rows = FileRows::new(name, &definitions, metrics, anchor.row_numbers);
     Ok(Profile {
         attachments,
-        harmless_defects: defects.iter().map(|it| irregular(name, it)).collect(),
+        harmless_defects: vec_of(distinct(defects).into_iter().map(|it| irregular(name, it))),
         ..Profile::new(name, definitions, rows, limits)
     })
 }

@@ -1,7 +1,6 @@
 //! The built-in hierarchy: Scalasca's unique names and structure, over the classifier's sets.
 
-use std::collections::BTreeSet;
-
+use compile_once::{distinct, vec_of};
 use rustc_hash::FxHashSet;
 
 use super::masks::Call;
@@ -69,7 +68,7 @@ struct Input<'a> {
     definitions: &'a Definitions,
     calls: Vec<Call<'a>>,
     /// The regions that have a call path.
-    called: BTreeSet<usize>,
+    called: Vec<usize>,
     metrics: FxHashSet<&'a str>,
     from_trace: bool,
 }
@@ -92,8 +91,8 @@ impl<'a> Input<'a> {
         });
         Self {
             definitions,
-            calls: calls.collect(),
-            called: BTreeSet::from_iter(definitions.cnodes.iter().map(|it| it.region.index())),
+            calls: vec_of(calls),
+            called: distinct(definitions.cnodes.iter().map(|it| it.region.index())),
             metrics,
             from_trace,
         }
@@ -122,7 +121,7 @@ impl<'a> Input<'a> {
             regions[region] = self.calls[region].is(set);
         }
         let cnodes = self.definitions.cnodes.iter();
-        cnodes.map(|cnode| regions[cnode.region.index()]).collect()
+        vec_of(cnodes.map(|cnode| regions[cnode.region.index()]))
     }
 
     /// Whether there is something to show for each entry.
@@ -174,7 +173,7 @@ pub fn built_in(definitions: &Definitions) -> (Definitions, Masks) {
         metric.ghost = entry.conditions.contains("hidden");
         let children = tree.children(Id::at(index)).iter().map(|it| it.index());
         let names = children.filter(|&it| kept[it]).map(|it| entries[it].name);
-        if let Some((kind, text)) = formula(entry.rule, names.collect()) {
+        if let Some((kind, text)) = formula(entry.rule, vec_of(names)) {
             metric = metric.with_formula(kind, text);
         }
         if let Some((_, set)) = entry.rule.split_once(" in ") {
@@ -188,7 +187,7 @@ pub fn built_in(definitions: &Definitions) -> (Definitions, Masks) {
 fn formula(rule: &str, children: Vec<&str>) -> Option<(MetricKind, String)> {
     use MetricKind::{Postderived, PrederivedExclusive};
     let joined = |names: Vec<&str>, operator| {
-        Vec::from_iter(names.iter().map(|name| format!("metric::{name}()"))).join(operator)
+        vec_of(names.iter().map(|name| format!("metric::{name}()"))).join(operator)
     };
     Some(if matches!(rule, "stored" | "filled") {
         return None;

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use compile_once::vec_of;
+
 use crate::profile::Source;
 use crate::value::floats_mut;
 use crate::{CnodeId, DataType, LocationKind, MetricId, Profile, Result, Row, Scope};
@@ -53,7 +55,7 @@ pub fn add_imbalance(base: Profile, void: &[bool]) -> Profile {
         location.kind == LocationKind::Thread && !definitions[location.group].name.contains("VOID")
     };
     let columns = 0..definitions.locations.len();
-    let threads = Vec::from_iter(columns.filter(|&it| counts(&definitions.locations[it])));
+    let threads = vec_of(columns.filter(|&it| counts(&definitions.locations[it])));
     let mut masters = threads.clone();
     masters.retain(|&column| definitions.locations[column].rank == 0);
     let mut below_work = definitions.metric_tree().children(work).to_vec();
@@ -63,7 +65,7 @@ pub fn add_imbalance(base: Profile, void: &[bool]) -> Profile {
         below_work,
         visits: find("visits"),
         has_openmp: find("omp_time").is_some(),
-        visitors: parallel.iter().map(|_| Default::default()).collect(),
+        visitors: vec_of(parallel.iter().map(|_| Default::default())),
         base: base.clone(),
         parts,
         parallel,

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use compile_once::vec_of;
+
 use super::{Score, ScoreRow};
 
 /// A name with its control characters made visible.
@@ -68,7 +70,7 @@ impl Score {
             format!("{:.2}", row.time_per_visit() * 1e6),
         ];
         let group = std::iter::once(row.group.clone());
-        group.chain(counts).chain(times).collect()
+        vec_of(group.chain(counts).chain(times))
     }
 }
 
@@ -85,7 +87,7 @@ impl fmt::Display for Score {
             "time/visit[us]",
         ];
         titles.retain(|&title| title != "hits" || self.groups.iter().any(|row| row.hits.is_some()));
-        let mut widths: Vec<usize> = titles.iter().map(|title| title.len()).collect();
+        let mut widths = vec_of(titles.iter().map(|title| title.len()));
         for columns in self.groups.iter().map(|row| self.columns(row)) {
             for (width, column) in widths.iter_mut().zip(columns) {
                 *width = column.len().max(*width);
@@ -99,7 +101,7 @@ impl fmt::Display for Score {
             writeln!(f, "  {}", printable(name))
         };
         writeln!(f)?;
-        let titles = titles.into_iter().map(String::from).collect();
+        let titles = vec_of(titles.into_iter().map(String::from));
         line(f, "flt", titles, "region")?;
         let sections = [&self.groups, &self.filtered_groups, &self.regions];
         for (position, rows) in sections.into_iter().filter(|it| !it.is_empty()).enumerate() {

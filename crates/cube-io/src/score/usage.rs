@@ -1,5 +1,7 @@
 //! Adds up bytes, visits and time for each region and type, process by process.
 
+use compile_once::vec_of;
+
 use super::events::{EventSizes, is_iteration};
 use super::{Score, ScoreOptions, ScoreRow};
 use crate::value::floats;
@@ -152,7 +154,7 @@ impl UsageReader<'_> {
                 }
             }
         };
-        Ok((0..visits.len()).map(usage).collect())
+        Ok(vec_of((0..visits.len()).map(usage)))
     }
 }
 

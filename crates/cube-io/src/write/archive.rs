@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use compile_once::{Order, parallel};
+use compile_once::{Order, parallel, vec_of};
 use flate2::Compression;
 use flate2::write::GzEncoder;
 use rayon::prelude::*;
@@ -26,7 +26,7 @@ pub fn write(profile: &Profile, sink: &Sink, options: &WriteOptions) -> Result<(
 
     let plan = |metric| MetricRows::plan(profile, metric, options);
     let planned = parallel::try_map(profile.definitions.metric_ids(), plan)?;
-    let planned = Vec::from_iter(planned.into_iter().flatten());
+    let planned = vec_of(planned.into_iter().flatten());
     let counter = RowCounter::new(&planned, &options.progress);
     if options.compress {
         for batch in planned.chunks(rayon::current_num_threads()) {

@@ -2,6 +2,7 @@
 
 use std::io::{BufWriter, Write};
 
+use compile_once::vec_of;
 use flate2::Compression;
 use flate2::write::GzEncoder;
 
@@ -25,12 +26,11 @@ impl Profile {
                 metric = metric.name.as_str()
             )
         });
-        values
+        vec_of(values
             .chain(self.attachment_names().map(
                 |name| message!("CUBE3 has no place for the extra member {name}"; member = name),
             ))
-            .map(|loss| WarningKind::Files.caution(loss))
-            .collect()
+            .map(|loss| WarningKind::Files.caution(loss)))
     }
 }
 

@@ -1,5 +1,7 @@
 //! An empty cell of a maximum or minimum holds -DBL_MAX or DBL_MAX, which CubeLib shows as a value.
 
+use compile_once::vec_of;
+
 use crate::value::floats;
 use crate::{CnodeId, DataType, MetricId, Profile, Result, Row, Scope};
 
@@ -21,7 +23,7 @@ fn rows_of_zeros(profile: &Profile, metric: MetricId) -> Result<Vec<CnodeId>> {
     let is_mixed = present.contains(&true) && present.contains(&false);
     let takes_zero = is_mixed && !has_negative_values(profile, metric)?;
     let is_filled = |cnode: &CnodeId| takes_zero && !present[cnode.index()];
-    Ok(profile.definitions.cnode_ids().filter(is_filled).collect())
+    Ok(vec_of(profile.definitions.cnode_ids().filter(is_filled)))
 }
 
 /// Like [`Profile::for_each_row`], with 0 in the empty cells, as Score-P has it.

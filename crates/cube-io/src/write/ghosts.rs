@@ -1,7 +1,7 @@
 //! CubeLib numbers the metrics as it parses them, and a ghost before a visible one leaves a hole in
 //! its table, on which its tools crash.
 
-use compile_once::Order;
+use compile_once::{Order, vec_of};
 
 use crate::model::{Id, positions};
 use crate::{Metric, MetricId, Profile};
@@ -12,7 +12,7 @@ pub fn last(profile: &Profile) -> Profile {
     if !old.metrics.iter().any(|metric| metric.ghost) {
         return profile.clone();
     }
-    let mut order = Vec::from_iter(old.metric_ids());
+    let mut order = vec_of(old.metric_ids());
     order.order_by_key(|&id| old[id].ghost);
     let (places, void) = (positions(&order), old.void_metrics());
     let moved = |&id: &MetricId| {
@@ -28,6 +28,6 @@ pub fn last(profile: &Profile) -> Profile {
         metric
     };
     let mut definitions = old.clone();
-    definitions.metrics = order.iter().map(moved).collect();
-    profile.renumbered(definitions, order.into_iter().map(Some).collect(), false)
+    definitions.metrics = vec_of(order.iter().map(moved));
+    profile.renumbered(definitions, vec_of(order.into_iter().map(Some)), false)
 }

@@ -1,5 +1,7 @@
 //! The system tree and the topologies as XML.
 
+use compile_once::vec_of;
+
 use super::anchor::Dialect;
 use super::xml::Xml;
 use crate::{Definitions, GroupId, GroupKind, LocationKind, SystemElement, SystemNodeId};
@@ -121,7 +123,7 @@ fn topologies(
             let Some((key, id)) = reference(*element) else {
                 continue;
             };
-            let numbers: Vec<String> = position.iter().map(i64::to_string).collect();
+            let numbers = vec_of(position.iter().map(i64::to_string));
             xml.start("coord")
                 .number(key, id)
                 .end_with_text(&numbers.join(" "));

@@ -126,12 +126,21 @@ macro_rules! events {
                 KNOWN[usize::from(id)]
             }
 
-            /// Where `id` is a constant, this shrinks to the decoder of that one record.
-            #[cfg_attr(not(debug_assertions), inline(always))]
+            /// The decoder of one kind of record, without a call.
+            #[inline(always)]
+            pub(crate) fn decode_as<const ID: u8>(cursor: &mut Cursor<$life>) -> Decoded<Self> {
+                Ok(match ID {
+                    $($id => Self::$name $({
+                        $($field: <codec!($($codec)?) as Codec<$type>>::decode(cursor)?),*
+                    })?,)*
+                    _ => unreachable!("only known records are asked for"),
+                })
+            }
+
             pub(crate) fn decode(id: u8, cursor: &mut Cursor<$life>) -> Decoded<Self> {
                 Ok(match id {
                     $($id => Self::$name $({
-                        $($field: <codec!($($codec)?) as Codec<$type>>::decode(cursor)?),*
+                        $($field: cursor.field::<codec!($($codec)?), $type>()?),*
                     })?,)*
                     _ => unreachable!("the reader skips unknown records"),
                 })
@@ -218,7 +227,7 @@ macro_rules! records {
                     $($id => {
                         $(let $field: $type = match cursor.rest().len() {
                             $(0 => $default,)?
-                            _ => <codec!($($codec)?) as Codec<$type>>::decode(cursor)?,
+                            _ => cursor.field::<codec!($($codec)?), $type>()?,
                         };)*
                         Self::$name($name { $($field),* })
                     })*

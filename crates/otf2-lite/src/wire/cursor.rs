@@ -1,4 +1,4 @@
-use super::{ALL_ONES, rarely};
+use super::{ALL_ONES, Codec, rarely};
 use crate::read::Translation;
 use crate::{MappingType, StringRef, Value};
 
@@ -202,6 +202,12 @@ impl<'a> Cursor<'a> {
     #[inline(always)]
     pub(crate) fn c64(&mut self) -> Decoded<u64> {
         self.compressed(8)
+    }
+
+    /// Any field. Off the fast path, a decoder in every record is not worth its build time.
+    #[inline(never)]
+    pub(crate) fn field<C: Codec<'a, T>, T>(&mut self) -> Decoded<T> {
+        C::decode(self)
     }
 
     /// Text up to a NUL.

@@ -42,7 +42,7 @@ impl Encoder {
         });
     }
 
-    #[inline]
+    #[inline(never)]
     pub(crate) fn c64(&mut self, value: u64) {
         if value == u64::MAX {
             return self.u8(ALL_ONES);
@@ -89,9 +89,19 @@ impl Encoder {
     /// A record with its id and length.
     #[inline]
     pub(crate) fn framed(&mut self, id: u8, payload: impl FnOnce(&mut Self)) {
-        self.bytes.extend_from_slice(&[id, LONG_LENGTH]);
-        let start = self.bytes.len();
+        let start = self.begin_frame(id);
         payload(self);
+        self.end_frame(start);
+    }
+
+    #[inline(never)]
+    fn begin_frame(&mut self, id: u8) -> usize {
+        self.bytes.extend_from_slice(&[id, LONG_LENGTH]);
+        self.bytes.len()
+    }
+
+    #[inline(never)]
+    fn end_frame(&mut self, start: usize) {
         let length = self.bytes.len() - start;
         if length < LONG_LENGTH.into() {
             self.bytes[start - 1] = length as u8;

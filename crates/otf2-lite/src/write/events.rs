@@ -1,5 +1,7 @@
 use std::sync::Arc;
 
+use compile_once::Order;
+
 use super::archive::{LocationSummary, Shared};
 use super::chunks::{Chunk, RecordList};
 use super::destination::lock;
@@ -100,7 +102,7 @@ impl EventWriter {
         }
         self.mapped.push(kind);
         let mut pairs = pairs.to_vec();
-        pairs.sort_unstable();
+        pairs.order();
         let sparse = pairs.iter().zip(0..).any(|(pair, index)| pair.0 != index);
         self.local_definitions.push(|out| {
             out.framed(MAPPING_TABLE, |out| {

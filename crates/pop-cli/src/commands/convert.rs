@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::bail;
 use clap::Args;
+use compile_once::vec_of;
 use cube_io::Format;
 use pop_metrics::input::Input;
 use pop_metrics::{Loader, units};
@@ -40,7 +41,7 @@ impl Convert {
             bail!("the options for clustering need --clusters");
         }
         let input = Input::find(&self.input)?;
-        output::check(&self.output, &input.files().collect::<Vec<_>>())?;
+        output::check(&self.output, &vec_of(input.files()))?;
         match (
             Format::from_extension(&self.output),
             TraceFormat::from_extension(&self.output),

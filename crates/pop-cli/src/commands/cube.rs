@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, bail};
 use clap::{Args, Subcommand};
+use compile_once::vec_of;
 use cube_io::{Alignment, CompareOptions, Format, Profile, RemapOptions};
 use pop_metrics::units;
 use pop_report::terminal_safe;
@@ -136,7 +137,7 @@ pub(crate) struct Cut {
 impl Cut {
     fn run(self, context: &Context) -> anyhow::Result<Outcome> {
         let [roots, pruned] =
-            [&self.root, &self.prune].map(|names| Vec::from_iter(names.iter().map(String::as_str)));
+            [&self.root, &self.prune].map(|names| vec_of(names.iter().map(String::as_str)));
         self.output
             .produce(context, "cut", &[self.input], |inputs| {
                 Ok(inputs[0].cut(&roots, &pruned)?)

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::bail;
 use clap::Args;
+use compile_once::vec_of;
 use cube_io::RemapOptions;
 use pop_metrics::input::Input;
 use pop_metrics::{Ideal, Measurement, Series, SeriesOptions};
@@ -35,7 +36,7 @@ impl Merge {
     pub fn run(self, context: &Context) -> anyhow::Result<()> {
         if let Some(output) = &self.output {
             for input in &self.inputs {
-                output::check(output, &Vec::from_iter(Input::find(input)?.files()))?;
+                output::check(output, &vec_of(Input::find(input)?.files()))?;
             }
             output::check_profile_name(output)?;
         }
@@ -76,7 +77,7 @@ impl Analyze {
                 self.trace.display()
             );
         }
-        output::check(&self.output, &Vec::from_iter(input.files()))?;
+        output::check(&self.output, &vec_of(input.files()))?;
         output::check_profile_name(&self.output)?;
         let measurement = self.options.load(context, |mut loader| {
             loader.root_causes = true;

@@ -1,6 +1,7 @@
 //! `pop-cli metrics`.
 
 use clap::Args;
+use compile_once::vec_of;
 use cube_io::Profile;
 use pop_metrics::{Measurement, Query, Series, SeriesOptions, Threshold};
 
@@ -24,7 +25,7 @@ impl Metrics {
         let subject = &self.subject;
         let query = subject.query.query().machine(&subject.machine.machine()?);
         let baseline = subject.series.baseline.as_ref();
-        let paths = Vec::from_iter(subject.inputs.iter().chain(baseline));
+        let paths = vec_of(subject.inputs.iter().chain(baseline));
         let mut measurements = subject.trace.load(context, |mut loader| {
             loader.ideal = subject.query.ideal;
             loader.open_all(&paths)

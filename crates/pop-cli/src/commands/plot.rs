@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::bail;
 use clap::Args;
+use compile_once::vec_of;
 use pop_report::{Cell, Figure, Notes, Report, Table};
 
 use crate::options::Subject;
@@ -53,7 +54,7 @@ impl Plot {
         let named =
             |name: &&str| (report.figures()).find(|it| it.name().eq_ignore_ascii_case(name));
         let Some(figure) = wanted.iter().find_map(named) else {
-            let names = Vec::from_iter(report.figures().map(Figure::name)).join(", ");
+            let names = vec_of(report.figures().map(Figure::name)).join(", ");
             let names = if names.is_empty() { "none" } else { &names };
             let wanted = wanted[0];
             bail!("these inputs give no figure `{wanted}`; they give {names}");

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use compile_once::vec_of;
 use cube_io::{Filter, Limits, ScoreOptions, ScoreOrder};
 use pop_metrics::units;
 
@@ -76,7 +77,7 @@ pub(super) fn open_filter(path: Option<&Path>) -> cube_io::Result<Option<Filter>
 impl Score {
     pub fn run(self, context: &Context) -> anyhow::Result<()> {
         if let Some(path) = &self.propose {
-            let inputs = Vec::from_iter(self.filter.iter().chain([&self.input]));
+            let inputs = vec_of(self.filter.iter().chain([&self.input]));
             output::check(path, &inputs)?;
         }
         let mut options = self.presentation.options(self.counters);

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use compile_once::vec_of;
 use pop_report::{Document, Figure};
 use serde::Serialize;
 
@@ -42,7 +43,7 @@ fn write_figures(
     names: &[&str],
 ) -> anyhow::Result<()> {
     let file = |figure: &Figure| (format!("{}.svg", figure.name()), figure.to_svg());
-    let files = Vec::from_iter(document.figures().map(file));
+    let files = vec_of(document.figures().map(file));
     if files.is_empty() && !folder.exists() {
         return Ok(());
     }

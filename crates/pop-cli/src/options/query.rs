@@ -4,6 +4,7 @@ use std::ops::RangeInclusive;
 
 use clap::Args;
 use clap::builder::TypedValueParser;
+use compile_once::vec_of;
 use pop_metrics::{Focus, Ideal, Model, Query, units};
 
 use super::choices;
@@ -44,7 +45,7 @@ impl FocusOptions {
         focus.excluded = self.exclude.clone();
         focus.skip_init = self.skip_init;
         let widen = |it: &RangeInclusive<u32>| u64::from(*it.start())..=u64::from(*it.end());
-        focus.ranks = self.ranks.iter().map(widen).collect();
+        focus.ranks = vec_of(self.ranks.iter().map(widen));
         focus
     }
 }

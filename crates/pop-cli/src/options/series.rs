@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use clap::builder::TypedValueParser;
+use compile_once::vec_of;
 use pop_metrics::{Scaling, Series, SeriesOptions};
 
 use super::choices;
@@ -65,7 +66,7 @@ pub(crate) fn scalings() -> impl TypedValueParser<Value = Scaling> {
 pub(crate) fn split_labels(given: &[String], runs: usize) -> Vec<String> {
     let split = given.iter().flat_map(|labels| labels.split(','));
     match given.len() < runs {
-        true => split.map(Into::into).collect(),
+        true => vec_of(split.map(Into::into)),
         false => given.to_vec(),
     }
 }

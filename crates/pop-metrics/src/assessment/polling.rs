@@ -1,5 +1,6 @@
 //! What loops that seem to poll do to the efficiency of a focus.
 
+use compile_once::vec_of;
 use cube_io::{CnodeId, message};
 
 use crate::error::Result;
@@ -48,7 +49,7 @@ impl Measurement {
         metrics.insert(Key::ParallelEfficiencyWithoutPolling, Value::Real(without));
         let definitions = self.definitions();
         let name = |&id: &CnodeId| quote(bare_name(&definitions.region_of(id).name));
-        let names: Vec<_> = polling.paths.iter().take(NAMED).map(name).collect();
+        let names = vec_of(polling.paths.iter().take(NAMED).map(name));
         let has_more = polling.paths.len() > NAMED;
         Ok(Some(WarningKind::Polling.caution(message!(
             "{} of the time seems to go into loops that poll ({}{}): they test far more often than \

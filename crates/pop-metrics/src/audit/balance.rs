@@ -1,7 +1,6 @@
 //! Who has more work than the others, and in which code.
 
-use std::collections::BTreeMap;
-
+use compile_once::{SortedMap, vec_of};
 use cube_io::{RegionClass, Scope};
 use serde::Serialize;
 
@@ -107,7 +106,7 @@ impl RankLoad {
 }
 
 fn loads(run: &RunTimes) -> Vec<RankLoad> {
-    Vec::from_iter(run.processes.iter().map(|it| RankLoad::of(it, run)))
+    vec_of(run.processes.iter().map(|it| RankLoad::of(it, run)))
 }
 
 fn busiest_thread(process: &ProcessTimes) -> f64 {
@@ -132,14 +131,15 @@ impl Balance {
         }
         let ranks = loads(&run);
         let definitions = view.definitions();
-        let mut by_node = BTreeMap::<_, Vec<f64>>::new();
+        let mut by_node = SortedMap::<_, Vec<f64>>::new();
         for (master, rank) in view.team.masters().zip(&ranks) {
             let node = definitions[definitions.locations[master].group].node;
             by_node.entry(node.index()).or_default().push(rank.working);
         }
-        let nodes: Vec<(String, f64)> = (by_node.into_iter())
-            .map(|(node, times)| (definitions.system_nodes[node].name.clone(), mean(times)))
-            .collect();
+        let nodes = vec_of(
+            (by_node.into_iter())
+                .map(|(node, times)| (definitions.system_nodes[node].name.clone(), mean(times))),
+        );
         let mut by_thread: Vec<Vec<f64>> = Vec::new();
         let processes = run.processes.iter();
         for (number, thread) in processes.flat_map(|it| it.threads.iter().enumerate()) {
@@ -151,7 +151,7 @@ impl Balance {
             instructions: spread(&ranks, |it| it.instructions),
             ipc: spread(&ranks, |it| it.ipc),
             ranks,
-            threads: by_thread.into_iter().map(mean).collect(),
+            threads: vec_of(by_thread.into_iter().map(mean)),
             across_nodes: Spread::of((0..).zip(nodes.iter().map(|node| node.1))),
             nodes,
             regions: uneven_regions(view)?,
@@ -179,7 +179,7 @@ fn uneven_regions(view: &View) -> Result<Vec<RegionBalance>> {
     let mut regions = Vec::new();
     for region in largest(&bounds, EXAMINED_REGIONS) {
         let is_own = |term: &Term| regions_of_paths[term.counts_as.index()] == region;
-        let terms: Vec<Term> = view.terms.iter().copied().filter(is_own).collect();
+        let terms = vec_of(view.terms.iter().copied().filter(is_own));
         let run = times_in(view, &terms)?;
         let (processes, ranks) = (&run.processes, loads(&run));
         let mut workers = processes.iter().flat_map(|it| &it.threads[1..]);
@@ -201,9 +201,9 @@ fn uneven_regions(view: &View) -> Result<Vec<RegionBalance>> {
     let loss = |it: &RegionBalance| {
         it.across_ranks.max - it.across_ranks.mean + it.within_ranks.unwrap_or(0.0)
     };
-    let losses: Vec<f64> = regions.iter().map(loss).collect();
+    let losses = vec_of(regions.iter().map(loss));
     let least = regions.iter().map(|it| it.across_ranks.max).sum::<f64>() / 1000.0;
     let listed = largest(&losses, LISTED_REGIONS).into_iter();
     let listed = listed.filter(|&it| losses[it] > least);
-    Ok(listed.map(|place| regions[place].clone()).collect())
+    Ok(vec_of(listed.map(|place| regions[place].clone())))
 }

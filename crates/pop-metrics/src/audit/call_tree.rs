@@ -1,5 +1,6 @@
 //! The call paths that hold the time.
 
+use compile_once::vec_of;
 use cube_io::RegionClass;
 use serde::Serialize;
 
@@ -35,7 +36,7 @@ pub struct CallTreeNode {
 /// The call paths with at least a hundredth of the time, in pre-order.
 pub(super) fn call_tree(view: &View) -> Result<Vec<CallTreeNode>> {
     let (profile, cnodes) = (&view.reducer.profile, &view.definitions().cnodes);
-    let masters: Vec<usize> = view.team.masters().collect();
+    let masters = vec_of(view.team.masters());
     let processes = masters.len() as f64;
     let own = view.times(&masters)?;
     let visits = view.totals(view.reducer.metrics.visits.as_slice(), &masters)?;
@@ -45,7 +46,7 @@ pub(super) fn call_tree(view: &View) -> Result<Vec<CallTreeNode>> {
 
     let least = LEAST_SHARE * whole;
     let large = |&time: &f64| if time >= least { time } else { 0.0 };
-    let mut weights: Vec<f64> = time.iter().map(large).collect();
+    let mut weights = vec_of(time.iter().map(large));
     if weights.iter().filter(|&&weight| weight > 0.0).count() > MOST_ROWS {
         // A long chain of callers would otherwise take all rows.
         for (path, cnode) in cnodes.iter().enumerate() {

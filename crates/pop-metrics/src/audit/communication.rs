@@ -1,5 +1,6 @@
 //! The time in MPI, and what causes the waiting in it.
 
+use compile_once::vec_of;
 use cube_io::{MetricId, RegionClass};
 use serde::Serialize;
 
@@ -135,7 +136,7 @@ impl Communication {
             columns.push((!metrics.is_empty()).then_some(totals));
         }
         let regroup = |group: &dyn Fn(&[f64]) -> Vec<f64>| -> Vec<_> {
-            columns.iter().map(|it| it.as_deref().map(group)).collect()
+            vec_of(columns.iter().map(|it| it.as_deref().map(group)))
         };
         let ranks = view.team.processes.len() as f64;
         let row = |columns: &[Option<Vec<f64>>], place: usize| {
@@ -150,7 +151,7 @@ impl Communication {
         };
         let list = |columns: &[Option<Vec<f64>>], code: &dyn Fn(usize) -> Code| {
             let places = largest(columns[0].as_deref().unwrap_or_default(), LISTED).into_iter();
-            places.map(|it| (code(it), row(columns, it))).collect()
+            vec_of(places.map(|it| (code(it), row(columns, it))))
         };
         let by_region = regroup(&|values| view.by_region(values));
         Ok(Part::known(Self {
@@ -167,7 +168,7 @@ impl Communication {
 fn delays(view: &View) -> Result<Part<Vec<Delay>>> {
     let named = |kinds: &[&str], suffix: &str| -> Vec<MetricId> {
         let names = kinds.iter().map(|kind| format!("delay_{kind}{suffix}"));
-        names.flat_map(|name| view.metrics(&[&name])).collect()
+        vec_of(names.flat_map(|name| view.metrics(&[&name])))
     };
     let of_threads = [named(THREAD_DELAYS, ""), named(THREAD_DELAYS, "_longterm")].concat();
     let [direct, indirect] = ["", "_longterm"].map(|suffix| named(MPI_DELAYS, suffix));
@@ -178,9 +179,7 @@ fn delays(view: &View) -> Result<Part<Vec<Delay>>> {
     let [short_term, long_term, threads] =
         metrics.each_ref().map(|it| view.totals(it, &view.threads));
     let (short_term, long_term, threads) = (short_term?, long_term?, threads?);
-    let all: Vec<f64> = (0..threads.len())
-        .map(|it| short_term[it] + long_term[it] + threads[it])
-        .collect();
+    let all = vec_of((0..threads.len()).map(|it| short_term[it] + long_term[it] + threads[it]));
     let delay = |path: usize| {
         Ok(Delay {
             code: view.path(path),
@@ -216,7 +215,7 @@ fn critical_path(view: &View, own_times: &[f64]) -> Result<Part<Vec<CriticalStep
 
 fn worst_rank(view: &View, metrics: &[MetricId], path: usize) -> Result<(u64, f64)> {
     let is_own = |term: &Term| term.counts_as.index() == path;
-    let terms: Vec<Term> = view.terms.iter().copied().filter(is_own).collect();
+    let terms = vec_of(view.terms.iter().copied().filter(is_own));
     let mut by_rank = vec![0.0; view.team.processes.len()];
     for &metric in metrics {
         let sums = view.reducer.by_column::<f64>(metric, &terms)?;

@@ -1,5 +1,6 @@
 //! What lies inside the computation of whole runs: phases, folding, devices and tasks.
 
+use compile_once::vec_of;
 use serde::Serialize;
 
 use super::load::Runs;
@@ -68,7 +69,7 @@ impl Inside {
             None => {
                 let last = phased.as_ref().ok().and_then(|runs| runs.last());
                 let folding = last.map_or(Part::unavailable(NO_SAMPLES), |it| it.1.folding.clone());
-                let runs = phased.map(|all| all.into_iter().map(|(at, it)| (at, it.run)).collect());
+                let runs = phased.map(|all| vec_of(all.into_iter().map(|(at, it)| (at, it.run))));
                 (
                     Part::of(runs.map(|runs| Phases::of(runs, Some(&decision))))?,
                     folding,

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
-use compile_once::Order;
+use compile_once::{Order, vec_of};
 use pop_trace::observe::{StudyParts, study};
 
 use super::inside::Phased;
@@ -70,13 +70,10 @@ impl Runs {
         runs.order_by_key(|(_, (measurement, _))| measurement.threads());
         let mut options = options.series.clone();
         if options.labels.len() == runs.len() {
-            options.labels = runs
-                .iter()
-                .map(|run| options.labels[run.0].clone())
-                .collect();
+            options.labels = vec_of(runs.iter().map(|run| options.labels[run.0].clone()));
         }
         if options.work.len() == runs.len() {
-            options.work = runs.iter().map(|run| options.work[run.0]).collect();
+            options.work = vec_of(runs.iter().map(|run| options.work[run.0]));
         }
         let (mut measurements, mut phases) = (Vec::new(), Vec::new());
         let (mut outline, mut replayer) = (None, None);

@@ -1,5 +1,6 @@
 //! The computation in a trace: how its balance changes, and how long it runs unbroken.
 
+use compile_once::vec_of;
 use pop_trace::observe::{Overview, ThreadOverview};
 use serde::Serialize;
 
@@ -55,12 +56,12 @@ impl LoadOverTime {
         };
         let (units, rows): (Vec<(u64, Vec<f64>)>, _) = match &traced.ranks[..] {
             [(_, threads)] => (
-                (0..).zip(threads.chunks(1).map(shares)).collect(),
+                vec_of((0..).zip(threads.chunks(1).map(shares))),
                 traced.rows_of_threads(),
             ),
-            ranks => (ranks.iter().map(|it| (it.0, shares(&it.1))).collect(), None),
+            ranks => (vec_of(ranks.iter().map(|it| (it.0, shares(&it.1)))), None),
         };
-        let rows = rows.unwrap_or_else(|| traced.rows().collect());
+        let rows = rows.unwrap_or_else(|| vec_of(traced.rows()));
         let during = |stretches: std::ops::Range<usize>| {
             let share = |all: &[f64]| mean(all[stretches.clone()].iter().copied());
             Spread::of(units.iter().map(|it| (it.0, share(&it.1))))
@@ -74,8 +75,8 @@ impl LoadOverTime {
         };
         Self {
             edges,
-            rows: rows.into_iter().map(|it| (it.0, shares(&it.1))).collect(),
-            balance: (0..stretches).map(balance).collect(),
+            rows: vec_of(rows.into_iter().map(|it| (it.0, shares(&it.1)))),
+            balance: vec_of((0..stretches).map(balance)),
             early: during(0..third),
             late: during(stretches - third..stretches),
         }
@@ -106,14 +107,14 @@ impl Bursts {
         let has_shorter = counts[..first].iter().any(|&count| count > 0);
         let kept = (has_shorter.then_some(0..first).into_iter())
             .chain((first..=last).map(|it| it..it + 1));
-        let regroup = |times: &[f64]| kept.clone().map(|it| times[it].iter().sum()).collect();
+        let regroup = |times: &[f64]| vec_of(kept.clone().map(|it| times[it].iter().sum()));
         let tiny = &times[..classes.partition_point(|&it| it < TINY)];
         Some(Self {
             tiny_share: tiny.iter().sum::<f64>() / whole,
-            classes: kept.clone().map(|it| classes[it.start]).collect(),
-            counts: kept.clone().map(|it| counts[it].iter().sum()).collect(),
+            classes: vec_of(kept.clone().map(|it| classes[it.start])),
+            counts: vec_of(kept.clone().map(|it| counts[it].iter().sum())),
             times: regroup(&times),
-            rows: rows.into_iter().map(|it| (it.0, regroup(&it.1))).collect(),
+            rows: vec_of(rows.into_iter().map(|it| (it.0, regroup(&it.1)))),
         })
     }
 }

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use compile_once::vec_of;
 use serde::Serialize;
 
 use super::load::Runs;
@@ -87,7 +88,7 @@ impl RegionAudit {
             min_share: 0.01,
             ..RunTableOptions::default()
         };
-        let labels = series.runs.iter().map(|run| run.label.clone()).collect();
+        let labels = vec_of(series.runs.iter().map(|run| run.label.clone()));
         let region_times = (measurements.len() > 1)
             .then(|| RunTable::in_order(&Vec::from_iter(measurements), labels, &table));
         Ok(Self {

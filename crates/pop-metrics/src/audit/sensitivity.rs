@@ -1,5 +1,6 @@
 //! How much the runtime depends on the network.
 
+use compile_once::vec_of;
 use serde::Serialize;
 
 use crate::error::Result;
@@ -32,7 +33,7 @@ impl Sensitivity {
             .into_iter()
             .chain(LATENCIES.map(|latency| model(latency, f64::INFINITY)))
             .chain(BANDWIDTHS.map(|bandwidth| model(0.0, bandwidth)));
-        let scenarios: Vec<Scenario> = networks.map(Scenario::on).collect();
+        let scenarios = vec_of(networks.map(Scenario::on));
         replayer.runtimes(&scenarios).into_iter().collect()
     }
 
@@ -48,7 +49,7 @@ impl Sensitivity {
         };
         let runtimes = sweep?;
         let swept = |values: [f64; 4], first: usize| {
-            Vec::from_iter(values.into_iter().zip(runtimes[first..].iter().copied()))
+            vec_of(values.into_iter().zip(runtimes[first..].iter().copied()))
         };
         Ok(Self {
             measured,

@@ -1,6 +1,6 @@
 //! How fast the computation itself runs.
 
-use compile_once::Order;
+use compile_once::{Order, vec_of};
 use cube_io::{HardwareEvent, MetricId};
 use serde::Serialize;
 
@@ -152,14 +152,14 @@ fn useful_counts<'a>(view: &'a View) -> Result<Counts<'a>> {
     let names = CACHES
         .iter()
         .flat_map(|cache| cache.1.iter().chain(cache.2));
-    let mut counters: Vec<_> = names.filter_map(|name| counter(view, name)).collect();
+    let mut counters = vec_of(names.filter_map(|name| counter(view, name)));
     if !counters.is_empty() {
         counters.extend(view.reducer.counters.model[0]);
     }
     counters.order();
     counters.dedup();
     let counts = view.reducer.path_counts(&counters, &view.team)?;
-    Ok(counts.of(&Vec::from_iter(useful_terms(view))))
+    Ok(counts.of(&vec_of(useful_terms(view))))
 }
 
 /// The first of these counters that any run has counts of, with its metric in the runs that do.
@@ -172,7 +172,7 @@ fn first_counted(
         let counted = |(view, counts): (&View, &Counts)| {
             counter(view, name).filter(|&id| counts.measured(id).is_ok_and(|count| count > 0.0))
         };
-        let metrics: Vec<_> = views.iter().zip(counts).map(counted).collect();
+        let metrics = vec_of(views.iter().zip(counts).map(counted));
         let is_counted = metrics.iter().any(Option::is_some);
         is_counted.then_some((name, metrics))
     })
@@ -191,18 +191,18 @@ fn hot_regions(views: &[View]) -> Result<Vec<HotRegion>> {
         instructions: None,
         ipc: Vec::new(),
     };
-    let mut regions: Vec<HotRegion> = largest(&times, HOT_REGIONS).into_iter().map(new).collect();
+    let mut regions = vec_of(largest(&times, HOT_REGIONS).into_iter().map(new));
     for view in views {
         let [instructions, cycles, _] = view.reducer.counters.model;
-        let counters = Vec::from_iter(instructions.into_iter().chain(cycles));
+        let counters = vec_of(instructions.into_iter().chain(cycles));
         let counts = view.reducer.path_counts(&counters, &view.team)?;
-        let codes = Vec::from_iter((0..view.definitions().regions.len()).map(|it| view.region(it)));
+        let codes = vec_of((0..view.definitions().regions.len()).map(|it| view.region(it)));
         for hot in &mut regions {
             let is_hot = |term: &Term| {
                 let code = &codes[view.definitions()[term.counts_as].region.index()];
                 (&code.name, &code.file) == (&hot.code.name, &hot.code.file)
             };
-            let counts = counts.of(&Vec::from_iter(useful_terms(view).filter(is_hot)));
+            let counts = counts.of(&vec_of(useful_terms(view).filter(is_hot)));
             let total = instructions.and_then(|id| counts.total(id).ok());
             let ipc = (instructions.zip(cycles)).and_then(|(a, b)| counts.ratio(a, b).ok());
             hot.instructions = total.filter(|&count| count > 0.0);

@@ -1,10 +1,9 @@
 //! How a load is spread: evenly, with outliers, or widely.
 
-use compile_once::Order;
+use compile_once::{Order, descending, vec_of};
 use serde::Serialize;
 
 use super::view::{mean, ratio};
-use crate::order::descending;
 
 /// A mean of at least this share of the maximum is even.
 const EVEN: f64 = 0.98;
@@ -65,7 +64,7 @@ impl Spread {
             Some((_, below)) if below.len() <= few => (Shape::FewBelow, below),
             _ => (Shape::Wide, &[][..]),
         };
-        let mut outliers: Vec<u64> = outliers.iter().map(|it| it.0).collect();
+        let mut outliers = vec_of(outliers.iter().map(|it| it.0));
         outliers.order();
         Self {
             min,

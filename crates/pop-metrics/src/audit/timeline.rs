@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use compile_once::vec_of;
 use cube_io::RegionClass;
 use serde::Serialize;
 
@@ -68,7 +69,7 @@ impl Activities {
             Activity::Other,
             Activity::Idle,
         ];
-        let activities: Vec<Activity> = regions.map(Activity::Region).chain(others).collect();
+        let activities = vec_of(regions.map(Activity::Region).chain(others));
         let activity_of = |(path, region)| match view.class(path) {
             RegionClass::Useful(_) => named.iter().take_while(|&&it| it != region).count(),
             RegionClass::OpenMp(_) | RegionClass::Pthread(_) => named.len() + 1,
@@ -76,11 +77,11 @@ impl Activities {
             _ => named.len() + 3,
         };
         let paths = view.regions_of_paths().into_iter().enumerate();
-        let by_path = Vec::from_iter(paths.map(activity_of));
+        let by_path = vec_of(paths.map(activity_of));
 
         let of_threads = traced.rows_of_threads();
         let rows_are_threads = of_threads.is_some();
-        let rows = of_threads.unwrap_or_else(|| traced.rows_of_timeline().collect());
+        let rows = of_threads.unwrap_or_else(|| vec_of(traced.rows_of_timeline()));
         let merged = (rows.len() * overview.bins).div_ceil(MOST_CELLS).max(1);
         let bins = overview.bins.div_ceil(merged);
         let width = traced.bin_seconds() * merged as f64;
@@ -102,7 +103,7 @@ impl Activities {
             activities,
             threads_per_row: rows.iter().map(|row| row.1.len()).max().unwrap_or(1),
             rows_are_threads,
-            labels: rows.into_iter().map(|row| row.0).collect(),
+            labels: vec_of(rows.into_iter().map(|row| row.0)),
             shares,
         };
         Ok(timeline.without_unused())
@@ -115,7 +116,7 @@ impl Activities {
             let mut shares = rows.flat_map(|row| row.iter().skip(activity).step_by(count));
             shares.any(|&share| share > 1e-4)
         };
-        let used: Vec<bool> = (0..count).map(occurs).collect();
+        let used = vec_of((0..count).map(occurs));
         for row in &mut self.shares {
             let mut is_used = used.iter().cycle();
             row.retain(|_| is_used.next() == Some(&true));

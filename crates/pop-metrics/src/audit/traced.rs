@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use compile_once::vec_of;
 use pop_trace::observe::{KeyedSum, Overview, ThreadOverview};
 
 use super::view::View;
@@ -38,9 +39,10 @@ impl<'a> Traced<'a> {
             let place = threads.binary_search_by_key(&column, |it| it.location.index());
             place.ok().map(|place| &threads[place])
         };
-        let ranks: Vec<(u64, Vec<_>)> = (view.team.processes.iter())
-            .map(|it| (it.rank, it.columns.iter().filter_map(thread).collect()))
-            .collect();
+        let ranks = vec_of(
+            (view.team.processes.iter())
+                .map(|it| (it.rank, vec_of(it.columns.iter().filter_map(thread)))),
+        );
         let threads = ranks.iter().flat_map(|rank| &rank.1);
         let cells = threads.flat_map(|it| &it.time_by_bin);
         let bins = (cells.filter(|cell| in_focus[cell.cnode.index()]))
@@ -76,7 +78,7 @@ impl<'a> Traced<'a> {
             self.bins.start + (stretch * self.bins.len()).div_ceil(self.stretches())
         };
         let time = |stretch| self.overview.seconds.start + bin(stretch) as f64 * self.bin_seconds();
-        (0..=self.stretches()).map(time).collect()
+        vec_of((0..=self.stretches()).map(time))
     }
 
     /// For each stretch, the values per second.
@@ -87,7 +89,7 @@ impl<'a> Traced<'a> {
         }
         let edges = self.edges();
         let pairs = sums.into_iter().zip(edges.windows(2));
-        pairs.map(|(sum, it)| sum / (it[1] - it[0])).collect()
+        vec_of(pairs.map(|(sum, it)| sum / (it[1] - it[0])))
     }
 
     /// The rows of a figure, each with its label and its threads.
@@ -106,7 +108,7 @@ impl<'a> Traced<'a> {
         self.ranks.chunks(ranks_per_row).map(|ranks| {
             let threads = ranks.iter().flat_map(|rank| rank.1.iter().copied());
             let label = range_label(ranks[0].0, ranks[ranks.len() - 1].0);
-            (label, threads.collect())
+            (label, vec_of(threads))
         })
     }
 
@@ -117,7 +119,7 @@ impl<'a> Traced<'a> {
             numbered.map(move |(number, &thread)| (format!("{rank}.{number}"), vec![thread]))
         });
         let threads = self.view.threads.len();
-        (threads <= MOST_ROWS && threads > self.ranks.len()).then(|| rows.collect())
+        (threads <= MOST_ROWS && threads > self.ranks.len()).then(|| vec_of(rows))
     }
 }
 

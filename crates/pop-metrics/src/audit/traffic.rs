@@ -1,7 +1,6 @@
 //! The messages and waits in a trace: their sizes, their partners and their course over time.
 
-use std::collections::BTreeMap;
-
+use compile_once::{SortedMap, vec_of};
 use pop_trace::observe::KeyedSum;
 use serde::Serialize;
 
@@ -50,8 +49,7 @@ impl Traffic {
         let overview = traced.overview;
         let ranks = &traced.view.reducer.team.processes;
         let chunks = || ranks.chunks(overview.processes_per_group);
-        let groups =
-            Vec::from_iter(chunks().map(|it| range_label(it[0].rank, it[it.len() - 1].rank)));
+        let groups = vec_of(chunks().map(|it| range_label(it[0].rank, it[it.len() - 1].rank)));
         let matrix = |tallies: &[KeyedSum<(u32, u32)>], value: fn(&KeyedSum<(u32, u32)>) -> f64| {
             let mut matrix = vec![0.0; groups.len() * groups.len()];
             for tally in traced.within(tallies) {
@@ -62,7 +60,7 @@ impl Traffic {
             }
             matrix
         };
-        let mut sizes = BTreeMap::new();
+        let mut sizes = SortedMap::new();
         for tally in traced.within(&overview.messages_by_size) {
             let empty = SizeClass {
                 from: tally.key,
@@ -79,12 +77,12 @@ impl Traffic {
         let in_mpi = cells.filter(|cell| traced.view.class(cell.cnode.index()).is_mpi());
         let sent = traced.within(&overview.messages_by_bin);
         Self {
-            sizes: sizes.into_values().collect(),
+            sizes: vec_of(sizes.into_values()),
             bytes: matrix(&overview.messages_by_pair, |it| it.amount),
             messages: matrix(&overview.messages_by_pair, |it| it.count as f64),
             waits: matrix(&overview.waits_by_pair, |it| it.amount),
             groups,
-            ranks_in_group: chunks().map(<[_]>::len).collect(),
+            ranks_in_group: vec_of(chunks().map(<[_]>::len)),
             edges: traced.edges(),
             mpi_share: traced.rates(in_mpi.map(per_rank)),
             waiting_share: traced.rates(traced.within(&overview.waits_by_bin).map(per_rank)),

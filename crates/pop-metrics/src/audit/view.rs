@@ -1,13 +1,11 @@
 //! One focus of one run, as totals by call path and by region.
 
-use std::collections::BTreeMap;
-
+use compile_once::{SortedMap, descending, vec_of};
 use cube_io::{CnodeId, MetricId, RegionClass, RegionId};
 use serde::Serialize;
 
 use crate::error::Result;
 use crate::measurement::Measurement;
-use crate::order::descending;
 use crate::query::Focus;
 use crate::reduce::{Reducer, Team, Term};
 use crate::words::{RegionLabel, demangled, distinct_name};
@@ -45,7 +43,7 @@ impl<'a> View<'a> {
         Ok(Self {
             reducer,
             terms: reducer.select(focus)?,
-            threads: team.columns().collect(),
+            threads: vec_of(team.columns()),
             team,
         })
     }
@@ -62,7 +60,7 @@ impl<'a> View<'a> {
     pub fn metrics(&self, names: &[&str]) -> Vec<MetricId> {
         let definitions = self.definitions();
         let found = names.iter().filter_map(|it| definitions.find_metric(it));
-        found.filter(|&id| !definitions[id].is_void()).collect()
+        vec_of(found.filter(|&id| !definitions[id].is_void()))
     }
 
     /// Each call path's own value of these metrics, summed over `columns`. It is 0 outside the focus.
@@ -110,12 +108,12 @@ impl<'a> View<'a> {
 
     pub fn regions_of_paths(&self) -> Vec<usize> {
         let definitions = self.definitions();
-        let mut first = BTreeMap::new();
+        let mut first = SortedMap::new();
         let regions = definitions.regions.iter().enumerate();
-        let same: Vec<usize> = regions
-            .map(|(index, it)| *first.entry((distinct_name(it), &it.file)).or_insert(index))
-            .collect();
-        Vec::from_iter(definitions.cnodes.iter().map(|it| same[it.region.index()]))
+        let same = vec_of(
+            regions.map(|(index, it)| *first.entry((distinct_name(it), &it.file)).or_insert(index)),
+        );
+        vec_of(definitions.cnodes.iter().map(|it| same[it.region.index()]))
     }
 
     pub fn region(&self, region: usize) -> Code {
@@ -133,7 +131,7 @@ impl<'a> View<'a> {
         let cnode = &definitions.cnodes[path];
         let above = definitions.ancestors(CnodeId(path as u32)).skip(1);
         let names = above.map(|id| demangled(&definitions.region_of(id).name).into_owned());
-        let mut callers = Vec::from_iter(names.take(CALLERS));
+        let mut callers = vec_of(names.take(CALLERS));
         callers.reverse();
         Code {
             callers,
@@ -144,7 +142,7 @@ impl<'a> View<'a> {
 
 fn less(values: Vec<f64>, parts: Vec<f64>) -> Vec<f64> {
     let pairs = values.into_iter().zip(parts);
-    pairs.map(|(value, part)| value - part).collect()
+    vec_of(pairs.map(|(value, part)| value - part))
 }
 
 /// The places of the largest values, the largest first. A thousandth of that one is too little.

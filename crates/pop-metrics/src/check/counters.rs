@@ -1,5 +1,7 @@
 //! Hardware counters that are stuck, wrapped or absurd.
 
+use compile_once::vec_of;
+
 use crate::reduce::Reducer;
 use crate::warning::{Warning, WarningKind};
 
@@ -12,7 +14,7 @@ pub(super) fn check(reducer: &Reducer) -> Vec<Warning> {
         warning
     });
     let doubts = (screened.doubts.iter()).map(|doubt| WarningKind::Counters.caution(doubt));
-    faults.chain(doubts).collect()
+    vec_of(faults.chain(doubts))
 }
 
 pub(super) fn left_out(fault: &str) -> Warning {

@@ -1,5 +1,6 @@
 //! Time in MPI that the measurement cannot have seen, and that so counts as useful.
 
+use compile_once::vec_of;
 use cube_io::{MpiKind, RegionClass, Remedy, Runtime, message};
 
 use crate::error::Result;
@@ -16,7 +17,9 @@ const COLLAPSED_SHARE: f64 = 0.01;
 pub(super) fn check(reducer: &Reducer) -> Result<Vec<Warning>> {
     let has_mpi = classes(reducer).any(RegionClass::is_mpi);
     let unrecorded = has_mpi.then(|| no_communication(reducer).or_else(|| no_completion(reducer)));
-    Ok((collapsed(reducer)?.into_iter().chain(unrecorded.flatten())).collect())
+    Ok(vec_of(
+        collapsed(reducer)?.into_iter().chain(unrecorded.flatten()),
+    ))
 }
 
 /// Several processes without any MPI call may be no MPI program, so only `check` says this.

@@ -1,7 +1,6 @@
 //! Time in regions of which the classifier cannot say whether they compute.
 
-use std::collections::BTreeSet;
-
+use compile_once::{distinct, vec_of};
 use cube_io::{RegionClass, Runtime, message};
 
 use crate::error::Result;
@@ -34,9 +33,9 @@ pub(crate) fn unknown_paradigms(
     terms.retain(|term| is_unknown(term.counts_as));
     let share = reducer.time_sums(&terms)?.total(team, Part::ALL) / sums.total(team, Part::ALL);
     let regions = terms.iter().map(|it| definitions.region_of(it.counts_as));
-    let paradigms: BTreeSet<_> = regions.map(|it| it.inferred_paradigm()).collect();
+    let paradigms = distinct(regions.map(|it| it.inferred_paradigm()));
     let named = paradigms.iter().take(NAMED_PARADIGMS);
-    let mut names: Vec<_> = named.map(|name| format!("{name:?}")).collect();
+    let mut names = vec_of(named.map(|name| format!("{name:?}")));
     names.extend((paradigms.len() > NAMED_PARADIGMS).then(|| "others".into()));
     let message = message!(
         "regions of an unknown paradigm ({}) take {:.1}% of the threads' time, which does not count \

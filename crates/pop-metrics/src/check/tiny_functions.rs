@@ -1,11 +1,9 @@
 //! Functions so short that measuring them takes longer than running them.
 
-use std::collections::BTreeMap;
-
+use compile_once::{SortedMap, descending, vec_of};
 use cube_io::{CnodeId, Definitions, Remedy, Scope, message};
 
 use crate::error::Result;
-use crate::order::descending;
 use crate::query::Focus;
 use crate::reduce::{Part, Reducer, Term};
 use crate::warning::{Warning, WarningKind};
@@ -40,7 +38,7 @@ pub(crate) fn tiny_functions(
     paths: &[CnodeId],
     calls: &dyn Fn(CnodeId) -> Calls,
 ) -> Vec<(Calls, Vec<CnodeId>)> {
-    let mut functions = BTreeMap::<_, (Calls, Vec<CnodeId>)>::new();
+    let mut functions = SortedMap::<_, (Calls, Vec<CnodeId>)>::new();
     for &id in paths {
         if can_be_filtered(definitions.region_of(id)) {
             let (sum, paths) = functions.entry(definitions[id].region).or_default();
@@ -50,7 +48,7 @@ pub(crate) fn tiny_functions(
         }
     }
     let is_tiny = |(sum, _): &(Calls, _)| sum.time < TINY * sum.visits;
-    functions.into_values().filter(is_tiny).collect()
+    vec_of(functions.into_values().filter(is_tiny))
 }
 
 /// No filter removes an OpenMP construct or a region that the measurement made up or sampled.
@@ -63,7 +61,7 @@ pub(super) fn check(reducer: &Reducer) -> Result<Option<Warning>> {
         return Ok(None);
     };
     let (definitions, team) = (reducer.definitions(), &reducer.team);
-    let columns: Vec<usize> = team.columns().collect();
+    let columns = vec_of(team.columns());
     let on_cpus = |row: &[i64]| match columns.len() == row.len() {
         true => row.iter().copied().fold(0, i64::wrapping_add),
         false => columns.iter().map(|&at| row[at]).fold(0, i64::wrapping_add),
@@ -71,14 +69,14 @@ pub(super) fn check(reducer: &Reducer) -> Result<Option<Warning>> {
     let path_visits = reducer.per_path(metric, Scope::Exclusive, on_cpus)?;
     let mut regions = vec![(0.0, Vec::new()); definitions.regions.len()];
     let computes = |&id: &CnodeId| reducer.paths[id].part == Part::Computation;
-    let paths = Vec::from_iter(definitions.cnode_ids().filter(computes));
+    let paths = vec_of(definitions.cnode_ids().filter(computes));
     for &id in &paths {
         let (visits, terms) = &mut regions[definitions[id].region.index()];
         *visits += path_visits[id.index()] as f64;
         terms.push(Term::own(id));
     }
     let all_visits: f64 = path_visits.iter().map(|&visits| visits as f64).sum();
-    let mut frequent: Vec<_> = definitions.regions.iter().zip(regions).collect();
+    let mut frequent = vec_of(definitions.regions.iter().zip(regions));
     frequent.retain(|(region, (visits, _))| {
         can_be_filtered(region) && *visits >= FEWEST_VISITS.max(FREQUENT * all_visits)
     });

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use compile_once::vec_of;
 use cube_io::{LocationId, LocationKind};
 use pop_trace::Trace;
 use pop_trace::observe::{Index, Layer, LayerWriter, Overview, Stretches, index};
@@ -116,7 +117,7 @@ impl Timeline {
     pub fn bursts(&self) -> Result<BurstLayers> {
         let bursts = self.read_bursts()?;
         let ticks = |seconds: f64| (seconds * bursts.ticks_per_second as f64).round() as u64;
-        let classes = Vec::from_iter(Overview::burst_classes().into_iter().map(ticks));
+        let classes = vec_of(Overview::burst_classes().into_iter().map(ticks));
         let lengths = self.layer(&bursts, 1, &|thread, layer| {
             bursts.threads[thread].iter().for_each(|it| {
                 let class = classes.partition_point(|&shortest| shortest <= it.length) - 1;
@@ -171,7 +172,7 @@ impl Timeline {
     ) -> Result<Layer> {
         let all = (0..).map(LocationId).zip(&self.index.definitions.locations);
         let threads = all.filter(|it| it.1.kind == LocationKind::Thread);
-        let threads = Vec::from_iter(threads.map(|it| it.0));
+        let threads = vec_of(threads.map(|it| it.0));
         let layer = self.index.layer(alike, &|location, layer| {
             (threads.binary_search(&location).into_iter()).for_each(|it| write(it, layer));
         })?;

@@ -1,12 +1,10 @@
 //! The kernels, by name.
 
-use std::collections::BTreeMap;
-
+use compile_once::{SortedMap, descending};
 use cube_io::{Device, DeviceActivity, MetricId, Scope};
 use serde::Serialize;
 
 use crate::error::Result;
-use crate::order::descending;
 use crate::reduce::Reducer;
 
 /// All launches of one kernel, on all devices.
@@ -32,7 +30,7 @@ pub(crate) fn of(reducer: &Reducer, devices: &[Device]) -> Result<Vec<Kernel>> {
     };
     let times = on_streams(reducer.time()?)?;
     let visits = reducer.metrics.visits.map(on_streams).transpose()?;
-    let mut sums: BTreeMap<&str, (f64, f64)> = BTreeMap::new();
+    let mut sums: SortedMap<&str, (f64, f64)> = SortedMap::new();
     for id in definitions.cnode_ids() {
         let (region, time) = (definitions.region_of(id), times[id.index()]);
         let launches = visits.as_ref().map_or(0.0, |visits| visits[id.index()]);

@@ -1,5 +1,6 @@
 //! Each device's time in kernels and in copies.
 
+use compile_once::vec_of;
 use cube_io::{Device, DeviceActivity, MetricId};
 use serde::Serialize;
 
@@ -36,7 +37,7 @@ pub(super) fn add_up(
     activity: Option<DeviceActivity>,
 ) -> Result<impl Fn(cube_io::LocationId) -> f64 + use<>> {
     let definitions = reducer.definitions();
-    let activities = Vec::from_iter(definitions.regions.iter().map(|it| it.device_activity()));
+    let activities = vec_of(definitions.regions.iter().map(|it| it.device_activity()));
     let terms = reducer.terms_where(|id| {
         activity.is_none_or(|meant| meant == activities[definitions[id].region.index()])
     });
@@ -67,7 +68,7 @@ pub(crate) fn of(reducer: &Reducer, devices: &[Device]) -> Result<Vec<DeviceTime
         DeviceTimes {
             name: device.name.clone(),
             rank: ranks.clone().next(),
-            ranks: ranks.collect(),
+            ranks: vec_of(ranks),
             streams: device.streams.len(),
             summed_kernel_time,
             kernel_time: kernel_time.or((busy_streams < 2).then_some(summed_kernel_time)),
@@ -75,5 +76,5 @@ pub(crate) fn of(reducer: &Reducer, devices: &[Device]) -> Result<Vec<DeviceTime
             busiest_stream: streams().map(&in_kernels).fold(0.0, f64::max),
         }
     };
-    Ok(devices.iter().map(times).collect())
+    Ok(vec_of(devices.iter().map(times)))
 }

@@ -1,5 +1,6 @@
 //! Copies between hosts and devices.
 
+use compile_once::vec_of;
 pub use cube_io::TransferDirection as Direction;
 use cube_io::{Device, TransferSum};
 use serde::Serialize;
@@ -55,7 +56,7 @@ pub(crate) fn of(
     let definitions = reducer.definitions();
     let sums = definitions.annotations().transfers;
     let by_direction = sums.chunk_by(|a, b| a.direction == b.direction);
-    let mut by_direction: Vec<_> = by_direction.map(|it| Transfers::of(it, None)).collect();
+    let mut by_direction = vec_of(by_direction.map(|it| Transfers::of(it, None)));
     if sums.is_empty() {
         // Score-P books a copy on the stream, which gets from the host and puts to it.
         for (direction, name) in [
@@ -81,5 +82,5 @@ pub(crate) fn of(
     }
     let sized = sums.iter().filter(|sum| sum.least_bytes.is_some());
     let by_size = sized.map(|sum| Transfers::of(&[*sum], sum.least_bytes));
-    Ok((by_direction, by_size.collect()))
+    Ok((by_direction, vec_of(by_size)))
 }

@@ -5,7 +5,7 @@
 
 use std::path::{Path, PathBuf};
 
-use compile_once::Order;
+use compile_once::{Order, vec_of};
 use cube_io::message;
 
 use super::{FileKind, Input};
@@ -46,7 +46,7 @@ pub(super) fn search(top: &Path) -> Result<Input> {
         } else if folder.has_measurement() {
             return folder.single_run();
         } else if runs.len() > 1 && !is_multi_run {
-            let paths: Vec<_> = runs.into_iter().map(|run| run.path).collect();
+            let paths = vec_of(runs.into_iter().map(|run| run.path));
             return Err(ambiguous("experiments", &paths));
         }
         match runs.pop() {
@@ -141,12 +141,12 @@ impl Folder {
         let folders = self.folders.iter().filter_map(|path| Self::read(path).ok());
         let is_run =
             |f: &Self| f.has_measurement() || f.has("scorep.cfg") || f.has("scalasca_run.cfg");
-        folders.filter(is_run).collect()
+        vec_of(folders.filter(is_run))
     }
 
     fn of_kind(&self, wanted: impl Fn(FileKind) -> bool) -> Vec<PathBuf> {
         let is_wanted = |file: &&PathBuf| FileKind::of_name(file).is_some_and(&wanted);
-        self.files.iter().filter(is_wanted).cloned().collect()
+        vec_of(self.files.iter().filter(is_wanted).cloned())
     }
 
     fn single_run(&self) -> Result<Input> {
@@ -188,7 +188,7 @@ impl Folder {
         input.profiles = match aggregate {
             Some(aggregate) => vec![aggregate],
             None if has_analysis || profile.is_some() => {
-                analysis.into_iter().chain(profile).collect()
+                vec_of(analysis.into_iter().chain(profile))
             }
             None if cubes.len() == 1 => cubes,
             None => return Err(ambiguous("profiles", &cubes).at(&self.path)),

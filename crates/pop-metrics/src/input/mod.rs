@@ -5,6 +5,8 @@ mod kind;
 
 use std::path::{Path, PathBuf};
 
+use compile_once::vec_of;
+
 pub use kind::FileKind;
 
 use crate::error::{ErrorKind, Result};
@@ -86,7 +88,7 @@ impl Input {
     /// Adds the files of `other` that are not yet here, so that none weighs double in a mean.
     pub(crate) fn extend(&mut self, other: Self) {
         let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.into());
-        let known: Vec<PathBuf> = self.files().map(real).collect();
+        let known = vec_of(self.files().map(real));
         let is_new = |path: &PathBuf| !known.contains(&real(path));
         self.traces.extend(other.traces.into_iter().filter(is_new));
         self.profiles

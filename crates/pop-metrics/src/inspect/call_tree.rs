@@ -1,5 +1,6 @@
 //! A metric along the call tree.
 
+use compile_once::vec_of;
 use cube_io::{CnodeId, Profile, Query, Scope, Value};
 use serde::Serialize;
 
@@ -90,7 +91,7 @@ impl CallTree {
             share(path).is_none_or(|share| share.abs() >= min_share)
                 || maxima[path].is_some_and(|(most, _)| most.abs() >= min_share * longest)
         };
-        let mut matters = Vec::from_iter((0..inclusive.len()).map(is_large));
+        let mut matters = vec_of((0..inclusive.len()).map(is_large));
         // Values of either sign can cancel in a caller, which is then shown for its callees' sake.
         for (path, cnode) in definitions.cnodes.iter().enumerate().rev() {
             if let Some(parent) = cnode.parent {
@@ -119,7 +120,7 @@ impl CallTree {
         let is_shown = |it: &(CnodeId, usize)| {
             matters[it.0.index()] && depth.is_none_or(|deepest| it.1 <= deepest)
         };
-        let call_paths = Vec::from_iter(profile.preorder().filter(is_shown).map(line));
+        let call_paths = vec_of(profile.preorder().filter(is_shown).map(line));
         Ok(Self {
             schema: SCHEMA,
             metric: definitions[metric].name.clone(),

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::path::Path;
 
-use compile_once::Order;
+use compile_once::{Order, vec_of};
 use cube_io::{CnodeId, Definitions, Profile};
 use pop_trace::Diagnostic;
 use pop_trace::observe::{CallPath, Location, Observation, Observed, Observer, Visit, observe};
@@ -137,7 +137,7 @@ pub(super) fn excerpt_of(analysis: &Profile, trace: &Path, focus: &Focus) -> Res
 }
 
 pub(super) fn warnings_of<O>(found: &Observation<O>) -> Vec<crate::warning::Warning> {
-    Vec::from_iter(found.analysis.diagnostics.iter().map(Diagnostic::warning))
+    vec_of(found.analysis.diagnostics.iter().map(Diagnostic::warning))
 }
 
 /// The columns so far.

@@ -1,5 +1,6 @@
 //! One row for each metric, call path and location.
 
+use compile_once::vec_of;
 use cube_io::{Profile, Row, Scope, Value};
 use serde::Serialize;
 
@@ -58,7 +59,7 @@ impl Dump {
     pub fn new(profile: &Profile, metrics: &[String], focus: &Focus) -> Result<Self> {
         let stored = profile.definitions().metrics.iter().map(|it| &it.name);
         let names = match metrics {
-            [name] if name.eq_ignore_ascii_case("all") => Vec::from_iter(stored),
+            [name] if name.eq_ignore_ascii_case("all") => vec_of(stored),
             _ => Vec::from_iter(metrics),
         };
         Ok(Self {

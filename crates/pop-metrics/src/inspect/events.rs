@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::ops::ControlFlow;
 use std::path::Path;
 
+use compile_once::vec_of;
 use otf2_lite::{Archive, Definitions, Field, MappingType, RegionRef, Value};
 use prv_lite::{Labels, Record, ThreadId};
 use serde::{Serialize, Serializer};
@@ -141,7 +142,7 @@ impl<E: From<Error>> EventReader<'_, E> {
         let mut row = |time, thread, event, fields: &[(&'static str, Json)]| {
             let known = fields.iter().filter(|(_, value)| !value.is_null());
             let known = known.map(|(name, value)| ((*name).into(), value.clone()));
-            self.row((time, dotted(thread)), event, || known.collect())
+            self.row((time, dotted(thread)), event, || vec_of(known))
         };
         match record {
             Record::State(it) => {
@@ -187,7 +188,7 @@ fn fields(record: &otf2_lite::Record, definitions: &Definitions) -> Fields {
         };
         (name.into(), shown(&Field::Value(value), definitions))
     });
-    own.chain(attributes).collect()
+    vec_of(own.chain(attributes))
 }
 
 /// Strings and regions by name, everything else by number.

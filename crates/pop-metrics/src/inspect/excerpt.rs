@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use compile_once::vec_of;
 use cube_io::{CnodeId, GroupKind, LocationId, MetricId, Profile, RemapOptions};
 
 use super::values::has_basis;
@@ -124,10 +125,10 @@ pub(super) fn find_metric(
         }
         let all = derived.definitions().metrics.iter();
         let shown = all.filter(|it| !it.ghost && has_basis(definitions, it));
-        derivable = Vec::from_iter(shown.map(|it| it.name.clone()));
+        derivable = vec_of(shown.map(|it| it.name.clone()));
     }
     derivable.retain(|name| definitions.find_metric(name).is_none());
-    let stored = Vec::from_iter(definitions.metrics.iter().map(|it| it.name.as_str()));
+    let stored = vec_of(definitions.metrics.iter().map(|it| it.name.as_str()));
     let mut message = format!("no metric {name:?}; it has {}", stored.join(", "));
     if !derivable.is_empty() {
         message += &format!("\nfrom these come {}", derivable.join(", "));
@@ -165,5 +166,5 @@ pub(super) fn kept_groups(reducer: &Reducer, focus: &Focus) -> Result<Vec<bool>>
 
 pub(super) fn locations_of(profile: &Profile, groups: &[bool]) -> Vec<LocationId> {
     let all = (0..).map(LocationId).zip(&profile.definitions().locations);
-    Vec::from_iter(all.filter(|it| groups[it.1.group.index()]).map(|it| it.0))
+    vec_of(all.filter(|it| groups[it.1.group.index()]).map(|it| it.0))
 }

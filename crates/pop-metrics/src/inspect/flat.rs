@@ -1,5 +1,6 @@
 //! A metric by region, whoever calls it.
 
+use compile_once::descending;
 use serde::Serialize;
 
 use super::call_tree::farthest_from_zero;
@@ -8,7 +9,6 @@ use super::values::{Over, Values};
 use crate::SCHEMA;
 use crate::error::Result;
 use crate::measurement::Measurement;
-use crate::order::descending;
 use crate::query::Focus;
 use crate::words::RegionLabel;
 

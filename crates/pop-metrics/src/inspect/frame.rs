@@ -1,5 +1,6 @@
 //! Long tables as columns, for data frames.
 
+use compile_once::vec_of;
 use cube_io::Value;
 use rustc_hash::FxHashMap;
 
@@ -62,7 +63,7 @@ impl Names {
 impl Frame {
     pub(super) fn of(columns: impl IntoIterator<Item = (&'static str, FrameColumn)>) -> Self {
         Self {
-            columns: Vec::from_iter(columns.into_iter().map(|it| (it.0.into(), it.1))),
+            columns: vec_of(columns.into_iter().map(|it| (it.0.into(), it.1))),
             warnings: Vec::new(),
         }
     }

@@ -6,8 +6,8 @@
 //! ```
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use compile_once::{SortedMap, vec_of};
 use cube_io::{CnodeId, Definitions};
 
 use crate::words::distinct_name;
@@ -23,9 +23,8 @@ pub(super) struct Matching {
 impl Matching {
     /// The items are call paths if `by_caller` is set, else regions.
     pub fn new(runs: &[&Definitions], by_caller: bool) -> Self {
-        let mut names: Vec<Vec<Cow<str>>> = (runs.iter())
-            .map(|run| run.regions.iter().map(distinct_name).collect())
-            .collect();
+        let mut names =
+            vec_of((runs.iter()).map(|run| vec_of(run.regions.iter().map(distinct_name))));
         if let [earlier @ .., last] = &mut names[..] {
             let newest = constructs(runs[runs.len() - 1], last);
             for (names, run) in earlier.iter_mut().zip(runs) {
@@ -33,7 +32,7 @@ impl Matching {
             }
         }
         let (mut items, mut item_of) = (Vec::new(), vec![Vec::new(); runs.len()]);
-        let mut known = HashMap::new();
+        let mut known = SortedMap::new();
         for (position, run) in runs.iter().enumerate().rev() {
             let own: &mut Vec<usize> = &mut item_of[position];
             for (id, cnode) in run.cnode_ids().zip(&run.cnodes) {
@@ -54,7 +53,7 @@ impl Matching {
 }
 
 /// The lines of the constructs, by their function and by their name up to the line.
-type Constructs = BTreeMap<(String, String), BTreeSet<u32>>;
+type Constructs = SortedMap<(String, String), SortedMap<u32, ()>>;
 
 fn split_line(name: &str) -> Option<(&str, u32)> {
     let (start, line) = name.rsplit_once(':')?;
@@ -72,7 +71,7 @@ fn constructs(run: &Definitions, names: &[Cow<str>]) -> Constructs {
         if !std::mem::replace(&mut is_seen[cnode.region.index()], true)
             && let Some((start, line)) = split_line(name)
         {
-            (found.entry((above.into(), start.into())).or_default()).insert(line);
+            (found.entry((above.into(), start.into())).or_default()).insert(line, ());
         }
     }
     found
@@ -80,10 +79,10 @@ fn constructs(run: &Definitions, names: &[Cow<str>]) -> Constructs {
 
 /// Gives each construct that moved the name that it has among `newest`.
 fn follow_moves(run: &Definitions, names: &mut [Cow<str>], newest: &Constructs) {
-    let mut moves = HashMap::new();
+    let mut moves = SortedMap::new();
     for (key, lines) in constructs(run, names) {
         let now = newest.get(&key).filter(|now| now.len() == lines.len());
-        for (old, new) in lines.iter().zip(now.into_iter().flatten()) {
+        for (old, new) in lines.keys().zip(now.into_iter().flat_map(SortedMap::keys)) {
             moves.insert(format!("{}:{old}", key.1), format!("{}:{new}", key.1));
         }
     }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use compile_once::Order;
+use compile_once::{Order, vec_of};
 use pop_trace::observe::{Message, Observer, observe};
 
 use super::calls::{excerpt_of, has_rank, warnings_of};
@@ -51,11 +51,11 @@ impl Loader {
         let found =
             (self.for_observing()).read_trace(&path, |trace, it| observe(trace, it, new))?;
         excerpt_of(&found.analysis.profile, &path, focus)?;
-        let mut all = Vec::from_iter(found.locations.iter().flat_map(|it| &it.observer.1));
+        let mut all = vec_of(found.locations.iter().flat_map(|it| &it.observer.1));
         all.order_by_key(|it| (it.send.time, it.send.location));
 
         let integers =
-            |of: fn(&Message) -> i64| FrameColumn::Integers(all.iter().map(|it| of(it)).collect());
+            |of: fn(&Message) -> i64| FrameColumn::Integers(vec_of(all.iter().map(|it| of(it))));
         // The scan moves a time outside the window to its edge.
         let ticks_per_second = found.ticks_per_second as f64;
         let edge =
@@ -66,7 +66,7 @@ impl Loader {
             ticks => ticks as f64,
         };
         let times = |of: &dyn Fn(&Message) -> f64| {
-            FrameColumn::Reals(all.iter().map(|it| of(it) / ticks_per_second).collect())
+            FrameColumn::Reals(vec_of(all.iter().map(|it| of(it) / ticks_per_second)))
         };
         let seconds = |of: fn(&Message) -> u64| times(&|it| ticks(of(it)));
         let columns = [

@@ -1,5 +1,6 @@
 //! The call trees of two runs, laid over each other.
 
+use compile_once::vec_of;
 use serde::Serialize;
 
 use super::matching::Matching;
@@ -69,7 +70,7 @@ impl PairedTree {
             inclusive: [0, 1].map(|run| sums[run][item].map(|it| it.inclusive)),
             exclusive: [0, 1].map(|run| sums[run][item].map(|it| it.own)),
         };
-        let mut call_paths = Vec::from_iter(items.iter().enumerate().map(path));
+        let mut call_paths = vec_of(items.iter().enumerate().map(path));
         for (run, definitions) in definitions.iter().enumerate() {
             for (id, &item) in definitions.cnode_ids().zip(&item_of[run]) {
                 call_paths[item].regions[run] = Some(definitions.region_of(id).name.clone());

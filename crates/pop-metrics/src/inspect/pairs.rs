@@ -1,10 +1,9 @@
 //! The pairs of ranks that exchange or wait most.
 
-use std::collections::BTreeMap;
 use std::path::Path;
 use std::str::FromStr;
 
-use compile_once::Order;
+use compile_once::{Order, SortedMap, vec_of};
 use pop_trace::observe::{Overview, StudyParts, study};
 use serde::Serialize;
 
@@ -126,7 +125,7 @@ impl Loader {
             bytes: pairs.iter().fold(0.0, |sum, it| sum + it.bytes),
             waiting: pairs.iter().fold(0.0, |sum, it| sum + it.waiting),
             hidden_pairs: pairs.len().saturating_sub(most),
-            pairs: pairs.into_iter().take(most).collect(),
+            pairs: vec_of(pairs.into_iter().take(most)),
             warnings: run.warnings().to_vec(),
         })
     }
@@ -145,7 +144,7 @@ fn all_pairs(run: &Measurement, overview: &Overview, focus: &Focus) -> Result<Ve
         .iter()
         .map(|it| (it, it.key, true));
     let waited = (overview.waits_by_pair.iter()).map(|it| (it, (it.key.1, it.key.0), false));
-    let mut pairs = BTreeMap::new();
+    let mut pairs = SortedMap::new();
     for (tally, (from, to), is_message) in sent.chain(waited) {
         let ranks = rank(from).zip(rank(to));
         let ranks = ranks
@@ -163,5 +162,5 @@ fn all_pairs(run: &Measurement, overview: &Overview, focus: &Focus) -> Result<Ve
             pair.waiting += tally.amount;
         }
     }
-    Ok(pairs.into_values().collect())
+    Ok(vec_of(pairs.into_values()))
 }

@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use compile_once::Order;
+use compile_once::{Order, descending, vec_of};
 use serde::Serialize;
 
 use super::matching::Matching;
@@ -10,7 +10,6 @@ use super::values::{Over, Sums, Values};
 use crate::SCHEMA;
 use crate::error::{Error, ErrorKind, Result};
 use crate::measurement::{Measurement, labels};
-use crate::order::descending;
 use crate::query::Focus;
 use crate::words::RegionLabel;
 
@@ -157,7 +156,7 @@ impl RunTable {
     /// If there is no run, or one lacks the metric, the focus or the wait states.
     pub fn new(runs: &[Measurement], options: &RunTableOptions) -> Result<Self> {
         let labels = labels::distinct_labels(runs, &options.labels)?;
-        let mut order = Vec::from_iter(runs.iter().zip(labels));
+        let mut order = vec_of(runs.iter().zip(labels));
         order.order_by_key(|it| it.0.threads());
         let (runs, labels): (Vec<_>, _) = order.into_iter().unzip();
         Self::in_order(&runs, labels, options)
@@ -215,7 +214,7 @@ impl RunTable {
         let all = Values::of_each(runs, options.metric.as_deref(), &options.focus, self.over)?;
         let about = all[0].about();
         (self.metric, self.unit) = (Some(about.name.clone()), about.unit.clone());
-        let definitions = Vec::from_iter(all.iter().map(Values::definitions));
+        let definitions = vec_of(all.iter().map(Values::definitions));
         let Matching { item_of, items } =
             Matching::new(&definitions, options.rows == Rows::CallPaths);
         let mut columns = Vec::new();
@@ -229,7 +228,7 @@ impl RunTable {
             false => it.own,
         };
         for (item, &(run, id)) in items.iter().enumerate() {
-            let values = Vec::from_iter(columns.iter().map(|column| column[item].map(value)));
+            let values = vec_of(columns.iter().map(|column| column[item].map(value)));
             if self.lists(&values, options.min_share) {
                 let region = definitions[run].region_of(id);
                 let [first, last] = [0, runs.len() - 1].map(|it| values[it].unwrap_or(0.0));

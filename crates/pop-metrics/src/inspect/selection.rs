@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use compile_once::{tree_of, vec_of};
 use cube_io::{CnodeId, LocationId, LocationKind, Matrix, Profile};
 use serde::Serialize;
 
@@ -110,10 +111,10 @@ impl Selection {
                 paradigm: &region.paradigm,
                 role: &region.role,
                 parent: cnode.parent,
-                parameters: (cnode.parameters.iter().map(|it| (&*it.key, &*it.value))).collect(),
+                parameters: tree_of(cnode.parameters.iter().map(|it| (&*it.key, &*it.value))),
             }
         };
-        Ok(definitions.cnode_ids().map(describe).collect())
+        Ok(vec_of(definitions.cnode_ids().map(describe)))
     }
 
     /// The columns.
@@ -130,7 +131,7 @@ impl Selection {
                 node: &definitions[group.node].name,
             }
         };
-        self.columns().iter().map(describe).collect()
+        vec_of(self.columns().iter().map(describe))
     }
 
     /// A metric, stored or derived, on some of the rows or else on all.
@@ -154,7 +155,7 @@ impl Selection {
             );
             return Err(ErrorKind::BadQuery.because(cause).at(own.name()));
         }
-        let rows = rows.unwrap_or_else(|| own.definitions().cnode_ids().collect());
+        let rows = rows.unwrap_or_else(|| vec_of(own.definitions().cnode_ids()));
         Ok(profile.matrix(id, rows, self.columns().into())?)
     }
 }

@@ -1,6 +1,6 @@
 //! Metrics of one part of the program, by rank or by thread.
 
-use compile_once::Order;
+use compile_once::{Order, vec_of};
 use cube_io::{GroupKind, LocationId, LocationKind, Profile, Query, Row, Scope, SystemElement};
 use serde::Serialize;
 
@@ -88,7 +88,7 @@ impl ThreadTable {
             }
             (rows.iter_mut().zip(&values)).for_each(|(row, &value)| row.values.push(value));
             let on_cpus = rows.iter().zip(values).filter(|it| it.0.device.is_none());
-            let known = Vec::from_iter(on_cpus.filter_map(|it| it.1));
+            let known = vec_of(on_cpus.filter_map(|it| it.1));
             let metric = &excerpt.profile.definitions()[excerpt.metric];
             columns.push(Column {
                 metric: metric.name.clone(),
@@ -182,5 +182,5 @@ fn values(excerpt: &Excerpt, places: &[Place], scope: Scope) -> Result<Vec<Optio
         (sums.iter_mut().zip(values)).for_each(|(sum, value)| *sum += value);
     }
     let sum = |place: &Place| Some(place.columns.iter().map(|&it| sums[it]).sum());
-    Ok(places.iter().map(sum).collect())
+    Ok(vec_of(places.iter().map(sum)))
 }

@@ -2,6 +2,7 @@
 
 use std::str::FromStr;
 
+use compile_once::vec_of;
 use cube_io::{Definitions, Metric, MetricId, MetricKind};
 use serde::Serialize;
 
@@ -99,11 +100,11 @@ impl Values {
         }
         let team = reducer.team.restricted(&focus.ranks).map_err(named)?;
         let (columns, divisor) = match over {
-            Over::Master => (team.masters().collect(), team.processes.len()),
-            Over::Mean => (team.columns().collect(), team.threads()),
+            Over::Master => (vec_of(team.masters()), team.processes.len()),
+            Over::Mean => (vec_of(team.columns()), team.threads()),
             Over::Sum => {
                 let locations = locations_of(&reducer.profile, &kept_groups(reducer, focus)?);
-                (locations.iter().map(|it| it.index()).collect(), 1)
+                (vec_of(locations.iter().map(|it| it.index())), 1)
             }
         };
         let mut terms = reducer.select(focus).map_err(named)?;
@@ -151,7 +152,7 @@ impl Values {
     /// Each call path's own value, which is 0 outside the focus.
     pub fn own(&self) -> Result<Vec<f64>> {
         let totals = (self.reducer()).own_totals(self.metric, &self.terms, &self.columns)?;
-        Ok(totals.iter().map(|total| total / self.divisor).collect())
+        Ok(vec_of(totals.iter().map(|total| total / self.divisor)))
     }
 
     /// The value of all of the focus.
@@ -234,6 +235,6 @@ impl Reducer {
             return self.by_column(metric, terms);
         }
         let counts = self.by_column::<i64>(metric, terms)?;
-        Ok(counts.into_iter().map(|count| count as f64).collect())
+        Ok(vec_of(counts.into_iter().map(|count| count as f64)))
     }
 }

@@ -2,10 +2,9 @@
 //!
 //! A trace run carries no counters, which would disturb it, and a counter run has no waits.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use compile_once::Order;
+use compile_once::{Order, SortedMap, vec_of};
 use cube_io::{Alignment, CounterSetPart, Metric, SensorSum, message};
 use serde::Serialize;
 
@@ -54,7 +53,7 @@ impl Source {
 
 fn averaged_runtimes(sources: &[Source]) -> Vec<f64> {
     let timed = sources.iter().filter(|source| source.gives_times);
-    let mut runtimes = Vec::from_iter(timed.filter_map(|source| source.runtime));
+    let mut runtimes = vec_of(timed.filter_map(|source| source.runtime));
     runtimes.order_by(f64::total_cmp);
     runtimes
 }
@@ -68,7 +67,7 @@ pub(super) fn combine(mut parts: Vec<Measurement>, traces: usize) -> Result<Load
     let is_analysis = |(position, part): (usize, &Measurement)| {
         position < traces || part.reducer().metrics.is_analysis
     };
-    let mut gives_times: Vec<bool> = parts.iter().enumerate().map(is_analysis).collect();
+    let mut gives_times = vec_of(parts.iter().enumerate().map(is_analysis));
     if !gives_times.contains(&true) {
         gives_times.fill(true);
     }
@@ -85,7 +84,7 @@ pub(super) fn combine(mut parts: Vec<Measurement>, traces: usize) -> Result<Load
     refuse_mixed_forms(&parts, &gives_times)?;
     partners::refuse_other_layouts(&parts)?;
 
-    let profiles: Vec<_> = parts.iter().map(|part| part.profile().clone()).collect();
+    let profiles = vec_of(parts.iter().map(|part| part.profile().clone()));
     let alignment = Alignment::new(&profiles)?;
     let sources = parts.iter().zip(&gives_times);
     let sources: Vec<_> = Result::from_iter(sources.map(|(part, &gives)| Source::of(part, gives)))?;
@@ -114,19 +113,19 @@ pub(super) fn combine(mut parts: Vec<Measurement>, traces: usize) -> Result<Load
     let defects = parts.iter().flat_map(Measurement::harmless_defects);
     Ok(Loaded {
         sources,
-        harmless_defects: defects.cloned().collect(),
+        harmless_defects: vec_of(defects.cloned()),
         ..Loaded::new(Reducer::new(merged)?, warnings)
     })
 }
 
 /// Each sensor's mean over the traces that have it, as their times are averaged too.
 fn mean_sensors(parts: &[Measurement]) -> Vec<SensorSum> {
-    let mut all = BTreeMap::<_, Vec<&SensorSum>>::new();
+    let mut all = SortedMap::<_, Vec<&SensorSum>>::new();
     for sum in parts.iter().flat_map(Measurement::sensors) {
         all.entry((sum.rank, &sum.name)).or_default().push(sum);
     }
     let of_one = |sums: Vec<&SensorSum>| {
-        let of = |field: fn(&&SensorSum) -> f64| mean(&Vec::from_iter(sums.iter().map(field)));
+        let of = |field: fn(&&SensorSum) -> f64| mean(&vec_of(sums.iter().map(field)));
         SensorSum {
             seconds: of(|it| it.seconds),
             amount: of(|it| it.amount),
@@ -134,7 +133,7 @@ fn mean_sensors(parts: &[Measurement]) -> Vec<SensorSum> {
             ..sums[0].clone()
         }
     };
-    all.into_values().map(of_one).collect()
+    vec_of(all.into_values().map(of_one))
 }
 
 /// A profile counts the whole run, so it does not fit a window or a trace that is cut off.
@@ -194,7 +193,7 @@ fn contributors(
         |metric: &Metric| is_counter(metric) || matches!(name, "min_time" | "max_time");
     // The sets of a trace's counter say nothing about the same counter from a profile.
     if let Some(counter) = CounterSetPart::parse(name).and_then(|part| part.counter) {
-        let holders = Vec::from_iter((0..parts.len()).filter(|&it| holds(&parts[it], counter)));
+        let holders = vec_of((0..parts.len()).filter(|&it| holds(&parts[it], counter)));
         if !(contributors(counter, &holders, parts, gives_times).iter()).any(|&it| gives_times[it])
         {
             return Vec::new();
@@ -202,7 +201,7 @@ fn contributors(
     }
     // A mean would hide a wrong count.
     let is_sound = |&part: &usize| !is_faulty(&parts[part], name);
-    let sound: Vec<usize> = holders.iter().copied().filter(is_sound).collect();
+    let sound = vec_of(holders.iter().copied().filter(is_sound));
     let holders = if sound.is_empty() {
         &holders[..holders.len().min(1)]
     } else {
@@ -273,7 +272,7 @@ fn compare_with_counter_runs(sources: &[Source]) -> Option<Warning> {
         [true, false].map(|traced| {
             let side = sources.iter().filter(|source| source.gives_times == traced);
             let used = side.filter(|source| traced || !source.counters.is_empty());
-            mean(&used.filter_map(time).collect::<Vec<_>>())
+            mean(&vec_of(used.filter_map(time)))
         })
     };
     let difference = |[a, b]: [f64; 2]| (a - b).abs() / a.min(b);

@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use compile_once::vec_of;
+
 use super::Measurement;
 use crate::error::{ErrorKind, Result};
 
@@ -19,9 +21,9 @@ pub(crate) fn names(measurements: &[Measurement], given: &[String]) -> Result<Ve
     }
     let parts = |run: &Measurement| -> Vec<String> {
         let parts = Path::new(run.name()).iter();
-        parts.map(|it| it.to_string_lossy().into_owned()).collect()
+        vec_of(parts.map(|it| it.to_string_lossy().into_owned()))
     };
-    let paths: Vec<_> = measurements.iter().map(parts).collect();
+    let paths = vec_of(measurements.iter().map(parts));
     let name = |(position, path): (usize, &Vec<String>)| {
         let layout = measurements[position].layout();
         let same_layout = (0..paths.len())
@@ -33,7 +35,7 @@ pub(crate) fn names(measurements: &[Measurement], given: &[String]) -> Result<Ve
         let others = same_layout.clone().flat_map(|other| &paths[other]);
         distinguishing_words(own, others)
     };
-    Ok(paths.iter().enumerate().map(name).collect())
+    Ok(vec_of(paths.iter().enumerate().map(name)))
 }
 
 /// Of a long name, the stretch of words that tells it from `others`.
@@ -42,7 +44,7 @@ fn distinguishing_words<'a>(
     others: impl Iterator<Item = &'a String> + Clone,
 ) -> String {
     let ends_word = |c| matches!(c, '-' | '_' | '.' | ' ');
-    let words = Vec::from_iter(name.split_inclusive(ends_word));
+    let words = vec_of(name.split_inclusive(ends_word));
     let is_shared = |at: usize, other: &String| {
         let mut own = other.split_inclusive(ends_word);
         own.clone().count() == words.len() && own.nth(at) == Some(words[at])
@@ -63,7 +65,7 @@ fn distinguishing_words<'a>(
 
 /// The labels that these runs have in a series.
 pub(crate) fn distinct_labels(runs: &[Measurement], given: &[String]) -> Result<Vec<String>> {
-    let layouts = Vec::from_iter(runs.iter().map(Measurement::layout));
+    let layouts = vec_of(runs.iter().map(Measurement::layout));
     let names = names(runs, given)?;
     Ok(with_names(&layouts, &names, !given.is_empty()))
 }
@@ -76,5 +78,5 @@ pub(crate) fn with_names(layouts: &[String], names: &[String], all: bool) -> Vec
         true => format!("{layout} ({name})"),
         false => layout.clone(),
     };
-    layouts.iter().zip(names).map(label).collect()
+    vec_of(layouts.iter().zip(names).map(label))
 }

@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
+use compile_once::vec_of;
 use cube_io::{Limits, Profile, Progress};
 
 use super::{Loaded, Measurement, combine};
@@ -162,7 +163,7 @@ impl Loader {
         // A thread that waits inside one may begin another, so all can be under way at once.
         let share = memory.map(|memory| memory / inputs.len().max(1) as u64);
         if inputs.len() == 1 || share.is_some_and(|share| share < AMPLE_MEMORY) {
-            return inputs.iter().map(|input| load(self, input)).collect();
+            return vec_of(inputs.iter().map(|input| load(self, input)));
         }
         let loader = Self {
             memory: share,

@@ -11,6 +11,7 @@ pub(crate) mod trace;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
+use compile_once::{distinct, vec_of};
 use cube_io::{Annotations, Profile, Progress};
 
 pub use combine::Source;
@@ -140,7 +141,7 @@ impl Measurement {
     pub(crate) fn nodes(&self) -> usize {
         let definitions = self.definitions();
         let node_of = |column: usize| definitions[definitions.locations[column].group].node;
-        std::collections::BTreeSet::from_iter(self.reducer().team.masters().map(node_of)).len()
+        distinct(self.reducer().team.masters().map(node_of)).len()
     }
 
     /// Whether the run was killed, so that only a part of it is described.
@@ -169,7 +170,7 @@ impl Measurement {
     pub(crate) fn counter_names(&self) -> Vec<String> {
         let metrics = self.definitions().metrics.iter();
         let counters = metrics.filter(|metric| crate::reduce::is_counter(metric));
-        counters.map(|metric| metric.name.clone()).collect()
+        vec_of(counters.map(|metric| metric.name.clone()))
     }
 
     pub(crate) fn reducer(&self) -> &Reducer {

@@ -1,5 +1,6 @@
 //! Whether runs that are to be merged are of the same program and configuration.
 
+use compile_once::vec_of;
 use cube_io::{Alignment, message};
 use pop_feedback::numbers;
 
@@ -17,7 +18,7 @@ const OTHER_PROGRAM: f64 = 0.5;
 pub(super) fn refuse_other_layouts(parts: &[Measurement]) -> Result<()> {
     let sizes = |part: &Measurement| -> Vec<usize> {
         let processes = &part.reducer().team.processes;
-        processes.iter().map(|it| it.columns.len()).collect()
+        vec_of(processes.iter().map(|it| it.columns.len()))
     };
     let describe = |part: &Measurement| {
         let (name, layout, threads) = (part.name(), part.layout(), part.threads());
@@ -47,7 +48,7 @@ pub(super) fn compare(
     let several_matter = sources.iter().filter(|source| matters(source)).count() > 1;
     let mut warnings = Vec::new();
     for (position, part) in parts.iter().enumerate() {
-        let alone = Vec::from_iter(alignment.unmatched(position).into_iter().map(Term::own));
+        let alone = vec_of(alignment.unmatched(position).into_iter().map(Term::own));
         if alone.is_empty() {
             continue;
         }
@@ -108,7 +109,7 @@ fn other_program(parts: &[Measurement], position: usize, share: f64) -> crate::e
         let top = part.profile().preorder();
         let top = top.filter(|&(id, depth)| depth <= 2 && is_useful(id));
         let names = top.map(|(id, _)| quote(&part.definitions().region_of(id).name));
-        let names = Vec::from_iter(names.take(5)).join(", ");
+        let names = vec_of(names.take(5)).join(", ");
         message += &format!("\n{} has {names}", part.name());
     }
     ErrorKind::Mismatch.because(message)

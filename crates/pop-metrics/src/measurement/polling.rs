@@ -9,10 +9,9 @@
 //!   sweep                160   12 ms
 //! ```
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use compile_once::Order;
+use compile_once::{Order, SortedMap, vec_of};
 use cube_io::{CnodeId, MpiName, Region};
 
 use super::{Loaded, Measurement, cached};
@@ -82,7 +81,7 @@ impl Reducer {
                 let name = &definitions.region_of(id).name;
                 self.paths[id].class.is_mpi() && is_wanted(&MpiName::of(name))
             };
-            definitions.cnode_ids().filter(is_call).collect()
+            vec_of(definitions.cnode_ids().filter(is_call))
         };
         let tests = calls(MpiName::polls);
         let (Some(metric), false) = (self.metrics.visits, tests.is_empty()) else {
@@ -93,7 +92,7 @@ impl Reducer {
         let messages = calls(|name| MESSAGES.contains(&name.as_str()));
         let often = TESTS_PER_MESSAGE * total(&visits, &messages).max(1.0);
 
-        let mut loops = BTreeMap::<CnodeId, Loop>::new();
+        let mut loops = SortedMap::<CnodeId, Loop>::new();
         for test in tests.into_iter().filter(|id| visits[id.index()] >= often) {
             let least = often.max(visits[test.index()] / TESTS_PER_PASS);
             let (owner, helpers) = self.loop_around(test, &visits, least);
@@ -140,7 +139,7 @@ impl Reducer {
             let is_part = |child: &CnodeId| {
                 is_alike(child) || (id != owner && visits[child.index()] >= visits[id.index()])
             };
-            let parts: Vec<_> = children.filter(is_part).collect();
+            let parts = vec_of(children.filter(is_part));
             helpers.extend(parts.iter().filter(|&&it| self.paths[it].class.is_useful()));
             open.extend(parts);
         }
@@ -152,7 +151,7 @@ impl Reducer {
         let Some(visits) = self.metrics.visits else {
             return Ok(false);
         };
-        let terms: Vec<_> = tests.iter().copied().map(Term::own).collect();
+        let terms = vec_of(tests.iter().copied().map(Term::own));
         let tests = self.by_column::<f64>(visits, &terms)?;
         let own = self.by_column::<f64>(self.time()?, &[Term::own(owner)])?;
         let is_long = |&at: &usize| own[at] >= Region::POLLING_GAP * tests[at];

@@ -3,6 +3,7 @@
 use std::fmt::Display;
 use std::path::Path;
 
+use compile_once::vec_of;
 use cube_io::Profile;
 use pop_trace::{Diagnostic, IdealNetwork, Options, Trace};
 
@@ -48,7 +49,7 @@ impl Loader {
         let warnings = analysis.diagnostics.iter().map(Diagnostic::warning);
         let profile = analysis
             .profile
-            .annotated(|it| it.warnings = warnings.collect());
+            .annotated(|it| it.warnings = vec_of(warnings));
         profile.with_name(&path.display().to_string())
     }
 

@@ -1,7 +1,7 @@
 //! The efficiencies that stand beside the tree of a model, and change none of its numbers. They are
 //! those of BasicAnalysis and of TALP.
 
-use std::collections::BTreeMap;
+use compile_once::SortedMap;
 
 use super::formulas::NO_USEFUL_TIME;
 use super::quantities::{Quantities, Spread};
@@ -82,7 +82,7 @@ impl RunTimes {
         if nodes.iter().all(|&node| node == nodes[0]) {
             return None;
         }
-        let mut by_node = BTreeMap::<usize, Self>::new();
+        let mut by_node = SortedMap::<usize, Self>::new();
         for (process, &node) in self.processes.iter().zip(nodes) {
             by_node
                 .entry(node)

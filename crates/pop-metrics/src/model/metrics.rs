@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use compile_once::tree_of;
 use pop_feedback::Message;
 use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
@@ -110,7 +111,7 @@ impl Serialize for Metrics {
             .filter_map(|(key, value)| Some((key, value.reason()?)));
         let mut map = serializer.serialize_map(Some(2))?;
         map.serialize_entry("metrics", &self.0)?;
-        map.serialize_entry("unavailable", &reasons.collect::<BTreeMap<_, _>>())?;
+        map.serialize_entry("unavailable", &tree_of(reasons))?;
         map.end()
     }
 }

@@ -1,5 +1,6 @@
 //! Per-thread times: all that the models need to know of a run.
 
+use compile_once::vec_of;
 use pop_feedback::Message;
 use serde::Serialize;
 
@@ -114,7 +115,7 @@ impl ProcessTimes {
     /// A process with these threads, the master first. A single thread is taken to be serial.
     pub fn new(threads: impl IntoIterator<Item = ThreadTimes>) -> Self {
         let process = Self {
-            threads: threads.into_iter().collect(),
+            threads: vec_of(threads.into_iter()),
             ..Self::default()
         };
         match process.threads[..] {
@@ -183,7 +184,7 @@ impl RunTimes {
             .zip(processes)
             .map(|(rank, process)| ProcessTimes { rank, ..process });
         Self {
-            processes: ranked.collect(),
+            processes: vec_of(ranked),
             gaps: Gaps::default(),
         }
     }

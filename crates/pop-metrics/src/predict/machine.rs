@@ -1,5 +1,6 @@
 //! The parts of a model machine that are no amounts, as people type them.
 
+use compile_once::vec_of;
 use pop_trace::network::{Collective, CollectiveCost, Phase, Placement, Size, Steps};
 
 use crate::error::Result;
@@ -70,7 +71,7 @@ fn phase(text: &str) -> Result<Phase> {
 fn choose<T: Copy>(given: &str, choices: &[(&str, T)]) -> Result<T> {
     let found = choices.iter().find(|choice| choice.0 == given.trim());
     found.map(|choice| choice.1).ok_or_else(|| {
-        let names: Vec<_> = choices.iter().map(|choice| choice.0).collect();
+        let names = vec_of(choices.iter().map(|choice| choice.0));
         refusal(format!("`{given}` is none of {}", names.join(", ")))
     })
 }

@@ -9,7 +9,7 @@ mod times;
 use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use compile_once::{Order, parallel};
+use compile_once::{Order, parallel, vec_of};
 use cube_io::{CnodeId, message};
 use pop_trace::network::{Prediction, Recording, Scenario, Target};
 
@@ -85,12 +85,13 @@ impl Loader {
 impl Replayer {
     pub(crate) fn new(recording: Recording, path: &Path, more: Option<Warning>) -> Result<Self> {
         let analysis = recording.analysis();
-        let warnings: Vec<_> = (analysis
-            .diagnostics
-            .iter()
-            .map(pop_trace::Diagnostic::warning)
-            .chain(more))
-        .collect();
+        let warnings = vec_of(
+            analysis
+                .diagnostics
+                .iter()
+                .map(pop_trace::Diagnostic::warning)
+                .chain(more),
+        );
         let profile = analysis
             .profile
             .clone()
@@ -139,20 +140,19 @@ impl Replayer {
                 Err(error) => (index, Err(error.clone())),
             })
         };
-        let mut forecasts =
-            Vec::from_iter(parallel::map(groups, predict_group).into_iter().flatten());
+        let mut forecasts = vec_of(parallel::map(groups, predict_group).into_iter().flatten());
         forecasts.order_by_key(|forecast| forecast.0);
-        forecasts.into_iter().map(|forecast| forecast.1).collect()
+        vec_of(forecasts.into_iter().map(|forecast| forecast.1))
     }
 
     /// Only the runtimes in seconds, which is several times as fast.
     pub fn runtimes(&self, scenarios: &[Scenario]) -> Vec<Result<f64>> {
         let mut resolved = Vec::new();
-        let found: Vec<_> = (scenarios.iter())
-            .map(|scenario| self.resolve(scenario).map(|it| resolved.push(it)))
-            .collect();
+        let found = vec_of(
+            (scenarios.iter()).map(|scenario| self.resolve(scenario).map(|it| resolved.push(it))),
+        );
         let runtimes = self.recording.runtimes(&resolved).into_iter();
-        let mut runtimes: Vec<_> = runtimes.map(|it| Ok(it?)).collect();
+        let mut runtimes = vec_of(runtimes.map(|it| Ok(it?)));
         for (index, found) in found.into_iter().enumerate() {
             if let Err(error) = found {
                 runtimes.insert(index, Err(error));
@@ -195,7 +195,7 @@ impl Replayer {
                     .mark(std::slice::from_ref(pattern))
                     .map_err(|error| error.at(self.measurement.name()))?;
                 let marked = (0..).zip(marks).filter(|(_, is_marked)| *is_marked);
-                change.target = Target::CallPaths(marked.map(|(id, _)| CnodeId(id)).collect());
+                change.target = Target::CallPaths(vec_of(marked.map(|(id, _)| CnodeId(id))));
             }
         }
         Ok(scenario)

@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use compile_once::Order;
+use compile_once::{Order, vec_of};
 use pop_trace::network::{
     Change, Collective, CollectiveCost, ModelNetwork, Network, Placement, Scenario,
 };
@@ -144,7 +144,7 @@ impl ReplayOptions {
             NetworkKind::Measured => Network::Measured,
             NetworkKind::Ideal => Network::Ideal,
         });
-        base.changes = Vec::from_iter(self.balanced.iter().map(|it| Change::balance(&**it)));
+        base.changes = vec_of(self.balanced.iter().map(|it| Change::balance(&**it)));
         let mut all = vec![(base, Settings::new())];
         for (parameter, amounts) in &self.axes {
             if all.len() * amounts.len() > MOST_SCENARIOS {

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use compile_once::vec_of;
 use pop_trace::network::Scenario;
 use serde::{Serialize, Serializer};
 
@@ -119,11 +120,11 @@ impl Replay {
 
         // The network's parameters change slowest, so equal networks follow each other.
         let changed = scenarios.iter().filter(|_| options.changes_the_program());
-        let mut unchanged = Vec::from_iter(changed.map(|it| Scenario::on(it.network.clone())));
+        let mut unchanged = vec_of(changed.map(|it| Scenario::on(it.network.clone())));
         unchanged.dedup();
         let runtimes: Vec<f64> = Result::from_iter(replayer.runtimes(&unchanged))?;
 
-        let mut warnings = Vec::from_iter(measured.warnings.into_iter().filter_map(for_replay));
+        let mut warnings = vec_of(measured.warnings.into_iter().filter_map(for_replay));
         let mut predicted = Vec::new();
         for ((scenario, parameters), forecast) in scenarios.iter().zip(settings).zip(forecasts) {
             let same = (unchanged.iter()).position(|it| it.network == scenario.network);

@@ -1,9 +1,11 @@
 //! Finds the counts of a profile that are stuck, wrapped or impossible.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet};
+
+use compile_once::{SortedMap, distinct, vec_of};
 
 use cube_io::{CnodeId, HardwareEvent, Message, MetricId, Row, Scope, message};
+use rustc_hash::FxHashSet;
 
 use super::rows::Amount;
 use super::{Part, Reducer, Team, is_counter};
@@ -26,7 +28,7 @@ pub(crate) struct CounterFault {
     /// With the first thread and call path.
     pub message: String,
     /// The columns that are wrong: in a call path's own value, or with `None` in any.
-    cells: BTreeMap<Option<CnodeId>, BTreeSet<usize>>,
+    cells: SortedMap<Option<CnodeId>, FxHashSet<usize>>,
 }
 
 impl CounterFault {
@@ -80,8 +82,7 @@ impl Reducer {
     pub(super) fn find_counter_faults(&self) -> Result<CounterFaults> {
         let definitions = self.definitions();
         let counters = (definitions.metric_ids()).filter(|&id| is_counter(&definitions[id]));
-        let counters: Vec<_> =
-            (counters.map(|id| (id, HardwareEvent::of(&definitions[id].name)))).collect();
+        let counters = vec_of(counters.map(|id| (id, HardwareEvent::of(&definitions[id].name))));
         if counters.is_empty() {
             return Ok(CounterFaults::default());
         }
@@ -103,8 +104,8 @@ impl Reducer {
             pair: (position(Counter::Instructions).zip(position(Counter::Cycles)))
                 .filter(|(a, b)| a.1 == b.1 && self.counters.sets.is_empty())
                 .map(|(a, b)| [a.0, b.0]),
-            threads: self.team.columns().map(|at| (at, seconds(at))).collect(),
-            limits: counters.iter().map(limits).collect(),
+            threads: vec_of(self.team.columns().map(|at| (at, seconds(at)))),
+            limits: vec_of(counters.iter().map(limits)),
             counters,
         };
         let mut screened = CounterFaults::default();
@@ -143,7 +144,7 @@ impl Reducer {
 impl Screening<'_> {
     /// The flaws in the stored rows, by counter.
     fn rows(&self) -> Result<Vec<Flaws>> {
-        let paths: Vec<CnodeId> = self.reducer.definitions().cnode_ids().collect();
+        let paths = vec_of(self.reducer.definitions().cnode_ids());
         let paths_per_task = VALUES_PER_TASK.div_ceil(self.threads.len().max(1));
         let tasks = try_map(paths.chunks(paths_per_task), |paths| {
             let mut flaws = vec![Flaws::default(); self.counters.len()];
@@ -228,9 +229,9 @@ impl Screening<'_> {
         let &(path, column, flaw) = flaws.cells.iter().min_by_key(|&&(path, column, flaw)| {
             (column, !matches!(flaw, Flaw::Stuck), Reverse(path))
         })?;
-        let mut cells = BTreeMap::<_, BTreeSet<_>>::new();
+        let mut cells = SortedMap::<_, FxHashSet<_>>::new();
         let is_inclusive = profile.cheapest_scope(counter) == Scope::Inclusive;
-        let placed: BTreeSet<_> =
+        let placed: FxHashSet<_> =
             (flaws.cells.iter().filter_map(|it| it.0.and(Some(it.1)))).collect();
         for &(path, column, flaw) in &flaws.cells {
             // A thread's total that is too high is explained by its call paths, if one is.
@@ -243,7 +244,7 @@ impl Screening<'_> {
                 cells.entry(Some(parent)).or_default().insert(column);
             }
         }
-        let threads = BTreeSet::from_iter(cells.values().flatten()).len();
+        let threads = distinct(cells.values().flatten()).len();
         let what = match flaw {
             Flaw::Stuck => "is stuck: it counted nothing",
             Flaw::Negative(_) => "wrapped: it is negative",

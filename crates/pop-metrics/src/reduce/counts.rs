@@ -1,7 +1,6 @@
 //! Hardware counts as results may use them: none that is wrong, and ratios of the same intervals.
 
-use std::collections::BTreeMap;
-
+use compile_once::{SortedMap, vec_of};
 use cube_io::{CnodeId, CounterSetPart, Definitions, HardwareEvent, MetricId};
 
 use super::counter_faults::CounterFaults;
@@ -32,7 +31,7 @@ pub(crate) struct CounterFacts {
 pub(super) struct Set {
     seconds: MetricId,
     /// By counter.
-    counts: BTreeMap<MetricId, MetricId>,
+    counts: SortedMap<MetricId, MetricId>,
 }
 
 impl CounterFacts {
@@ -41,9 +40,9 @@ impl CounterFacts {
             (definitions.metric_ids())
                 .filter_map(|id| Some((CounterSetPart::parse(&definitions[id].name)?, id)))
         };
-        let mut sets = BTreeMap::new();
+        let mut sets = SortedMap::new();
         for (part, seconds) in parts().filter(|(part, _)| part.counter.is_none()) {
-            let counts = BTreeMap::new();
+            let counts = SortedMap::new();
             sets.insert(part.set, Set { seconds, counts });
         }
         for (part, id) in parts() {
@@ -54,7 +53,7 @@ impl CounterFacts {
         }
         Self {
             model: metrics.counters,
-            sets: sets.into_values().collect(),
+            sets: vec_of(sets.into_values()),
             screened: CounterFaults::default(),
         }
     }
@@ -80,8 +79,8 @@ impl CounterFacts {
 pub(crate) struct Counts<'a> {
     reducer: &'a Reducer,
     /// Of the counters and of their sets' metrics.
-    sums: BTreeMap<MetricId, f64>,
-    faults: BTreeMap<MetricId, String>,
+    sums: SortedMap<MetricId, f64>,
+    faults: SortedMap<MetricId, String>,
 }
 
 type Counted<T = f64> = std::result::Result<T, String>;
@@ -195,7 +194,7 @@ impl<'a> PathCounts<'a> {
     pub fn of(&self, terms: &[Term]) -> Counts<'a> {
         let sum = |values: &[f64]| terms.iter().map(|term| values[term.cnode.index()]).sum();
         let sums = self.values.iter().map(|(id, values)| (*id, sum(values)));
-        let paths: Vec<_> = terms.iter().map(|term| term.cnode).collect();
+        let paths = vec_of(terms.iter().map(|term| term.cnode));
         let mut counts = self.reducer.counts(sums.collect(), &paths, self.team);
         counts.refuse_impossible_ipc();
         counts
@@ -206,7 +205,7 @@ impl<'a> PathCounts<'a> {
 #[derive(Clone, Debug, Default)]
 pub(super) struct CountSums {
     /// The sets' metrics, in useful call paths.
-    parts: BTreeMap<MetricId, Slots<f64>>,
+    parts: SortedMap<MetricId, Slots<f64>>,
     /// The useful call paths, if any count of the profile is wrong.
     paths: Vec<CnodeId>,
 }
@@ -221,7 +220,7 @@ impl CountSums {
 }
 
 impl Reducer {
-    fn counts(&self, sums: BTreeMap<MetricId, f64>, paths: &[CnodeId], team: &Team) -> Counts<'_> {
+    fn counts(&self, sums: SortedMap<MetricId, f64>, paths: &[CnodeId], team: &Team) -> Counts<'_> {
         let faults = self.counters.screened.faults.iter();
         let faults = faults.filter(|fault| fault.touches(paths.iter().copied(), team));
         Counts {
@@ -261,7 +260,7 @@ impl Reducer {
     pub(super) fn count_sums(&self, terms: &[Term]) -> Result<CountSums> {
         let useful = |id: CnodeId| self.paths[id].class.is_useful().then_some(0);
         let mut sums = CountSums::default();
-        let counters = Vec::from_iter(self.counters.model.into_iter().flatten());
+        let counters = vec_of(self.counters.model.into_iter().flatten());
         for part in self.counters.parts(&counters) {
             sums.parts.insert(part, self.add_up(part, terms, &useful)?);
         }
@@ -285,7 +284,7 @@ impl Reducer {
 
     /// Says which of the models' counts are unknown, and why.
     pub(super) fn add_counter_gaps(&self, gaps: &mut Gaps, sums: &Sums, team: &Team) {
-        let mut counts = self.model_counts(sums, &Vec::from_iter(team.columns()), team);
+        let mut counts = self.model_counts(sums, &vec_of(team.columns()), team);
         for (counter, reason) in self.impossible_on_a_thread(&counts, sums, team) {
             gaps.impossible_count.get_or_insert_with(|| reason.clone());
             counts.faults.insert(counter, reason);
@@ -316,8 +315,7 @@ impl Reducer {
     /// A gap that is small for the run can be all of one thread.
     fn on_every_thread(&self, counter: MetricId, sums: &Sums, team: &Team) -> Counted<()> {
         let lacking = (self.counters.sets.iter()).filter(|set| !set.counts.contains_key(&counter));
-        let lacking: Vec<_> =
-            (lacking.filter_map(|set| sums.counted.parts.get(&set.seconds))).collect();
+        let lacking = vec_of(lacking.filter_map(|set| sums.counted.parts.get(&set.seconds)));
         if lacking.is_empty() || lacking.len() == self.counters.sets.len() {
             return Ok(());
         }
@@ -339,11 +337,11 @@ impl Reducer {
         counts: &Counts,
         sums: &Sums,
         team: &Team,
-    ) -> BTreeMap<MetricId, String> {
+    ) -> SortedMap<MetricId, String> {
         let model = (self.counters.model).map(|id| id.filter(|id| !counts.faults.contains_key(id)));
         let cycles_at = Counter::Cycles as usize;
         let has_cycles = model[cycles_at].is_some() && self.counters.sets.is_empty();
-        let mut found = BTreeMap::new();
+        let mut found = SortedMap::new();
         for (counter, id) in Counter::ALL.into_iter().zip(model) {
             let Some(id) = id else { continue };
             let of = |counter: usize, column| sums.count(counter, column) as f64;
@@ -366,7 +364,9 @@ impl Reducer {
                 };
                 let thread = self.thread_name(column);
                 let reason = format!("on {thread}, {} {what}", counts.name(id));
-                found.extend(spoilt.into_iter().map(|id| (id, reason.clone())));
+                for id in spoilt {
+                    found.insert(id, reason.clone());
+                }
                 break;
             }
         }

@@ -1,7 +1,6 @@
 //! The main loops of a run, and how often they repeat.
 
-use std::collections::BTreeMap;
-
+use compile_once::{SortedMap, vec_of};
 use cube_io::{MpiKind, RegionClass, Scope};
 
 use super::{Reducer, Term};
@@ -12,7 +11,7 @@ use crate::query::Focus;
 ///
 /// These are the bodies of the main loops. What lies below them may depend on the size of a
 /// process's share of the problem, and point-to-point calls on its number of neighbours.
-pub(crate) struct Loops(pub BTreeMap<String, Body>);
+pub(crate) struct Loops(pub SortedMap<String, Body>);
 
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Body {
@@ -29,7 +28,7 @@ pub(crate) struct Difference {
 
 impl Loops {
     pub fn of(reducer: &Reducer, focus: &Focus) -> Result<Self> {
-        let mut bodies = BTreeMap::<String, Body>::new();
+        let mut bodies = SortedMap::<String, Body>::new();
         let (Some(metric), false) = (reducer.metrics.visits, reducer.team.is_condensed()) else {
             return Ok(Self(bodies));
         };
@@ -72,7 +71,8 @@ impl Loops {
     /// of the time of those that both have.
     pub fn difference(&self, other: &Self) -> Option<Difference> {
         let bodies = self.0.iter();
-        let shared = bodies.filter_map(|(name, own)| Some((name, own, other.0.get(name)?)));
+        let shared = vec_of(bodies.filter_map(|(name, own)| Some((name, own, other.0.get(name)?))));
+        let shared = shared.iter().copied();
         let differing = shared.clone().filter(|it| it.1.visits != it.2.visits);
         let time = |(_, own, _): (_, &Body, _)| own.time;
         let matters =

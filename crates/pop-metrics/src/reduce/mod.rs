@@ -14,6 +14,7 @@ mod times;
 mod waits;
 mod wanted;
 
+use compile_once::vec_of;
 use cube_io::{CnodeId, Definitions, MetricId, Profile};
 
 pub(crate) use counts::{CounterFacts, Counts};
@@ -78,7 +79,7 @@ impl Reducer {
     /// The own values of the call paths that pass `test`.
     pub fn terms_where(&self, test: impl Fn(CnodeId) -> bool) -> Vec<Term> {
         let paths = self.definitions().cnode_ids();
-        paths.filter(|&id| test(id)).map(Term::own).collect()
+        vec_of(paths.filter(|&id| test(id)).map(Term::own))
     }
 
     /// Finds the wrong counts, and keeps them from whoever reads a counter without [`Counts`].

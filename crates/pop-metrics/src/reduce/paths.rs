@@ -1,5 +1,6 @@
 //! What the own time of each call path counts as.
 
+use compile_once::SortedMap;
 use cube_io::{CnodeId, MpiKind, Profile, RegionClass};
 
 /// The parts into which the models split a thread's time.
@@ -87,7 +88,7 @@ impl Paths {
         let definitions = profile.definitions();
         let classes = definitions.region_classes();
         let mut paths: Vec<Path> = Vec::with_capacity(definitions.cnodes.len());
-        let mut tasks = std::collections::HashMap::new();
+        let mut tasks = SortedMap::new();
         for id in definitions.cnode_ids() {
             let (cnode, region) = (&definitions[id], definitions.region_of(id));
             let parent = cnode.parent.map(|parent| paths[parent.index()]);

@@ -1,7 +1,6 @@
 //! Which call paths a user's pattern names.
 
-use std::collections::BTreeSet;
-
+use compile_once::{distinct, vec_of};
 use cube_io::{CnodeId, Definitions, Region};
 use wildmatch::WildMatch;
 
@@ -14,11 +13,11 @@ use crate::words::{demangled, distinct_name};
 /// Names come before globs and paths, because C++ names hold `*` and `/` themselves.
 pub(crate) fn find(definitions: &Definitions, pattern: &str) -> Result<Vec<CnodeId>> {
     let where_true = |test: &dyn Fn(CnodeId) -> bool| {
-        let found: Vec<CnodeId> = definitions.cnode_ids().filter(|&id| test(id)).collect();
+        let found = vec_of(definitions.cnode_ids().filter(|&id| test(id)));
         (!found.is_empty()).then_some(found)
     };
     let by_steps = |steps: &[&str], from_root: bool| {
-        let steps = Vec::from_iter(steps.iter().map(|step| regions_named(definitions, step)));
+        let steps = vec_of(steps.iter().map(|step| regions_named(definitions, step)));
         where_true(&|id| ends_with_steps(definitions, id, &steps, from_root))
     };
     let path = pattern.strip_prefix('/').unwrap_or(pattern);
@@ -95,7 +94,7 @@ fn is_fortran_name(full: &str, name: &str) -> bool {
 }
 
 fn not_found(definitions: &Definitions, pattern: &str) -> crate::error::Error {
-    let in_use = BTreeSet::from_iter(definitions.cnodes.iter().map(|cnode| cnode.region));
+    let in_use = distinct(definitions.cnodes.iter().map(|cnode| cnode.region));
     let last_step = pattern.rsplit('/').next().unwrap_or(pattern);
     let nearest = nearest(last_step, in_use.iter().map(|&it| &*definitions[it].name));
     let is_path = pattern.contains('/');

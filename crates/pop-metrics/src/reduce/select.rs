@@ -1,7 +1,6 @@
 //! From a focus to the call paths whose own values are added up.
 
-use std::collections::HashMap;
-
+use compile_once::SortedMap;
 use cube_io::CnodeId;
 
 use super::{Reducer, Term, pattern};
@@ -80,7 +79,7 @@ impl Reducer {
         let definitions = self.definitions();
         let stubs = self.paths.stubs.iter();
         let stubs = stubs.filter_map(|&stub| Some((stub, self.paths[stub].stub_of?)));
-        let mut has_all_stubs: HashMap<CnodeId, bool> = HashMap::new();
+        let mut has_all_stubs: SortedMap<CnodeId, bool> = SortedMap::new();
         let mut loses_a_stub = vec![false; wanted.len()];
         for (stub, task) in stubs.clone() {
             *has_all_stubs.entry(task).or_insert(true) &=

@@ -1,5 +1,6 @@
 //! The sums of a set of call paths, for each location.
 
+use compile_once::vec_of;
 use cube_io::{CnodeId, MetricId};
 
 use super::counts::CountSums;
@@ -138,6 +139,6 @@ impl Reducer {
     /// The count of each CPU thread over `terms`, useful or not.
     pub fn thread_counts(&self, metric: MetricId, terms: &[Term]) -> Result<Vec<i64>> {
         let sums: Vec<i64> = self.by_column(metric, terms)?;
-        Ok(self.team.columns().map(|column| sums[column]).collect())
+        Ok(vec_of(self.team.columns().map(|column| sums[column])))
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use compile_once::Order;
+use compile_once::{Order, vec_of};
 use cube_io::{GroupKind, LocationKind, Profile};
 
 use super::Wanted;
@@ -130,7 +130,7 @@ impl Team {
             ranks.is_empty() || ranks.iter().any(|range| range.contains(&process.rank))
         };
         Ok(Self {
-            processes: self.processes.iter().filter(is_wanted).cloned().collect(),
+            processes: vec_of(self.processes.iter().filter(is_wanted).cloned()),
         })
     }
 }

@@ -1,5 +1,6 @@
 //! A run that is known only by the caller's own timers.
 
+use compile_once::vec_of;
 use cube_io::{Cnode, DataType, Metric, ProfileBuilder, Region};
 
 use super::{Part, Reducer, Sums, Team};
@@ -24,7 +25,7 @@ impl Reducer {
             let region = builder.add_region(Region::new(name, paradigm, "artificial"));
             builder.add_cnode(Cnode::new(region, None))
         });
-        let row = |of: fn(&ThreadTimes) -> f64| Vec::from_iter(times.threads().map(of));
+        let row = |of: fn(&ThreadTimes) -> f64| vec_of(times.threads().map(of));
         let time = builder.add_metric(Metric::new("time", DataType::Double, "sec"));
         builder.set_row(time, useful, row(|it| it.useful));
         builder.set_row(time, rest, row(|it| it.elapsed - it.useful));

@@ -1,5 +1,6 @@
 //! From sums to the per-thread times of the models, with the reason for each gap.
 
+use compile_once::vec_of;
 use cube_io::{Message, Remedy, Row, Scope, message};
 
 use super::{Part, Process, Reducer, Sums, Team};
@@ -41,7 +42,7 @@ impl Reducer {
         let of_process = |process| self.process_times(sums, process, has_waits);
         let no_calls = self.paths.by_tracer(NO_OFFLOAD_CALLS, NO_OFFLOAD_EVENTS);
         let mut times = RunTimes {
-            processes: team.processes.iter().map(of_process).collect(),
+            processes: vec_of(team.processes.iter().map(of_process)),
             gaps: Gaps {
                 parallel_regions: self.works_outside_regions(sums, team).then(|| {
                     Message::from(NO_PARALLEL_REGIONS).remedy(Remedy::MultiplicativeModel)
@@ -109,7 +110,7 @@ impl Reducer {
             offload: Some(of_all(&[Part::Offload]).max(0.0)),
             host_time_excess: host_time - team * outside_mpi,
             rank: process.rank,
-            threads: process.columns.iter().map(thread).collect(),
+            threads: vec_of(process.columns.iter().map(thread)),
             serial_useful: Some(sums.time_where(master, Part::USEFUL, false).max(0.0)),
             in_parallel: Some(sums.time_where(master, Part::ALL, true).max(0.0)),
             mpi: Some(mpi(&[false, true])),

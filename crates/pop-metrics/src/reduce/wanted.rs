@@ -1,5 +1,6 @@
 //! The metrics of a profile that the models read.
 
+use compile_once::vec_of;
 use cube_io::{Definitions, HardwareEvent, Metric, MetricId};
 
 use crate::model::Counter;
@@ -56,7 +57,7 @@ impl Wanted {
             !lineage.any(|metric| definitions[metric].is_void())
         };
         let named = |name: &str| definitions.find_metric(name).filter(is_on);
-        let ids: Vec<_> = definitions.metric_ids().filter(is_on).collect();
+        let ids = vec_of(definitions.metric_ids().filter(is_on));
         let in_any_case = |name: &&str| {
             let is_named = |id: &MetricId| definitions[*id].name.eq_ignore_ascii_case(name);
             ids.iter().copied().find(is_named)
@@ -66,7 +67,7 @@ impl Wanted {
             let names = ids.iter().map(|&id| definitions[id].name.as_str());
             counter.event().find(names).map(|position| ids[position])
         };
-        let measured_waits = Vec::from_iter(MEASURED_WAITS.iter().filter_map(|name| named(name)));
+        let measured_waits = vec_of(MEASURED_WAITS.iter().filter_map(|name| named(name)));
         let is_analysis =
             !measured_waits.is_empty() || THREAD_WAITS.iter().any(|name| named(name).is_some());
         let is_post_processed = named("execution").is_some();

@@ -5,15 +5,13 @@
 //! its parts |<-- packages, with their cores -->|<- memory ->|<- devices ->|
 //! ```
 
-use std::collections::BTreeMap;
-
+use compile_once::{SortedMap, descending, vec_of};
 use cube_io::{Sensor, SensorKind};
 use serde::Serialize;
 
 use super::Selection;
 use super::sensors::Reading;
 use crate::model::{Key, Known, Metrics};
-use crate::order::descending;
 use crate::words::counted;
 
 /// One counter of those that make up the energy, over all nodes.
@@ -68,7 +66,7 @@ impl Family<'_> {
 
 /// For each part of one node, the best family that measures it.
 fn best_families<'a>(readings: &[&'a Reading]) -> Vec<(&'static str, Family<'a>)> {
-    let mut families = BTreeMap::<_, Family>::new();
+    let mut families = SortedMap::<_, Family>::new();
     for &reading in readings {
         let words = Sensor::words(&reading.name);
         let has =
@@ -102,7 +100,7 @@ pub(super) fn of(
     runtime: Known,
     metrics: &mut Metrics,
 ) -> Vec<EnergyCounter> {
-    let readings = Vec::from_iter(
+    let readings = vec_of(
         readings
             .iter()
             .filter(|it| it.kind != SensorKind::MemoryTraffic),
@@ -110,7 +108,7 @@ pub(super) fn of(
     if readings.is_empty() {
         return Vec::new();
     }
-    let (mut counters, mut fault, mut measured) = (BTreeMap::new(), None, 0);
+    let (mut counters, mut fault, mut measured) = (SortedMap::new(), None, 0);
     for on_node in readings.chunk_by(|a, b| a.node == b.node) {
         measured += 1;
         for (measures, family) in best_families(on_node) {

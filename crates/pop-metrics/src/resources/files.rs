@@ -1,14 +1,12 @@
 //! The file calls of a focus by file and by size, which only a trace tells.
 
-use std::collections::BTreeMap;
-
+use compile_once::{SortedMap, descending};
 use cube_io::{FileCall, FileGroup, FilePart, MetricId};
 use serde::Serialize;
 
 use super::Selection;
 use super::io::{Amounts, Calls, Function, Io};
 use crate::error::Result;
-use crate::order::descending;
 
 const NO_TRACE: &str = "a profile does not tell single calls apart; add a trace, measured with \
                         SCOREP_ENABLE_TRACING=true";
@@ -110,7 +108,7 @@ pub(super) fn add(focus: &Selection, functions: &[Function], io: &mut Io) -> Res
         sums.zip(function.amounts)
             .for_each(|(sum, amount)| *sum += amount);
     }
-    let mut groups = BTreeMap::<FileGroup, (MetricId, Sorted)>::new();
+    let mut groups = SortedMap::<FileGroup, (MetricId, Sorted)>::new();
     for id in definitions.metric_ids() {
         if let Some(part) = FilePart::parse(&definitions[id].name) {
             let (_, sorted) = groups.entry(part.group).or_insert((id, Sorted::default()));

@@ -1,6 +1,6 @@
 //! The high-water marks and the leaks of the processes' heaps.
 
-use compile_once::Order;
+use compile_once::{Order, vec_of};
 use cube_io::{MetricId, Row, Scope, Sensor, SensorKind};
 use serde::Serialize;
 
@@ -95,7 +95,7 @@ fn of_profile(focus: &Selection, peaks: &[f64]) -> Result<Vec<Heap>> {
                 .map(|leaks| process.sum(leaks).round() as u64),
         }
     });
-    Ok(heaps.collect())
+    Ok(vec_of(heaps))
 }
 
 /// What is still allocated at the end of a trace was never freed.
@@ -111,7 +111,7 @@ fn of_trace(focus: &Selection) -> Option<Vec<Heap>> {
             heap_peak: (is_whole && sum.amount >= 1.0).then(|| sum.amount.round() as u64),
             leaked_bytes: (is_whole && focus.sees_the_end).then(|| sum.last.round() as u64),
         });
-    let mut heaps = Vec::from_iter(heaps);
+    let mut heaps = vec_of(heaps);
     heaps.order_by_key(|heap| (heap.rank, std::cmp::Reverse(heap.heap_peak)));
     heaps.dedup_by_key(|heap| heap.rank);
     Some(heaps).filter(|heaps| !heaps.is_empty())

@@ -5,6 +5,7 @@
 
 use std::collections::BTreeMap;
 
+use compile_once::{SortedMap, descending, vec_of};
 use cube_io::{CnodeId, FileCall, MetricId};
 use serde::Serialize;
 
@@ -12,7 +13,6 @@ use super::files::{self, File, SizeClass};
 use super::{Selection, counted};
 use crate::error::Result;
 use crate::model::{IoTimes, Key, Known, Metrics};
-use crate::order::descending;
 use crate::reduce::{Part, Term};
 
 /// Score-P's and ours, then Scalasca's.
@@ -109,7 +109,7 @@ impl Io {
     pub(super) fn of(focus: &Selection, metrics: &mut Metrics) -> Result<Option<Self>> {
         let (reducer, team, gaps) = (focus.reducer, focus.team, &focus.times.gaps);
         let bytes = BYTES.map(|names| names.into_iter().find_map(|name| focus.metric(name)));
-        let mut functions = functions(focus, bytes)?;
+        let mut functions = functions(focus, bytes)?.into_vec();
         let mut times = IoTimes {
             threads: team.threads() as f64,
             useful: focus.sums.total(team, Part::USEFUL),
@@ -118,7 +118,7 @@ impl Io {
             longest: Known::new(0.0).unless(gaps.single_threads.as_deref()),
         };
         let mut operations = Vec::new();
-        for (&name, function) in &mut functions {
+        for &mut (name, ref mut function) in &mut functions {
             let sums = reducer.time_sums(&function.timed)?;
             let (time, longest) = (sums.total(team, Part::ALL), sums.longest(team, Part::ALL));
             let total = |id: Option<_>| id.map_or(Ok(0.0), |id| focus.total(id, &function.heads));
@@ -157,7 +157,7 @@ impl Io {
         metrics.set(times.efficiencies());
         let seconds = Known::new(times.data + times.management).unless(gaps.seconds.as_deref());
         metrics.set([(Key::IoTime, seconds)]);
-        let functions = Vec::from_iter(functions.into_values());
+        let functions = vec_of(functions.into_iter().map(|it| it.1));
         let ways = [
             (Key::IoBytesRead, FileCall::Read),
             (Key::IoBytesWritten, FileCall::Write),
@@ -169,9 +169,7 @@ impl Io {
             metrics.insert(key, counted(is_known.then_some(bytes).ok_or(NO_BYTES)));
         }
         let mut io = Self {
-            operations: Vec::from_iter(
-                descending(operations, |it| it.1).into_iter().map(|it| it.0),
-            ),
+            operations: vec_of(descending(operations, |it| it.1).into_iter().map(|it| it.0)),
             files: Vec::new(),
             sizes: Vec::new(),
             unavailable: BTreeMap::new(),
@@ -185,10 +183,10 @@ impl Io {
 fn functions<'a>(
     focus: &Selection<'a>,
     bytes: [Option<MetricId>; 2],
-) -> Result<BTreeMap<&'a str, Function>> {
+) -> Result<SortedMap<&'a str, Function>> {
     let (reducer, definitions) = (focus.reducer, focus.reducer.definitions());
     let call = |id: CnodeId| definitions.region_of(id).file_call(reducer.paths[id].class);
-    let mut functions = BTreeMap::<_, Function>::new();
+    let mut functions = SortedMap::<_, Function>::new();
     if !focus.own_terms().any(|term| call(term.cnode).is_some()) {
         return Ok(functions);
     }

@@ -1,7 +1,6 @@
 //! Why the IPC may be low: the bandwidth of memory, the use of cache lines, and remote accesses.
 
-use std::collections::BTreeSet;
-
+use compile_once::{distinct, vec_of};
 use cube_io::{MetricId, Sensor, SensorKind};
 use serde::Serialize;
 
@@ -73,7 +72,7 @@ pub(crate) struct MemoryCounters {
 impl MemoryCounters {
     pub fn find(reducer: &Reducer) -> Self {
         let definitions = reducer.definitions();
-        let counters = Vec::from_iter(
+        let counters = vec_of(
             definitions
                 .metric_ids()
                 .filter(|&id| is_counter(&definitions[id])),
@@ -134,13 +133,13 @@ pub(super) fn add(
         last_cache: last,
         sides,
     } = MemoryCounters::find(reducer);
-    let mut wanted = Vec::from_iter(last.into_iter().chain(sides.into_iter().flatten()));
+    let mut wanted = vec_of(last.into_iter().chain(sides.into_iter().flatten()));
     wanted.extend(
         first
             .iter()
             .flat_map(|(accesses, misses)| accesses.iter().chain([misses])),
     );
-    let mut useful = Vec::from_iter(focus.terms.iter().copied().filter(|_| !wanted.is_empty()));
+    let mut useful = vec_of(focus.terms.iter().copied().filter(|_| !wanted.is_empty()));
     useful.retain(|term| reducer.paths[term.counts_as].class.is_useful());
     let counts = reducer.path_counts(&wanted, focus.team)?.of(&useful);
 
@@ -182,7 +181,7 @@ fn of_controllers(readings: &[Reading]) -> Option<(Counted, Traffic)> {
     let counts = |reading: &Reading, masks: &[&str]| {
         (Sensor::words(&reading.name).iter()).any(|word| masks.contains(&word.as_str()))
     };
-    let mut all = Vec::from_iter(
+    let mut all = vec_of(
         readings
             .iter()
             .filter(|it| it.kind == SensorKind::MemoryTraffic),
@@ -190,7 +189,7 @@ fn of_controllers(readings: &[Reading]) -> Option<(Counted, Traffic)> {
     let has = |masks: &[&str]| all.iter().any(|it| counts(it, masks));
     let (has_both, has_sum) = (has(&["rd", "read"]) && has(&["wr", "write"]), has(&["all"]));
     all.retain(|it| counts(it, &["all"]) == (has_sum && !has_both));
-    let names = BTreeSet::from_iter(all.iter().map(|it| it.name.clone()));
+    let names = distinct(all.iter().map(|it| it.name.clone()));
     let traffic = Traffic {
         source: match has_both || has_sum {
             true => TrafficSource::MemoryControllers,

@@ -9,7 +9,7 @@ mod memory;
 mod openmp;
 mod sensors;
 
-use compile_once::Order;
+use compile_once::{Order, vec_of};
 use cube_io::{MetricId, SensorSum};
 use serde::Serialize;
 
@@ -100,7 +100,7 @@ impl Selection<'_> {
 
     /// Each process's node.
     fn nodes(&self) -> Vec<usize> {
-        Vec::from_iter(self.team.masters().map(|master| self.node_of(master)))
+        vec_of(self.team.masters().map(|master| self.node_of(master)))
     }
 
     /// The nodes, each once, in their order.

@@ -1,5 +1,6 @@
 //! The times behind the split of OpenMP's loss.
 
+use compile_once::vec_of;
 use cube_io::{CnodeId, Message};
 
 use super::Selection;
@@ -19,7 +20,7 @@ pub(super) fn add_metrics(focus: &Selection, metrics: &mut Metrics) -> Result<()
     let is_parallel = |id: CnodeId| {
         reducer.paths[id].in_parallel && reducer.definitions().region_of(id).is_parallel()
     };
-    let regions = Vec::from_iter(focus.own_terms().filter(|term| is_parallel(term.cnode)));
+    let regions = vec_of(focus.own_terms().filter(|term| is_parallel(term.cnode)));
     if regions.is_empty() {
         return Ok(());
     }
@@ -30,7 +31,7 @@ pub(super) fn add_metrics(focus: &Selection, metrics: &mut Metrics) -> Result<()
     let (imbalance, idle_in_team) = (of_trace("pop_team_imbalance")?, of_trace("pop_team_gaps")?);
     let working = [Part::USEFUL, Part::MPI].concat();
     // Paraver fills the time before a process starts and after it ends, when no worker waits for it.
-    let absent = reducer.time_sums(&Vec::from_iter(
+    let absent = reducer.time_sums(&vec_of(
         focus
             .own_terms()
             .filter(|term| is_idle_state(reducer.definitions().region_of(term.cnode))),

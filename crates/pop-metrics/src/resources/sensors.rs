@@ -1,7 +1,6 @@
 //! The counters of nodes and devices. Several threads or processes may read one, and it counts once.
 
-use std::collections::{BTreeMap, BTreeSet};
-
+use compile_once::{SortedMap, distinct, vec_of};
 use cube_io::{LocationKind, Sensor, SensorKind};
 
 use super::Selection;
@@ -27,7 +26,7 @@ pub(super) struct Reading {
 pub(super) fn readings(focus: &Selection, runtime: Option<f64>) -> Result<Vec<Reading>> {
     let (reducer, definitions) = (focus.reducer, focus.reducer.definitions());
     let (nodes, has_all_paths) = (focus.distinct_nodes(), focus.query.focus.has_all_paths());
-    let mut found = BTreeMap::<(usize, &str), (SensorKind, Result<f64, String>)>::new();
+    let mut found = SortedMap::<(usize, &str), (SensorKind, Result<f64, String>)>::new();
     let mut add = |node: usize, name, sensor: Sensor, amount: Result<f64, String>| {
         let no_unit = || format!("the unit of {} is unknown", quote(name));
         let amount = amount.and_then(|it| Ok(it * sensor.scale.ok_or_else(no_unit)?));
@@ -69,13 +68,15 @@ pub(super) fn readings(focus: &Selection, runtime: Option<f64>) -> Result<Vec<Re
             amount,
         );
     }
-    let summed = BTreeSet::from_iter(focus.sensors.iter().map(|sum| sum.name.as_str()));
+    let summed = distinct(focus.sensors.iter().map(|sum| sum.name.as_str()));
     for id in definitions.metric_ids() {
         let metric = &definitions[id];
         let is_count = metric.data_type.is_summed_number() && !metric.ghost && !metric.is_void();
         let sensor = Sensor::of(&metric.name, &metric.unit)
             .filter(|it| matches!(it.kind, SensorKind::Energy | SensorKind::MemoryTraffic));
-        let Some(sensor) = sensor.filter(|_| is_count && !summed.contains(&*metric.name)) else {
+        let Some(sensor) =
+            sensor.filter(|_| is_count && summed.binary_search(&&*metric.name).is_err())
+        else {
             continue;
         };
         let is_whole = reducer
@@ -85,7 +86,7 @@ pub(super) fn readings(focus: &Selection, runtime: Option<f64>) -> Result<Vec<Re
         let amounts = reducer.by_column::<f64>(id, focus.terms)?;
         let is_metric = |&at: &usize| definitions.locations[at].kind == LocationKind::Metric;
         let others = (0..amounts.len()).filter(is_metric);
-        let mut readers = Vec::from_iter(focus.team.columns().chain(others));
+        let mut readers = vec_of(focus.team.columns().chain(others));
         readers.retain(|&column| amounts[column] > 0.0);
         for &column in &readers {
             let amount = match is_metric(&column) && !has_all_paths {
@@ -104,5 +105,5 @@ pub(super) fn readings(focus: &Selection, runtime: Option<f64>) -> Result<Vec<Re
         kind,
         amount,
     };
-    Ok(found.into_iter().map(reading).collect())
+    Ok(vec_of(found.into_iter().map(reading)))
 }

@@ -1,12 +1,12 @@
 //! One version of a code against another.
 
+use compile_once::{descending, tree_of};
 use cube_io::message;
 
 use crate::assessment::{Assessment, Comparison, RegionChange};
 use crate::error::Result;
 use crate::inspect::{Rows, RunRow, RunTable, RunTableOptions};
 use crate::measurement::Measurement;
-use crate::order::descending;
 use crate::query::Query;
 use crate::warning::WarningKind;
 
@@ -81,7 +81,7 @@ fn comparison(
     let has_waits = runs.iter().all(|run| run.reducer().metrics.is_analysis);
     let change = |(key, _)| Some((key, run.metrics.get(key)? - old.metrics.get(key)?));
     Ok(Comparison {
-        changes: run.metrics.iter().filter_map(change).collect(),
+        changes: tree_of(run.metrics.iter().filter_map(change)),
         regions: changed(Rows::Regions)?,
         wait_states: has_waits.then(|| changed(Rows::WaitStates)).transpose()?,
     })

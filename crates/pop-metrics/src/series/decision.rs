@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
+use compile_once::vec_of;
 use cube_io::{Message, Remedy, message};
 
 use super::evidence::{self, NEAR, Work};
@@ -35,7 +36,7 @@ pub(crate) struct Decision {
 
 impl Decision {
     pub fn new(runs: &[Measurement], options: &SeriesOptions) -> Result<Self> {
-        let threads: Vec<f64> = runs.iter().map(|run| run.threads() as f64).collect();
+        let threads = vec_of(runs.iter().map(|run| run.threads() as f64));
         let stated = stated(options, &threads)?;
         let mut iterations = (options.per.as_ref())
             .map(|region| Iterations::of_region(region, runs))
@@ -73,7 +74,7 @@ impl Decision {
         let are_versions = stated.is_none() && work.iter().all(|it| it.layout == work[0].layout);
         if iterations.is_none() && phase.repeated && !are_versions && !options.per_run {
             let kinds = stated.map_or(Scaling::ALL.to_vec(), |it| vec![it]);
-            let candidates: Vec<_> = kinds.into_iter().filter_map(sizes_of).collect();
+            let candidates = vec_of(kinds.into_iter().filter_map(sizes_of));
             iterations = Iterations::of_loops(&loops, runs)
                 .filter(|found| explain_the_work(found, &work, &candidates));
         }
@@ -83,7 +84,7 @@ impl Decision {
             (None, None) => evidence::decide(&work),
             (None, Some(iterations)) => {
                 let each = work.iter().zip(&iterations.counts);
-                evidence::decide(&Vec::from_iter(each.map(|(it, &n)| it.per(n as f64))))
+                evidence::decide(&vec_of(each.map(|(it, &n)| it.per(n as f64))))
             }
         };
         Ok(Self {

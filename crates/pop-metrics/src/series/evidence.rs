@@ -3,11 +3,11 @@
 //! Between two runs, an amount of work grows as threads^e. Strong scaling has e = 0, and weak
 //! scaling e = 1.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 
+use compile_once::{SortedMap, descending, vec_of};
+
 use super::Scaling;
-use crate::order::descending;
 use crate::words::percent;
 
 /// An exponent this near to 0 or 1 fits.
@@ -47,7 +47,7 @@ pub(super) struct Work {
 #[derive(Clone, Default)]
 pub(super) struct Amount {
     pub total: f64,
-    pub shares: BTreeMap<String, f64>,
+    pub shares: SortedMap<String, f64>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -74,7 +74,7 @@ impl Work {
 /// The instructions if all runs have them, else the useful time.
 pub(super) fn best_amounts(runs: &[Work]) -> Vec<f64> {
     let counts = runs.iter().map(|it| Some(it.instructions.as_ref()?.total));
-    let times = || runs.iter().map(|run| run.time.total).collect();
+    let times = || vec_of(runs.iter().map(|run| run.time.total));
     counts.collect::<Option<_>>().unwrap_or_else(times)
 }
 
@@ -95,7 +95,7 @@ pub(super) fn decide(runs: &[Work]) -> (Scaling, String) {
     let span = format!("from {} to {}", first.layout, last.layout);
     let calls = runs.all(|run| {
         let total = run.calls.filter(|&calls| calls > 0.0)? * run.threads;
-        let shares = BTreeMap::new();
+        let shares = SortedMap::new();
         Some(Amount { total, shares })
     });
     let by_calls = calls.map(|it| runs.fit(&Vec::from_iter(&it), &COUNT, true));
@@ -106,7 +106,7 @@ pub(super) fn decide(runs: &[Work]) -> (Scaling, String) {
         let why = format!("the threads share out the function calls ({change} on a thread {span})");
         return (Scaling::Strong, why);
     }
-    let times: Vec<&Amount> = runs.0.iter().map(|run| &run.time).collect();
+    let times = vec_of(runs.0.iter().map(|run| &run.time));
     let by_time = runs.fit(&times, &TIME, false);
     if by_time != Fit::Strong && runs.send_less() {
         let why = format!("a process sends ever fewer bytes {span}, as its part shrinks");
@@ -181,7 +181,7 @@ impl<'a> Runs<'a> {
         }
         let least = (APART * runs[0].threads).min(runs[runs.len() - 1].threads);
         let far = (0..runs.len()).filter(|&to| runs[to].threads >= least);
-        let mut fits: Vec<Fit> = far.map(|to| pair((0, to))).collect();
+        let mut fits = vec_of(far.map(|to| pair((0, to))));
         if is_exact || fits.contains(&Fit::Unclear) {
             fits.extend(self.steps().map(pair).filter(|&fit| fit != Fit::Unclear));
         }
@@ -206,7 +206,7 @@ impl<'a> Runs<'a> {
             let is_less = |bytes: f64| bytes > 0.0 && bytes / before < growth.powf(-0.25);
             Some(to.bytes.is_some_and(is_less))
         };
-        let steps: Vec<bool> = self.steps().filter_map(falls).collect();
+        let steps = vec_of(self.steps().filter_map(falls));
         !steps.is_empty() && !steps.contains(&false)
     }
 
@@ -231,7 +231,7 @@ impl<'a> Runs<'a> {
                 let each = self.0.iter().zip(amounts).skip(1).map(|(run, amount)| {
                     format!("{:.2} on {}", amount.total / amounts[0].total, run.label)
                 });
-                let each = crate::words::list(&each.collect::<Vec<_>>());
+                let each = crate::words::list(&vec_of(each));
                 let why = format!(
                     "the {what} of all threads, as a multiple of {}'s, {} {each}",
                     first.label,

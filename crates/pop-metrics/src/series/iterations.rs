@@ -1,5 +1,6 @@
 //! Whether the runs of a series did the same number of iterations.
 
+use compile_once::vec_of;
 use cube_io::{CnodeId, Remedy, message};
 
 use crate::assessment::Assessment;
@@ -41,9 +42,8 @@ impl Iterations {
         let in_all = |name: &String| -> Option<Vec<&Body>> {
             loops.iter().map(|it| it.0.get(name)).collect()
         };
-        let shared: Vec<(&String, Vec<&Body>)> = (loops.first()?.0.keys())
-            .filter_map(|name| Some((name, in_all(name)?)))
-            .collect();
+        let shared =
+            vec_of((loops.first()?.0.keys()).filter_map(|name| Some((name, in_all(name)?))));
         let time = |bodies: &[&Body]| bodies.iter().map(|body| body.time).sum::<f64>();
         let (region, longest) = (shared.iter()).max_by(|a, b| time(&a.1).total_cmp(&time(&b.1)))?;
         let keeps_step = |bodies: &&Vec<&Body>| {
@@ -57,7 +57,7 @@ impl Iterations {
         let in_step = all.clone().filter(keeps_step);
         let is_one_loop = in_step.clone().map(|it| time(it)).sum::<f64>()
             >= MOST * all.map(|it| time(it)).sum::<f64>();
-        let counts: Vec<u64> = longest.iter().map(|body| body.visits as u64).collect();
+        let counts = vec_of(longest.iter().map(|body| body.visits as u64));
         let differ = counts.iter().any(|&count| count != counts[0]);
         (is_one_loop && differ && !are_shared_out(&counts, runs)).then(|| Self {
             region: region.to_string(),

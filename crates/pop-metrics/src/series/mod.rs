@@ -10,7 +10,7 @@ mod reference;
 mod scaling;
 mod work;
 
-use compile_once::Order;
+use compile_once::{Order, vec_of};
 use cube_io::{Message, Remedy, message};
 use serde::Serialize;
 
@@ -143,7 +143,7 @@ impl Series {
 
         let names = labels::names(measurements, &options.labels)?;
         let mut runs = try_map(measurements, |run| run.assess(&query))?;
-        let layouts = Vec::from_iter(runs.iter().map(|run| run.label.clone()));
+        let layouts = vec_of(runs.iter().map(|run| run.label.clone()));
         let distinct = labels::with_names(&layouts, &names, !options.labels.is_empty());
         for (run, label) in runs.iter_mut().zip(distinct) {
             run.label = label;
@@ -175,15 +175,14 @@ impl Series {
 
         runs.order_by_key(|run| run.threads);
         let threads = |run: usize| measurements[run].threads() as f64;
-        let ideal_speedups =
-            Vec::from_iter(order.iter().map(|&run| threads(run) / threads(reference)));
+        let ideal_speedups = vec_of(order.iter().map(|&run| threads(run) / threads(reference)));
         let reference = order.iter().position(|&run| run == reference).unwrap_or(0);
         let mut series = Self {
             schema: SCHEMA,
             model,
             scaling: decision.scaling,
             scaling_reason: decision.reason,
-            work: order.iter().map(|&run| work[run]).collect(),
+            work: vec_of(order.iter().map(|&run| work[run])),
             ideal_speedups,
             reference,
             runs,

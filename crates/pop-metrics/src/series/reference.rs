@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use compile_once::vec_of;
+
 use crate::assessment::Assessment;
 use crate::error::{ErrorKind, Result};
 use crate::measurement::Measurement;
@@ -20,10 +22,10 @@ pub(super) fn find(
             || Path::new(input).ends_with(wanted)
             || real(wanted).is_some_and(|path| Some(path) == real(input))
     };
-    match (0..runs.len()).filter(is_meant).collect::<Vec<_>>()[..] {
+    match vec_of((0..runs.len()).filter(is_meant))[..] {
         [only] => Ok(only),
         _ => {
-            let labels: Vec<_> = runs.iter().map(|run| format!("`{}`", run.label)).collect();
+            let labels = vec_of(runs.iter().map(|run| format!("`{}`", run.label)));
             let labels = labels.join(", ");
             Err(ErrorKind::BadQuery.because(format!(
                 "the reference `{wanted}` is not exactly one of the runs; give its path or one of {labels}"

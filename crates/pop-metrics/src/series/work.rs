@@ -1,8 +1,6 @@
 //! Reading how much work a run did.
 
-use std::collections::BTreeMap;
-
-use compile_once::Order;
+use compile_once::{Order, SortedMap, vec_of};
 use cube_io::MetricId;
 
 use super::evidence::{Amount, Work};
@@ -55,21 +53,22 @@ impl Work {
     }
 }
 
-fn shares_of_regions(reducer: &Reducer, terms: &[Term], own: &[f64]) -> BTreeMap<String, f64> {
-    let mut sums = BTreeMap::<&str, f64>::new();
+fn shares_of_regions(reducer: &Reducer, terms: &[Term], own: &[f64]) -> SortedMap<String, f64> {
+    let mut sums = SortedMap::<&str, f64>::new();
     for term in terms {
         let name = &reducer.definitions().region_of(term.counts_as).name;
         *sums.entry(name).or_default() += own[term.cnode.index()];
     }
-    sums.retain(|_, sum| *sum > 0.0);
-    let total: f64 = sums.values().sum();
-    let shares = sums.iter().map(|(&name, sum)| (name.into(), sum / total));
-    shares.collect()
+    let sums = || sums.iter().filter(|it| *it.1 > 0.0);
+    let total: f64 = sums().map(|it| it.1).sum();
+    sums()
+        .map(|(&name, sum)| (name.into(), sum / total))
+        .collect()
 }
 
 fn median_of_processes(reducer: &Reducer, metric: MetricId, terms: &[Term]) -> Result<f64> {
     let sums = reducer.by_column::<f64>(metric, terms)?;
-    let mut values = Vec::from_iter(reducer.team.processes.iter().map(|it| it.sum(&sums)));
+    let mut values = vec_of(reducer.team.processes.iter().map(|it| it.sum(&sums)));
     values.order_by(f64::total_cmp);
     Ok(values.get(values.len() / 2).copied().unwrap_or(0.0))
 }

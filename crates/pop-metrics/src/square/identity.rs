@@ -3,6 +3,8 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+use compile_once::vec_of;
+
 use crate::error::{Error, Result};
 use crate::measurement::Measurement;
 use crate::query::Focus;
@@ -28,7 +30,7 @@ impl RunIdentity {
         let (team, time) = (&reducer.team, |master| sums.time(master, Part::ALL));
         Ok(Self {
             layout: run.layout(),
-            threads: Vec::from_iter(team.processes.iter().map(|it| (it.rank, it.threads))),
+            threads: vec_of(team.processes.iter().map(|it| (it.rank, it.threads))),
             runtime: Some(team.masters().map(time).sum::<f64>() / run.processes() as f64),
         })
     }

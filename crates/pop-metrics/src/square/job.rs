@@ -1,9 +1,8 @@
 //! The steps of `square`, each of which makes one file.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use compile_once::Order;
+use compile_once::{Order, SortedMap, vec_of};
 use cube_io::{Message, Profile, RemapOptions, WarningKind, WriteOptions};
 
 use super::identity::{RunIdentity, set_aside};
@@ -19,7 +18,7 @@ const SPECIFICATION: &str = "remapping.spec";
 fn analyses_in(directory: &Path) -> Vec<PathBuf> {
     let pairs = REPORTS.iter().filter(|(flat, _)| flat.starts_with("scout"));
     let paths = pairs.flat_map(|&(flat, report)| [flat, report].map(|name| directory.join(name)));
-    paths.filter(|path| path.exists()).collect()
+    vec_of(paths.filter(|path| path.exists()))
 }
 
 /// A flat file and the report that was made of it.
@@ -220,12 +219,12 @@ impl<'a> SquareJob<'a> {
         how: Combine,
         output: &Path,
     ) -> Result<()> {
-        let mut configurations: BTreeMap<String, Vec<PathBuf>> = BTreeMap::new();
+        let mut configurations: SortedMap<String, Vec<PathBuf>> = SortedMap::new();
         for run in runs.iter().filter(|run| run.join(name).exists()) {
             let repetitions = configurations.entry(configuration(run)).or_default();
             repetitions.push(run.join(name));
         }
-        let inputs: Vec<PathBuf> = configurations.values().flatten().cloned().collect();
+        let inputs = vec_of(configurations.values().flatten().cloned());
         if inputs.is_empty() {
             return Ok(());
         }

@@ -1,5 +1,6 @@
 //! Values that no sound measurement holds.
 
+use compile_once::vec_of;
 use cube_io::{MetricId, Profile, Scope};
 
 use crate::error::Result;
@@ -64,12 +65,12 @@ impl SanityCheck {
 fn exceeded_by_parts(profile: &Profile, metric: MetricId) -> Result<Option<String>> {
     let definitions = profile.definitions();
     let is_part = |&id: &MetricId| definitions[id].parent == Some(metric);
-    let parts = Vec::from_iter(definitions.metric_ids().filter(is_part));
+    let parts = vec_of(definitions.metric_ids().filter(is_part));
     if parts.is_empty() {
         return Ok(None);
     }
     let totals = profile.totals(metric, Scope::Inclusive)?;
-    let mut rest = Vec::from_iter(totals.iter().map(|it| it.to_f64() * (1.0 + TOLERANCE)));
+    let mut rest = vec_of(totals.iter().map(|it| it.to_f64() * (1.0 + TOLERANCE)));
     for part in parts {
         for (rest, part) in rest.iter_mut().zip(profile.totals(part, Scope::Inclusive)?) {
             *rest -= part.to_f64();

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use compile_once::Order;
+use compile_once::{Order, vec_of};
 
 use crate::error::{ErrorKind, Result};
 
@@ -31,7 +31,7 @@ pub(crate) fn parse<T: Copy>(
 #[cfg(feature = "profile")]
 pub(crate) fn nearest<'a>(given: &str, names: impl Iterator<Item = &'a str>) -> String {
     let nearest = most_alike(given, names, super::demangled);
-    Vec::from_iter(nearest.into_iter().map(quote)).join(", ")
+    vec_of(nearest.into_iter().map(quote)).join(", ")
 }
 
 fn most_alike<'a>(
@@ -41,19 +41,17 @@ fn most_alike<'a>(
 ) -> Vec<&'a str> {
     let start = |name: &str| name.chars().take(200).collect::<String>().to_lowercase();
     let given = start(given);
-    let mut scored: Vec<(f64, &str)> = names
-        .map(|name| {
-            let readable = readable(name);
-            let contains = f64::from(u8::from(start(&readable).contains(&given)));
-            let bare = start(bare_name(&readable));
-            let unscoped = bare.rsplit("::").next().unwrap_or_default();
-            let likeness = |name| strsim::normalized_damerau_levenshtein(&given, name);
-            (contains + likeness(&bare).max(likeness(unscoped)), name)
-        })
-        .collect();
+    let mut scored = vec_of(names.map(|name| {
+        let readable = readable(name);
+        let contains = f64::from(u8::from(start(&readable).contains(&given)));
+        let bare = start(bare_name(&readable));
+        let unscoped = bare.rsplit("::").next().unwrap_or_default();
+        let likeness = |name| strsim::normalized_damerau_levenshtein(&given, name);
+        (contains + likeness(&bare).max(likeness(unscoped)), name)
+    }));
     scored.order_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(b.1)));
     scored.dedup();
-    scored.iter().take(4).map(|&(_, name)| name).collect()
+    vec_of(scored.iter().take(4).map(|&(_, name)| name))
 }
 
 /// A name from an input as part of a message: demangled, and cut if it is very long.

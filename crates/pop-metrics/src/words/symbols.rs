@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::fmt;
 
+use compile_once::vec_of;
+
 use crate::words::names::bare_name;
 
 /// Longer symbols stay as they are, which bounds the work on a damaged one.
@@ -89,7 +91,7 @@ fn fortran(word: &str) -> Option<String> {
     let intel = || {
         let rest = word.strip_suffix('_')?;
         let (module, name) = rest.split_once("_mp_").or(rest.split_once('.'))?;
-        Some(([module].into_iter().chain(name.split("_IP_")).collect(), ""))
+        Some((vec_of([module].into_iter().chain(name.split("_IP_"))), ""))
     };
     let cray = || {
         let (name, module) = word.strip_suffix('_')?.split_once('$')?;
@@ -99,7 +101,7 @@ fn fortran(word: &str) -> Option<String> {
         let scopes = ['M', 'S', 'F', 'P'];
         let rest = word.strip_prefix("_Q")?.strip_prefix(scopes)?;
         let names = rest.split(scopes).filter(|name| !name.is_empty());
-        word.contains('P').then(|| (names.collect(), ""))
+        word.contains('P').then(|| (vec_of(names), ""))
     };
     let (names, clone): (Vec<&str>, &str) =
         gnu_or_ibm().or_else(flang).or_else(cray).or_else(intel)?;

@@ -1,5 +1,7 @@
 //! Numeric axes with round ticks.
 
+use compile_once::vec_of;
+
 use super::canvas::{Canvas, room_for, text_width};
 use super::mark::{Anchor, Area, FAINT, GRID};
 use crate::table::Quantity;
@@ -56,7 +58,7 @@ impl Axis {
     /// Marks these values, in rising order, instead of round ones.
     #[must_use]
     pub fn ticks(mut self, ticks: impl IntoIterator<Item = f64>) -> Self {
-        self.ticks = ticks.into_iter().collect();
+        self.ticks = vec_of(ticks.into_iter());
         self
     }
 
@@ -89,7 +91,7 @@ impl Axis {
         };
         if !self.ticks.is_empty() {
             scale.ticks.clone_from(&self.ticks);
-            scale.labels = Vec::from_iter(self.ticks.iter().map(|&it| self.quantity.brief(it)));
+            scale.labels = vec_of(self.ticks.iter().map(|&it| self.quantity.brief(it)));
         }
         scale
     }
@@ -121,15 +123,16 @@ fn logarithmic(low: f64, high: f64, quantity: Quantity) -> Scale {
     };
     let powers = (low.log10().floor() as i32..=high.log10().ceil() as i32)
         .step_by((decades / 8.0).ceil().max(1.0) as usize);
-    let ticks: Vec<f64> = powers
-        .flat_map(|power| factors.iter().map(move |it| it * 10f64.powi(power)))
-        .filter(|tick| (low..=high).contains(tick))
-        .collect();
+    let ticks = vec_of(
+        powers
+            .flat_map(|power| factors.iter().map(move |it| it * 10f64.powi(power)))
+            .filter(|tick| (low..=high).contains(tick)),
+    );
     Scale {
         low,
         high,
         is_logarithmic: true,
-        labels: ticks.iter().map(|&tick| quantity.brief(tick)).collect(),
+        labels: vec_of(ticks.iter().map(|&tick| quantity.brief(tick))),
         ticks,
     }
 }
@@ -138,13 +141,13 @@ impl Scale {
     /// Ticks at the multiples of `step`, all in one unit.
     pub fn linear(low: f64, high: f64, step: f64, quantity: Quantity) -> Self {
         let multiples = (low / step - 1e-9).ceil() as i64..=(high / step + 1e-9).floor() as i64;
-        let ticks: Vec<f64> = multiples.take(50).map(|it| it as f64 * step).collect();
+        let ticks = vec_of(multiples.take(50).map(|it| it as f64 * step));
         let label = |&tick: &f64| quantity.brief_like(tick, high.max(-low));
         Self {
             low,
             high,
             is_logarithmic: false,
-            labels: ticks.iter().map(label).collect(),
+            labels: vec_of(ticks.iter().map(label)),
             ticks,
         }
     }

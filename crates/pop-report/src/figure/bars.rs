@@ -1,5 +1,7 @@
 //! Stacked bars and histograms.
 
+use compile_once::vec_of;
+
 use super::canvas::{Canvas, label, room_for, swatch};
 use super::exact;
 use super::mark::{Area, Edge, Mark, Rectangle};
@@ -27,7 +29,7 @@ impl Bars {
     ) -> Self {
         Self {
             title: title.into(),
-            labels: labels.into_iter().map(Into::into).collect(),
+            labels: vec_of(labels.into_iter().map(Into::into)),
             axis,
             series: Vec::new(),
             is_horizontal: false,
@@ -51,7 +53,7 @@ impl Bars {
         name: impl Into<String>,
         values: impl IntoIterator<Item = f64>,
     ) -> Self {
-        let mut values: Vec<f64> = values.into_iter().collect();
+        let mut values = vec_of(values.into_iter());
         values.resize(self.labels.len(), f64::NAN);
         let color = Color::Series(self.series.len());
         self.series.push((name.into(), values, color));

@@ -1,5 +1,6 @@
 //! A drawing that grows downwards, with the parts that all charts share.
 
+use compile_once::vec_of;
 use unicode_width::UnicodeWidthStr;
 
 use super::mark::{
@@ -106,7 +107,7 @@ impl Canvas {
 
     /// Thin lines, each between two points.
     pub fn rules(&mut self, ends: impl Iterator<Item = [Point; 2]>, color: &'static str) {
-        self.lines(ends.map(Vec::from).collect(), Stroke::solid(color, 1.0), "");
+        self.lines(vec_of(ends.map(Vec::from)), Stroke::solid(color, 1.0), "");
     }
 
     /// Short lines down from the bottom of `area`.

@@ -1,5 +1,7 @@
 //! A matrix of colours.
 
+use compile_once::vec_of;
+
 use super::Axis;
 use super::canvas::{Canvas, MARGIN, label, room_for, text_width};
 use super::color::ramp;
@@ -27,7 +29,7 @@ impl HeatMap {
         axis: Axis,
         values: impl IntoIterator<Item = f64>,
     ) -> Self {
-        let mut values: Vec<f64> = values.into_iter().collect();
+        let mut values = vec_of(values.into_iter());
         values.resize(columns.1.len() * rows.1.len(), f64::NAN);
         Self {
             columns: (columns.0.into(), columns.1),
@@ -39,7 +41,7 @@ impl HeatMap {
 
     /// The same with a row for each rank or range of ranks.
     pub fn of_ranks(columns: (&str, Vec<String>), rows: &[(String, Vec<f64>)], axis: Axis) -> Self {
-        let labels = rows.iter().map(|row| row.0.clone()).collect();
+        let labels = vec_of(rows.iter().map(|row| row.0.clone()));
         let values = rows.iter().flat_map(|row| &row.1).copied();
         Self::new(columns, ("Rank", labels), axis, values)
     }

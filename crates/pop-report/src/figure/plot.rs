@@ -2,6 +2,8 @@
 
 use std::collections::HashSet;
 
+use compile_once::vec_of;
+
 use super::canvas::{Canvas, Symbol};
 use super::exact;
 use super::mark::{FAINT, Mark, Marker, Point, Stroke};
@@ -119,7 +121,7 @@ impl Plot {
         let number = own.filter(is_alike).count();
         self.series.push(Series {
             name: name.into(),
-            points: points.into_iter().collect(),
+            points: vec_of(points.into_iter()),
             style,
             color: Color::Series(number),
             number,
@@ -157,14 +159,14 @@ impl Plot {
                         .map(move |(point, range)| (point.0, range[end]))
                 };
                 let corners = [*start].into_iter().chain(edge(0)).chain(edge(1).rev());
-                let corners = corners.map(|it| place(&it)).collect();
+                let corners = vec_of(corners.map(|it| place(&it)));
                 canvas.marks.push(Mark::Band(corners, series.color.hex()));
             }
             if let Some(stroke) = stroke {
-                let points = Vec::from_iter(start.into_iter().chain(&series.points).copied());
+                let points = vec_of(start.into_iter().chain(&series.points).copied());
                 let stretches = points.split(|it| !shows(it)).filter(|it| it.len() > 1);
-                let lines = stretches.map(|it| it.iter().map(place).collect());
-                canvas.lines(lines.collect(), stroke, &series.name);
+                let lines = stretches.map(|it| vec_of(it.iter().map(place)));
+                canvas.lines(vec_of(lines), stroke, &series.name);
             }
             let points = series.points.iter().filter(|point| shows(point));
             if let Some(marker) = marker.filter(|_| series.has_markers()) {
@@ -178,13 +180,13 @@ impl Plot {
                 };
                 canvas
                     .marks
-                    .push(Mark::Markers(marker, points.map(tipped).collect()));
+                    .push(Mark::Markers(marker, vec_of(points.map(tipped))));
             } else if series.style == Style::Points {
                 let mut taken = HashSet::new();
                 let is_new = |&(x, y): &Point| taken.insert(((x / 2.0) as i32, (y / 2.0) as i32));
                 let dots = points.map(place).filter(is_new).map(|it| vec![it]);
                 canvas.lines(
-                    dots.collect(),
+                    vec_of(dots),
                     Stroke::solid(series.color.hex(), 4.0),
                     &series.name,
                 );

@@ -2,6 +2,8 @@
 
 use std::fmt::{self, Display, Formatter, Write};
 
+use compile_once::vec_of;
+
 use super::mark::{
     Anchor, BAND_OPACITY, Drawing, Edge, FAINT, INK, Mark, Marker, PAPER, Point, Rectangle, Rows,
     Stroke, TEXT_SIZE, TITLE_SIZE, Text, TextStyle,
@@ -81,7 +83,7 @@ fn mark(f: &mut Formatter<'_>, mark: &Mark) -> fmt::Result {
                 f,
                 r#"<path fill="none" stroke="{color}" stroke-width="{width}""#
             )?;
-            match Vec::from_iter(dashes.iter().map(u8::to_string)).join(" ") {
+            match vec_of(dashes.iter().map(u8::to_string)).join(" ") {
                 none if none.is_empty() => f.write_str(r#" stroke-linecap="round""#)?,
                 dashes => write!(f, r#" stroke-dasharray="{dashes}""#)?,
             }
@@ -101,7 +103,7 @@ fn mark(f: &mut Formatter<'_>, mark: &Mark) -> fmt::Result {
                 )?,
                 false => write!(f, r#"<path fill="{color}" d=""#)?,
             }
-            line(f, &Vec::from_iter(marker.corners(*point)))?;
+            line(f, &vec_of(marker.corners(*point)))?;
             write!(f, r#"z">{}</path>"#, Tooltip(tip))
         }),
         Mark::Band(corners, color) => {

@@ -5,6 +5,8 @@
 
 use std::ops::Range;
 
+use compile_once::vec_of;
+
 use super::Color;
 use super::axis::{Scale, round_step};
 use super::canvas::{Canvas, label, room_for, swatch};
@@ -38,7 +40,7 @@ impl Timeline {
         let categories = categories.into_iter().map(|it| (it.0.into(), it.1));
         Self {
             seconds,
-            categories: categories.collect(),
+            categories: vec_of(categories),
             labels: Vec::new(),
             rows: Vec::new(),
         }
@@ -98,7 +100,7 @@ impl Timeline {
             Some(_) => self.row(name, &self.coarser(row, most_bins)),
             None => self.row(name, row),
         };
-        let rows = self.rows.iter().zip(&self.labels).map(row).collect();
+        let rows = vec_of(self.rows.iter().zip(&self.labels).map(row));
         let seconds = start..end;
         canvas.marks.push(Mark::Rows(Rows {
             area,
@@ -116,7 +118,7 @@ impl Timeline {
         let fewer = bins.len().min(most);
         let stretches =
             (0..fewer).map(|it| &bins[it * bins.len() / fewer..(it + 1) * bins.len() / fewer]);
-        stretches.flat_map(|it| self.mean(it)).collect()
+        vec_of(stretches.flat_map(|it| self.mean(it)))
     }
 
     /// Each category's share of a stretch of bins.
@@ -149,9 +151,7 @@ impl Timeline {
         Row {
             name: label(name),
             bins: self.bins(row).len().max(1),
-            layers: layers
-                .filter(|it| it.tops.iter().any(|&top| top > 0))
-                .collect(),
+            layers: vec_of(layers.filter(|it| it.tops.iter().any(|&top| top > 0))),
         }
     }
 

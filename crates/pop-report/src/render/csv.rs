@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use compile_once::vec_of;
+
 use crate::document::{Block, Document};
 use crate::table::Table;
 use crate::text::terminal_safe;
@@ -17,7 +19,7 @@ impl Document {
             Block::Table(table) => Some(table.unrounded().to_csv()),
             _ => None,
         });
-        Vec::from_iter(tables).join("\n")
+        vec_of(tables).join("\n")
     }
 }
 
@@ -32,14 +34,14 @@ impl Table {
             let _ = writer.write_record(fields);
         };
         if !self.header.is_empty() {
-            write(self.header.iter().map(|title| inert(title)).collect());
+            write(vec_of(self.header.iter().map(|title| inert(title))));
         }
         for row in &self.rows {
             let fields = row.iter().map(|cell| match cell.numeric {
                 true => cell.text.clone(),
                 false => inert(&cell.text),
             });
-            write(fields.collect());
+            write(vec_of(fields));
         }
         String::from_utf8_lossy(&writer.into_inner().unwrap_or_default()).into_owned()
     }

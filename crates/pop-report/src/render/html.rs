@@ -2,6 +2,8 @@
 
 use std::fmt::{self, Display, Formatter};
 
+use compile_once::vec_of;
+
 use super::{DRAWING_SCRIPT, Span, notes, spans};
 use crate::document::{Block, Document, Role, Tile};
 use crate::figure::Escaped;
@@ -121,7 +123,7 @@ impl Page<'_> {
     fn blocks(&self, f: &mut Formatter<'_>, blocks: &[Block]) -> fmt::Result {
         let is_narrow = |block: &Block| matches!(block, Block::Figure(figure) if figure.is_narrow);
         let is_shown = |block: &&Block| !matches!(block, Block::HiddenFigure(_));
-        let shown = Vec::from_iter(blocks.iter().filter(is_shown));
+        let shown = vec_of(blocks.iter().filter(is_shown));
         let mut is_together = false;
         let mut rest = &shown[..];
         for row in shown.chunk_by(|a, b| is_narrow(a) && is_narrow(b)) {

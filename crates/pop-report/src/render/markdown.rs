@@ -1,5 +1,7 @@
 //! Documents as GitHub's Markdown, alone or with their figures and data in files beside them.
 
+use compile_once::vec_of;
+
 use super::{DEEPEST_INDENT, Span, spans};
 use crate::document::{Block, Document, Group, Link, Role, Tile};
 use crate::table::{Cell, Table, Tone};
@@ -194,7 +196,7 @@ impl<'a> Writer<'a> {
 }
 
 fn lines(lines: impl Iterator<Item = String>) -> String {
-    Vec::from_iter(lines).join("\n")
+    vec_of(lines).join("\n")
 }
 
 fn bullets(items: impl Iterator<Item = String>) -> String {
@@ -211,10 +213,10 @@ impl Table {
             format!("| {} |\n", cells.join(" | "))
         };
         let rule = |&numeric: &bool| if numeric { "---:" } else { "---" }.to_owned();
-        let mut text = line(table.header.iter().map(|title| escape(title)).collect());
-        text += &line(numeric.iter().map(rule).collect());
+        let mut text = line(vec_of(table.header.iter().map(|title| escape(title))));
+        text += &line(vec_of(numeric.iter().map(rule)));
         for row in &table.rows {
-            text += &line(row.iter().map(cell).collect());
+            text += &line(vec_of(row.iter().map(cell)));
         }
         text
     }

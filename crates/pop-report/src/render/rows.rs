@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::fmt::{Display, Write as _};
 use std::io::{self, Write};
 
+use compile_once::vec_of;
 use pop_metrics::inspect::{EventRow, ValueRow};
 use serde_json::Value;
 
@@ -104,7 +105,7 @@ impl<W: Write> RowWriter<W> {
         };
         let fields = match is_json {
             true => terminal_safe_json(Value::from_iter(fields.cloned()).to_string()),
-            false => Vec::from_iter(fields.map(pair)).join(" "),
+            false => vec_of(fields.map(pair)).join(" "),
         };
         self.row(&[
             Field::Literal(&row.time),

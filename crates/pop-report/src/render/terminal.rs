@@ -1,6 +1,7 @@
 //! Documents as aligned text.
 
 use anstyle::{AnsiColor, Style};
+use compile_once::vec_of;
 use unicode_width::UnicodeWidthStr;
 
 use super::DEEPEST_INDENT;
@@ -105,7 +106,7 @@ impl Table {
         let table = self.shown();
         let numeric = table.numeric_columns();
         let title = |text: &String| Cell::text(text).tone(Tone::Strong);
-        let header: Vec<Cell> = table.header.iter().map(title).collect();
+        let header = vec_of(table.header.iter().map(title));
         let header = Some(&header).filter(|cells| !cells.is_empty());
         let rows = header.into_iter().chain(&table.rows);
 

@@ -1,5 +1,7 @@
 //! A table with a row for each item, built column by column so that a title stands beside its value.
 
+use compile_once::vec_of;
+
 use super::{Cell, Quantity, Table};
 
 pub(crate) struct Columns<T> {
@@ -7,18 +9,32 @@ pub(crate) struct Columns<T> {
     table: Table,
 }
 
+/// Columns are added in hundreds of places, which share this code.
+impl Table {
+    fn with_empty_rows(count: usize) -> Self {
+        Self {
+            rows: vec![Vec::new(); count],
+            ..Self::default()
+        }
+    }
+
+    fn add_column(&mut self, title: &str, cell: &dyn Fn(usize) -> Cell) {
+        self.header.push(title.into());
+        for (at, row) in self.rows.iter_mut().enumerate() {
+            row.push(cell(at));
+        }
+    }
+}
+
 impl<T: Copy> Columns<T> {
     pub fn of(items: impl IntoIterator<Item = T>) -> Self {
-        let (items, mut table) = (Vec::from_iter(items), Table::default());
-        table.rows.resize(items.len(), Vec::new());
+        let items = vec_of(items.into_iter());
+        let table = Table::with_empty_rows(items.len());
         Self { items, table }
     }
 
     pub fn column(mut self, title: &str, cell: impl Fn(T) -> Cell) -> Self {
-        self.table.header.push(title.into());
-        for (row, &item) in self.table.rows.iter_mut().zip(&self.items) {
-            row.push(cell(item));
-        }
+        self.table.add_column(title, &|row| cell(self.items[row]));
         self
     }
 

@@ -1,5 +1,7 @@
 //! The exact form of a table that was rounded for reading.
 
+use compile_once::vec_of;
+
 use super::{Cell, Table};
 
 impl Table {
@@ -26,7 +28,7 @@ impl Table {
         let further = [has_row_units.then_some("Unit"), is_tree.then_some("Depth")];
         let mut table = Self::new((0..columns).map(title)).and(further.into_iter().flatten());
         for row in &self.rows {
-            let mut cells = Vec::from_iter(row.iter().map(Cell::unrounded));
+            let mut cells = vec_of(row.iter().map(Cell::unrounded));
             cells.resize(columns, Cell::default());
             let unit = row.iter().find_map(Cell::unit).unwrap_or_default();
             cells.extend(has_row_units.then(|| Cell::text(unit)));

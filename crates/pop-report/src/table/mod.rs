@@ -10,6 +10,7 @@ use std::borrow::Cow;
 use cell::Exact;
 pub use cell::{Cell, Tone};
 pub(crate) use columns::Columns;
+use compile_once::vec_of;
 pub(crate) use quantity::Quantity;
 
 /// Rows of cells under an optional header. Each format escapes the text that it must.
@@ -41,14 +42,14 @@ impl Table {
     /// A table with these column titles. [`Table::default`] has no header.
     pub fn new(header: impl IntoIterator<Item = impl Into<String>>) -> Self {
         Self {
-            header: header.into_iter().map(Into::into).collect(),
+            header: vec_of(header.into_iter().map(Into::into)),
             ..Self::default()
         }
     }
 
     /// Adds a row, which may be shorter than the others.
     pub fn row(&mut self, cells: impl IntoIterator<Item = Cell>) {
-        self.rows.push(cells.into_iter().collect());
+        self.rows.push(vec_of(cells.into_iter()));
     }
 
     /// Adds a row that starts with its title.
@@ -100,7 +101,7 @@ impl Table {
     pub(crate) fn shown(&self) -> Cow<'_, Self> {
         fn kept<T: Clone>(row: &[T], hidden: &[usize]) -> Vec<T> {
             let columns = (0..row.len()).filter(|column| !hidden.contains(column));
-            columns.map(|column| row[column].clone()).collect()
+            vec_of(columns.map(|column| row[column].clone()))
         }
         if self.hidden.is_empty() {
             return Cow::Borrowed(self);

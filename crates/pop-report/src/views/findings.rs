@@ -1,5 +1,6 @@
 //! Findings, for reading.
 
+use compile_once::vec_of;
 use pop_metrics::advice::{FactorLoss, FactorStake, Finding, Losses, NotMeasured, Outside};
 use pop_metrics::{Findings, GOOD_EFFICIENCY, RunFindings, Series};
 use pop_metrics::{Message, Remedy};
@@ -215,7 +216,7 @@ pub(crate) fn apart(findings: &[Finding]) -> Option<String> {
     let part = |(number, finding): (usize, &Finding)| {
         format!("{} in finding {number}", seconds(finding.in_useful_time))
     };
-    let parts = Vec::from_iter(inside.map(part)).join(", ");
+    let parts = vec_of(inside.map(part)).join(", ");
     (!parts.is_empty()).then(|| format!("Apart from this sum, inside useful time: {parts}."))
 }
 
@@ -256,7 +257,7 @@ pub(crate) fn in_the_table(finding: &Finding) -> String {
     let notable = (finding.factors.iter())
         .filter(|it| it.time_at_stake >= 10.0 * NEGLIGIBLE * finding.time_at_stake);
     let part = |it: &FactorStake| format!("{} {}", it.metric.title(), seconds(it.time_at_stake));
-    let mut parts: Vec<String> = notable.map(part).collect();
+    let mut parts = vec_of(notable.map(part));
     let useful = finding.in_useful_time;
     parts.extend((useful > 0.0).then(|| format!("useful time {}", seconds(useful))));
     parts.join(", ")

@@ -1,6 +1,7 @@
 //! What a series suggests for more threads. Its numbers are rounded further than measured ones and
 //! have a tilde, so that none passes for a measurement.
 
+use compile_once::vec_of;
 use pop_metrics::{
     Assessment, Curve, GOOD_EFFICIENCY, Key, Model, Projection, ProjectionFit, Series,
 };
@@ -33,9 +34,9 @@ pub(crate) fn write(out: &mut Document, series: &Series) {
         let reason = reason.map(ToString::to_string).unwrap_or_default();
         return out.aside(format!("There is none: {reason}."));
     };
-    let verdicts = Vec::from_iter(known.map(|it| verdict(it, key)));
+    let verdicts = vec_of(known.map(|it| verdict(it, key)));
     let check = check(fit, largest);
-    let doubts = Vec::from_iter(fit.doubts.iter().map(|it| format!("{it}.")));
+    let doubts = vec_of(fit.doubts.iter().map(|it| format!("{it}.")));
     let (name, threads) = (key.title_in_a_sentence(), threads(first));
     let limit = limit(first).map(|it| format!(", limited by {}", it.title_in_a_sentence()));
     let title = format!(
@@ -193,7 +194,7 @@ fn table(series: &Series, fit: &ProjectionFit, largest: &Assessment) -> Table {
 /// The efficiency at the top, and the factor that limits it first.
 fn figure(series: &Series, top: Key) -> Figure {
     let measured = series.runs.iter().map(|run| run.threads as f64);
-    let all = Vec::from_iter(measured.chain(series.projections.iter().map(|it| it.threads as f64)));
+    let all = vec_of(measured.chain(series.projections.iter().map(|it| it.threads as f64)));
     let threads = Axis::new("Threads in all", Count)
         .log()
         .ticks(all.iter().copied());

@@ -1,5 +1,6 @@
 //! The call paths of a run, ranked by the time that they lose.
 
+use compile_once::vec_of;
 use pop_metrics::regions::{RegionAssessment, Regions};
 use pop_metrics::{Key, Model};
 
@@ -54,7 +55,7 @@ pub fn regions(regions: &Regions) -> Document {
 
 /// A row for each call path, with the JSON keys as columns and every digit.
 pub fn regions_data(regions: &Regions) -> Table {
-    let keys: Vec<Key> = regions.run.metrics.iter().map(|(key, _)| key).collect();
+    let keys = vec_of(regions.run.metrics.iter().map(|(key, _)| key));
     Columns::of(&regions.regions)
         .text("path", |it| &it.path)
         .text("name", |it| &it.name)

@@ -1,5 +1,6 @@
 //! The measured run beside the predicted ones.
 
+use compile_once::vec_of;
 use pop_feedback::numbers::{Rounding, duration, significant};
 use pop_metrics::predict::{Amount, Parameter, Predicted, Replay};
 use pop_metrics::{GOOD_EFFICIENCY, Key, Metrics, Unit};
@@ -87,7 +88,7 @@ fn sweep(replay: &Replay, first: &Predicted, swept: &[usize]) -> Table {
     add(label, &replay.measured, None);
     for it in &replay.scenarios {
         let amount = |&index: &usize| Cell::number(shown(it.parameters[index].1));
-        add(swept.iter().map(amount).collect(), &it.metrics, it.gain());
+        add(vec_of(swept.iter().map(amount)), &it.metrics, it.gain());
     }
     table
 }
@@ -97,7 +98,7 @@ fn data(replay: &Replay) -> Table {
     let Some(first) = replay.scenarios.first() else {
         return Table::default();
     };
-    let keys = Vec::from_iter(first.metrics.iter().map(|it| it.0));
+    let keys = vec_of(first.metrics.iter().map(|it| it.0));
     let mut header = vec!["network".to_owned()];
     header.extend(first.parameters.iter().map(|it| it.0.key()));
     header.extend(keys.iter().map(|key| key.name().into()));

@@ -1,6 +1,6 @@
 //! The metrics beside the efficiency tree, and the tables of I/O, heaps and energy.
 
-use compile_once::Order;
+use compile_once::{Order, vec_of};
 use pop_metrics::resources::{Calls, EnergyCounter, File, Heap, Io, TrafficSource};
 use pop_metrics::words::file_name;
 use pop_metrics::{Assessment, Key, Series};
@@ -49,7 +49,7 @@ pub(crate) fn present(series: &Series, rows: Rows) -> Vec<(usize, Key, String)> 
     let bears = |run: &Assessment| rows != HEAP || !run.resources.heaps.is_empty();
     let has = |key| (series.runs.iter()).any(|run| bears(run) && run.metrics.value(key).is_some());
     let rows = rows.iter().filter(|row| has(row.1));
-    Vec::from_iter(rows.map(|&(depth, key)| (depth, key, key.title().to_owned())))
+    vec_of(rows.map(|&(depth, key)| (depth, key, key.title().to_owned())))
 }
 
 /// The groups of rows that follow those of the model.
@@ -123,7 +123,7 @@ fn with_bytes<T: Copy>(columns: Columns<T>, calls: impl Fn(T) -> Option<Calls>) 
 }
 
 pub(crate) fn operations(io: &Io) -> Table {
-    let shown = Vec::from_iter(io.operations.iter().take(SHOWN).map(|it| {
+    let shown = vec_of(io.operations.iter().take(SHOWN).map(|it| {
         (
             it,
             Some(it.calls).filter(|calls| it.kind != "management" || calls.bytes.is_some()),
@@ -206,7 +206,7 @@ pub(crate) fn sizes(io: &Io) -> Table {
 }
 
 pub(crate) fn heaps(heaps: &[Heap]) -> Table {
-    let mut shown = Vec::from_iter(
+    let mut shown = vec_of(
         heaps
             .iter()
             .filter(|it| it.heap_peak.or(it.leaked_bytes).is_some()),
@@ -233,7 +233,7 @@ pub(crate) fn heaps(heaps: &[Heap]) -> Table {
 }
 
 pub(crate) fn energy(counters: &[EnergyCounter]) -> Table {
-    let mut parts = Vec::from_iter(counters.iter().map(|it| it.measures));
+    let mut parts = vec_of(counters.iter().map(|it| it.measures));
     parts.order();
     parts.dedup();
     let covers = match parts[..] {

@@ -1,8 +1,6 @@
 //! The efficiency table of one or more runs.
 
-use std::collections::BTreeSet;
-
-use compile_once::Order;
+use compile_once::{Order, distinct, vec_of};
 use pop_metrics::{Assessment, Key, Projection, Scaling, Series};
 
 use crate::document::{Document, Role};
@@ -59,7 +57,7 @@ fn has(series: &Series, key: Key) -> bool {
 /// One row for each run, with the JSON keys as columns and every digit. Each projection adds three,
 /// which a further column `basis` tells from the runs.
 pub fn series_data(series: &Series) -> Table {
-    let keys = Vec::from_iter(Key::ALL.iter().copied().filter(|&key| has(series, key)));
+    let keys = vec_of(Key::ALL.iter().copied().filter(|&key| has(series, key)));
     let scaling = match series.scaling {
         Scaling::Unknown => "",
         scaling => scaling.name(),
@@ -108,8 +106,8 @@ pub fn series_data(series: &Series) -> Table {
 }
 
 fn title(series: &Series) -> String {
-    let ideals = BTreeSet::from_iter(series.runs.iter().map(|run| run.ideal.name()));
-    let (model, ideals) = (series.model, Vec::from_iter(ideals).join(" and "));
+    let ideals = distinct(series.runs.iter().map(|run| run.ideal.name()));
+    let (model, ideals) = (series.model, ideals.join(" and "));
     let mut title = format!("POP metrics: {model} model, ideal network by {ideals}");
     if series.runs.len() > 1 {
         let reference = &series.runs[series.reference].label;
@@ -126,7 +124,7 @@ fn title(series: &Series) -> String {
 /// What was averaged, and which counters other runs gave.
 fn merged_runs(run: &Assessment) -> impl Iterator<Item = String> {
     let timed = run.sources.iter().filter(|source| source.gives_times);
-    let mut runtimes: Vec<f64> = timed.filter_map(|source| source.runtime).collect();
+    let mut runtimes = vec_of(timed.filter_map(|source| source.runtime));
     runtimes.order_by(f64::total_cmp);
     let ends = runtimes.first().zip(runtimes.last());
     let times = run
@@ -140,13 +138,13 @@ fn merged_runs(run: &Assessment) -> impl Iterator<Item = String> {
             )
         });
     let counters = run.sources.iter().flat_map(|source| &source.counters);
-    let counters = Vec::from_iter(BTreeSet::from_iter(counters.map(String::as_str)));
+    let counters = distinct(counters.map(String::as_str));
     let counters = (!counters.is_empty()).then(|| format!("Counters: {}", counters.join(", ")));
     times.into_iter().chain(counters)
 }
 
 fn focuses(series: &Series) -> Vec<&str> {
-    let mut focuses = Vec::from_iter(series.runs.iter().filter_map(|run| run.focus.as_deref()));
+    let mut focuses = vec_of(series.runs.iter().filter_map(|run| run.focus.as_deref()));
     focuses.dedup();
     focuses
 }
@@ -201,7 +199,7 @@ pub(crate) fn groups(series: &Series) -> Vec<Vec<(usize, Key, String)>> {
     let hybrid = (model.iter())
         .filter(|row| efficiencies.iter().all(|it| it.1 != row.1))
         .map(|&(depth, key)| (depth, key, format!("Hybrid {}", key.title().to_lowercase())));
-    let hybrid = Vec::from_iter(hybrid);
+    let hybrid = vec_of(hybrid);
 
     let polling = Some(ParallelEfficiencyWithoutPolling).filter(|&key| present(key));
     let polling = polling.map(|key| row(0, key));
@@ -221,11 +219,11 @@ pub(crate) fn groups(series: &Series) -> Vec<Vec<(usize, Key, String)>> {
         .into_iter()
         .filter(|&(_, key)| present(key) && model.iter().all(|row| row.1 != key));
     vec![
-        times.map(|key| row(0, key)).collect(),
+        vec_of(times.map(|key| row(0, key))),
         efficiencies,
         polling.into_iter().collect(),
         hybrid,
-        devices.map(|(depth, key)| row(depth, key)).collect(),
-        counters.map(|key| row(0, key)).collect(),
+        vec_of(devices.map(|(depth, key)| row(depth, key))),
+        vec_of(counters.map(|key| row(0, key))),
     ]
 }

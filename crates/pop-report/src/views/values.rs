@@ -1,5 +1,6 @@
 //! Metric values as table cells.
 
+use compile_once::vec_of;
 use pop_feedback::numbers::decimal;
 use pop_metrics::{GOOD_EFFICIENCY, Key, Scaling, Series, Unit, Value};
 
@@ -36,7 +37,7 @@ pub(crate) fn efficiency_tree(series: &Series) -> Vec<(usize, Key, String)> {
         tree.push((1, ComputationScaling));
         tree.extend([InstructionScaling, IpcScaling, FrequencyScaling].map(|key| (2, key)));
     }
-    Vec::from_iter(
+    vec_of(
         tree.into_iter()
             .map(|(depth, key)| (depth, key, key.title().into())),
     )

@@ -1,16 +1,18 @@
 //! The analysis that turns a trace into a profile.
 
+#[cfg(feature = "cluster")]
 mod distributed;
 
 use std::path::Path;
 
+#[cfg(feature = "cluster")]
 pub use distributed::serve;
 
 use crate::clock_correction::with_clocks;
 use crate::exchange::Cluster;
 use crate::observe::devices;
 use crate::run::{Run, Usage};
-use crate::source::{Format, Source};
+use crate::source::Source;
 use crate::{Analysis, Error, Options, Result, Trace};
 
 /// Turns a trace into a profile with wait states, on the caller's rayon pool.
@@ -19,7 +21,8 @@ use crate::{Analysis, Error, Options, Result, Trace};
 pub fn analyze(trace: &Trace, options: &Options) -> Result<Analysis> {
     let path = trace.path();
     let part = match (&options.ranks, &trace.format) {
-        (Some(ranks), Format::Otf2(source)) if path.is_file() => {
+        #[cfg(feature = "cluster")]
+        (Some(ranks), crate::source::Format::Otf2(source)) if path.is_file() => {
             distributed::lead(ranks, source, options)
         }
         _ => analyze_part(trace.source(), path, options, None),

@@ -6,6 +6,8 @@
 //! rank 1   ---[ wait    ]#####|    # is on the critical path
 //! ```
 
+use compile_once::vec_of;
+
 use super::history::{History, Point};
 use super::sums::Sums;
 use crate::Result;
@@ -88,7 +90,7 @@ pub(super) fn walk(
     exchange: &Exchange,
 ) -> Result<()> {
     let first = histories.first().map_or(0, |history| history.location);
-    let mut walkers: Vec<_> = histories.iter_mut().map(|it| Walker::new(it)).collect();
+    let mut walkers = vec_of(histories.iter_mut().map(|it| Walker::new(it)));
     let (own, mut sums) = (first..first + walkers.len() as u32, Sums::default());
     let mut time = None;
     while next.is_some() {

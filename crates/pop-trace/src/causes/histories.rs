@@ -1,7 +1,7 @@
 //! The histories of a rank's threads, which are settled from one global synchronisation point to
 //! the next.
 
-use compile_once::parallel;
+use compile_once::{parallel, vec_of};
 
 use super::global_sync::{self, GlobalSync};
 use super::history::History;
@@ -33,11 +33,11 @@ impl<'a> Histories<'a> {
         let writers = |id: u32| {
             let locations = layout.processes[id as usize].locations.clone();
             let writer = |location| Writer::new(ProcessId(id), LocationId(location), settings);
-            locations.map(writer).collect()
+            vec_of(locations.map(writer))
         };
         Self {
-            writers: exchange.own_processes().map(writers).collect(),
-            grafts: exchange.own_processes().map(|_| Graft::default()).collect(),
+            writers: vec_of(exchange.own_processes().map(writers)),
+            grafts: vec_of(exchange.own_processes().map(|_| Graft::default())),
             paths: EarlyPaths::default(),
             global_sync: None,
             scratch: delay::Scratch::default(),
@@ -122,5 +122,5 @@ impl<'a> Histories<'a> {
 
 fn histories<'h>(writers: &'h mut [Vec<Writer>]) -> Vec<&'h mut History> {
     let writers = writers.iter_mut().flatten();
-    writers.map(|writer| &mut writer.history).collect()
+    vec_of(writers.map(|writer| &mut writer.history))
 }

@@ -3,6 +3,7 @@
 //! With G(c) a call path's time on the critical path and A(c, l) its work on thread l, the thread
 //! has sum(G) - sum(A) to spare. That is shared out over the call paths by max(0, G - A).
 
+use compile_once::vec_of;
 use cube_io::LocationKind;
 
 use crate::scan::{Metric, Severities};
@@ -18,7 +19,7 @@ pub(crate) fn share_out_impact(
     let is_thread = |severities: &&mut Severities| {
         layout.system[severities.location].kind == LocationKind::Thread
     };
-    let mut threads: Vec<_> = all_severities.iter_mut().filter(is_thread).collect();
+    let mut threads = vec_of(all_severities.iter_mut().filter(is_thread));
     let mut critical = vec![0.0; path_count];
     for severities in &threads {
         for (_, path, ticks) in cells(severities, Metric::CriticalPath) {
@@ -26,9 +27,7 @@ pub(crate) fn share_out_impact(
         }
     }
     let length: f64 = critical.iter().sum();
-    let on_path: Vec<_> = (0..path_count)
-        .filter(|&path| critical[path] > 0.0)
-        .collect();
+    let on_path = vec_of((0..path_count).filter(|&path| critical[path] > 0.0));
 
     let (mut impact, mut foreign) = (vec![0.0; path_count], vec![0.0; path_count]);
     let mut activity = vec![0.0; path_count];
@@ -74,7 +73,7 @@ fn cells(severities: &Severities, metric: Metric) -> Vec<(u32, usize, f64)> {
         .zip(&severities.paths)
         .filter(|(_, path)| **path != NONE);
     let cells = nodes.map(|(node, &path)| (node, path as usize, severities.share(metric, node)));
-    cells.filter(|cell| cell.2 > 0.0).collect()
+    vec_of(cells.filter(|cell| cell.2 > 0.0))
 }
 
 /// Adds `amount` to `totals`, in proportion to the weights of the paths, if they have any.

@@ -24,7 +24,7 @@ mod requests;
 mod sums;
 mod timeline;
 
-use compile_once::parallel;
+use compile_once::{parallel, vec_of};
 
 pub(crate) use impact::share_out_impact;
 
@@ -72,7 +72,7 @@ impl<'a> Causes<'a> {
     pub fn new(settings: &Settings<'a>, exchange: &Exchange) -> Self {
         let notifier = |id| Notifier::new(ProcessId(id), settings);
         Self {
-            notifiers: exchange.own_processes().map(notifier).collect(),
+            notifiers: vec_of(exchange.own_processes().map(notifier)),
             histories: Histories::new(settings, exchange),
         }
     }
@@ -95,7 +95,7 @@ impl<'a> Causes<'a> {
             writers,
             until,
         };
-        Ok(each.map(new).collect())
+        Ok(vec_of(each.map(new)))
     }
 
     /// Books the critical path and the delay costs. [`share_out_impact`] must follow.

@@ -1,7 +1,7 @@
 //! Finds the other members of each collective of one process, and which of them it depends on.
 
 use bytemuck::{Pod, Zeroable};
-use compile_once::Order;
+use compile_once::{Order, vec_of};
 use rustc_hash::FxHashMap;
 
 use super::point::{Point, PointKind, Sorter};
@@ -149,7 +149,7 @@ impl<'a> Collectives<'a> {
                 if members.len() == comm.members().len() {
                     members.order_by_key(|member| member.0);
                     let each = members.iter().map(|member| std::slice::from_ref(&member.1));
-                    let results = evaluate_collectives(comm, &Vec::from_iter(each));
+                    let results = evaluate_collectives(comm, &vec_of(each));
                     for result in results.into_iter().flatten() {
                         self.outboxes.1.send(result.location, result);
                     }

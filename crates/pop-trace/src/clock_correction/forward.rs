@@ -11,6 +11,7 @@
 
 use std::collections::VecDeque;
 
+use compile_once::vec_of;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
@@ -175,7 +176,7 @@ pub(super) fn run(
             _ => 0,
         },
         first: exchange.own_processes().start,
-        clocks: offsets.iter().zip(&points.counts).map(clock).collect(),
+        clocks: vec_of(offsets.iter().zip(&points.counts).map(clock)),
         runnable: VecDeque::new(),
         collectives: FxHashMap::default(),
         leaving: Vec::new(),

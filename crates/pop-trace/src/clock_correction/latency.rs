@@ -5,6 +5,8 @@
 //! rank 1   -----R----S-----      In the sum of both, the offset cancels.
 //! ```
 
+use compile_once::vec_of;
+
 use crate::source::Ticks;
 
 /// Passes in search of a round trip. Each extends the search by at least one process.
@@ -77,7 +79,7 @@ fn circle_in(ways: &[Option<Channel>]) -> Option<Vec<Channel>> {
         }
         if reached_from[at] == Some(start) {
             let back = |way: &Channel| ways[way.from].filter(|_| way.from != at);
-            return Some(std::iter::successors(ways[at], back).collect());
+            return Some(vec_of(std::iter::successors(ways[at], back)));
         }
     }
     None

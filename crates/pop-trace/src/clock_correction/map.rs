@@ -1,5 +1,7 @@
 //! A monotone, piecewise linear map from one process's times to corrected ones.
 
+use compile_once::vec_of;
+
 use crate::source::Ticks;
 use crate::store::{Log, Reader, Store};
 
@@ -112,7 +114,7 @@ pub(super) struct Cursor<'a> {
 
 /// For maps that are applied one after the other.
 pub(super) fn cursors(maps: &[ClockMap]) -> Vec<Cursor<'_>> {
-    maps.iter().map(Cursor::new).collect()
+    vec_of(maps.iter().map(Cursor::new))
 }
 
 /// The corrected time, and for how many ticks from `time` on the shift stays the same.

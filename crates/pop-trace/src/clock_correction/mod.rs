@@ -31,6 +31,7 @@ mod search;
 use std::cmp::Reverse;
 use std::sync::{Arc, OnceLock};
 
+use compile_once::vec_of;
 pub(crate) use corrected::{Clocks, Corrected};
 use cube_io::message;
 use map::ClockMap;
@@ -82,24 +83,23 @@ fn correct<'a>(
     let own = exchange.own_processes();
     let own = own.start as usize..own.end as usize;
     let locations = (layout.processes[own.clone()].iter()).flat_map(|it| it.locations.clone());
-    let locations = Vec::from_iter(locations.map(LocationId));
+    let locations = vec_of(locations.map(LocationId));
     let has_room = locations.len() as u64 * LOCATION_BYTES <= store.budget() / 2;
     let has_feeds = source.feed(LocationId(0)).is_some();
     let streams = has_feeds && exchange.all(has_room)?;
 
-    let roles =
-        Vec::from_iter((layout.regions.declared()).map(|id| Role::of(RegionId(id), layout)));
+    let roles = vec_of((layout.regions.declared()).map(|id| Role::of(RegionId(id), layout)));
     let recorder = |location| Recorder::new(layout.process_of(location), layout, &roles, &store);
     let open = |location| Thread::new(location, recorder(location), source.feed(location));
     let pair = || {
         let reading = Reading::new(options.partial, &options.progress);
         let threads = if streams {
-            locations.iter().copied().map(open).collect()
+            vec_of(locations.iter().copied().map(open))
         } else {
-            let mut sinks = Vec::from_iter(locations.iter().map(|&it| (it, recorder(it))));
+            let mut sinks = vec_of(locations.iter().map(|&it| (it, recorder(it))));
             exchange.agree(source.read(&mut sinks, &reading))?;
             let whole = |(location, recorder)| Thread::new(location, recorder, None);
-            sinks.into_iter().map(whole).collect()
+            vec_of(sinks.into_iter().map(whole))
         };
         Ok(Pairing::new(
             threads,
@@ -123,7 +123,7 @@ fn correct<'a>(
         };
         search.find_maps(survey.channels, may_drift)?;
     }
-    let mut maps = Vec::from_iter(layout.processes.iter().map(|_| Vec::new()));
+    let mut maps = vec_of(layout.processes.iter().map(|_| Vec::new()));
     maps.splice(own.clone(), points.maps);
     let moved =
         |index: usize, time| map::apply(&mut map::cursors(&maps[own.start + index]), time).0;

@@ -1,6 +1,6 @@
 //! Reads a trace in rounds, and pairs its synchronisations into the points of each process.
 
-use compile_once::parallel;
+use compile_once::{parallel, vec_of};
 use serde::{Deserialize, Serialize};
 
 use super::collectives::Collectives;
@@ -67,7 +67,7 @@ impl<'a> Pairing<'a> {
         let process = |id| {
             let count = layout.processes[id as usize].locations.len();
             Process {
-                reader: Reader::new(threads.by_ref().take(count).collect()),
+                reader: Reader::new(vec_of(threads.by_ref().take(count))),
                 records: Default::default(),
                 messages: Messages::new(ProcessId(id), layout.processes.len(), store),
                 collectives: Collectives::new(ProcessId(id), layout, store),
@@ -75,7 +75,7 @@ impl<'a> Pairing<'a> {
             }
         };
         Self {
-            processes: exchange.own_processes().map(process).collect(),
+            processes: vec_of(exchange.own_processes().map(process)),
             exchange,
             open,
             reading,

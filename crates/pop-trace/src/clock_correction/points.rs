@@ -1,5 +1,7 @@
 //! The points of this rank's processes, for as many passes as the correction needs.
 
+use compile_once::vec_of;
+
 use super::map::{ClockMap, Cursor, apply, cursors};
 use super::pairing::{Pairing, Survey};
 use super::point::Point;
@@ -41,7 +43,7 @@ impl<'a> Points<'a> {
         store: &'a Store,
     ) -> Result<(Self, Survey)> {
         let most = KEPT_BYTES.min(store.budget() / 2) / size_of::<Point>() as u64;
-        let mut logs = Vec::from_iter(exchange.own_processes().map(|_| Log::new(store)));
+        let mut logs = vec_of(exchange.own_processes().map(|_| Log::new(store)));
         let (mut pairing, mut are_kept) = (pair()?, true);
         while pairing.advance(&mut logs)? {
             let count: u64 = logs.iter().map(|log| u64::from(log.len())).sum();
@@ -54,8 +56,8 @@ impl<'a> Points<'a> {
         let points = Self {
             pair,
             store,
-            counts: logs.iter().map(Log::len).collect(),
-            maps: logs.iter().map(|_| Vec::new()).collect(),
+            counts: vec_of(logs.iter().map(Log::len)),
+            maps: vec_of(logs.iter().map(|_| Vec::new())),
             logs,
             are_kept,
         };
@@ -69,7 +71,7 @@ impl<'a> Points<'a> {
         Ok(Supply {
             logs: &mut self.logs,
             pairing: (!self.are_kept).then(self.pair).transpose()?,
-            cursors: self.maps.iter().map(|maps| cursors(maps)).collect(),
+            cursors: vec_of(self.maps.iter().map(|maps| cursors(maps))),
         })
     }
 
@@ -89,7 +91,7 @@ impl Supply<'_, '_> {
             return Ok(false);
         };
         (self.logs.iter_mut().zip(used)).for_each(|(log, used)| log.discard_before(used));
-        let known = Vec::from_iter(self.logs.iter().map(Log::len));
+        let known = vec_of(self.logs.iter().map(Log::len));
         if !pairing.advance(self.logs)? {
             self.pairing = None;
         }

@@ -1,5 +1,7 @@
 //! Decides between offsets and amortisation, and makes the maps.
 
+use compile_once::vec_of;
+
 use super::forward::{self, Aim, Clock};
 use super::latency::{Channel, has_negative_trip, latency};
 use super::map::ClockMap;
@@ -70,7 +72,7 @@ impl Search<'_, '_> {
 
     /// Starts each pass with the shifts that the previous one ended with, until no clock jumps.
     fn find_offsets(&mut self, first: &[Clock], latency: Ticks) -> Result<Option<Vec<Ticks>>> {
-        let mut offsets = Vec::from_iter(first.iter().map(Clock::shift));
+        let mut offsets = vec_of(first.iter().map(Clock::shift));
         for _ in 0..OFFSET_PASSES {
             // No pass goes beyond the least offsets that will do, and one of those is zero.
             let each = offsets.iter().zip(&self.points.counts);
@@ -81,14 +83,14 @@ impl Search<'_, '_> {
             if !self.any(clocks.iter().map(|it| it.has_jumped))? {
                 return Ok(Some(offsets));
             }
-            offsets = clocks.iter().map(Clock::shift).collect();
+            offsets = vec_of(clocks.iter().map(Clock::shift));
         }
         Ok(None)
     }
 
     /// Returns whether that may have left violations.
     fn amortise(&mut self, first: &[Clock]) -> Result<bool> {
-        let early = Vec::from_iter(first.iter().map(|it| it.early));
+        let early = vec_of(first.iter().map(|it| it.early));
         let clocks = self.run(&early, Aim::Amortisation)?;
         let mut is_unfinished = false;
         let backwards = clocks.into_iter().flat_map(|it| it.backward);

@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
+use compile_once::vec_of;
 use serde_json::json;
 use whole_file::NewFile;
 
@@ -24,7 +25,7 @@ pub(super) fn write(recording: &Recording, path: &Path) -> Result<()> {
     }
     let mut writer = Writer {
         recording,
-        names: names.collect(),
+        names: vec_of(names),
         first_flows,
         out: BufWriter::with_capacity(1 << 18, file.as_file()),
     };

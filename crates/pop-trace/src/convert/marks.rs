@@ -9,10 +9,9 @@
 //! written         |-------|--|--------|
 //! ```
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 
-use compile_once::Order;
+use compile_once::{Order, SortedMap, vec_of};
 use cube_io::Region;
 
 use crate::source::{
@@ -24,8 +23,8 @@ use crate::{Diagnostic, Result};
 #[derive(Clone, Debug, Default)]
 pub struct Marks {
     /// Each name with its number.
-    names: BTreeMap<String, u32>,
-    threads: BTreeMap<(u32, u32), Vec<Mark>>,
+    names: SortedMap<String, u32>,
+    threads: SortedMap<(u32, u32), Vec<Mark>>,
 }
 
 type Mark = (Range<Ticks>, u32);
@@ -47,7 +46,7 @@ impl Marks {
     pub(super) fn names(&self) -> Vec<&str> {
         let mut names = Vec::from_iter(&self.names);
         names.order_by_key(|(_, number)| **number);
-        names.into_iter().map(|(name, _)| name.as_str()).collect()
+        vec_of(names.into_iter().map(|(name, _)| name.as_str()))
     }
 
     pub(super) fn overlay(&self, layout: &Layout, location: LocationId) -> Overlay<'_> {
@@ -120,7 +119,7 @@ impl Source for Marked<'_> {
     ) -> Result<()> {
         let layout = self.layout();
         let region = |name| layout.intern_region(Region::new(name, "user", "code"));
-        let regions: Vec<_> = self.marks.names().into_iter().map(region).collect();
+        let regions = vec_of(self.marks.names().into_iter().map(region));
         let wrapped = sinks.iter_mut().map(|(location, sink)| {
             let marking = MarkingSink {
                 sink: *sink,
@@ -129,7 +128,7 @@ impl Source for Marked<'_> {
             };
             (*location, marking)
         });
-        self.source.read(&mut Vec::from_iter(wrapped), reading)
+        self.source.read(&mut vec_of(wrapped), reading)
     }
 
     fn diagnostics(&self) -> Vec<Diagnostic> {

@@ -15,6 +15,7 @@ mod recording;
 use std::ops::{Range, RangeInclusive};
 use std::path::Path;
 
+use compile_once::vec_of;
 use cube_io::{Progress, Warning, WarningKind, message};
 
 use crate::source::{Format, Layout, ProcessId, Source, Ticks};
@@ -81,7 +82,7 @@ pub struct Conversion {
 fn warn_of(counts: &[(u64, &str)]) -> Vec<Warning> {
     let found = counts.iter().filter(|(count, _)| *count > 0);
     let warning = |&(count, what)| WarningKind::Trace.caution(message!("{what}: {count}"; count));
-    found.map(warning).collect()
+    vec_of(found.map(warning))
 }
 
 /// Writes a trace, or a part of it, in any format. The output appears whole or not at all.
@@ -160,7 +161,7 @@ impl Selection {
         }
         let is_kept =
             |rank: &u32| options.ranks.is_empty() || options.ranks.iter().any(|r| r.contains(rank));
-        let processes: Vec<_> = (0..count).filter(is_kept).map(ProcessId).collect();
+        let processes = vec_of((0..count).filter(is_kept).map(ProcessId));
         Ok(Self {
             is_whole: window == Self::ALWAYS && processes.len() == layout.processes.len(),
             window,

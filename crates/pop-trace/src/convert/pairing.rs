@@ -3,6 +3,8 @@
 //! The k-th send of a channel pairs with its k-th receive, and likewise for the members of a
 //! collective. Keeping one part without the others would shift every later pair.
 
+use compile_once::{Order, vec_of};
+
 use super::{ConvertOptions, Selection};
 use crate::Result;
 use crate::memory::{check_memory, default_memory};
@@ -62,7 +64,7 @@ pub(super) fn is_whole(parts: &[Part], instance: &[usize]) -> bool {
 /// Calls `visit` with the indices of the parts of each instance, ordered by side.
 pub(super) fn for_each_instance(parts: &[Part], visit: &mut dyn FnMut(&[usize])) {
     let mut indices: Vec<usize> = (0..parts.len()).collect();
-    indices.sort_by_key(|&i| (parts[i].channel, parts[i].side, parts[i].order));
+    indices.order_by_key(|&i| (parts[i].channel, parts[i].side, parts[i].order));
     let mut ordinals = vec![0; parts.len()];
     for channel in indices.chunk_by_mut(|&a, &b| parts[a].channel == parts[b].channel) {
         for side in channel.chunk_by(|&a, &b| parts[a].side == parts[b].side) {
@@ -70,7 +72,7 @@ pub(super) fn for_each_instance(parts: &[Part], visit: &mut dyn FnMut(&[usize]))
                 ordinals[index] = ordinal;
             }
         }
-        channel.sort_by_key(|&index| ordinals[index]);
+        channel.order_by_key(|&index| ordinals[index]);
         for instance in channel.chunk_by(|&a, &b| ordinals[a] == ordinals[b]) {
             visit(instance);
         }
@@ -101,7 +103,7 @@ pub(super) fn memory_left(
         return Ok(memory);
     }
     let locations = selection.locations(source.layout());
-    let mut counts = Vec::from_iter(locations.map(|id| (LocationId(id), Count(0, is_copy))));
+    let mut counts = vec_of(locations.map(|id| (LocationId(id), Count(0, is_copy))));
     source.read(
         &mut counts,
         &Reading::new(options.partial, &options.progress),

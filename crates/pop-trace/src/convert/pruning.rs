@@ -1,11 +1,10 @@
 //! Takes definitions out of an OTF2 archive, with all that depends on them, and closes the gaps
 //! in the ids of the rest, which libotf2's tools want dense.
 
-use std::collections::BTreeSet;
-
+use compile_once::{distinct, vec_of};
 use otf2_lite::definition::MarkerRecord;
 use otf2_lite::{Definition, Event, GroupType, IdKind, MarkerScope, MetricScope, Value};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(super) type Id = (IdKind, u64);
 
@@ -35,14 +34,14 @@ fn map_ids(record: &mut Definition, map: &mut dyn FnMut(&'static str, IdKind, u6
 impl Pruning {
     /// Takes out `gone`, and the hardware that only those ran on. A node of the system tree stays
     /// if a location group is left below it.
-    pub fn new(records: &[Definition], mut gone: BTreeSet<Id>) -> Self {
+    pub fn new(records: &[Definition], mut gone: FxHashSet<Id>) -> Self {
         let parents: FxHashMap<_, _> = (records.iter())
             .filter_map(|record| match record {
                 Definition::SystemTreeNode(node) => Some((node.id, node.parent)),
                 _ => None,
             })
             .collect();
-        let (mut left, mut used) = (BTreeSet::new(), BTreeSet::new());
+        let (mut left, mut used) = (FxHashSet::default(), FxHashSet::default());
         for record in records {
             let Definition::LocationGroup(group) = record else {
                 continue;
@@ -74,7 +73,7 @@ impl Pruning {
             }
         }
         let mut pruning = Self::default();
-        for (kind, id) in gone {
+        for (kind, id) in distinct(gone) {
             pruning.0.entry(kind).or_default().push(id);
         }
         pruning
@@ -109,7 +108,7 @@ impl Pruning {
             };
             if let Some(kind) = kind {
                 let members = group.members.iter();
-                group.members = members.filter_map(|&id| self.id(kind, id)).collect();
+                group.members = vec_of(members.filter_map(|&id| self.id(kind, id)));
             }
         }
         let mut stays = true;

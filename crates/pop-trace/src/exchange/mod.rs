@@ -7,11 +7,13 @@ mod schedule;
 
 use std::ops::Range;
 
+use compile_once::vec_of;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 pub(crate) use packet::{Address, Outbox, Packet};
 pub use ranks::Ranks;
+#[cfg(feature = "cluster")]
 pub(crate) use ranks::broadcast;
 pub(crate) use schedule::{Machine, Notes, Standing};
 
@@ -32,6 +34,9 @@ pub trait Cluster: Send + Sync {
     fn all_to_all(&self, outgoing: Vec<Vec<u8>>) -> Vec<Vec<u8>>;
 }
 
+/// Without the feature there is none, so what travels between ranks need not be compiled.
+const HAS_CLUSTERS: bool = cfg!(feature = "cluster");
+
 /// A value that can travel between ranks.
 pub(crate) trait Wire: Serialize + DeserializeOwned {}
 impl<T: Serialize + DeserializeOwned> Wire for T {}
@@ -50,7 +55,7 @@ impl<'a> Exchange<'a> {
         let start = |rank: usize| (rank * processes).div_ceil(ranks) as u32;
         Self {
             cluster,
-            starts: (0..=ranks).map(start).collect(),
+            starts: vec_of((0..=ranks).map(start)),
             store: store.clone(),
         }
     }
@@ -92,7 +97,7 @@ impl<'a> Exchange<'a> {
         let mut outgoing = vec![values];
         outgoing.resize_with(self.ranks(), Vec::new);
         let incoming = route(self.cluster, outgoing)?;
-        Ok(incoming.into_iter().flatten().collect())
+        Ok(vec_of(incoming.into_iter().flatten()))
     }
 
     /// Sends each value to the rank that analyses the process beside it.
@@ -101,7 +106,7 @@ impl<'a> Exchange<'a> {
         outgoing.resize_with(self.ranks(), Vec::new);
         values.for_each(|(process, value)| outgoing[self.owner_of(process)].push(value));
         let incoming = route(self.cluster, outgoing)?;
-        Ok(incoming.into_iter().flatten().collect())
+        Ok(vec_of(incoming.into_iter().flatten()))
     }
 
     /// Makes a failure on any rank, of a step or of the store, the failure of all.
@@ -115,6 +120,9 @@ pub(crate) fn route<T: Wire>(cluster: Option<&dyn Cluster>, outgoing: Vec<T>) ->
     let Some(cluster) = cluster else {
         return Ok(outgoing);
     };
+    if !HAS_CLUSTERS {
+        return Ok(outgoing);
+    }
     // Plain loops, as this is compiled for many types.
     let (mut bytes, mut incoming) = (Vec::new(), Vec::new());
     for value in &outgoing {

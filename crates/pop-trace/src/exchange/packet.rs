@@ -1,10 +1,11 @@
 //! Records sent in bulk from one process to another, between two steps of the analysis.
 
 use bytemuck::Pod;
+use compile_once::vec_of;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use super::{Exchange, route};
+use super::{Exchange, HAS_CLUSTERS, route};
 use crate::Result;
 use crate::source::ProcessId;
 use crate::store::{Batch, ByPartner, Log, Store};
@@ -113,7 +114,7 @@ impl Exchange<'_> {
         let own = self.own_processes();
         let mut all = Vec::with_capacity(processes.iter_mut().map(|it| packets(it).len()).sum());
         (processes.iter_mut()).for_each(|process| all.append(packets(process)));
-        if self.cluster.is_some() {
+        if HAS_CLUSTERS && self.cluster.is_some() {
             let leaving = all.extract_if(.., |packet| !own.contains(&packet.address.to));
             let arrived = self.ship(leaving.collect())?;
             all.extend(arrived);
@@ -127,7 +128,7 @@ impl Exchange<'_> {
     fn ship<T: Pod>(&self, mut leaving: Vec<Packet<T>>) -> Result<Vec<Packet<T>>> {
         let (mut arrived, mut places) = (Vec::new(), FxHashMap::default());
         loop {
-            let mut pieces: Vec<Vec<Piece>> = (0..self.ranks()).map(|_| Vec::new()).collect();
+            let mut pieces = vec_of((0..self.ranks()).map(|_| Vec::new()));
             let mut shipped = 0;
             while let (Some(packet), ..BYTES_PER_ROUND) = (leaving.last_mut(), shipped) {
                 let Some(page) = packet.records.take_page() else {
@@ -139,7 +140,7 @@ impl Exchange<'_> {
                 pieces[self.owner_of(address.to)].push(Piece { address, bytes });
             }
             let with_status = |pieces| (pieces, leaving.is_empty());
-            let incoming = route(self.cluster, pieces.into_iter().map(with_status).collect())?;
+            let incoming = route(self.cluster, vec_of(pieces.into_iter().map(with_status)))?;
             for Piece { address, bytes } in incoming.iter().flat_map(|(pieces, _)| pieces) {
                 let place = *places.entry(*address).or_insert(arrived.len());
                 if place == arrived.len() {
@@ -156,7 +157,7 @@ impl Exchange<'_> {
                     address,
                     records: log.into(),
                 };
-                return Ok(arrived.into_iter().map(packet).collect());
+                return Ok(vec_of(arrived.into_iter().map(packet)));
             }
         }
     }

@@ -1,7 +1,7 @@
 //! The ranks that serve rank 0, until it lets them go.
 
 use std::fmt;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -15,18 +15,20 @@ use crate::Result;
 /// dealt out to the ranks, which must all see the same files. Other traces are analysed by rank 0
 /// alone. The result is the same either way. When the last clone is dropped, the other ranks return.
 #[derive(Clone)]
-pub struct Ranks(Arc<Leader>);
+pub struct Ranks(#[cfg_attr(not(feature = "cluster"), expect(dead_code))] Arc<Leader>);
 
 struct Leader(Mutex<Box<dyn Cluster>>);
 
 impl Ranks {
     /// Takes the lead. `cluster` must be rank 0.
+    #[cfg(feature = "cluster")]
     pub fn lead(cluster: impl Cluster + 'static) -> Self {
         Self(Arc::new(Leader(Mutex::new(Box::new(cluster)))))
     }
 
     /// The cluster, once no other analysis has it.
-    pub(crate) fn cluster(&self) -> MutexGuard<'_, Box<dyn Cluster>> {
+    #[cfg(feature = "cluster")]
+    pub(crate) fn cluster(&self) -> std::sync::MutexGuard<'_, Box<dyn Cluster>> {
         self.0.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

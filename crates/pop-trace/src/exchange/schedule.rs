@@ -4,6 +4,7 @@
 //! What a thread computes depends only on the notes that it waits for, never on the order in which
 //! threads run, so the result is the same however they are spread over ranks.
 
+use compile_once::vec_of;
 use serde::{Deserialize, Serialize};
 
 use super::{Exchange, Wire, route};
@@ -58,13 +59,13 @@ impl Exchange<'_> {
     /// Returns those for this rank, unless no rank had any.
     fn swap_notes<N: Wire>(&self, notes: Notes<N>, layout: &Layout) -> Result<Option<Notes<N>>> {
         let any = !notes.is_empty();
-        let mut outgoing: Vec<_> = (0..self.ranks()).map(|_| (any, Vec::new())).collect();
+        let mut outgoing = vec_of((0..self.ranks()).map(|_| (any, Vec::new())));
         for note in notes {
             let process = layout.process_of(LocationId(note.0));
             outgoing[self.owner_of(process.0)].1.push(note);
         }
         let incoming = route(self.cluster, outgoing)?;
         let any = incoming.iter().any(|(any, _)| *any);
-        Ok(any.then(|| incoming.into_iter().flat_map(|(_, notes)| notes).collect()))
+        Ok(any.then(|| vec_of(incoming.into_iter().flat_map(|(_, notes)| notes))))
     }
 }

@@ -1,5 +1,7 @@
 //! The instances of a region, with the samples that fell into them.
 
+use compile_once::vec_of;
+
 use super::{ByNode, is_thread};
 use crate::observe::bursts::{LocalSite, Recorder, Stretches, assemble};
 use crate::run::{Run, Usage};
@@ -33,7 +35,7 @@ pub fn instances(trace: &Trace, options: &Options, name: &str) -> Result<Stretch
         None,
         observer,
     )?;
-    let mut recorders = Vec::from_iter(observers.into_iter().flatten().map(|it| it.recorder));
+    let mut recorders = vec_of(observers.into_iter().flatten().map(|it| it.recorder));
     recorders.iter_mut().for_each(Recorder::discard);
     Ok(assemble(&run, recorders, store))
 }
@@ -60,7 +62,7 @@ impl Observer for InstanceObserver<'_> {
                 let counts = recorder.begin.is_some_and(|begin| begin < step.to);
                 recorder.read(counter, bits, step.to, counts);
                 if recorder.begin == Some(step.to) {
-                    self.read_at_begin = recorder.read_at(step.to).collect();
+                    self.read_at_begin = vec_of(recorder.read_at(step.to));
                 }
             }
             Event::Enter(_) if self.open.is_none() && self.is_wanted.get(step.after) => {
@@ -89,7 +91,7 @@ impl InstanceObserver<'_> {
         let Some(begin) = self.recorder.begin.filter(is_whole) else {
             return self.recorder.discard();
         };
-        let read_at_end: Vec<bool> = self.recorder.read_at(step.to).collect();
+        let read_at_end = vec_of(self.recorder.read_at(step.to));
         for (counter, at_end) in read_at_end.into_iter().enumerate() {
             if !at_end || self.read_at_begin.get(counter) != Some(&true) {
                 self.recorder.forget(counter);

@@ -1,13 +1,10 @@
 //! Puts the severities of all locations together as a profile in the flat form of `scout.cubex`.
 
-use std::collections::{BTreeMap, BTreeSet};
-
-use compile_once::parallel;
+use compile_once::{SortedMap, distinct, parallel, vec_of};
 use cube_io::{
     Cnode, CnodeId, DataType, FileAmount, FileGroup, FilePart, MetricId, MetricKind, MpiKind,
     ProfileBuilder, Region, RegionClass,
 };
-use rustc_hash::FxHashMap;
 
 use super::{counter_sets, files};
 use crate::scan::{
@@ -67,10 +64,10 @@ struct Report<'a> {
 
 impl Report<'_> {
     fn add_call_tree(&mut self) {
-        let mut regions = FxHashMap::default();
-        let mut add = |builder: &mut ProfileBuilder, region| {
+        let mut regions = SortedMap::new();
+        let mut add = |builder: &mut ProfileBuilder, region: RegionId| {
             let new = || builder.add_region(Region::clone(&self.layout.region(region)));
-            *regions.entry(region).or_insert_with(new)
+            *regions.entry(region.0).or_insert_with(new)
         };
         for region in self.layout.regions.declared() {
             add(&mut self.builder, RegionId(region));
@@ -167,13 +164,13 @@ impl Report<'_> {
     ) {
         for (cnode, row) in (0..).map(CnodeId).zip(rows) {
             if !row.is_empty() {
-                (self.builder).set_row(id, cnode, row.into_iter().map(&value).collect());
+                (self.builder).set_row(id, cnode, vec_of(row.into_iter().map(&value)));
             }
         }
     }
 
     fn add_files(&mut self) {
-        let (layout, mut parts) = (self.layout, BTreeMap::new());
+        let (layout, mut parts) = (self.layout, SortedMap::new());
         let groups = files::groups(layout, self.all_severities);
         for (location, severities) in self.all_severities.iter().enumerate() {
             for (&(key, node), amounts) in &severities.files {
@@ -209,8 +206,8 @@ impl Report<'_> {
     fn add_counters(&mut self) {
         let all = self.all_severities;
         let columns = || all.iter().flat_map(|severities| &severities.counters);
-        let mut used = BTreeMap::new();
-        for id in BTreeSet::from_iter(columns().map(|column| column.counter)) {
+        let mut used = SortedMap::new();
+        for id in distinct(columns().map(|column| column.counter)) {
             // A counter that gave nothing but zeros and impossible counts did not work.
             let mut values = (columns().filter(|it| it.counter == id)).flat_map(|it| &it.values);
             if !all.iter().any(|severities| severities.faults.has_lost(id))
@@ -227,7 +224,7 @@ impl Report<'_> {
         self.add_counter_sets(&names);
     }
 
-    fn add_counter_sets(&mut self, names: &BTreeMap<u32, String>) {
+    fn add_counter_sets(&mut self, names: &SortedMap<u32, String>) {
         let (layout, all_severities) = (self.layout, self.all_severities);
         for (part, columns) in counter_sets::parts(layout, all_severities, names) {
             let mut matrix = self.sum(columns.into_iter(), u64::wrapping_add);

@@ -1,7 +1,6 @@
 //! The time and the counts of each counter set, for traces whose counters are not read throughout.
 
-use std::collections::BTreeMap;
-
+use compile_once::{SortedMap, vec_of};
 use cube_io::{CounterSetPart, LocationKind};
 
 use crate::scan::{Metric, Severities};
@@ -16,15 +15,15 @@ pub(super) type Columns<'a> = Vec<(usize, &'a [u64])>;
 pub(super) fn parts<'a>(
     layout: &Layout,
     all_severities: &'a [Severities],
-    names: &'a BTreeMap<u32, String>,
+    names: &'a SortedMap<u32, String>,
 ) -> Vec<(CounterSetPart<'a>, Columns<'a>)> {
-    let mut parts = BTreeMap::<_, Columns>::new();
+    let mut parts = SortedMap::<_, Columns>::new();
     let mut add = |set, counter, column| parts.entry((set, counter)).or_default().push(column);
     let nothing = CounterSetPart::set_of([]);
     for (location, severities) in all_severities.iter().enumerate() {
         for own in &severities.counter_sets {
-            let named = |(id, counts)| Some((names.get(id)?.as_str(), counts));
-            let counts: BTreeMap<_, &Vec<u64>> = own.counts.iter().filter_map(named).collect();
+            let named = |(id, counts): &'a (u32, Vec<u64>)| Some((names.get(id)?.as_str(), counts));
+            let counts: SortedMap<_, &Vec<u64>> = own.counts.iter().filter_map(named).collect();
             let set = CounterSetPart::set_of(counts.keys().copied());
             add(set, None, (location, &own.ticks[..]));
             for (name, counts) in counts {
@@ -44,5 +43,5 @@ pub(super) fn parts<'a>(
         return Vec::new();
     }
     let part = |((set, counter), columns)| (CounterSetPart { set, counter }, columns);
-    parts.into_iter().map(part).collect()
+    vec_of(parts.into_iter().map(part))
 }

@@ -1,7 +1,6 @@
 //! Which files get metrics of their own in the profile.
 
-use std::collections::BTreeMap;
-
+use compile_once::{Order, SortedMap, vec_of};
 use cube_io::{FileAmount, FileGroup};
 
 use crate::scan::{FileKey, Severities};
@@ -14,14 +13,17 @@ const MOST_NAMES: usize = 32;
 ///
 /// Of too many files, those whose names differ only in numbers share a name, with `#` for those.
 /// The names with most time are kept.
-pub(super) fn groups(layout: &Layout, all: &[Severities]) -> BTreeMap<FileId, (FileGroup, String)> {
-    let mut ticks = BTreeMap::<FileId, u128>::new();
+pub(super) fn groups(
+    layout: &Layout,
+    all: &[Severities],
+) -> SortedMap<FileId, (FileGroup, String)> {
+    let mut ticks = SortedMap::<FileId, u128>::new();
     for ((key, _), amounts) in all.iter().flat_map(|severities| &severities.files) {
         if let FileKey::File(file) = key {
             *ticks.entry(*file).or_default() += u128::from(amounts[FileAmount::Time as usize]);
         }
     }
-    let mut families = BTreeMap::<String, (u128, Vec<FileId>)>::new();
+    let mut families = SortedMap::<String, (u128, Vec<FileId>)>::new();
     for (&file, &own) in &ticks {
         let name = layout.files.get(file.0);
         let name = match ticks.len() > MOST_NAMES {
@@ -32,16 +34,18 @@ pub(super) fn groups(layout: &Layout, all: &[Severities]) -> BTreeMap<FileId, (F
         *sum += own;
         files.push(file);
     }
-    let mut families = Vec::from_iter(families);
-    families.sort_by_key(|(_, (ticks, _))| std::cmp::Reverse(*ticks));
-    let mut groups = BTreeMap::new();
+    let mut families = families.into_vec();
+    families.order_by_key(|(_, (ticks, _))| std::cmp::Reverse(*ticks));
+    let mut groups = SortedMap::new();
     for (name, (_, files)) in families.into_iter().take(MOST_NAMES) {
         let name = match files[..] {
             [only] => String::clone(&layout.files.get(only.0)),
             _ => name,
         };
         let group = FileGroup::named(&name, files.len() as u32);
-        groups.extend(files.into_iter().map(|file| (file, (group, name.clone()))));
+        for file in files {
+            groups.insert(file, (group, name.clone()));
+        }
     }
     groups
 }
@@ -54,7 +58,7 @@ fn without_numbers(name: &str) -> String {
     };
     let (stem, extension) =
         name.split_at(name.rfind('.').filter(is_extension).unwrap_or(name.len()));
-    let mut signs = Vec::from_iter(
+    let mut signs = vec_of(
         stem.chars()
             .map(|it| if it.is_ascii_digit() { '#' } else { it }),
     );

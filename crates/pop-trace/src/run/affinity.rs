@@ -2,6 +2,8 @@
 
 use std::sync::{Mutex, PoisonError};
 
+use compile_once::vec_of;
+
 /// Each is in use on another thread, so they must not share a cache line.
 #[repr(align(128))]
 struct Block<T>(Mutex<std::vec::IntoIter<T>>);
@@ -17,13 +19,10 @@ pub(super) fn for_each<T: Send>(
     let (threads, count) = (rayon::current_num_threads(), items.len());
     let start = |block: usize| (block * count).div_ceil(threads);
     let block = |block| {
-        let items: Vec<_> = items
-            .by_ref()
-            .take(start(block + 1) - start(block))
-            .collect();
+        let items = vec_of(items.by_ref().take(start(block + 1) - start(block)));
         Block(Mutex::new(items.into_iter()))
     };
-    let blocks: Vec<_> = (0..threads).map(block).collect();
+    let blocks = vec_of((0..threads).map(block));
     let help = || {
         let home = rayon::current_thread_index().unwrap_or(0);
         for distance in 0..threads {

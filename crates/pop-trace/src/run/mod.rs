@@ -11,7 +11,7 @@ mod window_options;
 use std::ops::ControlFlow;
 use std::path::Path;
 
-use compile_once::{Order, parallel};
+use compile_once::{Order, parallel, vec_of};
 use cube_io::Region;
 
 use self::observers::{Observers, ObserversOf};
@@ -304,9 +304,9 @@ impl<'a> Run<'a> {
         self.begin("collecting")?;
         // Freeing the records is worth several threads.
         let own = parallel::map(self.processes, |it| {
-            Vec::from_iter(it.threads.into_iter().map(|it| it.severities))
+            vec_of(it.threads.into_iter().map(|it| it.severities))
         });
-        let mut all_severities = self.exchange.gather(own.into_iter().flatten().collect())?;
+        let mut all_severities = self.exchange.gather(vec_of(own.into_iter().flatten()))?;
         if self.exchange.rank() > 0 {
             return Ok(None);
         }

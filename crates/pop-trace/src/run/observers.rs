@@ -1,5 +1,7 @@
 //! Keeps the observers of a scan, so that the scan need not be compiled for each kind of them.
 
+use compile_once::vec_of;
+
 use crate::scan::Observer;
 use crate::source::LocationId;
 
@@ -27,7 +29,7 @@ impl<O: Observer, F: Fn(LocationId) -> O> ObserversOf<O, F> {
 
     /// By location.
     pub fn into_all(self) -> Vec<O> {
-        self.all.into_iter().map(|it| it.0).collect()
+        vec_of(self.all.into_iter().map(|it| it.0))
     }
 }
 
@@ -35,6 +37,6 @@ impl<O: Observer, F: Fn(LocationId) -> O> Observers for ObserversOf<O, F> {
     fn renew(&mut self, locations: &[LocationId]) -> Vec<&mut dyn Observer> {
         self.all.clear();
         (self.all).extend(locations.iter().map(|&it| Apart((self.new)(it))));
-        self.all.iter_mut().map(|it| &mut it.0 as _).collect()
+        vec_of(self.all.iter_mut().map(|it| &mut it.0 as _))
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use compile_once::parallel;
+use compile_once::{parallel, vec_of};
 
 use super::observers::Observers;
 use crate::Result;
@@ -44,7 +44,7 @@ pub(super) fn open<'a>(
             .clone()
             .map(LocationId)
     };
-    let ids = Vec::from_iter(processes.clone().flat_map(locations_of));
+    let ids = vec_of(processes.clone().flat_map(locations_of));
     let mut observers = observers.renew(&ids).into_iter();
     let open_process = |id: u32| {
         let forks = Forks::default();
@@ -61,16 +61,13 @@ pub(super) fn open<'a>(
         };
         ProcessReader {
             id: ProcessId(id),
-            locations: locations_of(id)
-                .zip(&mut observers)
-                .map(open_location)
-                .collect(),
+            locations: vec_of(locations_of(id).zip(&mut observers).map(open_location)),
             forks,
             settings,
         }
     };
-    let mut readers = Vec::from_iter(processes.map(open_process));
-    let all = Vec::from_iter(readers.iter_mut().flat_map(|it| &mut it.locations));
+    let mut readers = vec_of(processes.map(open_process));
+    let all = vec_of(readers.iter_mut().flat_map(|it| &mut it.locations));
     let feeds = source.feeds(&ids, all.iter().any(|it| it.sink.wants_callers()));
     (all.into_iter().zip(feeds.each)).for_each(|(location, feed)| location.feed = Some(feed));
     (readers, feeds.supply)
@@ -93,14 +90,14 @@ pub(super) fn finish(
             .locations
             .into_iter()
             .map(|it| it.sink.scanner.into_thread());
-        Ok(Process::graft(reader.id, threads.collect()))
+        Ok(Process::graft(reader.id, vec_of(threads)))
     })
 }
 
 impl ProcessReader<'_> {
     pub fn threads(&mut self) -> Vec<&mut Thread> {
         let each = self.locations.iter_mut();
-        each.map(|it| &mut it.sink.scanner.thread).collect()
+        vec_of(each.map(|it| &mut it.sink.scanner.thread))
     }
 
     pub fn is_before_window(&self) -> bool {

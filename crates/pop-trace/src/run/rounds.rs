@@ -3,6 +3,8 @@
 
 use std::iter::zip;
 
+use compile_once::vec_of;
+
 use super::affinity;
 use super::read::ProcessReader;
 use super::window::Stage;
@@ -127,7 +129,7 @@ impl Rounds<'_, '_> {
                 None => self.replays.advance(exchange),
             };
         };
-        let mut results: Vec<_> = readers.iter().map(|_| Ok(())).collect();
+        let mut results = vec_of(readers.iter().map(|_| Ok(())));
         let each = zip(readers, zip(&mut self.matching.matchers, &mut results));
         let each = each_with_any(each, notifiers);
         affinity::for_each(each, follow, |((reader, (matcher, result)), notifier)| {
@@ -149,7 +151,7 @@ impl Rounds<'_, '_> {
         readers: &mut [ProcessReader],
         read: &(dyn Fn(&mut ProcessReader, &mut Matcher) -> Result<Option<u64>> + Sync),
     ) -> Result<Vec<Option<u64>>> {
-        let mut results: Vec<_> = readers.iter().map(|_| Ok(None)).collect();
+        let mut results = vec_of(readers.iter().map(|_| Ok(None)));
         let each = zip(readers, zip(&mut self.matching.matchers, &mut results));
         affinity::for_each(
             each,

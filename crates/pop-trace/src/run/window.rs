@@ -6,6 +6,8 @@
 
 use std::iter::zip;
 
+use compile_once::vec_of;
+
 use super::read::ProcessReader;
 use super::rounds::Rounds;
 use crate::Result;
@@ -80,9 +82,9 @@ impl Rounds<'_, '_> {
             return Ok(stage);
         }
         let threads = readers.iter_mut().flat_map(ProcessReader::threads);
-        Ok(Stage::Closing(
-            threads.map(|it| it.records.calls.len()).collect(),
-        ))
+        Ok(Stage::Closing(vec_of(
+            threads.map(|it| it.records.calls.len()),
+        )))
     }
 
     /// Ends the matching, the replay and the root causes, if all of them have passed these calls.
@@ -91,7 +93,7 @@ impl Rounds<'_, '_> {
         let closed = self.matching.matchers.iter().flat_map(|it| it.closed());
         let have_passed = zip(closed, calls).all(|(closed, &calls)| closed.calls >= calls)
             && (self.causes.as_ref()).is_none_or(|it| it.histories.have_written(calls));
-        let work = Vec::from_iter(readers.iter().flat_map(ProcessReader::work));
+        let work = vec_of(readers.iter().flat_map(ProcessReader::work));
         if !exchange.all(have_passed)?
             || settings.assumptions.refuted(exchange)? != 0
             || !self.replays.stop_if_level(calls, &work, exchange)?

@@ -1,8 +1,8 @@
 //! The scanner's part for counters: each increase goes to the call path that was open.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 
+use compile_once::vec_of;
 use cube_io::LocationKind;
 
 use super::intervals::{Interval, Intervals, Reading, Slots, each_slot};
@@ -180,11 +180,11 @@ impl<'a> Counters<'a> {
             for (total, counts) in totals.iter_mut().zip(&set.counts) {
                 (counts.iter().enumerate()).for_each(|(node, &count)| add(total, node, count));
             }
-            let mut counts = BTreeMap::new();
+            let mut counts = Vec::new();
             let members = (set.counted | self.intervals.staggered & !set.lost) & !broken;
             for slot in each_slot(members) {
                 let own = set.counts.get(slot).cloned().unwrap_or_default();
-                counts.insert(hardware[slot].id.0, own);
+                counts.push((hardware[slot].id.0, own));
             }
             if set.ticks.iter().any(|&ticks| ticks > 0) {
                 let ticks = set.ticks;
@@ -208,7 +208,7 @@ impl<'a> Counters<'a> {
             };
             severities.counters.push(CounterColumn {
                 counter: own.id.0,
-                values: total.into_iter().map(bits).collect(),
+                values: vec_of(total.into_iter().map(bits)),
             });
         }
     }

@@ -1,10 +1,9 @@
 //! The faults that each location meets, and their sum over all locations.
 
-use std::collections::BTreeSet;
-
-use compile_once::Order;
+use compile_once::{Order, distinct, vec_of};
 use cube_io::{Message, Remedy, message};
 use pop_feedback::numbers::{Rounding, duration};
+use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 use super::{NodeId, PathTree, Severities};
@@ -27,7 +26,7 @@ struct Fault {
     /// The earliest case, for kinds that happen at some time.
     first: Option<Case>,
     /// The counters of all cases.
-    counters: BTreeSet<u32>,
+    counters: FxHashSet<u32>,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -105,7 +104,7 @@ impl Faults {
                 count: 0,
                 worst: 0,
                 first: None,
-                counters: BTreeSet::new(),
+                counters: FxHashSet::default(),
             });
             self.0.len() - 1
         });
@@ -155,7 +154,7 @@ pub(crate) fn summarise<'a>(
         }
     };
     let kinds = all.chunk_by(|a, b| a.0.kind == b.0.kind);
-    kinds.map(describe).collect()
+    vec_of(kinds.map(describe))
 }
 
 impl Case {
@@ -170,7 +169,7 @@ impl Case {
         let innermost = severities.paths.get(self.node as usize).and_then(step);
         let steps = std::iter::successors(innermost, |(parent, _)| step(parent));
         let name = |&(_, region): &(u32, RegionId)| layout.region(region).name.clone();
-        let mut names: Vec<_> = steps.take(NAMED_REGIONS).map(name).collect();
+        let mut names = vec_of(steps.take(NAMED_REGIONS).map(name));
         names.reverse();
         let within = match names.is_empty() {
             true => String::new(),
@@ -239,7 +238,7 @@ impl Fault {
             seconds => format!(", at worst {}", duration(seconds, Rounding::Fine)),
         };
         let name = |&counter: &u32| layout.counters.get(counter).name.clone();
-        let names = Vec::from_iter(BTreeSet::from_iter(self.counters.iter().map(name))).join(", ");
+        let names = distinct(self.counters.iter().map(name)).join(", ");
         let (count, of) = (self.count, if names.is_empty() { "" } else { " of " });
         let mut message =
             message!("{what}: {count}{of}{names} (first on {place}{worst}); {consequence}"; count);

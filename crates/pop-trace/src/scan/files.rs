@@ -1,8 +1,7 @@
 //! The scanner's part for file calls: their number, time and bytes by file and by size.
 
-use std::collections::BTreeMap;
-
 use cube_io::FileAmount;
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::NodeId;
@@ -11,7 +10,7 @@ use super::scanner::Scanner;
 use crate::source::{FileId, Transfer, size_class};
 
 /// Some of a location's file calls.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) enum FileKey {
     File(FileId),
     /// The least bytes of a size class.
@@ -20,7 +19,7 @@ pub(crate) enum FileKey {
 
 /// By [`FileAmount`], with the time in ticks.
 pub(crate) type FileAmounts = [u64; 4];
-pub(crate) type FileSums = BTreeMap<(FileKey, NodeId), FileAmounts>;
+pub(crate) type FileSums = FxHashMap<(FileKey, NodeId), FileAmounts>;
 
 #[derive(Debug, Default)]
 pub(super) struct Files {

@@ -1,5 +1,7 @@
 //! The stretch of a trace between the program's switching the measurement on and off.
 
+use compile_once::vec_of;
+
 use super::Window;
 use crate::Result;
 use crate::exchange::Exchange;
@@ -36,7 +38,7 @@ pub(crate) fn measured_window(
     let locations = exchange
         .own_processes()
         .flat_map(|id| source.layout().processes[id as usize].locations.clone());
-    let mut sinks: Vec<_> = (locations.map(|id| (LocationId(id), Markers::default()))).collect();
+    let mut sinks = vec_of(locations.map(|id| (LocationId(id), Markers::default())));
     exchange.agree(source.read(&mut sinks, reading))?;
     let times = |(location, sink): (_, Markers)| {
         let mut correction = source.correction(location);

@@ -1,6 +1,6 @@
 //! Call paths that several locations share, numbered in the order of their first appearance.
 
-use compile_once::Order;
+use compile_once::{Order, vec_of};
 use cube_io::Region;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
@@ -93,11 +93,11 @@ impl SharedPaths {
     fn add(&mut self, own: &PathTree, layout: &Layout, exchange: &Exchange) -> Result<()> {
         let known = self.numbers.get(exchange.rank()).map_or(0, Vec::len);
         let paths = own.paths[known..].to_vec();
-        let mut regions: Vec<_> = paths.iter().map(|path| path.1).collect();
+        let mut regions = vec_of(paths.iter().map(|path| path.1));
         regions.order_by_key(|region| region.0);
         regions.dedup();
         let spell = |id| (id, Region::clone(&layout.region(id)));
-        let regions = regions.into_iter().map(spell).collect();
+        let regions = vec_of(regions.into_iter().map(spell));
         let trees = exchange.share(Portable { paths, regions })?;
         self.numbers.resize(trees.len(), Vec::new());
         for (tree, numbers) in trees.into_iter().zip(&mut self.numbers) {

@@ -5,6 +5,8 @@
 
 use std::collections::VecDeque;
 
+use compile_once::vec_of;
+
 use super::kind::Kind;
 use super::records::Records;
 use super::requests::{Request, Started};
@@ -270,7 +272,7 @@ impl Observed<'_> {
             0
         };
         let (thread, requests) = (&mut scanner.thread, &mut scanner.mpi.requests);
-        for (id, request) in Vec::from_iter(requests.pending.iter()) {
+        for (id, request) in vec_of(requests.pending.iter()) {
             if !thread.hold_back(&mut frontier, request, young) {
                 requests.pending.remove(id);
                 requests.old.insert(id, request);

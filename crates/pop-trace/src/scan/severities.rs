@@ -1,7 +1,5 @@
 //! The results of one location, by node of its own call tree.
 
-use std::collections::BTreeMap;
-
 use serde::{Deserialize, Serialize};
 
 use super::files::FileSums;
@@ -29,8 +27,8 @@ pub(crate) struct Severities {
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct CounterSet {
     pub ticks: Vec<u64>,
-    /// By counter.
-    pub counts: BTreeMap<u32, Vec<u64>>,
+    /// Each with its counter.
+    pub counts: Vec<(u32, Vec<u64>)>,
 }
 
 /// A counter's bits by node, where it was read.
@@ -48,7 +46,7 @@ impl Severities {
             columns: Vec::new(),
             counters: Vec::new(),
             counter_sets: Vec::new(),
-            files: FileSums::new(),
+            files: FileSums::default(),
             faults: Faults::default(),
             later_faults: Faults::default(),
         }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use compile_once::Order;
+use compile_once::{Order, vec_of};
 pub(crate) use cube_io::LocationId;
 use cube_io::{Definitions, Region};
 use serde::{Deserialize, Serialize};
@@ -23,7 +23,7 @@ impl CounterId {
 }
 
 /// A file in [`Layout::files`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub(crate) struct FileId(pub u32);
 
 /// An index into [`Layout::processes`], which is the rank in `MPI_COMM_WORLD`.
@@ -153,7 +153,7 @@ pub(crate) struct Communicator {
 impl Communicator {
     /// `members` are in rank order. Unless all are known and distinct, there is no communicator.
     pub fn new(members: Vec<ProcessId>, first_group: Option<u32>) -> Option<Self> {
-        let mut places: Vec<_> = members.iter().copied().zip(0..).collect();
+        let mut places = vec_of(members.iter().copied().zip(0..));
         places.order();
         let repeats = places.windows(2).any(|pair| pair[0].0 == pair[1].0);
         (!repeats && !members.contains(&ProcessId::UNKNOWN)).then_some(Self {

@@ -11,6 +11,8 @@ mod registry;
 mod sensors;
 mod trace;
 
+use compile_once::vec_of;
+
 pub(crate) use artificial::Artificial;
 pub(crate) use correction::Correction;
 pub(crate) use event::*;
@@ -50,7 +52,7 @@ pub(crate) trait Source: Sync {
     /// The events of a sorted list of locations, to be read side by side.
     fn feeds(&self, locations: &[LocationId], _wants_callers: bool) -> Feeds<'_> {
         Feeds {
-            each: locations.iter().filter_map(|&it| self.feed(it)).collect(),
+            each: vec_of(locations.iter().filter_map(|&it| self.feed(it))),
             supply: None,
         }
     }
@@ -83,7 +85,7 @@ impl dyn Source + '_ {
         let sinks = sinks
             .iter_mut()
             .map(|(location, sink)| (*location, sink as &mut dyn EventSink));
-        self.read_into(&mut Vec::from_iter(sinks), reading)
+        self.read_into(&mut vec_of(sinks), reading)
     }
 }
 

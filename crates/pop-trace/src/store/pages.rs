@@ -1,6 +1,7 @@
 //! The pages of a log, which go to the spill file and come back. They hold bytes, so that this is
 //! compiled once for all kinds of record.
 
+use std::borrow::Cow;
 use std::collections::VecDeque;
 
 use super::Store;
@@ -82,17 +83,22 @@ impl Pages {
         self.resident.push_back(number as u32);
     }
 
-    pub fn bytes_in(&self, number: usize) -> usize {
-        self.pages[number].bytes
-    }
-
-    /// Copies a page from wherever it is.
-    pub fn copy(&self, number: usize, to: &mut [u8]) {
+    /// A page from wherever it is, and the number of its bytes.
+    pub fn copy(&self, number: usize) -> (Cow<'_, [u64]>, usize) {
         assert!(number >= self.discarded, "a discarded record is used");
-        match self.resident(number) {
-            Some(bytes) => to.copy_from_slice(bytes),
-            None => read(self.pages[number].slot, to, &self.store),
+        let Page {
+            words, bytes, slot, ..
+        } = &self.pages[number];
+        if !words.is_empty() {
+            return (words.into(), *bytes);
         }
+        let mut words = vec![0; bytes.div_ceil(size_of::<u64>())];
+        read(
+            *slot,
+            &mut bytemuck::cast_slice_mut(&mut words)[..*bytes],
+            &self.store,
+        );
+        (words.into(), *bytes)
     }
 
     /// The first that is not discarded.

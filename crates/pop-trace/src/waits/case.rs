@@ -6,6 +6,8 @@
 //!                          last    first end
 //! ```
 
+use compile_once::vec_of;
+
 use super::collective_result::{Arrival, CollectiveResult};
 use crate::source::{Communicator, Operation, ProcessId, Ticks};
 use crate::store::NONE;
@@ -16,7 +18,7 @@ pub(crate) fn evaluate_collectives(
     members: &[&[Arrival]],
 ) -> Vec<Vec<CollectiveResult>> {
     let split = comm.first_group.unwrap_or(NONE);
-    let mut cases: Vec<_> = members[0].iter().map(Case::new).collect();
+    let mut cases = vec_of(members[0].iter().map(Case::new));
     for (place, arrivals) in (0..).zip(members) {
         let group = usize::from(place >= split);
         for (case, arrival) in cases.iter_mut().zip(*arrivals) {
@@ -33,9 +35,9 @@ pub(crate) fn evaluate_collectives(
             #[inline(always)]
             |(case, arrival)| case.result(place, group, arrival),
         );
-        results.collect()
+        vec_of(results)
     };
-    let mut results: Vec<Vec<_>> = (0..).zip(members).map(of_member).collect();
+    let mut results = vec_of((0..).zip(members).map(of_member));
     for results in &mut results {
         (results.iter_mut().zip(&cases))
             .for_each(|(result, case)| result.first_end = case.points_end);

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use compile_once::vec_of;
 use rustc_hash::FxHashMap;
 
 use super::case::evaluate_collectives;
@@ -211,9 +212,9 @@ fn evaluate_complete(
         true => Batch::default(),
         false => Log::new(store).into(),
     };
-    let mut logs: Vec<_> = members.iter().map(new).collect();
+    let mut logs = vec_of(members.iter().map(new));
     while complete > 0 {
-        let mut arrivals: Vec<_> = members.iter_mut().map(Queue::at_hand).collect();
+        let mut arrivals = vec_of(members.iter_mut().map(Queue::at_hand));
         let most = arrivals.iter().map(|it| it.len()).min().unwrap_or(0);
         let count = most.min(AT_ONCE.div_ceil(arrivals.len()));
         arrivals.iter_mut().for_each(|it| *it = &it[..count]);

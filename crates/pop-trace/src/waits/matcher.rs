@@ -1,5 +1,7 @@
 //! One process's part in the matching: it sends, answers and closes, with deliveries in between.
 
+use compile_once::vec_of;
+
 use super::balance::Balance;
 use super::channels::Envelope;
 use super::collective_result::{Arrival, CollectiveResult};
@@ -54,8 +56,8 @@ impl Matcher {
         let plan = |_| Some(Plan::new(replays?, store));
         Self {
             id,
-            segments: (0..threads).map(|_| Segments::default()).collect(),
-            plans: (0..threads).filter_map(plan).collect(),
+            segments: vec_of((0..threads).map(|_| Segments::default())),
+            plans: vec_of((0..threads).filter_map(plan)),
             packets: Packets::default(),
             meetings: Meetings::new(store),
             locks: Locks::default(),

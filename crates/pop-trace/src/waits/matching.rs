@@ -6,7 +6,7 @@
 //! back it is closed, and its memory is free. A trace that was scanned in one go is one segment and
 //! one round.
 
-use compile_once::parallel;
+use compile_once::{parallel, vec_of};
 
 use super::matcher::Matcher;
 use super::plan::Replays;
@@ -27,7 +27,7 @@ impl Matching {
     pub fn new(replays: Option<Replays>, settings: &Settings, exchange: &Exchange) -> Self {
         let matcher = |id| Matcher::new(ProcessId(id), replays, settings);
         Self {
-            matchers: exchange.own_processes().map(matcher).collect(),
+            matchers: vec_of(exchange.own_processes().map(matcher)),
             has_ended: false,
         }
     }

@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use compile_once::vec_of;
+
 use super::time_order::TimeOrder;
 use crate::scan::Thread;
 use crate::scan::records::Receive;
@@ -29,7 +31,7 @@ impl PostingOrder {
     pub fn new(threads: usize, store: &Store) -> Self {
         let new = |_| (Log::rolling(store), 0);
         Self {
-            threads: (0..threads).map(new).collect(),
+            threads: vec_of((0..threads).map(new)),
             overdue: BTreeMap::new(),
         }
     }

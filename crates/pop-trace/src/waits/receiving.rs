@@ -8,6 +8,7 @@
 use std::ops::Range;
 
 use bytemuck::Zeroable;
+use compile_once::vec_of;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::channels::{Channels, Envelope};
@@ -76,7 +77,7 @@ impl Receiving {
         Self {
             channels: Channels::default(),
             order: PostingOrder::new(threads, store),
-            completions: (0..threads).map(new).collect(),
+            completions: vec_of((0..threads).map(new)),
             old: OldReceives::default(),
         }
     }

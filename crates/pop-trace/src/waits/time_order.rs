@@ -4,6 +4,8 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::ops::Range;
 
+use compile_once::vec_of;
+
 use crate::source::Ticks;
 
 /// Of records with the same time, those of the lower thread come first.
@@ -16,7 +18,7 @@ pub(super) struct TimeOrder {
 
 impl TimeOrder {
     pub fn new(rests: impl Iterator<Item = (Range<u32>, Ticks)>) -> Self {
-        let rests: Vec<_> = rests.collect();
+        let rests = vec_of(rests);
         let head = |(number, (rest, bound)): (usize, &(Range<u32>, Ticks))| match rest.is_empty() {
             true => (*bound < Ticks::MAX).then_some(Reverse((*bound, number))),
             false => Some(Reverse((0, number))),

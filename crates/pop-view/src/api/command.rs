@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use compile_once::vec_of;
 use pop_metrics::Query;
 
 use crate::options::Options;
@@ -24,7 +25,7 @@ pub(super) fn metrics(
     let focus = &query.focus;
     focus.regions.iter().for_each(|it| option("region", it));
     focus.excluded.iter().for_each(|it| option("exclude", it));
-    let ranks = Vec::from_iter(focus.ranks.iter().map(|it| match (it.start(), it.end()) {
+    let ranks = vec_of(focus.ranks.iter().map(|it| match (it.start(), it.end()) {
         (first, last) if first == last => first.to_string(),
         (first, last) => format!("{first}-{last}"),
     }));

@@ -2,6 +2,7 @@
 
 use std::slice;
 
+use compile_once::vec_of;
 use pop_metrics::{FindingOptions, Findings, Series, SeriesOptions, units};
 use pop_report::region_name;
 use serde::Deserialize;
@@ -93,7 +94,7 @@ pub(super) fn findings(call: &Call) -> Result<Reply> {
     let short_names = places.map(|it| (&it.name, region_name(&it.readable_name, LONGEST_NAME)));
     Reply::json(&json!({
         "focus": all.focus,
-        "short_names": Vec::from_iter(short_names),
+        "short_names": vec_of(short_names),
         "run": found,
         "no_gains": no_gains,
         "html": pop_report::losses(&found).to_html_fragment(),

@@ -1,5 +1,6 @@
 //! The metric, call and system trees.
 
+use compile_once::vec_of;
 use cube_io::{Cnode, Definitions, GroupKind, LocationId, Region};
 use pop_metrics::inspect::{Explorer, TreeSelection};
 use pop_metrics::words::RegionLabel;
@@ -42,11 +43,11 @@ pub(super) fn outline(call: &Call) -> Result<Reply> {
         let (nodes, groups) = (all.system_nodes.iter(), all.groups.iter().zip(ranks(all)));
         let runs_code = |kind| kind != cube_io::LocationKind::Metric;
         Reply::json(&Outline {
-            regions: all.regions.iter().map(RegionLabel::of).collect(),
-            call_paths: all.cnodes.iter().map(call_path).collect(),
-            nodes: Vec::from_iter(nodes.map(|it| (it.parent.map(|it| it.0), &*it.name))),
-            groups: Vec::from_iter(groups.map(|(it, rank)| (it.node.0, &*it.name, rank))),
-            locations: Vec::from_iter(
+            regions: vec_of(all.regions.iter().map(RegionLabel::of)),
+            call_paths: vec_of(all.cnodes.iter().map(call_path)),
+            nodes: vec_of(nodes.map(|it| (it.parent.map(|it| it.0), &*it.name))),
+            groups: vec_of(groups.map(|(it, rank)| (it.node.0, &*it.name, rank))),
+            locations: vec_of(
                 (all.locations.iter()).map(|it| (it.group.0, &*it.name, runs_code(it.kind))),
             ),
         })
@@ -56,7 +57,7 @@ pub(super) fn outline(call: &Call) -> Result<Reply> {
 /// For each group, the rank with which `--ranks` takes it.
 fn ranks(definitions: &Definitions) -> Vec<Option<u32>> {
     let own = |it: &cube_io::Group| (it.kind == GroupKind::Process).then_some(it.rank);
-    let mut ranks = Vec::from_iter(definitions.groups.iter().map(own));
+    let mut ranks = vec_of(definitions.groups.iter().map(own));
     for device in definitions.devices() {
         let driver = device.processes.first().map(|&it| definitions[it].rank);
         for &stream in &device.streams {
@@ -81,7 +82,7 @@ pub(super) fn totals(call: &Call) -> Result<Reply> {
         let totals = metrics
             .iter()
             .map(|&it| explorer.total(it, &locations).ok());
-        Reply::json(&Vec::from_iter(totals))
+        Reply::json(&vec_of(totals))
     })
 }
 

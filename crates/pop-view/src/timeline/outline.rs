@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use compile_once::Order;
+use compile_once::{Order, vec_of};
 use cube_io::{LocationId, LocationKind};
 use pop_metrics::Severity;
 use pop_metrics::words::{RegionLabel, abridged};
@@ -59,7 +59,7 @@ pub(super) fn outline(call: &Call) -> Result<Reply> {
     for total in totals.iter().flatten() {
         times[trace.region_of(total.key) as usize] += u128::from(total.ticks);
     }
-    let mut ranking = Vec::from_iter((0..times.len() as u32).filter(|&it| times[it as usize] > 0));
+    let mut ranking = vec_of((0..times.len() as u32).filter(|&it| times[it as usize] > 0));
     ranking.order_by_key(|&it| Reverse(times[it as usize]));
 
     let mut wait_states = Vec::new();
@@ -89,13 +89,13 @@ pub(super) fn outline(call: &Call) -> Result<Reply> {
         whole: trace.moments(&index.ticks),
         tick: trace.seconds(1),
         levels: LEVELS,
-        rows: trace.rows.iter().map(row).collect(),
+        rows: vec_of(trace.rows.iter().map(row)),
         ranks: &trace.ranks,
-        regions: definitions.regions.iter().map(names).collect(),
+        regions: vec_of(definitions.regions.iter().map(names)),
         ranking,
         wait_states,
         shows_waits: index.shows_waits,
         classes: Overview::burst_classes(),
-        notes: notes.map(|it| it.message.to_string()).collect(),
+        notes: vec_of(notes.map(|it| it.message.to_string())),
     })
 }

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use compile_once::vec_of;
 use cube_io::LocationId;
 use pop_metrics::computation::BurstLayers;
 use pop_metrics::words::RegionLabel;
@@ -91,7 +92,7 @@ pub(super) fn calls(call: &Call) -> Result<Reply> {
     let described = depth.map(|it| describe(trace, location, &stack[it], it));
     let frame = |it: &Frame| (trace.region_of(it.cnode.0), trace.moments(&it.ticks));
     Reply::json(&Picked {
-        stack: stack.iter().map(frame).collect(),
+        stack: vec_of(stack.iter().map(frame)),
         call: described.transpose()?,
         copy: (index.transfers.at(location, time)?).map(|it| transfer(trace, &it)),
         burst: burst(trace, location, time)?,
@@ -190,7 +191,7 @@ fn describe(
     let waits = index.worst_waits(ticks.clone(), MOST_LISTED, &|at, state| {
         at == location && state.cnode == cnode
     })?;
-    described.waits = Some(waits.iter().map(|it| wait(trace, it)).collect());
+    described.waits = Some(vec_of(waits.iter().map(|it| wait(trace, it))));
     Ok(described)
 }
 
@@ -277,6 +278,6 @@ pub(super) fn worst_waits(call: &Call) -> Result<Reply> {
     Reply::json(&Worst {
         count: totals.clone().map(|it| it.count).sum(),
         seconds: totals.fold(0.0, |sum, it| sum + trace.seconds(it.ticks)),
-        waits: waits.iter().map(|it| wait(trace, it)).collect(),
+        waits: vec_of(waits.iter().map(|it| wait(trace, it))),
     })
 }

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use compile_once::Order;
+use compile_once::{Order, vec_of};
 use cube_io::{CnodeId, LocationId};
 use pop_trace::observe::{Cell, Columns, Grid, Layer};
 use serde::Deserialize;
@@ -91,7 +91,7 @@ pub(super) fn by_share(layer: &Layer, location: LocationId, columns: Columns) ->
     let mut cells = layer.cells(location, columns, &Some)?;
     for cells in cells.chunk_by_mut(|a, b| a.column == b.column) {
         cells.order_by_key(|it| it.category);
-        let parts = Vec::from_iter(cells.iter().map(|it| (it.category, it.ticks)));
+        let parts = vec_of(cells.iter().map(|it| (it.category, it.ticks)));
         row.push(cells[0].column, None, &parts);
     }
     Ok(row)
@@ -183,12 +183,12 @@ pub(super) fn stack(call: &Call) -> Result<Reply> {
     // By place among its own call paths, where callers come first.
     let place = |cnode: CnodeId| own.binary_search(&cnode).ok();
     let caller = |&it: &CnodeId| index.definitions[it].parent.and_then(place);
-    let (callers, mut depths) = (Vec::from_iter(own.iter().map(caller)), Vec::<usize>::new());
+    let (callers, mut depths) = (vec_of(own.iter().map(caller)), Vec::<usize>::new());
     for caller in &callers {
         depths.push(caller.map_or(0, |it| depths[it] + 1));
     }
     let count = depths.iter().max().map_or(0, |it| it + 1).min(MOST_DEPTHS);
-    let mut rows = Vec::from_iter((0..count).map(|_| Row::new(columns.width() as f64)));
+    let mut rows = vec_of((0..count).map(|_| Row::new(columns.width() as f64)));
 
     let cells = (index.calls).cells(location, columns, &|it| Some(place(CnodeId(it))? as u32))?;
     let (mut inclusive, mut open) = (vec![0; own.len()], Vec::new());

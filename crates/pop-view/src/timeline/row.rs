@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use compile_once::vec_of;
 use pop_trace::observe::{Cell, Columns};
 use serde::{Deserialize, Serialize};
 
@@ -170,7 +171,7 @@ impl Picture {
         Self {
             span: trace.moments(&columns.ticks()),
             columns: columns.count(),
-            rows: rows.into_iter().map(Row::into_strings).collect(),
+            rows: vec_of(rows.into_iter().map(Row::into_strings)),
         }
     }
 }

@@ -1,7 +1,6 @@
 //! Exact sums over the stretch that is shown.
 
-use std::collections::BTreeMap;
-
+use compile_once::{SortedMap, vec_of};
 use pop_metrics::computation::BurstLayers;
 use pop_trace::observe::Layer;
 use serde::{Deserialize, Serialize};
@@ -38,7 +37,7 @@ pub(super) fn totals(call: &Call) -> Result<Reply> {
             calls.unwrap_or_default(),
         ))
     })?;
-    let (mut activities, mut regions) = ([0.0; ACTIVITIES], BTreeMap::new());
+    let (mut activities, mut regions) = ([0.0; ACTIVITIES], SortedMap::new());
     for (sums, calls) in all {
         (activities.iter_mut().zip(sums)).for_each(|(sum, ticks)| *sum += trace.seconds(ticks));
         for total in calls.iter().filter(|it| it.ticks > 0) {
@@ -63,7 +62,7 @@ struct Matrix {
 pub(super) fn matrix(call: &Call) -> Result<Reply> {
     let (trace, ticks) = super::open(call)?;
     let (index, group) = (trace.index(), trace.ranks.len().div_ceil(MOST_GROUPS));
-    let mut pairs = BTreeMap::new();
+    let mut pairs = SortedMap::new();
     for locations in trace.rows.chunks(super::AT_ONCE) {
         let all = trace.map(locations, &|it| {
             Ok(index.sends.totals(it, ticks.clone())?)
@@ -76,12 +75,12 @@ pub(super) fn matrix(call: &Call) -> Result<Reply> {
             }
         }
     }
-    let pairs = pairs.into_values().collect();
+    let pairs = vec_of(pairs.into_values());
     Reply::json(&Matrix { group, pairs })
 }
 
 fn by_key(call: &Call, layer: &Layer) -> Result<Vec<Sum>> {
-    let ((trace, ticks), mut sums) = (super::open(call)?, BTreeMap::new());
+    let ((trace, ticks), mut sums) = (super::open(call)?, SortedMap::new());
     let of_one = |location| Ok(layer.totals(location, ticks.clone())?);
     for total in trace
         .map(&super::chosen(call, trace)?, &of_one)?
@@ -91,7 +90,7 @@ fn by_key(call: &Call, layer: &Layer) -> Result<Vec<Sum>> {
         let sum = sums.entry(total.key).or_insert((total.key, 0, 0.0));
         (sum.1, sum.2) = (sum.1 + total.count, sum.2 + trace.seconds(total.ticks));
     }
-    Ok(sums.into_values().collect())
+    Ok(vec_of(sums.into_values()))
 }
 
 #[derive(Deserialize)]
@@ -123,7 +122,7 @@ pub(super) fn bursts(call: &Call) -> Result<Reply> {
         Scaled::Phase => {
             let (layer, run) = super::phases(call, trace)?;
             let places = run.clusters.iter().map(|it| it.places.first());
-            scale.places = Vec::from_iter(places.map(|it| it.map_or("", |it| &it.within).into()));
+            scale.places = vec_of(places.map(|it| it.map_or("", |it| &it.within).into()));
             layer
         }
     };

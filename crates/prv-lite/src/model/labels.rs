@@ -90,7 +90,9 @@ impl Labels {
         label: &str,
         values: impl IntoIterator<Item = (u64, String)>,
     ) {
-        self.value_tables.push(values.into_iter().collect());
+        let mut table = BTreeMap::new();
+        table.extend(values);
+        self.value_tables.push(table);
         self.add_to_last_block(event_type, label);
     }
 

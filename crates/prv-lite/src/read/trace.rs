@@ -102,6 +102,16 @@ impl Trace {
         &self,
         mut visit: impl FnMut(Record<'_>) -> ControlFlow<B>,
     ) -> Result<Option<B>> {
+        let mut value = None;
+        self.for_each_block(&mut |block| {
+            value = block.records().try_for_each(&mut visit).break_value();
+            value.is_none()
+        })?;
+        Ok(value)
+    }
+
+    /// Goes on as long as `visit` agrees.
+    fn for_each_block(&self, visit: &mut dyn FnMut(&Block) -> bool) -> Result<()> {
         let (mut blocks, mut lines) = (Blocks::new(self)?, self.header_lines);
         loop {
             let batch = blocks.next_batch(|text| {
@@ -110,11 +120,11 @@ impl Trace {
                 block
             });
             if batch.is_empty() {
-                return Ok(None);
+                return Ok(());
             }
             for mut block in batch {
-                if let ControlFlow::Break(value) = block.records().try_for_each(&mut visit) {
-                    return Ok(Some(value));
+                if !visit(&block) {
+                    return Ok(());
                 }
                 self.check_block(&mut block, &mut lines)?;
             }

@@ -1,6 +1,6 @@
 //! From the ids in a document to positions in tables.
 
-use compile_once::Order;
+use compile_once::{Order, vec_of};
 use rustc_hash::FxHashMap;
 
 use super::Anchor;
@@ -56,7 +56,7 @@ fn ids_follow_tree<I: Id>(keys: &[u64], tree: &Tree<I>) -> bool {
 
 fn sort_by_keys<T>(items: &mut Vec<T>, keys: &[u64]) {
     if !keys.is_sorted() {
-        let mut keyed: Vec<(&u64, T)> = keys.iter().zip(items.drain(..)).collect();
+        let mut keyed = vec_of(keys.iter().zip(items.drain(..)));
         keyed.order_by_key(|&(key, _)| key);
         items.extend(keyed.into_iter().map(|(_, item)| item));
     }

@@ -1,5 +1,7 @@
 //! The values of a CUBE3 document, which are text.
 
+use compile_once::vec_of;
+
 use super::Anchor;
 use super::numbering::Lookup;
 use super::scanner::number;
@@ -44,9 +46,9 @@ impl TextRow {
 
     fn into_words(self, of: DataType) -> Vec<u64> {
         match self.numbers {
-            Numbers::Integers(all) if of.is_integer() => all.iter().map(|&n| n as u64).collect(),
-            Numbers::Integers(all) => all.iter().map(|&n| of.word(n as f64)).collect(),
-            Numbers::Reals(all) => all.into_iter().map(|x| of.word(x)).collect(),
+            Numbers::Integers(all) if of.is_integer() => vec_of(all.iter().map(|&n| n as u64)),
+            Numbers::Integers(all) => vec_of(all.iter().map(|&n| of.word(n as f64))),
+            Numbers::Reals(all) => vec_of(all.into_iter().map(|x| of.word(x))),
         }
     }
 }

@@ -104,7 +104,7 @@ impl EventReader {
 macro_rules! take_one_of {
     ($cursor:ident, $rest:expr, $take:ident, $($id:literal)*) => {
         match $rest.first() {
-            $(Some($id) => match decode($id, $rest, $cursor.translation, #[inline(always)] |it| Event::decode($id, it)) {
+            $(Some($id) => match decode($id, $rest, $cursor.translation, #[inline(always)] |it| Event::decode_as::<$id>(it)) {
                 Some((event, rest)) => {
                     $cursor.rest = rest;
                     $take(event);

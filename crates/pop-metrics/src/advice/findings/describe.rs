@@ -1,5 +1,7 @@
 //! From the time lost to one kind of fault to a finding.
 
+use compile_once::vec_of;
+
 use super::evidence::{self, Case, Evidence};
 use super::lost_time::LostTime;
 use super::places::Site;
@@ -48,7 +50,7 @@ pub(super) fn finding(
         kind,
         title,
         explanation: found.explanation.unwrap_or(kind.meaning()).into(),
-        places: sites.iter().map(|site| survey.place(site)).collect(),
+        places: vec_of(sites.iter().map(|site| survey.place(site))),
         ranks: found.ranks,
         time_at_stake: loss.total,
         share: loss.total / survey.runtime,
@@ -57,7 +59,7 @@ pub(super) fn finding(
         in_useful_time: loss.in_useful_time,
         predicted_gain: None,
         what_if,
-        remedies: remedies.take(MOST_REMEDIES).cloned().collect(),
+        remedies: vec_of(remedies.take(MOST_REMEDIES).cloned()),
         evidence: [found.sentences, loss.evidence, spread].concat(),
     })
 }
@@ -67,7 +69,7 @@ fn unnamed(survey: &Survey<'_>, loss: &Loss) -> Option<Site> {
     let worst = *loss.by_path.iter().max_by(|a, b| a.1.total_cmp(b.1))?.0;
     let (members, seconds) = match survey.is_a_place(worst) {
         true => (vec![worst], loss.by_path[&worst]),
-        false => (loss.by_path.keys().copied().collect(), loss.total),
+        false => (vec_of(loss.by_path.keys().copied()), loss.total),
     };
     Some(Site {
         head: worst,
@@ -91,14 +93,14 @@ fn spread(survey: &Survey<'_>, loss: &Loss, sites: &[Site]) -> Vec<String> {
         sentences.push(format!("Of the time at stake, {}.", list(&parts)));
     }
     let unnamed = 1.0 - sites.iter().map(|site| site.seconds).sum::<f64>() / loss.total;
-    let paths = loss.by_path.keys();
+    let paths = &loss.by_path;
     if !sites.is_empty() && unnamed > 0.3 {
         let share = percent(unnamed);
         sentences.push(format!("Another {share} is spread over other places."));
     } else if sites.is_empty() && paths.len() > 8 {
         let paths = counted(paths.len() as f64, "call path");
         sentences.push(format!("It is spread over {paths}."));
-    } else if sites.is_empty() && paths.clone().any(|&id| survey.class(id).is_useful()) {
+    } else if sites.is_empty() && paths.keys().any(|&id| survey.class(id).is_useful()) {
         sentences.push(
             "The measurement names no function for it; instrument the main functions to find one."
                 .into(),
@@ -140,7 +142,7 @@ fn with_places(
 ) -> String {
     let named = sites.iter().take(NAMED_PLACES);
     let label = |site: &Site| calls_from(survey, site) + &survey.label_at(site.head);
-    let mut labels = Vec::from_iter(named.map(label));
+    let mut labels = vec_of(named.map(label));
     let seconds: f64 = sites.iter().map(|site| site.seconds).sum();
     if sites.len() > NAMED_PLACES || (!sites.is_empty() && seconds < 0.5 * total) {
         labels.push("elsewhere".into());

@@ -1,13 +1,12 @@
 //! The loss of the efficiency table in seconds, factor by factor, and how much of it is explained.
 
-use std::collections::BTreeMap;
+use compile_once::{SortedMap, descending, vec_of};
 
 use super::lost_time::{Cause, PARTS};
 use super::survey::Survey;
 use crate::assessment::Assessment;
 use crate::finding::{FactorLoss, FactorStake, Finding, Losses, NotMeasured};
 use crate::model::{Key, Model};
-use crate::order::descending;
 
 /// The factors in the order in which they shorten the runtime to the useful time.
 const ORDER: &[Key] = &[
@@ -38,7 +37,7 @@ impl NotMeasured {
             (Self::Communication, table.processes > 1 && !communicates),
             (Self::Counters, table.metrics.get(Key::Ipc).is_none()),
         ];
-        Vec::from_iter(gaps.into_iter().filter(|it| it.1).map(|it| it.0))
+        vec_of(gaps.into_iter().filter(|it| it.1).map(|it| it.0))
     }
 }
 
@@ -130,7 +129,7 @@ impl Losses {
         findings: &[Finding],
         causes: impl Iterator<Item = Cause>,
     ) {
-        let (mut attributed, mut unlisted) = (0.0, BTreeMap::<_, f64>::new());
+        let (mut attributed, mut unlisted) = (0.0, SortedMap::<_, f64>::new());
         for cause in causes.filter(|it| it.seconds > 0.0) {
             attributed += cause.seconds;
             if findings.iter().all(|finding| finding.kind != cause.kind) {
@@ -160,13 +159,11 @@ fn known_leaves(tree: &[(usize, Key)], is_known: &dyn Fn(Key) -> bool) -> Vec<Ke
     let (depth, key) = tree[0];
     let below = tree[1..].iter().take_while(|(inner, _)| *inner > depth);
     let children = (1..=below.count()).filter(|&at| tree[at].0 == depth + 1);
-    let children: Vec<usize> = children.collect();
+    let children = vec_of(children);
     // OpenMP's own factors are quotients of two splits, and stand for no time.
     let is_leaf = children.is_empty() || key == Key::OpenmpParallelEfficiency;
     if is_leaf || !children.iter().all(|&at| is_known(tree[at].1)) {
         return vec![key];
     }
-    (children.iter())
-        .flat_map(|&at| known_leaves(&tree[at..], is_known))
-        .collect()
+    vec_of((children.iter()).flat_map(|&at| known_leaves(&tree[at..], is_known)))
 }

@@ -25,6 +25,7 @@ mod survey;
 mod timers;
 mod what_if;
 
+use compile_once::{Order, descending};
 use cube_io::Message;
 use serde::Serialize;
 
@@ -33,7 +34,6 @@ use crate::error::{Result, optional};
 use crate::finding::{Finding, FindingKind, Losses, Outside, UntimedFinding};
 use crate::measurement::Measurement;
 use crate::model::Key;
-use crate::order::descending;
 use crate::parallel::try_map;
 use crate::query::{Focus, FocusName, Ideal, Query};
 use crate::reduce::CONDENSED;
@@ -209,7 +209,7 @@ fn search_runs(
 ) -> Result<Vec<RunFindings>> {
     let mut ordered: Vec<&Measurement> = measurements.iter().collect();
     let teams = |run: &Measurement| run.reducer().team.restricted(&query.focus.ranks);
-    ordered.sort_by_cached_key(|run| teams(run).map_or(0, |team| team.threads()));
+    ordered.order_by_key(|run| teams(run).map_or(0, |team| team.threads()));
     let surveys = try_map(ordered.iter().copied(), |run| survey(run, query))?;
 
     let series = match measurements.len() {

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use compile_once::{SortedMap, descending};
 use cube_io::CnodeId;
 
 use super::severities::Loss;
 use super::survey::Survey;
 use crate::finding::Place;
-use crate::order::descending;
 use crate::words::{RegionLabel, distinct_name, name_of, position};
 
 const MOST_PLACES: usize = 4;
@@ -42,7 +42,7 @@ impl Survey<'_> {
 
     fn sites_from(&self, least: f64, loss: &Loss) -> Vec<Site> {
         let definitions = self.definitions();
-        let mut regions = BTreeMap::<_, Site>::new();
+        let mut regions = SortedMap::<_, Site>::new();
         for (&id, &seconds) in &loss.by_path {
             // One MPI function serves many purposes, which its callers tell apart.
             let caller = self.caller(id).filter(|_| !self.is_function(id));

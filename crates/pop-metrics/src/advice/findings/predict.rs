@@ -1,7 +1,6 @@
 //! The gains of findings, by replaying the trace without each fault.
 
-use std::collections::HashMap;
-
+use compile_once::{SortedMap, vec_of};
 use cube_io::{CnodeId, Definitions};
 use pop_trace::network::{Change, Effect, Scenario, Target};
 
@@ -73,7 +72,7 @@ impl WhatIf {
             Improvement::BalanceThreads => Effect::BalanceThreads,
             Improvement::Speedup(factor) => Effect::Speedup(factor),
         };
-        Scenario::default().with(Change::new(Target::OwnTime(paths.collect()), effect))
+        Scenario::default().with(Change::new(Target::OwnTime(vec_of(paths)), effect))
     }
 }
 
@@ -81,10 +80,10 @@ impl WhatIf {
 fn partners(merged: &Definitions, traced: &Definitions) -> Vec<Option<CnodeId>> {
     fn step(definitions: &Definitions, id: CnodeId) -> (&str, Vec<&str>) {
         let values = definitions[id].parameters.iter().map(|it| &*it.value);
-        (&definitions.region_of(id).name, values.collect())
+        (&definitions.region_of(id).name, vec_of(values))
     }
     let keyed = |id: CnodeId| ((traced[id].parent, step(traced, id)), id);
-    let by_step: HashMap<_, _> = traced.cnode_ids().map(keyed).collect();
+    let by_step: SortedMap<_, _> = traced.cnode_ids().map(keyed).collect();
     let mut partners: Vec<Option<CnodeId>> = Vec::new();
     for id in merged.cnode_ids() {
         let find = |parent| by_step.get(&(parent, step(merged, id))).copied();

@@ -1,5 +1,6 @@
 //! What kind of time a call path holds, as the rules ask it.
 
+use compile_once::vec_of;
 use cube_io::{CnodeId, OpenMpKind, PthreadKind, RegionClass, UsefulKind};
 
 use super::survey::{Survey, Work};
@@ -106,7 +107,7 @@ impl Survey<'_> {
     /// The parallel regions that a call path opens itself.
     pub fn forks(&self, id: CnodeId) -> Vec<CnodeId> {
         let children = self.reducer.profile.children(id).iter().copied();
-        (children.filter(|&child| self.definitions().region_of(child).is_parallel())).collect()
+        vec_of(children.filter(|&child| self.definitions().region_of(child).is_parallel()))
     }
 
     /// A thread's mean time idle while the master computes in this call path alone.

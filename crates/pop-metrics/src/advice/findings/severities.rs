@@ -1,23 +1,21 @@
 //! The time at stake, by kind of fault and by the call paths that cause it.
 
-use std::collections::BTreeMap;
-
+use compile_once::{SortedMap, descending};
 use cube_io::{CnodeId, Message, Remedy};
 
 use super::lost_time::{LostTime, PARTS};
 use super::remedies::remedy;
 use crate::finding::FindingKind;
-use crate::order::descending;
 
 #[derive(Debug, Default)]
-pub(super) struct Severities(pub BTreeMap<FindingKind, Loss>);
+pub(super) struct Severities(pub SortedMap<FindingKind, Loss>);
 
 /// All that is lost to one kind of fault.
 #[derive(Debug, Default)]
 pub(super) struct Loss {
     /// Seconds of the runtime, including those that no call path is blamed for.
     pub total: f64,
-    pub by_path: BTreeMap<CnodeId, f64>,
+    pub by_path: SortedMap<CnodeId, f64>,
     /// The part of `total` that the efficiency table counts as lost, by `LossPart`.
     pub by_part: [f64; PARTS],
     /// The rest of `total`.

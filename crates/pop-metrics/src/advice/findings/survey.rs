@@ -1,5 +1,6 @@
 //! What each call path of a focus costs, and how evenly: all that the rules look at.
 
+use compile_once::vec_of;
 use cube_io::{CnodeId, Definitions, MetricId, Row, Scope};
 
 use crate::assessment::Assessment;
@@ -88,7 +89,7 @@ impl<'a> Survey<'a> {
         let definitions = reducer.definitions();
         let chosen = terms.iter().filter(|term| term.cnode == term.counts_as);
         let in_focus = reducer.flags(chosen.map(|term| term.cnode));
-        let paths = Vec::from_iter(definitions.cnode_ids().filter(|id| in_focus[id.index()]));
+        let paths = vec_of(definitions.cnode_ids().filter(|id| in_focus[id.index()]));
         let starts_in_team = |&id: &CnodeId| {
             let is_cut_off = |up: CnodeId| reducer.paths[up].in_parallel && !in_focus[up.index()];
             reducer.paths[id].task.is_none() && definitions[id].parent.is_some_and(is_cut_off)
@@ -107,9 +108,10 @@ impl<'a> Survey<'a> {
             Model::Standard if team.threads() == team.processes.len() => Work::Useful,
             _ => Work::OutsideMpi,
         };
-        let work: Vec<f64> = (team.processes.iter())
-            .map(|process| counts_as_work.of(&sums, process, has_open_teams))
-            .collect();
+        let work = vec_of(
+            (team.processes.iter())
+                .map(|process| counts_as_work.of(&sums, process, has_open_teams)),
+        );
         let busiest = (0..work.len()).max_by(|&a, &b| work[a].total_cmp(&work[b]));
         let weighted = (team.processes.iter().zip(&work)).map(|(p, time)| p.threads as f64 * time);
         let threads = team.threads() as f64;
@@ -160,7 +162,7 @@ impl<'a> Survey<'a> {
 
     /// The call paths of the focus that pass `test`, parents first.
     pub fn paths_where(&self, test: impl Fn(CnodeId) -> bool) -> Vec<CnodeId> {
-        self.paths.iter().copied().filter(|&id| test(id)).collect()
+        vec_of(self.paths.iter().copied().filter(|&id| test(id)))
     }
 
     /// The mean time of a thread in `paths`.
@@ -192,7 +194,7 @@ impl<'a> Survey<'a> {
     /// The count of `metric` in `paths`, by column.
     pub fn counts(&self, metric: MetricId, paths: &[CnodeId]) -> Result<Vec<f64>> {
         let counts = self.reducer.by_column::<i64>(metric, &own(paths))?;
-        Ok(counts.into_iter().map(|count| count as f64).collect())
+        Ok(vec_of(counts.into_iter().map(|count| count as f64)))
     }
 
     /// The count of `metric` in `paths`, over all threads of the focus.
@@ -368,5 +370,5 @@ pub(super) struct Visits {
 }
 
 pub(super) fn own(paths: &[CnodeId]) -> Vec<Term> {
-    paths.iter().copied().map(Term::own).collect()
+    vec_of(paths.iter().copied().map(Term::own))
 }

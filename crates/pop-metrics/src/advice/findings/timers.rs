@@ -2,6 +2,8 @@
 //!
 //! Each factor of the efficiency table is one kind of finding, as far as the timers show its cause.
 
+use compile_once::{descending, vec_of};
+
 use super::evidence::ranks_that_stand_out;
 use super::lost_time::Cause;
 use super::remedies::remedy;
@@ -9,7 +11,6 @@ use super::{FindingOptions, RunFindings};
 use crate::assessment::Assessment;
 use crate::finding::{FactorLoss, FactorStake, Finding, FindingKind, Losses};
 use crate::model::{Key, Model, ProcessTimes, RunTimes};
-use crate::order::descending;
 use crate::words::{percent, time};
 
 impl RunFindings {
@@ -149,7 +150,7 @@ fn explain(
 
 /// How much less the threads compute in parallel regions than the busiest of them, added up.
 fn thread_excess(process: &ProcessTimes) -> f64 {
-    let mut useful = Vec::from_iter(process.threads.iter().map(|it| it.useful));
+    let mut useful = vec_of(process.threads.iter().map(|it| it.useful));
     useful[0] -= process.serial_useful.unwrap_or(0.0);
     let most = useful.iter().copied().fold(0.0, f64::max);
     useful.iter().map(|own| most - own).sum()

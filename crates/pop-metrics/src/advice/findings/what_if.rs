@@ -1,5 +1,6 @@
 //! The change to a program that would remove a finding.
 
+use compile_once::vec_of;
 use cube_io::CnodeId;
 
 use super::places::Site;
@@ -39,8 +40,8 @@ impl WhatIf {
         };
         let named: f64 = sites.iter().map(|site| site.seconds).sum();
         let paths: Vec<CnodeId> = match loss.speedup.is_some() || named < MOST_OF_IT * loss.total {
-            true => loss.by_path.keys().copied().collect(),
-            false => sites.iter().flat_map(|site| site.members.clone()).collect(),
+            true => vec_of(loss.by_path.keys().copied()),
+            false => vec_of(sites.iter().flat_map(|site| site.members.clone())),
         };
         // Waiting that the threads' totals do not explain is attributed to a construct, whose work
         // may lie below it.
@@ -56,5 +57,5 @@ impl WhatIf {
 fn shared_work_below(survey: &Survey<'_>, paths: &[CnodeId]) -> Vec<CnodeId> {
     let below = survey.with_callees(paths);
     let alone = super::rules::threads::one_thread_paths(survey, &below);
-    below.into_iter().filter(|id| !alone[id]).collect()
+    vec_of(below.into_iter().filter(|id| !alone[id]))
 }

@@ -1,7 +1,6 @@
 //! The time and the counts of each function and loop.
 
-use std::collections::BTreeMap;
-
+use compile_once::{SortedMap, tree_of, vec_of};
 use cube_io::{MetricId, RegionId};
 
 use super::formulas::{self, CYCLES, Counts, INSTRUCTIONS};
@@ -26,7 +25,7 @@ pub(super) struct SectionCounts {
 }
 
 impl SectionCounts {
-    fn count(&mut self, counters: &BTreeMap<String, MetricId>, counts: &reduce::Counts) {
+    fn count(&mut self, counters: &SortedMap<String, MetricId>, counts: &reduce::Counts) {
         let instructions = counters.get(INSTRUCTIONS);
         let instructions = instructions.and_then(|&id| Some((id, counts.measured(id).ok()?)));
         for (name, &id) in counters {
@@ -58,11 +57,11 @@ impl SectionCounts {
 pub(super) struct RunCounts {
     pub total: SectionCounts,
     /// By name, which is also what tells a region in another run.
-    pub regions: BTreeMap<String, SectionCounts>,
+    pub regions: SortedMap<String, SectionCounts>,
 }
 
 /// The hardware counters of a profile, under the names that the formulas use.
-fn counters(reducer: &Reducer) -> BTreeMap<String, MetricId> {
+fn counters(reducer: &Reducer) -> SortedMap<String, MetricId> {
     let definitions = reducer.definitions();
     let named = |id: MetricId| {
         let metric = &definitions[id];
@@ -83,20 +82,21 @@ fn counters(reducer: &Reducer) -> BTreeMap<String, MetricId> {
 
 /// A count of zero for each counter of a profile.
 pub(super) fn present(reducer: &Reducer) -> Counts {
-    Counts::from_iter(counters(reducer).into_keys().map(|name| (name, 0.0)))
+    let zero = |(name, _)| (name, 0.0);
+    tree_of(counters(reducer).into_iter().map(zero))
 }
 
 /// Adds up the time, and the counters that `is_wanted`.
 pub(super) fn of_focus(
     reducer: &Reducer,
     focus: &Focus,
-    is_wanted: impl Fn(&str) -> bool,
+    is_wanted: &dyn Fn(&str) -> bool,
 ) -> Result<RunCounts> {
     let team = reducer.team.restricted(&focus.ranks)?;
     let definitions = reducer.definitions();
     let mut terms = reducer.select(focus)?;
-    let mut counters = counters(reducer);
-    counters.retain(|name, _| is_wanted(name));
+    let counters = counters(reducer).into_iter();
+    let counters = SortedMap::from_iter(counters.filter(|(name, _)| is_wanted(name)));
 
     let mut seconds = reducer.team_sums(reducer.time()?, &team)?;
     let parts = [reducer.metrics.idle, reducer.metrics.management];
@@ -105,10 +105,10 @@ pub(super) fn of_focus(
             *sum -= part;
         }
     }
-    let counts = reducer.path_counts(&Vec::from_iter(counters.values().copied()), &team)?;
+    let counts = reducer.path_counts(&vec_of(counters.values().copied()), &team)?;
 
     terms.retain(|term| reducer.paths[term.counts_as].part == Part::Computation);
-    let mut by_name = BTreeMap::<&str, Vec<Term>>::new();
+    let mut by_name = SortedMap::<&str, Vec<Term>>::new();
     for &term in &terms {
         let name = &definitions.region_of(term.counts_as).name;
         by_name.entry(name).or_default().push(term);

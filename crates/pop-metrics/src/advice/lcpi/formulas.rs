@@ -5,6 +5,8 @@
 
 use std::collections::BTreeMap;
 
+use compile_once::vec_of;
+
 use super::{Category, Machine};
 
 pub(super) const INSTRUCTIONS: &str = "PAPI_TOT_INS";
@@ -137,7 +139,7 @@ impl Part {
 pub(super) fn missing(category: Category, counts: &Counts) -> Vec<&'static str> {
     let lacking = parts(category, counts).filter(|part| events(part.ways, counts).is_none());
     let names = lacking.flat_map(|part| part.ways[0].iter().copied().map(counter));
-    names.filter(|&name| !counts.contains_key(name)).collect()
+    vec_of(names.filter(|&name| !counts.contains_key(name)))
 }
 
 /// The counters to measure so that a category is available, and as sharp as it can be.

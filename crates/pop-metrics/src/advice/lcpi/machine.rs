@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use compile_once::vec_of;
 use serde::Serialize;
 
 use crate::error::{Error, ErrorKind, Result};
@@ -160,7 +161,7 @@ impl Machine {
         let mut peak = 0.0;
         let mut fields = machine.fields();
         fields.push((BANDWIDTH, &mut peak));
-        let keys: Vec<&str> = fields.iter().map(|(key, _)| *key).collect();
+        let keys = vec_of(fields.iter().map(|(key, _)| *key));
         for (key, value) in &table {
             if key.eq_ignore_ascii_case("name") {
                 let no_text = || fault("`name` must be a text".into());
@@ -181,7 +182,7 @@ impl Machine {
         }
         fields.retain(|(key, _)| *key != BANDWIDTH);
         if !fields.is_empty() {
-            let left: Vec<&str> = fields.iter().map(|(key, _)| *key).collect();
+            let left = vec_of(fields.iter().map(|(key, _)| *key));
             name += &format!(" (with the defaults of {})", left.join(", "));
         }
         if peak > HIGHEST_BANDWIDTH {

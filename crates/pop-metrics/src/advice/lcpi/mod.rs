@@ -10,7 +10,7 @@ mod section;
 
 use std::collections::BTreeMap;
 
-use compile_once::Order;
+use compile_once::{Order, descending, tree_of, vec_of};
 use cube_io::{Profile, Warning, WarningKind, message};
 use serde::Serialize;
 
@@ -23,7 +23,6 @@ pub use section::{CategoryPart, Section};
 use crate::SCHEMA;
 use crate::error::{ErrorKind, Result};
 use crate::measurement::Measurement;
-use crate::order::descending;
 use crate::query::{Focus, Query};
 use crate::words::{list, percent, source};
 use counts::{RunCounts, SectionCounts};
@@ -139,7 +138,7 @@ struct Run<'a> {
 impl<'a> Run<'a> {
     fn new(measurement: &'a Measurement, options: &'a LcpiOptions) -> Result<Self> {
         let focus = &options.focus;
-        let run = counts::of_focus(measurement.reducer(), focus, |_| true);
+        let run = counts::of_focus(measurement.reducer(), focus, &|_| true);
         let run = run.map_err(|error| error.at(measurement.name()))?;
         let described = measurement.describe(&Query::default().focus(focus.clone()));
         if !(run.total.seconds > 0.0 && run.total.seconds.is_finite()) {
@@ -152,7 +151,7 @@ impl<'a> Run<'a> {
             let profile = Profile::open(path)?.with_progress(measurement.progress());
             let part = Measurement::from_profile(profile)?;
             // A run that never entered the focus has nothing to compare.
-            let counted = counts::of_focus(part.reducer(), focus, |name| name == INSTRUCTIONS);
+            let counted = counts::of_focus(part.reducer(), focus, &|name| name == INSTRUCTIONS);
             repetitions.extend(counted);
         }
         Ok(Self {
@@ -185,7 +184,7 @@ impl<'a> Run<'a> {
             hot => hot,
         };
         let hot = shares.into_iter().take(count.min(self.options.most));
-        hot.filter(|it| it.1 > 0.0).map(|it| it.0).collect()
+        vec_of(hot.filter(|it| it.1 > 0.0).map(|it| it.0))
     }
 
     /// `names` are sorted.
@@ -205,7 +204,7 @@ impl<'a> Run<'a> {
             if !has_instructions {
                 missing.insert(0, INSTRUCTIONS);
             }
-            let missing: Vec<String> = missing.into_iter().map(Into::into).collect();
+            let missing = vec_of(missing.into_iter().map(Into::into));
             let present = counts::present(self.measurement.reducer());
             let reason = match missing.is_empty() {
                 true => format!("{CYCLES} counted nothing"),
@@ -242,8 +241,8 @@ impl<'a> Run<'a> {
             input: self.measurement.name().into(),
             focus: self.focus.clone(),
             machine: self.options.machine.clone(),
-            sections: sections.collect(),
-            unavailable: Category::ALL.iter().filter_map(reason).collect(),
+            sections: vec_of(sections),
+            unavailable: tree_of(Category::ALL.iter().filter_map(reason)),
             total,
             warnings,
             baseline: None,
@@ -278,7 +277,7 @@ impl<'a> Run<'a> {
 
 /// The range of at least two values, as a share of the largest.
 fn spread(values: impl Iterator<Item = f64>, of: &'static str) -> Option<Variability> {
-    let mut values: Vec<f64> = values.collect();
+    let mut values = vec_of(values);
     values.order_by(f64::total_cmp);
     match values[..] {
         [least, .., most] if most > 0.0 => Some(((most - least) / most, of)),

@@ -1,5 +1,6 @@
 //! The counter runs that are still needed.
 
+use compile_once::vec_of;
 use serde::Serialize;
 
 use super::formulas::{self, INSTRUCTIONS};
@@ -108,7 +109,7 @@ impl CounterPlan {
             CounterRun {
                 settings: if is_extrae { Vec::new() } else { settings },
                 extrae_set: is_extrae.then_some(set),
-                counters: counters.into_iter().map(Into::into).collect(),
+                counters: vec_of(counters.into_iter().map(Into::into)),
             }
         };
         let has = measured
@@ -133,7 +134,7 @@ impl CounterPlan {
                 run: run(&names),
             }
         });
-        let mut memory_runs = Vec::from_iter(of_presets);
+        let mut memory_runs = vec_of(of_presets);
         for (processor, event, masks) in NUMA_EVENTS.into_iter().filter(|_| has.sides.is_none()) {
             let names = masks.map(|mask| format!("{event}:{mask}"));
             memory_runs.extend(
@@ -152,7 +153,7 @@ impl CounterPlan {
             schema: SCHEMA,
             memory_runs,
             measured: present.into_keys().collect(),
-            runs: groups.into_iter().map(run).collect(),
+            runs: vec_of(groups.into_iter().map(run)),
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use compile_once::{tree_of, vec_of};
 use cube_io::{Warning, WarningKind, message};
 use serde::Serialize;
 
@@ -71,7 +72,7 @@ pub(super) type Variability = (f64, &'static str);
 impl Section {
     pub(super) fn new(name: &str, measured: &SectionCounts, share: f64, machine: &Machine) -> Self {
         let left_out = |reason| WarningKind::Counters.serious(message!("{reason}; it is left out"));
-        let mut warnings: Vec<_> = measured.gaps.iter().map(left_out).collect();
+        let mut warnings = vec_of(measured.gaps.iter().map(left_out));
         let negative = measured.counts.iter().filter(|it| *it.1 < -JITTER);
         warnings.extend(negative.map(|(counter, _)| {
             let fault = message!("{counter} is negative, so it wrapped or is damaged; it is left out"; counter = counter.as_str());
@@ -79,13 +80,13 @@ WarningKind::Counters.serious(fault)
         }));
         let sound = |counts: &Counts| -> Counts {
             let sound = counts.iter().filter(|(_, count)| **count >= -JITTER);
-            (sound.map(|(name, count)| (name.clone(), count.max(0.0)))).collect()
+            tree_of(sound.map(|(name, count)| (name.clone(), count.max(0.0))))
         };
         let counts = sound(&measured.comparable);
         let (mut values, mut parts) = (BTreeMap::new(), Vec::new());
         for &category in Category::ALL {
             let value = |part: &formulas::Part| (part.name, part.per_instruction(&counts, machine));
-            let terms = Vec::from_iter(formulas::parts(category, &counts).map(value));
+            let terms = vec_of(formulas::parts(category, &counts).map(value));
             values.insert(category, terms.iter().map(|it| it.1).sum::<Option<f64>>());
             let shown = terms.iter().filter(|_| terms.len() > 1);
             parts.extend(shown.filter_map(|&(name, value)| {
@@ -108,7 +109,7 @@ WarningKind::Counters.serious(fault)
             line: None,
             share,
             seconds: measured.seconds.max(0.0),
-            ratings: values.iter().filter_map(rating).collect(),
+            ratings: tree_of(values.iter().filter_map(rating)),
             values,
             parts,
             floating_point_share,

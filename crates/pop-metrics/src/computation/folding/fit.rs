@@ -3,6 +3,8 @@
 //! Corners lie on a grid. With the running sums of the points' moments at each step of it, a
 //! least-squares fit costs the same however many points there are, so all places can be tried.
 
+use compile_once::vec_of;
+
 /// The steps of the grid.
 pub(super) const STEPS: usize = 500;
 /// The shortest segment, in steps, and the fewest points in one.
@@ -52,7 +54,7 @@ impl Cloud {
     }
 
     fn segments(&self, corners: &[usize]) -> Vec<Products> {
-        Vec::from_iter(corners.windows(2).map(|two| self.products(two[0], two[1])))
+        vec_of(corners.windows(2).map(|two| self.products(two[0], two[1])))
     }
 
     /// The least squared error with these corners, which start with 0 and end with [`STEPS`].
@@ -75,7 +77,7 @@ impl Cloud {
                 sums.map(|sum| sum / (variance + LEAST_VARIANCE))
             };
             let with_errors = segments.iter().zip(errors(&segments, &fitted));
-            let weighted = Vec::from_iter(with_errors.zip(corners.windows(2)).map(weigh));
+            let weighted = vec_of(with_errors.zip(corners.windows(2)).map(weigh));
             fitted = heights(corners, &weighted);
         }
         let error = errors(&segments, &fitted).sum();

@@ -5,8 +5,7 @@
 //! folded      |--x-x--x--|      time and counts as shares of each instance's own
 //! ```
 
-use std::collections::BTreeMap;
-
+use compile_once::{SortedMap, descending, tree_of, vec_of};
 use cube_io::message;
 use pop_trace::observe::{Stretch, Stretches};
 
@@ -16,7 +15,6 @@ use crate::computation::phases::find_counter;
 use crate::error::Result;
 use crate::measurement::Loader;
 use crate::model::Counter;
-use crate::order::descending;
 use crate::warning::WarningKind;
 
 const NO_SAMPLES: &str = "no sample fell into it; measure with SCOREP_ENABLE_UNWINDING=true and \
@@ -67,13 +65,13 @@ struct Kept {
 /// Adds up the instances that pass `is_kept`, and folds their samples.
 fn keep(
     all: &Stretches,
-    is_kept: impl Fn(usize, usize, &Stretch) -> bool,
+    is_kept: &dyn Fn(usize, usize, &Stretch) -> bool,
     pair: [Option<usize>; 2],
 ) -> Kept {
     let (mut kept, mut counts) = (Kept::default(), Vec::new());
     kept.counted.resize(all.counters.len(), Default::default());
     for (position, thread) in all.threads.iter().enumerate() {
-        let mut columns = Vec::from_iter((0..all.counters.len()).map(|it| thread.counts(Some(it))));
+        let mut columns = vec_of((0..all.counters.len()).map(|it| thread.counts(Some(it))));
         let mut samples = thread.samples().peekable();
         for (at, instance) in thread.iter().enumerate() {
             counts.clear();
@@ -115,7 +113,7 @@ fn keep(
 /// Fills in `result` from the stretches that are meant, by their thread and their position there.
 pub(super) fn fold(
     all: &Stretches,
-    is_meant: impl Fn(usize, usize, &Stretch) -> bool,
+    is_meant: &dyn Fn(usize, usize, &Stretch) -> bool,
     most_segments: usize,
     loader: &Loader,
     result: &mut Folding,
@@ -132,7 +130,7 @@ pub(super) fn fold(
         bytes,
         format_args!("folding {samples} samples of {stretches} instances"),
     )?;
-    let lengths = Vec::from_iter(meant.map(|(_, it)| it.length as f64));
+    let lengths = vec_of(meant.map(|(_, it)| it.length as f64));
     let count = lengths.len() as u64;
     if count == 0 {
         result.missing = Some(
@@ -146,7 +144,7 @@ pub(super) fn fold(
     let is_kept =
         |thread, at, it: &Stretch| is_meant(thread, at, it) && usual.contains(&(it.length as f64));
     let pair = [Counter::Instructions, Counter::Cycles].map(|it| find_counter(&all.counters, it));
-    let kept = keep(all, is_kept, pair);
+    let kept = keep(all, &is_kept, pair);
     all.check()?;
     let (samples, is_paired) = (kept.samples, kept.is_paired);
     let seconds = |ticks: f64| ticks / all.ticks_per_second as f64;
@@ -160,7 +158,7 @@ pub(super) fn fold(
         let needs_both = is_paired && pair.contains(&Some(counter));
         let usable = samples.iter().filter(|it| it.has_pair || !needs_both);
         let points = usable.map(|it| (it.x, it.ys[counter]));
-        let points = Vec::from_iter(points.filter(|it| (0.0..=1.0).contains(&it.1)));
+        let points = vec_of(points.filter(|it| (0.0..=1.0).contains(&it.1)));
         if points.len() >= FEWEST_SAMPLES {
             let (total, ticks) = kept.counted[counter][usize::from(needs_both)];
             let cloud = Cloud::new(points.iter().copied());
@@ -189,12 +187,12 @@ pub(super) fn fold(
         });
         return Ok(());
     }
-    let clouds = Vec::from_iter(fitted.iter().map(|it| &it.1));
+    let clouds = vec_of(fitted.iter().map(|it| &it.1));
     let corners = find_corners(&clouds, most_segments);
-    let places = Vec::from_iter(corners.iter().map(|&corner| corner as f64 / STEPS as f64));
+    let places = vec_of(corners.iter().map(|&corner| corner as f64 / STEPS as f64));
     for (mut counter, cloud) in fitted {
         let (heights, error) = cloud.fit(&corners);
-        counter.curve = places.iter().copied().zip(heights).collect();
+        counter.curve = vec_of(places.iter().copied().zip(heights));
         counter.residual = (error / counter.samples as f64).sqrt();
         result.counters.push(counter);
     }
@@ -226,7 +224,7 @@ fn segment(counters: &[FoldedCounter], at: usize, ends: &[f64], duration: f64) -
     let rate = |counter: &FoldedCounter| {
         counter.per_second * (counter.curve[at + 1].1 - counter.curve[at].1) / width
     };
-    let names = Vec::from_iter(counters.iter().map(|counter| counter.name.clone()));
+    let names = vec_of(counters.iter().map(|counter| counter.name.clone()));
     let [instructions, cycles] = [Counter::Instructions, Counter::Cycles]
         .map(|it| find_counter(&names, it).map(|at| rate(&counters[at])));
     Segment {
@@ -238,13 +236,13 @@ fn segment(counters: &[FoldedCounter], at: usize, ends: &[f64], duration: f64) -
         ipc: instructions
             .zip(cycles.filter(|&rate| rate > 0.0))
             .map(|(done, cycles)| done / cycles),
-        rates: names.into_iter().zip(counters.iter().map(rate)).collect(),
+        rates: tree_of(names.into_iter().zip(counters.iter().map(rate))),
         lines: Vec::new(),
     }
 }
 
 fn sampled_lines(all: &Stretches, lines: impl Iterator<Item = u32>) -> Vec<SampledLine> {
-    let mut counts: BTreeMap<_, u64> = BTreeMap::new();
+    let mut counts: SortedMap<_, u64> = SortedMap::new();
     for line in lines.map(|line| &all.lines[line as usize]) {
         let key = (&line.function, &line.file, line.line);
         *counts.entry(key).or_default() += 1;

@@ -6,7 +6,7 @@ mod folded;
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use compile_once::Order;
+use compile_once::{Order, vec_of};
 use pop_trace::observe::{Stretch, instances};
 use serde::Serialize;
 
@@ -179,7 +179,7 @@ impl Loader {
             ..Folding::default()
         };
         let is_meant = |thread, at, _: &Stretch| clustering.cluster_of(thread, at) == Some(id);
-        folded::fold(&clustering.bursts, is_meant, most, self, &mut result)?;
+        folded::fold(&clustering.bursts, &is_meant, most, self, &mut result)?;
         Ok(result)
     }
 
@@ -195,7 +195,7 @@ impl Loader {
         let definitions = measurement.definitions();
         let marks = measurement.reducer().mark(&[pattern.into()])?;
         let marked = definitions.cnode_ids().filter(|id| marks[id.index()]);
-        let mut names = Vec::from_iter(marked.map(|id| definitions.region_of(id).name.clone()));
+        let mut names = vec_of(marked.map(|id| definitions.region_of(id).name.clone()));
         names.order();
         names.dedup();
         let [name] = &names[..] else {
@@ -209,18 +209,19 @@ impl Loader {
             schema: SCHEMA,
             input: path.display().to_string(),
             target: name.clone(),
-            warnings: instances
-                .diagnostics
-                .iter()
-                .map(pop_trace::Diagnostic::warning)
-                .collect(),
+            warnings: vec_of(
+                instances
+                    .diagnostics
+                    .iter()
+                    .map(pop_trace::Diagnostic::warning),
+            ),
             ..Folding::default()
         };
         let is_meant = |_, _, instance: &Stretch| {
             let path = instances.sites[instance.site as usize].path;
             path.is_some_and(|path| marks.get(path as usize) == Some(&true))
         };
-        folded::fold(&instances, is_meant, most, self, &mut result)?;
+        folded::fold(&instances, &is_meant, most, self, &mut result)?;
         Ok(result)
     }
 }

@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
+use compile_once::vec_of;
 use pop_trace::Marks;
 use pop_trace::observe::{Stretches, bursts};
 use serde::Serialize;
@@ -119,7 +120,7 @@ impl Clustering {
     /// The clustered bursts as regions named `Cluster N`, for [`pop_trace::convert`].
     pub fn marks(&self) -> Marks {
         let ids = self.run.clusters.iter().map(|it| it.id);
-        let names = Vec::from_iter(ids.map(|id| format!("Cluster {id}")));
+        let names = vec_of(ids.map(|id| format!("Cluster {id}")));
         let mut marks = Marks::default();
         for burst in self.bursts() {
             if let Some(id) = burst.cluster {
@@ -155,14 +156,15 @@ impl Clustering {
             return Err(ErrorKind::BadQuery.because(no_counters));
         }
         let labels = Labels::find(&space, options);
-        let ranks = Vec::from_iter(bursts.threads.chunk_by(|a, b| a.rank == b.rank));
+        let ranks = vec_of(bursts.threads.chunk_by(|a, b| a.rank == b.rank));
         let processes = ranks.len();
         let summary = summarise(&space, &labels, processes);
-        let warnings: Vec<_> = bursts
-            .diagnostics
-            .iter()
-            .map(pop_trace::Diagnostic::warning)
-            .collect();
+        let warnings = vec_of(
+            bursts
+                .diagnostics
+                .iter()
+                .map(pop_trace::Diagnostic::warning),
+        );
         let all = Sequence::of_masters(&space, &labels.of);
         let shares = summary.clusters.iter().map(|it| it.part.share);
         let run = RunPhases {

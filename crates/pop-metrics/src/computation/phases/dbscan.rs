@@ -4,9 +4,8 @@
 //! neighbours of each. So points are counted in square cells of a quarter of the radius, and a cell
 //! stands for its points. That changes a distance by at most 0.36 radii.
 
+use compile_once::{Order, descending, vec_of};
 use rustc_hash::FxHashMap;
-
-use crate::order::descending;
 
 /// Cells in one radius.
 const REACH: i32 = 4;
@@ -56,11 +55,12 @@ impl Grid {
                 ticks: ticks as f64,
             };
         });
-        let mut offsets: Vec<Cell> = (-REACH..=REACH)
-            .flat_map(|x| (-REACH..=REACH).map(move |y| (x, y)))
-            .filter(|(x, y)| x * x + y * y <= REACH * REACH)
-            .collect();
-        offsets.sort_by_key(|(x, y)| x * x + y * y);
+        let mut offsets = vec_of(
+            (-REACH..=REACH)
+                .flat_map(|x| (-REACH..=REACH).map(move |y| (x, y)))
+                .filter(|(x, y)| x * x + y * y <= REACH * REACH),
+        );
+        offsets.order_by_key(|(x, y)| x * x + y * y);
         let around = |(x, y): Cell| offsets.iter().map(move |(dx, dy)| (x + dx, y + dy));
 
         let mut order: Vec<_> = masses.keys().copied().collect();
@@ -95,7 +95,7 @@ impl Grid {
                 clusters[label as usize] += masses[&cell];
             }
         }
-        let numbers = ranking(&clusters.iter().map(|mass| mass.ticks).collect::<Vec<_>>());
+        let numbers = ranking(&vec_of(clusters.iter().map(|mass| mass.ticks)));
         cells
             .values_mut()
             .for_each(|label| *label = numbers[*label as usize] as u32);
@@ -135,7 +135,7 @@ pub(super) fn k_distances(points: &[Point], k: usize) -> Vec<f64> {
         }
         f64::from(nearest[k - 1]).sqrt()
     };
-    let mut distances: Vec<_> = points.iter().map(distance).collect();
+    let mut distances = vec_of(points.iter().map(distance));
     distances.sort_by(f64::total_cmp);
     distances
 }

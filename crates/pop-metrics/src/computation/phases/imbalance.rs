@@ -5,6 +5,7 @@
 //! rank 1   3 2 3 2 3 2        and has the IPC or the instructions of 1: they are one phase
 //! ```
 
+use compile_once::vec_of;
 use rustc_hash::FxHashMap;
 
 use super::Features;
@@ -43,7 +44,7 @@ pub(super) fn rejoin(space: &Space, labels: &Labels, centres: &[Centres]) -> Vec
             sets.join(a, b);
         }
     }
-    Vec::from_iter((0..labels.clusters).map(|cluster| sets.find(cluster) as Label))
+    vec_of((0..labels.clusters).map(|cluster| sets.find(cluster) as Label))
 }
 
 /// One thread's clusters.
@@ -69,6 +70,6 @@ impl Visits {
             let all = count(self, a).max(count(other, b)) + count(self, b) + count(other, a);
             times >= AGREEMENT * all
         };
-        met.into_iter().filter(stands_in).map(|it| it.0).collect()
+        vec_of(met.into_iter().filter(stands_in).map(|it| it.0))
     }
 }

@@ -1,8 +1,6 @@
 //! Chooses DBSCAN's parameters, and gives each burst its cluster.
 
-use std::collections::BTreeSet;
-
-use compile_once::parallel;
+use compile_once::{distinct, parallel};
 use pop_trace::observe::ThreadStretches;
 use rustc_hash::FxHashMap;
 
@@ -72,9 +70,7 @@ impl Labels {
         // Each place has a line of its own, and must be able to fill a neighbourhood by itself.
         let lines = match space.features {
             Features::Counters => 1,
-            Features::Duration => {
-                BTreeSet::from_iter(sample.iter().map(|point| point[1].to_bits())).len()
-            }
+            Features::Duration => distinct(sample.iter().map(|point| point[1].to_bits())).len(),
         };
         let automatic = (DENSE_BURSTS * whole.points as f64 / lines.max(1) as f64).ceil() as u64;
         let dense = match options.min_points {
@@ -185,6 +181,6 @@ fn joins_large_clusters(narrow: &Grid, wide: &Grid, sample: &[Point], whole: Mas
         let large = narrow.cluster_of(point).filter(is_large);
         wide.cluster_of(point).zip(large)
     };
-    let pairs = Vec::from_iter(BTreeSet::from_iter(sample.iter().filter_map(pair)));
+    let pairs = distinct(sample.iter().filter_map(pair));
     pairs.windows(2).any(|two| two[0].0 == two[1].0)
 }

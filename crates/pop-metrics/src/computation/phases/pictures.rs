@@ -1,6 +1,6 @@
 //! As much of the bursts as a figure can show.
 
-use compile_once::Order;
+use compile_once::{Order, vec_of};
 
 use super::Features;
 use super::labels::{Label, SHORT, is_sampled};
@@ -109,5 +109,5 @@ pub(super) fn lanes(space: &Space, labels: &[Vec<Label>]) -> Vec<Lane> {
             slices,
         }
     };
-    shown.step_by(stride).map(lane).collect()
+    vec_of(shown.step_by(stride).map(lane))
 }

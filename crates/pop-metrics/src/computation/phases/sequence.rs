@@ -1,9 +1,8 @@
 //! The order of the clusters on the master threads: how alike the ranks are, and what repeats.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 
-use compile_once::parallel;
+use compile_once::{Order, SortedMap, parallel, vec_of};
 use serde::Serialize;
 
 use super::Cluster;
@@ -39,15 +38,13 @@ impl Sequence {
     pub fn of_masters(space: &Space, labels: &[Vec<Label>]) -> Vec<Self> {
         let masters = (0..labels.len()).filter(|&it| space.bursts.threads[it].thread == 0);
         let clustered = |it: usize| labels[it].iter().copied().filter(|&label| label < SHORT);
-        masters
-            .map(|it| Self(clustered(it).collect(), it))
-            .collect()
+        vec_of(masters.map(|it| Self(vec_of(clustered(it)), it)))
     }
 
     /// The position of the one of median length.
     fn typical(all: &[Self]) -> Option<usize> {
         let mut order: Vec<usize> = (0..all.len()).collect();
-        order.sort_by_key(|&rank| all[rank].0.len());
+        order.order_by_key(|&rank| all[rank].0.len());
         order.get(all.len() / 2).copied()
     }
 }
@@ -55,7 +52,7 @@ impl Sequence {
 /// The share of the clustered time that has a partner when each rank is aligned with a typical one.
 pub(super) fn alignment_score(all: &[Sequence], clusters: &[Cluster]) -> Option<f64> {
     let typical = Sequence::typical(all)?;
-    let lengths = Vec::from_iter(
+    let lengths = vec_of(
         clusters
             .iter()
             .map(|it| it.part.time / it.part.bursts as f64),
@@ -109,7 +106,7 @@ pub(super) fn period(
 ) -> Option<Period> {
     let Sequence(labels, thread) = &all[Sequence::typical(all)?];
     let bursts = space.bursts.threads[*thread].iter().zip(&of[*thread]);
-    let begins = Vec::from_iter(bursts.filter(|it| *it.1 < SHORT).map(|it| it.0.begin));
+    let begins = vec_of(bursts.filter(|it| *it.1 < SHORT).map(|it| it.0.begin));
     let mut counts = vec![0; clusters.len()];
     labels.iter().for_each(|&it| counts[usize::from(it)] += 1);
     let largest = counts.iter().position(|&it| it >= FEWEST_ITERATIONS)?;
@@ -118,8 +115,8 @@ pub(super) fn period(
             && clusters[cluster].part.share >= LARGE * clusters[largest].part.share
     };
     let among = |is_chosen: &dyn Fn(usize) -> bool| {
-        let chosen = Vec::from_iter((0..labels.len()).filter(|&at| is_chosen(labels[at].into())));
-        let length = shortest_period(&Vec::from_iter(chosen.iter().map(|&at| labels[at])))?;
+        let chosen = vec_of((0..labels.len()).filter(|&at| is_chosen(labels[at].into())));
+        let length = shortest_period(&vec_of(chosen.iter().map(|&at| labels[at])))?;
         Some((chosen, length))
     };
     let (chosen, length) = among(&is_large).or_else(|| among(&|cluster| cluster == largest))?;
@@ -127,21 +124,21 @@ pub(super) fn period(
     let turns = chosen.iter().zip(&chosen[length..]).map(|(&a, &b)| a..b);
     let turns = turns.filter(|turn| labels[turn.start] == labels[turn.end]);
     let ticks = |turn: Range<usize>| begins[turn.end].saturating_sub(begins[turn.start]);
-    let mut times = Vec::from_iter(turns.clone().map(ticks));
+    let mut times = vec_of(turns.clone().map(ticks));
     let looping = &labels[turns.clone().next()?.start..=turns.clone().next_back()?.end];
     let half = times.len() / 2;
-    let mut patterns: BTreeMap<&[Label], usize> = BTreeMap::new();
+    let mut patterns: SortedMap<&[Label], usize> = SortedMap::new();
     let from_largest = turns.filter(|turn| usize::from(labels[turn.start]) == largest);
     for turn in from_largest.take(SEARCHED) {
         *patterns.entry(&labels[turn]).or_default() += 1;
     }
-    let (&pattern, _) = patterns.iter().rev().max_by_key(|(_, times)| **times)?;
+    let (pattern, _) = patterns.into_iter().rev().max_by_key(|it| it.1)?;
     let marks =
         |labels: &[Label]| labels.iter().filter(|&&label| label == pattern[0]).count() as f64;
     Some(Period {
         time: space.seconds(*times.select_nth_unstable(half).1 as f64),
         iterations: (marks(looping) / marks(pattern)).round() as u64,
-        pattern: pattern.iter().map(|&it| usize::from(it) + 1).collect(),
+        pattern: vec_of(pattern.iter().map(|&it| usize::from(it) + 1)),
     })
 }
 
@@ -149,7 +146,7 @@ pub(super) fn period(
 fn shortest_period(labels: &[Label]) -> Option<usize> {
     let middle = &labels[labels.len().saturating_sub(SEARCHED) / 2..];
     let middle = &middle[..middle.len().min(SEARCHED)];
-    let mut frequencies: BTreeMap<Label, f64> = BTreeMap::new();
+    let mut frequencies: SortedMap<Label, f64> = SortedMap::new();
     (middle.iter())
         .for_each(|&label| *frequencies.entry(label).or_default() += 1.0 / middle.len() as f64);
     let by_chance: f64 = frequencies.values().map(|share| share * share).sum();
@@ -162,7 +159,7 @@ fn shortest_period(labels: &[Label]) -> Option<usize> {
         }
     };
     let shifts = 1..=LONGEST_PERIOD.min(middle.len() / FEWEST_ITERATIONS);
-    let agreements = Vec::from_iter(shifts.map(agreement));
+    let agreements = vec_of(shifts.map(agreement));
     let best = agreements.iter().copied().reduce(f64::max)?;
     let position = agreements.iter().position(|&it| it >= 0.97 * best)?;
     (best >= 0.5).then_some(position + 1)

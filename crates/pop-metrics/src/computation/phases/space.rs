@@ -2,8 +2,7 @@
 //!
 //! Both axes are natural logarithms, so that a distance is a relative difference.
 
-use std::collections::HashMap;
-
+use compile_once::{SortedMap, vec_of};
 use pop_trace::observe::{Site, Stretches, ThreadStretches};
 
 use super::Features;
@@ -152,7 +151,7 @@ impl<'a> Space<'a> {
 /// A loop's first burst follows another call than the later ones. So a site that no thread visits
 /// twice joins the most frequent one in the same function and before the same call.
 fn places(bursts: &Stretches) -> Vec<u32> {
-    let mut numbers = HashMap::new();
+    let mut numbers = SortedMap::new();
     let number = |site: &'_ Site| {
         let next = numbers.len() as u32;
         let calls = (
@@ -162,7 +161,7 @@ fn places(bursts: &Stretches) -> Vec<u32> {
         );
         *numbers.entry(calls).or_insert(next)
     };
-    let places: Vec<u32> = bursts.sites.iter().map(number).collect();
+    let places = vec_of(bursts.sites.iter().map(number));
     // For each place: the thread that came last, its visits, and the most visits of any thread.
     let mut visits = vec![(0, 0u64, 0u64); numbers.len()];
     for (position, thread) in bursts.threads.iter().enumerate() {
@@ -174,7 +173,7 @@ fn places(bursts: &Stretches) -> Vec<u32> {
         }
     }
     let most = |place: u32| visits[place as usize].2;
-    let mut usual = HashMap::new();
+    let mut usual = SortedMap::new();
     for (site, &place) in bursts.sites.iter().zip(&places) {
         let best = usual.entry((&site.within, &site.before)).or_insert(place);
         if most(place) > most(*best) {
@@ -186,5 +185,5 @@ fn places(bursts: &Stretches) -> Vec<u32> {
         let joins = most(place) <= 1 && most(usual) > 1;
         if joins { usual } else { place }
     };
-    bursts.sites.iter().zip(&places).map(settle).collect()
+    vec_of(bursts.sites.iter().zip(&places).map(settle))
 }

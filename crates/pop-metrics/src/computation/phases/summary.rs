@@ -1,13 +1,11 @@
 //! What the bursts of each cluster add up to.
 
-use std::collections::BTreeMap;
-
+use compile_once::{SortedMap, descending, vec_of};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use super::labels::{Label, Labels, NOISE, SHORT};
 use super::space::Space;
-use crate::order::descending;
 
 /// Instructions are unknown if bursts with this share of the time have lost theirs.
 const UNCOUNTED_SHARE: f64 = 0.001;
@@ -170,7 +168,7 @@ impl ClusterSums {
     }
 
     fn places(&self, space: &Space) -> Vec<BurstPlace> {
-        let mut ticks: BTreeMap<_, f64> = BTreeMap::new();
+        let mut ticks: SortedMap<_, f64> = SortedMap::new();
         for (&site, &time) in &self.sites {
             let site = &space.bursts.sites[site as usize];
             let names = [&site.within, &site.after, &site.before];
@@ -212,7 +210,7 @@ pub(super) fn summarise(space: &Space, labels: &Labels, ranks: usize) -> Summary
     let has_gaps = space.instructions.is_some_and(|it| gaps[it]);
     let is_paired = !has_gaps && space.cycles.is_none_or(|it| !space.bursts.has_gaps[it]);
     for (position, (thread, own)) in threads.iter().zip(&labels.of).enumerate() {
-        let mut columns = Vec::from_iter((0..names.len()).map(|it| thread.counts(Some(it))));
+        let mut columns = vec_of((0..names.len()).map(|it| thread.counts(Some(it))));
         for (burst, &label) in space.of(thread).zip(own) {
             let (sums, ticks) = (&mut by_cluster[slot(label)], burst.length as f64);
             let (instructions, cycles) = (burst.instructions, burst.cycles);
@@ -266,10 +264,10 @@ pub(super) fn summarise(space: &Space, labels: &Labels, ranks: usize) -> Summary
                 .filter(|_| sums.whole.is_counted()),
             ipc_balance: balance(sums.ipcs.0, sums.ipcs.1, sums.most[2]),
             places: sums.places(space),
-            counters: counters.collect(),
+            counters: vec_of(counters),
         }
     };
-    let clusters = Vec::from_iter((1..).zip(&by_cluster[..labels.clusters]).map(cluster));
+    let clusters = vec_of((1..).zip(&by_cluster[..labels.clusters]).map(cluster));
     let [noise, short] = [NOISE, SHORT].map(|label| by_cluster[slot(label)].whole.finish(space));
     Summary {
         clusters,

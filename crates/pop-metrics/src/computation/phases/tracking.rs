@@ -4,13 +4,11 @@
 //! work, their IPC and their number of bursts. One that stays alone joins a cluster at the same
 //! calls, since phases split and merge as ranks are added.
 
-use std::collections::BTreeMap;
-
+use compile_once::{SortedMap, descending, vec_of};
 use serde::Serialize;
 
 use super::sets::Sets;
 use super::{Cluster, RunPhases};
-use crate::order::descending;
 
 /// A phase loses IPC if its last run has less than this share of the first run's.
 const IPC_KEPT: f64 = 0.95;
@@ -66,8 +64,8 @@ pub(super) fn follow(runs: &[RunPhases], work_of_runs: &[Option<f64>]) -> Vec<Tr
             .filter(|it| it.part.share >= LEAST_SHARE);
         all.extend(followed.map(|cluster| (position, cluster)));
     }
-    let calls = Vec::from_iter(all.iter().map(|(_, cluster)| calls_around(cluster)));
-    let in_run = |run: usize| Vec::from_iter((0..all.len()).filter(|&at| all[at].0 == run));
+    let calls = vec_of(all.iter().map(|(_, cluster)| calls_around(cluster)));
+    let in_run = |run: usize| vec_of((0..all.len()).filter(|&at| all[at].0 == run));
     let mut sets = Sets::new(all.len());
     for run in 1..runs.len() {
         let (earlier, later) = (in_run(run - 1), in_run(run));
@@ -104,7 +102,7 @@ pub(super) fn follow(runs: &[RunPhases], work_of_runs: &[Option<f64>]) -> Vec<Tr
             }
         }
     }
-    let mut members: BTreeMap<usize, Vec<Vec<&Cluster>>> = BTreeMap::new();
+    let mut members: SortedMap<usize, Vec<Vec<&Cluster>>> = SortedMap::new();
     for (at, &(run, cluster)) in all.iter().enumerate() {
         let own = members.entry(sets.find(at));
         own.or_insert_with(|| vec![Vec::new(); runs.len()])[run].push(cluster);
@@ -117,8 +115,8 @@ pub(super) fn follow(runs: &[RunPhases], work_of_runs: &[Option<f64>]) -> Vec<Tr
 }
 
 /// The cluster's time by the calls before it, around it and after it. The shares add up to 1.
-fn calls_around(cluster: &Cluster) -> BTreeMap<(u8, &str), f64> {
-    let mut calls = BTreeMap::new();
+fn calls_around(cluster: &Cluster) -> SortedMap<(u8, &str), f64> {
+    let mut calls = SortedMap::new();
     for place in &cluster.places {
         let named = [(0, &place.after), (1, &place.before), (2, &place.within)];
         let named = &named[..if place.within.is_empty() { 2 } else { 3 }];
@@ -172,7 +170,7 @@ fn track(members: &[Vec<&Cluster>], runs: &[RunPhases], work_of_runs: &[Option<f
         track.loses_ipc = ipc_scaling.is_some_and(|scaling| scaling < IPC_KEPT);
         track.lost_time = work.map(|work| (time - work * first.1) / run.threads as f64);
         track.runs.push(Some(TrackPoint {
-            clusters: clusters.iter().map(|cluster| cluster.id).collect(),
+            clusters: vec_of(clusters.iter().map(|cluster| cluster.id)),
             bursts: sum.bursts,
             time,
             share: sum.share,

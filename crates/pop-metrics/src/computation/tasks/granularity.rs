@@ -1,11 +1,11 @@
 //! Whether tasks are too small for their overhead, or too few for the threads.
 
+use compile_once::{descending, vec_of};
 use cube_io::CnodeId;
 use serde::Serialize;
 
 use super::TaskConstruct;
 use super::sums::{Host, Sums};
-use crate::order::descending;
 
 /// Tasks are too small if creating them takes this share of the time that they work.
 const COSTLY_CREATION: f64 = 0.1;
@@ -52,7 +52,7 @@ pub(super) fn findings(sums: &Sums, threads: usize) -> Vec<TaskFinding> {
     let small = sums.constructs.iter().filter_map(too_small);
     let few =
         (sums.hosts.iter()).filter_map(|(&path, host)| too_few(path, host, sums, &everywhere));
-    let mut findings: Vec<_> = small.chain(few).collect();
+    let mut findings = vec_of(small.chain(few));
     for finding in &mut findings {
         finding.lost_time /= threads.max(1) as f64;
     }

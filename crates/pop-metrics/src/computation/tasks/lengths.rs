@@ -1,5 +1,6 @@
 //! The histograms of task lengths, from a second look at the trace.
 
+use compile_once::vec_of;
 use pop_trace::observe::task_lengths;
 
 use super::{LengthClass, Tasks};
@@ -33,7 +34,7 @@ impl Loader {
                 count: counts.get(&power).copied().unwrap_or(0),
             };
             let ends = counts.keys().next().zip(counts.keys().next_back());
-            construct.histogram = ends.map(|(&least, &most)| (least..=most).map(class).collect());
+            construct.histogram = ends.map(|(&least, &most)| vec_of((least..=most).map(class)));
         }
         Ok(tasks)
     }

@@ -5,6 +5,7 @@ mod granularity;
 mod lengths;
 mod sums;
 
+use compile_once::descending;
 use cube_io::CnodeId;
 use serde::Serialize;
 
@@ -13,7 +14,6 @@ pub use granularity::{Granularity, TaskFinding};
 use crate::SCHEMA;
 use crate::error::Result;
 use crate::measurement::Measurement;
-use crate::order::descending;
 use crate::warning::Warning;
 
 const NO_TASKS: &str = "no OpenMP task was recorded; if the program has some, instrument it with \

@@ -1,7 +1,6 @@
 //! A profile's values, added up by task construct and by the parallel region that runs the tasks.
 
-use std::collections::BTreeMap;
-
+use compile_once::SortedMap;
 use cube_io::{CnodeId, OpenMpKind, Region, RegionClass};
 
 use super::TaskConstruct;
@@ -12,7 +11,7 @@ use crate::reduce::Reducer;
 pub(super) struct Sums {
     pub constructs: Vec<TaskConstruct>,
     pub waiting_outside_tasks: f64,
-    pub hosts: BTreeMap<CnodeId, Host>,
+    pub hosts: SortedMap<CnodeId, Host>,
 }
 
 /// A parallel region. Times are those of all its threads.
@@ -25,7 +24,7 @@ pub(super) struct Host {
     /// In barriers and `taskwait` outside explicit tasks.
     pub idle: f64,
     /// For the position of each construct, the time of its tasks here.
-    pub tasks: BTreeMap<usize, f64>,
+    pub tasks: SortedMap<usize, f64>,
 }
 
 /// What a construct's region and that of its creation have in common.
@@ -50,7 +49,7 @@ impl Sums {
         };
         let (times, visits) = (reducer.times_on_threads()?, reducer.on_threads(visits)?);
 
-        let (mut sums, mut positions) = (Self::default(), BTreeMap::new());
+        let (mut sums, mut positions) = (Self::default(), SortedMap::new());
         let has_run = |&id: &CnodeId| is_task(id) && visits[id.index()] > 0.0;
         for id in definitions.cnode_ids().filter(has_run) {
             let name = &definitions.region_of(id).name;
@@ -63,7 +62,7 @@ impl Sums {
         }
         // For each call path, the construct and the parallel region that it lies in.
         let mut owners: Vec<(Option<usize>, Option<CnodeId>)> = Vec::new();
-        let mut creations: BTreeMap<String, f64> = BTreeMap::new();
+        let mut creations: SortedMap<String, f64> = SortedMap::new();
         for id in definitions.cnode_ids() {
             let (region, time) = (definitions.region_of(id), times[id.index()].max(0.0));
             let is_stub = paths[id].stub_of.is_some();

@@ -1,5 +1,6 @@
 //! The metric tree that people see.
 
+use compile_once::vec_of;
 use cube_io::{MetricId, Profile, RemapOptions, Scope};
 use serde::Serialize;
 
@@ -115,5 +116,5 @@ pub(super) fn terms(nodes: &[MetricNode], selected: &[(usize, Scope)]) -> Terms 
         factors[place] += f64::from(is_chosen[place]);
     }
     let all = factors.into_iter().enumerate();
-    all.filter(|it| it.1 != 0.0).collect()
+    vec_of(all.filter(|it| it.1 != 0.0))
 }

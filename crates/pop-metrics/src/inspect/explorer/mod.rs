@@ -7,6 +7,7 @@ mod unsummed;
 
 use std::sync::OnceLock;
 
+use compile_once::vec_of;
 use cube_io::{CnodeId, Definitions, LocationId, Profile, Scope};
 use serde::{Deserialize, Serialize};
 
@@ -78,7 +79,7 @@ impl Explorer {
         let (hierarchy, metrics) = hierarchy::of(run.profile())?;
         Ok(Self {
             blocks: Blocks::new(run.profile()),
-            sums: metrics.iter().map(|_| OnceLock::new()).collect(),
+            sums: vec_of(metrics.iter().map(|_| OnceLock::new())),
             run: run.clone(),
             hierarchy,
             metrics,
@@ -129,7 +130,7 @@ impl Explorer {
         let own = self.own(&terms, &selection.locations)?;
         let inclusive = self.run.reducer().inclusive(own.clone());
         let scoped = |(inclusive, own)| Scoped(inclusive, own);
-        Ok(inclusive.into_iter().zip(own).map(scoped).collect())
+        Ok(vec_of(inclusive.into_iter().zip(own).map(scoped)))
     }
 
     /// The same for each region, which is given as its first call path.
@@ -149,7 +150,7 @@ impl Explorer {
         let Matching { item_of, items } = Matching::new(&[self.definitions()], false);
         let sums = (self.run.reducer()).by_group(&terms, &own, &item_of[0], items.len());
         let regions = items.iter().zip(sums);
-        Ok(Vec::from_iter(regions.filter_map(|(item, sums)| {
+        Ok(vec_of(regions.filter_map(|(item, sums)| {
             sums.map(|it| (item.1, Scoped(it.inclusive, it.own)))
         })))
     }
@@ -166,9 +167,9 @@ impl Explorer {
         let reducer = self.run.reducer();
         let (cells, whole) = (&selection.call_paths, selection.call_paths.is_empty());
         let tops = cells.iter().filter(|it| it.1 == Scope::Inclusive);
-        let mut chosen = reducer.subtrees(&Vec::from_iter(tops.map(|it| it.0)));
+        let mut chosen = reducer.subtrees(&vec_of(tops.map(|it| it.0)));
         cells.iter().for_each(|it| chosen[it.0.index()] = true);
-        let mut counts = Vec::from_iter(chosen.iter().map(|&it| u32::from(it || whole)));
+        let mut counts = vec_of(chosen.iter().map(|&it| u32::from(it || whole)));
         if selection.is_flat && !whole {
             counts.fill(0);
             for term in self.flat_terms(&metrics)? {
@@ -257,5 +258,5 @@ fn combine(metrics: &Terms, values: impl Fn(usize) -> Result<Vec<f64>>) -> Resul
         }
     }
     let snapped = |(sum, size): (f64, f64)| if sum.abs() < 1e-12 * size { 0.0 } else { sum };
-    Ok(sums.into_iter().map(snapped).collect())
+    Ok(vec_of(sums.into_iter().map(snapped)))
 }

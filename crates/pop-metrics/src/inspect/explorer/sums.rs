@@ -3,6 +3,7 @@
 //! The call paths are cut into blocks in pre-order, where a subtree is one stretch. Its sum for each
 //! location is then the kept sums of the blocks that it covers, and a few rows at its two ends.
 
+use compile_once::vec_of;
 use cube_io::{CnodeId, LocationId, MetricId, Profile, Row, Scope};
 
 use crate::error::Result;
@@ -39,7 +40,7 @@ impl Sums {
 
 impl Blocks {
     pub fn new(profile: &Profile) -> Self {
-        let preorder = Vec::from_iter(profile.preorder().map(|it| it.0));
+        let preorder = vec_of(profile.preorder().map(|it| it.0));
         let locations = profile.definitions().locations.len();
         let blocks = (MOST_KEPT / locations.max(1)).clamp(2, MOST_BLOCKS);
         Self {

@@ -1,5 +1,6 @@
 //! Values along the system tree.
 
+use compile_once::vec_of;
 use cube_io::Definitions;
 use serde::Serialize;
 
@@ -38,7 +39,7 @@ impl SystemValues {
                 add(&mut nodes[parent.index()], value);
             }
         }
-        let numbers = |all: Vec<Option<f64>>| all.iter().map(|it| it.unwrap_or(f64::NAN)).collect();
+        let numbers = |all: Vec<Option<f64>>| vec_of(all.iter().map(|it| it.unwrap_or(f64::NAN)));
         Self {
             nodes: numbers(nodes),
             groups: numbers(groups),

@@ -1,5 +1,6 @@
 //! Minima, maxima, ratios and the like, which only the profile knows how to aggregate.
 
+use compile_once::vec_of;
 use cube_io::{
     DataType, GroupId, LocationId, Profile, Query, Row, Scope, SystemElement, SystemNodeId, Value,
 };
@@ -31,14 +32,14 @@ impl Explorer {
         let totals = |scope| profile.totals(self.metrics[metric].id, scope);
         let (inclusive, exclusive) = (totals(Scope::Inclusive)?, totals(Scope::Exclusive)?);
         let both = inclusive.iter().zip(&exclusive);
-        Ok(both.map(|it| Scoped(number(it.0), number(it.1))).collect())
+        Ok(vec_of(both.map(|it| Scoped(number(it.0), number(it.1)))))
     }
 
     pub(super) fn unsummed_by_system(&self, selection: &TreeSelection) -> Result<SystemValues> {
         let metric = selection.metrics[0].0;
         let (profile, id) = self.source(metric);
         let definitions = profile.definitions();
-        let roots = Vec::from_iter(profile.roots().iter().map(|&it| (it, Scope::Inclusive)));
+        let roots = vec_of(profile.roots().iter().map(|&it| (it, Scope::Inclusive)));
         let cells = match &selection.call_paths[..] {
             [] => &roots[..],
             cells => cells,
@@ -46,7 +47,7 @@ impl Explorer {
         let row = |&(cnode, scope): &_| -> Result<Vec<f64>> {
             let mut row = Row::new();
             profile.read_row(id, cnode, scope, &mut row)?;
-            Ok(row.values().map(|it| number(&it)).collect())
+            Ok(vec_of(row.values().map(|it| number(&it))))
         };
         let extreme: Option<fn(f64, f64) -> f64> = match definitions[id].data_type {
             DataType::MinDouble => Some(f64::min),

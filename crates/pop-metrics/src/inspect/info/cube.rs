@@ -1,5 +1,6 @@
 use std::path::Path;
 
+use compile_once::vec_of;
 use cube_io::{Format, GroupKind, Limits, LocationKind, Profile};
 use serde::Serialize;
 
@@ -70,8 +71,8 @@ pub(super) fn describe(path: &Path, limits: &Limits) -> Result<(Content, Vec<War
         regions: definitions.regions.len(),
         call_paths: definitions.cnodes.len(),
         topologies: definitions.topologies.len(),
-        attachments: profile.attachment_names().map(Into::into).collect(),
-        metrics: metrics.collect(),
+        attachments: vec_of(profile.attachment_names().map(Into::into)),
+        metrics: vec_of(metrics),
     };
     let content = match Format::detect(path)? {
         Some(Format::Cubex) => Content::Cube4(info),

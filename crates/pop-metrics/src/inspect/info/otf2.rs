@@ -1,16 +1,17 @@
-use std::collections::BTreeMap;
+use std::iter::zip;
 use std::ops::ControlFlow;
 use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use compile_once::{distinct, vec_of};
 use cube_io::Progress;
 use otf2_lite::definition::Location;
-use otf2_lite::{Archive, Event, LocationGroupType, LocationRef, LocationType};
-use rayon::prelude::*;
+use otf2_lite::{Archive, EventKind, LocationGroupType, LocationRef, LocationType};
 use serde::Serialize;
 
 use super::{Content, report, unless_empty};
 use crate::error::Result;
+use crate::parallel::try_map;
 use crate::warning::{Warning, WarningKind};
 
 /// What an OTF2 trace holds. A number without a comment counts what it is named for.
@@ -53,7 +54,8 @@ pub struct EventCount {
 /// What the events of some locations add up to.
 #[derive(Default)]
 struct EventSums {
-    kinds: BTreeMap<&'static str, u64>,
+    /// By [`EventKind`].
+    kinds: Vec<u64>,
     span: Option<(u64, u64)>,
     bytes: u64,
     unknown: u64,
@@ -63,51 +65,48 @@ struct EventSums {
 impl EventSums {
     fn of(archive: &Archive, location: LocationRef) -> Self {
         let mut sums = Self::default();
-        let (mut enters, mut leaves, mut first, mut last) = (0, 0, u64::MAX, 0);
+        let (mut kinds, mut first, mut last) = ([0; EventKind::NAMES.len()], u64::MAX, 0);
         let read = archive.events(location).and_then(|mut reader| {
             sums.bytes = reader.size();
             reader.for_each(|time, event| {
                 (first, last) = (first.min(time), last.max(time));
-                match event {
-                    Event::Enter { .. } => enters += 1,
-                    Event::Leave { .. } => leaves += 1,
-                    other => *sums.kinds.entry(other.name()).or_default() += 1,
-                }
+                kinds[event.kind() as usize] += 1;
                 ControlFlow::<()>::Continue(())
             })?;
             sums.unknown = reader.unknown_records();
             Ok(())
         });
-        sums.kinds.extend([("Enter", enters), ("Leave", leaves)]);
-        sums.kinds.retain(|_, count| *count > 0);
+        sums.kinds = kinds.into();
         sums.span = (first <= last).then_some((first, last));
         sums.errors.extend(read.err());
         sums
     }
 
-    fn plus(mut self, other: Self) -> Result<Self> {
-        for (kind, count) in other.kinds {
-            *self.kinds.entry(kind).or_default() += count;
+    fn plus(mut self, other: Self) -> Self {
+        self.kinds.resize(EventKind::NAMES.len(), 0);
+        for (sum, count) in self.kinds.iter_mut().zip(other.kinds) {
+            *sum += count;
         }
         let spans = self.span.into_iter().chain(other.span);
         self.span = spans.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
         self.bytes += other.bytes;
         self.unknown += other.unknown;
         self.errors.extend(other.errors);
-        Ok(self)
+        self
     }
 }
 
 pub(super) fn describe(path: &Path, progress: &Progress) -> Result<(Content, Vec<Warning>)> {
     let archive = Archive::open(path)?;
     let (anchor, definitions) = (archive.anchor(), archive.definitions());
-    let (locations, done) = (Vec::from_iter(definitions.locations()), AtomicU64::new(0));
-    let read = |location: &&Location| {
+    let (locations, done) = (vec_of(definitions.locations()), AtomicU64::new(0));
+    let read = |location: &Location| {
         report(progress, done.fetch_add(1, Relaxed), locations.len() as u64)?;
         Ok(EventSums::of(&archive, location.id))
     };
-    let mut sums =
-        (locations.par_iter().map(read)).try_reduce(EventSums::default, EventSums::plus)?;
+    let mut sums = try_map(locations.iter().copied(), read)?
+        .into_iter()
+        .fold(EventSums::default(), EventSums::plus);
     if let Some(index) = sums.errors.iter().position(|error| !error.is_incomplete()) {
         return Err(sums.errors.swap_remove(index).into());
     }
@@ -125,7 +124,10 @@ pub(super) fn describe(path: &Path, progress: &Progress) -> Result<(Content, Vec
         .map(|wanted| types.clone().filter(|&it| it == wanted).count());
     let groups = (definitions.location_groups()).map(|it| it.location_group_type);
     let counters = (definitions.metric_members()).map(|it| definitions.string(it.name).into());
-    let counts = (sums.kinds.iter()).map(|(&event, &count)| EventCount { event, count });
+    let kinds = zip(EventKind::NAMES, &sums.kinds).filter(|it| *it.1 > 0);
+    let counts = distinct(kinds)
+        .into_iter()
+        .map(|(&event, &count)| EventCount { event, count });
     let info = Otf2Info {
         version: format!("{major}.{minor}.{patch}"),
         creator: unless_empty(&anchor.creator),
@@ -140,11 +142,11 @@ pub(super) fn describe(path: &Path, progress: &Progress) -> Result<(Content, Vec
         metric_locations: sensors,
         regions: definitions.regions().count(),
         communicators: definitions.comms().count() + definitions.inter_comms().count(),
-        counters: counters.collect(),
-        events: sums.kinds.values().sum(),
+        counters: vec_of(counters),
+        events: sums.kinds.iter().sum(),
         unknown_records: sums.unknown + definitions.unknown_records(),
         marker_records: archive.markers()?.len(),
-        event_counts: counts.collect(),
+        event_counts: vec_of(counts),
     };
     Ok((Content::Otf2(info), Vec::from_iter(warning)))
 }

@@ -1,9 +1,11 @@
-use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 use std::path::Path;
 
+use compile_once::{distinct, vec_of};
 use cube_io::Progress;
 use prv_lite::{Record, Trace};
+
+use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use super::{Content, report, unless_empty};
@@ -48,7 +50,7 @@ pub struct EventTypeCount {
 pub(super) fn describe(path: &Path, progress: &Progress) -> Result<(Content, Vec<Warning>)> {
     let trace = Trace::open(path)?;
     let (header, labels) = (trace.header(), trace.labels());
-    let (mut states, mut messages, mut types) = (0u64, 0u64, BTreeMap::<u64, u64>::new());
+    let (mut states, mut messages, mut types) = (0u64, 0u64, FxHashMap::<u64, u64>::default());
     let (mut records, mut time) = (0u64, 0);
     let read = trace.for_each(|record| {
         match record {
@@ -77,11 +79,13 @@ pub(super) fn describe(path: &Path, progress: &Progress) -> Result<(Content, Vec
         )));
     }
     let in_seconds = |time: u64| time as f64 / header.unit.per_second() as f64;
-    let counts = types.iter().map(|(&of_type, &count)| EventTypeCount {
-        event: of_type.to_string(),
-        count,
-        label: labels.event_type(of_type).map(Into::into),
-    });
+    let counts = distinct(&types)
+        .into_iter()
+        .map(|(&of_type, &count)| EventTypeCount {
+            event: of_type.to_string(),
+            count,
+            label: labels.event_type(of_type).map(Into::into),
+        });
     let info = ParaverInfo {
         date: unless_empty(&header.date),
         size: trace.size(),
@@ -94,7 +98,7 @@ pub(super) fn describe(path: &Path, progress: &Progress) -> Result<(Content, Vec
         states,
         events: types.values().sum(),
         messages,
-        event_counts: counts.collect(),
+        event_counts: vec_of(counts),
     };
     Ok((Content::Paraver(info), warnings))
 }

@@ -10,12 +10,11 @@
 //!   MPI_Reduce  100           body
 //! ```
 
-use compile_once::Order;
+use compile_once::{Order, descending, vec_of};
 use cube_io::CnodeId;
 
 use super::tree::Tree;
 use crate::error::Result;
-use crate::order::descending;
 use crate::reduce::Reducer;
 
 /// A time step of an MPI program communicates. A loop that does not counts this much.
@@ -80,7 +79,7 @@ pub(super) fn choose(reducer: &Reducer) -> Result<Option<Choice>> {
     }
     let mut tree = Tree::new(reducer)?;
     let hosts = tree.read_visits()?;
-    let mut loops: Vec<Loop> = hosts.iter().filter_map(|&id| tree.loop_in(id)).collect();
+    let mut loops = vec_of(hosts.iter().filter_map(|&id| tree.loop_in(id)));
     // Start-up often has long silent loops, however short the run of time steps after it is.
     let least = LEAST_WORK * tree.total(|root| root.work);
     let sound = loops
@@ -184,7 +183,7 @@ impl Tree<'_> {
             excluded,
             body: loops[0].body,
             iterations: self[loops[0].body].visits,
-            before: Vec::from_iter(before.iter().map(|&id| (id, self[id].time / runtime))),
+            before: vec_of(before.iter().map(|&id| (id, self[id].time / runtime))),
         }
     }
 
@@ -210,6 +209,6 @@ impl Tree<'_> {
         let is_outside =
             |&id: &CnodeId| self[id].order < self[each.first].order || host.own < 0.5 * each.work;
         let matters = |&id: &CnodeId| self[id].time >= SLIGHT * host.time;
-        (each.host, once.filter(is_outside).filter(matters).collect())
+        (each.host, vec_of(once.filter(is_outside).filter(matters)))
     }
 }

@@ -3,7 +3,7 @@
 mod loops;
 mod tree;
 
-use compile_once::Order;
+use compile_once::{Order, vec_of};
 use cube_io::{CnodeId, Definitions};
 use serde::Serialize;
 
@@ -103,7 +103,7 @@ impl MainPhase {
                 true => Vec::new(),
                 false => choice.regions.iter().map(shared).collect::<Option<_>>()?,
             },
-            excluded: choice.excluded.iter().filter_map(shared).collect(),
+            excluded: vec_of(choice.excluded.iter().filter_map(shared)),
             skip_init: choice.holds_mpi_startup,
             ..Focus::default()
         };
@@ -113,9 +113,9 @@ impl MainPhase {
             counted(choice.iterations as f64, "time")
         );
         let notable = choice.before.iter().filter(|(_, share)| *share >= NOTABLE);
-        let notable: Vec<String> = notable
-            .map(|&(id, share)| format!("{} ({})", name_with_line(definitions, id), percent(share)))
-            .collect();
+        let notable = vec_of(notable.map(|&(id, share)| {
+            format!("{} ({})", name_with_line(definitions, id), percent(share))
+        }));
         if !notable.is_empty() {
             reason += &format!(
                 " Start-up is left out, since a longer run does not repeat it: {} of the runtime.",
@@ -151,7 +151,7 @@ pub(crate) fn in_short(focus: &Focus) -> FocusName {
             true => bare_name(&demangled(pattern)).to_owned(),
             false => demangled(pattern).into(),
         };
-        patterns.iter().map(short).collect::<Vec<_>>()
+        vec_of(patterns.iter().map(short))
     };
     let mut left_out = match focus.excluded.len() {
         ..=NAMED_PARTS => names(&focus.excluded),

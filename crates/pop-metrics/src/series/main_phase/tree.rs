@@ -1,5 +1,6 @@
 //! The call tree as the search for loops sees it.
 
+use compile_once::vec_of;
 use cube_io::{CnodeId, MpiKind, RegionClass};
 
 use super::is_cluster;
@@ -54,7 +55,7 @@ impl<'a> Tree<'a> {
                 ..Subtree::default()
             }
         };
-        let mut nodes = Vec::from_iter(definitions.cnode_ids().zip(own_times).map(subtree));
+        let mut nodes = vec_of(definitions.cnode_ids().zip(own_times).map(subtree));
         // Above `main`, the program is only loaded and ended.
         for &root in reducer.profile.roots() {
             let is_main = |&id: &CnodeId| bare_name(&definitions.region_of(id).name) == "main";
@@ -104,10 +105,10 @@ impl<'a> Tree<'a> {
             for child in self.children(host) {
                 let is_cluster = |&id: &CnodeId| is_cluster(reducer.definitions(), id);
                 let clusters = self.children(child).filter(is_cluster);
-                let mut counted = Vec::from_iter(clusters.map(Term::own));
+                let mut counted = vec_of(clusters.map(Term::own));
                 counted.extend(counted.is_empty().then_some(Term::own(child)));
                 let row = reducer.by_column::<i64>(metric, &counted)?;
-                let mut visits = Vec::from_iter(reducer.team.masters().map(|at| row[at]));
+                let mut visits = vec_of(reducer.team.masters().map(|at| row[at]));
                 let middle = (visits.len() - 1) / 2;
                 self.nodes[child.index()].visits =
                     (*visits.select_nth_unstable(middle).1).max(0) as u64;
@@ -125,7 +126,7 @@ impl<'a> Tree<'a> {
             siblings.take_while(move |&sibling| sibling != step)
         };
         let earlier = self.ancestors(id).flat_map(earlier_siblings);
-        earlier.filter(|&id| !self[id].repeats()).collect()
+        vec_of(earlier.filter(|&id| !self[id].repeats()))
     }
 
     pub fn ancestors(&self, id: CnodeId) -> impl Iterator<Item = CnodeId> + use<'a> {

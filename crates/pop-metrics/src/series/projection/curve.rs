@@ -12,6 +12,7 @@
 //! A line reaches zero, which is a run that never ends. So it bounds the range and never gives the
 //! value.
 
+use compile_once::vec_of;
 use serde::Serialize;
 
 /// What a measured efficiency is taken to stray by at least.
@@ -132,7 +133,7 @@ impl Fit {
 /// The range holds each plausible curve, fitted to all points and to all but any one, and is widened
 /// by how far the points stray.
 pub(super) fn continued(points: &[Point], targets: &[f64]) -> (Curve, Vec<Estimate>) {
-    let values = Vec::from_iter(points.iter().map(|it| it.1));
+    let values = vec_of(points.iter().map(|it| it.1));
     let measured = Estimate::spanning(values[values.len() - 1], values);
     if !falls(points) {
         return (Curve::Constant, vec![measured; targets.len()]);
@@ -160,9 +161,9 @@ pub(super) fn continued(points: &[Point], targets: &[f64]) -> (Curve, Vec<Estima
     let estimate = |&x: &f64| {
         let ends = (others.iter()).flat_map(|it| [it.at(x) / margin, it.at(x) * margin]);
         let ends = ends.map(|it| it.min(ceiling));
-        Estimate::spanning(chosen.at(x).min(ceiling), ends.collect())
+        Estimate::spanning(chosen.at(x).min(ceiling), vec_of(ends))
     };
-    (curve, targets.iter().map(estimate).collect())
+    (curve, vec_of(targets.iter().map(estimate)))
 }
 
 /// Whether the line through the points slopes downwards by more than rounding does.

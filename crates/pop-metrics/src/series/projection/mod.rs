@@ -4,8 +4,9 @@ mod curve;
 mod doubts;
 mod tree;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
+use compile_once::{distinct, tree_of, vec_of};
 use cube_io::Message;
 use serde::Serialize;
 
@@ -63,7 +64,7 @@ impl Series {
         measurements: &[Measurement],
         query: &Query,
     ) -> Result<()> {
-        let targets = Vec::from_iter(BTreeSet::from_iter(targets.iter().copied()));
+        let targets = distinct(targets.iter().copied());
         if targets.is_empty() {
             return Ok(());
         } else if let Some(cause) = refusal(&self.runs, &targets, query) {
@@ -83,7 +84,7 @@ impl Series {
                 None => Key::ParallelEfficiency,
             },
             curves: tree.curves,
-            errors: check.range.keys().filter_map(error).collect(),
+            errors: tree_of(check.range.keys().filter_map(error)),
             check,
             doubts: Vec::new(),
         };
@@ -95,12 +96,12 @@ impl Series {
 
 /// Why these runs cannot be projected to these `targets`, of which there are some, in rising order.
 fn refusal(runs: &[Assessment], targets: &[usize], query: &Query) -> Option<String> {
-    let sizes = BTreeSet::from_iter(runs.iter().map(|run| run.threads));
+    let sizes = distinct(runs.iter().map(|run| run.threads));
     let (largest, first, last) = (sizes.last()?, targets.first()?, targets.last()?);
     Some(if !query.focus.ranks.is_empty() {
         "a projection is of all ranks, as some of them do not grow with the run".into()
     } else if sizes.len() < LEAST_RUNS {
-        let sizes = Vec::from_iter(sizes.iter().map(usize::to_string));
+        let sizes = vec_of(sizes.iter().map(usize::to_string));
         let sizes = crate::words::list(&sizes);
         format!(
             "a projection needs runs on at least four different numbers of threads, and has only {sizes}"

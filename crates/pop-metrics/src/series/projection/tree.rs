@@ -6,6 +6,7 @@
 
 use std::collections::BTreeMap;
 
+use compile_once::{SortedMap, vec_of};
 use cube_io::{Message, message};
 
 use super::Projection;
@@ -29,7 +30,7 @@ pub(super) struct Tree<'a> {
     /// The threads of each projection.
     targets: &'a [usize],
     /// Each efficiency as a factor of its parent, at each target.
-    factors: BTreeMap<Key, Result<Vec<Estimate>, Message>>,
+    factors: SortedMap<Key, Result<Vec<Estimate>, Message>>,
     pub curves: BTreeMap<Key, Curve>,
 }
 
@@ -39,7 +40,7 @@ impl<'a> Tree<'a> {
             model,
             runs,
             targets,
-            factors: BTreeMap::new(),
+            factors: SortedMap::new(),
             curves: BTreeMap::new(),
         };
         tree.add(GlobalEfficiency);
@@ -57,7 +58,7 @@ impl<'a> Tree<'a> {
                 let mut rows = self.model.tree().iter().skip_while(|it| it.1 != key);
                 let depth = rows.next().map_or(0, |it| it.0);
                 let below = rows.take_while(|it| it.0 > depth);
-                Vec::from_iter(below.filter(|it| it.0 == depth + 1).map(|it| it.1))
+                vec_of(below.filter(|it| it.0 == depth + 1).map(|it| it.1))
             }
         }
     }
@@ -113,7 +114,7 @@ impl<'a> Tree<'a> {
             if is_split {
                 return self.product(&children);
             }
-            let targets = Vec::from_iter(self.targets.iter().map(|&it| self.growth(it)));
+            let targets = vec_of(self.targets.iter().map(|&it| self.growth(it)));
             let (curve, estimates) = continued(&points, &targets);
             self.curves.insert(key, curve);
             Ok(estimates)
@@ -175,6 +176,6 @@ impl<'a> Tree<'a> {
                 range,
             }
         };
-        self.targets.iter().enumerate().map(projection).collect()
+        vec_of(self.targets.iter().enumerate().map(projection))
     }
 }

@@ -1,6 +1,6 @@
 //! Figures as groups of shapes, which are sharp at any size and whose text can be edited.
 
-use std::collections::BTreeMap;
+use compile_once::{SortedMap, vec_of};
 
 use super::shape::{self, Frame, RECTANGLE, Shapes, emu, insets, tint};
 use super::text::{LEADING, Paragraph, Style};
@@ -72,7 +72,7 @@ impl Pen<'_> {
         match mark {
             Mark::Text(text) => self.text(text),
             Mark::Rectangles(edge, rectangles) => {
-                let mut by_color = BTreeMap::<&str, Vec<Vec<Point>>>::new();
+                let mut by_color = SortedMap::<&str, Vec<Vec<Point>>>::new();
                 for it in rectangles {
                     by_color
                         .entry(&it.color)
@@ -97,8 +97,7 @@ impl Pen<'_> {
                 self.path("Lines", lines, None, Some(self.line(color, width, dashes)));
             }
             Mark::Markers(marker, points) => {
-                let outlines =
-                    Vec::from_iter(points.iter().map(|it| marker.corners(it.0).collect()));
+                let outlines = vec_of(points.iter().map(|it| vec_of(marker.corners(it.0))));
                 let (color, stroke) = match marker.is_hollow {
                     true => (PAPER, Some(self.line(marker.color, Marker::OUTLINE, &[]))),
                     false => (marker.color, None),
@@ -126,7 +125,7 @@ impl Pen<'_> {
             bottom,
         } = timeline.area;
         let level = (bottom - top) / (timeline.rows.len().max(1) * Rows::PITCH) as f64;
-        let mut by_category = BTreeMap::<_, Vec<Vec<Point>>>::new();
+        let mut by_category = SortedMap::<_, Vec<Vec<Point>>>::new();
         for (number, row) in timeline.rows.iter().enumerate() {
             let base = top + level * (number * Rows::PITCH + Rows::LEVELS) as f64;
             let x = |bin: usize| left + (right - left) * bin as f64 / row.bins as f64;

@@ -3,6 +3,7 @@
 
 use std::mem::take;
 
+use compile_once::vec_of;
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
 use super::layout::{Layout, Slot};
@@ -31,7 +32,7 @@ pub(super) fn of_blocks<'a>(document: &'a Document) -> impl Iterator<Item = Piec
         Block::Choice(_) => Vec::new(),
         _ => {
             let lines = super::speaker::lines(document, std::slice::from_ref(block));
-            Vec::from_iter(
+            vec_of(
                 lines
                     .iter()
                     .map(|it| Piece::Text(Paragraph::new(it, Style::default()))),

@@ -1,6 +1,6 @@
 //! Which slides a deck has, and what is on each.
 
-use compile_once::Order;
+use compile_once::{Order, vec_of};
 
 use super::flow::{self, Piece};
 use super::page::{Content, Page};
@@ -35,9 +35,8 @@ pub(super) fn pages(document: &Document) -> Vec<Page<'_>> {
         .sections
         .iter()
         .map(|it| (it.title.as_str(), &it.blocks, &it.slides));
-    let mut chapters = Vec::from_iter(
-        ([opening].into_iter().chain(sections)).map(|it| Chapter::new(it.0, it.1, it.2)),
-    );
+    let mut chapters =
+        vec_of(([opening].into_iter().chain(sections)).map(|it| Chapter::new(it.0, it.1, it.2)));
     let title = document.title.as_deref();
     let subtitle = Paragraph::new(&document.subtitle, Style::default());
     let subtitle = [subtitle]
@@ -46,7 +45,7 @@ pub(super) fn pages(document: &Document) -> Vec<Page<'_>> {
     let mut pages = Vec::from_iter(title.map(|title| Page {
         is_cover: true,
         title: Paragraph::new(title, Style::default()),
-        contents: vec![Content::Text(subtitle.collect())],
+        contents: vec![Content::Text(vec_of(subtitle))],
         ..Page::default()
     }));
     // Only a document with sections marks enough of its slides.
@@ -81,7 +80,7 @@ fn choose(chapters: &mut [Chapter<'_>], taken: usize) {
         Weight::Spare => length < LENGTH.0,
         _ => length < LENGTH.1,
     };
-    let kept = Vec::from_iter(
+    let kept = vec_of(
         (taken..)
             .zip(&all)
             .filter(has_room)
@@ -89,10 +88,11 @@ fn choose(chapters: &mut [Chapter<'_>], taken: usize) {
     );
     for (number, chapter) in chapters.iter_mut().enumerate() {
         let slides = chapter.slides.iter().enumerate();
-        chapter.slides = slides
-            .filter(|it| kept.contains(&(number, it.0)))
-            .map(|it| *it.1)
-            .collect();
+        chapter.slides = vec_of(
+            slides
+                .filter(|it| kept.contains(&(number, it.0)))
+                .map(|it| *it.1),
+        );
     }
 }
 
@@ -129,7 +129,7 @@ impl<'a> Chapter<'a> {
                     .iter_mut()
                     .for_each(|page| page.section = title.into());
                 if let Some(last) = chapter.notes.last_mut() {
-                    last.notes = markdown.lines().map(String::from).collect();
+                    last.notes = vec_of(markdown.lines().map(String::from));
                 }
             }
         }
@@ -152,7 +152,7 @@ impl<'a> Chapter<'a> {
                     _ => None,
                 });
             let section = [self.title, &part.unwrap_or_default(), &slide.topic].map(String::from);
-            let section = Vec::from_iter(section.into_iter().filter(|it| !it.is_empty()));
+            let section = vec_of(section.into_iter().filter(|it| !it.is_empty()));
             let mut page = page(document, slide, std::mem::take(&mut self.remarks));
             page.section = section.join("  \u{b7}  ");
             page.notes = speaker::lines(document, &self.blocks[start..end.max(start)]);
@@ -168,7 +168,7 @@ impl<'a> Chapter<'a> {
 /// The notes of a slide that has no blocks.
 fn own_words(document: &Document, slide: &Slide) -> Vec<String> {
     let sentences = [&slide.title].into_iter().chain(&slide.points);
-    let mut blocks = Vec::from_iter(sentences.map(|it| Block::Heading(it.clone())));
+    let mut blocks = vec_of(sentences.map(|it| Block::Heading(it.clone())));
     blocks.extend(slide.exhibits.iter().filter_map(|exhibit| match exhibit {
         Exhibit::Table(table) => Some(Block::Table(table.clone())),
         Exhibit::List(_, items) => Some(Block::List(items.clone())),
@@ -191,21 +191,20 @@ fn page<'a>(document: &'a Document, slide: &'a Slide, mut remarks: Vec<Paragraph
         Exhibit::Table(table) => Some(Content::Table(Grid::new(table, usize::MAX))),
         Exhibit::List(heading, items) => {
             let items = items.iter().map(|it| sentence(it).bulleted());
-            Some(Content::Text(
+            Some(Content::Text(vec_of(
                 [Paragraph::new(heading, Style::HEADING)]
                     .into_iter()
-                    .chain(items)
-                    .collect(),
-            ))
+                    .chain(items),
+            )))
         }
     };
-    let mut contents = Vec::from_iter(slide.exhibits.iter().filter_map(content).take(2));
+    let mut contents = vec_of(slide.exhibits.iter().filter_map(content).take(2));
     if let Some(first) = remarks.first_mut() {
         first.runs.insert(0, ("Analyst: ".into(), Style::BOLD));
     }
     remarks.extend(slide.points.iter().map(sentence));
     if !remarks.is_empty() && (contents.is_empty() || !slide.tiles.is_empty()) {
-        let text = Vec::from_iter(remarks.drain(..).map(Paragraph::bulleted));
+        let text = vec_of(remarks.drain(..).map(Paragraph::bulleted));
         match &mut contents[..] {
             [_, Content::Text(list)] => drop(list.splice(1..1, text)),
             [_, second] => *second = Content::Text(text),

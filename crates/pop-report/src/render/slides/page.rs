@@ -1,5 +1,7 @@
 //! One slide: the layout that suits its content, and its shapes.
 
+use compile_once::vec_of;
+
 use super::layout::{self, COVER_TITLE, FOOTER, GAP, Layout, NUMBER, SECTION, Slot, TILES, TITLE};
 use super::shape::{Frame, PANEL, RECTANGLE, Shapes, insets};
 use super::table::Grid;
@@ -94,7 +96,7 @@ impl Page<'_> {
         let line = |text: &str| [Paragraph::new(text, Style::default())];
         text(&mut shapes, SECTION, &line(&self.section), &mut left_out);
         tiles(&mut shapes, &self.tiles[..self.tiles.len().min(MOST_TILES)]);
-        let placed = Vec::from_iter(self.contents.iter().zip(layout.contents()));
+        let placed = vec_of(self.contents.iter().zip(layout.contents()));
         // Texts side by side are set in one size.
         let sizes = placed.iter().filter_map(|(content, slot)| match content {
             Content::Text(paragraphs) => Some(slot.text_box().size_for(paragraphs)),
@@ -136,7 +138,7 @@ impl Page<'_> {
         }
         left_out.retain(|line| !self.notes.iter().any(|it| it.contains(line)));
         let lines = left_out.into_iter().chain(self.notes.iter().cloned());
-        (shapes, lines.skip_while(String::is_empty).collect())
+        (shapes, vec_of(lines.skip_while(String::is_empty)))
     }
 }
 

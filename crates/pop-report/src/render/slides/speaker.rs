@@ -1,5 +1,7 @@
 //! Blocks as the lines of speaker notes.
 
+use compile_once::vec_of;
+
 use super::text::Paragraph;
 use crate::document::{Block, Document, Group, Role};
 use crate::table::Cell;
@@ -10,7 +12,7 @@ pub(super) fn row(cells: &[Cell]) -> String {
             .first()
             .map_or(0, |it| it.depth.min(crate::render::DEEPEST_INDENT)),
     );
-    indent + &Vec::from_iter(cells.iter().map(|it| it.text.as_str())).join(" | ")
+    indent + &vec_of(cells.iter().map(|it| it.text.as_str())).join(" | ")
 }
 
 /// All that these blocks say. The analyst's text is left out, as it has its own place.

@@ -1,5 +1,7 @@
 //! Tables that fit their frame.
 
+use compile_once::vec_of;
+
 use super::shape::{Frame, Shapes, emu, tint};
 use super::text::{LEADING, Paragraph, Style};
 use crate::figure::measure::{fitted, width};
@@ -72,7 +74,7 @@ impl Grid {
         let mut brief = table.brief();
         brief.rows.truncate(most);
         let numeric = brief.numeric_columns();
-        let header = Vec::from_iter(
+        let header = vec_of(
             brief
                 .header
                 .iter()
@@ -83,7 +85,7 @@ impl Grid {
             title => title.into(),
         };
         let has_header = !header.is_empty();
-        let mut rows = Vec::from_iter(has_header.then_some(header).into_iter().chain(brief.rows));
+        let mut rows = vec_of(has_header.then_some(header).into_iter().chain(brief.rows));
         rows.iter_mut()
             .for_each(|row| row.resize(numeric.len(), Cell::default()));
         // Text would otherwise cling to the number before it.
@@ -126,7 +128,7 @@ impl Grid {
             };
             self.rows.iter().enumerate().map(of).fold(0.0, f64::max) + 2.0 * MARGINS.0 + 1.0
         };
-        (0..self.numeric.len()).map(column).collect()
+        vec_of((0..self.numeric.len()).map(column))
     }
 
     /// The widest texts give way first. If that is not enough, the last columns go.
@@ -135,14 +137,13 @@ impl Grid {
         let mut widths = self.natural(size, wraps_titles);
         let capped = |widths: &[f64], cap: f64| -> Vec<f64> {
             let each = widths.iter().zip(&self.numeric);
-            each.map(|(&it, &is_numeric)| {
+            vec_of(each.map(|(&it, &is_numeric)| {
                 if is_numeric {
                     it.min(room / 3.0)
                 } else {
                     it.min(cap)
                 }
-            })
-            .collect()
+            }))
         };
         let sum = |widths: &[f64]| widths.iter().sum::<f64>();
         while widths.len() > 1 && sum(&capped(&widths, NARROWEST * size)) > room {
@@ -154,10 +155,11 @@ impl Grid {
         }
         let widths = capped(&widths, cap);
         let spare = (room - sum(&widths)) / widths.len() as f64;
-        widths
-            .iter()
-            .map(|it| it + spare * (0.5 + 0.5 * it * widths.len() as f64 / sum(&widths)))
-            .collect()
+        vec_of(
+            widths
+                .iter()
+                .map(|it| it + spare * (0.5 + 0.5 * it * widths.len() as f64 / sum(&widths))),
+        )
     }
 
     fn fit(&self, frame: Frame, size: f64) -> Fit {
@@ -174,7 +176,7 @@ impl Grid {
             used += height;
             used <= frame.height
         };
-        let heights = self.rows.iter().map(height).take_while(has_room).collect();
+        let heights = vec_of(self.rows.iter().map(height).take_while(has_room));
         Fit {
             size,
             widths,

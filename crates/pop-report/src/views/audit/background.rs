@@ -1,8 +1,6 @@
 //! Section 1: the program, the machine, the runs and how far they can be trusted.
 
-use std::collections::{BTreeMap, BTreeSet};
-
-use compile_once::Order;
+use compile_once::{Order, SortedMap, distinct, vec_of};
 use pop_metrics::audit::{Audit, Background};
 use pop_metrics::{Severity, Warning, WarningKind};
 
@@ -15,27 +13,27 @@ use crate::table::{Cell, Columns, Tone};
 use crate::text::{count, run_label, seconds};
 
 pub(super) fn write(out: &mut Document, audit: &Audit) {
-    let distinct = |names: fn(&Background) -> &[String]| {
-        let names: BTreeSet<&String> = audit.runs.iter().flat_map(names).collect();
-        let names = Vec::from_iter(names.into_iter().map(|name| code(without_root(name))));
+    let all = |names: fn(&Background) -> &[String]| {
+        let names = distinct(audit.runs.iter().flat_map(names));
+        let names = vec_of(names.into_iter().map(|name| code(without_root(name))));
         Some(listed(&names)).filter(|text| !text.is_empty())
     };
     let fact = |what: &str, names: Option<String>| {
         format!("{what}: {}", names.as_deref().unwrap_or("not recorded"))
     };
     let mut facts = vec![
-        fact("Program", distinct(|run| run.program.as_slice())),
-        fact("Machine", distinct(|run| run.machine.as_slice())),
-        fact("Hardware counters", distinct(|run| &run.counters)),
+        fact("Program", all(|run| run.program.as_slice())),
+        fact("Machine", all(|run| run.machine.as_slice())),
+        fact("Hardware counters", all(|run| &run.counters)),
     ];
-    facts.extend(distinct(|run| run.tool.as_slice()).map(|it| format!("Files written by: {it}")));
+    facts.extend(all(|run| run.tool.as_slice()).map(|it| format!("Files written by: {it}")));
     let doubts = doubts(audit);
     slide(out, &audit.runs, &facts, &doubts);
     out.bullets(facts);
 
     let holds = |run: &Background| {
         let files = [(run.check.traces, "trace"), (run.profiles, "profile")].into_iter();
-        let files = Vec::from_iter(files.filter(|it| it.0 > 0).map(|it| counted(it.0, it.1)));
+        let files = vec_of(files.filter(|it| it.0 > 0).map(|it| counted(it.0, it.1)));
         match (run.has_analysis, run.profiles) {
             (true, 1) => "a trace's analysis".into(),
             (true, _) => format!("{}, with a trace's analysis", files.concat()),
@@ -103,7 +101,7 @@ fn slide(out: &mut Document, runs: &[Background], facts: &[String], doubts: &[Do
 }
 
 fn settings(out: &mut Document, audit: &Audit) {
-    let mut settings = BTreeMap::<&str, BTreeSet<&str>>::new();
+    let mut settings = SortedMap::<&str, Vec<&str>>::new();
     for (name, values) in audit.runs.iter().flat_map(|run| &run.settings) {
         let values = values.iter().map(|it| without_root(it));
         settings.entry(name).or_default().extend(values);
@@ -116,9 +114,7 @@ fn settings(out: &mut Document, audit: &Audit) {
     let caption = "From `scorep.cfg`. A setting is listed if any run of any experiment had it.";
     let table = Columns::of(&settings)
         .column("Variable", |it| cells::name(it.0))
-        .text("Value", |it| {
-            Vec::from_iter(it.1.iter().copied()).join(" or ")
-        })
+        .text("Value", |it| distinct(it.1.iter().copied()).join(" or "))
         .titled("settings", "Score-P's settings")
         .caption(caption);
     out.details("Measurement settings", |out| out.table_if_any(table));

@@ -1,5 +1,6 @@
 //! Section 6, continued: how the balance changes over time.
 
+use compile_once::vec_of;
 use pop_metrics::audit::{LoadOverTime, Shape, Spread};
 
 use super::words::{capitalised, steps, time_axis};
@@ -39,7 +40,7 @@ pub(super) fn write(out: &mut Document, over_time: &LoadOverTime, unit: &str) {
     let starts = &over_time.edges[..over_time.edges.len() - 1];
     let starts = starts.iter().map(|it| Seconds.brief(it.max(0.0)));
     let axis = Axis::new("Computing", Share);
-    let map = HeatMap::of_ranks(("From", starts.collect()), &over_time.rows, axis);
+    let map = HeatMap::of_ranks(("From", vec_of(starts)), &over_time.rows, axis);
     // Where a step holds only a part of an iteration, single ones stray in any run.
     let steps_known = || over_time.balance.iter().flatten();
     let mean = steps_known().sum::<f64>() / steps_known().count() as f64;

@@ -1,7 +1,6 @@
 //! Section 5: the POP efficiencies in each model, with their formulas and times.
 
-use std::collections::BTreeSet;
-
+use compile_once::{Order, distinct, vec_of};
 use pop_metrics::advice::{Losses, NotMeasured};
 use pop_metrics::audit::{Audit, RawTimes, RegionAudit};
 use pop_metrics::{GOOD_EFFICIENCY, Key, Series, Unit};
@@ -26,7 +25,7 @@ pub(super) fn write(out: &mut Document, _: &Audit, region: &RegionAudit) {
         let title = format!("{} model", super::words::capitalised(series.model.name()));
         Group::new(title, |out| model(out, series, &region.raw_times))
     };
-    let options = models(region).map(option).collect();
+    let options = vec_of(models(region).map(option));
     out.push(Block::Choice(options));
     losses(out, region);
     crate::views::projection::write(out, &region.series);
@@ -40,12 +39,11 @@ fn verdict(out: &mut Document, region: &RegionAudit) {
     };
     let tree = series.model.tree().iter();
     let tree = tree.filter(|it| it.0 > 0 || it.1 == Key::ParallelEfficiency);
-    let mut known =
-        Vec::from_iter(tree.filter_map(|it| Some((it.0, it.1, run.metrics.get(it.1)?))));
+    let mut known = vec_of(tree.filter_map(|it| Some((it.0, it.1, run.metrics.get(it.1)?))));
     let scaling = Key::ComputationScaling;
     known.extend(run.metrics.get(scaling).map(|it| (0, scaling, it)));
     let leaves = lowest_leaves(&known);
-    let lowest = Vec::from_iter(leaves.iter().take(3).map(named));
+    let lowest = vec_of(leaves.iter().take(3).map(named));
     let lowest = match lowest.len() {
         0 => String::new(),
         1 => format!(" The lowest factor is {}.", listed(&lowest)),
@@ -99,7 +97,7 @@ fn slide(out: &mut Document, series: &Series, computing: &str) {
         .table();
 
     let run = largest(series);
-    let known = Vec::from_iter(
+    let known = vec_of(
         rows.iter()
             .filter_map(|it| Some((it.0, it.1, run.metrics.get(it.1)?))),
     );
@@ -140,9 +138,9 @@ fn slide(out: &mut Document, series: &Series, computing: &str) {
 fn lowest_leaves(tree: &[(usize, Key, f64)]) -> Vec<(Key, f64)> {
     let is_leaf = |&at: &usize| tree.get(at + 1).is_none_or(|next| next.0 <= tree[at].0);
     let leaves = (1..tree.len()).filter(is_leaf);
-    let mut leaves = Vec::from_iter(leaves.map(|at| (tree[at].1, tree[at].2)));
+    let mut leaves = vec_of(leaves.map(|at| (tree[at].1, tree[at].2)));
     leaves.retain(|leaf| leaf.1 < 0.98);
-    leaves.sort_by(|a, b| a.1.total_cmp(&b.1));
+    leaves.order_by(|a, b| a.1.total_cmp(&b.1));
     leaves
 }
 
@@ -182,10 +180,10 @@ fn model(out: &mut Document, series: &Series, raw_times: &[RawTimes]) {
 
     let runs = || series.runs.iter();
     let with_ideal = runs().filter(|run| run.metrics.get(Key::IdealRuntime).is_some());
-    let ideals: BTreeSet<_> = with_ideal.map(|run| run.ideal.name()).collect();
+    let ideals = distinct(with_ideal.map(|run| run.ideal.name()));
     let mut caption = "A mean over ranks weighs each by its threads.".to_owned();
     if !ideals.is_empty() {
-        let methods = Vec::from_iter(ideals).join("` or `");
+        let methods = ideals.join("` or `");
         caption += &format!(" I is found by the method `{methods}`.");
     }
     if series.runs.len() > 1 {

@@ -1,5 +1,6 @@
 //! Section 9, continued: a card and a slide for each finding.
 
+use compile_once::vec_of;
 use pop_metrics::Message;
 use pop_metrics::advice::{Finding, Place, UntimedFinding};
 use pop_metrics::cube_io::openmp_directive;
@@ -155,8 +156,8 @@ fn card(out: &mut Document, finding: &Finding) {
         let (name, time) = (code(&place.name), seconds(place.time_at_stake));
         format!("{name}{position}{caller}: {time}")
     };
-    let places: Vec<String> = finding.places.iter().map(place).collect();
-    let remedies: Vec<String> = finding.remedies.iter().map(ToString::to_string).collect();
+    let places = vec_of(finding.places.iter().map(place));
+    let remedies = vec_of(finding.remedies.iter().map(ToString::to_string));
     for (title, items) in [
         ("Where", &places),
         ("Evidence", &finding.evidence),

@@ -1,5 +1,6 @@
 //! Section 7, continued: what holds the hottest code back, by LCPI.
 
+use compile_once::vec_of;
 use pop_metrics::Lcpi;
 use pop_metrics::Message;
 use pop_metrics::advice::{Category, Rating, Remedy, Section};
@@ -23,7 +24,7 @@ pub(super) fn write(out: &mut Document, region: &RegionAudit) {
         let reason = plan("it needs the counts of instructions and of other events");
         return out.missing("LCPI", reason);
     }
-    let mut sections: Vec<&Section> = [&lcpi.total].into_iter().chain(&lcpi.sections).collect();
+    let mut sections = vec_of([&lcpi.total].into_iter().chain(&lcpi.sections));
     if matches!(&lcpi.sections[..], [only] if only.share > 0.9999) {
         sections.pop();
     }
@@ -45,7 +46,7 @@ pub(super) fn write(out: &mut Document, region: &RegionAudit) {
     }
     out.table_if_any(table(lcpi, &sections, &known));
     if !unknown.is_empty() {
-        let titles: Vec<String> = unknown.iter().map(|it| it.title().into()).collect();
+        let titles = vec_of(unknown.iter().map(|it| it.title().into()));
         let titles = listed(&titles);
         let fact = format!("Without their counters, these bounds are not available: {titles}");
         out.aside(plan(fact) + ".");

@@ -25,6 +25,7 @@ mod topics;
 mod traffic;
 mod words;
 
+use compile_once::vec_of;
 use pop_metrics::audit::{Audit, Part, RegionAudit};
 
 pub use notes::Notes;
@@ -88,7 +89,7 @@ pub(crate) fn audit(audit: &Audit, notes: &Notes) -> Document {
         title: Some(title(audit)),
         blocks: opening.blocks,
         slides: opening.slides,
-        sections: sections.filter(|it| !it.blocks.is_empty()).collect(),
+        sections: vec_of(sections.filter(|it| !it.blocks.is_empty())),
         marks_names: true,
         ..Document::default()
     }
@@ -138,7 +139,7 @@ fn sections(audit: &Audit) -> [Document; SECTIONS.len()] {
         once(resources::heap_and_energy),
         for_each_region(audit, summary::write),
     ];
-    let gaps = Vec::from_iter(
+    let gaps = vec_of(
         sections
             .iter_mut()
             .flat_map(|it| std::mem::take(&mut it.gaps)),

@@ -1,5 +1,6 @@
 //! Section 8, continued: what another network would change.
 
+use compile_once::vec_of;
 use pop_metrics::audit::Audit;
 
 use super::words::{label, largest};
@@ -67,7 +68,7 @@ pub(super) fn write(out: &mut Document, audit: &Audit) {
          its start-up, so compare its runtimes with each other. On an ideal network it gives {}. {of_latency} {of_bandwidth}",
         label(largest(&audit.whole)), seconds(runtimes.measured), seconds(ideal)
     ));
-    let in_gigabytes: Vec<_> = bandwidth.iter().map(|it| (it.0 / 1e9, it.1)).collect();
+    let in_gigabytes = vec_of(bandwidth.iter().map(|it| (it.0 / 1e9, it.1)));
     for (name, axis, points, caption) in [
         (
             "latency",

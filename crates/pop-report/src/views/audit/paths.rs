@@ -2,7 +2,7 @@
 
 use std::path::{Component, MAIN_SEPARATOR, Path};
 
-use compile_once::Order;
+use compile_once::{Order, vec_of};
 use pop_metrics::audit::Audit;
 
 /// An absolute path's last name, or a relative path as it is.
@@ -20,7 +20,7 @@ impl Folders {
     pub fn of(audit: &Audit) -> Self {
         let baseline = audit.regions.iter().flat_map(|it| &it.series.baseline);
         let inputs = audit.whole.runs.iter().chain(baseline);
-        let mut folders = Vec::from_iter(inputs.filter_map(|run| folder_above(&run.input)));
+        let mut folders = vec_of(inputs.filter_map(|run| folder_above(&run.input)));
         folders.order_by_key(|folder| std::cmp::Reverse(folder.len()));
         Self(folders)
     }

@@ -3,6 +3,7 @@
 
 use std::cell::RefCell;
 
+use compile_once::vec_of;
 use pop_metrics::audit::{Audit, RegionAudit};
 use pop_metrics::resources::TrafficSource;
 use pop_metrics::{Assessment, GOOD_EFFICIENCY, Key, Series, Value};
@@ -47,7 +48,7 @@ fn metrics(out: &mut Document, name: &str, title: &str, rows: &[(&Series, (usize
 
 fn rows<'a>(series: &'a Series, groups: &[Rows]) -> Vec<(&'a Series, (usize, Key, String))> {
     let rows = groups.iter().flat_map(|group| present(series, group));
-    rows.map(|row| (series, row)).collect()
+    vec_of(rows.map(|row| (series, row)))
 }
 
 fn value(run: &Assessment, key: Key) -> Option<String> {

@@ -1,5 +1,6 @@
 //! Section 4: how the runtime follows the number of threads.
 
+use compile_once::vec_of;
 use pop_metrics::audit::{Audit, RegionAudit};
 use pop_metrics::inspect::RunTable;
 use pop_metrics::{Assessment, GOOD_EFFICIENCY, Key, Scaling, Series};
@@ -179,7 +180,7 @@ fn charts(out: &mut Document, series: &Series) {
     let name = "Measured";
     let points = |value: &dyn Fn(&Assessment) -> Option<f64>| -> Vec<(f64, f64)> {
         let point = |run: &Assessment| Some((run.threads as f64, value(run)?));
-        series.runs.iter().filter_map(point).collect()
+        vec_of(series.runs.iter().filter_map(point))
     };
     let metric = |key| points(&|run| run.metrics.get(key));
     let threads = Axis::new("Threads in all", Count).log();

@@ -1,5 +1,6 @@
 //! Section 7: how fast the computation itself runs.
 
+use compile_once::vec_of;
 use pop_metrics::audit::{Audit, Bursts, RegionAudit};
 use pop_metrics::{Key, Value};
 
@@ -78,7 +79,7 @@ fn verdict(out: &mut Document, region: &RegionAudit) {
     let hot = regions.filter(|it| (HOT..0.999).contains(&it.share));
     let slow = hot.filter_map(|it| Some((it, (*it.ipc.last()?).filter(|&ipc| ipc < GOOD_IPC)?)));
     let slow = slow.map(|(it, ipc)| format!("{} ({ipc:.2})", code(&it.code.name)));
-    let slow = Vec::from_iter(slow.take(4));
+    let slow = vec_of(slow.take(4));
     if !slow.is_empty() {
         text += &format!(" It is below 1 in {}.", listed(&slow));
     }
@@ -116,7 +117,7 @@ fn hot_regions(out: &mut Document, region: &RegionAudit) {
 }
 
 fn lengths(out: &mut Document, bursts: &Bursts) {
-    let labels = Vec::from_iter(bursts.classes.iter().map(|&it| Seconds.brief(it)));
+    let labels = vec_of(bursts.classes.iter().map(|&it| Seconds.brief(it)));
     let whole: f64 = bursts.times.iter().sum();
     let mut shorter = 0.0;
     let median = bursts.times.iter().position(|time| {

@@ -1,6 +1,6 @@
 //! Section 9 and the opening: what was found, and what to try.
 
-use compile_once::Order;
+use compile_once::{Order, vec_of};
 use pop_metrics::advice::{Finding, FindingKind};
 use pop_metrics::audit::{Audit, RegionAudit};
 use pop_metrics::{Assessment, Key, Metrics, RunFindings};
@@ -166,7 +166,7 @@ pub(super) fn at_a_glance(out: &mut Document, audit: &Audit, region: &RegionAudi
             after,
         }
     };
-    let links = Vec::from_iter((1..).zip(&found.findings).map(link));
+    let links = vec_of((1..).zip(&found.findings).map(link));
     match (&found.findings[..], &found.unavailable) {
         (_, Some(_)) => {}
         ([], _) => {
@@ -184,13 +184,13 @@ pub(super) fn at_a_glance(out: &mut Document, audit: &Audit, region: &RegionAudi
     }
     if !found.untimed_findings.is_empty() {
         out.line("On memory, without a time at stake:");
-        out.push(Block::Links(Vec::from_iter(
-            found.untimed_findings.iter().map(|it| Link {
+        out.push(Block::Links(vec_of(found.untimed_findings.iter().map(
+            |it| Link {
                 target: finding::untimed_id(it),
                 text: it.title.clone(),
                 after: ".".into(),
-            }),
-        )));
+            },
+        ))));
     }
     if let Some(outside) = &found.outside {
         let largest = match outside.findings.first() {
@@ -293,7 +293,7 @@ fn overview_slide(out: &mut Document, found: &RunFindings) {
 
 /// The first remedy of each finding, by what a real run would gain.
 fn next_steps_slide(out: &mut Document, findings: &[Finding]) {
-    let mut steps = Vec::from_iter((1..).zip(findings));
+    let mut steps = vec_of((1..).zip(findings));
     steps.retain(|(_, it)| it.is_a_saving() && !it.remedies.is_empty() && !is_futile(it));
     steps.order_by(|a, b| b.1.gain().total_cmp(&a.1.gain()));
     let Some(&(number, first)) = steps.first() else {

@@ -1,6 +1,6 @@
 //! Section 8, continued: message sizes, who talks to and waits for whom, and when.
 
-use compile_once::Order;
+use compile_once::{Order, vec_of};
 use pop_metrics::audit::{SizeClass, Traffic};
 
 use super::words::{steps, time_axis};
@@ -33,9 +33,8 @@ pub(super) fn write(out: &mut Document, traffic: &Traffic) {
 
     out.heading("Who waits for whom?");
     let groups = traffic.groups.len();
-    let caused: Vec<f64> = (0..groups)
-        .map(|late| traffic.waits.iter().skip(late).step_by(groups).sum())
-        .collect();
+    let caused =
+        vec_of((0..groups).map(|late| traffic.waits.iter().skip(late).step_by(groups).sum()));
     let whole: f64 = caused.iter().sum();
     let worst = (0..groups)
         .rev()
@@ -74,8 +73,7 @@ pub(super) fn write(out: &mut Document, traffic: &Traffic) {
 
 fn busiest_pairs(traffic: &Traffic) -> Table {
     let groups = &traffic.groups;
-    let mut cells =
-        Vec::from_iter((0..traffic.bytes.len()).filter(|&it| traffic.messages[it] > 0.0));
+    let mut cells = vec_of((0..traffic.bytes.len()).filter(|&it| traffic.messages[it] > 0.0));
     cells.order_by(|&a, &b| traffic.bytes[b].total_cmp(&traffic.bytes[a]));
     let whole: f64 = traffic.bytes.iter().sum();
     let (from, to) = (|at: usize| at / groups.len(), |at: usize| at % groups.len());
@@ -122,7 +120,7 @@ fn sizes(out: &mut Document, traffic: &Traffic) {
     let least = sizes[0].from / 4;
     let most = sizes[sizes.len() - 1].from.max(1).saturating_mul(4);
     let all = [0].into_iter().chain((0..64).map(|power| 1u64 << power));
-    let classes: Vec<u64> = all.filter(|from| (least..=most).contains(from)).collect();
+    let classes = vec_of(all.filter(|from| (least..=most).contains(from)));
     let mut chart = |name: &str, what: &str, quantity, value: fn(&SizeClass) -> f64| {
         let labels = classes.iter().map(|&from| Bytes.brief(from as f64));
         let of = |&from: &u64| sizes.iter().find(|it| it.from == from).map_or(0.0, value);

@@ -1,5 +1,6 @@
 //! Phrases that several sections use.
 
+use compile_once::vec_of;
 use pop_metrics::audit::{FocusName, RegionAudit};
 use pop_metrics::words::demangled;
 use pop_metrics::{Assessment, Key, Series};
@@ -58,7 +59,7 @@ pub(super) fn counted(number: usize, thing: &str) -> String {
 
 /// Such as "rank 3" or "ranks 3, 5 and 8".
 pub(super) fn numbered(thing: &str, numbers: &[u64]) -> String {
-    let mut items = Vec::from_iter(numbers.iter().take(LISTED_NUMBERS).map(u64::to_string));
+    let mut items = vec_of(numbers.iter().take(LISTED_NUMBERS).map(u64::to_string));
     if numbers.len() > LISTED_NUMBERS {
         items.push(counted(numbers.len() - LISTED_NUMBERS, "other"));
     }
@@ -86,7 +87,5 @@ pub(super) fn time_axis() -> Axis {
 /// A value for each stretch between `edges`, as the corners of a staircase.
 pub(super) fn steps(edges: &[f64], values: impl IntoIterator<Item = f64>) -> Vec<(f64, f64)> {
     let stretches = edges.windows(2).zip(values);
-    stretches
-        .flat_map(|(edges, value)| [(edges[0].max(0.0), value), (edges[1], value)])
-        .collect()
+    vec_of(stretches.flat_map(|(edges, value)| [(edges[0].max(0.0), value), (edges[1], value)]))
 }

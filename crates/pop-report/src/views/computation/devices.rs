@@ -1,5 +1,6 @@
 //! Accelerators: their efficiencies, kernels and transfers.
 
+use compile_once::vec_of;
 use pop_metrics::Key;
 use pop_metrics::devices::{DeviceTimes, Devices, Direction, Transfers};
 
@@ -47,7 +48,7 @@ fn devices_text(result: &Devices) -> Document {
     footnotes.add_to(&mut document, Role::Plain);
 
     let ranks = |it: &DeviceTimes| {
-        let ranks = Vec::from_iter(it.ranks.iter().map(u64::to_string)).join(", ");
+        let ranks = vec_of(it.ranks.iter().map(u64::to_string)).join(", ");
         Cell::number(shorten(&ranks, 24)).exactly(ranks)
     };
     let columns = Columns::of(result.devices.iter().take(SHOWN_DEVICES))

@@ -1,5 +1,6 @@
 //! The rates along a folded region.
 
+use compile_once::vec_of;
 use pop_metrics::computation::{Folding, SampledLine, Segment};
 
 use super::{
@@ -72,12 +73,12 @@ pub(crate) fn folding_text(result: &Folding) -> Document {
 fn position(line: &SampledLine) -> String {
     let file = line.file.as_deref().and_then(|it| it.rsplit('/').next());
     let parts = [file.map(String::from), line.line.map(|it| it.to_string())];
-    Vec::from_iter(parts.into_iter().flatten()).join(":")
+    vec_of(parts.into_iter().flatten()).join(":")
 }
 
 /// One row for each segment, with each counter's events per second.
 pub fn folding_data(result: &Folding) -> Table {
-    let names = Vec::from_iter(result.counters.iter().map(|counter| &counter.name));
+    let names = vec_of(result.counters.iter().map(|counter| &counter.name));
     Columns::of(&result.segments)
         .number("from", |it| it.from)
         .number("to", |it| it.to)

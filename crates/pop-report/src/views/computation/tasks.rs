@@ -1,6 +1,6 @@
 //! OpenMP tasks by construct.
 
-use compile_once::Order;
+use compile_once::{Order, vec_of};
 use pop_feedback::numbers::{Rounding, duration};
 use pop_metrics::computation::{LengthClass, TaskConstruct, Tasks};
 
@@ -88,7 +88,7 @@ pub fn tasks_data(result: &Tasks) -> Table {
 
 /// One histogram of the main constructs' lengths, if they are known.
 pub fn tasks_figures(result: &Tasks) -> Vec<Figure> {
-    let mut starts = Vec::from_iter(histograms(result).flat_map(|it| it.1).map(|it| it.from));
+    let mut starts = vec_of(histograms(result).flat_map(|it| it.1).map(|it| it.from));
     starts.order_by(f64::total_cmp);
     starts.dedup();
     let labels = starts.iter().map(|&start| length(start));

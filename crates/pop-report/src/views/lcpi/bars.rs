@@ -1,5 +1,6 @@
 //! A section's categories as rated bars.
 
+use compile_once::vec_of;
 use pop_metrics::advice::{Category, Rating, Section};
 
 use crate::table::{Cell, Table, Tone};
@@ -35,7 +36,7 @@ pub(super) fn bars(sections: &[&Section]) -> Table {
     };
     for &category in Category::ALL {
         let depth = usize::from(category != Category::Overall);
-        let values = sections.iter().map(|it| it.value(category)).collect();
+        let values = vec_of(sections.iter().map(|it| it.value(category)));
         add(Cell::text(category.title()).indent(depth), values);
         let mut names: Vec<&str> = Vec::new();
         for part in sections.iter().flat_map(|section| &section.parts) {
@@ -55,7 +56,7 @@ pub(super) fn bars(sections: &[&Section]) -> Table {
             };
             add(
                 Cell::text(title).indent(2),
-                sections.iter().map(value).collect(),
+                vec_of(sections.iter().map(value)),
             );
         }
     }

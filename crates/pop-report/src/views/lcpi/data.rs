@@ -1,5 +1,6 @@
 //! LCPI as data, and the plan of its counter runs.
 
+use compile_once::vec_of;
 use pop_metrics::advice::{Category, CounterRun};
 use pop_metrics::{CounterPlan, Lcpi};
 use pop_metrics::{Message, Remedy};
@@ -70,7 +71,7 @@ pub fn counter_plan(plan: &CounterPlan) -> String {
         text += &settings(run);
     }
     for memory in &plan.memory_runs {
-        let metrics = Vec::from_iter(memory.metrics.iter().map(|key| key.title_in_a_sentence()));
+        let metrics = vec_of(memory.metrics.iter().map(|key| key.title_in_a_sentence()));
         let processor = memory
             .processor
             .as_ref()

@@ -3,6 +3,7 @@
 mod bars;
 mod data;
 
+use compile_once::vec_of;
 use pop_metrics::Lcpi;
 use pop_metrics::Message;
 use pop_metrics::advice::{Category, Rating, Remedy, Section};
@@ -42,7 +43,7 @@ pub fn lcpi(lcpi: &Lcpi) -> Document {
 
     let mut shown = Vec::new();
     for (old, new) in pairs(lcpi) {
-        let sections: Vec<&Section> = old.into_iter().chain(new).collect();
+        let sections = vec_of(old.into_iter().chain(new));
         let last = sections[sections.len() - 1];
         document.heading(heading(last));
         document.line(extent(old, new, lcpi.baseline.is_some()));

@@ -1,5 +1,6 @@
 //! Regions, call paths or wait states, with a column for each run.
 
+use compile_once::vec_of;
 use pop_metrics::Remedy;
 use pop_metrics::inspect::{Over, Rows, RunTable};
 
@@ -68,7 +69,7 @@ fn rows(result: &RunTable) -> Table {
     let totals = &result.totals;
     let change = totals.first().zip(totals.last()).map(|it| it.1 - it.0);
     let name = Cell::text("Total").tone(Tone::Strong);
-    add(name, totals.iter().copied().map(Some).collect(), change);
+    add(name, vec_of(totals.iter().copied().map(Some)), change);
     table
 }
 

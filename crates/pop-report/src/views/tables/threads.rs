@@ -1,5 +1,6 @@
 //! Metrics by rank or by thread.
 
+use compile_once::vec_of;
 use pop_metrics::inspect::{Column, ThreadTable};
 
 use super::{Decimals, titled, with_unit};
@@ -24,7 +25,7 @@ pub fn thread_table(result: &ThreadTable) -> Document {
     let mut document = titled(format!("{scope} values by {by}"), result.focus.as_deref());
     let mut table = Table::new([first]).and(titles(result)).and(["Node"]);
     let of_column = |at: usize| Decimals::of(result.rows.iter().filter_map(|it| it.values[at]));
-    let decimals = Vec::from_iter((0..result.metrics.len()).map(of_column));
+    let decimals = vec_of((0..result.metrics.len()).map(of_column));
     for row in &result.rows {
         let rank = row.rank.map(|rank| rank.to_string()).unwrap_or_default();
         let name = match (&row.device, row.thread) {

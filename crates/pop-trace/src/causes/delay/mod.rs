@@ -15,6 +15,7 @@ mod excess;
 
 use std::collections::VecDeque;
 
+use compile_once::vec_of;
 use serde::{Deserialize, Serialize};
 
 use self::excess::Excess;
@@ -69,7 +70,7 @@ pub(super) fn attribute(
     exchange: &Exchange,
 ) -> Result<()> {
     let first = histories.first().map_or(NONE, |history| history.location);
-    let threads = histories.iter_mut().map(|it| Thread::new(it)).collect();
+    let threads = vec_of(histories.iter_mut().map(|it| Thread::new(it)));
     scratch.excess.prepare(path_count);
     let mut pass = Backwards {
         threads,

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use compile_once::Order;
+use compile_once::{Order, vec_of};
 use otf2_lite::{
     AttributeRef, CallingContextRef, CommRef, Definitions, Event, EventWriter, Result, StringRef,
     Value,
@@ -90,7 +90,7 @@ impl<'a> Edges<'a> {
             return self.out.write_with(time, event, attributes);
         }
         let renumbered = |&(id, value): &_| Some((id, self.pruning.value(value)?));
-        let attributes: Vec<_> = attributes.iter().filter_map(renumbered).collect();
+        let attributes = vec_of(attributes.iter().filter_map(renumbered));
         let event = self.pruning.event(event);
         event.map_or(Ok(()), |event| {
             self.out.write_with(time, event, &attributes)
@@ -210,7 +210,7 @@ impl<'a> Edges<'a> {
         self.has_opened = true;
         let (time, arguments) = (*self.window.start(), std::mem::take(&mut self.arguments));
         let (outer, teams) = self.split_at_teams();
-        let mut events = Vec::from_iter(outer.iter().map(|frame| frame.begin));
+        let mut events = vec_of(outer.iter().map(|frame| frame.begin));
         events.extend(self.empty_teams(true));
         events.extend(teams.iter().map(|frame| frame.begin));
         if let Some(calling_context) = self.context.defined() {
@@ -245,7 +245,7 @@ impl<'a> Edges<'a> {
 
     fn close(&mut self, time: Ticks) -> Result<()> {
         self.has_closed = true;
-        let mut tasks = Vec::from_iter(self.tasks.drain().filter(|(_, task)| task.is_written));
+        let mut tasks = vec_of(self.tasks.drain().filter(|(_, task)| task.is_written));
         tasks.order_by_key(|&(id, _)| (Some(id) != self.running, id));
         let mut events = Vec::new();
         for (id @ (thread_team, creating_thread, generation_number), task) in tasks {

@@ -10,7 +10,7 @@ mod repairs;
 use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use compile_once::parallel;
+use compile_once::{parallel, vec_of};
 use cube_io::Warning;
 use otf2_lite::definition::MarkerRecord;
 use otf2_lite::{Archive, ArchiveWriter, Definition, LocationRef, Record};
@@ -48,8 +48,8 @@ pub(super) fn write(
     options: &ConvertOptions,
 ) -> Result<Vec<Warning>> {
     let archive = &source.archive;
-    let ids = Vec::from_iter(selection.locations(source.layout()).map(LocationId));
-    let locations = Vec::from_iter(ids.iter().map(|&id| source.location_ref(id)));
+    let ids = vec_of(selection.locations(source.layout()).map(LocationId));
+    let locations = vec_of(ids.iter().map(|&id| source.location_ref(id)));
     let no_room = || Error::invalid(archive.path(), "its ids leave no room for more regions");
     let cut = Cut {
         mark_ids: MarkIds::new(archive.definitions(), &options.marks).ok_or_else(no_room)?,
@@ -183,7 +183,7 @@ impl Cut<'_> {
 
     fn definitions(&self, span: Option<(Ticks, Ticks)>) -> Vec<Definition> {
         let records = self.archive.definitions().records().iter().cloned();
-        let mut records = Vec::from_iter(records.filter_map(|it| self.ranks.definition(it)));
+        let mut records = vec_of(records.filter_map(|it| self.ranks.definition(it)));
         records.extend(self.mark_ids.definitions(&self.options.marks));
         for record in &mut records {
             if let (Definition::ClockProperties(clock), Some((first, last))) = (record, span)

@@ -1,7 +1,6 @@
 //! Takes processes out of an archive, and renumbers the ranks of those that stay.
 
-use std::collections::BTreeSet;
-
+use compile_once::vec_of;
 use otf2_lite::definition::Group;
 use otf2_lite::*;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -37,9 +36,7 @@ impl<'a> Ranks<'a> {
             let world = ranks.worlds.entry(group.paradigm).or_insert_with(|| {
                 let mut next = 0..;
                 let world = definitions.world(group.paradigm).iter();
-                world
-                    .map(|id| ranks.locations.contains(id).then(|| next.next()).flatten())
-                    .collect()
+                vec_of(world.map(|id| ranks.locations.contains(id).then(|| next.next()).flatten()))
             });
             let Some(members) = definitions.members(group.id) else {
                 continue;
@@ -124,11 +121,11 @@ impl<'a> Ranks<'a> {
             let world = self.worlds.get(&group.paradigm)?;
             world.get(usize::try_from(member).ok()?)?.map(u64::from)
         };
-        group.members.iter().filter_map(member).collect()
+        vec_of(group.members.iter().filter_map(member))
     }
 
     /// The definitions that describe only what goes.
-    fn gone(&self) -> BTreeSet<Id> {
+    fn gone(&self) -> FxHashSet<Id> {
         let kept = (self.locations.iter()).filter_map(|&id| self.definitions.location(id));
         let processes: FxHashSet<u64> = kept.map(|it| it.location_group.0.into()).collect();
         let has_location = |id: &u64| self.locations.contains(&LocationRef(*id));

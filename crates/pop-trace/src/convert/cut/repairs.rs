@@ -1,5 +1,6 @@
 //! Decides what to leave out or add, so that no message, collective or team is kept in part.
 
+use compile_once::vec_of;
 use otf2_lite::{CommRef, Event, Paradigm};
 
 use super::Cut;
@@ -44,7 +45,7 @@ pub(super) fn find(cut: &Cut) -> Result<Vec<Repairs>> {
     let mut found = cut.each_location("pairing events", |index| {
         census::take(cut, cut.locations[index])
     })?;
-    let parts = Vec::from_iter(
+    let parts = vec_of(
         found
             .iter_mut()
             .flat_map(|it| std::mem::take(&mut it.parts)),
@@ -72,7 +73,7 @@ pub(super) fn find(cut: &Cut) -> Result<Vec<Repairs>> {
             }
         }
         let dropped = found.events.iter().filter(|it| !is_kept[first + it.1]);
-        repairs.dropped = dropped.map(|&(ordinal, _)| ordinal).collect();
+        repairs.dropped = vec_of(dropped.map(|&(ordinal, _)| ordinal));
         all_repairs.push(repairs);
         first += found.leading.len();
     }

@@ -1,3 +1,4 @@
+use compile_once::vec_of;
 use cube_io::{GroupKind, LocationKind};
 use otf2_lite::definition::*;
 use otf2_lite::*;
@@ -38,7 +39,7 @@ pub(super) fn of(recording: &Recording) -> (Vec<Definition>, Pruning) {
     });
     let pruning = Pruning::new(&builder.records, unused.collect());
     let records = builder.records.into_iter();
-    let kept = records.filter_map(|it| pruning.definition(it)).collect();
+    let kept = vec_of(records.filter_map(|it| pruning.definition(it)));
     (kept, pruning)
 }
 
@@ -165,7 +166,7 @@ impl Builder {
     }
 
     fn group(&mut self, group_type: GroupType, members: impl Iterator<Item = u32>) -> GroupRef {
-        self.group_of(Paradigm::MPI, group_type, members.map(u64::from).collect())
+        self.group_of(Paradigm::MPI, group_type, vec_of(members.map(u64::from)))
     }
 
     fn group_of(
@@ -192,7 +193,7 @@ impl Builder {
         if tracks.iter().all(|track| track.copies.is_empty()) {
             return;
         }
-        let locations = Vec::from_iter(tracks.iter().map(|it| location_of(recording, it).0));
+        let locations = vec_of(tracks.iter().map(|it| location_of(recording, it).0));
         self.group_of(Paradigm::CUDA, GroupType::COMM_LOCATIONS, locations);
         let places = (0..tracks.len() as u64).collect();
         let group = self.group_of(Paradigm::CUDA, GroupType::COMM_GROUP, places);

@@ -1,6 +1,7 @@
 //! One thread's steps as states, events and messages, in order of time.
 
 use bytemuck::{Pod, Zeroable};
+use compile_once::vec_of;
 
 use super::vocabulary::{Meaning, Vocabulary};
 use crate::convert::recording::{Recorded, Recording, Track};
@@ -176,7 +177,7 @@ impl Lines<'_> {
 
     /// Such calls pause while the program computes inside them, as it does in a data construct.
     fn mark_offloading(&mut self, opens: bool) {
-        let mut events: Vec<_> = self.offloading().collect();
+        let mut events = vec_of(self.offloading());
         if opens {
             events.reverse();
         }

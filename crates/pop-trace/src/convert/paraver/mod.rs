@@ -10,12 +10,11 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::path::Path;
 
-use compile_once::parallel;
+use compile_once::{SortedMap, parallel, vec_of};
 use cube_io::{LocationId, LocationKind, Warning, WarningKind, message};
 use prv_lite::{
     Communicator, Endpoint, Events, Header, Message, Names, Record, State, Task, ThreadId, Writer,
 };
-use rustc_hash::FxHashMap;
 
 use super::recording::{Recording, Track};
 use crate::{Error, Result};
@@ -44,8 +43,8 @@ impl System {
         let system = &recording.layout.system;
         let (mut header, mut names, mut threads) =
             (Header::default(), Names::default(), Vec::new());
-        let (mut tasks, mut nodes) = (Vec::<Task>::new(), FxHashMap::default());
-        let mut stream_names = stream_names(recording);
+        let (mut tasks, mut nodes) = (Vec::<Task>::new(), SortedMap::new());
+        let stream_names = stream_names(recording);
         for track in &recording.tracks {
             let location = &system[track.location];
             let host = system[location.group].node;
@@ -71,13 +70,13 @@ impl System {
                 thread: task.threads,
             };
             threads.push(Some((id, header.node_cpus[task.node as usize - 1])));
-            let name = stream_names.remove(&track.location);
+            let name = stream_names.get(&track.location).cloned();
             (names.threads)
                 .push(name.unwrap_or_else(|| format!("THREAD 1.{}.{}", id.task, id.thread)));
         }
         // Processors are counted through all nodes.
         let before = |total: &mut u32, cpus: &u32| Some(std::mem::replace(total, *total + cpus));
-        let earlier: Vec<_> = header.node_cpus.iter().scan(0, before).collect();
+        let earlier = vec_of(header.node_cpus.iter().scan(0, before));
         for (id, cpu) in threads.iter_mut().flatten() {
             *cpu += earlier[tasks[id.task as usize - 1].node as usize - 1];
         }
@@ -96,9 +95,9 @@ impl System {
 
 /// Extrae names a stream for its device's number on the node and the start of its UUID. As not
 /// every trace has a UUID, the device's number in the whole run takes its place.
-fn stream_names(recording: &Recording) -> FxHashMap<LocationId, String> {
+fn stream_names(recording: &Recording) -> SortedMap<LocationId, String> {
     let (layout, system) = (recording.layout, &recording.layout.system);
-    let (mut names, mut counts) = (FxHashMap::default(), FxHashMap::default());
+    let (mut names, mut counts) = (SortedMap::new(), SortedMap::new());
     for (id, device) in system.devices().into_iter().enumerate() {
         let master = layout.master_of(layout.process_of(device.streams[0]));
         let number = counts.entry(system[system[master].group].node).or_insert(0);
@@ -116,7 +115,7 @@ fn communicators(recording: &Recording) -> Vec<Communicator> {
     let mut all = vec![(1, Vec::from_iter(ranks.clone()))];
     for (comm, id) in layout.comms.iter().zip(0..) {
         let members = (comm.members().iter()).filter_map(|&member| selection.rank_of(member));
-        all.push((communicator(id), members.collect()));
+        all.push((communicator(id), vec_of(members)));
     }
     if layout.comms.iter().any(|comm| comm.members().is_empty()) {
         all.extend(ranks.map(|rank| (own_communicator(recording, rank), vec![rank])));
@@ -125,9 +124,9 @@ fn communicators(recording: &Recording) -> Vec<Communicator> {
     let line = |(id, ranks): (u64, Vec<u32>)| Communicator {
         application: 1,
         id,
-        tasks: ranks.into_iter().map(|rank| rank + 1).collect(),
+        tasks: vec_of(ranks.into_iter().map(|rank| rank + 1)),
     };
-    all.into_iter().map(line).collect()
+    vec_of(all.into_iter().map(line))
 }
 
 pub(super) fn write(recording: &Recording, path: &Path, warnings: &mut Vec<Warning>) -> Result<()> {
@@ -145,7 +144,7 @@ pub(super) fn write(recording: &Recording, path: &Path, warnings: &mut Vec<Warni
         false => lines::of(recording, &vocabulary, track),
     };
     let logs = parallel::map(&recording.tracks, lines_of);
-    let mut readers: Vec<_> = logs.iter().map(|log| log.iter().peekable()).collect();
+    let mut readers = vec_of(logs.iter().map(|log| log.iter().peekable()));
     let first = |(number, lines): (usize, &mut std::iter::Peekable<_>)| {
         lines.peek().map(|line: &Line| Reverse((line.time, number)))
     };

@@ -1,10 +1,8 @@
 //! The states, event types and labels that regions and counters become.
 
-use std::collections::{BTreeMap, BTreeSet};
-
+use compile_once::{SortedMap, distinct, vec_of};
 use cube_io::{DeviceActivity, LocationKind, OpenMpKind, Region, RegionClass};
 use prv_lite::Labels;
-use rustc_hash::FxHashMap;
 
 use super::accelerators::{self, Api, CONFIGURING, EventType};
 use super::mpi;
@@ -35,18 +33,18 @@ pub(super) struct Vocabulary {
     pub regions: Vec<Meaning>,
     /// What each region is on a stream.
     pub activities: Vec<DeviceActivity>,
-    pub streams: FxHashMap<LocationId, &'static Api>,
+    pub streams: SortedMap<LocationId, &'static Api>,
     /// The event type of each counter, if Paraver can hold it.
     pub counters: Vec<Option<u64>>,
     pub labels: Labels,
 }
 
 /// The label of each event type, and those of its values.
-struct Types(BTreeMap<u64, (&'static str, BTreeMap<u64, String>)>);
+struct Types(SortedMap<u64, (&'static str, SortedMap<u64, String>)>);
 
 impl Types {
     fn add(&mut self, (of_type, label): EventType) {
-        self.0.entry(of_type).or_insert((label, BTreeMap::new()));
+        self.0.entry(of_type).or_insert((label, SortedMap::new()));
     }
 
     /// Names a value, unless it has a name, and returns its event.
@@ -134,7 +132,7 @@ impl Types {
             Recorded::Enter(region) => Some(recording.region_number(region)),
             _ => None,
         });
-        let entered: BTreeSet<_> = entered.collect();
+        let entered = distinct(entered);
         let regions = || entered.iter().map(|&it| (it, &recording.regions[it].0));
         // A stream that only copies has no region, and Score-P calls it `HIP[0:1]` or the like.
         let location = &recording.layout.system[track.location];
@@ -146,17 +144,20 @@ impl Types {
         for of_type in [api.kernel, api.copy, api.bytes] {
             self.add(of_type);
         }
-        let mut directions: BTreeSet<_> = track.copies.iter().map(|it| it.direction).collect();
+        let mut directions = distinct(track.copies.iter().map(|it| it.direction));
         for (number, region) in regions() {
             match region.device_activity() {
                 DeviceActivity::Kernel => {
                     self.name(api.kernel.0, Vocabulary::own_value(number), &region.name);
                 }
-                DeviceActivity::Copy => _ = directions.insert(None),
+                DeviceActivity::Copy => directions.push(None),
                 _ => {}
             }
         }
-        for (value, name) in directions.into_iter().map(|it| api.copy_value(it)) {
+        for (value, name) in distinct(directions)
+            .into_iter()
+            .map(|it| api.copy_value(it))
+        {
             self.name(api.copy.0, value, &name);
         }
         api
@@ -194,12 +195,12 @@ impl Vocabulary {
     }
 
     pub fn new(recording: &Recording) -> Self {
-        let mut types = Types(BTreeMap::new());
+        let mut types = Types(SortedMap::new());
         TYPE_LABELS.into_iter().for_each(|it| types.add(it));
         let numbered = recording.regions.iter().enumerate();
-        let regions = numbered
-            .map(|(number, (region, class))| types.meaning(region, *class, Self::own_value(number)))
-            .collect();
+        let regions = vec_of(numbered.map(|(number, (region, class))| {
+            types.meaning(region, *class, Self::own_value(number))
+        }));
         let system = &recording.layout.system;
         let streams = (recording.tracks.iter())
             .filter(|track| system[track.location].kind == LocationKind::Accelerator)
@@ -227,11 +228,11 @@ impl Vocabulary {
         });
         Self {
             regions,
-            activities: (recording.regions.iter())
-                .map(|(region, _)| region.device_activity())
-                .collect(),
+            activities: vec_of(
+                (recording.regions.iter()).map(|(region, _)| region.device_activity()),
+            ),
             streams,
-            counters: counters.collect(),
+            counters: vec_of(counters),
             labels,
         }
     }

@@ -5,6 +5,7 @@ mod recorder;
 
 use std::sync::Arc;
 
+use compile_once::{Order, vec_of};
 use cube_io::{Progress, Region, RegionClass, Warning};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -131,34 +132,37 @@ impl<'a> Recording<'a> {
             let recorder = Recorder::new(track, process.0, selection.window.clone(), artificial);
             (location, recorder)
         };
-        let mut sinks = Vec::from_iter(selection.locations(layout).map(LocationId).map(recorder));
+        let mut sinks = vec_of(selection.locations(layout).map(LocationId).map(recorder));
         let reading = Reading::new(options.partial, &options.progress);
         source.read(&mut sinks, &reading)?;
         store.check()?;
-        let mut recorders: Vec<_> = sinks.into_iter().map(|(_, recorder)| recorder).collect();
+        let mut recorders = vec_of(sinks.into_iter().map(|(_, recorder)| recorder));
         pair(&mut recorders, selection);
 
         let used: FxHashSet<_> = recorders.iter().flat_map(|it| &it.regions).collect();
-        let mut regions = Vec::from_iter(used.into_iter().map(|&id| (id, layout.region(id))));
-        regions.sort_by_cached_key(|(_, region)| (region.name.clone(), format!("{region:?}")));
+        let mut regions = vec_of(used.into_iter().map(|&id| (id, layout.region(id))));
+        regions.order_by(|(_, a), (_, b)| {
+            a.name
+                .cmp(&b.name)
+                .then_with(|| format!("{a:?}").cmp(&format!("{b:?}")))
+        });
         let used: FxHashSet<_> = recorders.iter().flat_map(|it| &it.counters).collect();
-        let mut counters =
-            Vec::from_iter(used.into_iter().map(|&id| (id, layout.counters.get(id))));
-        counters.sort_by_cached_key(|(_, counter)| format!("{counter:?}"));
+        let mut counters = vec_of(used.into_iter().map(|&id| (id, layout.counters.get(id))));
+        counters.order_by_key(|(_, counter)| format!("{counter:?}"));
         Ok(Self {
             layout,
             selection,
             span: super::span_of(recorders.iter().filter_map(|it| it.track.span)),
             region_numbers: regions.iter().map(|region| region.0).zip(0..).collect(),
             counter_numbers: counters.iter().map(|counter| counter.0).zip(0..).collect(),
-            regions: classified(regions.into_iter().map(|it| it.1).collect(), layout),
-            counters: counters.into_iter().map(|(_, counter)| counter).collect(),
+            regions: classified(vec_of(regions.into_iter().map(|it| it.1)), layout),
+            counters: vec_of(counters.into_iter().map(|(_, counter)| counter)),
             store,
             progress: options.progress.clone(),
             repairs: recorders.iter().map(|it| it.repairs).sum(),
             samples: recorders.iter().map(|it| it.samples).sum(),
             damaged: recorders.iter().filter(|it| it.is_damaged).count(),
-            tracks: recorders.into_iter().map(|it| it.track).collect(),
+            tracks: vec_of(recorders.into_iter().map(|it| it.track)),
         })
     }
 
@@ -219,14 +223,14 @@ impl<'a> Recording<'a> {
 
 fn classified(regions: Vec<Arc<Region>>, layout: &Layout) -> Vec<(Arc<Region>, RegionClass)> {
     let mut definitions = layout.system.clone();
-    definitions.regions = regions.iter().map(|it| Region::clone(it)).collect();
+    definitions.regions = vec_of(regions.iter().map(|it| Region::clone(it)));
     // The trace may have MPI calls that the kept part does not use.
     if !layout.user_regions_may_be_mpi {
         let call = Region::new("MPI_Init", "mpi", "function");
         definitions.regions.push(call);
     }
     let classes = definitions.region_classes();
-    regions.into_iter().zip(classes).collect()
+    vec_of(regions.into_iter().zip(classes))
 }
 
 fn pair(recorders: &mut [Recorder], selection: &Selection) {

@@ -2,6 +2,7 @@
 
 use std::ops::RangeInclusive;
 
+use compile_once::vec_of;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::recorded::{Recorded, Stored};
@@ -218,7 +219,7 @@ impl Recorder {
     /// Leaves the running task's regions and returns them.
     fn stop_task(&mut self) -> Option<(TaskId, Vec<RegionId>)> {
         let (task, base) = self.task.take()?;
-        let regions = self.stack[base..].iter().map(|frame| frame.0).collect();
+        let regions = vec_of(self.stack[base..].iter().map(|frame| frame.0));
         self.unwind(base);
         Some((task, regions))
     }

@@ -5,6 +5,8 @@ mod observer;
 mod recorder;
 mod stretches;
 
+use compile_once::vec_of;
+
 pub(crate) use naming::{LocalSite, assemble};
 pub(crate) use observer::BurstObserver;
 pub(crate) use recorder::Recorder;
@@ -38,11 +40,11 @@ pub(super) fn read(
     let observer = |location| is_thread(layout, location).then(|| Box::new(new()));
     let (run, observers) = Run::scan(source, path, options, Usage::Discard, None, observer)?;
     let observers = observers.into_iter().flatten().map(|it| *it);
-    Ok(collect(&run, observers.collect(), store))
+    Ok(collect(&run, vec_of(observers), store))
 }
 
 /// The bursts of a run, from the observers of its CPU threads.
 pub(crate) fn collect(run: &Run, observers: Vec<BurstObserver>, store: Store) -> Stretches {
     let recorders = observers.into_iter().map(BurstObserver::finish);
-    assemble(run, recorders.collect(), store)
+    assemble(run, vec_of(recorders), store)
 }

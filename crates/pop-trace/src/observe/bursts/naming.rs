@@ -1,9 +1,8 @@
 //! Gives the stretches of all threads common names for their sites, lines and counters.
 
-use std::collections::BTreeMap;
 use std::hash::{Hash, Hasher};
 
-use compile_once::Order;
+use compile_once::{Order, SortedMap, vec_of};
 use rustc_hash::FxHashMap;
 
 use super::{Recorder, Site, SourceLine, Stretches};
@@ -66,7 +65,7 @@ impl LocalSite {
 /// Takes the recorder of each CPU thread, in order.
 pub(crate) fn assemble(run: &Run, mut recorders: Vec<Recorder>, store: Store) -> Stretches {
     let layout = run.settings.layout;
-    let mut columns = BTreeMap::new();
+    let mut columns = SortedMap::new();
     for recorder in &mut recorders {
         recorder.drop_broken();
         for (id, counts) in (0..).zip(&recorder.stretches.counts) {
@@ -76,8 +75,9 @@ pub(crate) fn assemble(run: &Run, mut recorders: Vec<Recorder>, store: Store) ->
         }
     }
     let all = || run.processes.iter().flat_map(|process| &process.threads);
+    let mut columns = columns.into_vec();
     // As in the profile, a counter of nothing but zeros and impossible counts is left out.
-    columns.retain(|_, &mut id| {
+    columns.retain(|&(_, id)| {
         let own = recorders.iter().flat_map(|it| it.stretches.counts.get(id));
         let mut counts = own.flat_map(Log::iter);
         !all().any(|thread| thread.severities.faults.has_lost(id as u32))
@@ -91,10 +91,10 @@ pub(crate) fn assemble(run: &Run, mut recorders: Vec<Recorder>, store: Store) ->
         span: run.span,
         from_paraver: layout.region(layout.measurement_off).paradigm == NOT_RUNNING,
         has_samples: recorders.iter().any(|it| it.has_samples),
-        counters: columns.keys().map(|(name, _)| name.clone()).collect(),
-        has_gaps: (columns.values())
-            .map(|&id| recorders.iter().any(|it| it.has_gaps(id)))
-            .collect(),
+        counters: vec_of(columns.iter().map(|((name, _), _)| name.clone())),
+        has_gaps: vec_of(
+            (columns.iter()).map(|&(_, id)| recorders.iter().any(|it| it.has_gaps(id))),
+        ),
         diagnostics,
         sites: Vec::new(),
         lines: Vec::new(),
@@ -126,11 +126,11 @@ pub(crate) fn assemble(run: &Run, mut recorders: Vec<Recorder>, store: Store) ->
 
         let (mut own, location) = (recorder.stretches, thread.severities.location);
         (own.rank, own.thread) = (layout.process_of(location).0, layout.system[location].rank);
-        own.sites = in_order(recorder.sites).map(shared).collect();
-        own.lines = in_order(recorder.lines).map(shared_line).collect();
-        own.counters = columns.values().copied().collect();
+        own.sites = vec_of(in_order(recorder.sites).map(shared));
+        own.lines = vec_of(in_order(recorder.lines).map(shared_line));
+        own.counters = vec_of(columns.iter().map(|it| it.1));
         let timeless = |&id: &usize| own.timeless_counts.get(id).copied().unwrap_or(0.0);
-        own.timeless_counts = own.counters.iter().map(timeless).collect();
+        own.timeless_counts = vec_of(own.counters.iter().map(timeless));
         own.park();
         whole.threads.push(own);
     }
@@ -179,7 +179,7 @@ fn name_edge(run: &Run, edge: Edge) -> String {
             }
         };
         let callers = edge.callers.iter().rev().filter(|&&id| id != NONE);
-        names = callers.map(caller).chain(names.pop()).collect();
+        names = vec_of(callers.map(caller).chain(names.pop()));
     }
     names.join("/")
 }
@@ -192,7 +192,7 @@ fn names_along(run: &Run, path: u32) -> Vec<String> {
         let region = run.settings.layout.region(region);
         (parent != NONE || region.paradigm != "measurement").then(|| region.name.clone())
     };
-    let mut names: Vec<_> = steps.filter_map(name).collect();
+    let mut names = vec_of(steps.filter_map(name));
     names.reverse();
     names
 }

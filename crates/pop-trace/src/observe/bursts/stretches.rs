@@ -1,6 +1,7 @@
 //! Stretches of the threads' time with their counts, stored by column.
 
 use bytemuck::{Pod, Zeroable};
+use compile_once::vec_of;
 
 use crate::store::{Log, Store};
 use crate::{Diagnostic, Result};
@@ -131,13 +132,13 @@ impl ThreadStretches {
         let mut words = self.samples.iter();
         std::iter::from_fn(move || {
             let [stretch, offset, line, counts] = [(); 4].map(|()| words.next());
-            let own = Vec::from_iter(words.by_ref().take(counts? as usize).map(f64::from_bits));
+            let own = vec_of(words.by_ref().take(counts? as usize).map(f64::from_bits));
             let count = |&id: &usize| own.get(id).copied().filter(|it| !it.is_nan());
             Some(Sample {
                 stretch: stretch? as usize,
                 offset: offset?,
                 line: self.lines.get(line? as usize).copied(),
-                counts: self.counters.iter().map(count).collect(),
+                counts: vec_of(self.counters.iter().map(count)),
             })
         })
     }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use compile_once::parallel;
+use compile_once::{parallel, vec_of};
 use cube_io::{LocationId, Progress};
 
 use super::Observer;
@@ -55,9 +55,9 @@ pub(super) fn tell<O: Observer>(
 ) -> Result<()> {
     let (settings, processes) = (&run.settings, &mut run.processes);
     let envelopes = post_envelopes(processes, settings, &run.exchange)?;
-    let by_process: Vec<_> = (processes.iter())
-        .filter_map(|process| observers.split_off_mut(..process.threads.len()))
-        .collect();
+    let by_process = vec_of(
+        (processes.iter()).filter_map(|process| observers.split_off_mut(..process.threads.len())),
+    );
     let (done, total, window) = (AtomicU64::new(0), processes.len(), settings.window.inside());
     let all = processes.iter_mut().zip(envelopes).zip(by_process);
     parallel::try_map(all, |((process, envelopes), observers)| {

@@ -6,6 +6,7 @@ mod visits;
 
 use std::ops::Range;
 
+use compile_once::vec_of;
 use cube_io::{CnodeId, LocationId, LocationKind, Region};
 
 pub use self::messages::{Message, MessageEnd};
@@ -170,13 +171,13 @@ fn read<O: Observer>(
             cnodes: thread.severities.paths.clone(),
         })
     });
-    let (locations, origin) = (locations.collect(), run.origin);
+    let (locations, origin) = (vec_of(locations), run.origin);
     let analysis = devices::conclude(run, streams, options.root_causes)?;
-    let ranks = |members: &[ProcessId]| members.iter().map(|id| id.0).collect();
+    let ranks = |members: &[ProcessId]| vec_of(members.iter().map(|id| id.0));
     Ok(Observation {
         locations,
         analysis: analysis.ok_or_else(|| Error::invalid(path, "only rank 0 gets the result"))?,
-        communicators: layout.comms.iter().map(|it| ranks(it.members())).collect(),
+        communicators: vec_of(layout.comms.iter().map(|it| ranks(it.members()))),
         origin,
         ticks_per_second: layout.ticks_per_second,
     })

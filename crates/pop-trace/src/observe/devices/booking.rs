@@ -1,8 +1,6 @@
 //! From the kernels and copies of streams to the times of their devices, in the profile.
 
-use std::collections::BTreeMap;
-
-use compile_once::Order;
+use compile_once::{Order, SortedMap, vec_of};
 use cube_io::{TransferDirection, TransferSum};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
@@ -80,7 +78,7 @@ fn book(run: &mut Run, streams: Vec<Stream>) -> Result<Vec<TransferSum>> {
     let mut streams: FxHashMap<_, _> = streams.collect();
     // Processes that share a device may be analysed by different ranks.
     let headings = streams.iter().map(|(id, (node, _))| (id.0, *node));
-    let headings = run.exchange.share(Vec::from_iter(headings))?;
+    let headings = run.exchange.share(vec_of(headings))?;
     let headings: FxHashMap<_, _> = headings.into_iter().flatten().collect();
     let mut outgoing = Vec::new();
     for device in layout.system.devices() {
@@ -94,7 +92,7 @@ fn book(run: &mut Run, streams: Vec<Stream>) -> Result<Vec<TransferSum>> {
     let mut streams = run.exchange.scatter(outgoing.into_iter())?;
     streams.order_by_key(|(place, ..)| *place);
 
-    let mut sums: BTreeMap<(Option<Direction>, Option<u64>), Sum> = BTreeMap::new();
+    let mut sums: SortedMap<(Option<Direction>, Option<u64>), Sum> = SortedMap::new();
     for streams in streams.chunk_by(|a, b| a.0 == b.0) {
         let (location, node) = (LocationId(streams[0].0.0), streams[0].0.1);
         let kernels = Union::new(streams.iter().flat_map(|(_, kernels, _)| kernels).cloned());
@@ -121,7 +119,7 @@ fn book(run: &mut Run, streams: Vec<Stream>) -> Result<Vec<TransferSum>> {
             severities.counters.push(CounterColumn { counter, values });
         }
     }
-    let mut whole: BTreeMap<_, Sum> = BTreeMap::new();
+    let mut whole: SortedMap<_, Sum> = SortedMap::new();
     for (key, sum) in run.exchange.gather(Vec::from_iter(sums))? {
         whole.entry(key).or_default().add(sum);
     }
@@ -138,5 +136,5 @@ fn book(run: &mut Run, streams: Vec<Stream>) -> Result<Vec<TransferSum>> {
         time: layout.seconds(sum.ticks as f64),
         during_kernels: layout.seconds(sum.during_kernels as f64),
     };
-    Ok(whole.into_iter().map(in_seconds).collect())
+    Ok(vec_of(whole.into_iter().map(in_seconds)))
 }

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use compile_once::{Order, vec_of};
+
 use crate::source::Ticks;
 
 /// Disjoint intervals in order, each with the length of all before it.
@@ -9,8 +11,8 @@ pub(super) struct Union(Vec<(Range<Ticks>, Ticks)>);
 
 impl Union {
     pub fn new(intervals: impl Iterator<Item = Range<Ticks>>) -> Self {
-        let mut intervals: Vec<_> = intervals.collect();
-        intervals.sort_by_key(|interval| interval.start);
+        let mut intervals = vec_of(intervals);
+        intervals.order_by_key(|interval| interval.start);
         let mut union = Self(Vec::new());
         for interval in intervals {
             match union.0.last_mut() {

@@ -3,9 +3,8 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use compile_once::{Order, parallel};
+use compile_once::{Order, SortedMap, parallel, vec_of};
 use cube_io::CnodeId;
-use rustc_hash::FxHashMap;
 
 use super::{Index, Layer, WaitState};
 use crate::clock_correction::{Corrected, with_clocks};
@@ -59,7 +58,7 @@ fn read(source: &Corrected, path: &Path, options: &Options, store: &Store) -> Re
     store.check()?;
 
     let [mut calls, mut waits, mut sends, mut messages, mut transfers] = Default::default();
-    let (mut wait_states, mut numbers) = (Vec::new(), FxHashMap::default());
+    let (mut wait_states, mut numbers) = (Vec::new(), SortedMap::new());
     let mut wait_key = |metric: Metric, path: u32| {
         let definition = &DEFINITIONS[metric as usize];
         *numbers.entry((metric as u8, path)).or_insert_with(|| {
@@ -111,7 +110,7 @@ fn read(source: &Corrected, path: &Path, options: &Options, store: &Store) -> Re
         sends,
         messages,
         transfers,
-        processes: (0..layout.system.locations.len()).map(process).collect(),
+        processes: vec_of((0..layout.system.locations.len()).map(process)),
         clocks: source.moved_clocks(),
         store: store.clone(),
     })
@@ -129,7 +128,7 @@ fn finish(thread: &mut Thread, settings: &Settings) -> Option<(Tracks, Vec<u32>)
             false => path,
         }
     });
-    Some((tracks, paths.collect()))
+    Some((tracks, vec_of(paths)))
 }
 
 /// The stretches on the critical path, or `None` if the trace does not allow root causes.
@@ -153,7 +152,7 @@ pub(super) fn critical_path(
         let empty = || TrackWriter::new(Shape::PLAIN, store).finish();
         let tracks = threads.map(|it| it.critical_path.take().map_or_else(empty, |it| *it));
         let layer = Layer {
-            tracks: tracks.collect(),
+            tracks: vec_of(tracks),
             keys: Vec::new(),
         };
         store.check().map(|()| Some(layer))

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use compile_once::vec_of;
 use cube_io::LocationId;
 
 use crate::Result;
@@ -45,7 +46,7 @@ impl Layer {
     ) -> Result<Vec<Cell>> {
         let track = &self.tracks[location.index()];
         let of_key = |own| self.key(location.index(), own).and_then(category);
-        match Vec::from_iter((0..track.keys() as u32).map(of_key)) {
+        match vec_of((0..track.keys() as u32).map(of_key)) {
             categories if categories.iter().all(Option::is_none) => Ok(Vec::new()),
             categories => track.cells(columns, &categories),
         }
@@ -66,7 +67,7 @@ impl Layer {
             let key = self.key(location.index(), own)?;
             Some((category(key)?, key))
         };
-        track.add_to(grid, &Vec::from_iter((0..track.keys() as u32).map(of_key)))
+        track.add_to(grid, &vec_of((0..track.keys() as u32).map(of_key)))
     }
 
     /// The exact sums in a stretch, in the order of the keys.
@@ -107,7 +108,7 @@ impl Layer {
             |location, own| (self.key(location, own)).is_some_and(|it| is_wanted(id(location), it));
         let found = longest(&self.tracks, &ticks, count, &has_own)?.into_iter();
         let rename = |(location, span)| Some((id(location), self.rename(location, span)?));
-        Ok(found.filter_map(rename).collect())
+        Ok(vec_of(found.filter_map(rename)))
     }
 }
 

@@ -6,7 +6,7 @@ mod layer;
 use std::ops::Range;
 use std::sync::Arc;
 
-use compile_once::{Order, parallel};
+use compile_once::{Order, parallel, vec_of};
 use cube_io::{CnodeId, Definitions, LocationId};
 
 pub use self::build::index;
@@ -133,10 +133,10 @@ impl Index {
     /// thread begin at its parallel regions.
     pub fn cnodes_of(&self, location: LocationId) -> Vec<CnodeId> {
         let own = 0..self.calls.keys[location.index()].len() as u32;
-        let mut cnodes = Vec::from_iter(own.filter_map(|it| self.calls.key(location.index(), it)));
+        let mut cnodes = vec_of(own.filter_map(|it| self.calls.key(location.index(), it)));
         cnodes.order();
         cnodes.dedup();
-        cnodes.into_iter().map(CnodeId).collect()
+        vec_of(cnodes.into_iter().map(CnodeId))
     }
 
     /// The calls that are open on a location at a time, the outermost first.
@@ -148,7 +148,7 @@ impl Index {
         let innermost = self.calls.at(location, time)?.map(|it| CnodeId(it.key));
         let parent = |&cnode: &CnodeId| self.definitions[cnode].parent;
         let own = self.cnodes_of(location);
-        let mut path = Vec::from_iter(std::iter::successors(innermost, parent));
+        let mut path = vec_of(std::iter::successors(innermost, parent));
         path.truncate(
             path.iter()
                 .take_while(|it| own.binary_search(it).is_ok())
@@ -193,7 +193,7 @@ impl Index {
             ticks: span.ticks,
             delayer: span.partner,
         });
-        Ok(instance.collect())
+        Ok(vec_of(instance))
     }
 
     /// Reads the trace again, and finds the stretches that are on the critical path. They all have

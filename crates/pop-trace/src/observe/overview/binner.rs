@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use compile_once::vec_of;
 use cube_io::CnodeId;
 use rustc_hash::FxHashMap;
 
@@ -116,14 +117,13 @@ impl<'a> TimelineBinner<'a> {
         bursts.sort_unstable();
         Some(ThreadOverview {
             location,
-            time_by_bin: (self.bins.finish(grid.shift).into_iter())
-                .filter_map(|cell| tally(cell.node, grid.bin(cell.time), 0, cell.ticks))
-                .collect(),
-            bursts: (bursts.into_iter())
-                .filter_map(|(key, (count, ticks))| {
-                    tally((key >> 32) as NodeId, key as u32, count, ticks)
-                })
-                .collect(),
+            time_by_bin: vec_of(
+                (self.bins.finish(grid.shift).into_iter())
+                    .filter_map(|cell| tally(cell.node, grid.bin(cell.time), 0, cell.ticks)),
+            ),
+            bursts: vec_of((bursts.into_iter()).filter_map(|(key, (count, ticks))| {
+                tally((key >> 32) as NodeId, key as u32, count, ticks)
+            })),
         })
     }
 }

@@ -9,7 +9,7 @@ mod traffic;
 
 use std::ops::Range;
 
-use compile_once::parallel;
+use compile_once::{parallel, vec_of};
 use cube_io::{CnodeId, LocationId};
 
 use crate::run::Run;
@@ -75,7 +75,7 @@ impl Overview {
     pub fn burst_classes() -> Vec<f64> {
         let factors = [1.0, 1.25, 1.6, 2.0, 2.5, 3.2, 4.0, 5.0, 6.4, 8.0];
         let decade = |power| factors.map(|factor| factor * 10f64.powi(power));
-        [0.0].into_iter().chain((-7..5).flat_map(decade)).collect()
+        vec_of([0.0].into_iter().chain((-7..5).flat_map(decade)))
     }
 }
 
@@ -91,7 +91,7 @@ pub(crate) struct Scales {
 impl Scales {
     pub fn new(layout: &Layout) -> Self {
         let seconds = Overview::burst_classes().into_iter();
-        let classes = Vec::from_iter(seconds.map(|it| layout.ticks(it)));
+        let classes = vec_of(seconds.map(|it| layout.ticks(it)));
         let class = |power| classes.partition_point(|&it| u128::from(it) <= 1_u128 << power) - 1;
         Self {
             resolution: Resolution::for_threads(layout.system.locations.len()),
@@ -118,7 +118,7 @@ pub(crate) fn collect(
     let layout = run.settings.layout;
     let coarsest = binners.iter().map(TimelineBinner::shift).max().unwrap_or(0);
     let grid = Grid::new(run.span, coarsest, scales.resolution);
-    let threads: Vec<_> = run.processes.iter().flat_map(|it| &it.threads).collect();
+    let threads = vec_of(run.processes.iter().flat_map(|it| &it.threads));
     let origin = threads.iter().filter_map(|it| Some(it.span?.0)).min();
     let since_origin =
         |ticks: i128| layout.seconds((ticks - i128::from(origin.unwrap_or(0))) as f64);
@@ -126,12 +126,13 @@ pub(crate) fn collect(
         seconds: since_origin(grid.start().into())..since_origin(grid.end()),
         bins: grid.bins,
         processes_per_group: run.processes.len().div_ceil(most_groups).max(1),
-        threads: parallel::map(binners.into_iter().zip(threads), |(binner, thread)| {
-            binner.finish(thread, grid, &run.settings)
-        })
-        .into_iter()
-        .flatten()
-        .collect(),
+        threads: vec_of(
+            parallel::map(binners.into_iter().zip(threads), |(binner, thread)| {
+                binner.finish(thread, grid, &run.settings)
+            })
+            .into_iter()
+            .flatten(),
+        ),
         ..Overview::default()
     };
     traffic::collect(&mut run.processes, grid, &run.settings, &mut overview);

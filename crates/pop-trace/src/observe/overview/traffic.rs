@@ -2,7 +2,7 @@
 
 use std::hash::Hash;
 
-use compile_once::{Order, parallel};
+use compile_once::{Order, parallel, vec_of};
 use cube_io::{CnodeId, LocationId};
 use rustc_hash::FxHashMap;
 
@@ -31,7 +31,7 @@ impl<K: Copy + Hash + Ord> Sums<K> {
     }
 
     fn into_tallies(self, per_unit: f64) -> Vec<KeyedSum<K>> {
-        let mut sums: Vec<_> = self.0.into_iter().filter(|sum| sum.0.0 != NONE).collect();
+        let mut sums = vec_of(self.0.into_iter().filter(|sum| sum.0.0 != NONE));
         sums.order();
         let tally = |((path, key), (count, amount)): ((u32, K), (u64, u128))| KeyedSum {
             cnode: CnodeId(path),
@@ -39,7 +39,7 @@ impl<K: Copy + Hash + Ord> Sums<K> {
             count,
             amount: amount as f64 / per_unit,
         };
-        sums.into_iter().map(tally).collect()
+        vec_of(sums.into_iter().map(tally))
     }
 }
 

@@ -4,6 +4,7 @@ mod dependencies;
 mod network;
 mod threads;
 
+use compile_once::vec_of;
 use threads::IdealReplay;
 
 use crate::exchange::Exchange;
@@ -28,7 +29,7 @@ impl<'a> IdealReplays<'a> {
             let replay = IdealReplay::new(exchange.own_processes(), settings.layout);
             (replay, metric, presence)
         };
-        Self(first.into_iter().chain(second).map(new).collect())
+        Self(vec_of(first.into_iter().chain(second).map(new)))
     }
 
     /// Takes the steps that the matching has written.

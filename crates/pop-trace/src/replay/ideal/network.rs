@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use compile_once::vec_of;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
@@ -92,7 +93,7 @@ impl<'a> Network<'a> {
     pub fn new(locations: Range<u32>, layout: &'a Layout) -> Self {
         let post = Post {
             first: locations.start,
-            dependencies: locations.map(|_| PendingDependencies::default()).collect(),
+            dependencies: vec_of(locations.map(|_| PendingDependencies::default())),
             runnable: Vec::new(),
             notes: Vec::new(),
         };

@@ -10,6 +10,8 @@
 
 use std::ops::Range;
 
+use compile_once::vec_of;
+
 use super::network::{Network, Note, Old};
 use crate::Result;
 use crate::exchange::{Exchange, Machine, Notes, Standing};
@@ -47,7 +49,7 @@ impl<'a> IdealReplay<'a> {
         };
         let locations = first(processes.start)..first(processes.end);
         Self {
-            threads: locations.clone().map(|_| Thread::default()).collect(),
+            threads: vec_of(locations.clone().map(|_| Thread::default())),
             network: Network::new(locations, layout),
         }
     }
@@ -74,7 +76,7 @@ impl<'a> IdealReplay<'a> {
             let has_passed = thread.stop.is_none() || stop >= calls[number];
             work[number].map(|work| has_passed.then(|| work.wrapping_add(thread.waited)))
         };
-        self.threads.iter().enumerate().filter_map(clock).collect()
+        vec_of(self.threads.iter().enumerate().filter_map(clock))
     }
 
     /// Drops the steps that are left.
@@ -114,7 +116,7 @@ impl<'a> IdealReplay<'a> {
                 thread.severities.add(metric, node, ticks);
             }
         }
-        let mut blocked: Vec<_> = exchange.share(blocked)?.into_iter().flatten().collect();
+        let mut blocked = vec_of(exchange.share(blocked)?.into_iter().flatten());
         if blocked.len() > NAMED {
             let more = format!("{} more", blocked.len() - NAMED);
             blocked.splice(NAMED.., [more]);

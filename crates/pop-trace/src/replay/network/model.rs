@@ -2,7 +2,7 @@
 
 use std::num::NonZeroU32;
 
-use rustc_hash::FxHashMap;
+use compile_once::{SortedMap, vec_of};
 
 use super::CollectiveCosts;
 use crate::scan::records::Send;
@@ -130,8 +130,8 @@ impl Placement {
         let ranks = 0..traced.len() as u32;
         let names: Vec<u32> = match self {
             Self::Traced => traced.into(),
-            Self::PerNode(size) => ranks.map(|rank| rank / *size).collect(),
-            Self::Interleaved(nodes) => ranks.map(|rank| rank % *nodes).collect(),
+            Self::PerNode(size) => vec_of(ranks.map(|rank| rank / *size)),
+            Self::Interleaved(nodes) => vec_of(ranks.map(|rank| rank % *nodes)),
             Self::List(nodes) if nodes.len() == traced.len() => nodes.clone(),
             Self::List(nodes) => {
                 let (given, ranks) = (nodes.len(), traced.len());
@@ -140,11 +140,11 @@ impl Placement {
                 ));
             }
         };
-        let mut numbers = FxHashMap::default();
+        let mut numbers = SortedMap::new();
         let number = |name| {
             let next = numbers.len() as u32;
             *numbers.entry(name).or_insert(next)
         };
-        Ok(names.into_iter().map(number).collect())
+        Ok(vec_of(names.into_iter().map(number)))
     }
 }

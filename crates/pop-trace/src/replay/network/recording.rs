@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use compile_once::{Order, parallel};
+use compile_once::{Order, parallel, vec_of};
 use cube_io::Progress;
 use rustc_hash::FxHashMap;
 
@@ -65,7 +65,7 @@ impl Recording {
     /// change their teams.
     pub fn runtimes(&self, scenarios: &[Scenario]) -> Vec<Result<f64>> {
         let predictions = self.predict_in_groups(scenarios, Detail::Runtime);
-        predictions.into_iter().map(|it| Ok(it?.runtime)).collect()
+        vec_of(predictions.into_iter().map(|it| Ok(it?.runtime)))
     }
 
     fn predict_in_groups(&self, scenarios: &[Scenario], detail: Detail) -> Vec<Result<Prediction>> {
@@ -83,9 +83,9 @@ impl Recording {
         let groups = parallel::map(groups, |(indices, alike)| {
             indices.into_iter().zip(self.predict_alike(&alike, detail))
         });
-        let mut predictions = Vec::from_iter(groups.into_iter().flatten());
+        let mut predictions = vec_of(groups.into_iter().flatten());
         predictions.order_by_key(|prediction| prediction.0);
-        predictions.into_iter().map(|it| it.1).collect()
+        vec_of(predictions.into_iter().map(|it| it.1))
     }
 
     fn predict_alike(&self, scenarios: &[&Scenario], detail: Detail) -> Vec<Result<Prediction>> {
@@ -99,9 +99,10 @@ impl Recording {
         };
         let applied = parallel::map(scenarios, apply);
         let mut cases = Vec::new();
-        let admitted: Vec<_> = (applied.into_iter().zip(scenarios))
-            .map(|(changes, &scenario)| changes.map(|changes| cases.push((scenario, changes))))
-            .collect();
+        let admitted = vec_of(
+            (applied.into_iter().zip(scenarios))
+                .map(|(changes, &scenario)| changes.map(|changes| cases.push((scenario, changes)))),
+        );
         let mut predictions = engine::replay(self, &cases, detail);
         for (index, admitted) in admitted.into_iter().enumerate() {
             if let Err(error) = admitted {

@@ -1,8 +1,8 @@
 //! From an archive's definitions to the layout, and from its ids to the layout's.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use compile_once::vec_of;
 use cube_io::{Region, Sensor, SensorKind};
 use otf2_lite::{
     Archive, AttributeRef, Base, CommRef, Definition, Definitions, GroupRef, IoFileRef,
@@ -36,7 +36,7 @@ pub(super) struct Dictionary {
     pub files: FxHashMap<IoFileRef, FileId>,
     pub handles: FxHashMap<IoHandleRef, FileId>,
     /// The metrics whose readings cannot be understood, each with its mode.
-    pub unknown_modes: BTreeSet<String>,
+    pub unknown_modes: Vec<String>,
     /// The attribute by which early OMPT traces, which have no forks, tell their teams.
     pub parallel_id: Option<AttributeRef>,
 }
@@ -84,7 +84,7 @@ pub(super) fn translate(archive: &Archive) -> Result<(Layout, Dictionary)> {
         dictionary.regions.insert(given.id, id);
     }
     let known = |id| (dictionary.regions.get(&RegionRef(id))).map_or(u32::MAX, |known| known.0);
-    let dense = Vec::from_iter((0..2 * dictionary.regions.len() as u32).map(known));
+    let dense = vec_of((0..2 * dictionary.regions.len() as u32).map(known));
     let unchanged = (0..).zip(&dense).take_while(|(id, known)| id == *known);
     dictionary.unchanged_regions = unchanged.count() as u32;
     dictionary.dense_regions = dense;
@@ -120,7 +120,7 @@ pub(super) fn translate(archive: &Archive) -> Result<(Layout, Dictionary)> {
 
 fn processes(locations: impl Iterator<Item = LocationRef>, system: &System) -> Vec<ProcessId> {
     let process = |location| (system.places.get(&location)).map_or(ProcessId::UNKNOWN, |at| at.0);
-    locations.map(process).collect()
+    vec_of(locations.map(process))
 }
 
 fn world(definitions: &Definitions, system: &System) -> Communicator {
@@ -224,12 +224,12 @@ fn add_counters(definitions: &Definitions, layout: &mut Layout, dictionary: &mut
             let member = definitions.metric_member(member)?;
             let Some(counter) = counter(definitions, member) else {
                 let name = definitions.string(member.name);
-                (dictionary.unknown_modes).insert(format!("`{name}` ({})", member.metric_mode.0));
+                (dictionary.unknown_modes).push(format!("`{name}` ({})", member.metric_mode.0));
                 return None;
             };
             Some(CounterId(layout.counters.intern(counter)))
         });
-        let counters = Vec::from_iter(counters.map(|it| it.unwrap_or(CounterId::UNKNOWN)));
+        let counters = vec_of(counters.map(|it| it.unwrap_or(CounterId::UNKNOWN)));
         dictionary.metrics.insert(metric, counters);
     }
 }

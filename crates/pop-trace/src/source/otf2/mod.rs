@@ -12,7 +12,7 @@ mod translator;
 
 use std::path::Path;
 
-use compile_once::parallel;
+use compile_once::{distinct, parallel, vec_of};
 use cube_io::message;
 use otf2_lite::{Archive, EventReader};
 
@@ -88,12 +88,12 @@ impl Source for Otf2Source {
     }
 
     fn diagnostics(&self) -> Vec<Diagnostic> {
-        let names = Vec::from_iter(self.dictionary.unknown_modes.iter().cloned()).join(", ");
+        let names = distinct(self.dictionary.unknown_modes.iter().cloned()).join(", ");
         let message =
             message!("metrics of an unknown mode are left out: {names}"; counters = &*names);
         let diagnostic = Diagnostic::new(DiagnosticKind::Irregular, message);
         let unknown = (!names.is_empty()).then_some(diagnostic);
-        Vec::from_iter(
+        vec_of(
             unknown
                 .into_iter()
                 .chain(super::paraver::converted_bursts(&self.layout)),

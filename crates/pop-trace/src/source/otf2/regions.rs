@@ -1,13 +1,13 @@
 //! OTF2's regions in Cube's vocabulary.
 
+use compile_once::{SortedMap, vec_of};
 use cube_io::Region;
 use otf2_lite::{Definitions, GroupType, Paradigm, RegionRole, StringRef, definition};
-use rustc_hash::FxHashMap;
 
 use crate::source::paraver::{NOT_RUNNING, NOT_RUNNING_FILE};
 
 /// The name of the group of each region that has one, by the region's id.
-pub(super) fn groups(definitions: &Definitions) -> FxHashMap<u64, &str> {
+pub(super) fn groups(definitions: &Definitions) -> SortedMap<u64, &str> {
     let groups = (definitions.groups()).filter(|group| group.group_type == GroupType::REGIONS);
     let members = groups.flat_map(|group| {
         let name = definitions.string(group.name);
@@ -64,7 +64,7 @@ pub(super) fn program(
     let path = definitions.string(name);
     let file_name = path.rsplit('/').next().unwrap_or(path);
     let words = std::iter::once(&name).chain(arguments);
-    let words: Vec<_> = words.map(|&word| definitions.string(word)).collect();
+    let words = vec_of(words.map(|&word| definitions.string(word)));
     let mut region = Region::new(file_name, "measurement", "artificial");
     region.mangled_name = words.join(" ");
     region

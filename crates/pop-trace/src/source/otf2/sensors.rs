@@ -1,19 +1,17 @@
 //! The energy, power, memory traffic and heaps in an archive's metric events.
 
-use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 
-use compile_once::parallel;
+use compile_once::{SortedMap, parallel, vec_of};
 use cube_io::{LocationKind, Sensor, SensorKind, SensorSum};
 use otf2_lite::{Base, Event, MetricMemberRef, MetricMode, definition::MetricMember};
-use rustc_hash::FxHashMap;
 
 use super::Otf2Source;
 use crate::Result;
 use crate::source::sensors::{Rule, Tally};
 use crate::source::{LocationId, Period, ProcessId, Reading};
 
-type Sensors<'a> = FxHashMap<MetricMemberRef, (&'a MetricMember, SensorKind)>;
+type Sensors<'a> = SortedMap<MetricMemberRef, (&'a MetricMember, SensorKind)>;
 
 impl Otf2Source {
     pub(super) fn sum_sensors(&self, period: Period, reading: &Reading) -> Result<Vec<SensorSum>> {
@@ -22,14 +20,15 @@ impl Otf2Source {
             let sensor = Sensor::of(definitions.string(it.name), definitions.string(it.unit))?;
             Some((it.id, (it, sensor.kind)))
         });
-        let mut sensors: Sensors = sensors.collect();
+        let sensors: Sensors = sensors.collect();
         let mut sums = self.sum_on(LocationKind::Metric, &sensors, period, reading)?;
         // What threads count is in the profile already, by call path, but their levels are not.
-        sensors.retain(|_, (member, kind)| {
+        let levels = sensors.into_iter().filter(|(_, (member, kind))| {
             let name = definitions.string(member.name);
             matches!(kind, SensorKind::Power | SensorKind::Heap)
                 && sums.iter().all(|sum| sum.name != name)
         });
+        let sensors: Sensors = levels.collect();
         sums.extend(self.sum_on(LocationKind::Thread, &sensors, period, reading)?);
         Ok(sums)
     }
@@ -57,7 +56,7 @@ impl Otf2Source {
         else {
             return Vec::new();
         };
-        let mut tallies = BTreeMap::new();
+        let mut tallies = SortedMap::new();
         // The scan has dealt with any damage, so what lies before it counts.
         let _ = events.for_each(|time, event| {
             if let Event::Metric { metric, values } = event {
@@ -81,7 +80,7 @@ impl Otf2Source {
             let [name, unit] = [member.name, member.unit].map(|id| definitions.string(id));
             tally.sum(name, unit, process, &self.layout)
         };
-        tallies.into_values().map(sum).collect()
+        vec_of(tallies.into_values().map(sum))
     }
 
     /// A location's process, or if that has no thread, the first on the same node.

@@ -1,6 +1,6 @@
 //! OTF2's machines, processes, locations and topologies as Cube's system tree.
 
-use compile_once::Order;
+use compile_once::{Order, SortedMap, vec_of};
 use cube_io::{
     Dimension, Group, GroupId, GroupKind, Location, LocationId, LocationKind, SystemElement,
     SystemNode, SystemNodeId, Topology,
@@ -10,7 +10,6 @@ use otf2_lite::{
     Communicator, Definition, Definitions, LocationGroupRef, LocationGroupType, LocationRef,
     LocationType, Paradigm, SystemTreeNodeRef, Value,
 };
-use rustc_hash::FxHashMap;
 
 use crate::source::{Process, ProcessId};
 
@@ -21,8 +20,8 @@ pub(super) struct System {
     pub processes: Vec<Process>,
     /// By [`LocationId`].
     pub locations: Vec<LocationRef>,
-    pub places: FxHashMap<LocationRef, (ProcessId, LocationId)>,
-    nodes: FxHashMap<SystemTreeNodeRef, SystemNodeId>,
+    pub places: SortedMap<LocationRef, (ProcessId, LocationId)>,
+    nodes: SortedMap<SystemTreeNodeRef, SystemNodeId>,
 }
 
 /// What makes locations one process. One without a defined group is a process of its own.
@@ -35,8 +34,8 @@ enum Owner {
 impl System {
     pub fn new(definitions: &Definitions) -> Self {
         let world = definitions.world(Paradigm::MPI);
-        let ranks: FxHashMap<_, _> = world.iter().copied().zip(0..).collect();
-        let mut owned: FxHashMap<Owner, Vec<&definition::Location>> = FxHashMap::default();
+        let ranks: SortedMap<_, _> = world.iter().copied().zip(0..).collect();
+        let mut owned: SortedMap<Owner, Vec<&definition::Location>> = SortedMap::new();
         for location in definitions.locations() {
             (owned.entry(owner(definitions, location)).or_default()).push(location);
         }
@@ -69,7 +68,7 @@ impl System {
         let process = ProcessId(self.processes.len() as u32);
         let first = self.locations.len() as u32;
         // Each of the process's groups, with the number of its locations so far.
-        let mut groups: FxHashMap<LocationGroupRef, (GroupId, u32)> = FxHashMap::default();
+        let mut groups: SortedMap<LocationGroupRef, (GroupId, u32)> = SortedMap::new();
         for location in locations {
             let (group, rank) = groups.entry(location.location_group).or_insert_with(|| {
                 let given = definitions.location_group(location.location_group);
@@ -139,8 +138,9 @@ impl System {
             let class = definitions.string(node.class_name);
             let name = format!("{class} {}", definitions.string(node.name));
             nodes.push(SystemNode::new(name, class, parent));
-            parent = Some(SystemNodeId(nodes.len() as u32 - 1));
-            self.nodes.extend(parent.map(|parent| (node.id, parent)));
+            let id = SystemNodeId(nodes.len() as u32 - 1);
+            self.nodes.insert(node.id, id);
+            parent = Some(id);
         }
         parent.unwrap_or_else(|| {
             let made_up = self.nodes.entry(SystemTreeNodeRef::UNDEFINED);
@@ -175,7 +175,7 @@ impl System {
     }
 
     fn add_topologies(&mut self, definitions: &Definitions) {
-        let (mut dimensions, mut topologies) = (FxHashMap::default(), FxHashMap::default());
+        let (mut dimensions, mut topologies) = (SortedMap::new(), SortedMap::new());
         for record in definitions.records() {
             match record {
                 Definition::CartDimension(given) => {
@@ -203,7 +203,7 @@ impl System {
                         && let topology = &mut self.tree.topologies[*index]
                         && topology.dimensions.len() == given.coordinates.len()
                     {
-                        let point = given.coordinates.iter().map(|&at| at.into()).collect();
+                        let point = vec_of(given.coordinates.iter().map(|&at| at.into()));
                         (topology.coordinates).push((SystemElement::Location(location), point));
                     }
                 }

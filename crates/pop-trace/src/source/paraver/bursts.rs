@@ -8,6 +8,7 @@
 //! states   | running | short computations |   MPI   | running |
 //! ```
 
+use compile_once::vec_of;
 use prv_lite::{Item, State};
 
 use super::codes::*;
@@ -49,10 +50,7 @@ pub(super) fn split_counts(pairs: &mut [(u64, u64)], part: Ticks, whole: Ticks) 
         *count -= taken;
         (*of_type, taken)
     };
-    of_this_set
-        .filter(|pair| is_counter(pair.0))
-        .map(split)
-        .collect()
+    vec_of(of_this_set.filter(|pair| is_counter(pair.0)).map(split))
 }
 
 impl Thread<'_> {
@@ -65,10 +63,10 @@ impl Thread<'_> {
             Some(Meaning::TimeIn(state)) => Some((state, value)),
             _ => None,
         };
-        let summary: Parts = events(items).filter_map(time_in).collect();
+        let summary: Parts = vec_of(events(items).filter_map(time_in));
         let mut others = items.to_vec();
         others.retain(|item| !matches!(item, Item::Events(_)));
-        self.gap.waiting.push((time, events(items).collect()));
+        self.gap.waiting.push((time, vec_of(events(items))));
         if !summary.is_empty() || !others.is_empty() || self.gap.waiting.len() > MOST_WAITING {
             self.fill_gap(summary, others);
         }
@@ -85,12 +83,7 @@ impl Thread<'_> {
             let so_far = |amount, time| share(amount, time - begin, end - begin);
             let in_piece =
                 |&(state, all): &(u32, Ticks)| (state, so_far(all, until) - so_far(all, from));
-            self.fill_piece(
-                from,
-                until,
-                parts.iter().map(in_piece).collect(),
-                &mut pairs,
-            );
+            self.fill_piece(from, until, vec_of(parts.iter().map(in_piece)), &mut pairs);
             let mut items = vec![Item::Events(&pairs)];
             items.extend(others.iter().filter(|_| until == end));
             self.take(until, &items);

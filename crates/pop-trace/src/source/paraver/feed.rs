@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use compile_once::parallel;
+use compile_once::{parallel, vec_of};
 use cube_io::LocationKind;
 use prv_lite::{Instants, Stretches};
 
@@ -138,8 +138,8 @@ pub(super) fn open<'a>(
     wants_callers: bool,
 ) -> (Vec<Box<dyn Feed + 'a>>, Box<dyn Supply + 'a>) {
     let new = |&id| Arc::new(Mutex::new(Location::new(source, id, wants_callers)));
-    let locations = Vec::from_iter(locations.iter().map(new));
-    let feeds = Vec::from_iter(locations.iter().map(|it| Box::new(it.clone()) as _));
+    let locations = vec_of(locations.iter().map(new));
+    let feeds = vec_of(locations.iter().map(|it| Box::new(it.clone()) as _));
     let supply = ParaverSupply {
         source,
         wants_callers,
@@ -230,7 +230,7 @@ impl ParaverSupply<'_> {
             drop(location);
             was_postponed.then_some(shared)
         });
-        self.locations = going_on.into_iter().flatten().collect();
+        self.locations = vec_of(going_on.into_iter().flatten());
         (self.stretches, self.is_second_pass) = (None, true);
     }
 }

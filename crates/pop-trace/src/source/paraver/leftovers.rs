@@ -1,7 +1,6 @@
 //! The time that a trace records without saying enough to book it.
 
-use std::collections::BTreeMap;
-
+use compile_once::{SortedMap, vec_of};
 use cube_io::{Message, message};
 use pop_feedback::numbers;
 
@@ -15,7 +14,7 @@ const NOTABLE: f64 = 0.01;
 #[derive(Clone, Debug, Default)]
 pub(super) struct Leftovers {
     /// By state, the time that no known event accounts for.
-    pub states: BTreeMap<u32, Ticks>,
+    pub states: SortedMap<u32, Ticks>,
     /// The time between bursts that has no statistics.
     pub gaps: Ticks,
     /// The time of failed tests and probes that lies before other records.
@@ -25,7 +24,7 @@ pub(super) struct Leftovers {
 impl Paraver {
     /// A message for each kind of which there is much.
     pub(super) fn leftovers(&self, threads: &[Notes]) -> Vec<Message> {
-        let threads = Vec::from_iter(threads.iter().map(|notes| &notes.leftovers));
+        let threads = vec_of(threads.iter().map(|notes| &notes.leftovers));
         let sum = |ticks: &dyn Fn(&Leftovers) -> Ticks| -> f64 {
             threads.iter().map(|thread| ticks(thread) as f64).sum()
         };
@@ -54,7 +53,7 @@ impl Paraver {
                 share
             ));
         }
-        let mut states = BTreeMap::<u32, f64>::new();
+        let mut states = SortedMap::<u32, f64>::new();
         for (&state, &ticks) in threads.iter().flat_map(|thread| &thread.states) {
             *states.entry(state).or_default() += ticks as f64;
         }

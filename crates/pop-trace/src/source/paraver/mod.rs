@@ -29,7 +29,7 @@ mod uncore;
 use std::ops::ControlFlow;
 use std::sync::{Mutex, PoisonError};
 
-use compile_once::parallel;
+use compile_once::{parallel, vec_of};
 use cube_io::Progress;
 use prv_lite::{Survey, Trace};
 
@@ -112,7 +112,7 @@ impl Source for Paraver {
         sinks: &mut [(LocationId, &mut dyn EventSink)],
         reading: &Reading,
     ) -> Result<()> {
-        let locations = Vec::from_iter(sinks.iter().map(|(location, _)| *location));
+        let locations = vec_of(sinks.iter().map(|(location, _)| *location));
         let wants_callers = sinks.iter().any(|(_, sink)| sink.wants_callers());
         let (mut feeds, mut supply) = feed::open(self, &locations, wants_callers);
         while supply.fill(0, reading)? {

@@ -1,6 +1,6 @@
 //! What is irregular about a Paraver trace.
 
-use compile_once::Order;
+use compile_once::{Order, vec_of};
 use cube_io::{Message, Remedy, message};
 
 use super::Paraver;
@@ -60,9 +60,7 @@ impl Paraver {
         }
         self.leftovers(threads).into_iter().for_each(&mut note);
         let partial = threads.iter().flat_map(|notes| &notes.partial_counters);
-        let mut names: Vec<_> = partial
-            .map(|id| layout.counters.get(id.0).name.clone())
-            .collect();
+        let mut names = vec_of(partial.map(|id| layout.counters.get(id.0).name.clone()));
         names.order();
         names.dedup();
         if !names.is_empty() {

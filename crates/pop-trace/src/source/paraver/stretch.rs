@@ -9,6 +9,7 @@
 //! Nothing has been emitted since that stretch began, so its regions can still be entered
 //! there.
 
+use compile_once::vec_of;
 use prv_lite::{Item, Labels};
 use rustc_hash::FxHashMap;
 
@@ -254,11 +255,11 @@ impl Thread<'_> {
         if !changes {
             return self.take(time, items);
         }
-        let mut pairs = Vec::from_iter(events(items));
+        let mut pairs = vec_of(events(items));
         let readings = split_counts(&mut pairs, middle - now, time - now);
         self.take(middle, &[Item::Events(&readings)]);
         let others = items.iter().filter(|item| !matches!(item, Item::Events(_)));
-        let rest = Vec::from_iter(others.copied().chain([Item::Events(&pairs)]));
+        let rest = vec_of(others.copied().chain([Item::Events(&pairs)]));
         self.take(time, &rest);
     }
 

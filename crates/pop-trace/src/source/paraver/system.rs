@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use compile_once::{SortedMap, vec_of};
 use cube_io::{
     Definitions, Group, GroupId, GroupKind, Location, LocationKind, Region, SystemNode,
     SystemNodeId,
@@ -10,6 +11,7 @@ use prv_lite::{Survey, ThreadId, Trace};
 use rustc_hash::FxHashMap;
 
 use super::codes::MPI_ONE_SIDED;
+
 use super::regions::NOT_RUNNING;
 use crate::source::{CommId, Communicator, Layout, Process, ProcessId, RegionId, Registry};
 
@@ -49,8 +51,8 @@ impl Numbering {
     }
 
     /// The first process on each node.
-    pub fn hosts(&self, trace: &Trace) -> FxHashMap<u32, ProcessId> {
-        let mut hosts = FxHashMap::default();
+    pub fn hosts(&self, trace: &Trace) -> SortedMap<u32, ProcessId> {
+        let mut hosts = SortedMap::new();
         for (tasks, first) in trace.header().applications.iter().zip(&self.first_process) {
             for (task, process) in tasks.iter().zip(first.iter().flat_map(|&first| first..)) {
                 hosts.entry(task.node).or_insert(ProcessId(process));
@@ -90,7 +92,7 @@ pub(super) fn layout(trace: &Trace, survey: &Survey) -> (Layout, Numbering) {
     let mut builder = Builder {
         trace,
         system: Definitions::default(),
-        nodes: FxHashMap::default(),
+        nodes: SortedMap::new(),
         processes: Vec::new(),
         numbering: Numbering::default(),
     };
@@ -98,7 +100,7 @@ pub(super) fn layout(trace: &Trace, survey: &Survey) -> (Layout, Numbering) {
         .system
         .system_nodes
         .push(SystemNode::new("machine", "machine", None));
-    let threads: Vec<_> = header.threads().zip(0..).collect();
+    let threads = vec_of(header.threads().zip(0..));
     for application in threads.chunk_by(|a, b| a.0.application == b.0.application) {
         // Tools add applications that only carry counters. They must not count as idle ranks.
         let has_states = application
@@ -117,7 +119,7 @@ pub(super) fn layout(trace: &Trace, survey: &Survey) -> (Layout, Numbering) {
         device.rank = rank;
     }
     let comms = builder.communicators();
-    let everyone = (0..builder.processes.len() as u32).map(ProcessId).collect();
+    let everyone = vec_of((0..builder.processes.len() as u32).map(ProcessId));
     let mut regions = Registry::default();
     let off = regions.intern(Region::new("MEASUREMENT OFF", NOT_RUNNING, "artificial"));
     // Its paradigm tells the readers of the profile which tracer to give advice for.
@@ -140,7 +142,7 @@ pub(super) fn layout(trace: &Trace, survey: &Survey) -> (Layout, Numbering) {
 struct Builder<'a> {
     trace: &'a Trace,
     system: Definitions,
-    nodes: FxHashMap<u32, SystemNodeId>,
+    nodes: SortedMap<u32, SystemNodeId>,
     processes: Vec<Process>,
     numbering: Numbering,
 }
@@ -184,7 +186,7 @@ impl Builder<'_> {
         let device =
             |&(id, index): &(ThreadId, usize)| device_of(name_of(index)).filter(|_| id != master);
         let (cpus, streams): (Vec<_>, Vec<_>) = threads.iter().partition(|t| device(t).is_none());
-        let (first, mut devices) = (self.system.locations.len() as u32, FxHashMap::default());
+        let (first, mut devices) = (self.system.locations.len() as u32, SortedMap::new());
         for (number, thread) in (0..).zip(cpus.iter().chain(&streams)) {
             let location = match device(thread) {
                 None if number == 0 => Location::thread("Master thread", number, process),
@@ -218,7 +220,7 @@ impl Builder<'_> {
             let existing = 1..=header.applications[index].len() as u32;
             // Merged traces list tasks that their application does not have.
             let tasks = tasks.iter().filter(|task| existing.contains(task));
-            let members = tasks.map(|task| ProcessId(first + task - 1)).collect();
+            let members = vec_of(tasks.map(|task| ProcessId(first + task - 1)));
             comms.push(Arc::new(Communicator::new(members, None)?));
             Some(CommId(comms.len() as u32 - 1))
         };
@@ -243,7 +245,7 @@ impl Builder<'_> {
                 numbering.windows.push(window.unwrap_or(CommId::UNKNOWN));
             }
         }
-        let mut joined = FxHashMap::default();
+        let mut joined = SortedMap::new();
         for &[application, id, a, _, b, _] in &header.inter_communicators {
             let side = |comm| {
                 numbering

@@ -1,5 +1,6 @@
 //! The event types whose numbers change between Extrae's releases, found by their labels.
 
+use compile_once::vec_of;
 use prv_lite::Labels;
 use rustc_hash::FxHashMap;
 
@@ -84,7 +85,7 @@ impl Types {
             Meaning::Kernel(paradigm) => Some(paradigm),
             _ => None,
         };
-        let kernels = labels.event_types().filter_map(paradigm).collect();
+        let kernels = vec_of(labels.event_types().filter_map(paradigm));
         Accelerators { kernels }
     }
 

@@ -1,9 +1,9 @@
 //! The counters of memory controllers and of energy, which Extrae reads in an application of its
 //! own that has no states.
 
-use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 
+use compile_once::{SortedMap, vec_of};
 use cube_io::{Sensor, SensorKind, SensorSum};
 use prv_lite::Record;
 use rustc_hash::FxHashMap;
@@ -26,12 +26,12 @@ impl Paraver {
     }
 
     pub(super) fn sum_uncore(&self, period: Period, reading: &Reading) -> Result<Vec<SensorSum>> {
-        let readers = Vec::from_iter(self.numbering.stateless_applications());
+        let readers = vec_of(self.numbering.stateless_applications());
         let names = self.uncore_counters();
         if readers.is_empty() || names.is_empty() {
             return Ok(Vec::new());
         }
-        let (mut latest, mut tallies, mut records) = (BTreeMap::new(), BTreeMap::new(), 0u64);
+        let (mut latest, mut tallies, mut records) = (SortedMap::new(), SortedMap::new(), 0u64);
         // The scan has dealt with any damage, so what lies before it counts.
         let stopped = self.trace.for_each(|record| {
             if let Record::Events(line) = record
@@ -71,6 +71,6 @@ impl Paraver {
                 let host = hosts.get(&tasks.get(thread.task as usize - 1)?.node)?;
                 Some(tally.sum(name, "#", *host, &self.layout))
             });
-        Ok(sums.collect())
+        Ok(vec_of(sums))
     }
 }

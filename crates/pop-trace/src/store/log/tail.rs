@@ -10,10 +10,8 @@ use crate::store::{NONE, Store};
 impl<T: Pod> Log<T> {
     #[inline(never)]
     pub(in crate::store) fn copy_page(&self, number: usize) -> Vec<T> {
-        let mut records = bytemuck::zeroed_vec(self.pages.bytes_in(number) / size_of::<T>());
-        self.pages
-            .copy(number, bytemuck::cast_slice_mut(&mut records));
-        records
+        let (words, bytes) = self.pages.copy(number);
+        bytemuck::cast_slice(&bytemuck::cast_slice::<u64, u8>(&words)[..bytes]).to_vec()
     }
 
     /// Takes out the first page that is left, or at last the tail.

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use compile_once::Order;
+use compile_once::{Order, vec_of};
 
 use super::summary::read_bins;
 use super::{Part, Span, Track};
@@ -119,14 +119,14 @@ struct Sums {
 
 impl Sums {
     fn new(columns: Columns, by_key: &[Option<u32>]) -> Self {
-        let mut categories = Vec::from_iter(by_key.iter().flatten().copied());
+        let mut categories = vec_of(by_key.iter().flatten().copied());
         categories.order();
         categories.dedup();
         let place = |category: u32| categories.partition_point(|&it| it <= category) as u32;
         Self {
             columns,
             open: 0..0,
-            places: by_key.iter().map(|it| it.map_or(0, place)).collect(),
+            places: vec_of(by_key.iter().map(|it| it.map_or(0, place))),
             ticks: vec![0; categories.len() + 1],
             touched: Vec::new(),
             cells: Vec::new(),

@@ -1,5 +1,7 @@
 //! A track's time in the columns of a picture, for a few categories that every column may have.
 
+use compile_once::vec_of;
+
 use super::cells::Sink;
 use super::{Columns, Track};
 use crate::Result;
@@ -70,11 +72,11 @@ impl Track {
             columns,
             stride: grid.stride,
             ticks: &mut grid.ticks,
-            keys: &Vec::from_iter(keys.iter().map(place)),
+            keys: &vec_of(keys.iter().map(place)),
             seen: &mut seen,
         };
         self.pour(columns, &mut adder)?;
         let only = |&[set, clear]: &[u32; 2]| (set == !clear).then_some(set);
-        Ok(seen.iter().map(only).collect())
+        Ok(vec_of(seen.iter().map(only)))
     }
 }

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::ops::Range;
 
-use compile_once::Order;
+use compile_once::{Order, vec_of};
 
 use super::summary::{Totals, read_totals};
 use super::{Block, Part, Span, Total, Track};
@@ -115,7 +115,7 @@ pub(crate) fn longest(
     let mut heap = BinaryHeap::<(u64, Reverse<(usize, u64, Option<u32>)>, usize)>::new();
     let (mut candidates, mut found) = (Vec::new(), Vec::new());
     let roots = tracks.iter().enumerate();
-    let mut blocks = Vec::from_iter(roots.map(|(number, track)| (number, track.roots.clone())));
+    let mut blocks = vec_of(roots.map(|(number, track)| (number, track.roots.clone())));
     while found.len() < count {
         for (number, blocks) in blocks.drain(..) {
             for block in blocks.into_iter().filter(|it| it.may_touch(ticks)) {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
-use compile_once::Order;
+use compile_once::{Order, vec_of};
 
 use super::cells::Sink;
 use super::{Block, Columns, Span};
@@ -132,14 +132,14 @@ impl Summary {
     /// The words of the bins, two for each key in each bin, and those of the totals.
     pub fn finish(mut self, groups: &[u32]) -> [Vec<u32>; 2] {
         let stored = |it: &Total| Stored(it.key, [it.count, it.ticks, it.longest, it.bytes]);
-        let totals = Vec::from_iter(self.totals.all.iter().map(stored));
+        let totals = vec_of(self.totals.all.iter().map(stored));
         let (mut words, totals) = (Vec::new(), bytemuck::cast_slice(&totals).to_vec());
         if self.ticks.is_empty() {
             return [words, totals];
         }
         self.make_room();
         let key = |(place, it): (usize, &Total)| (groups[it.key as usize], it.key, place * STRIDE);
-        let mut keys = Vec::from_iter(self.totals.all.iter().enumerate().map(key));
+        let mut keys = vec_of(self.totals.all.iter().enumerate().map(key));
         keys.order();
         let (mut present, unit) = (
             vec![Share::default(); keys.len()],

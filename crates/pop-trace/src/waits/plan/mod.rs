@@ -8,6 +8,7 @@ use std::iter::zip;
 use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
+use compile_once::vec_of;
 
 pub(crate) use self::gathering::{Gathering, Rule};
 pub(crate) use self::step::{Action, ReplayStep};
@@ -105,7 +106,7 @@ impl Plan {
             extras: Log::rolling(store),
             extras_of_calls: Lengths::default(),
             points: Log::rolling(store),
-            steps: (0..=u8::from(replays.has_teams)).map(steps).collect(),
+            steps: vec_of((0..=u8::from(replays.has_teams)).map(steps)),
             passed_on: Vec::new(),
         }
     }

@@ -7,6 +7,7 @@
 use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
+use compile_once::vec_of;
 
 use super::{Action, Plan, ReplayStep, Steps};
 use crate::scan::records::Membership;
@@ -56,7 +57,7 @@ pub(crate) fn add_teams(
     }
     let mut meetings = Log::new(store);
     meetings.fill_up(Meeting::zeroed(), numbers.len() as u32);
-    let starts: Vec<_> = plans.iter().map(|plan| plan.points.len()).collect();
+    let starts = vec_of(plans.iter().map(|plan| plan.points.len()));
     for (thread, plan) in threads.iter().zip(&mut *plans) {
         for_each_point(thread, threads, |point| {
             if point.meeting != NONE {

@@ -1,7 +1,6 @@
 //! Why ranks wait for each other although their totals of work are even.
 
-use std::collections::BTreeMap;
-
+use compile_once::{SortedMap, descending, vec_of};
 use cube_io::{CnodeId, MpiKind, RegionClass};
 
 use super::{Case, Evidence, ranks, threads};
@@ -9,7 +8,6 @@ use crate::advice::findings::lost_time::LossPart;
 use crate::advice::findings::survey::own;
 use crate::error::Result;
 use crate::finding::FindingKind;
-use crate::order::descending;
 use crate::words::{counted, list, percent, time};
 
 /// A sort of call is a cause if it holds this share of the waiting.
@@ -46,7 +44,7 @@ pub(super) fn serialisation(case: &Case<'_>, out: &mut Evidence) -> Result<()> {
 
 fn where_it_shows(case: &Case<'_>, out: &mut Evidence, calls: &[CnodeId], waiting: &[f64]) {
     let survey = case.survey;
-    let mut by_label = BTreeMap::<String, (f64, f64)>::new();
+    let mut by_label = SortedMap::<String, (f64, f64)>::new();
     for &id in calls {
         let (waits, spends) = by_label.entry(survey.label(id)).or_default();
         *waits += waiting[id.index()];
@@ -60,7 +58,7 @@ fn where_it_shows(case: &Case<'_>, out: &mut Evidence, calls: &[CnodeId], waitin
     let parts = parts.map(|(label, (_, spends))| format!("{} in {label}", time(*spends)));
     out.say(format!(
         "The waiting shows elsewhere than its cause: on average a rank spends {}.",
-        list(&parts.collect::<Vec<_>>())
+        list(&vec_of(parts))
     ));
 }
 
@@ -87,7 +85,7 @@ fn through_threads(case: &Case<'_>, out: &mut Evidence) -> Result<bool> {
     }
     // A slow master does not wait at the barrier, so its delay costs do not lead through it.
     let callers = survey.ancestors(case.worst());
-    let nearby = Vec::from_iter(callers.take_while(|&id| survey.path(id).in_parallel));
+    let nearby = vec_of(callers.take_while(|&id| survey.path(id).in_parallel));
     let in_team = case.lost_time.attributed.iter().filter(|(part, cause)| {
         (*part, cause.kind) == (LossPart::Teams, FindingKind::ThreadImbalance)
             && cause.path.is_some_and(|id| nearby.contains(&id))

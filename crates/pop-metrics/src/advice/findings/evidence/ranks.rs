@@ -1,10 +1,11 @@
 //! How the time of a place is spread over the ranks, and whether the slow ones have more to do.
 
+use compile_once::{descending, vec_of};
+
 use super::{Case, Evidence};
 use crate::advice::findings::survey::own;
 use crate::error::Result;
 use crate::model::Counter;
-use crate::order::descending;
 use crate::reduce::{Part, Process};
 use crate::words::{counted, percent, time};
 
@@ -41,7 +42,7 @@ pub(crate) fn ranks_that_stand_out(
     let seconds = times.clone().map(|it| it.1);
     let mean = seconds.clone().sum::<f64>() / times.len() as f64;
     let least = (mean + seconds.fold(f64::MIN, f64::max)) / 2.0;
-    let slow = Vec::from_iter(times.filter(|it| it.1 >= least).map(|it| it.0));
+    let slow = vec_of(times.filter(|it| it.1 >= least).map(|it| it.0));
     match slow.len() {
         ..=MOST_RANKS => slow,
         _ => Vec::new(),

@@ -1,5 +1,6 @@
 //! How the time of a place is spread over the threads of a process.
 
+use compile_once::vec_of;
 use cube_io::CnodeId;
 
 use super::{Case, Evidence};
@@ -32,8 +33,7 @@ impl<'a> Spread<'a> {
         let sums = survey.reducer.time_sums(&own(paths))?;
         let spread = |process: &'a Process| {
             let columns = process.columns.iter();
-            let times: Vec<f64> =
-                (columns.map(|&at| sums.time(at, Part::USEFUL).max(0.0))).collect();
+            let times = vec_of(columns.map(|&at| sums.time(at, Part::USEFUL).max(0.0)));
             Self {
                 process,
                 least: times.iter().copied().fold(f64::INFINITY, f64::min),

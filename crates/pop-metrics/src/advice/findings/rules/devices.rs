@@ -7,6 +7,7 @@
 //!           | other_runtime  |        no fault          |  idle_devices  |
 //! ```
 
+use compile_once::{SortedMap, vec_of};
 use cube_io::CnodeId;
 
 use crate::advice::findings::lost_time::{Cause, LossPart, LostTime};
@@ -82,7 +83,7 @@ pub(crate) fn find(
     severities: &mut Severities,
 ) -> Result<f64> {
     let calls = survey.paths.iter();
-    let calls: Vec<_> = (calls.filter_map(|&id| Some((id, survey.purpose(id)?)))).collect();
+    let calls = vec_of(calls.filter_map(|&id| Some((id, survey.purpose(id)?))));
     if calls.is_empty() {
         return Ok(0.0);
     }
@@ -175,7 +176,7 @@ pub(crate) fn find(
 impl Load {
     fn of(survey: &Survey<'_>) -> Result<Self> {
         let devices = survey.measurement.devices()?.devices;
-        let mut by_rank = std::collections::BTreeMap::<_, Self>::new();
+        let mut by_rank = SortedMap::<_, Self>::new();
         for device in &devices {
             let kernels = device.kernel_time.unwrap_or(device.summed_kernel_time);
             // A device of no known rank can only be the one process's.

@@ -1,7 +1,6 @@
 //! Hot code that completes less than one instruction per cycle.
 
-use std::collections::BTreeMap;
-
+use compile_once::{SortedMap, descending};
 use cube_io::CnodeId;
 
 use crate::advice::findings::severities::Severities;
@@ -9,7 +8,6 @@ use crate::advice::findings::survey::Survey;
 use crate::error::Result;
 use crate::finding::FindingKind;
 use crate::model::Counter;
-use crate::order::descending;
 use crate::reduce::Part;
 use crate::words::percent;
 
@@ -32,7 +30,7 @@ pub(crate) fn find(
     let [Some(instructions), Some(cycles)] = counters else {
         return Ok(());
     };
-    let mut regions = BTreeMap::<_, Vec<CnodeId>>::new();
+    let mut regions = SortedMap::<_, Vec<CnodeId>>::new();
     for &id in &survey.paths {
         if survey.path(id).part == Part::Computation && survey.loss_in_itself(id).is_none() {
             let region = survey.definitions()[id].region;

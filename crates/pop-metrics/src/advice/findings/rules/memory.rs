@@ -7,10 +7,10 @@ use crate::assessment::Assessment;
 use crate::error::Result;
 use crate::finding::{FindingKind, UntimedFinding};
 use crate::model::{Key, Value};
-use crate::order::descending;
 use crate::query::Focus;
 use crate::resources::{Heap, TrafficSource};
 use crate::words::{bytes, percent};
+use compile_once::{descending, vec_of};
 use pop_feedback::numbers::decimal;
 
 /// Streaming kernels reach little more than this share of a peak from the data sheet.
@@ -85,10 +85,7 @@ fn finding(
         explanation: explanation.into(),
         metric,
         evidence: Vec::new(),
-        remedies: actions
-            .iter()
-            .map(|action| remedy(action, evidence))
-            .collect(),
+        remedies: vec_of(actions.iter().map(|action| remedy(action, evidence))),
     }
 }
 

@@ -3,6 +3,7 @@
 //! The call paths' times alone decide how much each kind of fault gets, so that every command ranks
 //! the findings alike. Delay costs, which not every command works out, choose the places.
 
+use compile_once::vec_of;
 use cube_io::{CnodeId, MetricId, MpiKind, RegionClass};
 
 use crate::advice::findings::lost_time::{Cause, LossPart, LostTime, capped, scaled, total};
@@ -27,7 +28,7 @@ pub(crate) fn find(
 
     let calls = survey.paths_where(|id| survey.is_communication(id) && !survey.is_work(id));
     let in_calls = |kind, time: &dyn Fn(CnodeId) -> f64| -> Vec<Cause> {
-        (calls.iter().map(|&id| Cause::new(kind, id, time(id)))).collect()
+        vec_of(calls.iter().map(|&id| Cause::new(kind, id, time(id))))
     };
     let moving = in_calls(FindingKind::Transfer, &|id| {
         survey[id].per_master - waiting[id.index()]
@@ -69,7 +70,7 @@ fn find_staggered_start(survey: &Survey<'_>, calls: &[CnodeId], lost_time: &mut 
         let left = survey[id].most_master - own.map(|it| it.1.seconds).sum::<f64>();
         Cause::new(FindingKind::Startup, id, left)
     };
-    let causes = startup.iter().map(cause).collect();
+    let causes = vec_of(startup.iter().map(cause));
     let seconds = lost_time.left(LossPart::Serialisation) - in_calls;
     lost_time.attribute(LossPart::Serialisation, capped(causes, seconds));
 }
@@ -80,10 +81,11 @@ impl Survey<'_> {
     pub(in crate::advice::findings) fn waiting(&self) -> Result<Vec<f64>> {
         let waits = self.reducer.metrics.waits(self.table.ideal).iter().copied();
         Ok(match self.totals(waits)? {
-            Some(waits) => waits.iter().map(|sum| sum / self.processes()).collect(),
-            None => (self.definitions().cnode_ids())
-                .map(|id| self[id].per_master - self[id].least_master)
-                .collect(),
+            Some(waits) => vec_of(waits.iter().map(|sum| sum / self.processes())),
+            None => vec_of(
+                (self.definitions().cnode_ids())
+                    .map(|id| self[id].per_master - self[id].least_master),
+            ),
         })
     }
 
@@ -95,7 +97,7 @@ impl Survey<'_> {
             let is_a_sum = definitions.metrics.iter().any(|it| it.parent == Some(*id));
             name.starts_with("delay_") && !name.starts_with("delay_omp") && !is_a_sum
         };
-        definitions.metric_ids().filter(is_of_ranks).collect()
+        vec_of(definitions.metric_ids().filter(is_of_ranks))
     }
 
     /// The fault of a call path that takes longer on some ranks, unless it is only waiting.
@@ -166,7 +168,7 @@ fn find_awaited(survey: &Survey<'_>, lost_time: &mut LostTime) {
         };
         Some(Cause::new(kind, id, most - blamed[id.index()]))
     };
-    let causes = survey.paths.iter().filter_map(cause).collect();
+    let causes = vec_of(survey.paths.iter().filter_map(cause));
     lost_time.attribute(LossPart::Serialisation, causes);
 }
 
@@ -189,7 +191,7 @@ fn serialising(
             let seconds = caused(id) - blamed[id.index()];
             Cause::new(FindingKind::Serialisation, id, seconds)
         };
-        work.map(cause).collect()
+        vec_of(work.map(cause))
     };
     if let Some(costs) = survey.totals(survey.delay_costs())? {
         let causes = unblamed(&|id| costs[id.index()] / survey.processes());
@@ -202,7 +204,7 @@ fn serialising(
     let near = |weight: &dyn Fn(CnodeId) -> f64| -> Vec<Cause> {
         let cause =
             |&id: &CnodeId| Cause::new(FindingKind::Serialisation, around[id.index()], weight(id));
-        calls.iter().map(cause).collect()
+        vec_of(calls.iter().map(cause))
     };
     let near = match near(&|id| waiting[id.index()]) {
         none if total(&none) <= 0.0 => near(&|id| survey[id].per_master),
@@ -224,7 +226,7 @@ fn surroundings(survey: &Survey<'_>) -> Vec<CnodeId> {
             work[parent.index()] += work[id.index()];
         }
     }
-    let mut around: Vec<CnodeId> = definitions.cnode_ids().collect();
+    let mut around = vec_of(definitions.cnode_ids());
     for &id in &survey.paths {
         let parent = definitions[id].parent.filter(|&up| survey.contains(up));
         if let Some(parent) = parent.filter(|_| work[id.index()] < SURROUNDINGS * survey.useful) {
@@ -250,11 +252,11 @@ pub(super) fn in_teams(survey: &Survey<'_>, in_mpi: Vec<Cause>) -> Vec<Cause> {
     let in_parallel = |&&id: &&CnodeId| survey.path(id).in_parallel && survey.class(id).is_useful();
     let uneven = (survey.paths.iter().filter(in_parallel))
         .filter_map(|&id| Some(Cause::new(survey.unevenness(id)?, id, survey[id].excess())));
-    let mut causes = capped(uneven.collect(), seconds - transfer);
+    let mut causes = capped(vec_of(uneven), seconds - transfer);
     if known.is_some() {
         let as_transfer =
             |cause: &Cause| Cause::new(FindingKind::Transfer, cause.path, cause.seconds);
-        causes.extend(scaled(in_mpi.iter().map(as_transfer).collect(), transfer));
+        causes.extend(scaled(vec_of(in_mpi.iter().map(as_transfer)), transfer));
     }
     causes.extend(scaled(in_mpi, seconds - total(&causes)));
     causes

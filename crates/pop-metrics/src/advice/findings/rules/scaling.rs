@@ -3,8 +3,7 @@
 //! Each region's time is held against its time at the reference's rate. Its own counters then split
 //! the excess among the causes, as their factors multiply to it.
 
-use std::collections::BTreeMap;
-
+use compile_once::{SortedMap, descending, vec_of};
 use cube_io::CnodeId;
 
 use crate::advice::findings::severities::{Loss, Severities};
@@ -13,7 +12,6 @@ use crate::assessment::Assessment;
 use crate::error::Result;
 use crate::finding::FindingKind;
 use crate::model::{Counter, Key};
-use crate::order::descending;
 use crate::words::{list, percent, time};
 
 /// A cause is named if it has this share of the excess, and a region from this share.
@@ -117,7 +115,7 @@ pub(crate) fn find(
     let others = groups.split_off(groups.len().min(EXAMINED));
     let excess: f64 = groups.iter().chain(&others).map(|it| it.excess).sum();
     let others = others.into_iter().reduce(Group::joined);
-    let (mut causes, mut named) = (BTreeMap::<Slowdown, f64>::new(), Vec::new());
+    let (mut causes, mut named) = (SortedMap::<Slowdown, f64>::new(), Vec::new());
     for (position, group) in groups.iter().chain(&others).enumerate() {
         let ((parts, sentence), share) = (comparison.examine(group)?, group.excess / excess);
         // What precedes MPI's start cannot be shared out, nor is it a loop to tune.
@@ -131,7 +129,7 @@ pub(crate) fn find(
             let first = group.now[0];
             let place = survey.is_a_place(first).then(|| survey.label_at(first));
             let own = parts.iter().filter(|part| part.1 >= NOTABLE_CAUSE);
-            let causes = Vec::from_iter(own.map(|part| part.0).filter(|it| it.name().is_some()));
+            let causes = vec_of(own.map(|part| part.0).filter(|it| it.name().is_some()));
             named.extend(place.map(|place| Named {
                 place,
                 causes,
@@ -172,7 +170,7 @@ struct Comparison<'a> {
 impl Comparison<'_> {
     /// The regions that take longer than at the reference's rate, the worst first.
     fn grown_regions(&self) -> Vec<Group> {
-        let mut regions = BTreeMap::<&str, Group>::new();
+        let mut regions = SortedMap::<&str, Group>::new();
         for (is_now, survey) in [(true, self.survey), (false, self.pair.reference_survey)] {
             for &id in (survey.paths.iter()).filter(|&&id| survey.path(id).class.is_useful()) {
                 let name = &survey.definitions().region_of(id).name;
@@ -269,7 +267,7 @@ impl Comparison<'_> {
             })
         };
         let notable = parts.iter().filter(|part| part.1 >= NOTABLE_CAUSE);
-        let why: Vec<String> = notable.filter_map(clause).collect();
+        let why = vec_of(notable.filter_map(clause));
         let link = if why.is_empty() { "" } else { ": " };
         let why = list(&why);
         let sentence = format!("{label} takes a {worker} {own} instead of {ideal}{link}{why}.");
@@ -278,7 +276,7 @@ impl Comparison<'_> {
 }
 
 /// The causes that explain much of the excess, the largest first.
-fn notable(causes: &BTreeMap<Slowdown, f64>, named: &[Named]) -> Vec<(Slowdown, f64)> {
+fn notable(causes: &SortedMap<Slowdown, f64>, named: &[Named]) -> Vec<(Slowdown, f64)> {
     let leads = |it: &Named, cause| !it.is_startup && it.causes.first() == Some(&cause);
     let mut causes = descending(causes.clone(), |it| it.1);
     causes.retain(|&(cause, share)| {
@@ -287,7 +285,7 @@ fn notable(causes: &BTreeMap<Slowdown, f64>, named: &[Named]) -> Vec<(Slowdown, 
     causes
 }
 
-fn advise(loss: &mut Loss, causes: &BTreeMap<Slowdown, f64>, named: &[Named], pair: &Pair<'_>) {
+fn advise(loss: &mut Loss, causes: &SortedMap<Slowdown, f64>, named: &[Named], pair: &Pair<'_>) {
     for (cause, share) in notable(causes, named) {
         let Some(name) = cause.name() else { continue };
         let evidence = format!("{} of the excess comes from {name}", percent(share));
@@ -305,18 +303,18 @@ fn advise(loss: &mut Loss, causes: &BTreeMap<Slowdown, f64>, named: &[Named], pa
 
 /// Each region stands beside its own causes, so that it is not blamed for those of another.
 fn title(
-    causes: &BTreeMap<Slowdown, f64>,
+    causes: &SortedMap<Slowdown, f64>,
     named: &[Named],
     pair: &Pair<'_>,
     efficiency: f64,
 ) -> String {
     let words = |causes: &mut dyn Iterator<Item = Slowdown>| {
         let names = causes.filter_map(Slowdown::name).map(String::from);
-        list(&Vec::from_iter(names))
+        list(&vec_of(names))
     };
     let mut parts = Vec::new();
     for alike in named.chunk_by(|a, b| a.causes == b.causes) {
-        let places = list(&Vec::from_iter(alike.iter().map(|it| it.place.clone())));
+        let places = list(&vec_of(alike.iter().map(|it| it.place.clone())));
         parts.push(match &alike[0].causes[..] {
             [] => format!("more time in {places}"),
             causes => format!("{} in {places}", words(&mut causes.iter().copied())),

@@ -1,7 +1,6 @@
 //! The time that threads queue or wait within their process.
 
-use std::collections::{BTreeMap, HashMap};
-
+use compile_once::{SortedMap, vec_of};
 use cube_io::{CnodeId, OpenMpKind, RegionClass};
 
 use super::processes;
@@ -48,7 +47,7 @@ pub(crate) fn find(survey: &Survey<'_>, lost_time: &mut LostTime) -> Result<Vec<
 }
 
 /// The call paths of each outermost parallel region, with the tasks that ran in it.
-fn parallel_regions(survey: &Survey<'_>) -> BTreeMap<Option<CnodeId>, Vec<CnodeId>> {
+fn parallel_regions(survey: &Survey<'_>) -> SortedMap<Option<CnodeId>, Vec<CnodeId>> {
     let definitions = survey.definitions();
     let mut outermost: Vec<Option<CnodeId>> = vec![None; definitions.cnodes.len()];
     if !survey.has_free_threads {
@@ -58,12 +57,12 @@ fn parallel_regions(survey: &Survey<'_>) -> BTreeMap<Option<CnodeId>, Vec<CnodeI
         }
     }
     let stubs = survey.reducer.paths.stubs.iter().rev();
-    let ran_in: HashMap<CnodeId, Option<CnodeId>> = stubs
+    let ran_in: SortedMap<CnodeId, Option<CnodeId>> = stubs
         .filter(|&&stub| survey.path(stub).task.is_none())
         .filter_map(|&stub| Some((survey.path(stub).stub_of?, outermost[stub.index()])))
         .collect();
     let any_with_tasks = ran_in.values().copied().min().flatten();
-    let mut regions = BTreeMap::<_, Vec<_>>::new();
+    let mut regions = SortedMap::<_, Vec<_>>::new();
     for &id in survey.paths.iter().filter(|&&id| survey.is_threaded(id)) {
         let region = match survey.path(id).task {
             // Tasks that only other tasks started have no stub in a region.
@@ -164,9 +163,9 @@ fn of_region(
 }
 
 /// For each of `paths`, whether it lies in a `single` or `master` construct, and not in a task.
-pub(crate) fn one_thread_paths(survey: &Survey<'_>, paths: &[CnodeId]) -> HashMap<CnodeId, bool> {
+pub(crate) fn one_thread_paths(survey: &Survey<'_>, paths: &[CnodeId]) -> SortedMap<CnodeId, bool> {
     let definitions = survey.definitions();
-    let mut alone = HashMap::new();
+    let mut alone = SortedMap::new();
     for &id in paths {
         let above = definitions[id]
             .parent
@@ -182,11 +181,11 @@ pub(crate) fn one_thread_paths(survey: &Survey<'_>, paths: &[CnodeId]) -> HashMa
 fn with_even_totals(survey: &Survey<'_>, paths: &[CnodeId], waiting: f64) -> Result<Vec<Cause>> {
     let those = |test: &dyn Fn(CnodeId) -> bool| -> Vec<CnodeId> {
         let has_time = |id: CnodeId| survey[id].per_thread > 0.0;
-        (paths.iter().copied().filter(|&id| has_time(id) && test(id))).collect()
+        vec_of(paths.iter().copied().filter(|&id| has_time(id) && test(id)))
     };
     let by_time = |kind, paths: Vec<CnodeId>| -> Vec<Cause> {
         let cause = |id| Cause::new(kind, id, survey[id].per_thread);
-        paths.into_iter().map(cause).collect()
+        vec_of(paths.into_iter().map(cause))
     };
     let tasks = those(&|id| survey.task(id).is_some() && survey.class(id).is_useful());
     let barriers = those(&|id| survey.is_team_barrier(id));
@@ -208,5 +207,5 @@ fn with_even_totals(survey: &Survey<'_>, paths: &[CnodeId], waiting: f64) -> Res
         let construct = survey.ancestors(id).find(|&id| !survey.is_team_barrier(id));
         Cause::new(kind, construct, survey[id].per_thread)
     };
-    Ok(barriers.iter().map(at_construct).collect())
+    Ok(vec_of(barriers.iter().map(at_construct)))
 }

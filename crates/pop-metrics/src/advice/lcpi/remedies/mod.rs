@@ -2,10 +2,10 @@
 
 mod catalogue;
 
+use compile_once::{descending, vec_of};
 use serde::Serialize;
 
 use super::{Category, Rating, Section};
-use crate::order::descending;
 use catalogue::{CATALOGUE, Cause};
 
 const MOST_REMEDIES: usize = 3;
@@ -46,7 +46,7 @@ pub(super) fn rank(section: &Section) -> Vec<Remedy> {
     let causes = CATALOGUE.iter().flat_map(|entry| entry.relieves);
     let largest = causes.filter_map(value).fold(0.0, f64::max);
     let remedies = CATALOGUE.iter().map(|entry| {
-        let mut categories = Vec::from_iter(entry.relieves.iter().map(|cause| cause.0));
+        let mut categories = vec_of(entry.relieves.iter().map(|cause| cause.0));
         categories.dedup();
         let values = entry.relieves.iter().filter_map(value);
         Remedy {

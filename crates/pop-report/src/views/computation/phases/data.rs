@@ -1,7 +1,6 @@
 //! The clusters as data.
 
-use std::collections::BTreeSet;
-
+use compile_once::distinct;
 use pop_metrics::computation::{Bursts, Phases, Track};
 
 use super::{balances, counter_names, per_burst};
@@ -10,7 +9,7 @@ use crate::table::{Cell, Table};
 /// One row for each cluster of each run, with the counts of a mean burst.
 pub fn phases_data(phases: &Phases) -> Table {
     let runs = phases.runs.iter();
-    let names = BTreeSet::from_iter(runs.flat_map(|run| counter_names(&run.clusters)));
+    let names = distinct(runs.flat_map(|run| counter_names(&run.clusters)));
     let titles = "input,cluster,phase,bursts,time,share,instructions,ipc,time_balance,instruction_balance,ipc_balance";
     let mut table = Table::new(titles.split(',').chain(names.iter().copied()));
     let totals = |part: &Bursts| {

@@ -1,5 +1,6 @@
 //! The scatter plot and the timeline of a run's clusters, and the phases along a series.
 
+use compile_once::vec_of;
 use pop_metrics::computation::{Dot, Features, Phases, RunPhases, TrackPoint};
 
 use super::{main_clusters, main_tracks};
@@ -9,7 +10,7 @@ use crate::table::Quantity::{Count, Number, Seconds, Share};
 /// The scatter plot and the timeline of the largest run, and for a series how each phase scales.
 pub fn phases_figures(phases: &Phases) -> Vec<Figure> {
     let largest = phases.runs.last().into_iter();
-    let mut figures = Vec::from_iter(largest.flat_map(|run| [scatter(run), timeline(run)]));
+    let mut figures = vec_of(largest.flat_map(|run| [scatter(run), timeline(run)]));
     let axis = Axis::new("Computation scaling", Share);
     let scaling = along_series(phases, axis, |point| point.computation_scaling);
     figures.extend(scaling.map(|it| Figure::narrow("phase-scaling", "How each phase scales", it)));
@@ -78,7 +79,7 @@ fn along_series(
         let points = threads()
             .zip(&track.runs)
             .filter_map(|(x, point)| Some((x, value(point.as_ref()?)?)));
-        let points: Vec<_> = points.collect();
+        let points = vec_of(points);
         if points.len() > 1 {
             (plot, has_lines) = (plot.line(&format!("Phase {}", track.id), points), true);
         }

@@ -4,8 +4,7 @@ mod data;
 mod figures;
 mod tracks;
 
-use std::collections::BTreeSet;
-
+use compile_once::{distinct, vec_of};
 use pop_metrics::GOOD_EFFICIENCY;
 use pop_metrics::computation::{Bursts, Cluster, Features, Phases, RunPhases, Track};
 use pop_metrics::words::demangled;
@@ -88,7 +87,7 @@ fn clusters(document: &mut Document, run: &RunPhases) {
         ));
     }
     let repeats = run.period.as_ref().map(|period| {
-        let pattern = Vec::from_iter(period.pattern.iter().map(usize::to_string)).join(" ");
+        let pattern = vec_of(period.pattern.iter().map(usize::to_string)).join(" ");
         let (times, each) = (
             counted(period.iterations, "iteration"),
             seconds(period.time),
@@ -166,9 +165,9 @@ fn places(document: &mut Document, run: &RunPhases) {
     }
 }
 
-fn counter_names(clusters: &[Cluster]) -> BTreeSet<&str> {
+fn counter_names(clusters: &[Cluster]) -> Vec<&str> {
     let counters = clusters.iter().flat_map(|it| &it.counters);
-    counters.map(|it| it.name.as_str()).collect()
+    distinct(counters.map(|it| it.name.as_str()))
 }
 
 fn per_burst(cluster: &Cluster, name: &str) -> Option<f64> {

@@ -1,5 +1,6 @@
 //! How each phase scales across a series.
 
+use compile_once::vec_of;
 use pop_metrics::computation::{Phases, RunPhases, Track, TrackPoint};
 
 use super::{efficiency, ipc, main_tracks, tail};
@@ -24,7 +25,7 @@ pub(super) fn tracks(document: &mut Document, phases: &Phases) {
     for track in main_tracks(phases) {
         let cells = |cell: fn(&TrackPoint) -> Cell| {
             let absent = || Cell::number("-").exactly("");
-            Vec::from_iter(
+            vec_of(
                 track
                     .runs
                     .iter()
@@ -32,7 +33,7 @@ pub(super) fn tracks(document: &mut Document, phases: &Phases) {
             )
         };
         let ids = cells(|it| {
-            let ids = Vec::from_iter(it.clusters.iter().map(usize::to_string)).join(",");
+            let ids = vec_of(it.clusters.iter().map(usize::to_string)).join(",");
             Cell::number(shorten(&ids, 14)).exactly(ids)
         });
         let title = Cell::text(format!("Phase {}: clusters", track.id));

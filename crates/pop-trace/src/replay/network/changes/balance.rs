@@ -4,7 +4,7 @@
 //! Work outside parallel regions is shared among the ranks. Work inside is shared among all threads
 //! of the teams. No share is negative, so balancing never gains more than deleting the work.
 
-use compile_once::parallel;
+use compile_once::{parallel, vec_of};
 
 use super::pieces::{Part, Piece, Pieces, Scope, segment_ends};
 use super::rounds::share_out;
@@ -28,7 +28,7 @@ pub(super) struct Balanced {
 
 pub(super) fn balance(recording: &Recording, scope: &Scope, effect: Effect) -> Balanced {
     let scripts = &recording.scripts;
-    let processes: Vec<_> = scripts.chunk_by(|a, b| a.process == b.process).collect();
+    let processes = vec_of(scripts.chunk_by(|a, b| a.process == b.process));
     let mut serial = parallel::map(scripts, |it| scope.outside_teams(it));
     let mut teams = parallel::map(&processes, |it| scope.in_teams(it));
     let mut result = Balanced {
@@ -55,10 +55,10 @@ pub(super) fn balance(recording: &Recording, scope: &Scope, effect: Effect) -> B
     }
     let adjust = |(scripts, mut segments): (&[Script], Pieces)| {
         let adjust = |script| adjust_member(scope, script, &mut segments.log, effect);
-        scripts.iter().map(adjust).collect::<Vec<_>>()
+        vec_of(scripts.iter().map(adjust))
     };
     let members = parallel::map(processes.into_iter().zip(teams), adjust);
-    result.layers.push(members.into_iter().flatten().collect());
+    result.layers.push(vec_of(members.into_iter().flatten()));
     result
 }
 

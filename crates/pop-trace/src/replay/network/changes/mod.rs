@@ -6,7 +6,7 @@ mod rounds;
 mod targets;
 
 use bytemuck::{Pod, Zeroable};
-use compile_once::parallel;
+use compile_once::{parallel, vec_of};
 
 use super::script::{Script, Work};
 use super::{Change, Effect, Recording, Scenario, engine};
@@ -45,7 +45,7 @@ pub(super) fn apply(recording: &Recording, scenario: &Scenario) -> Result<Change
         Some(Effect::Speedup(factor)) => 1.0 / factor,
         _ => 1.0,
     };
-    let scales: Vec<f64> = (owners(recording, &speedups)?.into_iter().map(scale)).collect();
+    let scales = vec_of(owners(recording, &speedups)?.into_iter().map(scale));
     let speed_up = |script: &Script| {
         let gain = |work: Work| {
             let scale = scales.get(script.path_of(&work)).unwrap_or(&1.0);

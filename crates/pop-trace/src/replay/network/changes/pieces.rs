@@ -1,7 +1,7 @@
 //! A target's work in the pieces that balancing can lengthen or shorten.
 
 use bytemuck::{Pod, Zeroable};
-use compile_once::parallel;
+use compile_once::{parallel, vec_of};
 use rustc_hash::FxHashSet;
 
 use super::at;
@@ -118,7 +118,7 @@ impl<'a> Scope<'a> {
         };
         let mut scope = Self {
             recording,
-            paths: owners.iter().enumerate().map(path).collect(),
+            paths: vec_of(owners.iter().enumerate().map(path)),
             ranks: Vec::new(),
             comms: FxHashSet::default(),
         };
@@ -126,7 +126,7 @@ impl<'a> Scope<'a> {
         let running = parallel::map(&recording.scripts, |it| {
             runs_it(it).then_some(ProcessId(it.process))
         });
-        scope.ranks = running.into_iter().flatten().collect();
+        scope.ranks = vec_of(running.into_iter().flatten());
         scope.ranks.dedup();
         let holds_all =
             |comm: &Communicator| (scope.ranks.iter()).all(|&rank| comm.place_of(rank).is_some());

@@ -12,6 +12,7 @@
 use std::hash::Hasher;
 use std::ops::Range;
 
+use compile_once::vec_of;
 use rustc_hash::FxHasher;
 
 use super::pieces::{Part, Piece, Pieces};
@@ -65,11 +66,11 @@ struct Rounds<'a> {
 
 /// Sets the shares of those that run the target. Returns whether their rounds matched.
 pub(super) fn share_out(all: &mut [Pieces]) -> bool {
-    let running: Vec<_> = all.iter_mut().filter(|it| it.runs_target).collect();
+    let running = vec_of(all.iter_mut().filter(|it| it.runs_target));
     let has_epochs = (running.windows(2)).all(|pair| pair[0].last_epoch == pair[1].last_epoch);
     let last_epoch = running.iter().map(|it| it.last_epoch).max().unwrap_or(0);
     let mut rounds = Rounds {
-        logs: running.into_iter().map(|it| &mut it.log).collect(),
+        logs: vec_of(running.into_iter().map(|it| &mut it.log)),
         moved: 0.0,
         guessed: 0.0,
     };

@@ -1,6 +1,6 @@
 //! Which call paths each change applies to.
 
-use compile_once::parallel;
+use compile_once::{parallel, vec_of};
 use cube_io::{CnodeId, Definitions};
 use rustc_hash::FxHashMap;
 
@@ -42,9 +42,9 @@ pub(super) fn owners(recording: &Recording, changes: &[&Change]) -> Result<Vec<u
 
 fn find(definitions: &Definitions, target: &Target) -> Option<Vec<CnodeId>> {
     let paths: Vec<_> = match target {
-        Target::Region(name) => (definitions.cnode_ids())
-            .filter(|&id| definitions.region_of(id).name == *name)
-            .collect(),
+        Target::Region(name) => {
+            vec_of((definitions.cnode_ids()).filter(|&id| definitions.region_of(id).name == *name))
+        }
         Target::CallPaths(paths) | Target::OwnTime(paths) => paths.clone(),
     };
     let exist = (paths.iter()).all(|path| path.index() < definitions.cnodes.len());

@@ -17,6 +17,7 @@ use std::array::from_fn;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
+use compile_once::vec_of;
 use rustc_hash::FxHashMap;
 
 use super::changes::Changes;
@@ -134,7 +135,7 @@ fn replay_together<const N: usize>(
     let nodes = match nodes {
         Ok(nodes) => nodes,
         Err(cause) => {
-            return Vec::from_iter(cases.iter().map(|_| Err(recording.refuse(&cause))));
+            return vec_of(cases.iter().map(|_| Err(recording.refuse(&cause))));
         }
     };
     let models = (cases.iter().cycle().take(N)).filter_map(|case| match &case.0.network {
@@ -147,8 +148,8 @@ fn replay_together<const N: usize>(
     let mut engine = Engine::<N> {
         recording,
         network,
-        models: models.collect(),
-        players: (0..recording.scripts.len()).map(player).collect(),
+        models: vec_of(models),
+        players: vec_of((0..recording.scripts.len()).map(player)),
         runnable: BinaryHeap::new(),
         released: Vec::new(),
         lead: 0,
@@ -162,7 +163,7 @@ fn replay_together<const N: usize>(
         true => engine.outcome(case, changes.notes.clone()),
         false => Err(cube_io::Cancelled.into()),
     };
-    cases.iter().enumerate().map(outcome).collect()
+    vec_of(cases.iter().enumerate().map(outcome))
 }
 
 impl<const N: usize> Engine<'_, N> {

@@ -1,5 +1,6 @@
 //! The end of a replay: the threads' times, or who is blocked in what.
 
+use compile_once::vec_of;
 use cube_io::CnodeId;
 
 use super::Engine;
@@ -38,10 +39,10 @@ impl<const N: usize> Engine<'_, N> {
                 self.in_seconds(case, player, padded_end.unwrap_or(elapsed))
             };
             PredictedProcess {
-                threads: players.iter().enumerate().map(thread).collect(),
+                threads: vec_of(players.iter().enumerate().map(thread)),
             }
         };
-        let processes: Vec<_> = self.recording.processes.iter().map(process).collect();
+        let processes = vec_of(self.recording.processes.iter().map(process));
         let threads = processes.iter().flat_map(|process| &process.threads);
         Ok(Prediction {
             runtime: threads.map(|thread| thread.elapsed).fold(0.0, f64::max),

@@ -3,6 +3,7 @@
 use std::array::from_fn;
 
 use bytemuck::Zeroable;
+use compile_once::vec_of;
 use rustc_hash::FxHashMap;
 
 use super::cursor::Cursor;
@@ -121,7 +122,7 @@ impl<'a, const N: usize> Player<'a, N> {
             calls: Cursor::new(&script.calls),
             meetings: Cursor::new(&script.meetings),
             kept: Cursor::new(&script.kept),
-            adjustments: layers.collect(),
+            adjustments: vec_of(layers),
             left: (script.first, 0),
             origin: recording.origin,
             slowness: ScenarioTimes(from_fn(|case| 1.0 / cases[case % cases.len()].0.cpu_speed)),

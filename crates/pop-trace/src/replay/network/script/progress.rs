@@ -11,6 +11,7 @@
 use std::ops::{Range, RangeInclusive};
 
 use bytemuck::{Pod, Zeroable};
+use compile_once::vec_of;
 
 use super::Script;
 use crate::source::Ticks;
@@ -54,7 +55,7 @@ pub(super) type Waits = Log<[[u32; 2]; 2]>;
 
 /// Tells both ends of each wait.
 pub(super) fn connect_progress(waits: Vec<Waits>, scripts: &mut [Vec<Script>]) {
-    let mut scripts: Vec<_> = scripts.iter_mut().flatten().collect();
+    let mut scripts = vec_of(scripts.iter_mut().flatten());
     for [awaited, waiter] in waits.iter().flat_map(Log::iter) {
         for ([location, call], waiter) in [(awaited, waiter), (waiter, [NONE; 2])] {
             (scripts[location as usize].progress).push(Progress { call, waiter });
