@@ -1,14 +1,28 @@
 //! Work on several items at once, on the caller's rayon pool.
 
 use std::convert::Infallible;
-use std::sync::{Mutex, PoisonError};
 
 use rayon::prelude::*;
 
-enum Slot<T, U> {
-    Due(T),
-    Empty,
-    Done(U),
+/// An item, and then its result.
+struct Slot<'w, T, U, E> {
+    item: Option<T>,
+    result: Option<Result<U, E>>,
+    work: &'w (dyn Fn(T) -> Result<U, E> + Sync),
+}
+
+trait Task: Send {
+    /// Does the work, and returns whether it has failed.
+    fn fails(&mut self) -> bool;
+}
+
+impl<T: Send, U: Send, E: Send> Task for Slot<'_, T, U, E> {
+    fn fails(&mut self) -> bool {
+        if let Some(item) = self.item.take() {
+            self.result = Some((self.work)(item));
+        }
+        matches!(self.result, Some(Err(_)))
+    }
 }
 
 /// The results in the order of the items.
@@ -29,38 +43,29 @@ pub fn try_map<T: Send, U: Send, E: Send>(
     // Plain loops compile to far less than chains of iterators.
     let mut slots = Vec::new();
     for item in items {
-        slots.push(Mutex::new(Slot::Due(item)));
+        slots.push(Slot {
+            item: Some(item),
+            result: None,
+            work: &work,
+        });
     }
-    until_failure(slots.len(), &|at| {
-        let Slot::Due(item) = exchange(&slots[at], Slot::Empty) else {
-            return false;
-        };
-        let result = work(item);
-        let has_failed = result.is_err();
-        exchange(&slots[at], Slot::Done(result));
-        has_failed
-    });
+    let mut tasks = Vec::<&mut dyn Task>::with_capacity(slots.len());
+    for slot in &mut slots {
+        tasks.push(slot);
+    }
+    until_failure(tasks);
     let mut results = Vec::with_capacity(slots.len());
-    for slot in &slots {
-        if let Slot::Done(result) = exchange(slot, Slot::Empty) {
+    for slot in &mut slots {
+        if let Some(result) = slot.result.take() {
             results.push(result?);
         }
     }
     Ok(results)
 }
 
-fn exchange<T>(slot: &Mutex<T>, new: T) -> T {
-    std::mem::replace(
-        &mut slot.lock().unwrap_or_else(PoisonError::into_inner),
-        new,
-    )
-}
-
-fn until_failure(count: usize, fails: &(dyn Fn(usize) -> bool + Sync)) {
-    (0..count)
-        .into_par_iter()
-        .with_max_len(1)
-        .find_first(|&at| fails(at));
+fn until_failure(tasks: Vec<&mut dyn Task>) {
+    let failures = tasks.into_par_iter().with_max_len(1).map(Task::fails);
+    failures.find_first(|&has_failed| has_failed);
 }
 
 #[test]

@@ -1,5 +1,6 @@
 #![doc = include_str!("../README.md")]
 
+#[cfg(feature = "builder")]
 mod builder;
 mod error;
 mod limits;
@@ -9,6 +10,7 @@ mod read;
 mod wire;
 mod write;
 
+#[cfg(feature = "builder")]
 pub use builder::{Timeline, TraceBuilder};
 pub use error::{Error, ErrorKind, Result};
 pub use limits::Limits;

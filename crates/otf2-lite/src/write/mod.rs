@@ -6,5 +6,6 @@ mod destination;
 mod events;
 
 pub use archive::ArchiveWriter;
+#[cfg(feature = "builder")]
 pub(crate) use destination::Staging;
 pub use events::EventWriter;

@@ -123,7 +123,7 @@ fn open(
     parts.bursts = options.covers(Topic::Phases);
     parts.recording = is_sole && options.covers(Topic::Network);
     let has_outline = options.covers(Topic::Timeline) || options.covers(Topic::Network);
-    let merged = loader.merge_with([path], |loader, path| {
+    let merged = loader.merge_with(&[path], &|loader, path| {
         let mut extras = Extras::default();
         let (profile, bursts) = if Some(path) != first.as_deref() {
             return loader.analyze(path);

@@ -97,7 +97,8 @@ impl Loader {
     ///
     /// As for [`open`](Self::open), and if the programs or their ranks and threads differ.
     pub fn merge(&self, paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Measurement> {
-        self.merge_with(paths, Self::analyze)
+        let paths = vec_of(paths);
+        self.merge_with(&vec_of(paths.iter().map(AsRef::as_ref)), &Self::analyze)
     }
 
     /// Opens a Cube file as it is, with this loader's limits and progress.
@@ -113,13 +114,13 @@ impl Loader {
     /// As [`merge`](Self::merge), with the caller's own way from a trace to its profile.
     pub(crate) fn merge_with(
         &self,
-        paths: impl IntoIterator<Item = impl AsRef<Path>>,
-        analyze: impl Fn(&Self, &Path) -> Result<Profile> + Sync,
+        paths: &[&Path],
+        analyze: &(dyn Fn(&Self, &Path) -> Result<Profile> + Sync),
     ) -> Result<Measurement> {
         let (mut input, mut name) = (Input::default(), None);
         for path in paths {
-            input.extend(Input::find(&path)?);
-            name.get_or_insert_with(|| path.as_ref().display().to_string());
+            input.extend(Input::find(path)?);
+            name.get_or_insert_with(|| path.display().to_string());
         }
         let name =
             name.ok_or_else(|| ErrorKind::NotAMeasurement.because("there is nothing to merge"))?;

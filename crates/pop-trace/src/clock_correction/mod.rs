@@ -63,12 +63,20 @@ pub(crate) fn with_clocks<T>(
     if violation.get().is_none() {
         return result;
     }
-    // From within the pool, a round wakes no sleeping thread.
-    let source = rayon::scope(|_| correct(source, options, cluster))?;
+    let source = correct_in_pool(source, options, cluster)?;
     let result = pass(&source, options);
     // A map that could not be read back has spoilt it.
     let checked = source.clocks.map_or(Ok(()), |it| it.check());
     agree(cluster, checked.and(result))
+}
+
+/// From within the pool, a round wakes no sleeping thread.
+fn correct_in_pool<'a>(
+    source: &'a dyn Source,
+    options: &Options,
+    cluster: Option<&dyn Cluster>,
+) -> Result<Corrected<'a>> {
+    rayon::scope(|_| correct(source, options, cluster))
 }
 
 /// The source with corrected clocks. Each rank has the maps of its own processes.

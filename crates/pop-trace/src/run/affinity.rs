@@ -37,8 +37,12 @@ pub(super) fn for_each<T: Send>(
             std::iter::from_fn(take).for_each(&work);
         }
     };
+    in_pool(threads.min(count + 1), Box::new(aside), &help);
+}
+
+fn in_pool(threads: usize, aside: Box<dyn FnOnce() + Send + '_>, help: &(dyn Fn() + Sync)) {
     rayon::scope(|scope| {
-        (1..threads.min(count + 1)).for_each(|_| scope.spawn(|_| help()));
+        (1..threads).for_each(|_| scope.spawn(|_| help()));
         aside();
         help();
     });

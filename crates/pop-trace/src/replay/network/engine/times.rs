@@ -1,6 +1,5 @@
 //! A time for each of several scenarios that are replayed together.
 
-use std::array::from_fn;
 use std::ops::{Add, AddAssign, Mul, Sub};
 
 /// Ticks by scenario. They are never NaN.
@@ -12,8 +11,11 @@ impl<const N: usize> ScenarioTimes<N> {
 
     #[inline(always)]
     fn zip(self, other: impl Into<Self>, combine: impl Fn(f64, f64) -> f64) -> Self {
-        let other = other.into();
-        Self(from_fn(|case| combine(self.0[case], other.0[case])))
+        let (mut times, other) = (self, other.into());
+        for case in 0..N {
+            times.0[case] = combine(self.0[case], other.0[case]);
+        }
+        times
     }
 
     /// One instruction, which [`f64::max`] is not.
