@@ -115,7 +115,7 @@ impl ProcessTimes {
     /// A process with these threads, the master first. A single thread is taken to be serial.
     pub fn new(threads: impl IntoIterator<Item = ThreadTimes>) -> Self {
         let process = Self {
-            threads: vec_of(threads.into_iter()),
+            threads: vec_of(threads),
             ..Self::default()
         };
         match process.threads[..] {

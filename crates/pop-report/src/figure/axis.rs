@@ -58,7 +58,7 @@ impl Axis {
     /// Marks these values, in rising order, instead of round ones.
     #[must_use]
     pub fn ticks(mut self, ticks: impl IntoIterator<Item = f64>) -> Self {
-        self.ticks = vec_of(ticks.into_iter());
+        self.ticks = vec_of(ticks);
         self
     }
 

@@ -53,7 +53,7 @@ impl Bars {
         name: impl Into<String>,
         values: impl IntoIterator<Item = f64>,
     ) -> Self {
-        let mut values = vec_of(values.into_iter());
+        let mut values = vec_of(values);
         values.resize(self.labels.len(), f64::NAN);
         let color = Color::Series(self.series.len());
         self.series.push((name.into(), values, color));

@@ -29,7 +29,7 @@ impl HeatMap {
         axis: Axis,
         values: impl IntoIterator<Item = f64>,
     ) -> Self {
-        let mut values = vec_of(values.into_iter());
+        let mut values = vec_of(values);
         values.resize(columns.1.len() * rows.1.len(), f64::NAN);
         Self {
             columns: (columns.0.into(), columns.1),

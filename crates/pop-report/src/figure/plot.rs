@@ -121,7 +121,7 @@ impl Plot {
         let number = own.filter(is_alike).count();
         self.series.push(Series {
             name: name.into(),
-            points: vec_of(points.into_iter()),
+            points: vec_of(points),
             style,
             color: Color::Series(number),
             number,

@@ -28,7 +28,7 @@ impl Table {
 
 impl<T: Copy> Columns<T> {
     pub fn of(items: impl IntoIterator<Item = T>) -> Self {
-        let items = vec_of(items.into_iter());
+        let items = vec_of(items);
         let table = Table::with_empty_rows(items.len());
         Self { items, table }
     }

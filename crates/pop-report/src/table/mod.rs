@@ -49,7 +49,7 @@ impl Table {
 
     /// Adds a row, which may be shorter than the others.
     pub fn row(&mut self, cells: impl IntoIterator<Item = Cell>) {
-        self.rows.push(vec_of(cells.into_iter()));
+        self.rows.push(vec_of(cells));
     }
 
     /// Adds a row that starts with its title.
